@@ -1,0 +1,1 @@
+"""The door between Blender's rigs and actions and the arrays of `core`."""

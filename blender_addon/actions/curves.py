@@ -1,0 +1,69 @@
+"""Sampling F-curves on whole arrays, with the values that `FCurve.evaluate` gives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.types import FCurve
+
+from ...core.maths import bezier
+
+CONSTANT, LINEAR, BEZIER = range(3)  # `Keyframe.interpolation`, as `foreach_get` gives it.
+_ON_KEY = 1e-4  # Frames. Blender takes a key's own value this close to it.
+_FEW_SAMPLES = 48  # Below this, asking Blender for each one is faster than setting up arrays.
+
+
+def plays(curve: FCurve) -> bool:
+    """Return whether Blender would apply `curve`."""
+    muted = curve.mute or (curve.group is not None and curve.group.mute)
+    return not muted and not curve.is_empty
+
+
+def sample(curves: Sequence[FCurve], frames: np.ndarray) -> np.ndarray:
+    """Return the (curves, frames) values of float curves at ascending `frames`."""
+    values = np.empty((len(curves), len(frames)))
+    # Bézier segments of all curves are solved together: where they go in `values`, and their control points.
+    rows, columns, segments = [], [], []
+    for row, curve in enumerate(curves):
+        if len(frames) < _FEW_SAMPLES or len(curve.modifiers) or not len(curve.keyframe_points):
+            values[row] = ask_blender(curve, frames)
+            continue
+        keys = _points(curve, "co")
+        times = keys[:, 0]
+        beyond = frames[0] < times[0] or frames[-1] > times[-1]
+        if (beyond and curve.extrapolation != "CONSTANT") or (times[1:] - times[:-1] < 2 * _ON_KEY).any():
+            values[row] = ask_blender(curve, frames)
+            continue
+        before = np.maximum(times.searchsorted(frames + _ON_KEY) - 1, 0)
+        values[row] = keys[before, 1]
+        between = np.flatnonzero((frames - times[before] > _ON_KEY) & (before < len(keys) - 1))
+        if not len(between):
+            continue
+        modes = np.empty(len(keys), np.int32)
+        curve.keyframe_points.foreach_get("interpolation", modes)
+        mode = modes[before[between]]
+        straight, curved, eased = between[mode == LINEAR], between[mode == BEZIER], between[mode > BEZIER]
+        values[row, straight] = np.interp(frames[straight], times, keys[:, 1])
+        values[row, eased] = ask_blender(curve, frames[eased])
+        if len(curved):
+            key = before[curved]
+            right, left = _points(curve, "handle_right"), _points(curve, "handle_left")
+            segments.append(np.stack([keys[key], right[key], left[key + 1], keys[key + 1]], axis=1))
+            rows.append(np.full(len(curved), row))
+            columns.append(curved)
+    if segments:
+        column = np.concatenate(columns)
+        values[np.concatenate(rows), column] = bezier.evaluate(np.concatenate(segments), frames[column])
+    return values
+
+
+def ask_blender(curve: FCurve, frames: np.ndarray) -> np.ndarray:
+    """Return (frames,) values the sure way, which covers modifiers, easing and whole-number properties."""
+    return np.fromiter(map(curve.evaluate, frames.tolist()), float, len(frames))
+
+
+def _points(curve: FCurve, attribute: str) -> np.ndarray:
+    flat = np.empty(2 * len(curve.keyframe_points), np.float32)
+    curve.keyframe_points.foreach_get(attribute, flat)
+    return flat.reshape(-1, 2).astype(float)

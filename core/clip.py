@@ -1,0 +1,50 @@
+"""A range of an action, sampled."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .pose import Pose
+from .skeleton import Skeleton
+
+Channel = tuple[str, int]  # An F-curve's data path and array index.
+
+
+@dataclass(frozen=True, eq=False)
+class Extra:
+    """A keyed value that is no transform: a custom property, a constraint's influence."""
+
+    values: np.ndarray  # (frames,)
+    rest: float  # what it is in a clip that does not key it
+    discrete: bool = False  # a switch or a count, which has no in-betweens
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Evenly spaced samples, both ends included. A single pose has one sample and no duration."""
+
+    name: str
+    skeleton: Skeleton
+    duration: float  # seconds
+    pose: Pose  # (frames, nodes, ...) with unrolled rotations
+    keyed: np.ndarray  # (nodes, 3) whether location, rotation and scale have curves
+    extras: Mapping[Channel, Extra] = field(default_factory=dict)
+    evaluated: np.ndarray | None = None  # (frames, nodes, 4, 4) from Blender, on a rig with constraints or drivers
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.pose)
+
+    @cached_property
+    def unconstrained(self) -> np.ndarray:
+        """(frames, nodes, 4, 4) world matrices from the channels alone."""
+        return self.skeleton.world(self.pose)
+
+    @property
+    def world(self) -> np.ndarray:
+        """(frames, nodes, 4, 4) world matrices as Blender shows them, in metres."""
+        return self.unconstrained if self.evaluated is None else self.evaluated

@@ -1,0 +1,27 @@
+"""The one error type for bad input, and the wording that messages share."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+class BlendSpaceError(ValueError):
+    """Bad input. The message names the cause and the fix, and is shown to users as it is."""
+
+
+def quoted(names: Iterable[str], most: int = 6) -> str:
+    """Return `"a", "b" and 3 more`."""
+    listed = [f'"{name}"' for name in names]
+    if len(listed) > most:
+        listed[most:] = [f"{len(listed) - most} more"]
+    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> BlendSpaceError:
+    """Return the error for a `kind` of thing called `name`, which offers the nearest of `known`."""
+    by_folded = {option.casefold(): option for option in known}
+    close = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    guess = f' Did you mean "{by_folded[close[0]]}"?' if close else ""
+    choices = f" Choose from {quoted(by_folded.values(), 12)}." if by_folded else ""
+    return BlendSpaceError(f'There is no {kind} called "{name}".{guess}{choices}')

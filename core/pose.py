@@ -1,0 +1,72 @@
+"""The channels that an animator keys, as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .maths import quat
+
+LOCATION, ROTATION, SCALE = range(3)  # The columns of a (nodes, 3) "keyed" mask.
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """Each node's transform from its rest, in the rig's own units: Blender's `matrix_basis`, taken apart.
+
+    Leading axes are free; most poses are (frames, nodes, ...). See `Skeleton` for what the nodes are.
+    """
+
+    location: np.ndarray  # (..., nodes, 3)
+    rotation: np.ndarray  # (..., nodes, 4) wxyz
+    scale: np.ndarray  # (..., nodes, 3)
+
+    @classmethod
+    def identity(cls, *shape: int) -> Pose:
+        return cls(np.zeros((*shape, 3)), np.tile(quat.IDENTITY, (*shape, 1)), np.ones((*shape, 3)))
+
+    def __len__(self) -> int:
+        return len(self.location)
+
+    def __getitem__(self, index: Any) -> Pose:
+        return Pose(self.location[index], self.rotation[index], self.scale[index])
+
+    def __setitem__(self, index: Any, other: Pose) -> None:
+        self.location[index], self.rotation[index], self.scale[index] = other.location, other.rotation, other.scale
+
+    def copy(self) -> Pose:
+        return Pose(self.location.copy(), self.rotation.copy(), self.scale.copy())
+
+    def repeated(self, frames: int) -> Pose:
+        """Return this single pose, held for `frames`."""
+        return self[None][np.zeros(frames, int)]
+
+    def sample(self, frames: np.ndarray) -> Pose:
+        """Return the poses at (count,) fractional frame indices. The rotations must be unrolled."""
+        return Pose(
+            interpolate(self.location, frames),
+            quat.normalize(interpolate(self.rotation, frames)),
+            interpolate(self.scale, frames),
+        )
+
+
+def interpolate(values: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """Return (frames, ...) `values` at (count,) fractional indices, held beyond the ends."""
+    last = len(values) - 1
+    frames = np.clip(frames, 0, last)
+    before = frames.astype(int)
+    fraction = (frames - before).reshape(-1, *[1] * (values.ndim - 1))
+    low = values[before]
+    return low + fraction * (values[np.minimum(before + 1, last)] - low)
+
+
+def mix(poses: Sequence[Pose], weights: np.ndarray) -> Pose:
+    """Return the mean of equally shaped `poses`; the (count,) weights sum to one and may be negative."""
+    return Pose(
+        np.tensordot(weights, np.array([pose.location for pose in poses]), 1),
+        quat.average(np.array([pose.rotation for pose in poses]), weights),
+        np.tensordot(weights, np.array([pose.scale for pose in poses]), 1),
+    )

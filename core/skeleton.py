@@ -1,0 +1,145 @@
+"""A rig's hierarchy and rest pose, and forward kinematics without constraints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .errors import unknown_name
+from .maths import quat
+from .pose import Pose
+
+OBJECT = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """Read-only parallel arrays over nodes, parents first.
+
+    Node 0 (`OBJECT`, named "") is the armature object and the parent of the top bones, so that travel on the object
+    needs no code of its own. World matrices are in metres, Z up.
+    """
+
+    names: tuple[str, ...]
+    parents: np.ndarray  # (nodes,) with -1 for the object
+    offsets: np.ndarray  # (nodes, 4, 4) rest frame in the parent's frame; the object's is in the world
+    location_axes: np.ndarray  # (nodes, 3, 3) from the location channel to the rest frame; zero if connected
+    lengths: np.ndarray  # (nodes,) along the node's Y axis, in the rig's units
+    hinged: np.ndarray  # (nodes,) does not inherit its parent's rotation
+    deforms: np.ndarray  # (nodes,) moves the mesh
+    follows: np.ndarray  # (nodes,) placed by a constraint, so it keeps up with the body without keys
+    object_rest: Pose  # the object's channels where no clip keys them
+    delta_scale: np.ndarray  # (3,) multiplies the object's scale
+
+    @classmethod
+    def from_rest(
+        cls, names: Iterable[str], parents: Iterable[int], matrices: np.ndarray, lengths: np.ndarray
+    ) -> Skeleton:
+        """Return a plain rig at the origin from its bones alone: parents (-1 at the top) and (bones, 4, 4) rests."""
+        parent_nodes = np.array([-1, *(parent + 1 for parent in parents)])
+        rests = np.concatenate([np.eye(4)[None], matrices])
+        count = len(rests)
+        return cls(
+            names=("", *names),
+            parents=parent_nodes,
+            offsets=np.linalg.inv(rests[np.maximum(parent_nodes, 0)]) @ rests,
+            location_axes=np.tile(np.eye(3), (count, 1, 1)),
+            lengths=np.concatenate([[0.0], lengths]),
+            hinged=np.zeros(count, bool),
+            deforms=np.arange(count) != OBJECT,
+            follows=np.zeros(count, bool),
+            object_rest=Pose.identity(),
+            delta_scale=np.ones(3),
+        )
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def index(self, bone: str) -> int:
+        if not bone or bone not in self.names:
+            raise unknown_name("bone", bone, self.names[1:])
+        return self.names.index(bone)
+
+    def children(self, node: int) -> list[int]:
+        return np.flatnonzero(self.parents == node).tolist()
+
+    def ancestors(self, node: int) -> list[int]:
+        """Return the nodes above `node`, the object first."""
+        return np.flatnonzero(self.lineage[node]).tolist()[:-1]
+
+    @cached_property
+    def lineage(self) -> np.ndarray:
+        """(nodes, nodes): whether the column is the row's node or one of its ancestors."""
+        table = np.eye(len(self), dtype=bool)
+        for node in range(1, len(self)):
+            table[node] |= table[self.parents[node]]
+        return table
+
+    @cached_property
+    def rest(self) -> Pose:
+        pose = Pose.identity(len(self))
+        pose[OBJECT] = self.object_rest
+        return pose
+
+    @cached_property
+    def rest_world(self) -> np.ndarray:
+        return self.world(self.rest)
+
+    @cached_property
+    def body(self) -> np.ndarray:
+        """The nodes that stand for the character's shape, without far-flung controls where the rig tells them apart."""
+        return np.flatnonzero(self.deforms) if self.deforms.any() else np.arange(1, len(self))
+
+    @cached_property
+    def size(self) -> float:
+        """The body's longest extent at rest, in metres. Tolerances scale with it."""
+        ends = np.concatenate([self.rest_world[self.body, :3, 3], self.tails(self.rest_world)[self.body]])
+        return max(float(np.ptp(ends, axis=0).max()), 1e-9)
+
+    def tails(self, world: np.ndarray) -> np.ndarray:
+        """Return (..., nodes, 3) bone tips from (..., nodes, 4, 4) world matrices."""
+        return world[..., :3, 3] + world[..., :3, 1] * self.lengths[:, None]
+
+    def world(self, pose: Pose, nodes: Iterable[int] | None = None) -> np.ndarray:
+        """Return (..., nodes, 4, 4) world matrices, of every node or of just `nodes`."""
+        wanted = None if nodes is None else list(nodes)
+        needed = np.arange(len(self)) if wanted is None else np.flatnonzero(self.lineage[wanted].any(axis=0))
+        place = np.zeros(len(self), int)
+        place[needed] = np.arange(len(needed))
+        part = pose if wanted is None else pose[..., needed, :]
+
+        basis = np.zeros((*part.location.shape[:-1], 4, 4))
+        basis[..., :3, :3] = quat.to_matrix(part.rotation) * part.scale[..., None, :]
+        basis[..., :1, :3, :3] *= self.delta_scale
+        basis[..., :3, 3] = (self.location_axes[needed] @ part.location[..., None])[..., 0]
+        basis[..., 3, 3] = 1.0
+        matrices = self.offsets[needed] @ basis
+        for row, node in enumerate(needed[1:], 1):
+            matrices[..., row, :, :] = matrices[..., place[self.parents[node]], :, :] @ matrices[..., row, :, :]
+            if self.hinged[node]:
+                matrices[..., row, :3, :3] = matrices[..., 0, :3, :3] @ self._in_object[node] @ basis[..., row, :3, :3]
+        return matrices if wanted is None else matrices[..., place[wanted], :, :]
+
+    def channel_frames(self, pose: Pose, node: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the world frames in which `node`'s location, (..., 4, 4), and rotation, (..., 3, 3), are keyed."""
+        if node == OBJECT:
+            frame = np.broadcast_to(self.offsets[OBJECT], (*pose.location.shape[:-2], 4, 4))
+            turning = frame[..., :3, :3]
+        else:
+            above = self.world(pose, [OBJECT, self.parents[node]])
+            frame = above[..., 1, :, :] @ self.offsets[node]
+            turning = above[..., 0, :3, :3] @ self._in_object[node] if self.hinged[node] else frame[..., :3, :3]
+        moving = frame.copy()
+        moving[..., :3, :3] = frame[..., :3, :3] @ self.location_axes[node]
+        return moving, turning
+
+    @cached_property
+    def _in_object(self) -> np.ndarray:
+        """(nodes, 3, 3) rest orientations in the armature's own space."""
+        axes = np.tile(np.eye(3), (len(self), 1, 1))
+        for node in range(1, len(self)):
+            axes[node] = axes[self.parents[node]] @ self.offsets[node, :3, :3]
+        return axes
