@@ -1,0 +1,1 @@
+"""The built-in demo: a mannequin, its clips, and pictures of them."""
