@@ -29,7 +29,7 @@ def sample(curves: Sequence[FCurve], frames: np.ndarray) -> np.ndarray:
         if len(frames) < _FEW_SAMPLES or len(curve.modifiers) or not len(curve.keyframe_points):
             values[row] = ask_blender(curve, frames)
             continue
-        keys = _points(curve, "co")
+        keys = points(curve, "co")
         times = keys[:, 0]
         beyond = frames[0] < times[0] or frames[-1] > times[-1]
         if (beyond and curve.extrapolation != "CONSTANT") or (times[1:] - times[:-1] < 2 * _ON_KEY).any():
@@ -48,7 +48,7 @@ def sample(curves: Sequence[FCurve], frames: np.ndarray) -> np.ndarray:
         values[row, eased] = ask_blender(curve, frames[eased])
         if len(curved):
             key = before[curved]
-            right, left = _points(curve, "handle_right"), _points(curve, "handle_left")
+            right, left = points(curve, "handle_right"), points(curve, "handle_left")
             segments.append(np.stack([keys[key], right[key], left[key + 1], keys[key + 1]], axis=1))
             rows.append(np.full(len(curved), row))
             columns.append(curved)
@@ -63,7 +63,18 @@ def ask_blender(curve: FCurve, frames: np.ndarray) -> np.ndarray:
     return np.fromiter(map(curve.evaluate, frames.tolist()), float, len(frames))
 
 
-def _points(curve: FCurve, attribute: str) -> np.ndarray:
+def set_keys(curve: FCurve, frames: np.ndarray, values: np.ndarray, interpolation: int = LINEAR) -> None:
+    """Give an empty curve a key for each of the ascending (count,) `frames` and `values`."""
+    keys = np.empty((len(frames), 2), np.float32)
+    keys[:, 0], keys[:, 1] = frames, values
+    curve.keyframe_points.add(len(keys))
+    curve.keyframe_points.foreach_set("co", keys.ravel())
+    curve.keyframe_points.foreach_set("interpolation", np.full(len(keys), interpolation, np.int32))
+    curve.update()
+
+
+def points(curve: FCurve, attribute: str) -> np.ndarray:
+    """Return the (keys, 2) frames and values of "co", "handle_left" or "handle_right"."""
     flat = np.empty(2 * len(curve.keyframe_points), np.float32)
     curve.keyframe_points.foreach_get(attribute, flat)
     return flat.reshape(-1, 2).astype(float)

@@ -12,6 +12,7 @@ from bpy.types import FCurve, Object
 from ...core.clip import Channel, Extra
 from .curves import ask_blender
 
+Custom = tuple[Any, dict[str, Any]]  # A custom property's value, and its default, limits and so on.
 _CUSTOM = re.compile(r'(.*?)\["((?:[^"\\]|\\.)*)"\]$')
 
 
@@ -70,6 +71,23 @@ def set_value(rig: Object, channel: Channel, value: float | str) -> None:
         owner[name] = typed
     else:
         setattr(owner, name, typed)
+
+
+def describe_custom(rig: Object, path: str) -> Custom | None:
+    """Return the custom property at `path`, or None if `rig` has no such one that can be keyed."""
+    if not _CUSTOM.match(path) or get_value(rig, (path, 0)) is None:
+        return None
+    owner, name, _ = _locate(rig, path)
+    value = owner[name]
+    return (value.to_list() if hasattr(value, "to_list") else value), owner.id_properties_ui(name).as_dict()
+
+
+def ensure_custom(rig: Object, path: str, custom: Custom) -> None:
+    """Give `rig` the custom property at `path`, unless it has one."""
+    owner, name, _ = _locate(rig, path)
+    if name not in owner:
+        owner[name] = custom[0]
+        owner.id_properties_ui(name).update(**custom[1])
 
 
 def _locate(rig: Object, path: str) -> tuple[Any, str, bool]:

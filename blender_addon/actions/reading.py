@@ -105,7 +105,9 @@ class _Channels:
         for curve in played:
             node, prop = self._targets.get(curve.data_path, (-1, ""))
             if node < 0:
-                extra = None if curve.data_path.startswith(_OWN_SETTINGS) else extras.read_extra(self._rig, curve, frames)
+                extra = (
+                    None if curve.data_path.startswith(_OWN_SETTINGS) else extras.read_extra(self._rig, curve, frames)
+                )
                 if extra is not None:
                     found[curve.data_path, curve.array_index] = extra
                 continue
@@ -156,4 +158,6 @@ class _Channels:
 def _refuse_non_finite(name: str, paths: Sequence[str], rows: Any) -> None:
     if len(paths) and not np.isfinite(rows).all():
         path = paths[int(np.isfinite(rows).all(axis=1).argmin())]
-        raise BlendSpaceError(f'"{name}" has a key that is not a number on {path}. Fix or delete it in the Graph Editor.')
+        raise BlendSpaceError(
+            f'"{name}" has a key that is not a number on {path}. Fix or delete it in the Graph Editor.'
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import bpy
@@ -10,17 +11,18 @@ from bpy.types import Action, FCurve, Object
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 
 SLOTTED = bpy.app.version >= (4, 4)
+_BONE = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
 
 
 def slot_curves(action: Action, slot: Any) -> list[FCurve]:
     """Return the curves of `slot`, as `choose_slot` gave it."""
     if not SLOTTED:
         return list(action.fcurves)  # type: ignore[attr-defined]
-    return [curve for bag in _bags(action) if bag.slot == slot for curve in bag.fcurves]
+    return [curve for bag in bags(action) if bag.slot == slot for curve in bag.fcurves]
 
 
 def all_curves(action: Action) -> list[FCurve]:
-    return [curve for bag in _bags(action) for curve in bag.fcurves]
+    return [curve for bag in bags(action) for curve in bag.fcurves]
 
 
 def choose_slot(action: Action, rig: Object, name: str = "") -> Any:
@@ -56,7 +58,7 @@ def object_slots(action: Action) -> list[Any]:
 def keys_bones(curves: list[FCurve], rig: Object) -> bool:
     """Return whether any of `curves` belongs to a bone of `rig`."""
     owners = {bone_path(name) for name in rig.data.bones.keys()}  # type: ignore[union-attr]  # noqa: SIM118
-    return any(curve.data_path.rpartition(".")[0] in owners or _holder(curve.data_path) in owners for curve in curves)
+    return any(bone_of(curve.data_path) in owners for curve in curves)
 
 
 def rig_actions(rig: Object) -> list[Action]:
@@ -66,6 +68,12 @@ def rig_actions(rig: Object) -> list[Action]:
 
 def bone_path(name: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(name)}"]'
+
+
+def bone_of(path: str) -> str:
+    """Return the `pose.bones["..."]` that a data path starts with, or "" if it is the object's own."""
+    found = _BONE.match(path)
+    return found[0] if found else ""
 
 
 def assign(rig: Object, action: Action | None, slot: Any = None) -> None:
@@ -92,15 +100,19 @@ def empty_bag(action: Action, rig: Object) -> Any:
     return bag
 
 
-def _bags(action: Action) -> list[Any]:
+def keep_slot(action: Action, slot: Any, rig: Object) -> None:
+    """Strip an imported `action` of every slot but `slot`, and name that one so that Blender picks it for `rig`."""
+    if slot is not None:
+        for other in [other for other in action.slots if other != slot]:
+            action.slots.remove(other)
+        slot.name_display = rig.name
+
+
+def bags(action: Action) -> list[Any]:
+    """Return whatever holds the `fcurves` of `action`: one for each slot."""
     if not SLOTTED:
         return [action]
     return [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]  # type: ignore[attr-defined]
-
-
-def _holder(path: str) -> str:
-    """Return the `pose.bones["..."]` in front of a custom property or a constraint."""
-    return path.partition('"]')[0] + '"]'
 
 
 def _moves_object(action: Action, rig: Object) -> bool:

@@ -32,20 +32,14 @@ def write_action(
     action = bpy.data.actions.new(name)
     try:
         bag = slots.empty_bag(action, rig)
-        keys = np.empty((len(pose), 2), np.float32)
-        keys[:, 0] = np.arange(len(pose)) if frames is None else frames
-        linear, stepped = (np.full(len(pose), mode, np.int32) for mode in (curves.LINEAR, curves.CONSTANT))
+        times = np.arange(len(pose)) if frames is None else frames
         groups = {}
         for group, (path, index), values, discrete in _tracks(rig, skeleton, pose, keyed, extras or {}):
             if group not in groups:
                 groups[group] = bag.groups.new(group)
             curve = bag.fcurves.new(path, index=index)
             curve.group = groups[group]
-            keys[:, 1] = values
-            curve.keyframe_points.add(len(keys))
-            curve.keyframe_points.foreach_set("co", keys.ravel())
-            curve.keyframe_points.foreach_set("interpolation", stepped if discrete else linear)
-            curve.update()
+            curves.set_keys(curve, times, values, curves.CONSTANT if discrete else curves.LINEAR)
     except BaseException:
         bpy.data.actions.remove(action)
         raise

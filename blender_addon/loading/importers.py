@@ -1,0 +1,240 @@
+"""One file at a time through Blender's own importers, with their differences evened out."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ...core.errors import BlendSpaceError
+from ..actions import curves, slots
+from ..actions.rig import frame_rate, rotation_property, scene_of
+from . import peeking
+from .blend_files import unreadable_blend
+from .naming import clean_take
+from .paths import damaged, kind_of
+from .scratch import Additions, bone_channels
+from .timing import set_rate, snap_rate
+
+GLTF_RATE = 30.0  # glTF has seconds, not frames.
+_BVH_SCALES = (1e-4, 1e6)  # The importer would silently clamp others.
+_AT_REST = {"location": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0), "scale": (1, 1, 1)}
+RigChooser = Callable[[Sequence[Object], Path], Object]
+_Poses = dict[str, dict[str, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Imported:
+    """A file's rig and the actions that animate it."""
+
+    path: Path
+    rig: Object
+    takes: list[tuple[str, Action]]  # by the name that they have in the file
+    rate: float  # the frames a second for which the keys are timed
+    stated_rate: float | None  # the file's own, if it has one
+    unit: float = 1.0  # the metres per unit that the file states
+    moving_parent: str = ""  # an animated object above the rig
+
+
+def import_file(path: Path, scene: Scene, scale: float | None, choose: RigChooser) -> Imported:
+    """Import `path` into `scene`, which must be current, empty and in metres. `scale` is metres per file unit."""
+    added = Additions()
+    importer = {"BVH": _bvh, "FBX": _fbx, "glTF": _gltf, "blend": _blend}[kind_of(path)]
+    return importer(path, scene, scale, lambda: choose(added.among(bpy.data.objects), path), added)
+
+
+def _bvh(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
+    rate = snap_rate(peeking.check_bvh(path))
+    if not _BVH_SCALES[0] <= (scale or 1.0) <= _BVH_SCALES[1]:
+        raise BlendSpaceError(f'"{path}" cannot be imported at a scale of {scale:g}. Give metres per unit of the file.')
+    with _as_utf8(path) as readable:
+        _run(bpy.ops.import_anim.bvh, path, readable, global_scale=scale or 1.0)
+    rig = find()
+    if not np.isfinite([bone.matrix_local for bone in rig.data.bones]).all():  # type: ignore[union-attr]
+        raise damaged(path, "an OFFSET is not a number")
+    return Imported(path, rig, [("", action) for action in added.among(bpy.data.actions)], rate, rate)
+
+
+def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
+    unit, stacks = peeking.check_fbx(path)
+    # Every supported Blender has this importer, and on long takes it is quicker than `wm.fbx_import`.
+    with _poses_before_playback(added) as poses:
+        _run(bpy.ops.import_scene.fbx, path, path, global_scale=(scale or unit) / unit)
+    rig = find()
+    actions = added.among(bpy.data.actions)
+    takes = []
+    for action in actions:
+        if action.name.startswith(f"{rig.name}|"):
+            takes.append((clean_take(_fbx_take(action.name, rig.name, stacks)), action))
+    parents = [(obj, action) for obj in _above(rig) for action in actions if action.name.startswith(f"{obj.name}|")]
+    takes = _settled(path, rig, [(name, action, None) for name, action in takes], poses)
+    moving = next((obj.name for obj, action in parents if _moves(slots.all_curves(action))), "")
+    # The importer times its keys by the rounded rate.
+    return Imported(path, rig, takes, scene.render.fps, snap_rate(frame_rate(scene)), unit, moving)
+
+
+def _gltf(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
+    operator: Any = bpy.ops.import_scene.gltf
+    options = {"disable_bone_shape": True} if "disable_bone_shape" in operator.get_rna_type().properties else {}
+    units: Any = scene.unit_settings
+    set_rate(scene, GLTF_RATE)
+    units.scale_length = 1 / (scale or 1.0)  # The importer converts metres to the scene's unit.
+    with _poses_before_playback(added) as poses:
+        _run(operator, path, path, **options)
+    units.scale_length = 1.0
+    rig = find()
+    moving = next(
+        (
+            obj.name
+            for obj in _above(rig)
+            for _, action, slot in _stashed(obj)
+            if _moves(slots.slot_curves(action, slot))
+        ),
+        "",
+    )
+    return Imported(path, rig, _settled(path, rig, _stashed(rig), poses), GLTF_RATE, None, 1.0, moving)
+
+
+def _blend(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
+    if bpy.data.filepath and Path(bpy.data.filepath).resolve() == path.resolve():
+        raise BlendSpaceError(f'"{path}" is the open file, so its actions are here already. Choose another file.')
+    try:
+        with bpy.data.libraries.load(str(path.absolute())) as (stored, wanted):  # type: ignore[attr-defined]
+            names = list(stored.actions)
+            wanted.actions, wanted.scenes, wanted.objects = list(names), list(stored.scenes), list(stored.objects)
+    except (OSError, RuntimeError) as error:
+        raise unreadable_blend(path) from error
+    for obj in added.among(bpy.data.objects):
+        for curve in obj.animation_data.drivers if obj.animation_data else ():
+            # The open file may be trusted to run Python, but this one is not.
+            curve.mute |= curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression
+    rig = find()
+    if not rig.users_scene:
+        (wanted.scenes[0] if wanted.scenes else scene).collection.objects.link(rig)
+    home = scene_of(rig)
+    if scale:
+        set_unit(home, scale)
+    played = slots.rig_actions(rig)
+    takes = [(name, action) for name, action in zip(names, wanted.actions, strict=True) if action in played]
+    return Imported(path, rig, takes, frame_rate(home), frame_rate(home))
+
+
+def set_unit(scene: Scene, metres: float) -> None:
+    units: Any = scene.unit_settings
+    if units.system == "NONE":
+        units.system = "METRIC"
+    units.scale_length = metres
+
+
+def _run(operator: Any, path: Path, readable: Path, **options: Any) -> None:
+    """Call an importer, which answers a bad file with any exception at all, and prints its traceback."""
+    try:
+        with redirect_stderr(io.StringIO()):
+            finished = "FINISHED" in operator(filepath=str(readable.absolute()), **options)
+    except AttributeError as error:
+        raise BlendSpaceError(
+            f'Cannot read "{path}" without Blender\'s {kind_of(path)} add-on. Enable it in Preferences > Add-ons.'
+        ) from error
+    except RuntimeError as error:
+        said = str(error).strip().removeprefix("Error: ").rstrip(".")
+        detail = "" if "\n" in said or path.name in said else f" ({said})"
+        raise damaged(path, f"it is cut off, damaged or no {kind_of(path)} file{detail}") from error
+    if not finished:
+        raise damaged(path, f"Blender's {kind_of(path)} importer refuses it")
+
+
+@contextmanager
+def _as_utf8(path: Path) -> Iterator[Path]:
+    """Yield `path`, or a copy without the byte order mark or stray bytes at which the BVH importer stops."""
+    data = path.read_bytes()
+    clean = data.removeprefix(codecs.BOM_UTF8).decode(errors="replace").encode()
+    if clean == data:
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        copy.write_bytes(clean)
+        yield copy
+
+
+@contextmanager
+def _poses_before_playback(added: Additions) -> Iterator[_Poses]:
+    """Collect the pose that an importer gives each rig, which its first action overwrites as the import ends."""
+    poses: _Poses = {}
+
+    def remember(*_: Any) -> None:
+        for obj in added.among(bpy.data.objects):
+            if obj.pose and obj.animation_data and obj.name not in poses:
+                poses[obj.name] = bone_channels(obj)
+
+    bpy.app.handlers.depsgraph_update_pre.append(remember)
+    try:
+        yield poses
+    finally:
+        bpy.app.handlers.depsgraph_update_pre.remove(remember)
+
+
+def _settled(path: Path, rig: Any, takes: list[tuple[str, Action, Any]], poses: _Poses) -> list[tuple[str, Action]]:
+    """Return the takes by name, each with the rig's curves alone, and complete.
+
+    In the file, a channel without keys holds its node's own value, which need not be the bind pose that is our rest.
+    """
+    pose = poses.get(rig.name, {})
+    posed = [
+        (f"{slots.bone_path(rig.pose.bones[row].name)}.{prop}", pose[prop][row])
+        for prop, rest in _AT_REST.items()
+        if prop in pose
+        for row in np.flatnonzero(np.abs(pose[prop] - rest).max(axis=1) > 1e-4).tolist()
+        if not prop.startswith("rotation") or prop == rotation_property(rig.pose.bones[row].rotation_mode)
+    ]
+    settled = []
+    for name, action, slot in takes:
+        slots.keep_slot(action, slot or slots.choose_slot(action, rig), rig)
+        found = slots.all_curves(action)
+        if not any(len(curve.keyframe_points) for curve in found):
+            continue
+        if not all(np.isfinite(curves.points(curve, "co")).all() for curve in found):
+            raise damaged(path, f'"{name}" has a key that is not a number')
+        keyed, bag = {curve.data_path for curve in found}, slots.bags(action)[0]
+        first = np.array(action.frame_range[:1])
+        for data_path, values in posed:
+            for index in range(len(values)) if data_path not in keyed else ():
+                curves.set_keys(bag.fcurves.new(data_path, index=index), first, values[index : index + 1])
+        settled.append((name, action))
+    return sorted(settled, key=lambda take: take[0])
+
+
+def _fbx_take(action: str, owner: str, stacks: Sequence[str]) -> str:
+    """Return the take behind an action called "owner|take|layer", a name that Blender may have cut or numbered."""
+    name = re.sub(r"\.\d{3}$", "", action).removeprefix(f"{owner}|")
+    whole = [stack for stack in stacks if f"{name}|".startswith(f"{stack}|") or action == f"{owner}|{stack}"]
+    cut = [stack for stack in stacks if stack.startswith(name)]
+    return max(whole, key=len) if whole else cut[0] if len(cut) == 1 else name
+
+
+def _stashed(obj: Object) -> list[tuple[str, Action, Any]]:
+    """The glTF importer gives each animation an NLA track, whose name is the same in every Blender."""
+    tracks: Any = obj.animation_data.nla_tracks if obj.animation_data else ()
+    return [
+        (clean_take(track.name), strip.action, getattr(strip, "action_slot", None))
+        for track in tracks
+        for strip in track.strips
+    ]
+
+
+def _above(obj: Object) -> list[Object]:
+    return [obj.parent, *_above(obj.parent)] if obj.parent else []
+
+
+def _moves(found: Sequence[Any]) -> bool:
+    return any(np.ptp(curves.points(curve, "co")[:, 1]) > 1e-4 for curve in found if len(curve.keyframe_points))

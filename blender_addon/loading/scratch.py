@@ -1,0 +1,83 @@
+"""Letting Blender's importers work without touching the user's scene, and clearing up after them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object, Scene
+
+CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
+_NOT_OURS = {"all_ids", "screens", "shape_keys", "window_managers", "workspaces"}  # Shape keys go with their mesh.
+
+
+class Additions:
+    """The data-blocks that have been added to the file since this was made."""
+
+    def __init__(self) -> None:
+        self._before = {block.session_uid for block in _all_blocks()}
+
+    def among(self, blocks: Any) -> list[Any]:
+        """Return the new ones of `blocks`, oldest first."""
+        new = (block for block in blocks if block.session_uid not in self._before)
+        return sorted(new, key=lambda block: block.session_uid)
+
+    def keep(self, block: ID) -> None:
+        self._before.add(block.session_uid)
+
+    def remove(self) -> None:
+        bpy.data.batch_remove(self.among(_all_blocks()))
+
+
+@contextmanager
+def scratch_scene() -> Iterator[Scene]:
+    """Make an empty scene the current one for a while. Importers change the mode, selection and frame rate of it."""
+    window: Any = bpy.context.window or bpy.data.window_managers[0].windows[0]
+    scene, layer = window.scene, window.view_layer
+    # A change of scene drops out of camera view, and plays the current frame again over poses that are not keyed yet.
+    views = [area.spaces.active.region_3d for area in window.screen.areas if area.type == "VIEW_3D"]
+    through_camera = [view for view in views if view and view.view_perspective == "CAMERA"]
+    poses = [(obj, _object_channels(obj), bone_channels(obj)) for obj in scene.objects if _is_played(obj)]
+    scratch = bpy.data.scenes.new(".Blend Spaces import")
+    try:
+        with bpy.context.temp_override(window=window):  # type: ignore[union-attr]
+            window.scene = scratch
+            yield scratch
+    finally:
+        window.scene, window.view_layer = scene, layer
+        bpy.data.scenes.remove(scratch)
+        for view in through_camera:
+            view.view_perspective = "CAMERA"
+        for obj, placement, pose in poses:
+            for name, value in placement.items():
+                setattr(obj, name, value)
+            for name, values in pose.items():
+                obj.pose.bones.foreach_set(name, values.ravel())
+            obj.update_tag()
+
+
+def bone_channels(obj: Any) -> dict[str, np.ndarray]:
+    """Return the present (bones, 3 or 4) values of each transform property; nothing if `obj` is no armature."""
+    if obj.pose is None:
+        return {}
+    channels = {name: np.empty((len(obj.pose.bones), width), np.float32) for name, width in CHANNELS.items()}
+    for name, values in channels.items():
+        obj.pose.bones.foreach_get(name, values.ravel())
+    return channels
+
+
+def _object_channels(obj: Object) -> dict[str, tuple[float, ...]]:
+    return {name: tuple(getattr(obj, name)) for name in CHANNELS}
+
+
+def _is_played(obj: Object) -> bool:
+    return obj.animation_data is not None and obj.library is None
+
+
+def _all_blocks() -> Iterator[ID]:
+    for prop in bpy.data.bl_rna.properties:
+        if prop.type == "COLLECTION" and prop.identifier not in _NOT_OURS:
+            yield from getattr(bpy.data, prop.identifier)

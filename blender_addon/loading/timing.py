@@ -1,0 +1,75 @@
+"""Frame rates, and moving keys from one to another."""
+
+from __future__ import annotations
+
+import numpy as np
+from bpy.types import Action, FCurve, Scene
+
+from ..actions import curves, slots
+
+_ON_FRAME = 0.01  # Files round their times, and Blender keeps frames in single precision.
+_MAX_KEY_RATE = 240
+
+
+def snap_rate(rate: float) -> float:
+    """Return the usual rate that a file with rounded times means: 120 for 120.0005, 29.97 for 29.9697."""
+    whole = max(round(rate), 1)
+    if whole in (24, 30, 48, 60, 120) and abs(rate * 1.001 / whole - 1) < 1e-4:
+        return whole / 1.001
+    return float(whole) if abs(rate / whole - 1) < 5e-3 else rate
+
+
+def set_rate(scene: Scene, rate: float) -> None:
+    scene.render.fps = max(round(rate), 1)
+    scene.render.fps_base = scene.render.fps / rate
+
+
+def key_rate(action: Action, rate: float, stated: float) -> float | None:
+    """Return the frames a second at which the keys of `action`, now timed for `rate`, lie on whole frames.
+
+    That is `stated` if it fits. None means that the keys are irregular.
+    """
+    densest = max(slots.all_curves(action), key=lambda curve: len(curve.keyframe_points))
+    frames = curves.points(densest, "co")[:, 0]
+    if len(frames) < 2 or frames[-1] <= frames[0]:
+        return stated
+    seconds = (frames - frames[0]) / rate
+    steps = np.diff(seconds)
+    for candidate in (stated, snap_rate(1 / np.median(steps[steps > 0]))):
+        # The last key may only mark the end of the take.
+        counts = seconds[: max(len(seconds) - 1, 2)] * candidate
+        if candidate <= _MAX_KEY_RATE and np.abs(counts - np.round(counts)).max() < _ON_FRAME:
+            return candidate
+    return None
+
+
+def retime(action: Action, old_rate: float, new_rate: float) -> None:
+    """Make `action` last as many seconds at `new_rate` as it did at `old_rate`, starting on a whole frame."""
+    ratio = new_rate / old_rate
+    first, last = action.frame_range[:]
+    if abs(ratio - 1) < 1e-6:
+        return
+
+    def moved(frames: np.ndarray) -> np.ndarray:
+        exact = round(first) + (frames - first) * ratio
+        return np.where(np.abs(exact - np.round(exact)) < _ON_FRAME * min(ratio, 1), np.round(exact), exact)
+
+    for curve in slots.all_curves(action):
+        if any(modifier.type != "CYCLES" or modifier.use_restricted_range for modifier in curve.modifiers):
+            _bake(curve, np.linspace(first, last, round((last - first) * max(ratio, 1)) + 1))
+        for attribute in ("co", "handle_left", "handle_right"):
+            points = curves.points(curve, attribute)
+            points[:, 0] = moved(points[:, 0])
+            curve.keyframe_points.foreach_set(attribute, points.astype(np.float32).ravel())
+    if action.use_frame_range:
+        action.frame_range = moved(np.array([first, last])).tolist()
+    action.update_tag()
+
+
+def _bake(curve: FCurve, frames: np.ndarray) -> None:
+    """Replace modifiers, whose settings are in frames, with keys."""
+    values = curves.ask_blender(curve, frames)
+    while curve.modifiers:
+        curve.modifiers.remove(curve.modifiers[0])
+    curve.keyframe_points.clear()
+    curves.set_keys(curve, frames, values)
