@@ -1,0 +1,1 @@
+"""What a rig is, where its clips travel, and how fast."""

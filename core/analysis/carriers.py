@@ -1,0 +1,80 @@
+"""Taking travel off a rig's channels and putting it back on.
+
+Carriers are the topmost nodes whose channels hold the travel: one root bone on a game rig, or the torso and each
+free IK control on a rig that walks away from its root.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..clip import Clip
+from ..maths import ground, quat
+from ..pose import Pose
+from ..skeleton import OBJECT, Skeleton
+
+
+def find_carriers(skeleton: Skeleton, anchor: int, evidence: Sequence[tuple[Clip, np.ndarray]]) -> list[int]:
+    """Return the carriers when travel is on `anchor`.
+
+    `evidence` holds clips that travel on it, each with its (frames, 4) path. Without any, everything beside the anchor
+    comes along unless a constraint already takes it.
+    """
+    keeps_up = np.any([_keeps_up(clip, path) for clip, path in evidence], axis=0) if evidence else ~skeleton.follows
+    above = skeleton.ancestors(anchor)
+    movable = np.abs(skeleton.location_axes).sum(axis=(1, 2)) > 0
+    carriers, waiting = [], [OBJECT]
+    while waiting:
+        node = waiting.pop()
+        if node not in above and movable[node] and (keeps_up[node] or (node == anchor and not skeleton.follows[node])):
+            carriers.append(node)
+        elif node in above or evidence:
+            waiting += skeleton.children(node)
+    return sorted(carriers) or [anchor]
+
+
+def carry(skeleton: Skeleton, pose: Pose, moves: np.ndarray, carriers: Sequence[int], onto: Pose | None = None) -> Pose:
+    """Return the (frames, nodes) `pose` with its carriers moved by (frames, 4, 4) world transforms.
+
+    `onto` is the pose to write them into, if the nodes above them are to stand differently there.
+    """
+    result = (pose if onto is None else onto).copy()
+    for node in carriers:
+        moving, turning = skeleton.channel_frames(pose, node)
+        new_moving, new_turning = (moving, turning) if onto is None else skeleton.channel_frames(onto, node)
+        if np.abs(np.linalg.det(new_moving)).min() == 0:
+            continue  # A connected bone, or one under a parent scaled to nothing, cannot be moved.
+        shift = np.linalg.solve(new_moving, moves @ moving)
+        result.location[:, node] = (shift[:, :3, :3] @ pose.location[:, node, :, None])[..., 0] + shift[:, :3, 3]
+        turn = quat.from_matrix(np.linalg.solve(new_turning, moves[:, :3, :3] @ turning))
+        result.rotation[:, node] = quat.unroll(quat.mul(turn, pose.rotation[:, node]))
+    return result
+
+
+def remove_travel(clip: Clip, anchor: int, carriers: Sequence[int], path: np.ndarray, home: np.ndarray) -> Pose:
+    """Return the clip's pose as it is seen from `path`, standing at the placement `home`."""
+    skeleton, pose = clip.skeleton, clip.pose
+    # If the object travels as well as the root, the root takes both, and the object stands still.
+    restless = [
+        node
+        for node in skeleton.ancestors(anchor)
+        if max(np.ptp(pose.location[:, node], axis=0).max(), np.ptp(pose.rotation[:, node], axis=0).max()) > 1e-6
+    ]
+    settled = None
+    if restless:
+        settled = pose.copy()
+        settled[:, restless] = pose[:1, restless]
+    return carry(skeleton, pose, ground.between(path, home), carriers, settled)
+
+
+def _keeps_up(clip: Clip, path: np.ndarray) -> np.ndarray:
+    """Return (nodes,) whether each node's own channels keep it nearer to `path` than to one spot in the world."""
+    every = max(1, len(clip) // 100)
+    world = clip.unconstrained[::every]
+    axes = world[..., :3, :3] / np.maximum(np.linalg.norm(world[..., :3, :3], axis=-2, keepdims=True), 1e-30)
+    # Points out along each node's axes, so that turning on the spot counts.
+    points = world[..., None, :3, 3] + 0.1 * clip.skeleton.size * axes.swapaxes(-1, -2)
+    carried = ground.seen_from(path[::every, None, None], points)
+    return carried.var(axis=0).sum(axis=(1, 2)) < points.var(axis=0).sum(axis=(1, 2))

@@ -1,0 +1,39 @@
+"""What `analyze` says about clips."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..clip import Clip
+from ..maths import ground
+from ..skeleton import OBJECT
+from ..space.axes import KINDS, Axis, tidy
+from .anatomy import find_anatomy
+from .measures import WHOLE, measure
+from .travel import OBJECT_NAME, find_travel
+
+
+def describe_clips(
+    clips: Sequence[Clip], root: str = "", forward: str = "", window: tuple[float, float] = WHOLE
+) -> list[dict[str, Any]]:
+    """Return a row for each clip, in file units, measured over `window`."""
+    Axis("speed", window=window)  # Refuses a bad window.
+    anatomy = find_anatomy(clips, forward)
+    skeleton = anatomy.skeleton
+    rows = []
+    for clip, travel in zip(clips, find_travel(anatomy, clips, root), strict=True):
+        values = measure(ground.to_steps(travel.path), clip.duration, skeleton.size, window)
+        rows.append(
+            {
+                "name": clip.name,
+                "duration": tidy(clip.duration),
+                "motion": travel.motion,
+                **{name: tidy(value / KINDS[name].in_core) for name, value in values.items()},
+                "loops": travel.closes,
+                "seam": tidy(travel.seam),
+                "root": OBJECT_NAME if travel.anchor == OBJECT else skeleton.names[travel.anchor],
+                "forward": anatomy.forward_name,
+            }
+        )
+    return rows

@@ -1,0 +1,176 @@
+"""Where a clip's travel is keyed, and the ground-level path that it describes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..clip import Clip
+from ..maths import ground
+from ..maths.euler import wrap
+from ..maths.ground import UP, YAW
+from ..maths.smoothing import smooth
+from ..skeleton import OBJECT
+from .anatomy import Anatomy
+from .measures import steadiness
+
+OBJECT_NAME = "object"  # Stands for the armature object wherever a root bone is asked for.
+# Seconds. Wide enough to flatten the sway of a slow walk, which swings about once a second.
+_POSITION_SMOOTHING, _HEADING_SMOOTHING = 0.4, 0.3
+_CLOSES = 0.01  # RMS gap between first and last pose, in body sizes.
+
+
+@dataclass(frozen=True, eq=False)
+class Travel:
+    motion: str  # "root", "hips", "object" or "in_place"
+    anchor: int  # the node that the path was read from
+    path: np.ndarray  # (frames, 4), see `maths.ground`
+    seam: float  # metres: the largest gap between a bone's last position and its first, travel aside
+    closes: bool  # whether the clip ends in the pose that it starts in
+
+
+def find_travel(anatomy: Anatomy, clips: Sequence[Clip], root: str = "") -> list[Travel]:
+    """Return each clip's travel. `root`, a bone's name or `OBJECT_NAME`, overrides where it is read from."""
+    forced = named_node(anatomy, root) if root else None
+    moving = [_moving_node(anatomy, clip, forced) for clip in clips]
+    # A clip that stays put is read like the ones that travel, so that they stand in the same place when blended.
+    usual = Counter(node for node in moving if node is not None).most_common(1)
+    fallback = forced if forced is not None else usual[0][0] if usual else (anatomy.hips, *anatomy.roots)[-1]
+    return [
+        _travel(anatomy, clip, fallback if node is None else node, moves=node is not None)
+        for clip, node in zip(clips, moving, strict=True)
+    ]
+
+
+def named_node(anatomy: Anatomy, name: str) -> int:
+    skeleton = anatomy.skeleton
+    return OBJECT if name.casefold() == OBJECT_NAME and name not in skeleton.names else skeleton.index(name)
+
+
+def home(anatomy: Anatomy, anchor: int) -> np.ndarray:
+    """Return the (4,) placement at which a character stands when `anchor` carries no travel."""
+    node = anchor if anatomy.is_ground(anchor) else (OBJECT, *anatomy.roots)[-1]
+    return np.append(anatomy.skeleton.rest_world[node, :3, 3], anatomy.forward)
+
+
+def track(anatomy: Anatomy, clip: Clip, node: int) -> np.ndarray:
+    """Return the (frames, 4) position and heading of `node`, sway and all."""
+    return np.column_stack([clip.world[:, node, :3, 3], anatomy.heading(clip.world, node)])
+
+
+def _moving_node(anatomy: Anatomy, clip: Clip, forced: int | None) -> int | None:
+    size = anatomy.skeleton.size
+    body = anatomy.hips if forced is None or anatomy.is_ground(forced) else forced
+    grounds = [OBJECT, *anatomy.roots] if forced is None else [forced] if anatomy.is_ground(forced) else []
+    tracks = {node: track(anatomy, clip, node) for node in grounds}
+    extents = {node: np.ptp(path, axis=0) for node, path in tracks.items()}
+    moving = [node for node in grounds if extents[node][:3].max() > 1e-4 * size or extents[node][YAW] > 1e-3]
+    # A root that only rides on the object is not where the travel is keyed.
+    keyed = [node for node in moving if node == OBJECT or not _rides(clip, node)] or moving
+    if keyed:
+        carried = ground.seen_from(tracks[keyed[-1]], clip.world[:, body, :3, 3])
+        if forced is not None or np.ptp(carried[:, :2], axis=0).max() < max(size, extents[keyed[-1]][:2].max()):
+            return keyed[-1]
+    if forced is not None and grounds:
+        return None
+    return body if _body_travels(anatomy, clip, body) else None
+
+
+def _rides(clip: Clip, node: int) -> bool:
+    relative = np.linalg.pinv(clip.world[:, clip.skeleton.parents[node]]) @ clip.world[:, node]
+    return bool(np.ptp(relative, axis=0).max() < 1e-4 * max(1.0, np.abs(relative).max()))
+
+
+def _body_travels(anatomy: Anatomy, clip: Clip, hips: int) -> bool:
+    """Tell travel from sway and leaning: the whole body ends up somewhere else, feet included."""
+    size = anatomy.skeleton.size
+    path = track(anatomy, clip, hips)
+    below = [node for node in clip.skeleton.body if clip.skeleton.lineage[node, hips]] or [hips]
+    shifts = np.linalg.norm(clip.world[-1, below, :2, 3] - clip.world[0, below, :2, 3], axis=-1)
+    closes = _gaps(anatomy, clip, path, hips).mean() < _CLOSES * size
+    return bool(
+        shifts.min() > (0.005 if closes else 0.05) * size
+        or abs(path[-1, YAW] - path[0, YAW]) > np.radians(3 if closes else 30)
+        or np.ptp(path[:, :2], axis=0).max() > 0.5 * size
+    )
+
+
+def _gaps(anatomy: Anatomy, clip: Clip, path: np.ndarray, anchor: int) -> np.ndarray:
+    """Return how far each body bone ends from where it starts, seen from `path`. Bones that stay behind are left out."""
+    skeleton = anatomy.skeleton
+    ends = clip.world[[0, -1]]
+    nodes = [node for node in skeleton.body if not skeleton.lineage[anchor, node]] or [anchor]
+    points = np.concatenate([ends[..., :3, 3][:, nodes], skeleton.tails(ends)[:, nodes]], axis=1)
+    first, last = ground.seen_from(path[[0, -1], None], points)
+    return np.linalg.norm(last - first, axis=-1)
+
+
+def _travel(anatomy: Anatomy, clip: Clip, anchor: int, moves: bool) -> Travel:
+    raw = track(anatomy, clip, anchor)
+    gaps = _gaps(anatomy, clip, raw if moves else raw[:1].repeat(len(raw), axis=0), anchor)
+    closes = bool(np.sqrt(np.square(gaps).mean()) < _CLOSES * anatomy.skeleton.size)
+    if anatomy.is_ground(anchor):
+        motion, path = "object" if anchor == OBJECT else "root", raw if moves else raw[:1].repeat(len(raw), axis=0)
+    else:
+        motion, path = "hips", _under_hips(anatomy, clip, raw, closes) if moves else np.tile(raw.mean(0), (len(raw), 1))
+        if closes:
+            path[:, YAW] += _authored_facing(anatomy, clip, path)
+    # Height at the start belongs to the pose: a root keyed above its rest stays there.
+    path[:, UP] += home(anatomy, anchor)[UP] - path[0, UP]
+    return Travel(motion if moves else "in_place", anchor, path, float(gaps.max()), closes)
+
+
+def _under_hips(anatomy: Anatomy, clip: Clip, raw: np.ndarray, closes: bool) -> np.ndarray:
+    """Return the path that swaying, twisting hips follow."""
+    if closes and steadiness(raw, anatomy.skeleton.size) > 0.5:
+        arc = ground.steady_arc(raw)
+        twist = (raw - arc)[:-1, YAW]
+        if np.ptp(twist) < np.radians(60):
+            centre = ground.seen_from(arc, raw[:, :3])[:-1].mean(axis=0)
+            return np.column_stack([ground.placed_at(arc, centre), arc[:, YAW] + twist.mean()])
+    rate = (len(raw) - 1) / clip.duration
+    path = np.zeros_like(raw)
+    path[:, :2] = smooth(raw[:, :2], _POSITION_SMOOTHING * rate, degree=2)
+    path[:, YAW:] = smooth(raw[:, YAW:], _HEADING_SMOOTHING * rate, degree=1)
+    covered = ground.accumulated(np.linalg.norm(np.diff(path[:, :2], axis=0), axis=1))
+    if not closes:
+        path[:, UP] = _gradient(clip, covered) * covered
+        return path
+    # The hips must sit the same way over both ends of the path, or a blend of this clip would not close.
+    ramp = np.linspace(0, 1, len(raw))[:, None]
+    path[:, YAW:] += ramp * ((raw[-1] - path[-1]) - (raw[0] - path[0]))[YAW]
+    end = ground.placed_at(path[-1], ground.seen_from(path[0], raw[0, :3]))
+    path[:, :3] += ramp * (raw[-1, :3] - end)
+    return path
+
+
+def _gradient(clip: Clip, covered: np.ndarray) -> float:
+    """Return the floor's rise per metre. The hips would mistake a crouch for a slope, so ask the lowest bone."""
+    skeleton = clip.skeleton
+    if covered[-1] < 0.5 * skeleton.size:
+        return 0.0
+    carried = [node for node in skeleton.body if np.ptp(clip.world[:, node, :2, 3], axis=0).max() > 0] or skeleton.body
+    lowest = clip.world[:, carried, 2, 3].min(axis=1)
+    design = np.column_stack([covered, np.ones(len(covered))])
+    grounded = np.ones(len(covered), bool)
+    for _ in range(3):  # Frames above the fitted line are in the air.
+        line = np.linalg.lstsq(design[grounded], lowest[grounded], rcond=None)[0]
+        above = lowest - design @ line
+        grounded = above <= np.quantile(above, 0.6)
+    return float(line[0])
+
+
+def _authored_facing(anatomy: Anatomy, clip: Clip, path: np.ndarray) -> float:
+    """Return the turn that makes a clip face the rig's forward, if it was animated that way.
+
+    A strafe or a fighting stance twists the hips away from where the character is going to face. Such a clip starts
+    at the origin with the hips or the head looking forward.
+    """
+    rest = home(anatomy, anatomy.hips)
+    looking = (anatomy.heading(clip.world, anatomy.head) - path[:, YAW]).mean() + path[0, YAW]
+    off_forward = np.abs(wrap(np.array([path[0, YAW], looking]) - rest[YAW])).min()
+    at_origin = np.linalg.norm(path[0, :2] - rest[:2]) < 0.5 * anatomy.skeleton.size
+    return float(wrap(rest[YAW] - path[0, YAW])) if at_origin and off_forward < np.radians(20) else 0.0

@@ -1,0 +1,1 @@
+"""Text that users write and files that we export."""

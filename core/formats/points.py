@@ -1,0 +1,147 @@
+"""Requests as people type them (`speed=2.5,turn_rate=20`, `5x5`) or save them from a spreadsheet."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..errors import BlendSpaceError, quoted
+from ..space.axes import Axis, find_axis, finite
+
+NAME = "name"  # The column that names each point's action.
+_RESULTS = re.compile(
+    r"(weight|measured):.*|duration|version|notes?|comments?", re.IGNORECASE
+)  # An exported table has these.
+_UNIT = re.compile(r"(.*?)\s*[(\[]\s*(.*?)\s*[)\]]")
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_MAX_BYTES = 20_000_000
+
+
+def parse_point(text: str) -> dict[str, float]:
+    """Return the values in `speed=2.5,turn_rate=20`."""
+    point = {}
+    for item in filter(str.strip, text.split(",")):
+        name, equals, value = (part.strip() for part in item.rpartition("="))
+        if not equals or not name:
+            raise BlendSpaceError(
+                f'Cannot read "{text}". Write AXIS=VALUE with decimal points: speed=2.5,turn_rate=20.'
+            )
+        if name in point:
+            raise BlendSpaceError(f'{name} is given twice in "{text}". Give each axis one value.')
+        point[name] = _number(value, name)
+    if not point:
+        raise BlendSpaceError("The request is empty. Write AXIS=VALUE, as in speed=2.5,turn_rate=20.")
+    return point
+
+
+def parse_grid(text: str) -> list[int]:
+    """Return the counts in `5x3`."""
+    counts = re.split(r"\s*[xX\u00d7]\s*", text.strip())
+    if not all(re.fullmatch(r"[0-9]{1,9}", count) for count in counts):
+        raise BlendSpaceError(f'Cannot read the grid "{text}". Give the number of points on each axis, as in 5x3.')
+    return [int(count) for count in counts]
+
+
+def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, float]], list[str]]:
+    """Return the points of a CSV file whose header names `axes`, and each one's name (empty where it has none)."""
+    text = _read_text(Path(path))
+    delimiter, rows = _table(text, axes, path)
+    (_, header), *body = rows
+    columns = {index: _column(cell, axes, path) for index, cell in enumerate(header) if cell}
+    used = [column for column in columns.values() if column]
+    if len(set(used)) < len(used):
+        raise BlendSpaceError(
+            f'"{path}" has two columns for {quoted({c for c in used if used.count(c) > 1})}. Remove one.'
+        )
+    points, names = [], []
+    for line, cells in body:
+        if cells == header:
+            continue
+        where = f'"{path}", line {line}'
+        if any(cell for index, cell in enumerate(cells) if index not in columns):
+            raise BlendSpaceError(f"{where} has a value with no heading. Remove it, or write decimals with a point.")
+        row = {column: cells[index] if index < len(cells) else "" for index, column in columns.items() if column}
+        names.append(row.pop(NAME, ""))
+        points.append({axis: _cell(cell, f"{where}: {axis}", delimiter) for axis, cell in row.items()})
+    if not points:
+        raise BlendSpaceError(f'"{path}" has a header but no points. Add a row for each action to bake.')
+    return points, names
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise BlendSpaceError(f'Cannot read "{path}": {error.strerror}. Check the path.') from None
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if len(raw) > _MAX_BYTES or (b"\0" in raw and not wide):
+        raise BlendSpaceError(f'"{path}" is not a list of points. Save it as CSV text, under 20 MB.')
+    try:
+        return raw.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", "replace")  # What Excel writes on Western Windows.
+
+
+def _table(text: str, axes: Sequence[Axis], path: str | Path) -> tuple[str, list[tuple[int, list[str]]]]:
+    """Return the delimiter, and the numbered rows from the header on. The header is the row that names most axes."""
+    best: tuple[int, str, list[tuple[int, list[str]]]] = (0, ",", [])
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        except csv.Error:
+            continue
+        rows = [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
+        for start, (_, cells) in enumerate(rows[:20]):
+            named = sum(_axis_of(cell, axes) is not None for cell in cells)
+            if named > best[0]:
+                best = (named, delimiter, rows[start:])
+    if not best[0]:
+        header = ",".join(axis.name for axis in axes)
+        raise BlendSpaceError(f'"{path}" has no header that names this space\'s axes. Start it with the line: {header}')
+    return best[1:]
+
+
+def _axis_of(cell: str, axes: Sequence[Axis]) -> Axis | None:
+    with_unit = _UNIT.fullmatch(cell)
+    for text in (cell, with_unit[1] if with_unit else cell):
+        try:
+            return axes[find_axis(axes, text)]
+        except BlendSpaceError:
+            continue
+    return None
+
+
+def _column(cell: str, axes: Sequence[Axis], path: str | Path) -> str:
+    """Return the axis that a heading names, or `NAME`, or "" for a column to pass over."""
+    axis = _axis_of(cell, axes)
+    if axis is None:
+        if cell.casefold() == NAME or _RESULTS.fullmatch(cell):
+            return NAME if cell.casefold() == NAME else ""
+        known = quoted([*(axis.name for axis in axes), NAME], 12)
+        raise BlendSpaceError(f'"{path}" has a column "{cell}", which is no axis of this space. Use only {known}.')
+    with_unit = _UNIT.fullmatch(cell)
+    unit = re.sub(r"\u00b0|degrees?", "deg", with_unit[2].casefold()) if with_unit else axis.kind.unit
+    if unit != axis.kind.unit and not axis.is_manual:
+        raise BlendSpaceError(f'"{path}" has a column "{cell}", but {axis.name} is in {axis.kind.unit}. Convert it.')
+    return axis.name
+
+
+def _cell(text: str, what: str, delimiter: str) -> float:
+    if not text:
+        raise BlendSpaceError(f"{what} is empty. Give every point a value in each column.")
+    if delimiter == "," and re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", text):
+        raise BlendSpaceError(f'{what} is "{text}", which could be thousands or decimals. Write it with a point.')
+    return _number(text if "." in text else text.replace(",", "."), what)
+
+
+def _number(text: str, what: str) -> float:
+    plain = text.replace("\u2212", "-")
+    if not _NUMBER.fullmatch(plain):
+        raise BlendSpaceError(f'{what} must be a finite number, not "{text}".')
+    return finite(plain, what)

@@ -1,0 +1,82 @@
+"""Motion over the ground.
+
+A placement is (..., 4): x, y, z in metres and a heading in radians, anticlockwise from +X. A path is (frames, 4)
+placements with an unwrapped heading. A step is (..., 4): metres forward, left and up, and radians turned, taken as a
+steady arc. Steps do not depend on where a path lies or which way it faces, so they are what gets blended.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+FORWARD, LEFT, UP, YAW = range(4)
+
+
+def to_steps(path: np.ndarray) -> np.ndarray:
+    """Return the (frames - 1, 4) steps of `path`."""
+    steps = np.diff(path, axis=0)
+    turn = steps[:, YAW]
+    steps[:, :2] = rotated(steps[:, :2], -(path[:-1, YAW] + turn / 2)) / chord_ratio(turn)[:, None]
+    return steps
+
+
+def from_steps(steps: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Return the path that takes `steps` from the placement `start`."""
+    moves = steps.copy()
+    turn = steps[:, YAW]
+    moves[:, :2] = rotated(steps[:, :2], start[YAW] + turn.cumsum() - turn / 2) * chord_ratio(turn)[:, None]
+    return start + accumulated(moves)
+
+
+def accumulated(steps: np.ndarray) -> np.ndarray:
+    """Return (count + 1, ...) running totals that start at zero."""
+    return np.concatenate([np.zeros((1, *steps.shape[1:])), steps.cumsum(axis=0)])
+
+
+def chord_ratio(turn: np.ndarray) -> np.ndarray:
+    """Return an arc's chord over its length, for arcs that turn by `turn`."""
+    return np.sinc(turn / (2 * np.pi))
+
+
+def rotated(vectors: np.ndarray, angles: np.ndarray | float) -> np.ndarray:
+    """Return (..., 2) `vectors` turned anticlockwise."""
+    cos, sin = np.cos(angles), np.sin(angles)
+    x, y = vectors[..., 0], vectors[..., 1]
+    return np.stack([cos * x - sin * y, sin * x + cos * y], axis=-1)
+
+
+def to_matrix(placements: np.ndarray) -> np.ndarray:
+    """Return (..., 4, 4) matrices whose X axis is the heading."""
+    cos, sin = np.cos(placements[..., YAW]), np.sin(placements[..., YAW])
+    matrices = np.zeros((*placements.shape[:-1], 4, 4))
+    matrices[..., 0, 0], matrices[..., 0, 1], matrices[..., 1, 0], matrices[..., 1, 1] = cos, -sin, sin, cos
+    matrices[..., :3, 3] = placements[..., :3]
+    matrices[..., 2, 2] = matrices[..., 3, 3] = 1.0
+    return matrices
+
+
+def between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """Return the (..., 4, 4) world transforms that carry whatever stands at `start` to `end`."""
+    turn = end[..., YAW] - start[..., YAW]
+    shift = end - start
+    shift[..., :2] = end[..., :2] - rotated(start[..., :2], turn)
+    return to_matrix(shift)
+
+
+def seen_from(placements: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return (..., 3) world `points` as forward, left and up from `placements`, which broadcast against them."""
+    offsets = points - placements[..., :3]
+    offsets[..., :2] = rotated(offsets[..., :2], -placements[..., YAW])
+    return offsets
+
+
+def placed_at(placements: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Return world points from (..., 3) offsets: the inverse of `seen_from`."""
+    flat = rotated(offsets[..., :2], placements[..., YAW]) + placements[..., :2]
+    return np.concatenate([flat, offsets[..., 2:] + placements[..., 2:3]], axis=-1)
+
+
+def steady_arc(path: np.ndarray) -> np.ndarray:
+    """Return the path of constant speed and turn rate between the ends of `path`, which turns less than a circle."""
+    steps = len(path) - 1
+    return from_steps(np.repeat(to_steps(path[[0, -1]]) / steps, steps, axis=0), path[0])

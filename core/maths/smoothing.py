@@ -1,0 +1,32 @@
+"""Smoothing that follows trends right up to a signal's ends, and easing."""
+
+from __future__ import annotations
+
+import numpy as np
+
+
+def smooth(values: np.ndarray, sigma: float, degree: int) -> np.ndarray:
+    """Return (frames, columns) `values` with each frame replaced by a local polynomial fit.
+
+    `sigma`, in frames, is the width of the Gaussian that weights the fit. Polynomials up to `degree` pass unchanged.
+    """
+    count = len(values)
+    if count <= degree + 1 or sigma < 0.5:
+        return values.copy()
+    reach = min(int(4 * sigma) + 1, count - 1)
+    offsets = np.arange(-reach, reach + 1) / sigma
+    kernels = np.exp(-(offsets**2) / 2) * offsets ** np.arange(2 * degree + 1)[:, None]
+
+    def gather(signal: np.ndarray, power: int) -> np.ndarray:
+        return np.correlate(np.pad(signal, reach), kernels[power], "valid")
+
+    powers = np.arange(degree + 1)
+    moments = np.stack([gather(np.ones(count), power) for power in range(2 * degree + 1)], axis=-1)
+    sums = np.array([[gather(column, power) for power in powers] for column in values.T]).T
+    return np.linalg.solve(moments[:, powers[:, None] + powers], sums)[:, 0]
+
+
+def ease(fraction: np.ndarray | float) -> np.ndarray:
+    """Return 0 up to `fraction` 0 and 1 from `fraction` 1, with an S-curve between."""
+    t = np.clip(fraction, 0.0, 1.0)
+    return t * t * (3 - 2 * t)

@@ -1,0 +1,1 @@
+"""A blend space: its editable description, and the frozen evaluator that it compiles to."""

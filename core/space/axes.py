@@ -1,0 +1,143 @@
+"""The kinds of axis, their units, and requests as people write them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..analysis.measures import WHOLE
+from ..errors import BlendSpaceError, unknown_name
+
+MANUAL = "manual:"
+_DEGREE = math.radians(1)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`unit` is that of files and the command line; `in_core` is one of it in metres, seconds and radians."""
+
+    label: str
+    description: str
+    unit: str
+    in_core: float = 1.0
+    tolerance: float = 0.01  # in `unit`: a smaller miss is not worth a warning
+    is_rate: bool = False
+
+
+KINDS = {
+    "speed": Kind("Speed", "How fast the character travels along its path", "m/s", is_rate=True),
+    "turn_rate": Kind("Turn Rate", "How fast it turns; left is positive", "deg/s", _DEGREE, 0.5, is_rate=True),
+    "travel_angle": Kind("Travel Angle", "Where it goes: 0 is forward, 90 left, 180 back", "deg", _DEGREE, 0.5),
+    "slope": Kind("Slope", "How steeply it climbs; uphill is positive", "deg", _DEGREE, 0.5),
+    "turn_angle": Kind("Turn Angle", "How far it turns in all; left is positive", "deg", _DEGREE, 0.5),
+    "distance": Kind("Distance", "How far it ends from where it starts", "m"),
+    "velocity_forward": Kind("Forward Velocity", "Its speed ahead; backwards is negative", "m/s", is_rate=True),
+    "velocity_left": Kind("Left Velocity", "Its speed to the left; right is negative", "m/s", is_rate=True),
+}
+MANUAL_KIND = Kind("Manual", "A value of your own, such as aim or tiredness, that you give each example", "")
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str  # a key of `KINDS`, or "manual:NAME"
+    limits: tuple[float, float] | None = None  # in core units; None fits the examples
+    window: tuple[float, float] = WHOLE  # the part of each clip that is measured, from 0 to 1
+
+    def __post_init__(self) -> None:
+        if self.name not in KINDS and not (self.is_manual and self.label):
+            raise unknown_name("axis", self.name, [*KINDS, MANUAL + "NAME"])
+        if not 0 <= self.window[0] < self.window[1] <= 1:
+            raise BlendSpaceError(f"The window of {self.label} must start before it ends, between 0 and 1.")
+        if self.limits and not -math.inf < self.limits[0] <= self.limits[1] < math.inf:
+            raise BlendSpaceError(f"The range of {self.label} must run from a lower number to a higher one.")
+
+    @property
+    def is_manual(self) -> bool:
+        return self.name.startswith(MANUAL)
+
+    @property
+    def wraps(self) -> bool:
+        return self.name == "travel_angle"
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS.get(self.name, MANUAL_KIND)
+
+    @property
+    def label(self) -> str:
+        return self.name.removeprefix(MANUAL) if self.is_manual else self.kind.label
+
+    def describe(self, value: float) -> str:
+        """Return a value in core units as words: "speed 1.4 m/s"."""
+        name = self.label if self.is_manual else self.label.lower()
+        return f"{name} {short(value / self.kind.in_core)} {self.kind.unit}".rstrip()
+
+    def differs(self, value: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Return whether `value` misses `wanted` by enough to tell the user. Both are in core units."""
+        gap = np.abs(value - wanted)
+        if self.wraps:
+            gap = np.abs((gap + np.pi) % (2 * np.pi) - np.pi)
+        relative = 0.01 * np.abs(wanted) if self.kind.in_core == 1 else 0.0
+        return gap > np.maximum(self.kind.tolerance * self.kind.in_core, relative)
+
+
+def short(value: float, places: int = 2) -> str:
+    """Return `value` without needless digits, and never as "-0"."""
+    return f"{round(value, places) + 0.0:g}"
+
+
+def axis_name(text: str) -> str:
+    """Return the name of the axis that `text` means, forgiving letter case, spaces and hyphens."""
+    text = text.strip()
+    if text.casefold().startswith(MANUAL):
+        return Axis(MANUAL + text[len(MANUAL) :].strip()).name
+    return Axis(_folded(text) if _folded(text) in KINDS else text).name
+
+
+def find_axis(axes: Sequence[Axis], text: str) -> int:
+    """Return the index of the axis that `text` means. A manual axis also answers to its bare name."""
+    spellings = ([axis.name for axis in axes], [_folded(axis.name) for axis in axes], [_folded(a.label) for a in axes])
+    for names, wanted in zip(spellings, (text, _folded(text), _folded(text)), strict=True):
+        if wanted in names:
+            return names.index(wanted)
+    raise unknown_name("axis in this space", text, [axis.name for axis in axes])
+
+
+def to_query(axes: Sequence[Axis], values: Mapping[str, float]) -> np.ndarray:
+    """Return the (axes,) query, in core units, for `values` by axis name in file units. An axis left out is 0."""
+    query = np.zeros(len(axes))
+    given = set()
+    for name, value in values.items():
+        index = find_axis(axes, name)
+        if index in given:
+            raise BlendSpaceError(f"{axes[index].name} is given twice. Give each axis one value.")
+        given.add(index)
+        query[index] = finite(value, name) * axes[index].kind.in_core
+    return query
+
+
+def to_values(axes: Sequence[Axis], query: np.ndarray) -> dict[str, float]:
+    """Return an (axes,) point in core units as values by axis name, in file units."""
+    return {axis.name: tidy(value / axis.kind.in_core) for axis, value in zip(axes, query, strict=True)}
+
+
+def tidy(value: float) -> float:
+    """Return `value` without rounding noise, for output."""
+    return round(float(value), 6) + 0.0
+
+
+def finite(value: object, name: str) -> float:
+    try:
+        number = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        number = math.nan
+    if not abs(number) < 1e30:
+        raise BlendSpaceError(f'{name} must be a finite number, not "{value}".')
+    return number
+
+
+def _folded(text: str) -> str:
+    return "_".join(text.casefold().replace("-", " ").replace(": ", ":").split())

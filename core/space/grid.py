@@ -1,0 +1,40 @@
+"""Regular grids of queries."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..errors import BlendSpaceError
+from .axes import Axis
+
+MAX_GRID_POINTS = 100_000
+
+
+def grid_values(axes: Sequence[Axis], ranges: np.ndarray, counts: Sequence[int], closed: bool) -> list[np.ndarray]:
+    """Return each axis's values across its (axes, 2) range. One count serves for every axis.
+
+    Unless `closed`, a full circle leaves out -180 degrees, which is the same as 180.
+    """
+    counts = list(counts) * len(axes) if len(counts) == 1 else list(counts)
+    if len(counts) != len(axes):
+        example = "x".join(["5"] * len(axes))
+        raise BlendSpaceError(f"The grid needs {len(axes)} number(s), one for each axis, such as {example}.")
+    if min(counts) < 1 or math.prod(counts) > MAX_GRID_POINTS:
+        raise BlendSpaceError(f"A grid needs at least 1 point on each axis, and at most {MAX_GRID_POINTS:,} in all.")
+    values = []
+    for axis, (low, high), count in zip(axes, ranges, counts, strict=True):
+        if count == 1 or high - low < 1e-9:
+            values.append(np.array([(low + high) / 2]))
+        elif axis.wraps and not closed and high - low > 2 * np.pi - 1e-6:
+            values.append(np.sort(np.pi - (np.pi - np.arange(count) * 2 * np.pi / count) % (2 * np.pi)))
+        else:
+            values.append(np.linspace(low, high, count))
+    return values
+
+
+def grid_points(values: Sequence[np.ndarray]) -> np.ndarray:
+    """Return the (points, axes) grid over each axis's `values`, the first axis changing fastest."""
+    return np.stack(np.meshgrid(*values[::-1], indexing="ij")[::-1], axis=-1).reshape(-1, len(values))

@@ -1,0 +1,148 @@
+"""Where the examples sit, how far they reach, and each one's share of a request.
+
+Solvers mix points in straight lines, so positions are first embedded in coordinates in which motion really does mix
+that way. Each axis is scaled by its range. A direction goes on a circle, and directions and slopes are multiplied by
+the speed, so that an idle sits at the centre and belongs to all of them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..maths.euler import wrap
+from ..maths.hull import nearest_weights
+from ..solvers import fit_solver
+from ..solvers.base import distances
+from .axes import Axis
+
+_LEAST_RANGE = 20  # Tolerances. Scaling a narrower range up would turn measuring noise into an axis.
+_WIDEST_GAP = np.radians(170)  # Directions farther apart than this do not blend into the ones between them.
+_WIDEST_MIX = np.radians(100)  # Clips that go more different ways than this cancel out instead of mixing.
+_REFINEMENTS = 2
+_NEGLIGIBLE = 1e-5
+
+
+class Layout:
+    def __init__(self, axes: Sequence[Axis], positions: np.ndarray, directed: np.ndarray, solver: str) -> None:
+        """`positions` is (examples, axes) in core units; (examples,) `directed` is false for those that go nowhere."""
+        self.axes, self.positions = tuple(axes), positions
+        names = [axis.name for axis in axes]
+        self._pace = next((names.index(name) for name in ("speed", "distance") if name in names), None)
+        self._angle = names.index("travel_angle") if "travel_angle" in names else None
+        self._slope = names.index("slope") if "slope" in names and self._pace is not None else None
+        self._straight = [index for index in range(len(axes)) if index != self._angle]
+        if self._pace is None:
+            self._reach = (directed if directed.any() else ~directed).astype(float)
+        else:
+            self._fastest = max(np.abs(positions[:, self._pace]).max(), 1e-9)
+            self._reach = np.abs(positions[:, self._pace]) / self._fastest
+
+        fitted = np.column_stack([positions.min(axis=0), positions.max(axis=0)])
+        if self._angle is not None:
+            going = self._reach > 0.01
+            fitted[self._angle], widest = _covered_arc(positions[going if going.any() else ~going, self._angle])
+            self._arc = fitted[self._angle].copy()
+            self._coherence = 0.99 * np.cos(max(_WIDEST_MIX, widest) / 2)
+        self.ranges = np.array([axis.limits or fit for axis, fit in zip(axes, fitted, strict=True)])  # (axes, 2)
+        least = [1e-9 if axis.is_manual else _LEAST_RANGE * axis.kind.tolerance * axis.kind.in_core for axis in axes]
+        self._spans = np.maximum(np.ptp(self.ranges, axis=1), least)
+        if self._angle is not None:
+            self._spans[self._angle] = min(self._spans[self._angle], 2.0)  # The circle's diameter.
+        self.points = self._embed(positions, self._reach)
+        self._solver = fit_solver(self.points, solver)
+
+    def solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return, for (count, axes) queries, the nearest points that the examples reach and their (count, examples)
+        shares. Inside the hull the nearest point is the query."""
+        queries = self._clamped(queries)
+        reach = np.ones(len(queries)) if self._pace is None else np.abs(queries[:, self._pace]) / self._fastest
+        embedded = self._embed(queries, reach)
+        corners = np.array([self._nearest(*row) for row in zip(queries, embedded, reach, strict=True)])
+        goals = corners @ self.points
+        # A smooth solver falls a little short of its query. Asking it for that much more closes most of the gap.
+        asked = goals
+        shares = self._solver.weights(asked)
+        for _ in range(_REFINEMENTS):
+            asked = asked + goals - shares @ self.points
+            shares = self._solver.weights(asked)
+        shares = np.where(np.abs(shares) < _NEGLIGIBLE, 0.0, shares)
+        return self.position_of(corners, queries), shares / shares.sum(axis=1, keepdims=True)
+
+    def position_of(self, shares: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        """Return the (count, axes) positions of mixes. One that goes nowhere takes its query's direction and slope."""
+        positions = shares @ self.positions
+        going = shares * self._reach
+        total = going.sum(axis=1)
+        moves = total > _NEGLIGIBLE
+        if self._slope is not None:
+            slope = going @ self.positions[:, self._slope] / np.where(moves, total, 1.0)
+            positions[:, self._slope] = np.where(moves, slope, queries[:, self._slope])
+        if self._angle is not None:
+            asked = queries[:, self._angle]
+            off = np.angle((going * np.exp(1j * (self.positions[:, self._angle] - asked[:, None]))).sum(axis=1))
+            positions[:, self._angle] = asked + np.where(moves, off, 0.0)
+        return positions
+
+    def coincident(self) -> list[tuple[int, int]]:
+        """Return the pairs of examples that sit in practically the same place."""
+        return [(a, b) for a, b in np.argwhere(np.triu(distances(self.points, self.points) < 1e-3, 1)).tolist()]
+
+    def is_thin(self) -> bool:
+        """Return whether the examples lie along a line or plane, so that some axis hardly can be set on its own."""
+        if len(self.axes) < 2 or len(self.points) < 2:
+            return False
+        layouts = [self.points]
+        if len({axis.kind.unit for axis in self.axes}) == 1 and self._angle is None:
+            layouts.append(self.positions)  # Scaling by the ranges would stretch a level sliver into a fair shape.
+        for points in layouts:
+            spread = np.append(np.linalg.svd(points - points.mean(axis=0), compute_uv=False), np.zeros(len(self.axes)))
+            if spread[len(self.axes) - 1] < 0.03 * spread[0]:
+                return True
+        return False
+
+    def _clamped(self, queries: np.ndarray) -> np.ndarray:
+        clamped = np.clip(queries, *self.ranges.T)
+        if self._angle is not None:
+            angles = queries[:, self._angle]
+            for low, high in (self.ranges[self._angle], self._arc):
+                middle = (low + high) / 2
+                angles = np.clip(middle + wrap(angles - middle), low, high)
+            clamped[:, self._angle] = angles
+        return clamped
+
+    def _embed(self, positions: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        scaled = positions / self._spans
+        if self._slope is not None:
+            scaled[:, self._slope] *= reach
+        if self._angle is None:
+            return scaled
+        angles, radius = positions[:, self._angle], reach / self._spans[self._angle]
+        return np.column_stack([scaled[:, self._straight], radius * np.cos(angles), radius * np.sin(angles)])
+
+    def _nearest(self, query: np.ndarray, embedded: np.ndarray, reach: float) -> np.ndarray:
+        """Return (examples,) weights for the point of the hull nearest one query."""
+        if self._angle is None:
+            return nearest_weights(self.points - embedded)
+        # A mix of two directions lies on a chord, inside the circle. So the direction must be right, while the
+        # radius need only be as large as it can be, and not so small that the clips cancel.
+        off = self.positions[:, self._angle] - query[self._angle]
+        radius = self._reach / self._spans[self._angle]
+        shortfall = 0.01 * (radius * np.cos(off) - reach / self._spans[self._angle])
+        offsets = np.column_stack([(self.points - embedded)[:, :-2], radius * np.sin(off), shortfall])
+        spare = radius * (np.cos(off) - self._coherence)
+        # Each point is listed with and without its spare coherence, so that only a lack of it costs anything.
+        listed = np.vstack([np.column_stack([offsets, spare]), np.column_stack([offsets, np.minimum(spare, 0)])])
+        return nearest_weights(listed).reshape(2, -1).sum(axis=0)
+
+
+def _covered_arc(angles: np.ndarray) -> tuple[tuple[float, float], float]:
+    """Return the range of directions that `angles` cover, and the widest gap inside it."""
+    ordered = np.sort(wrap(angles))
+    gaps = np.diff(ordered, append=ordered[0] + 2 * np.pi)
+    widest = len(gaps) - 1 - int(gaps[::-1].argmax())
+    if gaps[widest] < _WIDEST_GAP:
+        return (-np.pi, np.pi), gaps[widest]
+    low = ordered[(widest + 1) % len(ordered)]
+    return (low, low + 2 * np.pi - gaps[widest]), np.delete(gaps, widest).max(initial=0.0)

@@ -1,0 +1,89 @@
+"""What to warn the user about, in their words. Warnings are data, so that the panel and the command line agree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..errors import quoted
+from ..maths import quat
+from ..pose import LOCATION, ROTATION, SCALE
+from .axes import Axis, short
+from .layout import Layout
+from .spec import BlendSpaceSpec
+from .tracks import Track
+
+_VISIBLE_SEAM = 0.005  # Of the body's size.
+
+
+def of_space(spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout) -> tuple[str, ...]:
+    read = (warning for example in spec.examples for warning in example.clip.warnings)
+    return tuple(dict.fromkeys([*read, *_layout(spec, tracks, layout), *_seams(spec, tracks), *_unkeyed(spec)]))
+
+
+def of_blend(
+    axes: Sequence[Axis], requested: np.ndarray, nearest: np.ndarray, measured: np.ndarray, travels: bool
+) -> tuple[str, ...]:
+    if not any(axis.differs(*pair) for axis, *pair in zip(axes, measured, requested, strict=True)):
+        return ()
+    asked, given = describe(axes, requested), describe(axes, measured)
+    if any(axis.differs(*pair) for axis, *pair in zip(axes, nearest, requested, strict=True)):
+        return (f"No mix of the examples reaches {asked}, so this is the nearest: {given}. Add an example out there.",)
+    if not travels:
+        return (f"The examples for {asked} stay in place, so their blend does too. The game has to move it.",)
+    return (f"The blend for {asked} measures {given}; a larger trim would skate. Add an example nearer to it.",)
+
+
+def describe(axes: Sequence[Axis], point: np.ndarray) -> str:
+    return ", ".join(axis.describe(value) for axis, value in zip(axes, point, strict=True))
+
+
+def _layout(spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout) -> Iterator[str]:
+    groups: dict[int, list[int]] = {}
+    for first, second in layout.coincident():
+        if not any(first in group[1:] for group in groups.values()):
+            groups.setdefault(first, [first]).append(second)
+    for first, group in groups.items():
+        in_place = all(tracks[index].travel.motion == "in_place" and tracks[index].duration for index in group)
+        fix = "They stay in place, so give them positions by hand." if in_place else "Move one or remove it."
+        yield (
+            f"{quoted(tracks[index].name for index in group)} {'both' if len(group) == 2 else 'all'} sit at "
+            f"{describe(spec.axes, layout.positions[first])}, and always blend equally. {fix}"
+        )
+    if layout.is_thin():
+        yield (
+            "The examples' layout is thin: they lie nearly on one line or plane, so the axes cannot be set "
+            "independently. Add an example off to the side, or remove an axis."
+        )
+
+
+def _seams(spec: BlendSpaceSpec, tracks: Sequence[Track]) -> Iterator[str]:
+    size = spec.examples[0].clip.skeleton.size
+    gaping = [track for track in tracks if spec.loop and track.travel.seam > _VISIBLE_SEAM * size]
+    if gaping:
+        worst = max(track.travel.seam for track in gaping)
+        yield (
+            f"The last pose of {quoted(track.name for track in gaping)} is up to {short(100 * worst, 1)} cm from the "
+            "first. Blends spread that gap over the cycle. Choose a frame range of whole cycles, or turn Loop off."
+        )
+
+
+def _unkeyed(spec: BlendSpaceSpec) -> Iterator[str]:
+    """Name the bones that one example moves and another does not key."""
+    skeleton = spec.examples[0].clip.skeleton
+    rest = skeleton.rest
+    moved = np.zeros((len(skeleton), 3), bool)
+    for example in spec.examples:
+        pose = example.clip.pose
+        moved[:, LOCATION] |= np.abs(pose.location - rest.location).max(axis=(0, 2)) > 1e-4
+        moved[:, ROTATION] |= np.abs(quat.dot(pose.rotation, rest.rotation)).min(axis=(0, 2)) < 1 - 1e-6
+        moved[:, SCALE] |= np.abs(pose.scale - rest.scale).max(axis=(0, 2)) > 1e-4
+    moved[0] = False
+    for example in spec.examples:
+        lacking = np.flatnonzero(moved.any(axis=1) & ~example.clip.keyed.any(axis=1))
+        if len(lacking):
+            yield (
+                f'"{example.name}" does not key {quoted((skeleton.names[node] for node in lacking), 4)}, which other '
+                "examples move, so it counts as the rest pose there. Key those bones if that is not what you want."
+            )

@@ -1,0 +1,60 @@
+"""Good first choices for a new space, from the rows that `describe_clips` gives."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .axes import MANUAL
+
+Row = Mapping[str, Any]
+_IDLE = re.compile(r"idle|stand", re.IGNORECASE)
+_GAIT = re.compile(r"walk|run|jog|sprint|strafe|turn|trot|gallop", re.IGNORECASE)
+_ONE_SHOT_AXES = {"distance", "turn_angle"}
+
+
+def suggest_examples(rows: Sequence[Row]) -> list[str]:
+    """Return the names of the clips that look like level locomotion cycles, each place once, with one idle."""
+    moving = [row for row in rows if row["speed"] or row["turn_rate"]]
+    gaits = [row for row in moving if _GAIT.search(row["name"])] or moving
+    cycles = [row for row in gaits if row["loops"]] or gaits
+    ahead = [row for row in cycles if abs(row["travel_angle"]) < 20 and abs(row["slope"]) < 5]
+    # Strafes make a space of their own, unless there are no turns to make one of.
+    chosen = ahead if any(abs(row["turn_rate"]) > 10 for row in ahead) else cycles
+    places: dict[tuple[float, ...], str] = {}
+    for row in sorted(chosen, key=lambda row: (len(row["name"]), row["name"])):
+        place = (
+            round(row["speed"], 1),
+            round(row["turn_rate"] / 5),
+            round(row["travel_angle"] / 10),
+            round(row["slope"]),
+        )
+        places.setdefault(place, row["name"])
+    idles = [row for row in rows if row not in moving and row["duration"] and _IDLE.search(row["name"])]
+    idles.sort(key=lambda row: (len(row["name"]), -row["duration"]))
+    names = {*places.values(), *(row["name"] for row in idles[:1])}
+    return [row["name"] for row in rows if row["name"] in names]
+
+
+def suggest_axes(rows: Sequence[Row]) -> list[str]:
+    """Return the axes on which the clips differ, or one manual axis if there is none."""
+
+    def spread(name: str, among: Sequence[Row] = rows) -> float:
+        return float(np.ptp([row[name] for row in among])) if among else 0.0
+
+    going = [row for row in rows if row["speed"] > 0.1 * max(row["speed"] for row in rows)]
+    directions = np.exp(1j * np.radians([row["travel_angle"] for row in going]))
+    differs = {
+        "speed": spread("speed") > max(0.05, 0.1 * max((row["speed"] for row in rows), default=0.0)),
+        "turn_rate": spread("turn_rate") > 15,
+        "travel_angle": bool(going) and np.abs(np.angle(directions[:, None] / directions)).max() > np.radians(40),
+        "slope": spread("slope", going) > 8,
+    }
+    return [name for name, wanted in differs.items() if wanted] or [MANUAL + "Blend"]
+
+
+def suggest_loop(rows: Sequence[Row], axes: Sequence[str]) -> bool:
+    return _ONE_SHOT_AXES.isdisjoint(axes) and 2 * sum(row["loops"] for row in rows) >= len(rows)

@@ -1,0 +1,88 @@
+"""The last small correction that makes a blend measure what was asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..maths import ground
+from ..maths.euler import wrap
+from ..maths.ground import UP, YAW
+
+# Past these a trim shows as skating, so the blend is delivered short instead.
+MAX_STRIDE = 0.15
+MAX_TURN_RATE = np.radians(10)
+MAX_DIRECTION = np.radians(10)
+MAX_SLOPE = np.radians(5)
+_ROUNDS = 4  # The four trims disturb each other slightly.
+_EXACT = 1e-7
+
+
+@dataclass(frozen=True)
+class Trim:
+    stride: float = 1.0  # factor
+    turn_rate: float = 0.0  # radians a second, added
+    direction: float = 0.0  # radians, added
+    slope: float = 0.0  # radians, added
+
+    def apply(self, steps: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        """Return trimmed (count, 4) steps; (count,) `seconds` says how much of the added turn each one takes."""
+        trimmed = steps * [self.stride, self.stride, self.stride, 1.0]
+        trimmed[:, :2] = ground.rotated(trimmed[:, :2], self.direction)
+        trimmed[:, UP] += np.tan(self.slope) * np.linalg.norm(trimmed[:, :2], axis=1)
+        trimmed[:, YAW] += self.turn_rate * seconds
+        return trimmed
+
+
+def trim_steps(
+    steps: np.ndarray,
+    duration: float,
+    loop: bool,
+    goal: Mapping[str, float],
+    measure: Callable[[np.ndarray], dict[str, float]],
+) -> tuple[np.ndarray, Trim, dict[str, float]]:
+    """Return (count, 4) `steps` trimmed towards `goal`, the trim, and what `measure` finds in them; all by axis name."""
+    trim, trimmed, measured = Trim(), steps, measure(steps)
+    if not steps.any():
+        return trimmed, trim, measured
+    # A loop turns evenly. A one-shot turns while it moves, and not as it stands at either end.
+    activity = np.ones(len(steps)) if loop else np.linalg.norm(steps, axis=1)
+    seconds = duration * activity / activity.sum()
+    for _ in range(_ROUNDS):
+        better = _improved(trim, goal, measured, duration)
+        if max(abs(a - b) for a, b in zip(vars(better).values(), vars(trim).values(), strict=True)) < _EXACT:
+            break
+        trim, trimmed = better, better.apply(steps, seconds)
+        measured = measure(trimmed)
+    return trimmed, trim, measured
+
+
+def _improved(trim: Trim, goal: Mapping[str, float], measured: Mapping[str, float], duration: float) -> Trim:
+    def lacking(name: str) -> float:
+        return goal[name] - measured[name] if name in goal else 0.0
+
+    wanted, present = (
+        complex(values.get("velocity_forward", 0.0), values.get("velocity_left", 0.0)) for values in (goal, measured)
+    )
+    pace = next((name for name in ("speed", "distance") if name in goal), None)
+    ratio = _ratio(goal[pace], measured[pace]) if pace else _ratio(abs(wanted), abs(present))
+    direction = float(wrap(np.array(lacking("travel_angle"))))
+    if {"velocity_forward", "velocity_left"} <= goal.keys() and min(abs(wanted), abs(present)) > _EXACT:
+        direction = float(np.angle(wanted / present))
+    turn_rate = lacking("turn_rate") if "turn_rate" in goal else lacking("turn_angle") / duration
+    return Trim(
+        stride=1 + _limited(trim.stride * ratio - 1, MAX_STRIDE),
+        turn_rate=_limited(trim.turn_rate + turn_rate, MAX_TURN_RATE),
+        direction=_limited(trim.direction + direction, MAX_DIRECTION),
+        slope=_limited(trim.slope + lacking("slope"), MAX_SLOPE),
+    )
+
+
+def _ratio(wanted: float, present: float) -> float:
+    return wanted / present if present > 1e-6 else 1.0
+
+
+def _limited(value: float, limit: float) -> float:
+    return float(min(max(value, -limit), limit))
