@@ -1,0 +1,83 @@
+"""Naming baked actions, and knowing which ones are ours to replace."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import bpy
+from bpy.types import Action
+
+from ..core.space.axes import Axis, short
+from .spaces import fingerprints
+from .spaces.properties import settings
+
+_MARK = "blend_spaces_bake"
+_MARK_VERSION = 1
+_LONGEST = 58  # Bytes. Blender 4 cuts names at 63, and a clash adds ".001".
+_ABBREVIATIONS = {
+    "turn_rate": "turn",
+    "travel_angle": "dir",
+    "turn_angle": "angle",
+    "distance": "dist",
+    "velocity_forward": "fwd",
+    "velocity_left": "left",
+}
+
+
+def default_name(space: str, axes: Sequence[Axis], point: Mapping[str, float], cycles: int, in_place: bool) -> str:
+    """Return a name such as "Locomotion_speed2.5_turn-20"."""
+    words = [_ABBREVIATIONS.get(a.name, a.label if a.is_manual else a.name) + short(point[a.name]) for a in axes]
+    ending = "".join(f"_{word}" for word in [*words, *[f"x{cycles}"] * (cycles > 1), *["in_place"] * in_place])
+    return _cut(space, max(12, _LONGEST - len(ending.encode()))) + ending
+
+
+def is_baked(action: Action) -> bool:
+    return _MARK in action
+
+
+def claim(name: str, origin: Mapping[str, Any], spoken_for: Collection[str]) -> tuple[str, str]:
+    """Return the name that a bake of `origin` gets, and a warning if it cannot have `name`.
+
+    A name that is in use is taken over only from an untouched bake of the same origin.
+    """
+    base, warning = _cut(name, _LONGEST), ""
+    for number in itertools.count():
+        candidate = f"{base}.{number:03}" if number else base
+        holder = bpy.data.actions.get((candidate, None))  # type: ignore[call-overload]
+        reason = "is baked twice" if candidate in spoken_for else _why_kept(holder, origin) if holder else ""
+        if not reason:
+            break
+        warning = warning or f'"{candidate}" {reason}'
+    return candidate, f'{warning}, so this bake is called "{candidate}".' if warning else ""
+
+
+def install(action: Action, name: str, origin: Mapping[str, Any]) -> None:
+    """Give a new bake its claimed name. Whatever used the bake that it replaces now uses this one."""
+    old = bpy.data.actions.get((name, None))  # type: ignore[call-overload]
+    if old:
+        old.user_remap(action)
+        bpy.data.actions.remove(old)
+    action.name, action.use_fake_user = name, True
+    mark = {"version": _MARK_VERSION, "name": name, "origin": origin, "keys": fingerprints.of_keys(action)}
+    action[_MARK] = json.dumps(mark)
+
+
+def _why_kept(action: Action, origin: Mapping[str, Any]) -> str:
+    try:
+        mark = json.loads(action[_MARK])
+        ours = mark["version"] == _MARK_VERSION and mark["name"] == action.name and mark["origin"] == origin
+    except (KeyError, TypeError, ValueError):
+        ours = False
+    if not ours:
+        return "is the name of another action"
+    spaces = (space for obj in bpy.data.objects if obj.type == "ARMATURE" for space in settings(obj).spaces)
+    if any(example.action == action for space in spaces for example in space.examples):
+        return "is an example of a space"
+    return "" if mark.get("keys") == fingerprints.of_keys(action) else "was edited after it was baked"
+
+
+def _cut(text: str, most: int) -> str:
+    return text.encode()[:most].decode(errors="ignore")

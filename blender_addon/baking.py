@@ -1,0 +1,128 @@
+"""Evaluating a space, and baking it to ordinary actions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action
+
+from ..core.errors import BlendSpaceError
+from ..core.progress import Progress, tracked
+from ..core.space.axes import tidy, to_query, to_values
+from ..core.space.grid import grid_points, grid_values
+from ..core.space.space import Blend, BlendSpace
+from . import baked
+from .actions.writing import write_action
+from .spaces import cache
+from .spaces.properties import BlendSpaceSettings
+
+MAX_BAKES = 5000
+Point = Mapping[str, float]
+
+
+def describe(space: BlendSpaceSettings, progress: Progress | None = None) -> dict[str, Any]:
+    """Return the space's axes with their ranges, its examples with their positions, and its warnings."""
+    built = cache.compiled(space, verify=True, progress=progress)
+    lowest, highest = (to_values(built.axes, end) for end in built.ranges.T)
+    return {
+        "name": space.name,
+        "loop": space.loop,
+        "axes": [
+            {"name": a.name, "unit": a.kind.unit, "min": lowest[a.name], "max": highest[a.name]} for a in built.axes
+        ],
+        "examples": [
+            {
+                "name": track.name,
+                "duration": tidy(track.duration),
+                "motion": track.travel.motion,
+                "position": to_values(built.axes, position),
+            }
+            for track, position in zip(built.tracks, built.positions, strict=True)
+        ],
+        "warnings": list(cache.peek(space).warnings),
+    }
+
+
+def evaluate(space: BlendSpaceSettings, point: Point | None = None) -> dict[str, Any]:
+    """Return what a bake of `point`, or of the sliders, would be, without making it."""
+    built = cache.compiled(space)
+    return _report(built, built.blend(cache.requested(space, built) if point is None else to_query(built.axes, point)))
+
+
+def grid(space: BlendSpaceSettings, counts: Sequence[int] | None = None) -> list[dict[str, float]]:
+    """Return the points of a grid over the axes' ranges, with `counts` on each axis or else the axes' own."""
+    built = cache.compiled(space)
+    values = grid_values(built.axes, built.ranges, counts or [axis.grid_points for axis in space.axes], closed=False)
+    return [to_values(built.axes, point) for point in grid_points(values)]
+
+
+def bake(
+    space: BlendSpaceSettings,
+    points: Point | Sequence[Point] | None = None,
+    *,
+    cycles: int = 1,
+    in_place: bool = False,
+    names: Sequence[str] | None = None,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Bake one point, a list of them or the sliders, and return `{"actions": [...], "warnings": [...]}`.
+
+    Either every action is made or none is. Nothing is assigned to the rig.
+    """
+    built = cache.compiled(space, verify=True, progress=progress)
+    rig: Any = space.id_data
+    listed = [points] if isinstance(points, Mapping) else points
+    queries = [cache.requested(space, built)] if listed is None else [to_query(built.axes, point) for point in listed]
+    if not 0 < len(queries) <= MAX_BAKES:
+        raise BlendSpaceError(f"That would bake {len(queries):,} actions. Ask for 1 to {MAX_BAKES:,} at a time.")
+    if names is not None and len(names) != len(queries):
+        raise BlendSpaceError(f"There are {len(names)} names for {len(queries)} points. Give one name for each.")
+    if cycles != 1 and not space.loop:
+        raise BlendSpaceError(f'"{space.name}" plays once, so it has no cycles to repeat. Bake 1, or turn Loop on.')
+
+    made: dict[str, tuple[Action, dict[str, Any]]] = {}
+    reports = []
+    try:
+        for index in tracked(range(len(queries)), progress, "Baking"):
+            blend = built.blend(queries[index])
+            report = _report(built, blend)
+            given = names[index].strip() if names else ""
+            # A name that the user chose stands for that action, wherever it is baked from next time.
+            at = None if given else [round(value, 4) for value in report["requested"].values()]
+            origin = {"rig": rig.name, "space": space.name, "at": at}
+            wanted = given or baked.default_name(space.name, built.axes, report["requested"], cycles, in_place)
+            name, clash = baked.claim(wanted, origin, made)
+            motion = built.motion(blend, cycles, in_place)
+            action = write_action(".Baking", rig, built.skeleton, motion.pose, built.keyed, motion.extras)
+            made[name] = action, origin
+            action.frame_start, action.frame_end = 0, len(motion.pose) - 1
+            action.use_frame_range, action.use_cyclic = bool(blend.frames), space.loop
+            report["warnings"] += [clash] if clash else []
+            reports.append({"name": name, **report, "cycles": cycles, "in_place": in_place})
+    except BaseException:
+        bpy.data.batch_remove([action for action, _ in made.values()])
+        raise
+    for name, (action, origin) in made.items():
+        baked.install(action, name, origin)
+    warnings = [*cache.peek(space).warnings, *(warning for report in reports for warning in report["warnings"])]
+    return {"actions": reports, "warnings": list(dict.fromkeys(warnings))}
+
+
+def _report(space: BlendSpace, blend: Blend) -> dict[str, Any]:
+    trim = blend.trim
+    return {
+        "requested": to_values(space.axes, blend.requested),
+        "measured": to_values(space.axes, blend.measured),
+        "weights": {space.tracks[index].name: tidy(blend.weights[index]) for index in np.flatnonzero(blend.weights)},
+        "duration": tidy(blend.duration),
+        "frames": blend.frames,
+        "trim": {
+            "stride": tidy(trim.stride - 1),
+            **{name: tidy(math.degrees(getattr(trim, name))) for name in ("turn_rate", "direction", "slope")},
+        },
+        "warnings": list(blend.warnings),
+    }

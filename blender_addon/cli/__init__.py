@@ -1,0 +1,77 @@
+"""The `blendspace` command, from pip or as `blender --background --command blendspace`."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from ...core.errors import BlendSpaceError
+from .arguments import parse
+from .console import Console
+
+SUCCESS, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+_command: list[Any] = []
+
+
+def main(argv: Sequence[str]) -> int:
+    """Run one command and return its exit code. It replaces the open file."""
+    try:
+        args = parse(argv)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    try:
+        with Console(args.verbose) as console:
+            # Only now, so that --help and a mistyped flag need not wait for Blender to load.
+            from ... import register as register_addon
+            from . import commands, tables
+
+            register_addon()
+            result = getattr(commands, args.command)(args, console.progress)
+    except BlendSpaceError as error:
+        print(f"blendspace: error: {error}", file=sys.stderr)
+        if args.json:
+            print(json.dumps({"error": str(error)}))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("blendspace: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    if args.json:
+        print(json.dumps(result, allow_nan=False))
+    else:
+        print(_printable(getattr(tables, args.command)(result)), flush=True)
+        print(tables.warnings(result["warnings"]), end="", file=sys.stderr)
+    return SUCCESS if result.get("passed", True) else FAILED
+
+
+def run() -> NoReturn:
+    """The console script."""
+    try:
+        code = main(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        code = SUCCESS
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        code = FAILED
+    sys.stderr.flush()
+    os._exit(code)  # Some bpy wheels hang or crash while Python shuts down.
+
+
+def _printable(text: str) -> str:
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def register() -> None:
+    import bpy
+
+    _command.append(bpy.utils.register_cli_command("blendspace", main))
+
+
+def unregister() -> None:
+    import bpy
+
+    bpy.utils.unregister_cli_command(_command.pop())

@@ -1,0 +1,94 @@
+"""The commands' flags. They are public: add to them, but do not change or remove any."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from ...core.solvers import SOLVERS
+from ...core.space.axes import KINDS
+
+_UNITS = "Speeds are in m/s, angles in degrees and turn rates in degrees a second. Left and uphill are positive."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"blendspace: error: {message}. See `{self.prog} --help`.\n")
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    words = list(argv)
+    for index, word in enumerate(words[:-1]):
+        if word == "--forward":  # argparse would take -Y for a flag.
+            words[index + 1] = words[index + 1].replace("-", "neg_", 1)
+    return _parser().parse_args(words or ["--help"])
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="blendspace", description="Blend a rig's actions into the motion you ask for.", epilog=_UNITS)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> Any:
+        # Without abbreviations, a new flag cannot break a script.
+        added = commands.add_parser(name, help=summary, description=summary, epilog=_UNITS, allow_abbrev=False)
+        added.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
+        added.add_argument("--verbose", action="store_true", help="show Blender's own messages on standard error")
+        return added
+
+    demo = command("demo", "build, bake and export a space on the built-in character")
+    demo.add_argument("--out", default="blendspace-demo", metavar="DIR", help="default: %(default)s")
+
+    analyze = command("analyze", "measure the speed, turn and direction of clips")
+    _add_inputs(analyze)
+    analyze.add_argument("--window", default="0:1", metavar="A:B", help="the part to measure; 0.8:1 is the last fifth")
+
+    build = command("build", "make a blend space from clips, and save it in a .blend")
+    _add_inputs(build)
+    build.add_argument("--out", required=True, metavar="FILE.blend")
+    build.add_argument("--axes", metavar="A,B", help=f"from {', '.join(KINDS)}, manual:NAME; default: those that vary")
+    build.add_argument("--name", default="Locomotion", help="the space's name; default: %(default)s")
+    build.add_argument("--solver", default="projected", metavar="NAME", help=", ".join(SOLVERS))
+    build.add_argument("--window", action="append", default=[], metavar="AXIS=A:B", help="measure an axis over a part")
+    build.add_argument(
+        "--position", action="append", default=[], nargs=2, metavar=("EXAMPLE", "AXIS=VALUE"), help="place one by hand"
+    )
+    playing = build.add_mutually_exclusive_group()
+    playing.add_argument("--loop", action="store_const", const=True, help="the clips are cycles; default: detected")
+    playing.add_argument("--one-shot", action="store_const", const=False, dest="loop", help="the clips play once")
+
+    bake = command("bake", "bake points of a space to actions")
+    _add_space(bake)
+    points = bake.add_mutually_exclusive_group(required=True)
+    points.add_argument("--at", action="extend", nargs="+", metavar="AXIS=VALUE,...", help="an axis left out is 0")
+    points.add_argument("--grid", metavar="5x5", help="this many points on each axis")
+    points.add_argument("--points", metavar="FILE.csv", help="a column for each axis, and optionally one called name")
+    bake.add_argument("--out", required=True, metavar="FILE.blend")
+    bake.add_argument("--in-place", action="store_true", help="leave out the root motion")
+    bake.add_argument("--repeat", type=int, default=1, metavar="N", help="cycles in each action; default: 1")
+
+    export = command("export", "write a space's blend table")
+    _add_space(export)
+    export.add_argument("--format", required=True, metavar="table|csv", help="table is JSON")
+    export.add_argument("--out", required=True, metavar="PATH")
+    export.add_argument("--grid", metavar="17x17", help="this many points on each axis")
+    return parser
+
+
+def _add_inputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="a .blend, .bvh, .fbx, .glb or .gltf file, or a folder"
+    )
+    parser.add_argument("--actions", action="extend", nargs="+", default=[], metavar="PATTERN", help="such as 'Walk*'")
+    parser.add_argument("--scale", type=float, metavar="METRES", help="metres per file unit; 0.01 for centimetres")
+    parser.add_argument("--fps", type=float, help="the frame rate to work at; default: the files' own")
+    parser.add_argument("--armature", default="", metavar="NAME", help="which rig, if there are several")
+    parser.add_argument("--slot", default="", metavar="NAME", help="which slot, if actions have several")
+    parser.add_argument("--root", default="", metavar="BONE", help='the bone that travels, or "object"')
+    parser.add_argument("--forward", default="", metavar="AXIS", help="the way the rig faces: -Y, +Y, +X or -X")
+
+
+def _add_space(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE.blend")
+    parser.add_argument("--space", default="", metavar="NAME", help="which space, if there are several")
+    parser.add_argument("--armature", default="", metavar="NAME", help="which rig, if several have that space")

@@ -1,0 +1,100 @@
+"""Each command's result, laid out for people."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...core.space.axes import Axis
+
+Result = Mapping[str, Any]
+_MOST_WARNINGS = 8
+
+
+def analyze(result: Result) -> str:
+    shown = ("speed", "turn_rate", "travel_angle", "slope", "turn_angle", "distance")
+    clips = result["clips"]
+    rows = [
+        [clip["name"], clip["motion"], "yes" if clip["loops"] else "no", f"{clip['duration']:.2f}"]
+        + [_value(name, clip[name]) for name in shown]
+        for clip in clips
+    ]
+    roots = ", ".join(dict.fromkeys(clip["root"] for clip in clips))
+    footer = f"\n\nTravel is read from: {_plain(roots)}. Forward is {clips[0]['forward']}."
+    return table(["clip", "motion", "loops", "length\ns", *map(_heading, shown)], rows, text_columns=3) + footer
+
+
+def build(result: Result) -> str:
+    axes = [axis["name"] for axis in result["axes"]]
+    rows = [
+        [example["name"], example["motion"], f"{example['duration']:.2f}"]
+        + [_value(axis, example["position"][axis]) for axis in axes]
+        for example in result["examples"]
+    ]
+    kind = "looping" if result["loop"] else "one-shot"
+    footer = f'\n\nSaved the {kind} space "{_plain(result["name"])}" in {result["file"]}.'
+    return table(["example", "motion", "length\ns", *map(_heading, axes)], rows, text_columns=2) + footer
+
+
+def bake(result: Result) -> str:
+    return f"{_bakes(result)}\n\nSaved {len(result['actions'])} action(s) in {result['file']}."
+
+
+def export(result: Result) -> str:
+    return f"Wrote {result['points']} grid points to {result['file']}."
+
+
+def demo(result: Result) -> str:
+    files = "\n".join(f"  {path}  {what}" for path, what in result["files"].items())
+    return f"{_bakes(result)}\n\nWrote:\n{files}"
+
+
+def warnings(messages: Sequence[str]) -> str:
+    lines = [f"warning: {_plain(message)}\n" for message in messages[:_MOST_WARNINGS]]
+    hidden = len(messages) - len(lines)
+    return "".join(lines) + (f"warning: {hidden} more; --json lists them all.\n" if hidden else "")
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
+    """Return aligned columns: text to the left, then numbers to the right. A heading may have a second line."""
+    split = [heading.partition("\n") for heading in headings]
+    lines = [[_plain(cell) for cell in row] for row in ([s[0] for s in split], [s[2] for s in split], *rows)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    lines.insert(2, ["-" * width for width in widths])
+
+    def padded(column: int, cell: str) -> str:
+        gap = " " * (widths[column] - _width(cell))
+        return cell + gap if column < text_columns else gap + cell
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(line)).rstrip() for line in lines if any(line))
+
+
+def _bakes(result: Result) -> str:
+    axes = list(result["actions"][0]["requested"])
+    headings = [heading for axis in axes for heading in (f"{axis}\nrequested", f"{Axis(axis).kind.unit}\nmeasured")]
+    rows = [
+        [action["name"], *(_value(axis, action[which][axis]) for axis in axes for which in ("requested", "measured"))]
+        + [str(action["frames"]), f"{round(100 * action['trim']['stride'], 1) + 0.0:+.1f}%"]
+        for action in result["actions"]
+    ]
+    return table(["action", *headings, "frames", "stride\ntrim"], rows, text_columns=1)
+
+
+def _heading(axis: str) -> str:
+    return f"{axis}\n{Axis(axis).kind.unit}"
+
+
+def _value(axis: str, value: float) -> str:
+    places = 3 if Axis(axis).kind.in_core == 1 else 1
+    return f"{round(value, places) + 0.0:.{places}f}"
+
+
+def _plain(text: str) -> str:
+    """A name with a line break or an escape code in it must not steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
+def _width(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)

@@ -1,0 +1,50 @@
+"""Which rig and space the user is working on, and the few changes to the scene that they ask for by name."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+from bpy.types import Action, Context, Object
+
+from .actions.slots import assign
+from .spaces.editing import keep_on_save
+from .spaces.properties import FORMAT_VERSION, BlendSpaceSettings, settings
+
+
+def active_rig(context: Context) -> Object | None:
+    """Return the active armature, or that of the active mesh, or else the scene's only one."""
+    obj = context.view_layer.objects.active if context.view_layer else None
+    if obj and obj.type == "ARMATURE":
+        return obj
+    owner = obj and (obj.find_armature() or obj.parent)
+    if owner and owner.type == "ARMATURE":
+        return owner
+    rigs = [other for other in context.scene.objects if other.type == "ARMATURE"] if context.scene else []
+    return rigs[0] if len(rigs) == 1 else None
+
+
+def active_space(context: Context) -> BlendSpaceSettings | None:
+    rig = active_rig(context)
+    return settings(rig).active if rig and settings(rig).version <= FORMAT_VERSION else None
+
+
+def select_only(context: Context, rig: Object) -> None:
+    layer: Any = context.view_layer
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    for obj in list(layer.objects.selected):
+        obj.select_set(False)
+    rig.select_set(True)
+    layer.objects.active = rig
+
+
+def show_action(rig: Object, action: Action) -> None:
+    """Stop the preview and let `rig` play `action`, from rest wherever it has no keys."""
+    settings(rig).preview = False
+    before = rig.animation_data.action if rig.animation_data else None
+    assign(rig, action)
+    keep_on_save([before])
+    for bone in rig.pose.bones:  # type: ignore[union-attr]
+        bone.matrix_basis.identity()
+    rig.update_tag(refresh={"OBJECT", "TIME"})

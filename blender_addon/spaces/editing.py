@@ -1,0 +1,243 @@
+"""Making and changing spaces. Blender may move a list's items when it grows or shrinks, so look them up again."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+
+from ...core.analysis.anatomy import direction_name
+from ...core.errors import BlendSpaceError, quoted, unknown_name
+from ...core.progress import Progress
+from ...core.solvers import SOLVERS
+from ...core.space.axes import MANUAL, Axis, axis_name, find_axis, finite
+from ...core.space.spec import check_playback_scale
+from ...core.space.suggest import suggest_axes, suggest_loop
+from ..analysis import analyze
+from . import cache
+from .properties import FORMAT_VERSION, AxisSettings, BlendSpaceSettings, ExampleSettings, edited, settings
+from .recipe import check_version, example_names, read_axes
+
+
+def new_space(
+    rig: Object,
+    actions: Sequence[Action],
+    axes: Sequence[str] | None = None,
+    *,
+    name: str = "Locomotion",
+    loop: bool | None = None,
+    solver: str = "projected",
+    root: str = "",
+    forward: str = "",
+    slot: str = "",
+    progress: Progress | None = None,
+) -> BlendSpaceSettings:
+    """Add a space of `actions` to `rig` and make it the active one. Without `axes` or `loop`, the clips decide."""
+    check_editable(rig)
+    if not actions:
+        raise BlendSpaceError("A space needs at least one action. Choose the actions to blend.")
+    if solver not in SOLVERS:
+        raise unknown_name("solver", solver, SOLVERS)
+    names = None if axes is None else [axis_name(axis) for axis in axes]
+    if names is None or loop is None:
+        rows = analyze(rig, actions, root=root, forward=forward, slot=slot, progress=progress)["clips"]
+        names = suggest_axes(rows) if names is None else names
+        loop = suggest_loop(rows, names) if loop is None else loop
+
+    stored = settings(rig)
+    taken, before = set(stored.spaces.keys()), (stored.version, stored.active_space)
+    stored.version = FORMAT_VERSION
+    space = stored.spaces.add()
+    try:
+        base = name.strip() or "Space"
+        space.name = next(n for n in (base, *(f"{base}.{i:03}" for i in range(1, len(taken) + 2))) if n not in taken)
+        space.loop, space.solver, space.root = loop, solver, root
+        space.forward = direction_name(forward) if forward else "AUTO"
+        for action in actions:
+            add_example(space, action, slot=slot)
+        for axis in names:
+            add_axis(space, axis)
+        space.active_example = space.active_axis = 0
+        built = cache.compiled(space, verify=True, progress=progress)
+    except BaseException:
+        cache.forget(space)
+        stored.spaces.remove(len(stored.spaces) - 1)
+        stored.version, stored.active_space = before
+        raise
+    # Start on an example that moves straight ahead at a modest pace, so that the first preview shows something.
+    away = np.abs(built.positions) / np.maximum(np.ptp(built.ranges, axis=1), 1e-9)
+    away[:, [axis.name in ("speed", "distance") for axis in built.axes]] -= 0.3
+    go_to_example(space, int(np.abs(away).sum(axis=1).argmin()))
+    stored.active_space = len(stored.spaces) - 1
+    return space
+
+
+def find_space(name: str = "", rig: Object | None = None) -> BlendSpaceSettings:
+    """Return the space called `name`, or the only one; of `rig`, or of the whole file."""
+    rigs = [rig] if rig else [obj for obj in bpy.data.objects if obj.type == "ARMATURE"]
+    spaces = [space for holder in rigs for space in settings(holder).spaces]
+    if not spaces:
+        raise BlendSpaceError("There is no blend space here. Make one with `blendspace build`, or in the sidebar.")
+    matches = [space for space in spaces if space.name == name or not name]
+    if not matches:
+        raise unknown_name("space", name, [space.name for space in spaces])
+    if len(matches) == 1:
+        return matches[0]
+    if len({space.name for space in matches}) > 1:
+        raise BlendSpaceError(
+            f"There are several spaces: {quoted((s.name for s in matches), 12)}. Choose one with --space."
+        )
+    holders = quoted(space.id_data.name for space in matches)
+    raise BlendSpaceError(f'{holders} each have a space "{matches[0].name}". Choose one with --armature, or rename it.')
+
+
+def remove_space(space: BlendSpaceSettings) -> None:
+    """Remove the space. Its actions, and those baked from it, stay."""
+    rig = _editable_rig(space)
+    stored = settings(rig)
+    actions = [example.action for example in space.examples]
+    cache.forget(space)
+    stored.spaces.remove(list(stored.spaces).index(space))
+    keep_on_save(actions)
+    stored.active_space = max(0, min(stored.active_space, len(stored.spaces) - 1))
+
+
+def add_axis(
+    space: BlendSpaceSettings,
+    name: str,
+    *,
+    limits: tuple[float, float] | None = None,
+    window: tuple[float, float] = (0.0, 1.0),
+) -> AxisSettings:
+    """Add an axis such as "speed" or "manual:aim". On a manual one, the examples start evenly spread from 0 to 1."""
+    _editable_rig(space)
+    axis = Axis(axis_name(name), limits, window)
+    if any(other.axis_name == axis.name for other in space.axes):
+        raise BlendSpaceError(f'"{space.name}" already has the axis {axis.name}. Choose another.')
+    stored = space.axes.add()
+    stored.kind = "manual" if axis.is_manual else axis.name
+    stored.name, stored.window = axis.name, window
+    if axis.is_manual:
+        stored.label = axis.name.removeprefix(MANUAL)
+    if limits:
+        (stored.minimum, stored.maximum), stored.use_range = limits, True
+    for example, spread in zip(space.examples, np.linspace(0, 1, len(space.examples)), strict=True):
+        example.positions.add().value = spread if axis.is_manual else 0.0
+    space.active_axis = len(space.axes) - 1
+    edited(space)
+    return stored
+
+
+def remove_axis(space: BlendSpaceSettings, axis: str | int) -> None:
+    _editable_rig(space)
+    index = find_axis(read_axes(space), axis) if isinstance(axis, str) else _checked(axis, space.axes, "axis")
+    space.axes.remove(index)
+    for example in space.examples:
+        example.positions.remove(index)
+    space.active_axis = max(0, min(space.active_axis, len(space.axes) - 1))
+    edited(space)
+
+
+def add_example(
+    space: BlendSpaceSettings,
+    action: Action,
+    *,
+    frames: tuple[float, float] | None = None,
+    playback_scale: float = 1.0,
+    position: Mapping[str, float] | None = None,
+    slot: str = "",
+) -> ExampleSettings:
+    """Add `action`, or the `frames` of it. `position` holds values, by axis name, that replace the measured ones."""
+    _editable_rig(space)
+    check_playback_scale(action.name, playback_scale)
+    manual = _by_index(space, position or {})
+    first, last = (finite(frame, "A frame") for frame in frames or (0, 0))
+    example = space.examples.add()
+    for _ in space.axes:
+        example.positions.add()
+    for index, value in manual.items():
+        example.positions[index].value, example.positions[index].use_manual = value, True
+    example.frame_start, example.frame_end, example.use_frame_range = first, last, frames is not None
+    example.frame_start, example.frame_end = first, last  # Switching the range on fills in an empty one.
+    example.slot, example.playback_scale, example.action = slot, playback_scale, action
+    space.active_example = len(space.examples) - 1
+    return example
+
+
+def remove_example(space: BlendSpaceSettings, example: str | int) -> None:
+    """Remove the example with this name or row. Its action stays."""
+    _editable_rig(space)
+    row = example_row(space, example)
+    action = space.examples[row].action
+    space.examples.remove(row)
+    keep_on_save([action])
+    space.active_example = max(0, min(space.active_example, len(space.examples) - 1))
+    edited(space)
+
+
+def set_position(space: BlendSpaceSettings, example: str | int, values: Mapping[str, float | None]) -> None:
+    """Place an example by hand on the named axes. `None` goes back to the measured value."""
+    _editable_rig(space)
+    positions = space.examples[example_row(space, example)].positions
+    manual = _by_index(space, {name: value for name, value in values.items() if value is not None})
+    for index in [find_axis(read_axes(space), name) for name in values]:
+        if index in manual:
+            positions[index].value = manual[index]
+        positions[index].use_manual = index in manual
+
+
+def set_request(space: BlendSpaceSettings, values: Mapping[str, float]) -> None:
+    """Move the sliders of the named axes."""
+    for index, value in _by_index(space, values).items():
+        space.axes[index].value = value
+
+
+def go_to_example(space: BlendSpaceSettings, example: str | int) -> None:
+    """Move the sliders to an example's position."""
+    row = example_row(space, example)
+    built, rows = cache.compiled(space), cache.peek(space).rows
+    if row not in rows:
+        raise BlendSpaceError(f'"{example_names(space)[row]}" is muted or has no action, so it has no position.')
+    position = built.positions[rows.index(row)]
+    set_request(space, {axis.name: value / axis.kind.in_core for axis, value in zip(built.axes, position, strict=True)})
+
+
+def example_row(space: BlendSpaceSettings, example: str | int) -> int:
+    if not isinstance(example, str):
+        return _checked(example, space.examples, "example")
+    names = example_names(space)
+    if example not in names:
+        raise unknown_name("example", example, names)
+    return names.index(example)
+
+
+def check_editable(rig: Object) -> None:
+    check_version(rig)
+    if rig.library:
+        raise BlendSpaceError(f'"{rig.name}" is linked from another file. Edit its spaces there, or make it local.')
+
+
+def keep_on_save(actions: Sequence[Action | None]) -> None:
+    """Blender drops an action that nothing uses when it saves, and we may have been the last to use these."""
+    for action in actions:
+        if action is not None and not action.users:
+            action.use_fake_user = True
+
+
+def _editable_rig(space: BlendSpaceSettings) -> Object:
+    rig: Any = space.id_data
+    check_editable(rig)
+    return rig
+
+
+def _by_index(space: BlendSpaceSettings, values: Mapping[str, float]) -> dict[int, float]:
+    return {find_axis(read_axes(space), name): finite(value, name) for name, value in values.items()}
+
+
+def _checked(row: int, items: Any, kind: str) -> int:
+    if not 0 <= row < len(items):
+        raise BlendSpaceError(f"There is no {kind} number {row}: the space has {len(items)}.")
+    return row

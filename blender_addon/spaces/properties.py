@@ -1,0 +1,201 @@
+"""What a .blend stores, under `Object.blend_spaces`. It is the only truth; all else is derived from it.
+
+Values are in file units (m/s, degrees). Stored files depend on these names and on the enums' numbers: add to them,
+but never rename or renumber without raising `FORMAT_VERSION` and writing a migration.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, Context, Object, PropertyGroup
+
+from ...core.analysis.travel import OBJECT_NAME
+from ...core.space.axes import KINDS, MANUAL, MANUAL_KIND
+from ...core.space.spec import MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
+from ..actions.slots import object_slots
+
+FORMAT_VERSION = 1
+AXIS_ITEMS = [
+    (name, kind.label, kind.description, number)
+    for number, (name, kind) in [*enumerate(KINDS.items()), (100, ("manual", MANUAL_KIND))]
+]
+SOLVER_ITEMS = [("projected", "Projected", "Accurate and smooth for any layout of examples, with nothing to set up", 0)]
+FORWARD_ITEMS = [
+    ("AUTO", "Detect", "Find it from the rig's left and right bones", 0),
+    *((name, name, f"The rig faces {name} in its rest pose", n) for n, name in enumerate(("-Y", "+Y", "+X", "-X"), 1)),
+]
+
+# Told which rig was edited. The preview listens, and this module need not know of it.
+listeners: list[Callable[[Object], None]] = []
+
+
+def edited(self: Any, context: Context | None = None) -> None:
+    for listener in listeners:
+        listener(self.id_data)
+
+
+def space_of(item: Any) -> BlendSpaceSettings:
+    """Return the space that holds an axis, an example or a position."""
+    return item.id_data.path_resolve(item.path_from_id().partition("]")[0] + "]")
+
+
+def _remember_action(self: Any, context: Context) -> None:
+    if self.action:
+        self.name = self.action.name
+    edited(self)
+
+
+def _start_from_whole_action(self: Any, context: Context) -> None:
+    if self.use_frame_range and self.action and self.frame_start == self.frame_end:
+        self.frame_start, self.frame_end = self.action.frame_range
+    edited(self)
+
+
+def _slot_names(self: Any, context: Context, text: str) -> list[str]:
+    return [slot.name_display for slot in object_slots(self.action)]
+
+
+def _root_names(self: Any, context: Context, text: str) -> list[str]:
+    return [OBJECT_NAME, *self.id_data.data.bones.keys()]
+
+
+class AxisSettings(PropertyGroup):
+    kind: EnumProperty(name="Axis", description="What this axis stands for", items=AXIS_ITEMS, update=edited)
+    label: StringProperty(name="Name", description="The name of this manual axis", default="Blend", update=edited)
+    value: FloatProperty(name="Request", description="The value that you ask for", step=10, update=edited)
+    use_range: BoolProperty(
+        name="Own Range", description="Set the range yourself instead of fitting it to the examples", update=edited
+    )
+    minimum: FloatProperty(name="Min", description="The lowest value that can be asked for", update=edited)
+    maximum: FloatProperty(name="Max", description="The highest value that can be asked for", update=edited)
+    window: FloatVectorProperty(
+        name="Window",
+        description="The part of each clip that is measured, from 0 to 1. Use 0.8 to 1 for the final speed of a start",
+        size=2,
+        default=(0.0, 1.0),
+        min=0.0,
+        max=1.0,
+        update=edited,
+    )
+    grid_points: IntProperty(
+        name="Grid Points", description="How many values a grid bake takes on this axis", default=3, min=1, max=1000
+    )
+
+    @property
+    def axis_name(self) -> str:
+        return MANUAL + self.label.strip() if self.kind == "manual" else self.kind
+
+    @property
+    def title(self) -> str:
+        return self.label if self.kind == "manual" else KINDS[self.kind].label
+
+
+class PositionSettings(PropertyGroup):
+    use_manual: BoolProperty(
+        name="Manual", description="Place the example yourself instead of measuring it", update=edited
+    )
+    value: FloatProperty(name="Position", description="Where the example sits on this axis", step=10, update=edited)
+
+
+class ExampleSettings(PropertyGroup):
+    # `name` holds the action's, so that a deleted action can still be named, and the list can be searched.
+    action: PointerProperty(name="Action", description="The action to blend", type=Action, update=_remember_action)
+    slot: StringProperty(
+        name="Slot", description="Which of the action's slots to read, if in doubt", update=edited, search=_slot_names
+    )
+    use_frame_range: BoolProperty(
+        name="Own Range", description="Use only a part of the action", update=_start_from_whole_action
+    )
+    frame_start: FloatProperty(name="Start", description="The clip's first frame", step=100, precision=1, update=edited)
+    frame_end: FloatProperty(
+        name="End",
+        description="The clip's last frame; in a loop it repeats the first",
+        step=100,
+        precision=1,
+        update=edited,
+    )
+    playback_scale: FloatProperty(
+        name="Playback Scale",
+        description="How fast the clip plays. At 2 it has twice the speed and twice the turn rate",
+        default=1.0,
+        min=MIN_PLAYBACK_SCALE,
+        max=MAX_PLAYBACK_SCALE,
+        soft_min=0.25,
+        soft_max=4.0,
+        update=edited,
+    )
+    mute: BoolProperty(name="Mute", description="Leave this example out without removing it", update=edited)
+    positions: CollectionProperty(type=PositionSettings)  # one for each axis, in their order
+
+
+class BlendSpaceSettings(PropertyGroup):
+    axes: CollectionProperty(type=AxisSettings)
+    active_axis: IntProperty(name="Axis", min=0)
+    examples: CollectionProperty(type=ExampleSettings)
+    active_example: IntProperty(name="Example", min=0)
+    loop: BoolProperty(
+        name="Loop",
+        description="The examples are cycles. Turn it off for starts, dodges and other motion that plays once",
+        default=True,
+        update=edited,
+    )
+    solver: EnumProperty(name="Solver", description="How a request becomes weights", items=SOLVER_ITEMS, update=edited)
+    root: StringProperty(
+        name="Root",
+        description='The bone that carries the travel, or "object" for the armature itself. Leave it empty to detect it',
+        update=edited,
+        search=_root_names,
+    )
+    forward: EnumProperty(name="Forward", description="Which way the rig faces", items=FORWARD_ITEMS, update=edited)
+    bake_cycles: IntProperty(
+        name="Cycles", description="How many cycles a baked action holds", default=1, min=1, max=1000
+    )
+    bake_in_place: BoolProperty(name="In Place", description="Bake without root motion")
+    last_bake: StringProperty(name="Last Bake")
+
+
+class RigSettings(PropertyGroup):
+    version: IntProperty(name="Format Version")  # 0 until the first space is made, so that it is always written
+    spaces: CollectionProperty(type=BlendSpaceSettings)
+    active_space: IntProperty(name="Space", min=0, update=edited)
+    preview: BoolProperty(
+        name="Preview",
+        description="Show the blend on the rig. Turning it off gives back the pose that the rig had",
+        options=set(),
+        update=edited,
+    )
+    preview_in_place: BoolProperty(
+        name="In Place", description="Keep the previewed character on the spot", default=True, update=edited
+    )
+    saved_pose: StringProperty(name="Saved Pose")  # What the preview replaced. Stored, to survive undo and saving.
+
+    @property
+    def active(self) -> BlendSpaceSettings | None:
+        return self.spaces[min(self.active_space, len(self.spaces) - 1)] if self.spaces else None
+
+
+CLASSES = (AxisSettings, PositionSettings, ExampleSettings, BlendSpaceSettings, RigSettings)
+
+
+def settings(rig: Object) -> RigSettings:
+    return rig.blend_spaces  # type: ignore[attr-defined]
+
+
+def register() -> None:
+    Object.blend_spaces = PointerProperty(type=RigSettings)  # type: ignore[attr-defined]
+
+
+def unregister() -> None:
+    del Object.blend_spaces  # type: ignore[attr-defined]

@@ -1,0 +1,88 @@
+"""Keeping what the preview overwrites, and giving it back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from bpy.types import Object
+
+from ...core.clip import Channel
+from ..actions import extras
+from ..actions.rig import scene_of
+from .properties import settings
+
+_BY_KIND = (("location",), ("rotation_quaternion", "rotation_euler", "rotation_axis_angle"), ("scale",))
+_TRANSFORMS = [name for names in _BY_KIND for name in names]
+
+
+def remember(rig: Object, object_channels: Iterable[bool], channels: Iterable[Channel]) -> None:
+    """Add to the rig's saved pose whatever is about to be overwritten for the first time."""
+    stored = settings(rig)
+    names = [name for names, set_ in zip(_BY_KIND, object_channels, strict=True) if set_ for name in names]
+    now = _snapshot(rig, names, channels)
+    before = json.loads(stored.saved_pose) if stored.saved_pose else now
+    merged = {**before, **{part: now[part] | before[part] for part in ("bones", "object", "extras")}}
+    text = json.dumps(merged)
+    if text != stored.saved_pose:
+        stored.saved_pose = text
+
+
+def restore(rig: Object) -> None:
+    """Give the rig its saved pose, and forget it."""
+    stored = settings(rig)
+    if not stored.saved_pose:
+        return
+    saved = json.loads(stored.saved_pose)
+    stored.saved_pose = ""
+    _apply(rig, saved)
+    # On another frame, the rig's own action has moved on as well.
+    rig.update_tag(refresh={"OBJECT", "DATA"} if saved["frame"] == _frame(rig) else {"OBJECT", "DATA", "TIME"})
+
+
+@contextmanager
+def as_the_user_left_it(rig: Object) -> Iterator[None]:
+    """Put the object and its properties back for a while, so that reading does not take the preview for their rest."""
+    text = settings(rig).saved_pose
+    if not text:
+        yield
+        return
+    saved = {**json.loads(text), "bones": {}}
+    previewed = {**_snapshot(rig, saved["object"], map(_channel, saved["extras"])), "bones": {}}
+    _apply(rig, saved)
+    try:
+        yield
+    finally:
+        _apply(rig, previewed)
+
+
+def _snapshot(rig: Object, object_names: Iterable[str], channels: Iterable[Channel]) -> dict[str, Any]:
+    bones: Any = rig.pose.bones  # type: ignore[union-attr]
+    return {
+        "frame": _frame(rig),
+        "bones": {bone.name: {name: getattr(bone, name)[:] for name in _TRANSFORMS} for bone in bones},
+        "object": {name: getattr(rig, name)[:] for name in object_names},
+        "extras": {f"{index}:{path}": extras.get_value(rig, (path, index)) for path, index in channels},
+    }
+
+
+def _apply(rig: Object, saved: dict[str, Any]) -> None:
+    bones: Any = rig.pose.bones  # type: ignore[union-attr]
+    holders = [(bones[name], values) for name, values in saved["bones"].items() if name in bones]
+    for holder, values in [(rig, saved["object"]), *holders]:
+        for name, value in values.items():
+            setattr(holder, name, value)
+    for key, value in saved["extras"].items():
+        if value is not None:
+            extras.set_value(rig, _channel(key), value)
+
+
+def _channel(key: str) -> Channel:
+    index, _, path = key.partition(":")
+    return path, int(index)
+
+
+def _frame(rig: Object) -> float:
+    return scene_of(rig).frame_current_final

@@ -1,0 +1,83 @@
+"""Baking from the sidebar."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from bpy.props import StringProperty
+from bpy_extras.io_utils import ImportHelper
+
+from ..blender_addon import api
+from ..blender_addon.baking import Point
+from ..blender_addon.selection import show_action
+from ..blender_addon.spaces.recipe import read_axes
+from ..core.formats.points import read_points
+from .actions import find_action
+from .base import SpaceVerb, show_progress, the_rig, the_space
+
+
+class _Bakes(SpaceVerb):
+    def bake(self, context: Any, points: Sequence[Point] | None = None, names: Sequence[str] | None = None) -> None:
+        space = the_space(context)
+        cycles = space.bake_cycles if space.loop else 1
+        made = api.bake(space, points, cycles=cycles, in_place=space.bake_in_place, names=names, progress=show_progress)
+        actions = made["actions"]
+        space.last_bake = actions[-1]["name"]
+        # The space's own warnings are in the panel already.
+        warnings = [warning for action in actions for warning in action["warnings"]]
+        self.tell(f'Baked "{space.last_bake}".' if len(actions) == 1 else f"Baked {len(actions)} actions.", warnings)
+
+
+class BLENDSPACE_OT_bake(_Bakes):
+    """Bake the requested motion to an ordinary action, which plays without this add-on"""
+
+    bl_idname = "blendspace.bake"
+    bl_label = "Bake"
+
+    def run(self, context: Any) -> None:
+        self.bake(context)
+
+
+class BLENDSPACE_OT_bake_grid(_Bakes):
+    """Bake an action at each point of a grid over the axes' ranges"""
+
+    bl_idname = "blendspace.bake_grid"
+    bl_label = "Bake Grid"
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return context.window_manager.invoke_props_dialog(self, confirm_text="Bake")
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.label(text="Points on each axis:")
+        for axis in the_space(context).axes:
+            layout.prop(axis, "grid_points", text=axis.title, translate=False)
+
+    def run(self, context: Any) -> None:
+        self.bake(context, api.grid(the_space(context)))
+
+
+class BLENDSPACE_OT_bake_list(_Bakes, ImportHelper):
+    """Bake an action for each row of a CSV file that has a column for each axis, and optionally one called name"""
+
+    bl_idname = "blendspace.bake_list"
+    bl_label = "Bake List"
+
+    filter_glob: StringProperty(default="*.csv;*.tsv;*.txt", options={"HIDDEN"})
+
+    def run(self, context: Any) -> None:
+        self.bake(context, *read_points(self.filepath, read_axes(the_space(context))))  # type: ignore[attr-defined]
+
+
+class BLENDSPACE_OT_show_bake(SpaceVerb):
+    """Stop the preview and make the last bake the rig's action, to play or edit it"""
+
+    bl_idname = "blendspace.show_bake"
+    bl_label = "Assign Last Bake"
+
+    def run(self, context: Any) -> None:
+        show_action(the_rig(context), find_action(the_space(context).last_bake))
+
+
+CLASSES = (BLENDSPACE_OT_bake, BLENDSPACE_OT_bake_grid, BLENDSPACE_OT_bake_list, BLENDSPACE_OT_show_bake)

@@ -1,0 +1,79 @@
+"""What operators share: polls that say why not, progress, and bad input as a report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+from bpy.types import Context, Object, Operator
+
+from ..blender_addon.selection import active_rig, active_space
+from ..blender_addon.spaces import cache
+from ..blender_addon.spaces.properties import BlendSpaceSettings
+from ..core.errors import BlendSpaceError
+
+_MOST_WARNINGS = 5
+
+
+class Verb(Operator):
+    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+
+    def run(self, context: Any) -> None:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Any:
+        context.window_manager.progress_begin(0, 100)
+        try:
+            self.run(context)
+        except BlendSpaceError as error:
+            return self.refuse(error)
+        finally:
+            context.window_manager.progress_end()
+        cache.redraw()
+        return {"FINISHED"}
+
+    def refuse(self, error: BlendSpaceError) -> Any:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+    def tell(self, summary: str, warnings: Sequence[str] = ()) -> None:
+        """The status bar shows only the last report, so that one holds the summary."""
+        for warning in warnings[:_MOST_WARNINGS][:0:-1]:
+            self.report({"WARNING"}, warning)
+        self.report({"WARNING" if warnings else "INFO"}, " ".join([summary, *warnings[:1]]))
+
+
+class RigVerb(Verb):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        rig = active_rig(context)
+        cls.poll_message_set("Select an armature" if rig is None else "Leave Edit Mode")
+        return rig is not None and rig.mode != "EDIT"
+
+
+class SpaceVerb(RigVerb):
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if not super().poll(context):
+            return False
+        cls.poll_message_set("Make a blend space first")
+        return active_space(context) is not None
+
+
+def the_rig(context: Context) -> Object:
+    rig = active_rig(context)
+    assert rig is not None, "poll lets no other case through"
+    return rig
+
+
+def the_space(context: Context) -> BlendSpaceSettings:
+    space = active_space(context)
+    assert space is not None, "poll lets no other case through"
+    return space
+
+
+def show_progress(label: str, done: int, total: int) -> None:
+    bpy.context.window_manager.progress_update(100 * done // max(total, 1))  # type: ignore[union-attr]

@@ -1,0 +1,68 @@
+"""Bringing clips in and writing tables out."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import CollectionProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.types import OperatorFileListElement
+from bpy_extras.io_utils import ExportHelper, ImportHelper
+
+from ..blender_addon import api
+from .base import RigVerb, SpaceVerb, show_progress, the_rig, the_space
+
+_ENDINGS = {"table": ".json", "csv": ".csv"}
+
+
+class BLENDSPACE_OT_import_clips(RigVerb, ImportHelper):
+    """Add the clips of BVH, FBX or glTF files to this rig as actions"""
+
+    bl_idname = "blendspace.import_clips"
+    bl_label = "Import Clips"
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf", options={"HIDDEN"})
+    directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
+    files: CollectionProperty(type=OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
+    scale: FloatProperty(
+        name="Scale",
+        description="Metres per file unit, such as 0.01 for centimetres. 0 trusts the file",
+        min=0,
+        precision=4,
+    )
+
+    def run(self, context: Any) -> None:
+        paths = [Path(self.directory, file.name) for file in self.files] or [self.filepath]  # type: ignore[attr-defined]
+        loaded = api.import_clips(the_rig(context), paths, scale=self.scale or None, progress=show_progress)
+        self.tell(f"Imported {len(loaded.actions)} clip(s).", loaded.warnings)
+
+
+class BLENDSPACE_OT_export(SpaceVerb, ExportHelper):
+    """Write the examples and a grid of their weights, for a game to read"""
+
+    bl_idname = "blendspace.export"
+    bl_label = "Export Table"
+    bl_options = set()  # noqa: RUF012
+
+    filter_glob: StringProperty(default="*.json;*.csv", options={"HIDDEN"})
+    format: EnumProperty(
+        name="Format",
+        items=[("table", "JSON", "The whole table"), ("csv", "CSV", "The grid of weights, for a spreadsheet")],
+    )
+
+    @property
+    def filename_ext(self) -> str:
+        return _ENDINGS[self.format]
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self.filepath = bpy.path.clean_name(the_space(context).name) + self.filename_ext
+        return ExportHelper.invoke(self, context, event)
+
+    def run(self, context: Any) -> None:
+        written = api.export(the_space(context), bpy.path.abspath(self.filepath), self.format, progress=show_progress)
+        self.tell(f'Wrote {written["points"]} grid points to "{written["file"]}".')
+
+
+CLASSES = (BLENDSPACE_OT_import_clips, BLENDSPACE_OT_export)

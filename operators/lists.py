@@ -1,0 +1,96 @@
+"""Adding and removing a space's axes and examples."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+from bpy.props import EnumProperty
+
+from ..blender_addon import api
+from ..blender_addon.spaces.editing import go_to_example
+from ..blender_addon.spaces.properties import AXIS_ITEMS
+from ..core.space.axes import MANUAL
+from .actions import ChoosesActions, measure_sources
+from .base import SpaceVerb, the_rig, the_space
+
+
+class BLENDSPACE_OT_add_axis(SpaceVerb):
+    """Add something to ask for, such as a speed or a turn rate"""
+
+    bl_idname = "blendspace.add_axis"
+    bl_label = "Add Axis"
+
+    kind: EnumProperty(name="Axis", items=AXIS_ITEMS)
+
+    def run(self, context: Any) -> None:
+        space = the_space(context)
+        taken = {axis.axis_name for axis in space.axes}
+        free = (name for n in itertools.count(1) if (name := f"{MANUAL}Blend {n}".removesuffix(" 1")) not in taken)
+        api.add_axis(space, next(free) if self.kind == "manual" else self.kind)
+
+
+class BLENDSPACE_OT_remove_axis(SpaceVerb):
+    """Remove the selected axis"""
+
+    bl_idname = "blendspace.remove_axis"
+    bl_label = "Remove Axis"
+
+    def run(self, context: Any) -> None:
+        space = the_space(context)
+        api.remove_axis(space, space.active_axis)
+
+
+class BLENDSPACE_OT_add_examples(SpaceVerb, ChoosesActions):
+    """Add actions to the space. Each one goes where its own motion puts it"""
+
+    bl_idname = "blendspace.add_examples"
+    bl_label = "Add Examples"
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        try:
+            self.offer(measure_sources(the_rig(context)), ())
+        except api.BlendSpaceError as error:
+            return self.refuse(error)
+        return context.window_manager.invoke_props_dialog(self, width=440, confirm_text="Add")
+
+    def draw(self, context: Any) -> None:
+        self.draw_actions(self.layout)
+
+    def run(self, context: Any) -> None:
+        actions = self.chosen()
+        if not actions:
+            raise api.BlendSpaceError("No action is ticked. Tick the ones to add.")
+        for action in actions:
+            api.add_example(the_space(context), action)
+
+
+class BLENDSPACE_OT_remove_example(SpaceVerb):
+    """Remove the selected example from the space. Its action stays"""
+
+    bl_idname = "blendspace.remove_example"
+    bl_label = "Remove Example"
+
+    def run(self, context: Any) -> None:
+        space = the_space(context)
+        api.remove_example(space, space.active_example)
+
+
+class BLENDSPACE_OT_go_to_example(SpaceVerb):
+    """Move the sliders to the selected example, to see it alone"""
+
+    bl_idname = "blendspace.go_to_example"
+    bl_label = "Go to Example"
+
+    def run(self, context: Any) -> None:
+        space = the_space(context)
+        go_to_example(space, space.active_example)
+
+
+CLASSES = (
+    BLENDSPACE_OT_add_axis,
+    BLENDSPACE_OT_remove_axis,
+    BLENDSPACE_OT_add_examples,
+    BLENDSPACE_OT_remove_example,
+    BLENDSPACE_OT_go_to_example,
+)

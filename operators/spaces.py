@@ -1,0 +1,109 @@
+"""Making, removing and playing spaces."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ..blender_addon import api
+from ..blender_addon.selection import select_only
+from ..blender_addon.spaces import cache
+from ..blender_addon.spaces.properties import settings
+from ..core.space.suggest import suggest_examples
+from .actions import ChoosesActions, find_action, measure_sources
+from .base import RigVerb, SpaceVerb, Verb, show_progress, the_rig, the_space
+
+
+class BLENDSPACE_OT_add_demo(Verb):
+    """Add a mannequin with walks, runs, turns and strafes, and blend spaces to try on it"""
+
+    bl_idname = "blendspace.add_demo"
+    bl_label = "Add Demo Character"
+
+    def run(self, context: Any) -> None:
+        rig = api.add_demo(context.scene)
+        select_only(context, rig)
+        settings(rig).preview = True
+
+
+class BLENDSPACE_OT_new_space(RigVerb, ChoosesActions):
+    """Make a blend space from some of the rig's actions. They are measured, and never changed"""
+
+    bl_idname = "blendspace.new_space"
+    bl_label = "New Blend Space"
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    space_name: StringProperty(name="Name", default="Locomotion")
+    axes: StringProperty(
+        name="Axes", description="Such as speed,turn_rate. Empty takes those that vary", options={"SKIP_SAVE", "HIDDEN"}
+    )
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        try:
+            rows = measure_sources(the_rig(context))
+        except api.BlendSpaceError as error:
+            return self.refuse(error)
+        self.offer(rows, suggest_examples(rows))
+        return context.window_manager.invoke_props_dialog(self, width=440, confirm_text="Create")
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.prop(self, "space_name")
+        self.draw_actions(layout)
+
+    def run(self, context: Any) -> None:
+        rig = the_rig(context)
+        actions = (
+            self.chosen() if self.actions else [find_action(name) for name in suggest_examples(measure_sources(rig))]
+        )
+        axes = self.axes.split(",") if self.axes else None
+        space = api.new_space(rig, actions, axes, name=self.space_name, progress=show_progress)
+        settings(rig).preview = True
+        self.tell(f'Made "{space.name}" from {len(actions)} action(s).')
+
+
+class BLENDSPACE_OT_remove_space(SpaceVerb):
+    """Remove this blend space. Its actions and its bakes stay"""
+
+    bl_idname = "blendspace.remove_space"
+    bl_label = "Remove Blend Space"
+
+    def run(self, context: Any) -> None:
+        api.remove_space(the_space(context))
+
+
+class BLENDSPACE_OT_refresh(SpaceVerb):
+    """Read the actions again. Edits to keys are noticed without this, but edits to constraints and drivers are not"""
+
+    bl_idname = "blendspace.refresh"
+    bl_label = "Measure Again"
+    bl_options = set()  # noqa: RUF012
+
+    def run(self, context: Any) -> None:
+        space = the_space(context)
+        cache.forget(space)
+        api.set_preview(space, settings(the_rig(context)).preview)
+
+
+class BLENDSPACE_OT_play(SpaceVerb):
+    """Play the blend on the rig, and drag the sliders while it runs"""
+
+    bl_idname = "blendspace.play"
+    bl_label = "Play"
+    bl_options = set()  # noqa: RUF012
+
+    def run(self, context: Any) -> None:
+        if not context.screen.is_animation_playing and not settings(the_rig(context)).preview:
+            api.set_preview(the_space(context))
+        bpy.ops.screen.animation_play()
+
+
+CLASSES = (
+    BLENDSPACE_OT_add_demo,
+    BLENDSPACE_OT_new_space,
+    BLENDSPACE_OT_remove_space,
+    BLENDSPACE_OT_refresh,
+    BLENDSPACE_OT_play,
+)

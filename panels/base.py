@@ -1,0 +1,64 @@
+"""What panels share: where they sit, wrapped messages, and values in the scene's units."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import blf
+import bpy
+from bpy.types import Panel
+
+from ..blender_addon.selection import active_space
+from ..core.space.axes import Axis, short
+
+
+class Sidebar(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Blend Spaces"
+
+
+class SpacePanel(Sidebar):
+    """A panel about the active space, hidden while there is none."""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return active_space(context) is not None
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_decorate = False
+        self.draw_space(context, layout, active_space(context))
+
+    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+        raise NotImplementedError
+
+
+def message(context: Any, layout: Any, text: str, icon: str = "NONE") -> None:
+    """Draw `text` on as many lines as the sidebar's width needs; a label would cut it short."""
+    scale = context.preferences.system.ui_scale or 1.0
+    blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
+    room = context.region.width - (88 if icon != "NONE" else 66) * scale
+    lines = [""]
+    for word in text.split():
+        longer = f"{lines[-1]} {word}".strip()
+        if lines[-1] and blf.dimensions(0, longer)[0] > room:
+            lines.append(word)
+        else:
+            lines[-1] = longer
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for number, line in enumerate(lines):
+        column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon, translate=False)
+
+
+def value_text(scene: Any, axis: Axis, value: float, unit: bool = True) -> str:
+    """Return a value in core units as the scene shows such values."""
+    name = axis.kind.unit
+    if name.startswith("deg"):
+        return short(math.degrees(value), 1) + (name.replace("deg", "\u00b0") if unit else "")
+    if name and scene.unit_settings.system == "IMPERIAL":
+        feet = value / bpy.utils.units.to_value("IMPERIAL", "LENGTH", "1ft")
+        return short(feet) + (" " + name.replace("m", "ft") if unit else "")
+    return f"{short(value)} {name if unit else ''}".rstrip()

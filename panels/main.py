@@ -1,0 +1,104 @@
+"""The list of spaces, and the request: sliders, preview and what the blend measures."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from bpy.types import UIList
+
+from ..blender_addon.selection import active_rig
+from ..blender_addon.spaces import cache
+from ..blender_addon.spaces.properties import settings
+from ..blender_addon.spaces.recipe import check_version
+from ..blender_addon.spaces.views import in_scene_units
+from ..core.errors import BlendSpaceError
+from .base import Sidebar, SpacePanel, message, value_text
+
+
+class BLENDSPACE_UL_spaces(UIList):
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
+    ) -> None:
+        layout.prop(item, "name", text="", emboss=False, icon="FILE_REFRESH" if item.loop else "FORWARD")
+
+
+class BLENDSPACE_PT_spaces(Sidebar):
+    bl_label = "Blend Spaces"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        rig = active_rig(context)
+        if rig is None:
+            message(context, layout, "Select a rig that has some actions, or try ours.")
+            layout.operator("blendspace.add_demo", icon="OUTLINER_OB_ARMATURE")
+            return
+        try:
+            check_version(rig)
+        except BlendSpaceError as error:
+            message(context, layout, str(error), "ERROR")
+            return
+        stored = settings(rig)
+        if not stored.spaces:
+            message(context, layout, f'Choose some of the actions of "{rig.name}" to blend between.')
+            row = layout.row()
+            row.scale_y = 1.4
+            row.operator("blendspace.new_space", icon="ADD")
+            layout.operator("blendspace.import_clips", icon="IMPORT")
+            layout.operator("blendspace.add_demo", icon="OUTLINER_OB_ARMATURE")
+            return
+        row = layout.row()
+        row.template_list("BLENDSPACE_UL_spaces", "", stored, "spaces", stored, "active_space", rows=2, maxrows=4)
+        buttons = row.column(align=True)
+        buttons.operator("blendspace.new_space", text="", icon="ADD")
+        buttons.operator("blendspace.remove_space", text="", icon="REMOVE")
+
+
+class BLENDSPACE_PT_request(SpacePanel):
+    bl_label = "Request"
+
+    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+        stored = settings(space.id_data)
+        playing = context.screen.is_animation_playing
+        row = layout.row(align=True)
+        row.operator("blendspace.play", text="Pause" if playing else "Play", icon="PAUSE" if playing else "PLAY")
+        row.prop(stored, "preview", toggle=True)
+        spot = row.row(align=True)
+        spot.active = stored.preview
+        spot.prop(stored, "preview_in_place", toggle=True)
+
+        for axis in space.axes:
+            column = layout.column(align=True)
+            title = f"{axis.title} (\u00b0/s)" if axis.kind == "turn_rate" else axis.title
+            column.prop(axis, in_scene_units(axis, "value"), text=title, translate=False)
+            column.prop(axis, "slider", text="", slider=True)
+
+        state = cache.peek(space)
+        if state.error:
+            box = layout.box()
+            box.alert = True
+            message(context, box, state.error, "ERROR")
+        elif state.space is None:
+            layout.label(text="Measuring the actions\u2026", icon="TIME")
+        else:
+            self.draw_result(context, layout.box(), space, state.space)
+
+    def draw_result(self, context: Any, box: Any, space: Any, built: Any) -> None:
+        try:
+            blend = cache.blend_at(space, built, cache.requested(space, built))
+        except BlendSpaceError as error:
+            message(context, box, str(error), "ERROR")
+            return
+        values = [value_text(context.scene, *pair) for pair in zip(built.axes, blend.measured, strict=True)]
+        length = f"{blend.frames} frames" if blend.frames else "a pose"
+        message(context, box, ", ".join([*values, length]), "ERROR" if blend.warnings else "CHECKMARK")
+        if blend.warnings:
+            message(context, box, blend.warnings[0], "BLANK1")
+        heaviest = np.argsort(-blend.weights)[: np.count_nonzero(blend.weights >= 0.005)]
+        mix = [f"{built.tracks[index].name} {blend.weights[index]:.0%}" for index in heaviest[:2]]
+        row = box.row()
+        row.active = False
+        row.label(text=", ".join(mix + ["\u2026"] * (len(heaviest) > 2)), translate=False)
+
+
+CLASSES = (BLENDSPACE_UL_spaces, BLENDSPACE_PT_spaces, BLENDSPACE_PT_request)

@@ -1,0 +1,29 @@
+"""A space's settings, and overrides for what was detected."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..blender_addon.spaces import cache
+from .base import SpacePanel, message
+
+
+class BLENDSPACE_PT_options(SpacePanel):
+    bl_label = "Options"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+        layout.use_property_split = True
+        layout.prop(space, "loop")
+        layout.prop(space, "solver")
+        layout.prop(space, "root", icon="BONE_DATA", placeholder="Detect")
+        layout.prop(space, "forward")
+        built = cache.peek(space).space
+        if built:
+            bone = built.skeleton.names[built.anchor]
+            carrier = f'"{bone}"' if bone else "the object"
+            message(context, layout, f"Travel is on {carrier}, and forward is {built.anatomy.forward_name}.", "INFO")
+        layout.operator("blendspace.add_demo", icon="OUTLINER_OB_ARMATURE")
+
+
+CLASSES = (BLENDSPACE_PT_options,)

@@ -1,0 +1,51 @@
+"""Adds every module's classes, handlers and `register` work to Blender, and takes them out in reverse."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from types import ModuleType
+
+import bpy
+
+from . import operators, panels
+from .blender_addon import cli, preview
+from .blender_addon.spaces import cache, properties, views
+
+_MODULES: tuple[ModuleType, ...] = (properties, views, cache, preview, cli, *operators.MODULES, *panels.MODULES)
+_undo: list[Callable[[], object]] = []
+
+
+def register() -> None:
+    if _undo:
+        return
+    try:
+        for module in _MODULES:
+            _register_module(module)
+    except BaseException:
+        unregister()
+        raise
+
+
+def unregister() -> None:
+    while _undo:
+        _undo.pop()()
+
+
+def _register_module(module: ModuleType) -> None:
+    for cls in getattr(module, "CLASSES", ()):
+        bpy.utils.register_class(cls)
+        _undo.append(partial(bpy.utils.unregister_class, cls))
+    for event, handler in getattr(module, "HANDLERS", {}).items():
+        handlers = getattr(bpy.app.handlers, event)
+        handlers.append(handler)
+        _undo.append(partial(_remove, handlers, handler))
+    if hasattr(module, "register"):
+        module.register()
+    if hasattr(module, "unregister"):
+        _undo.append(module.unregister)
+
+
+def _remove(handlers: list[object], handler: object) -> None:
+    if handler in handlers:  # Other scripts clear these lists.
+        handlers.remove(handler)
