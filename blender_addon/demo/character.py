@@ -9,7 +9,6 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
-from mathutils import Vector
 
 from ...core.demo import DemoClip, demo_clips, demo_skeleton
 from ...core.demo.body import bones
@@ -29,7 +28,8 @@ def add_character(scene: Scene) -> tuple[Object, dict[str, Action]]:
     Edit Mode, so whatever was being edited or posed goes back to Object Mode, and the rig ends up active and selected.
     """
     context: Any = bpy.context
-    if context.mode != "OBJECT" and bpy.ops.object.mode_set.poll():  # type: ignore[attr-defined]
+    # Blender refuses to change a hidden object's mode, so that one is left as it is.
+    if context.mode != "OBJECT" and context.active_object and context.active_object.visible_get():
         bpy.ops.object.mode_set(mode="OBJECT")
     units = 1 / metres_per_unit(scene)
     rig = _add_rig(scene, units)
@@ -58,8 +58,8 @@ def _add_rig(scene: Scene, units: float) -> Object:
         bpy.ops.object.mode_set(mode="EDIT")
         for bone in bones().values():
             made = armature.edit_bones.new(bone.name)
-            made.head, made.tail = Vector(bone.head * units), Vector(bone.tail * units)
-            made.align_roll(Vector(bone.matrix[:3, 2]))
+            made.head, made.tail = (bone.head * units).tolist(), (bone.tail * units).tolist()
+            made.align_roll(bone.matrix[:3, 2].tolist())
             made.parent = armature.edit_bones.get(bone.parent)
             made.use_deform = bool(bone.parent)
         bpy.ops.object.mode_set(mode="OBJECT")

@@ -14,7 +14,7 @@ from ...core.demo.body import HIP_JOINT, bones
 from ...core.demo.shapes import ease, stacked
 
 SHELL, JOINT = range(2)
-_COLOURS = {"Mannequin Shell": (0.85, 0.42, 0.14), "Mannequin Joints": (0.035, 0.045, 0.065)}
+_COLOURS = {"Mannequin Shell": (0.8, 0.33, 0.09), "Mannequin Joints": (0.035, 0.045, 0.065)}
 _AROUND = 20
 _BETWEEN = 3  # Rings from one cross-section to the next.
 
@@ -54,8 +54,9 @@ _THUMB: Sections = [(0, 0, 0, 0), (0.008, 0.012, 0.014, 0), (0.04, 0.011, 0.012,
 # How far forward of the ankle, half the width, and the heights of the sole and the top. The sole stays inside what the
 # motion rolls on: a corner at the heel and a round under the ball.
 _FEET: dict[str, Sections] = {
-    "foot": [(-0.058, 0, 0.03, 0.03), (-0.052, 0.024, 0.004, 0.056), (-0.025, 0.035, 0, 0.074), (0.025, 0.038, 0, 0.078),
-        (0.08, 0.044, 0, 0.058), (0.125, 0.047, 0, 0.044), (0.137, 0.042, 0.003, 0.04), (0.14, 0, 0.022, 0.022)],
+    "foot": [(-0.058, 0, 0.03, 0.03), (-0.052, 0.024, 0.004, 0.056), (-0.025, 0.035, 0, 0.074),
+        (0.025, 0.038, 0, 0.078), (0.08, 0.044, 0, 0.058), (0.125, 0.047, 0, 0.044), (0.137, 0.042, 0.003, 0.04),
+        (0.14, 0, 0.022, 0.022)],
     "toe": [(0.13, 0, 0.021, 0.021), (0.134, 0.042, 0.002, 0.039), (0.15, 0.046, 0, 0.039), (0.18, 0.04, 0, 0.032),
         (0.197, 0.025, 0.004, 0.025), (0.202, 0, 0.014, 0.014)],
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -19,28 +19,34 @@ LOWEST_FPS = 15  # Below this, rounding a stride to whole frames changes it too 
 
 _GAITS = {  # style, seconds a stride, m/s
     "Walk_Slow": (styles.WALK_SLOW, 40 / 30, 0.8),
-    "Walk": (styles.WALK, 30 / 30, 1.4),
+    "Walk": (styles.WALK, 32 / 30, 1.4),
     "Jog": (styles.JOG, 22 / 30, 2.6),
     "Run": (styles.RUN, 20 / 30, 4.0),
     "Sprint": (styles.SPRINT, 18 / 30, 5.5),
 }
+_TURNS = {  # On a bend the feet swing towards each other's tracks, and a walk's outer leg needs a shorter stride.
+    "Walk": (replace(styles.WALK, width=0.075, strike=-20.0, push=58.0), 30 / 30, 1.4),
+    "Jog": (replace(styles.JOG, width=0.075), 22 / 30, 2.6),
+    "Run": (replace(styles.RUN, width=0.07), 20 / 30, 4.0),
+    "Turn": (styles.STEP, 30 / 30, 0.0),
+}
 _SLOPES = {  # style, seconds a stride, m/s, degrees
-    "Walk_Uphill": (styles.WALK_UPHILL, 30 / 30, 1.4, 15.0),
-    "Walk_Downhill": (styles.WALK_DOWNHILL, 28 / 30, 1.4, -15.0),
+    "Walk_Uphill": (styles.WALK_UPHILL, 28 / 30, 1.4, 15.0),
+    "Walk_Downhill": (styles.WALK_DOWNHILL, 26 / 30, 1.4, -15.0),
     "Run_Uphill": (styles.RUN_UPHILL, 18 / 30, 4.0, 15.0),
     "Run_Downhill": (styles.RUN_DOWNHILL, 20 / 30, 4.0, -15.0),
 }
 _STRAFES = {  # degrees, seconds a stride
     "F": (0, 32 / 30),
     "FL": (45, 28 / 30),
-    "L": (90, 20 / 30),
+    "L": (90, 18 / 30),
     "BL": (135, 26 / 30),
     "B": (180, 30 / 30),
     "BR": (-135, 26 / 30),
-    "R": (-90, 20 / 30),
+    "R": (-90, 18 / 30),
     "FR": (-45, 28 / 30),
 }
-_STARTS = {"Walk": (2.0, 1.1), "Jog": (2.5, 1.3), "Run": (3.0, 1.6)}  # strides in all, seconds to reach full speed
+_STARTS = {"Walk": (2.0, 1.1), "Jog": (2.5, 1.2), "Run": (3.0, 1.4)}  # strides in all, seconds to reach full speed
 _PIVOTS = {90: (1.6, (65, 90, 90)), 180: (2.0, (80, 100, 180, 180))}  # seconds, the way each footprint faces
 _HANDS = {"Left": 1, "Right": -1}
 _TURN_RATE = 60.0
@@ -91,10 +97,9 @@ def _plans(fps: float) -> Iterator[tuple[str, Plan]]:
     yield "Idle", stand(whole(3.6), styles.IDLE)
     for name, gait in gaits.items():
         yield name, cycle(*gait)
-    gaits["Turn"] = (styles.STEP, whole(1.0), 0.0)
-    for name in ("Walk", "Jog", "Run", "Turn"):
+    for name, (style, period, speed) in _TURNS.items():
         for hand, sign in _HANDS.items():
-            yield f"{name}_{hand}", cycle(*gaits[name], turn_rate=sign * _TURN_RATE)
+            yield f"{name}_{hand}", cycle(style, whole(period), speed, sign * _TURN_RATE)
     for name, (angle, period) in _STRAFES.items():
         yield f"Strafe_{name}", cycle(styles.strafing(angle, whole(period)), whole(period), 1.0, travel_angle=angle)
     for name, (style, period, speed, slope) in _SLOPES.items():

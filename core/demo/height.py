@@ -54,14 +54,14 @@ def fit_height(plan: Plan) -> Height:
     knee = style.knee_land + (style.knee_load - style.knee_land) * ease(through / 0.25)
     knee = knee + (style.knee_late - style.knee_load) * ease((through - 0.25) / 0.42)
     # A straight knee is the most sensitive to height. One that is about to leave the ground may bend as it likes.
-    weights = down * (1 - ease((through - 0.6) / 0.2)) * (15 / knee) ** 2 + 300 * (1 - plan.effort_at(now)) ** 8 * down
+    weights = down * (1 - ease((through - 0.6) / 0.2)) * (15 / knee) + 300 * (1 - plan.effort_at(now)) ** 8 * down
     wanted, ceiling = height_for(knee), np.where(down, height_for(STRAIGHTEST + 8 * style.bounce), np.inf).min(axis=1)
 
     # A running foot's push is half a sine wave that makes up for gravity over one step.
     push = down * np.sin(np.pi * through) * (np.pi / 4 * GRAVITY * plan.period / stance)
     bounce = style.bounce[:, 0]
     acceleration = bounce * (push.sum(axis=1) - GRAVITY)
-    stiffness = 4e-6 + 1e-3 * bounce**4 * np.where(down.any(axis=1), 1.0, 10.0)
+    stiffness = 2e-5 + 1e-3 * bounce**4 * np.where(down.any(axis=1), 1.0, 10.0)
     smooth = bending.T * stiffness
 
     pressing = np.zeros(len(times))

@@ -17,8 +17,10 @@ from .trunk import hip_joints
 
 # A leg's joint angles. The first three aim the line from hip to ankle; the foot's are from the shin.
 SPREAD, REACH, SWIVEL, KNEE, FOOT_PITCH, FOOT_ROLL, FOOT_YAW, TOE = range(8)
+_SLACK = np.array([6.0, 9.0, 6.0, 40.0, 6.0, 4.0, 4.0, 8.0])  # Degrees that each may overshoot in a swing.
 _INSTANT = 1e-4  # Seconds over which a joint's speed is measured.
-_CLEARANCE = 0.014  # Metres that a swinging sole keeps from the ground, at least, mid-swing.
+_BERTH = 1.5  # Degrees by which a swinging leg goes round the standing one.
+_CLEARANCE = 0.008  # Metres that a swinging sole keeps from the ground, at least, mid-swing.
 
 
 def leg_turns(plan: Plan, height: Height, times: np.ndarray) -> dict[str, np.ndarray]:
@@ -62,10 +64,16 @@ def _swinging(plan: Plan, height: Height, times: np.ndarray, step: np.ndarray) -
     pace = ((land - lift) / _INSTANT)[:, None]
     leaving, arriving = (start - before) * pace, (after - end) * pace
 
+    # A joint carries on as the ground left it, and winds up to meet the ground, but only so far.
+    slack = np.tile(_SLACK, (len(times), 1))
+    slack[:, KNEE] = np.where(leaving[:, KNEE] < 0, 2.0, slack[:, KNEE])
+    follow = np.maximum(2.0, np.abs(leaving) / (np.e * slack))
+    slack[:, KNEE] = 0.4 * np.maximum(end[:, KNEE], 1.0)
+    wind_up = np.maximum(3.0, np.abs(arriving) / (np.e * slack))
+
     def eased(fraction: np.ndarray) -> np.ndarray:
-        # The ankle and toes are light, so they soon lose the speed that the ground gave them.
-        s, fade = fraction[:, None], np.where(np.arange(8) >= FOOT_PITCH, 6, 2)
-        return start + (end - start) * ease(s) + leaving * s * (1 - s) ** fade - arriving * (1 - s) * s ** (fade + 1)
+        s = fraction[:, None]
+        return start + (end - start) * ease(s) + leaving * s * (1 - s) ** follow - arriving * (1 - s) * s**wind_up
 
     through = (times - lift) / (land - lift)
     style = plan.style_at((lift + land) / 2)
@@ -75,9 +83,11 @@ def _swinging(plan: Plan, height: Height, times: np.ndarray, step: np.ndarray) -
         through, style.knee_peak
     )
     joints[:, KNEE] = at_least(joints[:, KNEE], 4.0, 3.0)
-    joints[:, REACH] -= style.drive * bump(through, 0.66)
+    joints[:, SPREAD] -= steps.side[step] * _BERTH * bump(through, 0.5)
+    joints[:, REACH] -= style.drive * bump(through, style.drive_peak)
     joints[:, FOOT_PITCH] += (style.ankle_swing - eased(halfway)[:, FOOT_PITCH]) * bump(through, 0.5)
-    joints[:, TOE] *= 1 - ease(through / 0.45) * ease((1 - through) / 0.3)
+    # The toes stay bent until the foot is high enough for them to straighten.
+    joints[:, TOE] *= 1 - ease((through - 0.15) / 0.4) * ease((1 - through) / 0.3)
     return _clear_of_ground(plan, joints, _hips(plan, height, times, steps.side[step]), through)
 
 

@@ -14,6 +14,9 @@ from .styles import STAND, STEP, Style, between
 
 GRAVITY = 9.81
 _BANK = 0.5  # The share of the lean that would balance an acceleration; all of it looks like a motorcycle.
+# In a lean the feet go out as far as the hips go in, so both keep near the root's speed. Setting off leans mostly
+# from the waist, since the feet trail already.
+LEAN_SHIFT = HIPS[2] * np.array([0.5, 0.15, 0.0])
 _TICKS = 600  # Samples of the root's path in a stride.
 
 
@@ -71,6 +74,7 @@ class Steps:
     lift: np.ndarray  # when it leaves
     strike: np.ndarray  # its pitch at `land`
     push: np.ndarray  # its pitch at `lift`
+    snap: np.ndarray
     place: np.ndarray  # (steps, 3) the ground below the ankle
     yaw: np.ndarray
 
@@ -134,6 +138,9 @@ def start(gait: Style, period: float, speed: float, duration: float, ramp: float
     efforts = ease(times / (first_lift + 0.5 * ramp))
     course = Course(times, speed * ease(setting_off), turn * ease((times - first_lift + 0.2) / (0.95 * period)))
     style = between(STAND, gait, ease(np.interp(middles + 0.2 * period, times, setting_off)) ** 0.6)
+    # The first steps are short, so they land flatter and more nearly under the hips.
+    paced = between(STAND, gait, np.interp(middles - 0.1 * period, times, ease(setting_off)))
+    style = replace(style, ahead=paced.ahead, strike=paced.strike)
     steps = _steps(course, sides, middles, period, style)
     standing = np.searchsorted(-sides, -SIDES)
     still = stand(duration).steps
@@ -188,12 +195,11 @@ def _steps(
     land, lift = middles - stance / 2, middles + stance / 2
     heading = course.yaw_at(middles) if facings is None else facings
     offset = turned(yaw(style.facing), stacked(sides * style.width, -style.ahead, 0.0))
-    # A lean is shared between the feet going out and the hips going in, so both keep near the root's speed.
-    offset = offset - course.bank_at(middles) * HIPS[2] / 2
+    offset = offset - course.bank_at(middles) * LEAN_SHIFT
     place = course.place_at(middles) + turned(course.ground @ yaw(heading), offset)
     flat, rise = land + style.settle * stance, lift - style.peel * stance
     yaws = heading + style.facing + sides * style.toe_out
-    return Steps(sides, land, flat, rise, lift, style.strike, style.push, place, yaws)
+    return Steps(sides, land, flat, rise, lift, style.strike, style.push, style.snap, place, yaws)
 
 
 def _held(steps: Steps, before: np.ndarray | slice, after: np.ndarray | slice | list[int], duration: float) -> Steps:

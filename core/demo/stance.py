@@ -13,7 +13,7 @@ def foot_pitch(steps: Steps, times: np.ndarray, step: np.ndarray) -> np.ndarray:
     """Return the (...) pitches, heel up, of the feet that are on `step` at `times`."""
     landing = np.maximum((steps.flat[step] - times) / (steps.flat - steps.land)[step], 0.0)
     leaving = np.maximum((times - steps.rise[step]) / (steps.lift - steps.rise)[step], 0.0)
-    return steps.strike[step] * landing**2 * (1.5 - 0.5 * landing) + steps.push[step] * leaving**2.4
+    return steps.strike[step] * landing**2 * (1.5 - 0.5 * landing) + steps.push[step] * leaving ** steps.snap[step]
 
 
 def planted(plan: Plan, times: np.ndarray, step: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

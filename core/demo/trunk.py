@@ -5,18 +5,18 @@ from __future__ import annotations
 import numpy as np
 
 from .body import HIP_JOINT, HIPS, REST_ARMS, REST_ELBOW, SIDES
-from .plan import Plan
+from .plan import LEAN_SHIFT, Plan
 from .shapes import pitch, roll, stacked, turned, undo, yaw
 
 
 def pelvis(plan: Plan, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the hips' (..., 3) places at no height, and their (..., 3, 3) turns, at (...) times."""
     style, phase, bank = plan.style_at(times), plan.phase_at(times), plan.course.bank_at(times)
-    place = turned(yaw(style.facing), stacked(style.sway * np.cos(phase), 0.0, 0.0)) + bank * HIPS[2] / 2
+    place = turned(yaw(style.facing), stacked(style.sway * np.cos(phase), 0.0, 0.0)) + bank * LEAN_SHIFT
     # The free hip is lowest soon after the other foot has taken the weight.
     drop = style.drop * np.cos(phase + 0.6 * (1 - style.bounce) * (1 - style.breath))
     turn = yaw(style.facing + style.twist * np.sin(phase)) @ roll(-drop) @ pitch(0.6 * style.lean)
-    return place, _banked(bank) @ turn
+    return place, _banked(0.45 * bank) @ turn
 
 
 def hip_joints(plan: Plan, times: np.ndarray, sides: np.ndarray) -> np.ndarray:
@@ -48,10 +48,12 @@ def upper_body(plan: Plan, times: np.ndarray, hips: np.ndarray) -> dict[str, np.
 
     shrug = SIDES * (1.2 * breath[:, None] + 0.03 * style.arm_swing * forwards(0.0))
     turns["shoulder"] = chest[:, None] @ yaw(-0.14 * SIDES * style.arm_swing * forwards(0.0)) @ roll(-shrug)
-    swing = style.arm_back - style.arm_swing * forwards(0.1 * (1 - style.bounce))
-    upper_arm = chest[:, None] @ pitch(swing) @ roll(-SIDES * style.arm_out) @ yaw(-SIDES * style.arm_in)
-    forearm = upper_arm @ pitch(-style.elbow - style.elbow_swing * forwards(0.4))
-    hand = forearm @ pitch(-0.4 * style.elbow_swing * forwards(1.1)) @ roll(5 * SIDES)
+    swing = style.arm_back - style.arm_swing * forwards(-0.2)
+    # A runner's hand comes in towards the chest, and goes out again to pass the hip.
+    inwards = style.arm_in * (1 + style.bounce * (1.1 * forwards(-0.2) - 0.65))
+    upper_arm = chest[:, None] @ pitch(swing) @ roll(-SIDES * style.arm_out) @ yaw(-SIDES * inwards)
+    forearm = upper_arm @ pitch(-style.elbow - style.elbow_swing * forwards(0.1))
+    hand = forearm @ pitch(-0.4 * style.elbow_swing * forwards(0.8)) @ roll(5 * SIDES)
     return turns | arm_turns(upper_arm, forearm, hand)
 
 
