@@ -8,15 +8,17 @@ import numpy as np
 from bpy.types import FCurve
 
 from ...core.maths import bezier
+from .slots import SLOTTED
 
 CONSTANT, LINEAR, BEZIER = range(3)  # `Keyframe.interpolation`, as `foreach_get` gives it.
 _ON_KEY = 1e-4  # Frames. Blender takes a key's own value this close to it.
+_GROUPS_MUTE = not SLOTTED  # Blender plays the curves of a muted group in a slotted action.
 _FEW_SAMPLES = 48  # Below this, asking Blender for each one is faster than setting up arrays.
 
 
 def plays(curve: FCurve) -> bool:
     """Return whether Blender would apply `curve`."""
-    muted = curve.mute or (curve.group is not None and curve.group.mute)
+    muted = curve.mute or (_GROUPS_MUTE and curve.group is not None and curve.group.mute)
     return not muted and not curve.is_empty
 
 

@@ -43,7 +43,7 @@ def read_clips(rig: Object, sources: Sequence[Source], progress: Progress | None
         [curve for curve in slots.slot_curves(source.action, slot) if curves.plays(curve)]
         for source, slot in zip(sources, chosen, strict=True)
     ]
-    times = [_sample_frames(source) for source in sources]
+    times = [_sample_frames(source, slot) for source, slot in zip(sources, chosen, strict=True)]
     skeleton = channels.settle_object(played, times)
     fps = frame_rate(scene_of(rig))
     clips = [
@@ -59,11 +59,8 @@ def read_clips(rig: Object, sources: Sequence[Source], progress: Progress | None
     return clips
 
 
-def _sample_frames(source: Source) -> np.ndarray:
-    first, last = source.frames or source.action.frame_range[:]
-    if source.frames is None and not source.action.use_frame_range and last - first == 1:
-        # Some Blenders pad the range of a single pose to one frame.
-        last = max((curve.range()[1] for curve in slots.all_curves(source.action)), default=first)
+def _sample_frames(source: Source, slot: Any) -> np.ndarray:
+    first, last = source.frames or slots.frame_range(source.action, slot)
     if not 0 <= last - first <= MAX_FRAMES:
         raise BlendSpaceError(
             f'"{source.action.name}" has the frame range {first:g} to {last:g}. '

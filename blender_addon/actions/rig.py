@@ -52,7 +52,7 @@ def read_skeleton(rig: Object) -> Skeleton:
     )
     delta_turn = _delta_rotation(rig)
     delta = np.eye(4)
-    delta[:3, :3], delta[:3, 3] = delta_turn, rig.delta_location
+    delta[:3, :3], delta[:3, 3] = delta_turn, np.array(rig.delta_location)
     offsets, location_axes = plain.offsets.copy(), plain.location_axes.copy()
     offsets[OBJECT] = to_metres(scene_of(rig)) @ np.array(_parent_frame(rig)) @ delta
     location_axes[OBJECT] = delta_turn.T
@@ -155,5 +155,8 @@ def _parent_frame(obj: Object) -> Matrix:
     if parent is None:
         return Matrix.Identity(4)
     if obj.parent_type != "OBJECT" or parent.constraints:
+        bpy.context.view_layer.update()  # type: ignore[union-attr]
+        if obj.parent_type == "OBJECT":
+            return parent.matrix_world @ obj.matrix_parent_inverse
         return obj.matrix_world @ obj.matrix_basis.inverted_safe()
     return _parent_frame(parent) @ parent.matrix_basis @ obj.matrix_parent_inverse

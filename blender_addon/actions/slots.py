@@ -25,6 +25,15 @@ def all_curves(action: Action) -> list[FCurve]:
     return [curve for bag in bags(action) for curve in bag.fcurves]
 
 
+def frame_range(action: Action, slot: Any) -> tuple[float, float]:
+    """Return the manual range of `action`, or else that of `slot`'s keys: `Action.frame_range` spans every slot."""
+    if action.use_frame_range:
+        return action.frame_start, action.frame_end
+    keyed = [curve for curve in slot_curves(action, slot) if len(curve.keyframe_points) or len(curve.sampled_points)]
+    ranges = [curve.range()[:] for curve in keyed] or [(0.0, 0.0)]
+    return min(first for first, _ in ranges), max(last for _, last in ranges)
+
+
 def choose_slot(action: Action, rig: Object, name: str = "") -> Any:
     """Return the slot called `name`, or else the only one that can be meant for `rig`. Legacy actions have none."""
     if not SLOTTED:
@@ -80,6 +89,8 @@ def assign(rig: Object, action: Action | None, slot: Any = None) -> None:
     """Make `action` the one that `rig` plays."""
     animation = rig.animation_data or rig.animation_data_create()
     assert animation is not None
+    if animation.use_tweak_mode:
+        raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Press Tab in the NLA editor to leave it.')
     animation.action = action
     if SLOTTED and action is not None:
         # Blender only picks a slot by itself when it is named for the object.

@@ -13,6 +13,7 @@ from bpy.types import Action, Object, Scene
 from ...core.clip import Channel
 from ...core.skeleton import Skeleton
 from . import extras, slots
+from .followers import followers, relink
 from .posing import Poser
 from .rig import scene_of, to_metres
 
@@ -32,13 +33,14 @@ class StandIn:
             extras.set_value(self._copy, channel, rest)
         slots.assign(self._copy, action, slot)
         matrices = np.empty((len(frames), len(self._skeleton), 4, 4))
-        for row, frame in enumerate(frames.tolist()):
+        # The first frame is played twice, because a keyed rotation mode overwrites the rotation as it takes effect.
+        for row, frame in [(0, float(frames[0])), *enumerate(frames.tolist())]:
             self._scene.frame_set(int(frame // 1), subframe=frame % 1)
             matrices[row] = self._matrices()
         return self._to_metres @ matrices
 
     def _matrices(self) -> np.ndarray:
-        posed: Any = self._copy.evaluated_get(self._scene.view_layers[0].depsgraph)  # type: ignore[arg-type]
+        posed: Any = self._copy.evaluated_get(self._scene.view_layers[0].depsgraph)
         flat = np.empty(16 * (len(self._skeleton) - 1), np.float32)
         posed.pose.bones.foreach_get("matrix", flat)
         bones = flat.reshape(-1, 4, 4).transpose(0, 2, 1)[self._poser.bone_rows]
@@ -56,12 +58,20 @@ def stand_in(rig: Object, skeleton: Skeleton) -> Iterator[StandIn]:
         scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
         copy: Any = rig.copy()  # Constraints and drivers that pointed at the rig now point at the copy.
         temporary.append(copy)
+        copies = {rig: copy}
+        for follower in followers(rig):
+            copies[follower] = follower.copy()
+            temporary.append(copies[follower])
+        relink(copies)
         if copy.data.pose_position == "REST":
             copy.data = copy.data.copy()
             temporary.append(copy.data)
             copy.data.pose_position = "POSE"
+        # Blender does not pose a hidden rig. A driver has the last word, even over keys that hide it.
         copy.hide_viewport = False
-        scene.collection.objects.link(copy)  # type: ignore[union-attr]
+        copy.driver_remove("hide_viewport")
+        copy.driver_add("hide_viewport").driver.expression = "0"
+        scene.collection.objects.link(copy)
         animation = copy.animation_data_create()
         animation.use_tweak_mode = animation.use_nla = False
         animation.action_influence, animation.action_blend_type = 1.0, "REPLACE"

@@ -53,7 +53,7 @@ def _tracks(
     """Yield each curve's group, channel, (frames,) values, and whether it is stepped."""
     modes = [owner.rotation_mode for owner in owners(rig, skeleton)]
     turned = np.flatnonzero(keyed[:, ROTATION]).tolist()
-    turns = {}
+    turns: dict[int, np.ndarray] = {}
     for mode in {modes[node] for node in turned}:
         nodes = [node for node in turned if modes[node] == mode]
         turns.update(zip(nodes, from_quats(pose.rotation[:, nodes], mode).swapaxes(0, 1), strict=True))

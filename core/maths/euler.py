@@ -6,6 +6,8 @@ import numpy as np
 
 from . import quat
 
+_LOCKED = 5e-7  # Radians from gimbal lock. Any nearer, and the outer angles of single-precision keys are noise.
+
 
 def to_quat(angles: np.ndarray, order: str) -> np.ndarray:
     first, second, third = (quat.about(np.eye(3)[axis], angles[..., axis]) for axis in _axes(order))
@@ -19,11 +21,16 @@ def from_quat(quats: np.ndarray, order: str) -> np.ndarray:
     m = quat.to_matrix(quats)
     angles = np.empty((*quats.shape[:-1], 3))
     cosine = np.hypot(m[..., i, i], m[..., j, i])
-    locked = cosine < 1e-7  # In gimbal lock the first and last axes coincide; the first takes the whole turn.
-    angles[..., i] = np.where(locked, np.arctan2(-m[..., j, k], m[..., j, j]), np.arctan2(m[..., k, j], m[..., k, k]))
-    angles[..., j] = np.arctan2(-m[..., k, i], cosine)
+    locked = cosine < _LOCKED
+    angles[..., i] = np.where(locked, 0.0, np.arctan2(m[..., k, j], m[..., k, k]))
+    angles[..., j] = middle = np.arctan2(-m[..., k, i], cosine)
     angles[..., k] = np.where(locked, 0.0, np.arctan2(m[..., j, i], m[..., i, i]))
     angles *= sign
+    if locked.any():
+        # In gimbal lock the first and last axes coincide, so carry on from the last frame that told them apart.
+        frames = np.arange(len(quats)).reshape(-1, *[1] * (locked.ndim - 1))
+        donors = np.maximum(np.maximum.accumulate(np.where(locked, 0, frames), axis=0), locked.argmin(axis=0))
+        angles = np.take_along_axis(angles, donors[..., None], axis=0)
 
     # Every rotation has a twin set of angles. Swap to it wherever that is the smaller step.
     twin = angles + np.pi
@@ -31,7 +38,14 @@ def from_quat(quats: np.ndarray, order: str) -> np.ndarray:
     before = np.concatenate([np.zeros_like(angles[:1]), angles[:-1]])
     swaps = np.abs(wrap(twin - before)).sum(axis=-1) < np.abs(wrap(angles - before)).sum(axis=-1) - 1e-9
     swapped = np.logical_xor.accumulate(swaps, axis=0)
-    return np.unwrap(wrap(np.where(swapped[..., None], twin, angles)), axis=0)
+    angles = np.where(swapped[..., None], twin, angles)
+    if locked.any():
+        held = angles[locked]
+        held[:, i], held[:, j] = 0.0, sign * middle[locked]
+        left = quat.mul(quat.inverse(to_quat(held, order)), quats[locked])
+        held[:, i] = 2 * np.arctan2(left[:, 1 + i], left[:, 0])
+        angles[locked] = held
+    return np.unwrap(wrap(angles), axis=0)
 
 
 def wrap(angles: np.ndarray) -> np.ndarray:
