@@ -59,10 +59,7 @@ def _bvh(path: Path, scene: Scene, scale: float | None, find: Callable[[], Objec
         raise BlendSpaceError(f'"{path}" cannot be imported at a scale of {scale:g}. Give metres per unit of the file.')
     with _as_utf8(path) as readable:
         _run(bpy.ops.import_anim.bvh, path, readable, global_scale=scale or 1.0)
-    rig = find()
-    if not np.isfinite([bone.matrix_local for bone in rig.data.bones]).all():  # type: ignore[union-attr]
-        raise damaged(path, "an OFFSET is not a number")
-    return Imported(path, rig, [("", action) for action in added.among(bpy.data.actions)], rate, rate)
+    return Imported(path, find(), [("", action) for action in added.among(bpy.data.actions)], rate, rate)
 
 
 def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
@@ -109,7 +106,7 @@ def _blend(path: Path, scene: Scene, scale: float | None, find: Callable[[], Obj
     if bpy.data.filepath and Path(bpy.data.filepath).resolve() == path.resolve():
         raise BlendSpaceError(f'"{path}" is the open file, so its actions are here already. Choose another file.')
     try:
-        with bpy.data.libraries.load(str(path.absolute())) as (stored, wanted):  # type: ignore[attr-defined]
+        with bpy.data.libraries.load(str(path.absolute())) as (stored, wanted):  # type: ignore[func-returns-value]
             names = list(stored.actions)
             wanted.actions, wanted.scenes, wanted.objects = list(names), list(stored.scenes), list(stored.objects)
     except (OSError, RuntimeError) as error:

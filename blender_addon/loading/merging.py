@@ -82,14 +82,13 @@ class Merger:
         modes = _modes(imported.rig, source) == _modes(self.rig, self.skeleton)
         takes = []
         for action in actions:
-            slot = slots.choose_slot(action, imported.rig)
-            channels = {(curve.data_path, curve.array_index) for curve in slots.slot_curves(action, slot)}
+            slots.keep_slot(action, slots.choose_slot(action, imported.rig), self.rig)
+            channels = {(curve.data_path, curve.array_index) for curve in slots.all_curves(action)}
             for path in {path for path, _ in channels if path.endswith('"]')}:
                 renamed, custom = _renamed(path, renames), extras.describe_custom(imported.rig, path)
                 if renamed and custom:
                     self._properties.setdefault(renamed, custom)
             if modes and not bake and retargeter.plays_unchanged(self._keys_object(channels)):
-                slots.keep_slot(action, slot, self.rig)
                 takes.append(Take(action, imported.rate))
             else:
                 takes.append(self._retarget(imported, action, retargeter, renames, bake))
@@ -119,8 +118,7 @@ class Merger:
             if (renamed := _renamed(path, renames))
             and (renamed in self._properties or extras.get_value(self.rig, (renamed, index)) is not None)
         }
-        first, last = action.frame_range[:]
-        frames = np.linspace(first, last if len(clip) > 1 else first, len(clip))
+        frames = np.linspace(action.frame_range[0], action.frame_range[1], len(clip))
         return Take(write_action(".take", self.rig, self.skeleton, pose, keyed, kept, frames), rate)
 
     def _keys_object(self, channels: set[Channel]) -> list[bool]:

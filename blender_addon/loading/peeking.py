@@ -26,6 +26,8 @@ def check_bvh(path: Path) -> float:
     motion = _BVH_MOTION.search(text)
     if not motion:
         raise damaged(path, 'it has no MOTION section with "Frames:" and "Frame Time:", so it may be cut off')
+    if re.search(r"^\s*OFFSET\s.*(nan|inf)", text[: motion.start()], re.IGNORECASE | re.MULTILINE):
+        raise damaged(path, "an OFFSET is not a number")
     joints = [line.lower().split() for line in _BVH_CHANNELS.findall(text, 0, motion.start())]
     if any(sum(name.endswith("rotation") for name in channels) not in (0, 3) for channels in joints):
         raise damaged(path, "a joint has only one or two rotation channels, and Blender needs all three")

@@ -43,7 +43,7 @@ def scratch_scene() -> Iterator[Scene]:
     poses = [(obj, _object_channels(obj), bone_channels(obj)) for obj in scene.objects if _is_played(obj)]
     scratch = bpy.data.scenes.new(".Blend Spaces import")
     try:
-        with bpy.context.temp_override(window=window):  # type: ignore[union-attr]
+        with bpy.context.temp_override(window=window):  # type: ignore[attr-defined]
             window.scene = scratch
             yield scratch
     finally:

@@ -1,0 +1,553 @@
+"""Loaded clips move as they do when Blender imports each file by itself."""
+
+import contextlib
+import io
+import json
+import re
+import shutil
+
+import bpy
+import numpy as np
+import pytest
+from blendspace.blender_addon.loading import find_rig, import_clips, load_inputs, open_blend, save_blend
+from blendspace.core.errors import BlendSpaceError
+from mathutils import Matrix
+from playback import (
+    BONES,
+    add_object,
+    curves_of,
+    key,
+    key_data,
+    make_action,
+    make_rig,
+    play,
+    snapshot,
+    take_action,
+    wiggle,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:io_scene_fbx")
+
+JOINTS = {  # Name: parent, and offset in centimetres with Y up.
+    "Hips": (None, (0, 95, 0)),
+    "Spine": ("Hips", (0, 20, 2)),
+    "Arm": ("Spine", (20, 30, 0)),
+    "Hand": ("Arm", (30, -2, 3)),
+    "Thigh": ("Hips", (-10, -5, 0)),
+    "Shin": ("Thigh", (-1, -45, 4)),
+}
+RELAXED = BONES | {
+    "Arm": ("Spine", (0.2, 0.02, 1.45), (0.2, 0.05, 1.45 - np.hypot(0.3, 0.05)), 0.4),
+    "Hand": ("Arm", (0.2, 0.05, 1.45 - np.hypot(0.3, 0.05)), (0.25, 0.0, 0.95), 0.9),
+}
+
+
+def write_bvh(path, joints=JOINTS, frames=13, step="0.0333333", seed=0, prefix=""):
+    def block(name):
+        parent, offset = joints[name]
+        children = [child for child in joints if joints[child][0] == name]
+        moves = "3" if parent else "6 Xposition Yposition Zposition"
+        return [
+            *(f"{'JOINT' if parent else 'ROOT'} {prefix}{name}", "{", "OFFSET {} {} {}".format(*offset)),
+            f"CHANNELS {moves} Zrotation Xrotation Yrotation",
+            *([line for child in children for line in block(child)] or ["End Site", "{", "OFFSET 0 -20 5", "}"]),
+            "}",
+        ]
+
+    time = np.linspace(0, 1, frames)[:, None]
+    turns = 40 * np.sin(3 * time + np.random.default_rng(seed).uniform(0, 6, 3 * len(joints)))
+    rows = [" ".join(f"{value:.4f}" for value in row) for row in np.hstack([[5, 90, 0] + time * [20, 4, 150], turns])]
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(
+        "\n".join(["HIERARCHY", *block("Hips"), "MOTION", f"Frames: {frames}", f"Frame Time: {step}", *rows])
+    )
+    return path
+
+
+def start(fps=30):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.render.fps = fps
+
+
+def export(path, **options):
+    if path.suffix == ".blend":
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+    elif path.suffix == ".fbx":
+        options = {"add_leaf_bones": False, "bake_anim_simplify_factor": 0} | options
+        bpy.ops.export_scene.fbx(filepath=str(path), **options)
+    else:
+        form = "GLB" if path.suffix == ".glb" else "GLTF_SEPARATE"
+        bpy.ops.export_scene.gltf(filepath=str(path), export_format=form, **options)
+    return path
+
+
+def write_rig(path, takes=("Walk",), bones=BONES, fps=30, skin=False, seed=0, mode="QUATERNION", **options):
+    """Write a file with a take for each name, and return each one's world matrices on frames 1 to 21."""
+    start(fps)
+    bpy.context.scene.frame_end = 21
+    rig = make_rig(bones=bones, mode=mode)
+    if skin:
+        mesh = bpy.data.meshes.new("Body")
+        mesh.from_pydata([(0, 0, 0), (0.3, 0, 1), (0, 0, 1.7)], [], [(0, 1, 2)])
+        body = add_object("Body", mesh, parent=rig)
+        body.vertex_groups.new(name="Hips").add([0, 1, 2], 1, "REPLACE")
+        body.modifiers.new("Skin", "ARMATURE").object = rig
+    actions = [make_action(rig, name, seed=seed + 2 * index) for index, name in enumerate(takes)]
+    motions = {action.name: play(rig, action, range(1, 22), names=list(bones)) for action in actions}
+    export(path, **options)
+    return motions
+
+
+def seconds_of(action):
+    render = bpy.context.scene.render
+    return (action.frame_range[1] - action.frame_range[0]) * render.fps_base / render.fps
+
+
+def sampled(rig, action, count, names=tuple(BONES), **options):
+    return play(rig, action, np.linspace(*action.frame_range, count), names=list(names), **options)
+
+
+def alone(path, count, names=tuple(JOINTS), scale=0.01):
+    """Return world matrices from a plain import of a BVH or FBX file."""
+    start()
+    if path.suffix == ".bvh":
+        bpy.ops.import_anim.bvh(filepath=str(path), global_scale=scale)
+    else:
+        bpy.ops.import_scene.fbx(filepath=str(path))
+    rig = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
+    return sampled(rig, rig.animation_data.action, count, names, from_rest=False)
+
+
+def assert_same_joints(actual, expected, tolerance=1e-4):
+    np.testing.assert_allclose(actual[..., :3, 3], expected[..., :3, 3], atol=tolerance)
+
+
+def names_of(loaded):
+    return [action.name for action in loaded.actions]
+
+
+def refusal(*paths, **options):
+    with pytest.raises(BlendSpaceError) as caught:
+        load_inputs(paths, **options)
+    assert "\n" not in str(caught.value)
+    return str(caught.value)
+
+
+def test_folder_gives_each_clip_once_in_order_and_they_survive_saving(tmp_path):
+    folder = tmp_path / "clips"
+    for name in ("walk.BVH", "jog.bvh", "idle.bvh"):
+        write_bvh(folder / name)
+    (folder / "notes.txt").write_text("not a clip")
+    (folder / "._walk.bvh").write_bytes(b"\0\5")
+    calls = []
+    loaded = load_inputs([folder, str(folder / "jog.bvh")], scale=0.01, progress=lambda *call: calls.append(call[1:]))
+    assert (names_of(loaded), loaded.warnings) == (["idle", "jog", "walk"], [])
+    assert calls == [(0, 3), (1, 3), (2, 3), (3, 3)]
+    save_blend(tmp_path / "out.blend")
+    open_blend(tmp_path / "out.blend")
+    assert bpy.data.actions.keys() == ["idle", "jog", "walk"]
+    assert (list(bpy.context.scene.objects), len(bpy.data.scenes), len(bpy.data.armatures)) == ([find_rig()], 1, 1)
+
+
+@pytest.mark.parametrize(("root", "prefix"), [((0, 95, 0), ""), ((130, 80, -200), ""), ((0, 95, 0), "mixamorig1:")])
+def test_second_bvh_moves_as_it_does_alone(tmp_path, root, prefix):
+    second = write_bvh(tmp_path / "b.bvh", JOINTS | {"Hips": (None, root)}, seed=1, prefix=prefix)
+    expected = alone(second, 13, [prefix + name for name in JOINTS])
+    loaded = load_inputs([write_bvh(tmp_path / "a.bvh"), second], scale=0.01)
+    np.testing.assert_allclose(sampled(loaded.rig, loaded.actions[1], 13), expected, atol=1e-4)
+    assert not loaded.warnings
+
+
+def test_other_proportions_keep_the_rigs_lengths_and_warn(tmp_path):
+    tall = write_bvh(tmp_path / "tall.bvh", JOINTS | {"Shin": ("Thigh", (-1.5, -67.5, 6))}, seed=1)
+    expected = alone(tall, 13)
+    loaded = load_inputs([write_bvh(tmp_path / "a.bvh"), tall], scale=0.01)
+    actual = sampled(loaded.rig, loaded.actions[1], 13)
+    np.testing.assert_allclose(actual[:, :5], expected[:, :5], atol=1e-4)
+    np.testing.assert_allclose(np.linalg.norm((actual[:, 5] - actual[:, 4])[:, :3, 3], axis=1), 0.4519, atol=1e-4)
+    assert re.search("tall.bvh.*proportions", *loaded.warnings)
+
+
+@pytest.mark.parametrize(("fps", "rate", "lengths"), [(None, 120, [48, 48]), (30, 30, [12, 12]), (25, 25, [10, 10])])
+def test_frame_rates_keep_durations_and_whole_frames(tmp_path, fps, rate, lengths):
+    fast = write_bvh(tmp_path / "fast.bvh", JOINTS | {"Hips": (None, (9, 90, 0))}, frames=49, step="0.0083333")
+    files = [write_bvh(tmp_path / "slow.bvh"), fast]
+    expected = [alone(file, 13) for file in files]
+    loaded = load_inputs(files, scale=0.01, fps=fps)
+    assert (bpy.context.scene.render.fps, bpy.context.scene.render.fps_base) == (rate, 1)
+    assert [action.frame_range[:] for action in loaded.actions] == [(1, 1 + length) for length in lengths]
+    for action, motion in zip(loaded.actions, expected, strict=True):
+        assert_same_joints(sampled(loaded.rig, action, 13), motion)
+
+
+def test_television_rate_is_kept(tmp_path):
+    loaded = load_inputs([write_bvh(tmp_path / "a.bvh", step="0.0333667")], scale=0.01)
+    assert loaded.actions[0].frame_range[:] == (1, 13)
+    assert seconds_of(loaded.actions[0]) == pytest.approx(12 * 1.001 / 30, rel=1e-6)
+
+
+@pytest.mark.parametrize("first", [".blend", ".fbx", ".glb"])
+@pytest.mark.parametrize("second", [".blend", ".fbx", ".gltf"])
+def test_any_two_formats_share_a_rig_whatever_their_rest_poses_and_rates(tmp_path, first, second):
+    files = [tmp_path / f"a{first}", tmp_path / f"b{second}"]
+    expected = write_rig(files[0], ["Walk", "Run"], skin=True)
+    expected |= write_rig(files[1], ["Wave", "Jump"], bones=RELAXED, fps=24, seed=7, mode="ZXY")
+    loaded = load_inputs(files)
+    assert sorted(names_of(loaded)) == bpy.data.actions.keys() == ["Jump", "Run", "Walk", "Wave"]
+    assert ([obj.type for obj in bpy.data.objects].count("ARMATURE"), loaded.warnings) == (1, [])
+    for action in loaded.actions:
+        assert seconds_of(action) == pytest.approx(20 / (30 if action.name in ("Walk", "Run") else 24), abs=1e-4)
+        assert_same_joints(sampled(loaded.rig, action, 21), expected[action.name], 3e-4)
+
+
+def test_the_file_with_a_mesh_supplies_the_rig_and_needs_no_clips(tmp_path):
+    expected = write_rig(tmp_path / "a_walk.fbx")
+    write_rig(tmp_path / "hero.fbx", [], skin=True)
+    loaded = load_inputs([tmp_path])
+    assert bpy.context.scene.objects["Body"].find_armature() == loaded.rig
+    assert_same_joints(sampled(loaded.rig, *loaded.actions, 21), expected["Walk"])
+
+
+def test_same_rest_pose_keeps_the_keys_and_their_curves(tmp_path):
+    write_rig(tmp_path / "a.blend")
+    write_rig(tmp_path / "b.blend", ["Run"], seed=3)
+    expected = key_data(bpy.data.actions["Run"])
+    assert key_data(load_inputs([tmp_path]).actions[1]) == expected
+
+
+@pytest.mark.parametrize("bones", [BONES, RELAXED], ids=["kept", "retargeted"])
+def test_object_travel_modifiers_and_custom_properties_survive(tmp_path, bones):
+    write_rig(tmp_path / "a.blend")
+    start(15)
+    rig = make_rig(bones=bones)
+    wiggle([rig], props=["location", "rotation"])
+    wiggle(rig.pose.bones)
+    key(rig.pose.bones["Hand"], '["grip"]', {1: 0.25, 21: 0.75})
+    action = take_action(rig, "Stroll")
+    curves_of(action)[0].modifiers.new("NOISE")
+    expected, destination = sampled(rig, action, 21), rig.location[:]
+    export(tmp_path / "b.blend")
+    loaded = load_inputs([tmp_path])
+    assert_same_joints(sampled(loaded.rig, loaded.actions[1], 21), expected)
+    np.testing.assert_allclose(loaded.rig.location, destination, atol=1e-5)
+    assert loaded.rig.pose.bones["Hand"]["grip"] == pytest.approx(0.75)
+
+
+def test_constraints_that_the_rig_lacks_are_baked(tmp_path):
+    write_rig(tmp_path / "a.blend")
+    start()
+    rig = make_rig()
+    aim = rig.pose.bones["Arm"].constraints.new("DAMPED_TRACK")
+    aim.target, aim.subtarget = rig, "Shin"
+    expected = sampled(rig, make_action(rig, "Point"), 21)
+    export(tmp_path / "b.blend")
+    loaded = load_inputs([tmp_path])
+    assert_same_joints(sampled(loaded.rig, loaded.actions[1], 21), expected)
+
+
+def test_gltf_channel_without_keys_holds_the_nodes_own_value(tmp_path):
+    path = tmp_path / "a.gltf"
+    write_rig(path, ["First", "Second"], skin=True)
+    data = json.loads(path.read_text())
+    arm = next(index for index, node in enumerate(data["nodes"]) if node["name"] == "Arm")
+    data["nodes"][arm]["rotation"] = [0, 0.6, 0, 0.8]
+    second = next(animation for animation in data["animations"] if animation["name"] == "Second")
+    second["channels"] = [channel for channel in second["channels"] if channel["target"]["node"] != arm]
+    path.write_text(json.dumps(data))
+    loaded = load_inputs([path])
+    spine, arm = sampled(loaded.rig, bpy.data.actions["Second"], 2, ["Spine", "Arm"])[0]
+    assert Matrix(np.linalg.inv(spine) @ arm).to_quaternion().w == pytest.approx(0.8, abs=1e-4)
+
+
+def test_a_moving_parent_is_reported(tmp_path):
+    rig = make_rig()
+    rig.parent = add_object("Mover")
+    key(rig.parent, "location", {1: (0, 0, 0), 21: (0, -2, 0)})
+    wiggle(rig.pose.bones)
+    path = export(tmp_path / "a.fbx", bake_anim_use_all_actions=False, bake_anim_use_nla_strips=False)
+    assert re.search('a.fbx.*"Mover"', *load_inputs([path]).warnings)
+
+
+def test_meaningless_takes_are_named_for_their_files_and_clashes_are_told_apart(tmp_path):
+    write_rig(tmp_path / "Strut.fbx", ["mixamo.com"])
+    write_rig(tmp_path / "Limp.glb", ["Take 001"])
+    write_rig(tmp_path / "hero.glb", ["Walk"])
+    write_rig(tmp_path / "villain.fbx", ["Walk", "Take 001"])
+    assert names_of(load_inputs([tmp_path])) == ["Limp", "Strut", "Walk", "Take 001", "Walk (villain)"]
+    files = [write_bvh(tmp_path / folder / "walk.bvh") for folder in ("old", "new")]
+    assert names_of(load_inputs(files)) == ["walk", "walk (new)"]
+    assert names_of(load_inputs(files, patterns=["walk (new)"])) == ["walk (new)"]
+
+
+def test_long_fbx_take_names_are_whole_in_every_blender(tmp_path):
+    takes = ["Locomotion_Standing_Walk_Forward_Slowly_With_A_Rifle_" + side for side in ("Left", "Right")]
+    expected = write_rig(tmp_path / "a.fbx", takes)
+    loaded = load_inputs([tmp_path])
+    assert names_of(loaded) == takes
+    assert_same_joints(sampled(loaded.rig, loaded.actions[1], 21), expected[takes[1]])
+
+
+def test_patterns_choose_clips_and_skip_unwanted_bvh_files(tmp_path):
+    for name in ("walk_a", "walk_b", "run[1]", "idle"):
+        write_bvh(tmp_path / f"{name}.bvh")
+    (tmp_path / "broken.bvh").write_text("never read")
+    assert names_of(load_inputs([tmp_path], patterns=["walk*", "run[1]"])) == ["run[1]", "walk_a", "walk_b"]
+    assert len(bpy.data.actions) == 3
+    assert re.search('"jog\\*".*"idle".*"walk_b"', refusal(tmp_path, patterns=["idle", "jog*"]))
+
+
+def test_patterns_drop_imported_actions_but_not_a_blends_own(tmp_path):
+    write_rig(tmp_path / "a.blend", ["Walk", "Idle"])
+    write_rig(tmp_path / "b.glb", ["Wave", "Jump"])
+    assert names_of(load_inputs([tmp_path], patterns=["W*"])) == ["Walk", "Wave"]
+    assert bpy.data.actions.keys() == ["Idle", "Walk", "Wave"]
+
+
+def test_another_rate_for_a_blend_leaves_its_own_actions_alone(tmp_path):
+    expected = write_rig(tmp_path / "a.blend", fps=24)
+    keys = key_data(bpy.data.actions["Walk"])
+    loaded = load_inputs([tmp_path], fps=60)
+    assert (names_of(loaded), key_data(bpy.data.actions["Walk"])) == (["Walk (60 fps)"], keys)
+    assert seconds_of(*loaded.actions) == pytest.approx(20 / 24)
+    assert_same_joints(sampled(loaded.rig, *loaded.actions, 21), expected["Walk"])
+
+
+@pytest.mark.parametrize(("suffix", "scale", "factor"), [(".fbx", 0.01, 1), (".fbx", 0.02, 2), (".glb", 0.5, 0.5)])
+def test_scale_is_metres_per_file_unit(tmp_path, suffix, scale, factor):
+    expected = write_rig(tmp_path / f"a{suffix}", skin=True)["Walk"]
+    loaded = load_inputs([tmp_path], scale=scale)
+    assert_same_joints(sampled(loaded.rig, *loaded.actions, 21), factor * expected)
+    assert bpy.context.scene.unit_settings.scale_length == 1
+
+
+def test_scale_overrides_the_unit_of_an_fbx_in_metres_and_sets_that_of_a_blend(tmp_path):
+    expected = write_rig(tmp_path / "a.fbx", apply_scale_options="FBX_SCALE_ALL")["Walk"]
+    loaded = load_inputs([tmp_path / "a.fbx"], scale=1)
+    assert_same_joints(sampled(loaded.rig, *loaded.actions, 21), expected)
+    write_rig(tmp_path / "a.blend")
+    load_inputs([tmp_path / "a.blend"], scale=0.5)
+    assert bpy.context.scene.unit_settings.scale_length == 0.5
+
+
+def test_implausible_size_is_reported_once_with_a_scale(tmp_path):
+    tall = JOINTS | {"Shin": ("Thigh", (-1, -90, 4))}
+    files = [write_bvh(tmp_path / f"{name}.bvh", tall) for name in "ab"]
+    assert re.search(r"--scale 0\.01 ", *load_inputs(files).warnings)
+
+
+@pytest.mark.parametrize("value", [0, -1, float("nan"), float("inf")])
+@pytest.mark.parametrize("option", ["scale", "fps"])
+def test_scale_and_rate_must_be_finite_and_positive(tmp_path, option, value):
+    assert f"{value:g}" in refusal(write_bvh(tmp_path / "a.bvh"), **{option: value})
+
+
+def test_end_bones_may_differ_and_are_named(tmp_path):
+    joints = {name: joint for name, joint in JOINTS.items() if name != "Hand"} | {"Toe": ("Shin", (0, -40, 9))}
+    others = [write_bvh(tmp_path / f"{name}.bvh", joints) for name in "bc"]
+    expected = alone(others[0], 13, ["Hips", "Arm", "Shin"])
+    loaded = load_inputs([write_bvh(tmp_path / "a.bvh"), *others], scale=0.01)
+    assert_same_joints(sampled(loaded.rig, loaded.actions[1], 13, ["Hips", "Arm", "Shin"]), expected)
+    assert [re.findall('"(.*?)"', text) for text in loaded.warnings] == [
+        ["b.bvh", "c.bvh", end] for end in ("Hand", "Toe")
+    ]
+
+
+def test_other_skeleton_is_refused_with_the_bones_of_each_side(tmp_path):
+    first, second = write_bvh(tmp_path / "a.bvh"), write_bvh(tmp_path / "b.bvh")
+    second.write_text(second.read_text().replace("Spine", "Chest"))
+    assert re.search('b.bvh" has "Chest".*a.bvh" has "Spine"', refusal(first, second))
+
+
+def test_missing_unsupported_and_empty_inputs_are_named(tmp_path):
+    assert "nothing to load" in refusal()
+    assert re.search("no file.*gone.bvh", refusal(tmp_path / "gone.bvh"))
+    (tmp_path / "a.obj").write_text("v 0 0 0")
+    assert re.search("a.obj.*type", refusal(tmp_path / "a.obj"))
+    assert re.search(f"{tmp_path.name}.* has no", refusal(tmp_path))
+
+
+@pytest.mark.parametrize("suffix", [".bvh", ".fbx", ".glb", ".gltf", ".blend"])
+def test_damaged_files_give_one_message_and_no_traceback(tmp_path, suffix):
+    good, bad = tmp_path / f"good{suffix}", tmp_path / f"bad{suffix}"
+    write_bvh(good) if suffix == ".bvh" else write_rig(good, skin=True)
+    data = good.read_bytes()
+    garbage = np.random.default_rng(0).bytes(2000)
+    for content in (b"", garbage, b"plain words\n", data[:40], data[: len(data) // 3], data[: len(data) * 9 // 10]):
+        bad.write_bytes(content)
+        with contextlib.redirect_stderr(io.StringIO()) as printed:
+            assert bad.name in refusal(bad)
+            assert bad.name in refusal(good, bad)
+        assert "Traceback" not in printed.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "cause"),
+    [
+        (r"\n[^\n]*$", "", "cut off after 12 of its 13 frames"),
+        (r" \S+$", "", "frame 13 has 20 values for 21"),
+        (r"\S+$", "nan", "frame 13 holds a value that is not a number"),
+        (r"\S+$", "1,5", "not a number"),
+        (r"Time: \S+", "Time: 0", "Frame Time"),
+        (r"OFFSET 20 ", "OFFSET nan ", "OFFSET"),
+        (r"3 Zrotation Xrotation", "2 Zrotation", "rotation channels"),
+        (r"(?s)Frames:.*", "Frames: 0\nFrame Time: 0.1\n", "no animation"),
+    ],
+)
+def test_faulty_bvh_is_not_misread(tmp_path, pattern, replacement, cause):
+    path = write_bvh(tmp_path / "a.bvh")
+    path.write_text(re.sub(pattern, replacement, path.read_text(), count=1))
+    assert re.search(f"a.bvh.*{cause}", refusal(path))
+
+
+def test_bvh_from_windows_loads(tmp_path):
+    path = write_bvh(tmp_path / "a.bvh")
+    path.write_bytes(path.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    assert load_inputs([path]).actions[0].frame_range[:] == (1, 13)
+
+
+def test_ascii_fbx_and_gltf_without_its_data_say_so(tmp_path):
+    (tmp_path / "a.fbx").write_text("; FBX 7.4.0 project file\nFBXHeaderExtension:  {\n}")
+    assert "binary FBX" in refusal(tmp_path / "a.fbx")
+    write_rig(tmp_path / "b.gltf")
+    (tmp_path / "b.bin").unlink()
+    assert re.search("b.gltf.*b.bin", refusal(tmp_path / "b.gltf"))
+
+
+@pytest.mark.parametrize("suffix", [".fbx", ".glb", ".blend"])
+def test_files_without_armature_or_animation_are_named(tmp_path, suffix):
+    add_object("Prop")
+    assert re.search("no armature.*prop", refusal(export(tmp_path / f"prop{suffix}")))
+    write_rig(tmp_path / f"still{suffix}", [], skin=True)
+    assert re.search("still.*no animation", refusal(tmp_path / f"still{suffix}"))
+
+
+@pytest.fixture
+def busy_rig():
+    """A rig in Pose Mode, part way through an action, with a change that is not keyed yet."""
+    rig = make_rig()
+    play(rig, make_action(rig), [7.5])
+    add_object("Lamp").select_set(True)
+    bpy.ops.object.mode_set(mode="POSE")
+    rig.pose.bones["Hips"].location.z = 0.4
+    bpy.context.scene.frame_end = 77
+    return rig
+
+
+@pytest.fixture(scope="module")
+def clip_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    return folder, [
+        write_rig(folder / name, [take], bones=RELAXED, fps=24, skin=True)[take]
+        for name, take in [("a.fbx", "Walk"), ("b.glb", "Run"), ("c.blend", "Jump")]
+    ]
+
+
+def test_import_clips_adds_actions_and_nothing_else(clip_files, busy_rig):
+    before = snapshot(busy_rig)
+    loaded = import_clips(busy_rig, [clip_files[0]])
+    assert (names_of(loaded), loaded.warnings) == (["Walk (a)", "Run", "Jump"], [])
+    assert snapshot(busy_rig, ignore=loaded.actions) == before
+    for action, expected in zip(loaded.actions, clip_files[1], strict=True):
+        assert seconds_of(action) == pytest.approx(20 / 24, abs=1e-4)
+        assert_same_joints(sampled(busy_rig, action, 21), expected, 3e-4)
+
+
+def test_failed_import_clips_leaves_no_trace(tmp_path, clip_files, busy_rig):
+    (tmp_path / "bad.glb").write_bytes((clip_files[0] / "b.glb").read_bytes()[:900])
+    before = snapshot(busy_rig)
+    with pytest.raises(BlendSpaceError, match=r"bad\.glb"):
+        import_clips(busy_rig, [clip_files[0], tmp_path])
+    assert snapshot(busy_rig) == before
+
+
+def test_import_clips_fits_a_turned_rig_and_a_file_in_another_unit(tmp_path):
+    path = write_bvh(tmp_path / "b.bvh", seed=1)
+    expected = alone(path, 13)
+    rig = load_inputs([write_bvh(tmp_path / "a.bvh")], scale=0.01).rig
+    rig.location, rig.rotation_euler = (3, 1, 0), (0, 0, 2)
+    loaded = import_clips(rig, [path])
+    assert re.search("scaled by 0.01", *loaded.warnings)
+    assert_same_joints(sampled(rig, *loaded.actions, 13), expected)
+
+
+def test_opening_runs_no_script(tmp_path):
+    script = bpy.data.texts.new("start.py")
+    script.write(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    script.use_module = True
+    paths = bpy.context.preferences.filepaths
+    trusted, paths.use_scripts_auto_execute = paths.use_scripts_auto_execute, True
+    try:
+        open_blend(export(tmp_path / "a.blend"))
+    finally:
+        paths.use_scripts_auto_execute = trusted
+    assert not (tmp_path / "ran").exists()
+
+
+def test_saving_leaves_one_file_whose_relative_paths_hold(tmp_path):
+    image = bpy.data.images.new("skin", 1, 1)
+    image.source, image.filepath, image.use_fake_user = "FILE", "//skin.png", True
+    open_blend(export(tmp_path / "a.blend"))
+    target = tmp_path / "deep" / "er" / "b.blend"
+    save_blend(target)
+    save_blend(target)
+    assert list(target.parent.iterdir()) == [target]
+    open_blend(target)
+    assert bpy.data.images["skin"].filepath.replace("\\", "/") == "//../../skin.png"
+    with pytest.raises(BlendSpaceError, match="Cannot write"):
+        save_blend(target / "inside.blend")
+
+
+def test_find_rig_takes_the_only_plausible_armature():
+    with pytest.raises(BlendSpaceError, match="no armature"):
+        find_rig()
+    hero, meta = make_rig("Hero"), make_rig("Metarig")
+    with pytest.raises(BlendSpaceError, match=r'"Hero" and "Metarig".*--armature'):
+        find_rig()
+    wiggle(hero.pose.bones)
+    assert (find_rig(), find_rig("Metarig")) == (hero, meta)
+    with pytest.raises(BlendSpaceError, match='Did you mean "Hero"'):
+        find_rig("hero")
+
+
+def test_real_bvh_takes_with_their_own_root_offsets(shared):
+    files = [shared / "data/accad_male1" / name for name in ("Male1_C03_Run.bvh", "Male1_C11_RunTurnLeft90.bvh")]
+    names, count = (
+        ["Hips", "LeftFoot", "RightHand", "Head"],
+        int(re.search(r"Frames:\s*(\d+)", files[1].read_text())[1]),
+    )
+    expected = alone(files[1], count, names)
+    loaded = load_inputs(files, scale=0.01)
+    assert not loaded.warnings
+    np.testing.assert_allclose(sampled(loaded.rig, loaded.actions[1], count, names), expected, atol=2e-4)
+
+
+def test_real_bvh_of_another_person_keeps_its_path(shared):
+    files = [shared / "data/cmu_16_speed_turn/16_35.bvh", shared / "data/cmu_127_run_stop/127_07.bvh"]
+    expected = alone(files[1], 145, ["Hips", "LeftFoot"], 0.056444)
+    loaded = load_inputs(files, scale=0.056444)
+    actual = sampled(loaded.rig, loaded.actions[1], 145, ["Hips", "LeftFoot"])
+    assert (bpy.context.scene.render.fps, loaded.actions[1].frame_range[:]) == (120, (1, 145))
+    assert_same_joints(actual[:, 0], expected[:, 0])
+    assert_same_joints(actual, expected, 0.06)
+    assert re.search("LHipJoint", refusal(files[0], shared / "data/accad_male1/Male1_C03_Run.bvh"))
+
+
+def test_real_fbx_runs_at_the_rate_of_its_keys(shared):
+    files = [shared / "data/o3de_root_motion" / name for name in ("Acceleration1.fbx", "Run1.fbx")]
+    names = ["root", "C_pelvis_JNT", "L_foot_JNT"]
+    expected = alone(files[1], 5, names)
+    loaded = load_inputs(files, scale=0.01)
+    assert (names_of(loaded), bpy.context.scene.render.fps) == (["Acceleration1", "Run1"], 60)
+    assert loaded.actions[1].frame_range[:] == (1, 2909)
+    assert_same_joints(sampled(loaded.rig, loaded.actions[1], 5, names), expected, 1e-3)
+
+
+def test_real_gltf_has_clean_names_and_a_scale(shared, tmp_path):
+    fox = shared / "data/rig_khronos_fox/Fox.glb"
+    loaded = load_inputs([fox])
+    assert re.search("--scale", *loaded.warnings)
+    expected = sampled(loaded.rig, loaded.actions[0], 5, ["b_Head_05"])
+    loaded = load_inputs([fox, shutil.copy(fox, tmp_path / "Vixen.GLB")], scale=0.01)
+    assert names_of(loaded) == ["Run", "Survey", "Walk", "Run (Vixen)", "Survey (Vixen)", "Walk (Vixen)"]
+    assert (bpy.context.scene.render.fps, loaded.warnings) == (30, [])
+    assert_same_joints(sampled(loaded.rig, loaded.actions[3], 5, ["b_Head_05"]), expected / 100)
