@@ -1,0 +1,75 @@
+# Each target makes the environment that it needs, in a .venv-* folder here.
+#
+#   make demo    build, bake and export the demo character's space into build/demo
+#   make test    run the tests; ARGS="-k loading" goes to pytest
+#   make lint    ruff and mypy
+#   make zip     build and validate the extension in dist
+#   make clean   remove the environments and all that was built
+#
+# BPY=4.2, 4.5, 5.2 or 5.3 chooses the Blender. The default is 5.2, or 4.5 where there is Python 3.11 but no 3.13.
+
+FIND_PYTHON := sh scripts/find_python.sh
+ifndef BPY
+BPY := $(shell ! $(FIND_PYTHON) 3.13 >/dev/null 2>&1 && $(FIND_PYTHON) 3.11 >/dev/null 2>&1 && echo 4.5 || echo 5.2)
+endif
+
+WHEEL_4.2 := bpy==4.2.23 numpy==1.26.4
+WHEEL_4.5 := bpy==4.5.18 numpy==1.26.4
+WHEEL_5.2 := bpy==5.2.6 numpy==2.5.5
+WHEEL_5.3 := bpy==5.3.1 numpy==2.5.5
+TEST_TOOLS := pytest==9.2.0 hypothesis==6.177.3 scipy==1.17.1 pillow==13.0.0
+LINT_TOOLS := ruff==0.17.8 mypy==2.5.0 fake-bpy-module-5.2==20260730 numpy==2.4.6
+
+ifeq ($(WHEEL_$(BPY)),)
+$(error There is no Blender "$(BPY)" to choose. Use BPY=4.2, 4.5, 5.2 or 5.3)
+endif
+
+ENV := .venv-$(BPY)
+LINT := .venv-lint
+PIP := -m pip install --quiet --disable-pip-version-check
+
+# Makes the environment $(1) with the first of the Python versions $(2) that is installed, unless it works already.
+venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
+	{ python=$$($(FIND_PYTHON) $(2)) && "$$python" -m venv --clear $(1); }
+
+.PHONY: demo test lint zip clean
+
+demo: $(ENV)/.command
+	$(ENV)/bin/python -m blendspace demo --out build/demo
+
+test: $(ENV)/.test
+	$(ENV)/bin/python -m pytest $(ARGS)
+
+lint: $(LINT)/.tools
+	$(LINT)/bin/python -m ruff check .
+	$(LINT)/bin/python -m ruff format --check .
+	MYPYPATH=$(LINT)/root $(LINT)/bin/python -m mypy -p blendspace
+
+zip: $(ENV)/.bpy
+	$(ENV)/bin/python scripts/build_zip.py dist
+
+clean:
+	rm -rf .venv-* build dist *.egg-info
+
+$(ENV)/.bpy: Makefile
+	@$(call venv,$(ENV),$(if $(filter 4.%,$(BPY)),3.11,3.13))
+	@echo "Installing Blender $(BPY) in $(ENV). The first time, this downloads about 400 MB."
+	$(ENV)/bin/python $(PIP) $(WHEEL_$(BPY))
+	@$(ENV)/bin/python -c "import bpy, os; os._exit(0)" || \
+		{ echo "Blender cannot start. Install the system libraries that the README lists." >&2; exit 1; }
+	@touch $@
+
+$(ENV)/.command: $(ENV)/.bpy pyproject.toml
+	$(ENV)/bin/python $(PIP) --no-deps --editable .
+	@touch $@
+
+$(ENV)/.test: $(ENV)/.bpy
+	$(ENV)/bin/python $(PIP) $(WHEEL_$(BPY)) $(TEST_TOOLS)
+	@touch $@
+
+# The stubs cannot share an environment with the real bpy. The link gives mypy the package under its own name.
+$(LINT)/.tools: Makefile
+	@$(call venv,$(LINT),3.13 3.11)
+	$(LINT)/bin/python $(PIP) $(LINT_TOOLS)
+	@mkdir -p $(LINT)/root && ln -sfn ../.. $(LINT)/root/blendspace
+	@touch $@

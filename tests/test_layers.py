@@ -1,0 +1,71 @@
+"""Imports run one way, and work under whatever name Blender gives the package."""
+
+import ast
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+MAY_USE = {
+    "core": {"core"},
+    "blender_addon": {"core", "blender_addon"},
+    "operators": {"core", "blender_addon", "operators"},
+    "panels": {"core", "blender_addon", "operators", "panels"},
+}
+BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}
+SOURCES = sorted([*ROOT.glob("*.py"), *(path for layer in MAY_USE for path in (ROOT / layer).rglob("*.py"))])
+
+
+def imports(path):
+    """Yield the first part of each name that `path` imports, and whether that is one of ours, imported relatively."""
+    package = path.relative_to(ROOT).parts[:-1]
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from ((alias.name.partition(".")[0], False) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module.partition(".")[0], False
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level <= len(package) + 1, f"{path} imports from above the package"
+            base = [*package[: len(package) + 1 - node.level], *filter(None, (node.module or "").split("."))]
+            yield from (([*base, alias.name][0], True) for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", MAY_USE)
+def test_imports_run_one_way(layer):
+    # The command line alone starts the add-on by itself, through the root.
+    wrong = [
+        (str(path.relative_to(ROOT)), name)
+        for path in (ROOT / layer).rglob("*.py")
+        for name, ours in imports(path)
+        if ours and name not in MAY_USE[layer] and (name in MAY_USE or layer == "core")
+    ]
+    assert not wrong
+
+
+def test_core_needs_only_numpy_and_the_rest_only_what_blender_bundles():
+    wrong = []
+    for path in SOURCES:
+        allowed = {"numpy", *sys.stdlib_module_names} | (set() if ROOT / "core" in path.parents else BLENDER)
+        wrong += [
+            (str(path.relative_to(ROOT)), name) for name, ours in imports(path) if not ours and name not in allowed
+        ]
+    assert not wrong
+
+
+def test_the_root_imports_nothing_until_it_is_registered():
+    body = ast.parse((ROOT / "__init__.py").read_text(encoding="utf-8")).body
+    assert not [node for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
+
+
+def test_every_package_is_in_a_layer_and_every_source_folder_is_a_package():
+    assert {path.parent.name for path in ROOT.glob("*/__init__.py")} == set(MAY_USE)
+    assert not {path.parent for path in SOURCES if not (path.parent / "__init__.py").is_file()}
+
+
+def test_the_extension_and_the_pip_package_are_the_same_release():
+    manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert (manifest["id"], manifest["version"]) == (project["name"], project["version"])
+    assert manifest["license"] == [f"SPDX:{project['license']}"]
