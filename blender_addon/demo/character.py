@@ -33,7 +33,7 @@ def add_character(scene: Scene) -> tuple[Object, dict[str, Action]]:
         bpy.ops.object.mode_set(mode="OBJECT")
     units = 1 / metres_per_unit(scene)
     rig = _add_rig(scene, units)
-    scene.collection.objects.link(new_skin(rig, units))  # type: ignore[union-attr]
+    scene.collection.objects.link(new_skin(rig, units))
     # A scene too slow to show a stride gets keys between its frames.
     keys_a_frame = math.ceil(LOWEST_FPS / frame_rate(scene))
     clips = demo_clips(frame_rate(scene) * keys_a_frame)
@@ -64,7 +64,7 @@ def _add_rig(scene: Scene, units: float) -> Object:
             made.use_deform = bool(bone.parent)
         bpy.ops.object.mode_set(mode="OBJECT")
     if scene != context.scene:
-        scene.collection.objects.link(rig)  # type: ignore[union-attr]
+        scene.collection.objects.link(rig)
         context.scene.collection.objects.unlink(rig)
         _select(layer, active, selected)
     return rig
