@@ -103,16 +103,16 @@ class Retargeter:
             and np.array_equal(source.hinged[order], target.hinged)
         )
 
-    def convert(self, pose: Pose, world: np.ndarray, keyed: np.ndarray) -> tuple[Pose, np.ndarray]:
+    def convert(self, world: np.ndarray, keyed: np.ndarray) -> tuple[Pose, np.ndarray]:
         """Return the target's (frames, nodes, ...) pose and the (nodes, 3) mask of the channels that it needs.
 
-        `pose`, its (frames, nodes, 4, 4) `world` matrices in metres and the (nodes, 3) mask `keyed` are the source's.
+        The (frames, nodes, 4, 4) `world` matrices in metres and the (nodes, 3) mask `keyed` are the source's.
         """
         target = self._target
-        result = target.rest.repeated(len(pose))
+        result = target.rest.repeated(len(world))
         needed = np.zeros((len(target), 3), bool)
         shifted, stretched = self._departures(world)
-        placed = np.empty((len(pose), len(target), 4, 4))
+        placed = np.empty((len(world), len(target), 4, 4))
         for node in self._nodes.tolist():
             origin, parent = int(self._sources[node]), int(target.parents[node])
             frame = target.offsets[node] if node == OBJECT else placed[:, parent] @ target.offsets[node]

@@ -34,7 +34,6 @@ def imports(path):
 
 @pytest.mark.parametrize("layer", MAY_USE)
 def test_imports_run_one_way(layer):
-    # The command line alone starts the add-on by itself, through the root.
     wrong = [
         (str(path.relative_to(ROOT)), name)
         for path in (ROOT / layer).rglob("*.py")

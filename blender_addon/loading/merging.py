@@ -111,7 +111,7 @@ class Merger:
         rate = max(keys, imported.rate) if keys and keys < 10 else keys or 2 * imported.rate
         retime(action, imported.rate, rate)
         (clip,) = read_clips(imported.rig, [Source(action)])
-        pose, keyed = retargeter.convert(clip.pose, clip.world if bake else clip.unconstrained, clip.keyed)
+        pose, keyed = retargeter.convert(clip.world if bake else clip.unconstrained, clip.keyed)
         kept = {
             (renamed, index): extra
             for (path, index), extra in clip.extras.items()

@@ -125,7 +125,8 @@ def test_curve_modifiers(kind):
         for name, value in settings.items():
             setattr(modifier, name, value)
         if kind == "ENVELOPE":
-            modifier.control_points.add(5).max = 2
+            modifier.control_points.add(5)  # Editing the point itself can crash Blender 4.2.
+            modifier.default_max = 2
     assert_read_as_played(rig, action, (1, 70), tolerance=1e-4)
 
 

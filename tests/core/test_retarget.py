@@ -40,7 +40,7 @@ def carry(source, target, pose, object_keyed=False):
     retargeter = Retargeter(source, target, match_bones(source, target, "a", "b"))
     keyed = np.ones((len(source), 3), bool)
     keyed[OBJECT] = object_keyed
-    result, needed = retargeter.convert(pose, source.world(pose), keyed)
+    result, needed = retargeter.convert(source.world(pose), keyed)
     return retargeter, source.world(pose), target.world(result), needed
 
 
