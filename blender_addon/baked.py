@@ -35,7 +35,7 @@ def default_name(space: str, axes: Sequence[Axis], point: Mapping[str, float], c
 
 
 def is_baked(action: Action) -> bool:
-    return _MARK in action
+    return action.get(_MARK) is not None
 
 
 def claim(name: str, origin: Mapping[str, Any], spoken_for: Collection[str]) -> tuple[str, str]:
@@ -46,7 +46,7 @@ def claim(name: str, origin: Mapping[str, Any], spoken_for: Collection[str]) -> 
     base, warning = _cut(name, _LONGEST), ""
     for number in itertools.count():
         candidate = f"{base}.{number:03}" if number else base
-        holder = bpy.data.actions.get((candidate, None))  # type: ignore[call-overload]
+        holder = bpy.data.actions.get((candidate, None))
         reason = "is baked twice" if candidate in spoken_for else _why_kept(holder, origin) if holder else ""
         if not reason:
             break
@@ -56,7 +56,7 @@ def claim(name: str, origin: Mapping[str, Any], spoken_for: Collection[str]) -> 
 
 def install(action: Action, name: str, origin: Mapping[str, Any]) -> None:
     """Give a new bake its claimed name. Whatever used the bake that it replaces now uses this one."""
-    old = bpy.data.actions.get((name, None))  # type: ignore[call-overload]
+    old = bpy.data.actions.get((name, None))
     if old:
         old.user_remap(action)
         bpy.data.actions.remove(old)

@@ -75,8 +75,12 @@ def _bakes(result: Result) -> str:
     axes = list(result["actions"][0]["requested"])
     headings = [heading for axis in axes for heading in (f"{axis}\nrequested", f"{Axis(axis).kind.unit}\nmeasured")]
     rows = [
-        [action["name"], *(_value(axis, action[which][axis]) for axis in axes for which in ("requested", "measured"))]
-        + [str(action["frames"]), f"{round(100 * action['trim']['stride'], 1) + 0.0:+.1f}%"]
+        [
+            action["name"],
+            *(_value(axis, action[which][axis]) for axis in axes for which in ("requested", "measured")),
+            str(action["frames"]),
+            f"{round(100 * action['trim']['stride'], 1) + 0.0:+.1f}%",
+        ]
         for action in result["actions"]
     ]
     return table(["action", *headings, "frames", "stride\ntrim"], rows, text_columns=1)

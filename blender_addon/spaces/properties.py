@@ -154,7 +154,7 @@ class BlendSpaceSettings(PropertyGroup):
     solver: EnumProperty(name="Solver", description="How a request becomes weights", items=SOLVER_ITEMS, update=edited)
     root: StringProperty(
         name="Root",
-        description='The bone that carries the travel, or "object" for the armature itself. Leave it empty to detect it',
+        description='The bone that carries the travel, or "object" for the armature itself. Empty detects it',
         update=edited,
         search=_root_names,
     )

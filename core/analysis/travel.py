@@ -99,10 +99,11 @@ def _body_travels(anatomy: Anatomy, clip: Clip, hips: int) -> bool:
 
 
 def _gaps(anatomy: Anatomy, clip: Clip, path: np.ndarray, anchor: int) -> np.ndarray:
-    """Return how far each body bone ends from where it starts, seen from `path`. Bones that stay behind are left out."""
+    """Return how far each body bone ends from where it starts, seen from `path`, unless it is left behind."""
     skeleton = anatomy.skeleton
     ends = clip.world[[0, -1]]
-    nodes = [node for node in skeleton.body if not skeleton.lineage[anchor, node]] or [anchor]
+    stirs = np.ptp(clip.world, axis=0).any(axis=(1, 2))
+    nodes = [node for node in skeleton.body if stirs[node] and not skeleton.lineage[anchor, node]] or [anchor]
     points = np.concatenate([ends[..., :3, 3][:, nodes], skeleton.tails(ends)[:, nodes]], axis=1)
     first, last = ground.seen_from(path[[0, -1], None], points)
     return np.linalg.norm(last - first, axis=-1)
@@ -134,7 +135,7 @@ def _under_hips(anatomy: Anatomy, clip: Clip, raw: np.ndarray, closes: bool) -> 
     rate = (len(raw) - 1) / clip.duration
     path = np.zeros_like(raw)
     path[:, :2] = smooth(raw[:, :2], _POSITION_SMOOTHING * rate, degree=2)
-    path[:, YAW:] = smooth(raw[:, YAW:], _HEADING_SMOOTHING * rate, degree=1)
+    path[:, YAW:] = smooth(_without_twist(raw[:, YAW:], rate), _HEADING_SMOOTHING * rate, degree=1)
     covered = ground.accumulated(np.linalg.norm(np.diff(path[:, :2], axis=0), axis=1))
     if not closes:
         path[:, UP] = _gradient(clip, covered) * covered
@@ -145,6 +146,24 @@ def _under_hips(anatomy: Anatomy, clip: Clip, raw: np.ndarray, closes: bool) -> 
     end = ground.placed_at(path[-1], ground.seen_from(path[0], raw[0, :3]))
     path[:, :3] += ramp * (raw[-1, :3] - end)
     return path
+
+
+def _without_twist(heading: np.ndarray, rate: float) -> np.ndarray:
+    """Return the (frames, 1) `heading` less the wave that best explains its wobble.
+
+    Smoothing cannot tell twist from turn at a take's ends, and in a short take the ends decide the turn rate.
+    """
+    time = np.arange(len(heading)) / rate
+    if not 1 < time[-1] < 10:
+        return heading
+    phases = 2 * np.pi * time[:, None] * np.arange(max(0.6, 1.2 / time[-1]), 2.5, 0.05 / time[-1])
+    waves = np.stack([np.cos(phases), np.sin(phases)], axis=-1)
+    signals = np.column_stack([heading, waves.reshape(len(time), -1)])
+    wobbles = signals - smooth(signals, _HEADING_SMOOTHING * rate, degree=1)
+    basis = wobbles[:, 1:].reshape(waves.shape).swapaxes(0, 1)
+    amplitudes = np.linalg.pinv(basis) @ wobbles[:, :1]
+    best = np.square(basis @ amplitudes).sum(axis=(1, 2)).argmax()
+    return heading - waves[:, best] @ amplitudes[best]
 
 
 def _gradient(clip: Clip, covered: np.ndarray) -> float:

@@ -13,9 +13,7 @@ from ..errors import BlendSpaceError, quoted
 from ..space.axes import Axis, find_axis, finite
 
 NAME = "name"  # The column that names each point's action.
-_RESULTS = re.compile(
-    r"(weight|measured):.*|duration|version|notes?|comments?", re.IGNORECASE
-)  # An exported table has these.
+_RESULTS = re.compile(r"(weight|measured):.*|duration|version", re.IGNORECASE)  # An exported table has these.
 _UNIT = re.compile(r"(.*?)\s*[(\[]\s*(.*?)\s*[)\]]")
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _MAX_BYTES = 20_000_000
@@ -51,7 +49,10 @@ def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, 
     text = _read_text(Path(path))
     delimiter, rows = _table(text, axes, path)
     (_, header), *body = rows
-    columns = {index: _column(cell, axes, path) for index, cell in enumerate(header) if cell}
+    numeric = {
+        index for _, cells in body for index, cell in enumerate(cells) if _NUMBER.fullmatch(cell.replace(",", "."))
+    }
+    columns = {index: _column(cell, index in numeric, axes, path) for index, cell in enumerate(header) if cell}
     used = [column for column in columns.values() if column]
     if len(set(used)) < len(used):
         raise BlendSpaceError(
@@ -66,6 +67,8 @@ def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, 
             raise BlendSpaceError(f"{where} has a value with no heading. Remove it, or write decimals with a point.")
         row = {column: cells[index] if index < len(cells) else "" for index, column in columns.items() if column}
         names.append(row.pop(NAME, ""))
+        if names[-1].casefold() in ("total", "sum"):
+            raise BlendSpaceError(f"{where} looks like a sum of the rows above. Remove it, or give it another name.")
         points.append({axis: _cell(cell, f"{where}: {axis}", delimiter) for axis, cell in row.items()})
     if not points:
         raise BlendSpaceError(f'"{path}" has a header but no points. Add a row for each action to bake.')
@@ -117,11 +120,14 @@ def _axis_of(cell: str, axes: Sequence[Axis]) -> Axis | None:
     return None
 
 
-def _column(cell: str, axes: Sequence[Axis], path: str | Path) -> str:
-    """Return the axis that a heading names, or `NAME`, or "" for a column to pass over."""
+def _column(cell: str, numeric: bool, axes: Sequence[Axis], path: str | Path) -> str:
+    """Return the axis that a heading names, or `NAME`, or "" for a column to pass over.
+
+    Remarks are passed over, but numbers under an unknown heading are probably a misspelt axis.
+    """
     axis = _axis_of(cell, axes)
     if axis is None:
-        if cell.casefold() == NAME or _RESULTS.fullmatch(cell):
+        if cell.casefold() == NAME or not numeric or _RESULTS.fullmatch(cell):
             return NAME if cell.casefold() == NAME else ""
         known = quoted([*(axis.name for axis in axes), NAME], 12)
         raise BlendSpaceError(f'"{path}" has a column "{cell}", which is no axis of this space. Use only {known}.')

@@ -85,7 +85,7 @@ def to_json(table: dict[str, Any]) -> str:
 
 
 def to_csv(table: dict[str, Any]) -> str:
-    """Return the grid, a row a point. Users' names follow a prefix of ours, so no spreadsheet takes one for a formula."""
+    """Return the grid, a row a point. Users' names follow a prefix, so no spreadsheet takes one for a formula."""
     axes = [axis["name"] for axis in table["axes"]]
     examples = [example["name"] for example in table["examples"]]
     text = io.StringIO()

@@ -20,10 +20,10 @@ def smooth(values: np.ndarray, sigma: float, degree: int) -> np.ndarray:
     def gather(signal: np.ndarray, power: int) -> np.ndarray:
         return np.correlate(np.pad(signal, reach), kernels[power], "valid")
 
-    powers = np.arange(degree + 1)
+    powers = range(degree + 1)
     moments = np.stack([gather(np.ones(count), power) for power in range(2 * degree + 1)], axis=-1)
     sums = np.array([[gather(column, power) for power in powers] for column in values.T]).T
-    return np.linalg.solve(moments[:, powers[:, None] + powers], sums)[:, 0]
+    return np.linalg.solve(moments[:, np.add.outer(powers, powers)], sums)[:, 0]
 
 
 def ease(fraction: np.ndarray | float) -> np.ndarray:

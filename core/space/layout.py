@@ -19,7 +19,8 @@ from .axes import Axis
 
 _LEAST_RANGE = 20  # Tolerances. Scaling a narrower range up would turn measuring noise into an axis.
 _WIDEST_GAP = np.radians(170)  # Directions farther apart than this do not blend into the ones between them.
-_WIDEST_MIX = np.radians(100)  # Clips that go more different ways than this cancel out instead of mixing.
+_WIDEST_MIX = np.radians(90)  # Clips that go more different ways than this cancel out instead of mixing.
+_FIRM = 20.0  # Out of reach, a blend gives up this much more readily on other axes than on its direction.
 _REFINEMENTS = 2
 _NEGLIGIBLE = 1e-5
 
@@ -56,7 +57,7 @@ class Layout:
     def solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return, for (count, axes) queries, the nearest points that the examples reach and their (count, examples)
         shares. Inside the hull the nearest point is the query."""
-        queries = self._clamped(queries)
+        queries = self.clamped(queries)
         reach = np.ones(len(queries)) if self._pace is None else np.abs(queries[:, self._pace]) / self._fastest
         embedded = self._embed(queries, reach)
         corners = np.array([self._nearest(*row) for row in zip(queries, embedded, reach, strict=True)])
@@ -102,7 +103,8 @@ class Layout:
                 return True
         return False
 
-    def _clamped(self, queries: np.ndarray) -> np.ndarray:
+    def clamped(self, queries: np.ndarray) -> np.ndarray:
+        """Return (count, axes) queries brought into the axes' ranges."""
         clamped = np.clip(queries, *self.ranges.T)
         if self._angle is not None:
             angles = queries[:, self._angle]
@@ -130,8 +132,8 @@ class Layout:
         off = self.positions[:, self._angle] - query[self._angle]
         radius = self._reach / self._spans[self._angle]
         shortfall = 0.01 * (radius * np.cos(off) - reach / self._spans[self._angle])
-        offsets = np.column_stack([(self.points - embedded)[:, :-2], radius * np.sin(off), shortfall])
-        spare = radius * (np.cos(off) - self._coherence)
+        offsets = np.column_stack([(self.points - embedded)[:, :-2], _FIRM * radius * np.sin(off), shortfall])
+        spare = _FIRM * radius * (np.cos(off) - self._coherence)
         # Each point is listed with and without its spare coherence, so that only a lack of it costs anything.
         listed = np.vstack([np.column_stack([offsets, spare]), np.column_stack([offsets, np.minimum(spare, 0)])])
         return nearest_weights(listed).reshape(2, -1).sum(axis=0)

@@ -22,7 +22,7 @@ from .mixing import Part, mix_extras, mix_poses, mix_steps
 from .spec import BlendSpaceSpec
 from .timing import Timing
 from .tracks import carriers_for, make_tracks
-from .trim import Trim, trim_steps
+from .trim import Trim, trim_steps, within_reach
 
 MAX_BAKED_FRAMES = 200_000
 
@@ -127,7 +127,8 @@ class BlendSpace:
         """Return the blends for (count, axes) queries."""
         if not np.isfinite(queries).all():
             raise BlendSpaceError("The request holds a value that is not a number. Give each axis a finite value.")
-        nearest, shares = self.layout.solve(queries)
+        edge, shares = self.layout.solve(queries)
+        nearest = within_reach([axis.name for axis in self.axes], edge, self.layout.clamped(queries))
         weights, durations = self._timing.weigh(shares)
         mixed = self.layout.position_of(shares, nearest)
         return [self._blend(*row) for row in zip(queries, nearest, mixed, weights, durations, strict=True)]

@@ -47,7 +47,7 @@ class Timing:
         phase = np.linspace(0.0, 1.0, frames + 1)
         active = np.flatnonzero(weights)
         parts = []
-        for index in active:
+        for index in active.tolist():
             track = self._tracks[index]
             laps = 1.0
             if track.duration and not self.paced[index] and self.paced[active].any():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,6 +36,22 @@ class Trim:
         return trimmed
 
 
+def within_reach(names: Sequence[str], edge: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    """Return the (count, axes) points of the hull's `edge`, moved towards `queries` by up to half of a trim.
+
+    Hulls are often thin: straight takes all turn a little, and a ring of dodges has one length in each direction.
+    """
+    angles = {
+        "turn_rate": MAX_TURN_RATE,
+        "turn_angle": MAX_TURN_RATE,
+        "travel_angle": MAX_DIRECTION,
+        "slope": MAX_SLOPE,
+    }
+    lengths = [name in ("speed", "distance", "velocity_forward", "velocity_left") for name in names]
+    margin = (np.array([angles.get(name, 0.0) for name in names]) + MAX_STRIDE * np.abs(edge) * lengths) / 2
+    return edge + np.clip(queries - edge, -margin, margin)
+
+
 def trim_steps(
     steps: np.ndarray,
     duration: float,
@@ -43,7 +59,7 @@ def trim_steps(
     goal: Mapping[str, float],
     measure: Callable[[np.ndarray], dict[str, float]],
 ) -> tuple[np.ndarray, Trim, dict[str, float]]:
-    """Return (count, 4) `steps` trimmed towards `goal`, the trim, and what `measure` finds in them; all by axis name."""
+    """Return (count, 4) `steps` trimmed towards `goal`, the trim, and what `measure` finds in them."""
     trim, trimmed, measured = Trim(), steps, measure(steps)
     if not steps.any():
         return trimmed, trim, measured
