@@ -105,8 +105,9 @@ def _gltf(path: Path, scene: Scene, scale: float | None, find: Callable[[], Obje
 def _blend(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
     if bpy.data.filepath and Path(bpy.data.filepath).resolve() == path.resolve():
         raise BlendSpaceError(f'"{path}" is the open file, so its actions are here already. Choose another file.')
+    libraries: Any = bpy.data.libraries
     try:
-        with bpy.data.libraries.load(str(path.absolute())) as (stored, wanted):  # type: ignore[func-returns-value]
+        with libraries.load(str(path.absolute())) as (stored, wanted):
             names = list(stored.actions)
             wanted.actions, wanted.scenes, wanted.objects = list(names), list(stored.scenes), list(stored.objects)
     except (OSError, RuntimeError) as error:
