@@ -1,7 +1,5 @@
 """Loaded clips move as they do when Blender imports each file by itself."""
 
-import contextlib
-import io
 import json
 import re
 import shutil
@@ -11,6 +9,20 @@ import numpy as np
 import pytest
 from blendspace.blender_addon.loading import find_rig, import_clips, load_inputs, open_blend, save_blend
 from blendspace.core.errors import BlendSpaceError
+from clip_files import (
+    JOINTS,
+    RELAXED,
+    alone,
+    assert_same_joints,
+    export,
+    names_of,
+    refusal,
+    sampled,
+    seconds_of,
+    start,
+    write_bvh,
+    write_rig,
+)
 from mathutils import Matrix
 from playback import (
     BONES,
@@ -27,110 +39,6 @@ from playback import (
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:io_scene_fbx")
-
-JOINTS = {  # Name: parent, and offset in centimetres with Y up.
-    "Hips": (None, (0, 95, 0)),
-    "Spine": ("Hips", (0, 20, 2)),
-    "Arm": ("Spine", (20, 30, 0)),
-    "Hand": ("Arm", (30, -2, 3)),
-    "Thigh": ("Hips", (-10, -5, 0)),
-    "Shin": ("Thigh", (-1, -45, 4)),
-}
-RELAXED = BONES | {
-    "Arm": ("Spine", (0.2, 0.02, 1.45), (0.2, 0.05, 1.45 - np.hypot(0.3, 0.05)), 0.4),
-    "Hand": ("Arm", (0.2, 0.05, 1.45 - np.hypot(0.3, 0.05)), (0.25, 0.0, 0.95), 0.9),
-}
-
-
-def write_bvh(path, joints=JOINTS, frames=13, step="0.0333333", seed=0, prefix=""):
-    def block(name):
-        parent, offset = joints[name]
-        children = [child for child in joints if joints[child][0] == name]
-        moves = "3" if parent else "6 Xposition Yposition Zposition"
-        return [
-            *(f"{'JOINT' if parent else 'ROOT'} {prefix}{name}", "{", "OFFSET {} {} {}".format(*offset)),
-            f"CHANNELS {moves} Zrotation Xrotation Yrotation",
-            *([line for child in children for line in block(child)] or ["End Site", "{", "OFFSET 0 -20 5", "}"]),
-            "}",
-        ]
-
-    time = np.linspace(0, 1, frames)[:, None]
-    turns = 40 * np.sin(3 * time + np.random.default_rng(seed).uniform(0, 6, 3 * len(joints)))
-    rows = [" ".join(f"{value:.4f}" for value in row) for row in np.hstack([[5, 90, 0] + time * [20, 4, 150], turns])]
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(
-        "\n".join(["HIERARCHY", *block("Hips"), "MOTION", f"Frames: {frames}", f"Frame Time: {step}", *rows])
-    )
-    return path
-
-
-def start(fps=30):
-    bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.context.scene.render.fps = fps
-
-
-def export(path, **options):
-    if path.suffix == ".blend":
-        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
-    elif path.suffix == ".fbx":
-        options = {"add_leaf_bones": False, "bake_anim_simplify_factor": 0} | options
-        bpy.ops.export_scene.fbx(filepath=str(path), **options)
-    else:
-        form = "GLB" if path.suffix == ".glb" else "GLTF_SEPARATE"
-        bpy.ops.export_scene.gltf(filepath=str(path), export_format=form, **options)
-    return path
-
-
-def write_rig(path, takes=("Walk",), bones=BONES, fps=30, skin=False, seed=0, mode="QUATERNION", **options):
-    """Write a file with a take for each name, and return each one's world matrices on frames 1 to 21."""
-    start(fps)
-    bpy.context.scene.frame_end = 21
-    rig = make_rig(bones=bones, mode=mode)
-    if skin:
-        mesh = bpy.data.meshes.new("Body")
-        mesh.from_pydata([(0, 0, 0), (0.3, 0, 1), (0, 0, 1.7)], [], [(0, 1, 2)])
-        body = add_object("Body", mesh, parent=rig)
-        body.vertex_groups.new(name="Hips").add([0, 1, 2], 1, "REPLACE")
-        body.modifiers.new("Skin", "ARMATURE").object = rig
-    actions = [make_action(rig, name, seed=seed + 2 * index) for index, name in enumerate(takes)]
-    motions = {action.name: play(rig, action, range(1, 22), names=list(bones)) for action in actions}
-    export(path, **options)
-    return motions
-
-
-def seconds_of(action):
-    render = bpy.context.scene.render
-    return (action.frame_range[1] - action.frame_range[0]) * render.fps_base / render.fps
-
-
-def sampled(rig, action, count, names=tuple(BONES), **options):
-    return play(rig, action, np.linspace(*action.frame_range, count), names=list(names), **options)
-
-
-def alone(path, count, names=tuple(JOINTS), scale=0.01):
-    """Return world matrices from a plain import of a BVH or FBX file."""
-    start()
-    if path.suffix == ".bvh":
-        bpy.ops.import_anim.bvh(filepath=str(path), global_scale=scale)
-    else:
-        bpy.ops.import_scene.fbx(filepath=str(path))
-    rig = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
-    return sampled(rig, rig.animation_data.action, count, names, from_rest=False)
-
-
-def assert_same_joints(actual, expected, tolerance=1e-4):
-    np.testing.assert_allclose(actual[..., :3, 3], expected[..., :3, 3], atol=tolerance)
-
-
-def names_of(loaded):
-    return [action.name for action in loaded.actions]
-
-
-def refusal(*paths, **options):
-    with pytest.raises(BlendSpaceError) as caught:
-        load_inputs(paths, **options)
-    assert "\n" not in str(caught.value)
-    return str(caught.value)
 
 
 def test_folder_gives_each_clip_once_in_order_and_they_survive_saving(tmp_path):
@@ -352,75 +260,6 @@ def test_end_bones_may_differ_and_are_named(tmp_path):
     ]
 
 
-def test_other_skeleton_is_refused_with_the_bones_of_each_side(tmp_path):
-    first, second = write_bvh(tmp_path / "a.bvh"), write_bvh(tmp_path / "b.bvh")
-    second.write_text(second.read_text().replace("Spine", "Chest"))
-    assert re.search('b.bvh" has "Chest".*a.bvh" has "Spine"', refusal(first, second))
-
-
-def test_missing_unsupported_and_empty_inputs_are_named(tmp_path):
-    assert "nothing to load" in refusal()
-    assert re.search("no file.*gone.bvh", refusal(tmp_path / "gone.bvh"))
-    (tmp_path / "a.obj").write_text("v 0 0 0")
-    assert re.search("a.obj.*type", refusal(tmp_path / "a.obj"))
-    assert re.search(f"{tmp_path.name}.* has no", refusal(tmp_path))
-
-
-@pytest.mark.parametrize("suffix", [".bvh", ".fbx", ".glb", ".gltf", ".blend"])
-def test_damaged_files_give_one_message_and_no_traceback(tmp_path, suffix):
-    good, bad = tmp_path / f"good{suffix}", tmp_path / f"bad{suffix}"
-    write_bvh(good) if suffix == ".bvh" else write_rig(good, skin=True)
-    data = good.read_bytes()
-    garbage = np.random.default_rng(0).bytes(2000)
-    for content in (b"", garbage, b"plain words\n", data[:40], data[: len(data) // 3], data[: len(data) * 9 // 10]):
-        bad.write_bytes(content)
-        with contextlib.redirect_stderr(io.StringIO()) as printed:
-            assert bad.name in refusal(bad)
-            assert bad.name in refusal(good, bad)
-        assert "Traceback" not in printed.getvalue()
-
-
-@pytest.mark.parametrize(
-    ("pattern", "replacement", "cause"),
-    [
-        (r"\n[^\n]*$", "", "cut off after 12 of its 13 frames"),
-        (r" \S+$", "", "frame 13 has 20 values for 21"),
-        (r"\S+$", "nan", "frame 13 holds a value that is not a number"),
-        (r"\S+$", "1,5", "not a number"),
-        (r"Time: \S+", "Time: 0", "Frame Time"),
-        (r"OFFSET 20 ", "OFFSET nan ", "OFFSET"),
-        (r"3 Zrotation Xrotation", "2 Zrotation", "rotation channels"),
-        (r"(?s)Frames:.*", "Frames: 0\nFrame Time: 0.1\n", "no animation"),
-    ],
-)
-def test_faulty_bvh_is_not_misread(tmp_path, pattern, replacement, cause):
-    path = write_bvh(tmp_path / "a.bvh")
-    path.write_text(re.sub(pattern, replacement, path.read_text(), count=1))
-    assert re.search(f"a.bvh.*{cause}", refusal(path))
-
-
-def test_bvh_from_windows_loads(tmp_path):
-    path = write_bvh(tmp_path / "a.bvh")
-    path.write_bytes(path.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
-    assert load_inputs([path]).actions[0].frame_range[:] == (1, 13)
-
-
-def test_ascii_fbx_and_gltf_without_its_data_say_so(tmp_path):
-    (tmp_path / "a.fbx").write_text("; FBX 7.4.0 project file\nFBXHeaderExtension:  {\n}")
-    assert "binary FBX" in refusal(tmp_path / "a.fbx")
-    write_rig(tmp_path / "b.gltf")
-    (tmp_path / "b.bin").unlink()
-    assert re.search("b.gltf.*b.bin", refusal(tmp_path / "b.gltf"))
-
-
-@pytest.mark.parametrize("suffix", [".fbx", ".glb", ".blend"])
-def test_files_without_armature_or_animation_are_named(tmp_path, suffix):
-    add_object("Prop")
-    assert re.search("no armature.*prop", refusal(export(tmp_path / f"prop{suffix}")))
-    write_rig(tmp_path / f"still{suffix}", [], skin=True)
-    assert re.search("still.*no animation", refusal(tmp_path / f"still{suffix}"))
-
-
 @pytest.fixture
 def busy_rig():
     """A rig in Pose Mode, part way through an action, with a change that is not keyed yet."""
@@ -434,7 +273,7 @@ def busy_rig():
 
 
 @pytest.fixture(scope="module")
-def clip_files(tmp_path_factory):
+def three_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clips")
     return folder, [
         write_rig(folder / name, [take], bones=RELAXED, fps=24, skin=True)[take]
@@ -442,21 +281,21 @@ def clip_files(tmp_path_factory):
     ]
 
 
-def test_import_clips_adds_actions_and_nothing_else(clip_files, busy_rig):
+def test_import_clips_adds_actions_and_nothing_else(three_files, busy_rig):
     before = snapshot(busy_rig)
-    loaded = import_clips(busy_rig, [clip_files[0]])
+    loaded = import_clips(busy_rig, [three_files[0]])
     assert (names_of(loaded), loaded.warnings) == (["Walk (a)", "Run", "Jump"], [])
     assert snapshot(busy_rig, ignore=loaded.actions) == before
-    for action, expected in zip(loaded.actions, clip_files[1], strict=True):
+    for action, expected in zip(loaded.actions, three_files[1], strict=True):
         assert seconds_of(action) == pytest.approx(20 / 24, abs=1e-4)
         assert_same_joints(sampled(busy_rig, action, 21), expected, 3e-4)
 
 
-def test_failed_import_clips_leaves_no_trace(tmp_path, clip_files, busy_rig):
-    (tmp_path / "bad.glb").write_bytes((clip_files[0] / "b.glb").read_bytes()[:900])
+def test_failed_import_clips_leaves_no_trace(tmp_path, three_files, busy_rig):
+    (tmp_path / "bad.glb").write_bytes((three_files[0] / "b.glb").read_bytes()[:900])
     before = snapshot(busy_rig)
     with pytest.raises(BlendSpaceError, match=r"bad\.glb"):
-        import_clips(busy_rig, [clip_files[0], tmp_path])
+        import_clips(busy_rig, [three_files[0], tmp_path])
     assert snapshot(busy_rig) == before
 
 
