@@ -1,0 +1,1 @@
+"""Faces: which examples may blend. Triangulation, winding and checks, in one to three dimensions."""
