@@ -1,12 +1,16 @@
 # Each target makes the environment that it needs, in a .venv-* folder here.
 #
-#   make demo    build, bake and export the demo character's space into build/demo
-#   make test    run the tests; ARGS="-k loading" goes to pytest
-#   make lint    ruff and mypy
-#   make zip     build and validate the extension in dist
-#   make clean   remove the environments and all that was built
+#   make demo      build, bake and export the demo character's space into build/demo
+#   make test      run the tests; ARGS="-k loading" goes to pytest
+#   make gui-test  test in a real Blender window, and save screenshots in build/screenshots; it takes ARGS too
+#   make pictures  make the pictures in docs/images
+#   make lint      ruff and mypy
+#   make zip       build and validate the extension in dist
+#   make accuracy  measure bakes of the real rigs and mocap in ../shared, for docs/accuracy.md
+#   make clean     remove the environments and all that was built
 #
 # BPY=4.2, 4.5, 5.2 or 5.3 chooses the Blender. The default is 5.2, or 4.5 where there is Python 3.11 but no 3.13.
+# gui-test and pictures run in a Debian chroot, which they make as root (SUITE=trixie or sid), or use BLENDER=PATH.
 
 FIND_PYTHON := sh scripts/find_python.sh
 ifndef BPY
@@ -26,19 +30,26 @@ endif
 
 ENV := .venv-$(BPY)
 LINT := .venv-lint
+GUI := .venv-gui
 PIP := -m pip install --quiet --disable-pip-version-check
 
 # Makes the environment $(1) with the first of the Python versions $(2) that is installed, unless it works already.
 venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
 	{ python=$$($(FIND_PYTHON) $(2)) && "$$python" -m venv --clear $(1); }
 
-.PHONY: demo test lint zip clean
+.PHONY: accuracy demo test gui-test pictures lint zip clean
 
 demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
 
 test: $(ENV)/.test
 	$(ENV)/bin/python -m pytest $(ARGS)
+
+gui-test: $(GUI)/.plugin
+	sh scripts/with_blender.sh sh scripts/gui_test.sh $(GUI)/plugin $(ARGS)
+
+pictures:
+	sh scripts/with_blender.sh sh scripts/in_window.sh -q tests/gui/pictures.py $(ARGS)
 
 lint: $(LINT)/.tools
 	$(LINT)/bin/python -m ruff check .
@@ -47,6 +58,9 @@ lint: $(LINT)/.tools
 
 zip: $(ENV)/.bpy
 	$(ENV)/bin/python scripts/build_zip.py dist
+
+accuracy: $(ENV)/.command $(ENV)/.test
+	$(ENV)/bin/python benchmarks/accuracy.py $(ARGS)
 
 clean:
 	rm -rf .venv-* build dist *.egg-info
@@ -65,6 +79,12 @@ $(ENV)/.command: $(ENV)/.bpy pyproject.toml
 
 $(ENV)/.test: $(ENV)/.bpy
 	$(ENV)/bin/python $(PIP) $(WHEEL_$(BPY)) $(TEST_TOOLS)
+	@touch $@
+
+# Only the plug-in, which is plain Python, is used from here. The rest comes with the chroot's Blender.
+$(GUI)/.plugin: Makefile
+	@$(call venv,$(GUI),3.13 3.11)
+	$(GUI)/bin/python $(PIP) --no-deps --upgrade --target $(GUI)/plugin pytest-blender==3.0.8
 	@touch $@
 
 # The stubs cannot share an environment with the real bpy. The link gives mypy the package under its own name.

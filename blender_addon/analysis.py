@@ -23,6 +23,7 @@ def analyze(
     forward: str = "",
     window: tuple[float, float] = (0.0, 1.0),
     slot: str = "",
+    feet: Sequence[str] = (),
     skip_unreadable: bool = False,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
@@ -47,7 +48,7 @@ def analyze(
             warnings = [fault for fault in faults if fault]
             clips = read_clips(rig, [source for source, fault in zip(sources, faults, strict=True) if not fault])
     warnings += [warning for clip in clips for warning in clip.warnings]
-    return {"clips": describe_clips(clips, root, forward, window), "warnings": warnings}
+    return {"clips": describe_clips(clips, root, forward, window, feet), "warnings": warnings}
 
 
 def _fault(rig: Object, source: Source) -> str:

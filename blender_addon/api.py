@@ -6,10 +6,14 @@ Values are in file units: m/s, metres, degrees. Bad input raises `BlendSpaceErro
 from ..core.errors import BlendSpaceError
 from .analysis import analyze
 from .baking import bake, describe, evaluate, grid
+from .checking import check
 from .demo.spaces import add_demo
 from .exporting import export
 from .loading import import_clips, load_inputs
 from .preview import set_preview
+from .rooting import add_root_bone
+from .spaces.annotation import annotate, duplicate_example
+from .spaces.cleanup import add_marker, add_mirror, contacts, find_cycles, set_contacts, suggest_examples
 from .spaces.editing import (
     add_axis,
     add_example,
@@ -21,26 +25,41 @@ from .spaces.editing import (
     set_position,
     set_request,
 )
+from .spaces.faces import add_face, describe_faces, generate_faces, remove_faces
 
 __all__ = [
     "BlendSpaceError",
     "add_axis",
     "add_demo",
     "add_example",
+    "add_face",
+    "add_marker",
+    "add_mirror",
+    "add_root_bone",
     "analyze",
+    "annotate",
     "bake",
+    "check",
+    "contacts",
     "describe",
+    "describe_faces",
+    "duplicate_example",
     "evaluate",
     "export",
+    "find_cycles",
     "find_space",
+    "generate_faces",
     "grid",
     "import_clips",
     "load_inputs",
     "new_space",
     "remove_axis",
     "remove_example",
+    "remove_faces",
     "remove_space",
+    "set_contacts",
     "set_position",
     "set_preview",
     "set_request",
+    "suggest_examples",
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -31,6 +32,7 @@ def describe(space: BlendSpaceSettings, progress: Progress | None = None) -> dic
     return {
         "name": space.name,
         "loop": space.loop,
+        "feet": [foot.name for foot in built.cast.feet],
         "axes": [
             {"name": a.name, "unit": a.kind.unit, "min": lowest[a.name], "max": highest[a.name]} for a in built.axes
         ],
@@ -67,13 +69,19 @@ def bake(
     cycles: int = 1,
     in_place: bool = False,
     names: Sequence[str] | None = None,
+    foot_lock: bool | None = None,
+    root_motion: str | None = None,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
     """Bake one point, a list of them or the sliders, and return `{"actions": [...], "warnings": [...]}`.
 
-    Either every action is made or none is. Nothing is assigned to the rig.
+    Either every action is made or none is. Nothing is assigned to the rig. `foot_lock` and `root_motion` ("root",
+    "hips" or "object") default to the space's own settings.
     """
-    built = cache.compiled(space, verify=True, progress=progress)
+    own = cache.compiled(space, verify=True, progress=progress)
+    changes: dict[str, Any] = {"foot_lock": foot_lock, "root_motion": root_motion}
+    changes = {name: value for name, value in changes.items() if value is not None}
+    built = BlendSpace(replace(own.spec, **changes), own) if changes else own
     rig: Any = space.id_data
     listed = [points] if isinstance(points, Mapping) else points
     queries = [cache.requested(space, built)] if listed is None else [to_query(built.axes, point) for point in listed]
@@ -108,7 +116,11 @@ def bake(
         raise
     for name, (action, origin) in made.items():
         baked.install(action, name, origin)
-    warnings = [*cache.peek(space).warnings, *(warning for report in reports for warning in report["warnings"])]
+    warnings = [
+        *(w for w in cache.peek(space).warnings if w not in own.warnings),
+        *built.warnings,
+        *(warning for report in reports for warning in report["warnings"]),
+    ]
     return {"actions": reports, "warnings": list(dict.fromkeys(warnings))}
 
 

@@ -17,6 +17,10 @@ FORMATS = {"table": table.to_json, "csv": table.to_csv}
 _POINTS_BY_AXES = {1: 33, 2: 17, 3: 9, 4: 5, 5: 3, 6: 3, 7: 3}  # Odd, so that the middle of a range is on the grid.
 
 
+def default_grid(axes: int) -> list[int]:
+    return [_POINTS_BY_AXES.get(axes, 2)] * axes
+
+
 def export(
     space: BlendSpaceSettings,
     path: str | Path,
@@ -29,7 +33,7 @@ def export(
     if format not in FORMATS:
         raise unknown_name("export format", format, FORMATS)
     built = cache.compiled(space, verify=True, progress=progress)
-    made = table.make_table(built, grid or [_POINTS_BY_AXES.get(len(built.axes), 2)], progress)
+    made = table.make_table(built, grid or default_grid(len(built.axes)), progress)
     write_text(path, FORMATS[format](made))
     return {
         "file": str(path),

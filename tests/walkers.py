@@ -4,6 +4,7 @@ import math
 
 import bpy
 import numpy as np
+from blendspace.blender_addon import api
 from mathutils import Matrix, Quaternion
 from playback import key, make_rig, play, rotation_of, take_action
 
@@ -116,3 +117,27 @@ def bent(rig, action, bone="Arm.L"):
     rest = np.array(pose_bone.parent.bone.matrix_local.inverted() @ pose_bone.bone.matrix_local)
     basis = np.linalg.inv(parent @ rest) @ child
     return np.degrees(np.arctan2(basis[:, 2, 1], basis[:, 1, 1]))
+
+
+def inside(space, count, seed=0):
+    """Return seeded points inside the hull: mixes of three examples each."""
+    examples = api.describe(space)["examples"]
+    axes = list(examples[0]["position"])
+    corners = np.array([list(example["position"].values()) for example in examples])
+    random = np.random.default_rng(seed)
+    mixes = [random.dirichlet([1] * 3) @ corners[random.choice(len(corners), 3, replace=False)] for _ in range(count)]
+    return [dict(zip(axes, mix.tolist(), strict=True)) for mix in mixes]
+
+
+def previewed(space, point, frames):
+    """Return the (frames, bones, 4, 4) world matrices that the travelling preview shows."""
+    rig = space.id_data
+    api.set_request(space, point)
+    api.set_preview(space, in_place=False)
+    shown = []
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        posed = rig.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        shown.append([np.array(posed.matrix_world @ posed.pose.bones[bone.name].matrix) for bone in rig.data.bones])
+    api.set_preview(space, False)
+    return np.array(shown)

@@ -59,6 +59,11 @@ def read_clips(rig: Object, sources: Sequence[Source], progress: Progress | None
     return clips
 
 
+def source_range(source: Source, rig: Object) -> tuple[float, float]:
+    """Return the first and last frames that `source` stands for."""
+    return source.frames or slots.frame_range(source.action, slots.choose_slot(source.action, rig, source.slot))
+
+
 def _sample_frames(source: Source, slot: Any) -> np.ndarray:
     first, last = source.frames or slots.frame_range(source.action, slot)
     if not 0 <= last - first <= MAX_FRAMES:

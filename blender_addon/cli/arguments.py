@@ -6,6 +6,7 @@ import argparse
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from ...core.quality import FIGURES
 from ...core.solvers import SOLVERS
 from ...core.space.axes import KINDS
 
@@ -53,6 +54,11 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument(
         "--position", action="append", default=[], nargs=2, metavar=("EXAMPLE", "AXIS=VALUE"), help="place one by hand"
     )
+    build.add_argument("--cycles", action="store_true", help="the clips are raw takes: find strides and loop them")
+    build.add_argument(
+        "--mirror", action="extend", nargs="+", default=[], metavar="PATTERN", help="add these mirrored too"
+    )
+    build.add_argument("--keep", type=int, metavar="N", help="mute all but the N examples that cover the range best")
     playing = build.add_mutually_exclusive_group()
     playing.add_argument("--loop", action="store_const", const=True, help="the clips are cycles; default: detected")
     playing.add_argument("--one-shot", action="store_const", const=False, dest="loop", help="the clips play once")
@@ -66,6 +72,21 @@ def _parser() -> argparse.ArgumentParser:
     bake.add_argument("--out", required=True, metavar="FILE.blend")
     bake.add_argument("--in-place", action="store_true", help="leave out the root motion")
     bake.add_argument("--repeat", type=int, default=1, metavar="N", help="cycles in each action; default: 1")
+
+    bake.add_argument("--no-foot-lock", action="store_const", const=False, dest="foot_lock", help="let the feet slide")
+    bake.add_argument(
+        "--root-motion", metavar="root|hips|object", help="what carries the travel; default: as the clips"
+    )
+    bake.add_argument("--add-root", action="store_true", help="bake onto a copy of the rig that is given a root bone")
+
+    check = command("check", "sweep a space for misses, sliding feet, seams and gaps; exit 1 if it is past a limit")
+    _add_space(check)
+    check.add_argument("--report", metavar="FILE.html", help="also write a page with heat maps and pictures")
+    limits = ", ".join(f"{name}={figure.limit:g}" for name, figure in FIGURES.items())
+    check.add_argument(
+        "--limit", action="extend", nargs="+", default=[], metavar="NAME=VALUE", help=f"default: {limits}, coverage=0"
+    )
+    check.add_argument("--grid", metavar="13x13", help="this many points on each axis")
 
     export = command("export", "write a space's blend table")
     _add_space(export)
@@ -85,6 +106,7 @@ def _add_inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--armature", default="", metavar="NAME", help="which rig, if there are several")
     parser.add_argument("--slot", default="", metavar="NAME", help="which slot, if actions have several")
     parser.add_argument("--root", default="", metavar="BONE", help='the bone that travels, or "object"')
+    parser.add_argument("--feet", default="", metavar="BONE,BONE", help="the toe bones")
     parser.add_argument("--forward", default="", metavar="AXIS", help="the way the rig faces: -Y, +Y, +X or -X")
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import BlendSpaceError
+from ...core.errors import BlendSpaceError, unknown_name
 from ...core.formats.points import parse_grid, parse_point, read_points
 from ...core.progress import Progress
 from ...core.space.axes import axis_name, find_axis, finite
@@ -15,7 +16,7 @@ from ..baked import is_baked
 from ..demo.showcase import run_demo
 from ..loading import Loaded, find_rig, open_blend, save_blend
 from ..spaces.properties import BlendSpaceSettings, settings
-from ..spaces.recipe import read_axes
+from ..spaces.recipe import read_axes, split_names
 
 Result = dict[str, Any]
 
@@ -34,6 +35,7 @@ def analyze(args: Namespace, progress: Progress) -> Result:
         forward=args.forward,
         window=window,
         slot=args.slot,
+        feet=split_names(args.feet),
         skip_unreadable=not args.actions,
         progress=progress,
     )
@@ -57,6 +59,9 @@ def build(args: Namespace, progress: Progress) -> Result:
         root=args.root,
         forward=args.forward,
         slot=args.slot,
+        feet=split_names(args.feet),
+        cycles=args.cycles,
+        warnings=loaded.warnings,
         progress=progress,
     )
     for text in args.window:
@@ -66,6 +71,15 @@ def build(args: Namespace, progress: Progress) -> Result:
         space.axes[find_axis(read_axes(space), axis)].window = _window(window)
     for example, point in args.position:
         api.set_position(space, example, parse_point(point))
+    for pattern in args.mirror:
+        rows = [row for row, example in enumerate(space.examples) if fnmatchcase(example.name, pattern)]
+        if not rows:
+            raise unknown_name("example to mirror", pattern, [example.name for example in space.examples])
+        for row in rows:
+            if not space.examples[row].mirror:
+                api.add_mirror(space, row)
+    if args.keep is not None:
+        api.suggest_examples(space, args.keep, mute_others=True)
     result = api.describe(space, progress)
     taken = f'The rig already has a space "{args.name}", so this one is "{space.name}". Choose a name with --name.'
     renamed = [taken] if space.name != args.name and args.name in settings(loaded.rig).spaces else []
@@ -82,9 +96,32 @@ def bake(args: Namespace, progress: Progress) -> Result:
         points, names = read_points(args.points, read_axes(space))
     elif counts:
         points = api.grid(space, counts)
-    result = api.bake(space, points, cycles=args.repeat, in_place=args.in_place, names=names, progress=progress)
+    rig: Any = space.id_data
+    if args.add_root:
+        rig = api.add_root_bone(rig)
+        space = api.find_space(space.name, rig)
+    result = api.bake(
+        space,
+        points,
+        cycles=args.repeat,
+        in_place=args.in_place,
+        names=names,
+        foot_lock=args.foot_lock,
+        root_motion=args.root_motion,
+        progress=progress,
+    )
+    if args.add_root:  # The file still has one space of that name, on the rig that it came with.
+        settings(rig).spaces.clear()
     save_blend(args.out)
-    return {**result, "file": args.out}
+    return {**result, "armature": rig.name, "file": args.out}
+
+
+def check(args: Namespace, progress: Progress) -> Result:
+    if args.report is not None:
+        _refuse_overwriting(args.report, [args.file])
+    limits = {name: value for text in args.limit for name, value in parse_point(text).items()}
+    counts = None if args.grid is None else parse_grid(args.grid)
+    return api.check(_open_space(args), limits=limits, grid=counts, report=args.report, progress=progress)
 
 
 def export(args: Namespace, progress: Progress) -> Result:

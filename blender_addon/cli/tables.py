@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...core.space.axes import Axis
+from ...core.space.axes import Axis, short
 
 Result = Mapping[str, Any]
 _MOST_WARNINGS = 8
@@ -23,6 +23,7 @@ def analyze(result: Result) -> str:
     ]
     roots = ", ".join(dict.fromkeys(clip["root"] for clip in clips))
     footer = f"\n\nTravel is read from: {_plain(roots)}. Forward is {clips[0]['forward']}."
+    footer += f" Feet: {_plain(', '.join(clips[0]['feet'])) or 'none found'}."
     return table(["clip", "motion", "loops", "length\ns", *map(_heading, shown)], rows, text_columns=3) + footer
 
 
@@ -40,6 +41,26 @@ def build(result: Result) -> str:
 
 def bake(result: Result) -> str:
     return f"{_bakes(result)}\n\nSaved {len(result['actions'])} action(s) in {result['file']}."
+
+
+def check(result: Result) -> str:
+    rows = [
+        [
+            figure["label"],
+            figure["unit"],
+            "ok" if figure["passed"] else "FAILED",
+            ", ".join(f"{axis}={short(value)}" for axis, value in figure["at"].items()) * (figure["worst"] > 0),
+            *(short(figure[which], 3) for which in ("median", "worst", "limit")),
+        ]
+        for figure in result["figures"].values()
+    ]
+    reach = result["coverage"]
+    verdict = "ok" if reach["passed"] else "FAILED"
+    rows.append(["Coverage (at least)", "%", verdict, "", "", short(reach["percent"], 0), short(reach["limit"])])
+    lines = [table(["figure", "unit", "", "worst at", "median", "worst", "limit"], rows, text_columns=4), ""]
+    lines += [f"- {_plain(line)}" for line in result["advice"]]
+    outcome = "passed" if result["passed"] else "failed"
+    return "\n".join([*lines, f'"{_plain(result["space"])}" {outcome} at {result["points"]} points.'])
 
 
 def export(result: Result) -> str:

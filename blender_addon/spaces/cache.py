@@ -18,7 +18,7 @@ from ...core.errors import BlendSpaceError
 from ...core.progress import Progress
 from ...core.skeleton import OBJECT
 from ...core.space.space import Blend, BlendSpace
-from ..actions.reading import read_clips
+from ..actions.reading import read_clips, source_range
 from ..actions.rig import needs_blender
 from . import fingerprints, saved_pose
 from .properties import BlendSpaceSettings, edited, settings
@@ -138,8 +138,8 @@ def _refresh(space: BlendSpaceSettings, slot: _Slot, recipe: Recipe, progress: P
             with saved_pose.as_the_user_left_it(rig):
                 slot.clips = dict(zip(sources, read_clips(rig, list(sources.values()), progress), strict=True))
         keys = [entry.clip for entry in recipe.entries]
-        ranges = [key.frames or sources[key].action.frame_range[:] for key in keys]
-        built = BlendSpace(recipe.spec([slot.clips[key] for key in keys], ranges))  # type: ignore[arg-type]
+        ranges = [source_range(sources[key], rig) for key in keys]
+        built = BlendSpace(recipe.spec([slot.clips[key] for key in keys], ranges), slot.state.space)
         slot.driven = tuple(built.keyed[OBJECT])
         slot.rig_print = fingerprints.of_rig(rig, slot.driven)
         state = State(built, tuple(entry.row for entry in recipe.entries), (*recipe.warnings, *built.warnings))

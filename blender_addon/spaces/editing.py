@@ -16,10 +16,13 @@ from ...core.solvers import SOLVERS
 from ...core.space.axes import MANUAL, Axis, axis_name, find_axis, finite
 from ...core.space.spec import check_playback_scale
 from ...core.space.suggest import suggest_axes, suggest_loop
+from ..actions.reading import Source
 from ..analysis import analyze
+from ..takes import stride_ranges
 from . import cache
 from .properties import FORMAT_VERSION, AxisSettings, BlendSpaceSettings, ExampleSettings, edited, settings
 from .recipe import check_version, example_names, read_axes
+from .request_keys import forget_keys
 
 
 def new_space(
@@ -33,17 +36,30 @@ def new_space(
     root: str = "",
     forward: str = "",
     slot: str = "",
+    feet: Sequence[str] = (),
+    cycles: bool = False,
+    warnings: list[str] | None = None,
     progress: Progress | None = None,
 ) -> BlendSpaceSettings:
-    """Add a space of `actions` to `rig` and make it the active one. Without `axes` or `loop`, the clips decide."""
+    """Add a space of `actions` to `rig` and make it the active one. Without `axes` or `loop`, the clips decide.
+
+    With `cycles`, each raw take gives its best strides instead, and what is left out is added to `warnings`.
+    """
     check_editable(rig)
     if not actions:
         raise BlendSpaceError("A space needs at least one action. Choose the actions to blend.")
     if solver not in SOLVERS:
         raise unknown_name("solver", solver, SOLVERS)
     names = None if axes is None else [axis_name(axis) for axis in axes]
+    strides: list[Any] = [None] * len(actions)
+    if cycles:
+        names, loop = ["speed", "turn_rate"] if names is None else names, loop is not False
+        sources = [Source(action, slot=slot) for action in actions]
+        strides, left_out = stride_ranges(rig, sources, names, root, forward, feet, progress)
+        if warnings is not None:
+            warnings += left_out
     if names is None or loop is None:
-        rows = analyze(rig, actions, root=root, forward=forward, slot=slot, progress=progress)["clips"]
+        rows = analyze(rig, actions, root=root, forward=forward, slot=slot, feet=feet, progress=progress)["clips"]
         names = suggest_axes(rows) if names is None else names
         loop = suggest_loop(rows, names) if loop is None else loop
 
@@ -54,10 +70,11 @@ def new_space(
     try:
         base = name.strip() or "Space"
         space.name = next(n for n in (base, *(f"{base}.{i:03}" for i in range(1, len(taken) + 2))) if n not in taken)
-        space.loop, space.solver, space.root = loop, solver, root
+        space.loop, space.solver, space.root, space.feet = loop, solver, root, ", ".join(feet)
         space.forward = direction_name(forward) if forward else "AUTO"
-        for action in actions:
-            add_example(space, action, slot=slot)
+        for action, ranges in zip(actions, strides, strict=True):
+            for frames in [None] if ranges is None else ranges:
+                add_example(space, action, frames=frames, slot=slot, close_loop=ranges is not None)
         for axis in names:
             add_axis(space, axis)
         space.active_example = space.active_axis = 0
@@ -96,10 +113,11 @@ def find_space(name: str = "", rig: Object | None = None) -> BlendSpaceSettings:
 
 def remove_space(space: BlendSpaceSettings) -> None:
     """Remove the space. Its actions, and those baked from it, stay."""
-    rig = _editable_rig(space)
+    rig = editable_rig(space)
     stored = settings(rig)
     actions = [example.action for example in space.examples]
     cache.forget(space)
+    forget_keys(space)
     stored.spaces.remove(list(stored.spaces).index(space))
     keep_on_save(actions)
     stored.active_space = max(0, min(stored.active_space, len(stored.spaces) - 1))
@@ -113,7 +131,7 @@ def add_axis(
     window: tuple[float, float] = (0.0, 1.0),
 ) -> AxisSettings:
     """Add an axis such as "speed" or "manual:aim". On a manual one, the examples start evenly spread from 0 to 1."""
-    _editable_rig(space)
+    editable_rig(space)
     axis = Axis(axis_name(name), limits, window)
     if any(other.axis_name == axis.name for other in space.axes):
         raise BlendSpaceError(f'"{space.name}" already has the axis {axis.name}. Choose another.')
@@ -132,8 +150,9 @@ def add_axis(
 
 
 def remove_axis(space: BlendSpaceSettings, axis: str | int) -> None:
-    _editable_rig(space)
+    editable_rig(space)
     index = find_axis(read_axes(space), axis) if isinstance(axis, str) else _checked(axis, space.axes, "axis")
+    forget_keys(space.axes[index])
     space.axes.remove(index)
     for example in space.examples:
         example.positions.remove(index)
@@ -149,9 +168,11 @@ def add_example(
     playback_scale: float = 1.0,
     position: Mapping[str, float] | None = None,
     slot: str = "",
+    mirror: bool = False,
+    close_loop: bool = False,
 ) -> ExampleSettings:
     """Add `action`, or the `frames` of it. `position` holds values, by axis name, that replace the measured ones."""
-    _editable_rig(space)
+    editable_rig(space)
     check_playback_scale(action.name, playback_scale)
     manual = _by_index(space, position or {})
     first, last = (finite(frame, "A frame") for frame in frames or (0, 0))
@@ -162,6 +183,7 @@ def add_example(
         example.positions[index].value, example.positions[index].use_manual = value, True
     example.frame_start, example.frame_end, example.use_frame_range = first, last, frames is not None
     example.frame_start, example.frame_end = first, last  # Switching the range on fills in an empty one.
+    example.mirror, example.close_loop = mirror, close_loop
     example.slot, example.playback_scale, example.action = slot, playback_scale, action
     space.active_example = len(space.examples) - 1
     return example
@@ -169,7 +191,7 @@ def add_example(
 
 def remove_example(space: BlendSpaceSettings, example: str | int) -> None:
     """Remove the example with this name or row. Its action stays."""
-    _editable_rig(space)
+    editable_rig(space)
     row = example_row(space, example)
     action = space.examples[row].action
     space.examples.remove(row)
@@ -180,7 +202,7 @@ def remove_example(space: BlendSpaceSettings, example: str | int) -> None:
 
 def set_position(space: BlendSpaceSettings, example: str | int, values: Mapping[str, float | None]) -> None:
     """Place an example by hand on the named axes. `None` goes back to the measured value."""
-    _editable_rig(space)
+    editable_rig(space)
     positions = space.examples[example_row(space, example)].positions
     manual = _by_index(space, {name: value for name, value in values.items() if value is not None})
     for index in [find_axis(read_axes(space), name) for name in values]:
@@ -227,7 +249,7 @@ def keep_on_save(actions: Sequence[Action | None]) -> None:
             action.use_fake_user = True
 
 
-def _editable_rig(space: BlendSpaceSettings) -> Object:
+def editable_rig(space: BlendSpaceSettings) -> Object:
     rig: Any = space.id_data
     check_editable(rig)
     return rig

@@ -37,6 +37,13 @@ FORWARD_ITEMS = [
     *((name, name, f"The rig faces {name} in its rest pose", n) for n, name in enumerate(("-Y", "+Y", "+X", "-X"), 1)),
 ]
 
+ROOT_MOTION_ITEMS = [
+    ("AUTO", "As the Clips", "Keep the travel where the examples have it", 0),
+    ("root", "Root Bone", "On a bone at ground level, as Unreal and Godot expect", 1),
+    ("hips", "Hips", "On the hips, as in mocap and Unity's humanoids", 2),
+    ("object", "Object", "On the armature object", 3),
+]
+
 # Told which rig was edited. The preview listens, and this module need not know of it.
 listeners: list[Callable[[Object], None]] = []
 
@@ -109,6 +116,24 @@ class PositionSettings(PropertyGroup):
     value: FloatProperty(name="Position", description="Where the example sits on this axis", step=10, update=edited)
 
 
+class MarkerSettings(PropertyGroup):
+    name: StringProperty(
+        name="Name",
+        description="A foot's name makes this a contact. Other names that all examples have are kept in step",
+        update=edited,
+    )
+    frame: FloatProperty(
+        name="Down", description="The action's frame at which the foot lands", step=50, precision=1, update=edited
+    )
+    frame_end: FloatProperty(
+        name="Up",
+        description="The frame at which the foot leaves. In a loop it may lie past the end",
+        step=50,
+        precision=1,
+        update=edited,
+    )
+
+
 class ExampleSettings(PropertyGroup):
     # `name` holds the action's, so that a deleted action can still be named, and the list can be searched.
     action: PointerProperty(name="Action", description="The action to blend", type=Action, update=_remember_action)
@@ -137,6 +162,23 @@ class ExampleSettings(PropertyGroup):
         update=edited,
     )
     mute: BoolProperty(name="Mute", description="Leave this example out without removing it", update=edited)
+    mirror: BoolProperty(name="Mirror", description="Swap left and right", update=edited)
+    close_loop: BoolProperty(
+        name="Close Loop",
+        description="The range is one stride of a raw take: make it loop in pose and velocity, on level ground",
+        update=edited,
+    )
+    travel_from_feet: BoolProperty(
+        name="Travel from Feet",
+        description="If the clip is an in-place cycle, take its speed and direction from its planted feet",
+        default=True,
+        update=edited,
+    )
+    own_contacts: BoolProperty(
+        name="Own Contacts", description="Use the contacts among the markers, not the detected ones", update=edited
+    )
+    markers: CollectionProperty(type=MarkerSettings)
+    active_marker: IntProperty(name="Marker", min=0)
     positions: CollectionProperty(type=PositionSettings)  # one for each axis, in their order
 
 
@@ -159,11 +201,24 @@ class BlendSpaceSettings(PropertyGroup):
         search=_root_names,
     )
     forward: EnumProperty(name="Forward", description="Which way the rig faces", items=FORWARD_ITEMS, update=edited)
+    feet: StringProperty(
+        name="Feet", description="The toe bones, with commas between them. Empty detects them", update=edited
+    )
+    foot_lock: BoolProperty(
+        name="Foot Lock",
+        description="Hold planted toes still, in the preview and in bakes. Off, a lone example plays as it is",
+        default=True,
+        update=edited,
+    )
+    root_motion: EnumProperty(
+        name="Root Motion", description="What carries the travel in bakes", items=ROOT_MOTION_ITEMS, update=edited
+    )
     bake_cycles: IntProperty(
         name="Cycles", description="How many cycles a baked action holds", default=1, min=1, max=1000
     )
     bake_in_place: BoolProperty(name="In Place", description="Bake without root motion")
     last_bake: StringProperty(name="Last Bake")
+    timeline_edit: StringProperty(name="Timeline Edit")  # What to put back after contacts were edited on the timeline.
 
 
 class RigSettings(PropertyGroup):
@@ -186,7 +241,7 @@ class RigSettings(PropertyGroup):
         return self.spaces[min(self.active_space, len(self.spaces) - 1)] if self.spaces else None
 
 
-CLASSES = (AxisSettings, PositionSettings, ExampleSettings, BlendSpaceSettings, RigSettings)
+CLASSES = (AxisSettings, PositionSettings, MarkerSettings, ExampleSettings, BlendSpaceSettings, RigSettings)
 
 
 def settings(rig: Object) -> RigSettings:

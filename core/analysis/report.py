@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..clip import Clip
-from ..maths import ground
+from ..feet.legs import find_feet
+from ..feet.treadmill import with_stride
 from ..skeleton import OBJECT
 from ..space.axes import KINDS, Axis, tidy
 from .anatomy import find_anatomy
@@ -15,15 +16,21 @@ from .travel import OBJECT_NAME, find_travel
 
 
 def describe_clips(
-    clips: Sequence[Clip], root: str = "", forward: str = "", window: tuple[float, float] = WHOLE
+    clips: Sequence[Clip],
+    root: str = "",
+    forward: str = "",
+    window: tuple[float, float] = WHOLE,
+    toes: Sequence[str] = (),
 ) -> list[dict[str, Any]]:
     """Return a row for each clip, in file units, measured over `window`."""
     Axis("speed", window=window)  # Refuses a bad window.
     anatomy = find_anatomy(clips, forward)
     skeleton = anatomy.skeleton
+    feet = find_feet(anatomy, clips, toes)
     rows = []
-    for clip, travel in zip(clips, find_travel(anatomy, clips, root), strict=True):
-        values = measure(ground.to_steps(travel.path), clip.duration, skeleton.size, window)
+    for clip, keyed in zip(clips, find_travel(anatomy, clips, root), strict=True):
+        travel = with_stride(clip, keyed, feet)
+        values = measure(travel.steps, clip.duration, skeleton.size, window)
         rows.append(
             {
                 "name": clip.name,
@@ -34,6 +41,7 @@ def describe_clips(
                 "seam": tidy(travel.seam),
                 "root": OBJECT_NAME if travel.anchor == OBJECT else skeleton.names[travel.anchor],
                 "forward": anatomy.forward_name,
+                "feet": [foot.name for foot in feet],
             }
         )
     return rows

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 # A swap only counts if the rig has the bone that it spells, so the patterns can afford to be generous.
 _LEFT = re.compile(r"Left|left|LEFT|Lf|lf|L|(?<![A-Za-z])l|l(?![A-Za-z])")
@@ -32,3 +32,10 @@ def _right_spellings(name: str) -> list[str]:
         for word in dict.fromkeys([match[0], match[0][0]]):  # "lfemur" starts with "l", not with "lf".
             spellings.append(name[: match.start()] + _RIGHT[word] + name[match.start() + len(word) :])
     return spellings
+
+
+def other_side(name: str, names: Iterable[str]) -> str:
+    """Return the one of `names` that is `name`'s other side, or `name` itself."""
+    listed = list(names)
+    swaps = {listed[a]: listed[b] for pair in side_pairs(listed) for a, b in (pair, pair[::-1])}
+    return swaps.get(name, name)

@@ -20,7 +20,7 @@ from .measures import steadiness
 OBJECT_NAME = "object"  # Stands for the armature object wherever a root bone is asked for.
 # Seconds. Wide enough to flatten the sway of a slow walk, which swings about once a second.
 _POSITION_SMOOTHING, _HEADING_SMOOTHING = 0.4, 0.3
-_CLOSES = 0.01  # RMS gap between first and last pose, in body sizes.
+_CLOSES = 0.02  # RMS gap between first and last pose, in body sizes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,16 @@ class Travel:
     path: np.ndarray  # (frames, 4), see `maths.ground`
     seam: float  # metres: the largest gap between a bone's last position and its first, travel aside
     closes: bool  # whether the clip ends in the pose that it starts in
+    stride: np.ndarray | None = None  # (4,) for an in-place gait: the step of each frame that its feet imply
+
+    @property
+    def steps(self) -> np.ndarray:
+        """(frames - 1, 4): how the character gets over the ground."""
+        return ground.to_steps(self.path) if self.stride is None else np.tile(self.stride, (len(self.path) - 1, 1))
+
+    @property
+    def stands(self) -> bool:
+        return self.motion == "in_place" and self.stride is None
 
 
 def find_travel(anatomy: Anatomy, clips: Sequence[Clip], root: str = "") -> list[Travel]:
@@ -39,10 +49,19 @@ def find_travel(anatomy: Anatomy, clips: Sequence[Clip], root: str = "") -> list
     # A clip that stays put is read like the ones that travel, so that they stand in the same place when blended.
     usual = Counter(node for node in moving if node is not None).most_common(1)
     fallback = forced if forced is not None else usual[0][0] if usual else (anatomy.hips, *anatomy.roots)[-1]
-    return [
+    travels = [
         _travel(anatomy, clip, fallback if node is None else node, moves=node is not None)
         for clip, node in zip(clips, moving, strict=True)
     ]
+    headings = np.array([travel.path[0, YAW] for travel in travels if travel.motion != "in_place"])
+    for travel in travels:
+        # Some in-place strafes are a run with the root turned aside. They face ahead, unless all clips stand that way.
+        heading = travel.path[0, YAW]
+        alone = not len(headings) or np.abs(wrap(headings - heading)).max() > np.radians(20)
+        aside = wrap(heading - anatomy.forward)
+        if travel.motion == "in_place" and anatomy.is_ground(travel.anchor) and alone and abs(aside) < np.radians(100):
+            travel.path[:, YAW] -= aside
+    return travels
 
 
 def named_node(anatomy: Anatomy, name: str) -> int:
@@ -61,13 +80,20 @@ def track(anatomy: Anatomy, clip: Clip, node: int) -> np.ndarray:
     return np.column_stack([clip.world[:, node, :3, 3], anatomy.heading(clip.world, node)])
 
 
+def centred_arc(raw: np.ndarray) -> np.ndarray:
+    """Return the steady arc about which the (frames, 4) track of one cycle sways."""
+    arc = ground.steady_arc(raw)
+    centre = ground.seen_from(arc, raw[:, :3])[:-1].mean(axis=0)
+    return np.column_stack([ground.placed_at(arc, centre), arc[:, YAW] + (raw - arc)[:-1, YAW].mean()])
+
+
 def _moving_node(anatomy: Anatomy, clip: Clip, forced: int | None) -> int | None:
     size = anatomy.skeleton.size
     body = anatomy.hips if forced is None or anatomy.is_ground(forced) else forced
     grounds = [OBJECT, *anatomy.roots] if forced is None else [forced] if anatomy.is_ground(forced) else []
     tracks = {node: track(anatomy, clip, node) for node in grounds}
     extents = {node: np.ptp(path, axis=0) for node, path in tracks.items()}
-    moving = [node for node in grounds if extents[node][:3].max() > 1e-4 * size or extents[node][YAW] > 1e-3]
+    moving = [node for node in grounds if _gets_anywhere(tracks[node], size)]
     # A root that only rides on the object is not where the travel is keyed.
     keyed = [node for node in moving if node == OBJECT or not _rides(clip, node)] or moving
     if keyed:
@@ -77,6 +103,12 @@ def _moving_node(anatomy: Anatomy, clip: Clip, forced: int | None) -> int | None
     if forced is not None and grounds:
         return None
     return body if _body_travels(anatomy, clip, body) else None
+
+
+def _gets_anywhere(path: np.ndarray, size: float) -> bool:
+    """A root that bobs or sways, and ends where it began, is in place."""
+    net, extent = np.abs(path[-1] - path[0]), np.ptp(path, axis=0)
+    return bool(net[:3].max() > 1e-3 * size or net[YAW] > 2e-3 or extent[:2].max() > 0.25 * size or extent[YAW] > 1)
 
 
 def _rides(clip: Clip, node: int) -> bool:
@@ -127,11 +159,9 @@ def _travel(anatomy: Anatomy, clip: Clip, anchor: int, moves: bool) -> Travel:
 def _under_hips(anatomy: Anatomy, clip: Clip, raw: np.ndarray, closes: bool) -> np.ndarray:
     """Return the path that swaying, twisting hips follow."""
     if closes and steadiness(raw, anatomy.skeleton.size) > 0.5:
-        arc = ground.steady_arc(raw)
-        twist = (raw - arc)[:-1, YAW]
-        if np.ptp(twist) < np.radians(60):
-            centre = ground.seen_from(arc, raw[:, :3])[:-1].mean(axis=0)
-            return np.column_stack([ground.placed_at(arc, centre), arc[:, YAW] + twist.mean()])
+        arc = centred_arc(raw)
+        if np.ptp((raw - arc)[:, YAW]) < np.radians(60):
+            return arc
     rate = (len(raw) - 1) / clip.duration
     path = np.zeros_like(raw)
     path[:, :2] = smooth(raw[:, :2], _POSITION_SMOOTHING * rate, degree=2)

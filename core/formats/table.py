@@ -59,11 +59,14 @@ def make_table(space: BlendSpace, counts: Sequence[int], progress: Progress | No
                 "frames": [tidy(frame) for frame in example.frames],
                 "playback_scale": tidy(example.playback_scale),
                 "duration": tidy(track.duration),
+                "mirror": example.mirror,
+                "close_loop": example.close_loop,
                 "paced": bool(paced),
+                "strides": int(strides),
                 "position": list(to_values(axes, position).values()),
             }
-            for example, track, paced, position in zip(
-                space.spec.examples, space.tracks, space.paced, space.positions, strict=True
+            for example, track, paced, strides, position in zip(
+                space.spec.examples, space.tracks, space.paced, space.strides, space.positions, strict=True
             )
         ],
         "grid": grid,

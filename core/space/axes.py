@@ -37,6 +37,7 @@ KINDS = {
     "velocity_forward": Kind("Forward Velocity", "Its speed ahead; backwards is negative", "m/s", is_rate=True),
     "velocity_left": Kind("Left Velocity", "Its speed to the left; right is negative", "m/s", is_rate=True),
 }
+SIDED = ("turn_rate", "turn_angle", "travel_angle", "velocity_left")  # Mirroring changes their sign.
 MANUAL_KIND = Kind("Manual", "A value of your own, such as aim or tiredness, that you give each example", "")
 
 
@@ -76,12 +77,15 @@ class Axis:
         return f"{name} {short(value / self.kind.in_core)} {self.kind.unit}".rstrip()
 
     def differs(self, value: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        """Return whether `value` misses `wanted` by enough to tell the user. Both are in core units."""
+        return self.miss(value, wanted) > 1
+
+    def miss(self, value: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Return how far `value` is from `wanted`, both in core units. Above 1, it is enough to tell the user."""
         gap = np.abs(value - wanted)
         if self.wraps:
             gap = np.abs((gap + np.pi) % (2 * np.pi) - np.pi)
         relative = 0.01 * np.abs(wanted) if self.kind.in_core == 1 else 0.0
-        return gap > np.maximum(self.kind.tolerance * self.kind.in_core, relative)
+        return gap / np.maximum(self.kind.tolerance * self.kind.in_core, relative)
 
 
 def short(value: float, places: int = 2) -> str:

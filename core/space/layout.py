@@ -51,7 +51,7 @@ class Layout:
         self._spans = np.maximum(np.ptp(self.ranges, axis=1), least)
         if self._angle is not None:
             self._spans[self._angle] = min(self._spans[self._angle], 2.0)  # The circle's diameter.
-        self.points = self._embed(positions, self._reach)
+        self.points = self.embed_examples(positions)
         self._solver = fit_solver(self.points, solver)
 
     def solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,6 +85,10 @@ class Layout:
             off = np.angle((going * np.exp(1j * (self.positions[:, self._angle] - asked[:, None]))).sum(axis=1))
             positions[:, self._angle] = asked + np.where(moves, off, 0.0)
         return positions
+
+    def embed_examples(self, positions: np.ndarray) -> np.ndarray:
+        """Return the solver's coordinates for the examples, were they at (examples, axes) `positions`."""
+        return self._embed(positions, self._reach)
 
     def coincident(self) -> list[tuple[int, int]]:
         """Return the pairs of examples that sit in practically the same place."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -23,31 +24,38 @@ class Part:
     track: Track
     weight: float
     frames: np.ndarray  # (blend frames,) fractional indices into the track; past its end they go round again
-    closing: float = 0.0  # how much of the gap between its first and last pose is taken out
+    excerpt: bool = False  # only a piece of the track plays, so it has to be closed
+    legs: Mapping[int, Part] = field(default_factory=dict)  # by foot, for the legs that keep a time of their own
+
+    def leg(self, foot: int) -> Part:
+        return self.legs.get(foot, self)
 
     def steps(self) -> np.ndarray:
-        laps, frames = self._laps()
+        laps, frames = self._laps
         covered = self.track.covered
         return np.diff(interpolate(covered, frames) + laps[:, None] * covered[-1], axis=0)
 
     def pose(self, nodes: np.ndarray) -> Pose:
-        pose = self.track.pose[:, nodes].sample(self._laps()[1])
-        return close_pose(pose, self.closing) if self.closing else pose
+        pose = self.track.pose[:, nodes].sample(self._laps[1])
+        return close_pose(pose) if self.excerpt else pose
+
+    def sample(self, values: np.ndarray) -> np.ndarray:
+        """Return (track frames, ...) `values` at each frame of the blend."""
+        sampled = interpolate(values, self._laps[1])
+        return close_values(sampled) if self.excerpt else sampled
 
     def values(self, channel: Channel, template: Extra) -> np.ndarray:
-        extra, frames = self.track.extras.get(channel), self._laps()[1]
+        extra = self.track.extras.get(channel)
         if extra is None:
-            return np.full(len(frames), template.rest)
-        if extra.discrete:
-            return extra.values[(frames + 1e-6).astype(int)]
-        values = interpolate(extra.values, frames)
-        return close_values(values, self.closing)
+            return np.full(len(self.frames), template.rest)
+        return extra.values[(self._laps[1] + 1e-6).astype(int)] if extra.discrete else self.sample(extra.values)
 
+    @cached_property
     def _laps(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return how often each frame has gone round, and where it is then. A lap's last frame belongs to that lap."""
+        """How often each frame has gone round, and where it is then. A lap's last frame belongs to that lap."""
         last = max(len(self.track.pose) - 1, 1)
         laps = np.ceil(self.frames / last - 1e-9) - 1
-        laps[self.frames == 0] = 0
+        laps[np.abs(self.frames) < 1e-9] = 0
         return laps, self.frames - laps * last
 
 
@@ -63,11 +71,16 @@ def mix_steps(parts: Sequence[Part], keep_length: bool) -> np.ndarray:
     return mixed
 
 
-def mix_poses(parts: Sequence[Part], rest: Pose, nodes: np.ndarray) -> Pose:
-    """Return the (frames, nodes) blend of `nodes`, with every other node at `rest`."""
-    pose = rest.repeated(len(parts[0].frames))
-    mixed = mix([part.pose(nodes) for part in parts], np.array([part.weight for part in parts]))
-    pose[:, nodes] = Pose(mixed.location, quat.unroll(mixed.rotation), mixed.scale)
+def mix_poses(parts: Sequence[Part], rest: Pose, keyed: np.ndarray, legs: Sequence[np.ndarray]) -> Pose:
+    """Return the (frames, nodes) blend of the (nodes,) `keyed` ones, with the others at `rest`.
+
+    `legs` holds a (nodes,) mask for each foot.
+    """
+    pose, weights = rest.repeated(len(parts[0].frames)), np.array([part.weight for part in parts])
+    for foot in (-1, *parts[0].legs):
+        nodes = np.flatnonzero(keyed if foot < 0 else keyed & legs[foot])
+        mixed = mix([part.leg(foot).pose(nodes) for part in parts], weights)
+        pose[:, nodes] = Pose(mixed.location, quat.unroll(mixed.rotation), mixed.scale)
     return pose
 
 

@@ -10,6 +10,7 @@ from ..errors import quoted
 from ..maths import quat
 from ..pose import LOCATION, ROTATION, SCALE
 from .axes import Axis, short
+from .cast import Cast
 from .layout import Layout
 from .spec import BlendSpaceSpec
 from .tracks import Track
@@ -17,9 +18,21 @@ from .tracks import Track
 _VISIBLE_SEAM = 0.005  # Of the body's size.
 
 
-def of_space(spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout) -> tuple[str, ...]:
+def of_space(spec: BlendSpaceSpec, cast: Cast, layout: Layout, out_of_step: Sequence[str]) -> tuple[str, ...]:
     read = (warning for example in spec.examples for warning in example.clip.warnings)
-    return tuple(dict.fromkeys([*read, *_layout(spec, tracks, layout), *_seams(spec, tracks), *_unkeyed(spec)]))
+    found = [
+        *read,
+        *_layout(spec, cast.tracks, layout),
+        *_seams(spec, cast.tracks),
+        *_feet(spec, cast),
+        *_unkeyed(spec),
+    ]
+    if out_of_step:
+        found.append(
+            f"The steps of {quoted(out_of_step)} could not be matched with the other examples', so the legs may "
+            "blend out of step. Check the contacts, or use Find Cycles."
+        )
+    return tuple(dict.fromkeys(found))
 
 
 def of_blend(
@@ -45,7 +58,7 @@ def _layout(spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout) -> It
         if not any(first in group[1:] for group in groups.values()):
             groups.setdefault(first, [first]).append(second)
     for first, group in groups.items():
-        in_place = all(tracks[index].travel.motion == "in_place" and tracks[index].duration for index in group)
+        in_place = all(tracks[index].travel.stands and tracks[index].duration for index in group)
         fix = "They stay in place, so give them positions by hand." if in_place else "Move one or remove it."
         yield (
             f"{quoted(tracks[index].name for index in group)} {'both' if len(group) == 2 else 'all'} sit at "
@@ -65,8 +78,17 @@ def _seams(spec: BlendSpaceSpec, tracks: Sequence[Track]) -> Iterator[str]:
         worst = max(track.travel.seam for track in gaping)
         yield (
             f"The last pose of {quoted(track.name for track in gaping)} is up to {short(100 * worst, 1)} cm from the "
-            "first. Blends spread that gap over the cycle. Choose a frame range of whole cycles, or turn Loop off."
+            "first. Blends spread that gap over the cycle. For a raw take, use Find Cycles or --cycles."
         )
+
+
+def _feet(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
+    if not spec.foot_lock or all(track.travel.stands for track in cast.tracks):
+        return
+    if not cast.feet:
+        yield "No feet were found to lock. Name the toe bones under Feet or with --feet, or turn Foot Lock off."
+    for obstacle in dict.fromkeys(foot.obstacle for foot in cast.feet if foot.obstacle):
+        yield f"{quoted(foot.name for foot in cast.feet if foot.obstacle == obstacle)} cannot be locked: {obstacle}."
 
 
 def _unkeyed(spec: BlendSpaceSpec) -> Iterator[str]:

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.anatomy import find_anatomy
 from ..analysis.carriers import carry
 from ..analysis.measures import STILL, measure
-from ..analysis.travel import find_travel, home
 from ..clip import Channel, Extra
 from ..errors import BlendSpaceError
 from ..maths import ground
 from ..pose import LOCATION, ROTATION, Pose
 from . import problems
+from .cast import Cast, cast_key
+from .footwork import Footwork
 from .layout import Layout
 from .mixing import Part, mix_extras, mix_poses, mix_steps
 from .spec import BlendSpaceSpec
 from .timing import Timing
-from .tracks import carriers_for, make_tracks
 from .trim import Trim, trim_steps, within_reach
 
 MAX_BAKED_FRAMES = 200_000
@@ -63,25 +61,24 @@ class Motion:
 class BlendSpace:
     """Read-only once built."""
 
-    def __init__(self, spec: BlendSpaceSpec) -> None:
+    def __init__(self, spec: BlendSpaceSpec, earlier: BlendSpace | None = None) -> None:
+        """What an `earlier` compilation learnt from the clips is reused, if they are the same."""
         self.spec, self.axes = spec, spec.axes
-        clips = [example.clip for example in spec.examples]
-        self.skeleton = clips[0].skeleton
-        self.anatomy = find_anatomy(clips, spec.forward)
-        travels = find_travel(self.anatomy, clips, spec.root)
-        anchors = Counter(sorted(travel.anchor for travel in travels))
-        # A root bone that any clip uses is where an engine will look for the travel.
-        self.anchor = max(anchors, key=lambda node: (node in self.anatomy.roots, anchors[node]))
-        self.tracks = make_tracks(self.anatomy, spec.examples, travels, self.anchor)
-        self._carriers = carriers_for(self.anatomy, clips, travels, self.anchor)
-        self._home = home(self.anatomy, self.anchor)
+        self.cast: Cast = earlier.cast if earlier and earlier.cast.key == cast_key(spec) else Cast(spec)
+        self.skeleton, self.anatomy, self.tracks = self.cast.skeleton, self.cast.anatomy, self.cast.tracks
+        self.anchor = self.cast.anchor_for(spec.root_motion)
+        self._carriers = self.cast.carriers(self.anchor)
+        self.footwork = Footwork(self.cast, spec.loop, spec.fps)
+        self.locks = spec.foot_lock and self.footwork.can_lock
 
-        self.keyed = np.any([clip.keyed for clip in clips], axis=0)  # (nodes, 3): what a bake keys
-        if any(travel.motion != "in_place" for travel in travels):
+        self.keyed = np.any([track.keyed for track in self.tracks], axis=0)  # (nodes, 3): what a bake keys
+        if not all(track.travel.stands for track in self.tracks):
             self.keyed[np.ix_(self._carriers, [LOCATION, ROTATION])] = True
         for track in self.tracks:  # Taking the travel off may have moved a bone that no clip keys.
             self.keyed[:, LOCATION] |= np.abs(track.pose.location - self.skeleton.rest.location).max(axis=(0, 2)) > 1e-5
-        self._extras = {channel: extra for clip in clips for channel, extra in clip.extras.items()}
+        if self.locks and any(track.duration for track in self.tracks):
+            self.keyed |= self.footwork.keyed()
+        self._extras = {channel: extra for track in self.tracks for channel, extra in track.extras.items()}
 
         measures = [self._measure(track.steps, track.duration) for track in self.tracks]
         # (examples, axes): what the clips do, and where they sit once manual positions have had their say.
@@ -98,7 +95,7 @@ class BlendSpace:
         ]
         self.layout = Layout(self.axes, self.positions, np.array(directed), spec.solver)
         self._timing = Timing(self.layout, self.tracks, spec.loop)
-        self.warnings = problems.of_space(spec, self.tracks, self.layout)
+        self.warnings = problems.of_space(spec, self.cast, self.layout, self._timing.sync.left_out)
 
     @property
     def ranges(self) -> np.ndarray:
@@ -113,6 +110,11 @@ class BlendSpace:
     @property
     def extra_channels(self) -> list[Channel]:
         return list(self._extras)
+
+    @property
+    def strides(self) -> np.ndarray:
+        """(examples,) how many strides each holds."""
+        return self._timing.sync.strides
 
     def weights(self, queries: np.ndarray) -> np.ndarray:
         """Return (..., examples) blend weights for (..., axes) queries."""
@@ -133,14 +135,29 @@ class BlendSpace:
         mixed = self.layout.position_of(shares, nearest)
         return [self._blend(*row) for row in zip(queries, nearest, mixed, weights, durations, strict=True)]
 
+    def contacts(self, index: int) -> dict[str, list[tuple[float, float]]]:
+        """Return, by foot, the frames of an example's action at which it lands and leaves, before any mirroring."""
+        track, (first, last) = self.cast.unmirrored(index), self.spec.examples[index].frames
+        scale = (last - first) / max(len(track.pose) - 1, 1)
+        return {
+            foot.name: [(first + down * scale, first + up * scale) for down, up in spans]
+            for foot, spans in zip(self.cast.feet, track.contacts, strict=True)
+        }
+
+    def mixed(self, blend: Blend) -> Pose:
+        """Return the (frames, nodes) poses of `blend` before foot lock."""
+        return mix_poses(blend.parts, self.skeleton.rest, self.keyed.any(axis=1), self.footwork.legs)
+
     def cycle(self, blend: Blend) -> Motion:
         """Return one cycle of `blend`, both ends included, standing at home."""
-        pose = mix_poses(blend.parts, self.skeleton.rest, np.flatnonzero(self.keyed.any(axis=1)))
+        pose = self.mixed(blend)
+        if self.locks:
+            pose = self.footwork.lock(blend.parts, blend.steps, pose)
         return Motion(pose, mix_extras(blend.parts, self._extras))
 
     def placed(self, motion: Motion, path: np.ndarray) -> Motion:
         """Return `motion`, which stands at home, carried along the (frames, 4) `path`."""
-        moves = ground.between(self._home, path)
+        moves = ground.between(self.cast.home, path)
         return Motion(carry(self.skeleton, motion.pose, moves, self._carriers), motion.extras)
 
     def motion(self, blend: Blend, cycles: int = 1, in_place: bool = False) -> Motion:
@@ -157,11 +174,11 @@ class BlendSpace:
     def _blend(
         self, requested: np.ndarray, nearest: np.ndarray, mixed: np.ndarray, weights: np.ndarray, seconds: float
     ) -> Blend:
-        frames = max(round(seconds * self.spec.fps), int(seconds > 0))
+        frames = max(round(self._timing.sync.cycle_strides(weights) * seconds * self.spec.fps), int(seconds > 0))
         if frames > MAX_BAKED_FRAMES:
             raise BlendSpaceError(f"This blend would last {frames:,} frames. Raise its examples' playback scales.")
         duration = frames / self.spec.fps
-        parts = self._timing.parts(weights, frames, duration)
+        parts = self._timing.parts(weights, frames, duration, tidy=self.locks)
         # On velocity axes a diagonal is asked for as a vector, and is the plain mean of its neighbours.
         keep_length = not any(axis.name.startswith("velocity_") for axis in self.axes)
         goal = {axis.name: value for axis, value in zip(self.axes, nearest.tolist(), strict=True) if not axis.is_manual}

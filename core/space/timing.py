@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ..maths.smoothing import ease
 from .layout import Layout
 from .mixing import Part
+from .sync import Sync
 from .tracks import Track
-
-_CLOSED = 1e-5  # Metres.
-_ALONE = 0.02  # A clip with all but this much of the weight plays as it is, even if it does not loop.
 
 
 class Timing:
@@ -21,17 +19,19 @@ class Timing:
         self._durations = np.array([track.duration for track in tracks])
         rates = [index for index, axis in enumerate(layout.axes) if axis.kind.is_rate]
         self._by_time = bool(rates)
-        stands = np.array([track.travel.motion == "in_place" for track in tracks])
+        stands = np.array([track.travel.stands for track in tracks])
         idle = stands & ~layout.positions[:, rates].any(axis=1) & (loop and self._by_time)
         # An idle keeps its own pace, and a pose has none: neither has a say in the cycle's length.
         self.paced = (self._durations > 0) & ~idle
-        lengths = np.array([np.linalg.norm(track.covered[-1, :3]) for track in tracks])
+        self.sync = Sync(tracks, self.paced, loop)
+        self._durations /= self.sync.strides
+        lengths = np.array([np.linalg.norm(track.covered[-1, :3]) for track in tracks]) / self.sync.strides
         measured = {axis.name for axis in layout.axes if not axis.is_manual}
         by_length = measured and measured <= {"travel_angle", "slope"} and lengths[self.paced].all()
         self._dilution = self._durations if self._by_time else lengths if by_length else np.ones(len(tracks))
 
     def weigh(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return (count, examples) blend weights and (count,) cycle lengths in seconds.
+        """Return (count, examples) blend weights and (count,) lengths of a stride in seconds.
 
         On a shared phase a long clip counts for more of the speed than its weight says, and a long stride for more of
         the direction. Dividing each share by that amount makes the result what the shares asked for.
@@ -42,20 +42,27 @@ class Timing:
         leading = np.where(paced.any(axis=1, keepdims=True), diluted, shares * (self._durations > 0))
         return weights, _normalised(leading) @ self._durations
 
-    def parts(self, weights: np.ndarray, frames: int, seconds: float) -> list[Part]:
-        """Return the parts of a blend of (examples,) `weights` that lasts `frames` intervals."""
+    def parts(self, weights: np.ndarray, frames: int, seconds: float, tidy: bool) -> list[Part]:
+        """Return the parts of a blend of (examples,) `weights` that lasts `frames` intervals.
+
+        Unless `tidy`, an example on its own plays exactly as it is, even if it does not loop or starts on another foot.
+        """
         phase = np.linspace(0.0, 1.0, frames + 1)
-        active = np.flatnonzero(weights)
+        active = np.flatnonzero(weights).tolist()
+        if len(active) == 1 and not tidy:
+            return [Part(self._tracks[active[0]], 1.0, phase * (len(self._tracks[active[0]].pose) - 1))]
+        in_step = self.sync.frames(weights, phase)
+        by_foot = {foot: self.sync.frames(weights, phase, foot) for foot in self.sync.stray_feet}
         parts = []
-        for index in active.tolist():
-            track = self._tracks[index]
-            laps = 1.0
-            if track.duration and not self.paced[index] and self.paced[active].any():
-                laps = seconds / track.duration
-                laps = laps if laps < 0.75 else round(laps) if track.travel.closes else 1.0
-            gapes = self._loop and (laps < 1 or track.travel.seam > _CLOSED)
-            closing = 1.0 if laps < 1 else float(ease(abs(1 - weights[index]) / _ALONE))
-            parts.append(Part(track, weights[index], phase * laps * (len(track.pose) - 1), closing * gapes))
+        for index in active:
+            track = self._tracks[index].looped if self._loop else self._tracks[index]
+            last = len(track.pose) - 1
+            laps = seconds / track.duration if track.duration and in_step else 1.0
+            at = in_step.get(index, phase * last * (laps if laps < 0.75 else round(laps)))
+            covered = (at[-1] - at[0]) / max(last, 1)
+            part = Part(track, weights[index], at, excerpt=abs(covered - round(covered)) > 1e-6)
+            legs = {foot: replace(part, frames=frames.get(index, at)) for foot, frames in by_foot.items()}
+            parts.append(replace(part, legs=legs))
         return parts
 
 

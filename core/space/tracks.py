@@ -1,79 +1,68 @@
-"""Examples made ready to blend: each split into steps over the ground and a pose that stands at home."""
+"""An example made ready to blend: steps over the ground, a pose that stands at home, and what its feet do."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
-from ..analysis.carriers import find_carriers, remove_travel
-from ..analysis.travel import Travel, home
-from ..clip import Channel, Clip, Extra
+from ..analysis.travel import Travel
+from ..clip import Channel, Extra
+from ..feet.contacts import Span
+from ..loops import close_pose, close_values
 from ..maths import ground
-from ..maths.euler import wrap
-from ..maths.ground import YAW
 from ..pose import Pose
-from .spec import Example
+
+_CLOSED = 1e-5  # Metres.
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
     name: str
     duration: float  # seconds, after the playback scale
-    travel: Travel
+    travel: Travel  # as it was found in the clip
+    steps: np.ndarray  # (frames - 1, 4)
     pose: Pose  # (frames, nodes) without travel
+    keyed: np.ndarray  # (nodes, 3)
     extras: Mapping[Channel, Extra]
     start: np.ndarray  # (4,) where a bake of this example alone starts
-
-    @cached_property
-    def steps(self) -> np.ndarray:
-        return ground.to_steps(self.travel.path)
+    toes: np.ndarray  # (frames, feet, 3) forward, left and up from the path
+    floor: np.ndarray  # (feet,) the lowest that each toe gets, over the ground
+    reach: np.ndarray  # (feet,) from hip to ankle with the knee at its straightest; 0 without a knee
+    contacts: tuple[list[Span], ...]  # for each foot
+    markers: Mapping[str, list[float]]  # frames, by name
+    cyclic: bool  # it loops, or nearly does
+    cut: bool = False  # it is a stride from a raw take, so its first frame means nothing
 
     @cached_property
     def covered(self) -> np.ndarray:
         """(frames, 4) running totals of the steps, from which steps of any other length are cut."""
         return ground.accumulated(self.steps)
 
-
-def make_tracks(anatomy: Anatomy, examples: Sequence[Example], travels: Sequence[Travel], anchor: int) -> list[Track]:
-    """Return a track for each example. `anchor` is the node that bakes will carry their travel on."""
-    clips = [example.clip for example in examples]
-    carriers = {node: carriers_for(anatomy, clips, travels, node) for node in {travel.anchor for travel in travels}}
-    starts = _starts(anatomy, travels, anchor)
-    return [
-        Track(
-            name=example.name,
-            duration=example.clip.duration / example.playback_scale,
-            travel=travel,
-            pose=remove_travel(
-                example.clip, travel.anchor, carriers[travel.anchor], travel.path, home(anatomy, travel.anchor)
-            ),
-            extras=example.clip.extras,
-            start=start,
+    @cached_property
+    def looped(self) -> Track:
+        """The track with any gap between its ends taken out."""
+        return (
+            self if self.travel.seam < _CLOSED or len(self.pose) < 3 else self.closed(smoothly=not self.travel.closes)
         )
-        for example, travel, start in zip(examples, travels, starts, strict=True)
-    ]
+
+    def closed(self, smoothly: bool) -> Track:
+        extras = {
+            channel: extra if extra.discrete else replace(extra, values=close_values(extra.values, smoothly))
+            for channel, extra in self.extras.items()
+        }
+        return replace(
+            self,
+            travel=replace(self.travel, seam=0.0, closes=True),
+            steps=np.diff(_without_kink(self.covered), axis=0) if smoothly else self.steps,
+            pose=close_pose(self.pose, smoothly),
+            extras=extras,
+            toes=close_values(self.toes, smoothly),
+        )
 
 
-def carriers_for(anatomy: Anatomy, clips: Sequence[Clip], travels: Sequence[Travel], anchor: int) -> list[int]:
-    evidence = [
-        (clip, travel.path)
-        for clip, travel in zip(clips, travels, strict=True)
-        if travel.anchor == anchor and travel.motion != "in_place"
-    ]
-    return find_carriers(anatomy.skeleton, anchor, evidence)
-
-
-def _starts(anatomy: Anatomy, travels: Sequence[Travel], anchor: int) -> np.ndarray:
-    """Return (examples, 4) starts. Clips that agree keep theirs; takes from all over a room start at home."""
-    starts = np.array([travel.path[0] for travel in travels])
-    for reference in (starts[0].copy(), home(anatomy, anchor)):
-        starts[:, YAW] = reference[YAW] + wrap(starts[:, YAW] - reference[YAW])
-        near = np.linalg.norm((starts - reference)[:, :2], axis=1) < 0.25 * anatomy.skeleton.size
-        near &= np.abs(starts[:, YAW] - reference[YAW]) < np.radians(20)
-        if near.all():
-            break
-    return np.where(near[:, None], starts, reference)
+def _without_kink(covered: np.ndarray) -> np.ndarray:
+    trend = np.linspace(0, 1, len(covered))[:, None] * covered[-1]
+    return close_values(covered - trend, smoothly=True) + trend

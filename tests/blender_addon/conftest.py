@@ -3,6 +3,7 @@ import importlib.util
 import blendspace
 import bpy
 import pytest
+from blendspace.blender_addon import api
 
 
 @pytest.fixture(autouse=True)
@@ -20,3 +21,14 @@ def measure(shared):
     tool = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(tool)
     return lambda rig, name, body, feet=(): tool.measure(rig, bpy.data.actions[name], body, feet)
+
+
+@pytest.fixture
+def robot(shared):
+    """A speed by turn space on an animator's own file: IK controls, 22 constraints and 16 NLA tracks."""
+    cycles = ["Idle-cycle", "Walk-cycle", "TurnLeft-cycle", "TurnRight-cycle"]
+    loaded = api.load_inputs([shared / "data" / "rig_godot_red_robot"], patterns=cycles)
+    bpy.context.scene.collection.objects.link(loaded.rig)
+    # Without the meshes, playing it is ten times quicker.
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])
+    return api.new_space(loaded.rig, loaded.actions, ["speed", "turn_rate"])

@@ -6,32 +6,7 @@ import pytest
 from blendspace.blender_addon import api
 from playback import curves_of, key, make_rig, take_action
 from pytest import approx
-from walkers import BONES, arc, bend, cycle, motion, played, walker
-
-ROBOT = ["Idle-cycle", "Walk-cycle", "TurnLeft-cycle", "TurnRight-cycle"]
-
-
-def inside(space, count, seed=0):
-    """Return seeded points inside the hull: mixes of three examples each."""
-    examples = api.describe(space)["examples"]
-    axes = list(examples[0]["position"])
-    corners = np.array([list(example["position"].values()) for example in examples])
-    random = np.random.default_rng(seed)
-    mixes = [random.dirichlet([1] * 3) @ corners[random.choice(len(corners), 3, replace=False)] for _ in range(count)]
-    return [dict(zip(axes, mix.tolist(), strict=True)) for mix in mixes]
-
-
-def previewed(space, point, frames):
-    rig = space.id_data
-    api.set_request(space, point)
-    api.set_preview(space, in_place=False)
-    shown = []
-    for frame in frames:
-        bpy.context.scene.frame_set(frame)
-        posed = rig.evaluated_get(bpy.context.evaluated_depsgraph_get())
-        shown.append([np.array(posed.matrix_world @ posed.pose.bones[bone.name].matrix) for bone in rig.data.bones])
-    api.set_preview(space, False)
-    return np.array(shown)
+from walkers import BONES, arc, bend, cycle, inside, motion, played, previewed, walker
 
 
 def locomotion(rig, on="Root", sway=0.0):
@@ -41,14 +16,6 @@ def locomotion(rig, on="Root", sway=0.0):
         for number, (speed, turn, frames) in enumerate(gaits)
     ]
     return api.new_space(rig, actions, ["speed", "turn_rate"])
-
-
-@pytest.fixture
-def robot(shared):
-    loaded = api.load_inputs([shared / "data" / "rig_godot_red_robot"], patterns=ROBOT)
-    loaded.rig.hide_viewport = False
-    bpy.context.scene.collection.objects.link(loaded.rig)
-    return api.new_space(loaded.rig, loaded.actions, ["speed", "turn_rate"])
 
 
 def assert_delivers(measure, space, body, count):
@@ -75,7 +42,7 @@ def test_swaying_hips_move_as_requested(measure):
 def test_the_robot_reproduces_its_clips_and_previews_its_bakes(robot):
     rig = robot.id_data
     for example in api.describe(robot)["examples"]:
-        name = api.bake(robot, example["position"])["actions"][0]["name"]
+        name = api.bake(robot, example["position"], foot_lock=False)["actions"][0]["name"]
         assert played(rig, name)[..., :3, 3] == approx(played(rig, example["name"])[..., :3, 3], abs=1e-4)
     point = {"speed": 0.3, "turn_rate": -9}
     baked = played(rig, api.bake(robot, point, cycles=2)["actions"][0]["name"])
@@ -88,7 +55,7 @@ def test_the_knight_dodges_once_in_any_direction(shared, axes):
     rig, space = loaded.rig, api.new_space(loaded.rig, loaded.actions, axes)
     assert not space.loop
     for example in api.describe(space)["examples"]:
-        name = api.bake(space, example["position"])["actions"][0]["name"]
+        name = api.bake(space, example["position"], foot_lock=False)["actions"][0]["name"]
         assert played(rig, name)[..., :3, 3] == approx(played(rig, example["name"])[..., :3, 3], abs=1e-4)
     point = dict(zip(axes, [130, 0.565] if "distance" in axes else [-0.5, 0.6], strict=True))
     name = api.bake(space, point)["actions"][0]["name"]
@@ -103,7 +70,7 @@ def test_an_example_is_reproduced_and_the_preview_equals_the_bake(on, mode):
     rig = walker(root=on == "Root", mode=mode, centimetres=True)
     space = locomotion(rig, on, sway=0.03 * (on == "Hips"))
     example = api.describe(space)["examples"][2]
-    name = api.bake(space, example["position"])["actions"][0]["name"]
+    name = api.bake(space, example["position"], foot_lock=False)["actions"][0]["name"]
     assert played(rig, name) == approx(played(rig, example["name"]), abs=1e-4)
     for point in [*inside(space, 2), {"speed": 9, "turn_rate": 200}]:
         baked = played(rig, api.bake(space, point, cycles=3)["actions"][0]["name"])

@@ -1,0 +1,42 @@
+"""Checking a space's quality."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..core.files import write_text
+from ..core.progress import Progress
+from ..core.quality.page import to_html
+from ..core.quality.sweep import read_limits, summary, sweep
+from ..core.space.space import BlendSpace
+from .spaces import cache
+from .spaces.properties import BlendSpaceSettings
+
+# For the panel. A result goes when its space is compiled anew, so it is never out of date.
+_results: weakref.WeakKeyDictionary[BlendSpace, dict[str, Any]] = weakref.WeakKeyDictionary()
+
+
+def check(
+    space: BlendSpaceSettings,
+    *,
+    limits: Mapping[str, float] | None = None,
+    grid: Sequence[int] | None = None,
+    report: str | Path | None = None,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Sweep the space and return its figures, whether it `passed` the `limits`, and advice. `report` gets HTML."""
+    all_limits = read_limits(limits or {})
+    built = cache.compiled(space, verify=True, progress=progress)
+    swept = sweep(built, None if grid is None else list(grid), progress)
+    result = _results[built] = {**summary(swept, all_limits), "warnings": list(cache.peek(space).warnings)}
+    if report is not None:
+        write_text(report, to_html(swept, result))
+    return result
+
+
+def last_check(space: BlendSpaceSettings) -> dict[str, Any] | None:
+    state = cache.peek(space)
+    return _results.get(state.space) if state.space and state.is_current else None

@@ -1,0 +1,123 @@
+"""Turning a space's examples into clean loops: cycles, contacts, and fewer of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...core.errors import BlendSpaceError
+from ...core.progress import Progress
+from ...core.quality.coverage import best_few
+from ...core.space.axes import SIDED, finite
+from ..actions.reading import Source
+from ..takes import stride_ranges
+from . import cache
+from .annotation import duplicate_example
+from .editing import add_example, editable_rig, example_row
+from .properties import BlendSpaceSettings, edited
+from .recipe import example_names, read_recipe
+
+
+def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> dict[str, Any]:
+    """Replace each example that is a raw take with its best strides. One that has none is muted.
+
+    Return the number of `strides` found, and `warnings`. The actions are not changed.
+    """
+    rig = editable_rig(space)
+    recipe = read_recipe(space)
+    entries = [entry for entry in recipe.entries if not entry.options["close_loop"]]
+    if not entries:
+        return {"strides": 0, "warnings": []}
+    sources = [Source(space.examples[entry.row].action, entry.clip.frames, entry.clip.slot) for entry in entries]
+    root, forward, feet = (recipe.options[name] for name in ("root", "forward", "feet"))
+    found, warnings = stride_ranges(rig, sources, [axis.name for axis in recipe.axes], root, forward, feet, progress)
+    for entry, source, ranges in zip(entries, sources, found, strict=True):
+        if ranges is None:
+            continue
+        example = space.examples[entry.row]
+        example.mute = not ranges
+        if ranges:
+            example.frame_start, example.frame_end = ranges[0]
+            example.use_frame_range = example.close_loop = True
+        kept = {name: entry.options[name] for name in ("playback_scale", "mirror")}
+        placed = zip(recipe.axes, example.positions, strict=False)
+        position = {axis.name: stored.value for axis, stored in placed if axis.is_manual}
+        for frames in ranges[1:]:
+            add_example(
+                space, source.action, frames=frames, slot=source.slot, position=position, close_loop=True, **kept
+            )
+    space.loop = True
+    return {"strides": sum(len(ranges or ()) for ranges in found), "warnings": warnings}
+
+
+def add_mirror(space: BlendSpaceSettings, example: str | int) -> None:
+    """Add a copy of an example with left and right swapped."""
+    row = example_row(space, example)
+    copy = duplicate_example(space, row, space.examples[row].playback_scale)
+    copy.mirror = not copy.mirror
+    for axis, position in zip(space.axes, copy.positions, strict=False):
+        position.value *= -1 if axis.kind in SIDED else 1
+
+
+def suggest_examples(space: BlendSpaceSettings, count: int, *, mute_others: bool = False) -> list[str]:
+    """Return the names of the `count` examples that cover the space's range best."""
+    if count < 1:
+        raise BlendSpaceError(f"Cannot keep {count} examples. Keep at least 1.")
+    built = cache.compiled(space)
+    rows, best = cache.peek(space).rows, best_few(built, count)
+    if mute_others:
+        editable_rig(space)
+        for index, row in enumerate(rows):
+            space.examples[row].mute = index not in best
+    return [built.tracks[index].name for index in best]
+
+
+def contacts(space: BlendSpaceSettings, example: str | int) -> dict[str, list[tuple[float, float]]]:
+    """Return, by foot, the frames of the example's action at which it lands and leaves, before any mirroring."""
+    row = example_row(space, example)
+    built, rows = cache.compiled(space), cache.peek(space).rows
+    if row not in rows:
+        raise BlendSpaceError(f'"{example_names(space)[row]}" is muted or has no action, so it has no contacts.')
+    return built.contacts(rows.index(row))
+
+
+def set_contacts(
+    space: BlendSpaceSettings, example: str | int, spans: Mapping[str, Sequence[tuple[float, float]]] | None
+) -> None:
+    """Keep these contacts, in the form that `contacts` gives, for the named feet. `None` detects them all again."""
+    editable_rig(space)
+    present = contacts(space, example)
+    for foot, pairs in (spans or {}).items():
+        if foot not in present:
+            raise BlendSpaceError(f'"{foot}" is not one of this space\'s feet: {", ".join(present) or "it has none"}.')
+        if any(finite(up, "A frame") < finite(down, "A frame") for down, up in pairs):
+            raise BlendSpaceError(
+                f'A contact of "{foot}" ends before it starts. In a loop, count on past the last frame.'
+            )
+    stored = space.examples[example_row(space, example)]
+    for index in reversed(range(len(stored.markers))):
+        if stored.markers[index].name in present:
+            stored.markers.remove(index)
+    for foot, pairs in ({} if spans is None else {**present, **spans}).items():
+        for down, up in pairs:
+            marker = stored.markers.add()
+            marker.name, marker.frame, marker.frame_end = foot, down, up
+    stored.own_contacts = spans is not None
+
+
+def add_marker(space: BlendSpaceSettings, example: str | int, name: str, frame: float) -> None:
+    """Mark a moment to keep in step. It counts once every example has a marker of that name."""
+    editable_rig(space)
+    stored, at = space.examples[example_row(space, example)], finite(frame, "A marker's frame")
+    marker = stored.markers.add()
+    marker.name, marker.frame, marker.frame_end = name, at, at
+    stored.active_marker = len(stored.markers) - 1
+
+
+def remove_marker(space: BlendSpaceSettings, example: str | int) -> None:
+    """Remove the example's active marker."""
+    editable_rig(space)
+    stored = space.examples[example_row(space, example)]
+    stored.markers.remove(stored.active_marker)
+    stored.active_marker = max(0, min(stored.active_marker, len(stored.markers) - 1))
+    edited(space)

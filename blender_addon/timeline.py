@@ -1,0 +1,88 @@
+"""Editing an example's contacts as markers on the timeline, while the rig shows that example's own frames."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+
+from ..core.errors import BlendSpaceError
+from .actions import slots
+from .spaces.cleanup import contacts, set_contacts
+from .spaces.editing import keep_on_save
+from .spaces.properties import BlendSpaceSettings, settings
+
+_DOWN, _UP = "\u25bc", "\u25b2"
+_MARKER = re.compile(f"([{_DOWN}{_UP}]) (.+)")
+
+
+def is_editing(space: BlendSpaceSettings) -> bool:
+    return bool(space.timeline_edit)
+
+
+def begin(space: BlendSpaceSettings, row: int, scene: Scene) -> None:
+    """Put a marker on the timeline wherever a foot lands or leaves, and let the rig play the example's action."""
+    rig: Any = space.id_data
+    spans, example = contacts(space, row), space.examples[row]
+    if not spans:
+        raise BlendSpaceError("No feet were found, so there are no contacts. Name the toe bones under Feet.")
+    if any(is_editing(other) for other in settings(rig).spaces):
+        raise BlendSpaceError("Contacts are already on the timeline. Keep or discard those first.")
+    slot, animation = slots.choose_slot(example.action, rig, example.slot), rig.animation_data
+    first, last = (
+        (example.frame_start, example.frame_end) if example.use_frame_range else slots.frame_range(example.action, slot)
+    )
+    before = {
+        "row": row,
+        "action": example.action.name,
+        "range": [first, last],
+        "preview": settings(rig).preview,
+        "assigned": animation.action.name if animation and animation.action else "",
+        "view": [scene.use_preview_range, scene.frame_preview_start, scene.frame_preview_end, scene.frame_current],
+    }
+    assigned = animation.action if animation else None
+    slots.assign(rig, example.action, slot)
+    keep_on_save([assigned])
+    settings(rig).preview, space.timeline_edit = False, json.dumps(before)
+    for foot, pairs in spans.items():
+        for down, up in pairs:
+            scene.timeline_markers.new(f"{_DOWN} {foot}", frame=round(down))
+            scene.timeline_markers.new(f"{_UP} {foot}", frame=round(up - (last - first) * (up > last)))
+    _view(scene, True, round(first), round(last), round(first))
+
+
+def finish(space: BlendSpaceSettings, scene: Scene, keep: bool) -> None:
+    """Take the markers off the timeline, with `keep` into the example, and put the scene back."""
+    rig: Any = space.id_data
+    before = json.loads(space.timeline_edit)
+    found = [(match, marker) for marker in scene.timeline_markers if (match := _MARKER.fullmatch(marker.name))]
+    row = before["row"]
+    if keep:
+        if row >= len(space.examples) or getattr(space.examples[row].action, "name", "") != before["action"]:
+            raise BlendSpaceError("The example of these contacts has been removed or changed. Discard them.")
+        first, last = before["range"]
+        spans = {}
+        for foot in contacts(space, row):
+            downs, ups = ([m.frame for match, m in found if match.groups() == (sign, foot)] for sign in (_DOWN, _UP))
+            if len(downs) != len(ups):
+                raise BlendSpaceError(f'"{foot}" has {len(downs)} {_DOWN} and {len(ups)} {_UP} markers. Pair them up.')
+            # A contact ends at the next lift-off, which may come after the loop has gone round.
+            ends = [*ups, *(up + last - first for up in ups)]
+            spans[foot] = [(down, min((up for up in ends if up > down), default=last)) for down in downs]
+        set_contacts(space, row, spans)
+    for _, marker in found:
+        scene.timeline_markers.remove(marker)
+    slots.assign(rig, bpy.data.actions.get(before["assigned"]))
+    space.timeline_edit = ""
+    _view(scene, *before["view"])
+    settings(rig).preview = before["preview"]
+
+
+def _view(scene: Scene, use_range: bool, first: int, last: int, current: int) -> None:
+    scene.use_preview_range = True
+    scene.frame_preview_end, scene.frame_preview_start, scene.frame_preview_end = last, first, last
+    scene.use_preview_range = use_range
+    scene.frame_set(current)

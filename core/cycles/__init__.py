@@ -1,0 +1,1 @@
+"""From raw takes to loops."""

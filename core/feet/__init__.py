@@ -1,0 +1,1 @@
+"""Feet: which bones they are, when they are planted, and keeping them so."""

@@ -1,0 +1,96 @@
+"""When feet are planted. Standing heights drift and differ between feet, so it goes by speed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..maths import ground
+
+Span = tuple[float, float]  # The fractional frames at which a foot lands and leaves.
+
+_OF_SWING = (0.15, 0.25, 0.4)  # A foot is planted below this part of its speed in the swing.
+_CREEP = 0.05  # Body sizes a second: slower than this is planted, whatever else the foot does.
+_SHORTEST_SWING, _SHORTEST_CONTACT = 0.1, 0.03  # Seconds.
+_AIRBORNE = 0.06  # Body sizes above the lowest that the same foot gets around then.
+
+
+def find_contacts(toes: np.ndarray, path: np.ndarray, rate: float, size: float, cyclic: bool) -> list[list[Span]]:
+    """Return each foot's contacts, from (frames, feet, 3) `toes` seen from the (frames, 4) `path`.
+
+    `rate` is in frames a second. In a `cyclic` clip a contact starts within the clip and may end past it.
+    """
+    last = len(toes) - 1
+    if last < 2:
+        return [[(0.0, float(last))] for _ in range(toes.shape[1])]
+    world = ground.placed_at(path[:, None], toes)
+    # A toe that is still dropping onto its spot has as good as landed.
+    speeds = np.linalg.norm(np.diff(world, axis=0) * [1.0, 1.0, 0.5], axis=-1) * rate
+    heights = heights_over_ground(toes, ground.to_steps(path).sum(axis=0))
+    heights = (heights[1:] + heights[:-1]) / 2
+    if cyclic:  # Three laps, so that the middle one has no ends.
+        speeds, heights = np.tile(speeds, (3, 1)), np.tile(heights, (3, 1))
+    speeds = _over_window(speeds, int(rate / 60), np.mean)  # Mocap at high rates jitters from frame to frame.
+    swing = _over_window(_over_window(speeds, int(rate / 30), np.median), round(0.8 * rate), np.max)
+    lifted = heights - _over_window(heights, round(0.8 * rate), np.min) > _AIRBORNE * size
+    contacts = []
+    for foot in range(toes.shape[1]):
+        # A stylised foot may never be quite still. It is planted where it is slowest.
+        for part in _OF_SWING if cyclic else _OF_SWING[:1]:
+            margin = np.maximum(part * swing[:, foot], _CREEP * size) - speeds[:, foot]
+            spans = _spans(np.where(lifted[:, foot], np.minimum(margin, -0.2 * np.abs(margin)), margin), rate)
+            if sum(end - start for start, end in spans) > 0.05 * len(margin):
+                break
+        contacts.append(spans)
+    if not cyclic:
+        return contacts
+    return [
+        [(0.0, float(last))]
+        if spans and spans[0][1] - spans[0][0] >= last
+        else [(start - last, end - last) for start, end in spans if last <= start < 2 * last]
+        for spans in contacts
+    ]
+
+
+def heights_over_ground(toes: np.ndarray, travel: np.ndarray) -> np.ndarray:
+    """Return the (...) heights of (..., 3) `toes` over ground that slopes as the (4,) step `travel` does."""
+    flat = travel[:2] @ travel[:2]
+    climbs = flat > travel[2] ** 2 and flat > 1e-12
+    return toes[..., 2] - (toes[..., :2] @ travel[:2] * travel[2] / flat if climbs else 0.0)
+
+
+def depth(spans: list[Span], frames: np.ndarray, last: int, cyclic: bool) -> np.ndarray:
+    """Return how many frames inside a contact each of `frames` is, in a clip that ends at `last`; negative outside."""
+    if not spans:
+        return np.full(len(frames), -np.inf)
+    starts, ends = np.array(spans).T
+    if (ends - starts).max() >= last:
+        return np.full(len(frames), np.inf)
+    offsets = frames[:, None] - (starts + ends) / 2
+    if cyclic:
+        offsets = (offsets + last / 2) % last - last / 2
+    return ((ends - starts) / 2 - np.abs(offsets)).max(axis=1)
+
+
+def runs(flags: np.ndarray) -> np.ndarray:
+    """Return (runs, 2): the first and last index of each run of true `flags`."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return edges.reshape(-1, 2) - [0, 1]
+
+
+def _spans(margin: np.ndarray, rate: float) -> list[Span]:
+    """Return where the (steps,) `margin` is positive, to a fraction of a frame. Step i lies at frame i + 0.5."""
+    spans: list[Span] = []
+    for first, last in runs(margin > 0).tolist():
+        start = first + 0.5 - margin[first] / (margin[first] - margin[first - 1]) if first else 0.0
+        end = last + 0.5 + margin[last] / (margin[last] - margin[last + 1]) if last + 1 < len(margin) else len(margin)
+        if spans and start - spans[-1][1] < _SHORTEST_SWING * rate:
+            start = spans.pop()[0]
+        spans.append((float(start), float(end)))
+    return [(start, end) for start, end in spans if end - start >= _SHORTEST_CONTACT * rate]
+
+
+def _over_window(values: np.ndarray, reach: int, reduce: Callable[..., np.ndarray]) -> np.ndarray:
+    padded = np.pad(values, [(reach, reach), (0, 0)], mode="edge")
+    return reduce(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, axis=0), axis=-1)

@@ -1,0 +1,104 @@
+"""Moving feet: two-bone IK on a plain leg, or a shift of its control on an IK rig."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..analysis.carriers import carry
+from ..maths import quat
+from ..pose import Pose
+from ..skeleton import OBJECT, Skeleton
+from .legs import Foot
+
+_SETTLE = 0.1  # Seconds over which the hips sink before a leg needs them to, and rise after.
+_DEEPEST = 0.05  # Body sizes. Past this a foot falls short instead.
+
+
+def leg_spans(feet: Sequence[Foot], skeleton: Skeleton, pose: Pose) -> np.ndarray:
+    """Return the (frames, feet) distances from hip to ankle; 0 for a foot without a knee."""
+    ends = [node for foot in feet for node in (foot.joints or (OBJECT,) * 3)[::2]]
+    heads = skeleton.world(pose, ends)[..., :3, 3]
+    return np.linalg.norm(heads[:, ::2] - heads[:, 1::2], axis=-1)
+
+
+def move_feet(
+    skeleton: Skeleton,
+    hips: int,
+    feet: Sequence[Foot],
+    pose: Pose,
+    moves: np.ndarray,
+    lift: np.ndarray,
+    reach: np.ndarray,
+    loop: bool,
+    fps: float,
+) -> Pose:
+    """Return `pose` with each foot shifted by its (frames, feet, 3) world `moves`, and turned as it was.
+
+    The hips rise by (frames,) `lift`, less what it takes to keep every ankle within its (feet,) `reach` of its hip.
+    """
+    legs = {index: foot.joints for index, foot in enumerate(feet) if foot.joints}
+    before = {index: skeleton.world(pose, joints) for index, joints in legs.items()}
+    goals = {index: before[index][:, 2, :3, 3] + moves[:, index] for index in legs}
+    rise = np.zeros(len(pose))
+    if len(legs) == len(feet) and skeleton.location_axes[hips].any():
+        headroom = np.min([_headroom(before[i][:, 0, :3, 3], goals[i], reach[i]) for i in legs], axis=0)
+        sink = np.clip(lift - headroom, 0.0, _DEEPEST * skeleton.size + np.maximum(lift, 0.0))
+        rise = lift - _envelope(sink, max(1, round(_SETTLE * fps)), loop)
+    pose = carry(skeleton, pose, _shifts(rise[:, None] * [0.0, 0.0, 1.0]), [hips])
+    for index, foot in enumerate(feet):
+        if index in legs:
+            _reach_for(skeleton, pose, foot, before[index], goals[index] - rise[:, None] * [0, 0, 1], reach[index])
+        elif foot.control is not None:
+            pose = carry(skeleton, pose, _shifts(moves[:, index]), [foot.control])
+    return pose
+
+
+def _reach_for(skeleton: Skeleton, pose: Pose, foot: Foot, world: np.ndarray, goal: np.ndarray, reach: float) -> None:
+    """Turn a leg's joints in `pose`, whose (frames, 3, 4, 4) `world` matrices are given, to put its ankle at `goal`."""
+    assert foot.joints is not None and foot.hinge is not None
+    hip, knee, ankle = world[..., :3, 3].swapaxes(0, 1)
+    thigh, shin = knee - hip, ankle - knee
+    # The plane that the knee is bent in says nothing once it is straight, and there its usual hinge takes over.
+    hinge = _unit(world[:, 0, :3, :3] @ foot.hinge) * np.sign(np.linalg.det(world[0, 0, :3, :3]))
+    bend = np.cross(_unit(thigh), _unit(shin))
+    axis = _unit(bend * np.copysign(1.0, quat.dot(bend, hinge)) + 0.05 * hinge)
+
+    # Turning the shin by t gives thigh . shin = along + cosine cos t + sine sin t, and the law of cosines gives that.
+    along = quat.dot(thigh, axis) * quat.dot(shin, axis)
+    cosine, sine = quat.dot(thigh, shin) - along, quat.dot(thigh, np.cross(axis, shin))
+    distance = np.minimum(np.linalg.norm(goal - hip, axis=-1, keepdims=True), reach)
+    wanted = (distance**2 - quat.dot(thigh, thigh) - quat.dot(shin, shin)) / 2 - along
+    angle = np.arctan2(sine, cosine) + np.arccos(np.clip(wanted / np.maximum(np.hypot(cosine, sine), 1e-30), -1, 1))
+    flex = quat.from_rotvec(axis * angle)
+    swing = quat.between(thigh + quat.mul_vec(flex, shin), goal - hip)
+    turns = np.stack([swing, flex, quat.inverse(quat.mul(swing, flex))], axis=1)
+    axes = world[..., :3, :3]
+    own = quat.from_matrix(np.linalg.solve(axes, quat.to_matrix(turns) @ axes))
+    joints = list(foot.joints)
+    pose.rotation[:, joints] = quat.unroll(quat.mul(pose.rotation[:, joints], own))
+
+
+def _headroom(hip: np.ndarray, goal: np.ndarray, reach: float) -> np.ndarray:
+    """Return (frames,) how far the hip could rise and still reach `goal`; negative if it must sink."""
+    away = goal - hip
+    return np.sqrt(np.maximum(reach**2 - away[:, 0] ** 2 - away[:, 1] ** 2, 0.0)) - np.abs(away[:, 2])
+
+
+def _envelope(values: np.ndarray, reach: int, loop: bool) -> np.ndarray:
+    """Return a smooth (frames,) curve that is nowhere below `values`."""
+    padded = np.pad(values[:-1], (2 * reach, 2 * reach + 1), "wrap") if loop else np.pad(values, 2 * reach, "edge")
+    widened = np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1).max(axis=1)
+    kernel = np.hanning(2 * reach + 3)[1:-1]
+    return np.convolve(widened, kernel / kernel.sum(), "valid")
+
+
+def _shifts(vectors: np.ndarray) -> np.ndarray:
+    matrices = np.tile(np.eye(4), (len(vectors), 1, 1))
+    matrices[:, :3, 3] = vectors
+    return matrices
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)

@@ -1,0 +1,67 @@
+"""What the examples leave uncovered, and which few of them cover the most."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..maths.hull import nearest_weights
+from ..space.axes import SIDED, short
+from ..space.problems import describe
+from ..space.space import BlendSpace
+
+_WORTH_MIRRORING = 0.08  # Of the axes' ranges: how far outside the hull a mirrored example would lie.
+_MOST_MIRRORS = 3
+
+
+def best_few(space: BlendSpace, count: int) -> list[int]:
+    """Return the indices of `count` examples: first those that widen the hull most, then those that fill it."""
+    points = space.layout.points
+    chosen = [int(np.linalg.norm(points - points.mean(axis=0), axis=1).argmax())]
+    while len(chosen) < min(count, len(points)):
+        outside = np.array([np.linalg.norm(nearest_weights(points[chosen] - p) @ (points[chosen] - p)) for p in points])
+        lonely = np.linalg.norm(points[:, None] - points[chosen], axis=-1).min(axis=1)
+        worth = 2 * outside + lonely
+        worth[chosen] = -1
+        chosen.append(int(worth.argmax()))
+    return sorted(chosen)
+
+
+def advice(space: BlendSpace, queries: np.ndarray, edge: np.ndarray, inside: np.ndarray) -> list[str]:
+    """Return what to add, given (count, axes) `queries`, their nearest points on the hull, and which are `inside`."""
+    lines = _mirrors(space)
+    if not inside.all():
+        spans = np.maximum(np.ptp(space.ranges, axis=1), 1e-9)
+        worst = int(np.linalg.norm((queries - edge) / spans, axis=1).argmax())
+        lines.append(
+            f"The examples cover {inside.mean():.0%} of the axes' ranges. They fall shortest at "
+            f"{describe(space.axes, queries[worst])}: add an example there, or narrow the ranges."
+        )
+    return lines
+
+
+def _mirrors(space: BlendSpace) -> list[str]:
+    names = [axis.name for axis in space.axes]
+    sided = [index for index, name in enumerate(names) if name in SIDED]
+    if not sided:
+        return []
+    mirrored = space.positions.copy()
+    mirrored[:, sided] *= -1
+    known, reflected, lines = space.layout.points, space.layout.embed_examples(mirrored), []
+    for _ in range(_MOST_MIRRORS):
+        outside = np.array([np.linalg.norm(nearest_weights(known - point) @ (known - point)) for point in reflected])
+        index = int(outside.argmax())
+        if outside[index] < _WORTH_MIRRORING:
+            break
+        known = np.vstack([known, reflected[index]])
+        axis = max(sided, key=lambda axis: abs(mirrored[index, axis]) / max(np.ptp(space.ranges[axis]), 1e-9))
+        side = np.sign(mirrored[index, axis])
+        lacking = f"{'turns' if 'turn' in names[axis] else 'goes'} {'left' if side > 0 else 'right'}"
+        # The examples that go at least half as far that way, to say how fast the fastest of them is.
+        similar = space.positions[:, axis] * side > abs(mirrored[index, axis]) / 2
+        speeds = space.positions[:, names.index("speed")] if "speed" in names else np.zeros(len(similar))
+        if similar.any() and speeds[similar].max() < 0.9 * speeds[index]:
+            lacking += f" above {short(speeds[similar].max(), 1)} m/s"
+        elif similar.any():
+            lacking += f" as far as {describe(space.axes, mirrored[index])}"
+        lines.append(f'No example {lacking}: mirror "{space.tracks[index].name}".')
+    return lines

@@ -1,0 +1,79 @@
+"""The quality of single blends, measured on the motion that a bake would hold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..feet.contacts import heights_over_ground
+from ..maths import ground
+from ..space.space import Blend, BlendSpace
+
+
+@dataclass(frozen=True)
+class Figure:
+    label: str
+    unit: str
+    limit: float  # above this, `check` fails unless it is told another limit
+    remedy: str
+
+
+_NEARER = "Add an example near there, or give one nearby a playback scale."
+FIGURES = {
+    "miss": Figure("Missed request", "x tolerance", 1.0, "Check any manual positions. " + _NEARER),
+    "stride_trim": Figure("Stride trim", "%", 10.0, _NEARER),
+    "turn_trim": Figure("Turn trim", "deg/s", 7.0, _NEARER),
+    "slide": Figure("Foot slide", "m/s", 0.05, "Turn Foot Lock on, and check those examples' contacts."),
+    "penetration": Figure("Floor penetration", "m", 0.01, "Turn Foot Lock on, or mute the least alike of them."),
+    "seam": Figure("Loop seam", "m", 0.001, "Use Find Cycles or Close Loop on them."),
+    # The weight that changes hands over a hundredth of an axis's range.
+    "steepness": Figure("Weight steepness", "%", 50.0, "They sit close together: mute one of them."),
+}
+
+
+def figures_at(space: BlendSpace, queries: np.ndarray) -> dict[str, np.ndarray]:
+    """Return each of `FIGURES`, in its own unit, at (count, axes) queries in core units."""
+    return figures_of(space, space.blends(queries))
+
+
+def figures_of(space: BlendSpace, blends: list[Blend]) -> dict[str, np.ndarray]:
+    rows = [_figures(space, blend) for blend in blends]
+    figures = {name: np.array([row.get(name, 0.0) for row in rows]) for name in FIGURES}
+    queries, weights = (np.array([getattr(blend, part) for blend in blends]) for part in ("requested", "weights"))
+    for nudge in np.diag(np.ptp(space.ranges, axis=1) / 100):
+        inwards = np.where((queries + nudge > space.ranges[:, 1])[:, nudge > 0].any(axis=1, keepdims=True), -1, 1)
+        shifted = 50 * np.abs(space.weights(queries + inwards * nudge) - weights).sum(axis=1)
+        figures["steepness"] = np.maximum(figures["steepness"], shifted)
+    return figures
+
+
+def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
+    figures = {
+        "miss": max(
+            float(axis.miss(*pair)) for axis, *pair in zip(space.axes, blend.measured, blend.requested, strict=True)
+        ),
+        "stride_trim": 100 * abs(blend.trim.stride - 1),
+        "turn_trim": abs(np.degrees(blend.trim.turn_rate)),
+    }
+    if not blend.frames:
+        return figures
+    pose = space.cycle(blend).pose
+    if space.spec.loop:
+        first, last = space.skeleton.world(pose[[0, -1]])[..., :3, 3]
+        figures["seam"] = np.linalg.norm(last - first, axis=-1).max()
+    if space.cast.feet:
+        footwork = space.footwork
+        toes = footwork.toes(blend.parts, pose)
+        world = ground.placed_at(ground.from_steps(blend.steps, np.zeros(4))[:, None], toes)
+        speeds = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1) * space.spec.fps
+        planted = footwork.planted(blend.parts, blend.steps)
+        slides = [
+            # A foot with no contact is judged by its slowest fifth, so that losing the contacts cannot pass the check.
+            speed[down].mean() if down.any() else np.sort(speed)[: max(1, len(speed) // 5)].mean() * space.spec.loop
+            for speed, down in zip(speeds.T, (planted[1:] & planted[:-1]).T, strict=True)
+        ]
+        figures["slide"] = np.mean(slides)
+        below = footwork.floor(blend.parts) - heights_over_ground(toes, blend.steps.sum(axis=0))
+        figures["penetration"] = max(below.max(), 0.0)
+    return figures

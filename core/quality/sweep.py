@@ -1,0 +1,98 @@
+"""Checking a whole space."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..errors import quoted, unknown_name
+from ..progress import Progress, tracked
+from ..space.axes import finite, short, tidy, to_values
+from ..space.grid import grid_points, grid_values
+from ..space.problems import describe
+from ..space.space import Blend, BlendSpace
+from . import coverage
+from .figures import FIGURES, figures_of
+
+FORMAT, VERSION = "blendspace-check", 1
+COVERAGE = "coverage"  # The one limit that is a least value: the part of the ranges that the examples reach, in %.
+_POINTS_BY_AXES = {1: 33, 2: 13, 3: 6, 4: 4, 5: 3}
+_BATCH = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """A grid over the ranges. Points outside the hull are judged at the nearest point on it."""
+
+    space: BlendSpace
+    values: list[np.ndarray]  # along each axis
+    inside: np.ndarray  # (points,)
+    blends: list[Blend]  # the grid's, then one at each example
+    figures: dict[str, np.ndarray]  # for each of `blends`
+    advice: list[str]
+
+    def worst(self, figure: str) -> Blend:
+        return self.blends[int(self.figures[figure].argmax())]
+
+
+def sweep(space: BlendSpace, counts: list[int] | None = None, progress: Progress | None = None) -> Sweep:
+    values = grid_values(space.axes, space.ranges, counts or [_POINTS_BY_AXES.get(len(space.axes), 2)], closed=True)
+    queries = grid_points(values)
+    edge = space.layout.solve(queries)[0]
+    inside = ~np.any([axis.differs(*pair) for axis, *pair in zip(space.axes, edge.T, queries.T, strict=True)], axis=0)
+    points = np.vstack([edge, space.layout.clamped(space.positions)])
+    blends: list[Blend] = []
+    parts = []
+    for first in tracked(range(0, len(points), _BATCH), progress, "Checking"):
+        blends += space.blends(points[first : first + _BATCH])
+        parts.append(figures_of(space, blends[first:]))
+    figures = {name: np.concatenate([part[name] for part in parts]) for name in FIGURES}
+    return Sweep(space, values, inside, blends, figures, coverage.advice(space, queries, edge, inside))
+
+
+def read_limits(given: Mapping[str, float]) -> dict[str, float]:
+    """Return every limit, with those `given` in place of the defaults."""
+    limits = {**{name: figure.limit for name, figure in FIGURES.items()}, COVERAGE: 0.0}
+    for name, value in given.items():
+        if name not in limits:
+            raise unknown_name("limit", name, limits)
+        limits[name] = finite(value, name)
+    return limits
+
+
+def summary(swept: Sweep, limits: Mapping[str, float]) -> dict[str, Any]:
+    """Return the verdict as plain data in file units."""
+    space = swept.space
+    figures, problems = {}, []
+    for name, figure in FIGURES.items():
+        found, blend = swept.figures[name], swept.worst(name)
+        heaviest = [space.tracks[i].name for i in np.argsort(-blend.weights)[:3] if blend.weights[i] > 0.1]
+        figures[name] = {
+            "label": figure.label,
+            "unit": figure.unit,
+            "median": tidy(np.median(found)),
+            "worst": tidy(found.max()),
+            "limit": limits[name],
+            "passed": bool(found.max() <= limits[name]),
+            "at": to_values(space.axes, blend.requested),
+            "measured": to_values(space.axes, blend.measured),
+            "examples": heaviest,
+        }
+        if not figures[name]["passed"]:
+            worst = f"{short(found.max(), 3)} {figure.unit} at {describe(space.axes, blend.requested)}"
+            problems.append(f"{figure.label} reaches {worst}, a blend of {quoted(heaviest)}. {figure.remedy}")
+    covered = tidy(100 * swept.inside.mean())
+    reach = {"percent": covered, "limit": limits[COVERAGE], "passed": covered >= limits[COVERAGE]}
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "space": space.spec.name,
+        "passed": not problems and reach["passed"],
+        "points": len(swept.blends),
+        "figures": figures,
+        COVERAGE: reach,
+        "advice": [*problems, *swept.advice],
+    }

@@ -1,0 +1,153 @@
+"""All that a space learns from its clips, before any axis is involved. It is the slow part, and is reused."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ..analysis.anatomy import Anatomy, find_anatomy
+from ..analysis.carriers import find_carriers, remove_travel
+from ..analysis.travel import Travel, find_travel, home
+from ..cycles.closing import as_cycle
+from ..errors import BlendSpaceError
+from ..feet.contacts import find_contacts, heights_over_ground
+from ..feet.ik import leg_spans
+from ..feet.legs import find_feet, foot_points
+from ..feet.treadmill import with_stride
+from ..maths import ground
+from ..maths.euler import wrap
+from ..maths.ground import YAW
+from ..skeleton import OBJECT
+from .mirror import Mirror
+from .spec import BlendSpaceSpec, Example
+from .tracks import Track
+
+_DIRECTION_AXES = {"travel_angle", "velocity_forward", "velocity_left"}
+
+
+def cast_key(spec: BlendSpaceSpec) -> Hashable:
+    """Return a value that is equal for specs that can share a cast."""
+    examples = tuple(tuple(value for name, value in vars(e).items() if name != "manual") for e in spec.examples)
+    return examples, spec.root, spec.forward, spec.feet, spec.loop, _keeps(spec)
+
+
+class Cast:
+    def __init__(self, spec: BlendSpaceSpec) -> None:
+        self.key = cast_key(spec)
+        self._clips = clips = [example.clip for example in spec.examples]
+        self.skeleton = clips[0].skeleton
+        self.anatomy = find_anatomy(clips, spec.forward)
+        self.feet = find_feet(self.anatomy, clips, spec.feet)
+        found = find_travel(self.anatomy, clips, spec.root)
+        self._travels = [self._settled(spec, *pair) for pair in zip(spec.examples, found, strict=True)]
+        anchors = Counter(sorted(travel.anchor for travel in found))
+        # A root bone that any clip uses is where an engine will look for the travel.
+        self.anchor = max(anchors, key=lambda node: (node in self.anatomy.roots, anchors[node]))
+        self.home = home(self.anatomy, self.anchor)
+        self._carriers = {node: self.carriers(node) for node in anchors}
+        starts = _starts(self.anatomy, spec.examples, self._travels, self.home)
+        tracks = [self._track(spec, *row) for row in zip(spec.examples, self._travels, starts, strict=True)]
+        self._plain = tracks
+        self.tracks = [self._mirror.of(t) if e.mirror else t for e, t in zip(spec.examples, tracks, strict=True)]
+
+    def anchor_for(self, place: str) -> int:
+        """Return the node that carries the travel of a bake that wants it on the "root", "hips" or "object"."""
+        anatomy, skeleton = self.anatomy, self.skeleton
+        if place == "root" and not anatomy.roots:
+            raise BlendSpaceError(
+                "This rig has no root bone. Use Add Root Bone, or --add-root, to make a copy that has."
+            )
+        if place == "hips" and self.anchor != anatomy.hips:
+            beside = skeleton.follows & np.isin(skeleton.parents, skeleton.ancestors(anatomy.hips))
+            if beside.any() or not skeleton.location_axes[anatomy.hips].any():
+                raise BlendSpaceError(
+                    f'"{skeleton.names[anatomy.hips]}" cannot carry this rig away from its root: it is connected, or '
+                    "controls are constrained to the root. Put the root motion on the root or the object."
+                )
+        root = self.anchor if self.anchor in anatomy.roots else (OBJECT, *anatomy.roots)[-1]
+        return {"": self.anchor, "root": root, "hips": anatomy.hips, "object": OBJECT}[place]
+
+    def carriers(self, anchor: int) -> list[int]:
+        evidence = [
+            (clip, travel.path)
+            for clip, travel in zip(self._clips, self._travels, strict=True)
+            if travel.anchor == anchor and travel.motion != "in_place"
+        ]
+        return find_carriers(self.skeleton, anchor, evidence)
+
+    def unmirrored(self, index: int) -> Track:
+        return self._plain[index]
+
+    @cached_property
+    def _mirror(self) -> Mirror:
+        return Mirror(self.anatomy, self.feet, self._plain)
+
+    def _settled(self, spec: BlendSpaceSpec, example: Example, travel: Travel) -> Travel:
+        if example.close_loop and len(example.clip) > 2:
+            travel = as_cycle(self.anatomy, example.clip, travel, *_keeps(spec))
+        return with_stride(example.clip, travel, self.feet) if example.travel_from_feet else travel
+
+    def _track(self, spec: BlendSpaceSpec, example: Example, travel: Travel, start: np.ndarray) -> Track:
+        clip, size = example.clip, self.skeleton.size
+        stands_at = home(self.anatomy, travel.anchor)
+        toes = ground.seen_from(travel.path[:, None], foot_points(self.skeleton, self.feet, clip.world))
+        toes[..., 2] += stands_at[2] - self.home[2]
+        track = Track(
+            name=example.name,
+            duration=clip.duration / example.playback_scale,
+            travel=travel,
+            steps=travel.steps,
+            pose=remove_travel(clip, travel.anchor, self._carriers[travel.anchor], travel.path, stands_at),
+            keyed=clip.keyed,
+            extras=clip.extras,
+            start=start,
+            toes=toes,
+            floor=heights_over_ground(toes, travel.steps.sum(axis=0)).min(axis=0),
+            reach=leg_spans(self.feet, self.skeleton, clip.pose).max(axis=0) if self.feet else np.empty(0),
+            contacts=(),
+            markers={},
+            cyclic=spec.loop and travel.closes and len(clip) > 2,
+            cut=example.close_loop,
+        )
+        if example.close_loop and len(clip) > 2:
+            track = track.closed(smoothly=True)
+        played = track.looped if track.cyclic else track
+        rate = (len(clip) - 1) / clip.duration if clip.duration else 0.0
+        contacts = find_contacts(played.toes, ground.from_steps(played.steps, np.zeros(4)), rate, size, track.cyclic)
+
+        first, last = example.frames
+        per_frame = (len(clip) - 1) / (last - first) if last > first else 0.0
+        spans: dict[str, list[tuple[float, float]]] = {}
+        for name, *ends in sorted(example.markers):
+            begin, end = ((frame - first) * per_frame for frame in ends)
+            if per_frame and end >= 0 and begin <= len(clip) - 1:
+                laps = (len(clip) - 1) * (begin // (len(clip) - 1)) * track.cyclic
+                spans.setdefault(name, []).append((begin - laps, max(begin, end) - laps))
+        if example.own_contacts:
+            contacts = [spans.pop(foot.name, []) for foot in self.feet]
+        markers = {name: sorted({begin for begin, _ in found}) for name, found in spans.items()}
+        return replace(track, contacts=tuple(contacts), markers=markers)
+
+
+def _keeps(spec: BlendSpaceSpec) -> tuple[bool, bool]:
+    """Return whether strides cut from takes keep their slope and their direction. Without such an axis it is drift."""
+    names = {axis.name for axis in spec.axes}
+    return "slope" in names, not _DIRECTION_AXES.isdisjoint(names)
+
+
+def _starts(
+    anatomy: Anatomy, examples: Sequence[Example], travels: Sequence[Travel], at_home: np.ndarray
+) -> np.ndarray:
+    """Return (examples, 4) starts. Clips that agree keep theirs; takes from all over a room start at home."""
+    starts = np.array([at_home if e.close_loop else t.path[0] for e, t in zip(examples, travels, strict=True)])
+    for reference in (starts[0].copy(), at_home):
+        starts[:, YAW] = reference[YAW] + wrap(starts[:, YAW] - reference[YAW])
+        near = np.linalg.norm((starts - reference)[:, :2], axis=1) < 0.25 * anatomy.skeleton.size
+        near &= np.abs(starts[:, YAW] - reference[YAW]) < np.radians(20)
+        if near.all():
+            break
+    return np.where(near[:, None], starts, reference)

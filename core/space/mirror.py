@@ -1,0 +1,112 @@
+"""Mirroring tracks left to right, whatever the bones' rolls."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..analysis.anatomy import Anatomy
+from ..analysis.sides import other_side, side_pairs
+from ..errors import BlendSpaceError
+from ..feet.legs import Foot
+from ..maths import quat
+from ..pose import LOCATION, Pose, mix
+from ..skeleton import OBJECT, Skeleton
+from .tracks import Track
+
+_BONE_IN_PATH = re.compile(r'(?<=^pose\.bones\[")((?:[^"\\]|\\.)*)')
+_SYMMETRIC = 0.08  # Body sizes by which a joint may miss its partner's reflection. Actors are never quite symmetric.
+
+
+class Mirror:
+    """Each bone takes its partner's motion, reflected, relative to a pose that is taken to be symmetric."""
+
+    def __init__(self, anatomy: Anatomy, feet: Sequence[Foot], tracks: Sequence[Track]) -> None:
+        self._skeleton = skeleton = anatomy.skeleton
+        left = np.array([-np.sin(anatomy.forward), np.cos(anatomy.forward), 0.0])
+        reflection = np.eye(3) - 2 * np.outer(left, left)
+        self._partners = np.arange(len(skeleton))
+        for one, other in side_pairs(skeleton.names):
+            self._partners[[one, other]] = other, one
+
+        reference = skeleton.rest_world
+        if (
+            anatomy.root_offset
+            or _lopsidedness(reference, self._partners, anatomy.hips, reflection) > _SYMMETRIC * skeleton.size
+        ):
+            # Some mocap has a rest pose that no body could take. On average, a gait is symmetric.
+            frames = [
+                track.pose[row] for track in tracks for row in np.linspace(0, len(track.pose) - 1, 24).astype(int)
+            ]
+            reference = skeleton.world(mix(frames, np.full(len(frames), 1 / len(frames))))
+        self._pair_by_shape(reference, anatomy.hips, reflection)
+        if (self._partners == np.arange(len(skeleton))).all():
+            raise BlendSpaceError(
+                'This rig has no left and right bones to mirror. Name them like "hand.L" and "hand.R".'
+            )
+
+        axes = reference[:, :3, :3] / np.linalg.norm(reference[:, :3, :3], axis=1, keepdims=True)
+        self._swaps = axes.swapaxes(1, 2) @ reflection @ axes[self._partners]  # from the partner's frame to the bone's
+        self._from_parent = self._swaps[np.maximum(skeleton.parents, 0)]
+        nodes = [foot.node for foot in feet]
+        self._feet = [
+            nodes.index(self._partners[node]) if self._partners[node] in nodes else i for i, node in enumerate(nodes)
+        ]
+
+    def of(self, track: Track) -> Track:
+        names = self._skeleton.names
+        renamed = {names[node]: names[partner] for node, partner in enumerate(self._partners.tolist())}
+        extras = {
+            (_BONE_IN_PATH.sub(lambda bone: renamed.get(bone[0], bone[0]), path), index): extra
+            for (path, index), extra in track.extras.items()
+        }
+        return replace(
+            track,
+            steps=track.steps * [1, -1, 1, -1],
+            pose=self._pose(track.pose, track.keyed[:, LOCATION]),
+            keyed=track.keyed[self._partners],
+            extras=extras,
+            toes=track.toes[:, self._feet] * [1, -1, 1],
+            floor=track.floor[self._feet],
+            reach=track.reach[self._feet],
+            contacts=tuple(track.contacts[foot] for foot in self._feet),
+            markers={other_side(name, track.markers): frames for name, frames in track.markers.items()},
+        )
+
+    def _pose(self, pose: Pose, slides: np.ndarray) -> Pose:
+        skeleton, partners = self._skeleton, self._partners
+        theirs = pose[:, partners]
+        rests, places = skeleton.offsets[:, :3, :3], skeleton.offsets[:, :3, 3]
+        into = rests.swapaxes(1, 2) @ self._from_parent @ rests[partners]
+        rotation = quat.from_matrix(into @ quat.to_matrix(theirs.rotation) @ self._swaps.swapaxes(1, 2))
+        moved = into @ skeleton.location_axes[partners] @ theirs.location[..., None]
+        # Hips that rest off the centre line are reflected as a place, not as a distance from their rest.
+        off_centre = rests.swapaxes(1, 2) @ (self._from_parent @ places[..., None] - places[..., None])
+        moved += off_centre * (slides & (partners == np.arange(len(partners))))[:, None, None]
+        location = (skeleton.location_axes.swapaxes(1, 2) @ moved)[..., 0]
+        mirrored = Pose(location, quat.unroll(rotation), (np.square(self._swaps) @ theirs.scale[..., None])[..., 0])
+        mirrored[:, OBJECT] = pose[:, OBJECT]
+        return mirrored
+
+    def _pair_by_shape(self, reference: np.ndarray, hips: int, reflection: np.ndarray) -> None:
+        """Pair bones that their names do not, where each is the other's reflection under paired parents."""
+        skeleton: Skeleton = self._skeleton
+        ends = np.stack([reference[:, :3, 3], skeleton.tails(reference)], axis=1) - reference[hips, :3, 3]
+        for node in range(1, len(skeleton)):
+            free = [n for n in skeleton.children(self._partners[skeleton.parents[node]]) if self._partners[n] == n]
+            if self._partners[node] == node and free:
+                misses = np.abs(ends[free] - ends[node] @ reflection).max(axis=(1, 2))
+                off_centre = np.abs(ends[node] - ends[node] @ reflection).max()
+                if misses.min() < 0.02 * skeleton.size < off_centre:
+                    other = free[misses.argmin()]
+                    self._partners[[node, other]] = other, node
+
+
+def _lopsidedness(world: np.ndarray, partners: np.ndarray, hips: int, reflection: np.ndarray) -> float:
+    """Return how far the paired joints typically are from each other's reflection, in metres."""
+    heads = world[:, :3, 3] - world[hips, :3, 3]
+    misses = np.linalg.norm(heads - heads[partners] @ reflection, axis=1)[partners != np.arange(len(partners))]
+    return float(np.quantile(misses, 0.75)) if len(misses) else 0.0

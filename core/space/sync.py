@@ -1,0 +1,182 @@
+"""Keeping tracks in step: each is warped so that its touchdowns fall on the blend's.
+
+Only touchdowns count. Walks and runs order their lift-offs differently, and warping on those too gives large jolts.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from .tracks import Track
+
+_MOST_STRIDES = 6
+_SAME_START = 0.2  # Strides. Clips that start this close together were animated to start together.
+_WIDEST_SPREAD = 0.35  # Strides. A foot whose timing differs more than this between gaits is a stray.
+
+
+class Sync:
+    def __init__(self, tracks: Sequence[Track], paced: np.ndarray, loop: bool) -> None:
+        self._lasts = [len(track.pose) - 1 for track in tracks]
+        self._paced, self._loop = paced, loop
+        self.strides = np.ones(len(tracks), int)  # how many each track holds
+        self._knots: dict[int, np.ndarray] = {}  # by track: the frames of its events, in the order that all share
+        self._leads = np.zeros(len(tracks))  # how many strides after its start each has its first event
+        # By foot, for each that lands at another point of the stride in some gaits: how much later in each track.
+        self._lags: dict[int, np.ndarray] = {}
+        events, by_feet = _events(
+            {i: tracks[i] for i in np.flatnonzero(paced).tolist() if tracks[i].cyclic or not loop}
+        )
+        if loop:
+            self._match_cycles(
+                tracks, {index: found for index, found in events.items() if any(map(len, found))}, by_feet
+            )
+        else:
+            self._match_one_shots(events)
+        stepping = loop and any(any(map(len, found)) for found in events.values())
+        self.left_out = [track.name for i, track in enumerate(tracks) if stepping and paced[i] and i not in self._knots]
+
+    @property
+    def stray_feet(self) -> list[int]:
+        """Gaits such as a trot and a gallop land their feet in different orders. No warp of the whole body can match
+        them all, so these legs are each shifted on their own."""
+        return list(self._lags)
+
+    def cycle_strides(self, weights: np.ndarray) -> int:
+        """Return how many strides a blend holds: enough for every track in it to end where it starts, within reason."""
+        counts = self.strides[weights != 0].tolist()
+        return math.lcm(*counts) if math.lcm(*counts) <= _MOST_STRIDES else max(counts)
+
+    def frames(self, weights: np.ndarray, phase: np.ndarray, foot: int | None = None) -> dict[int, np.ndarray]:
+        """Return, for each paced track in a blend, its fractional frames at the blend's (count,) `phase`.
+
+        With `foot`, one of `stray_feet`, they are the frames for that leg alone.
+        """
+        strides = self.cycle_strides(weights)
+        paced = np.flatnonzero(self._paced & (weights != 0)).tolist()
+        frames = {index: phase * strides * self._lasts[index] for index in paced}
+        knots = {index: self._spanning(index, strides) for index in paced if index in self._knots}
+        if knots:
+            pull = np.abs(weights[list(knots)]) / np.abs(weights[list(knots)]).sum()
+            shared = pull @ np.array([(own - own[0]) / (own[-1] - own[0]) for own in knots.values()])
+            shifted = phase - pull @ self._leads[list(knots)] / strides
+            lags = np.zeros(len(knots)) if foot is None else self._lags[foot][list(knots)]
+            for (index, own), lag in zip(knots.items(), lags - pull @ lags, strict=True):
+                frames[index] = _warp(shifted + lag / strides, shared, own)
+        return frames
+
+    def _spanning(self, index: int, strides: int) -> np.ndarray:
+        """Return a track's knots over `strides`, going round it as often as that takes."""
+        own = self._knots[index]
+        if not self._loop:
+            return own
+        laps, within = np.divmod(np.arange(strides * len(own) // self.strides[index] + 1), len(own))
+        return own[within] + laps * self._lasts[index]
+
+    def _match_cycles(self, tracks: Sequence[Track], events: dict[int, list[np.ndarray]], by_feet: bool) -> None:
+        # A foot that touches down more often than the others only shuffles; its first events are the real steps.
+        counts = {index: sorted(filter(None, map(len, found))) for index, found in events.items()}
+        strides = {index: found[(len(found) - 1) // 2] for index, found in counts.items()}
+        steps = {index: [np.sort(times[: strides[index]]) for times in found] for index, found in events.items()}
+        if not steps:
+            return
+        complete = np.array([[len(times) == strides[index] for times in found] for index, found in steps.items()])
+        leaders = np.flatnonzero(complete.sum(axis=0) == complete.sum(axis=0).max()).tolist()
+        options = []
+        for first in leaders:
+            led = {index: found for (index, found), whole in zip(steps.items(), complete, strict=True) if whole[first]}
+            chosen, others = [first], np.flatnonzero(complete[complete[:, first]].all(axis=0)).tolist()
+            for other in others:
+                if other != first and self._agree(led, [*chosen, other]):
+                    chosen.append(other)
+            options.append((chosen, others, led))
+        chosen, others, steps = max(options, key=lambda option: len(option[0]))
+        for index, found in steps.items():
+            self._knots[index], self.strides[index] = _ordered(found, chosen, self._lasts[index])[0], strides[index]
+            self._leads[index] = self._knots[index][0] * strides[index] / self._lasts[index]
+        for foot in others if by_feet else ():
+            if foot not in chosen:
+                lags = np.array([(steps[i][foot][0] - self._knots[i][0]) * strides[i] / self._lasts[i] for i in steps])
+                self._lags[foot] = np.zeros(len(tracks))
+                # Half a stride always counts as late, so that a pair of legs shifts the same way and still alternates.
+                self._lags[foot][list(steps)] = (lags - lags[0] + 0.3) % 1 - 0.3
+
+        # Blends start where most of the animator's own loops do, or else as the first foot lands.
+        authored = np.array([self._leads[index] for index in steps if not tracks[index].cut])
+        if len(authored):
+            apart = np.abs((authored[:, None] - authored + 0.5) % 1 - 0.5)
+            usual = authored[np.lexsort((np.abs(authored), -(apart < _SAME_START).sum(axis=1)))[0]]
+        else:
+            usual = 0.0
+        for index in steps:
+            offset = (self._leads[index] - usual + 0.5) % 1 - 0.5
+            self._leads[index] = usual + (offset if abs(offset) < _SAME_START and not tracks[index].cut else 0.0)
+
+    def _agree(self, steps: dict[int, list[np.ndarray]], chosen: list[int]) -> bool:
+        """Return whether the chosen events come in one order, at about the same times, in every track's strides."""
+        orders, phases = set(), []
+        for index, found in steps.items():
+            knots, order = _ordered(found, chosen, self._lasts[index])
+            by_stride = np.append(knots, knots[0] + self._lasts[index])
+            length = self._lasts[index] * len(chosen) / len(knots)
+            if np.diff(by_stride).min() < 0.08 * length:
+                return False
+            orders |= set(map(tuple, order.reshape(-1, len(chosen)).tolist()))
+            phases += list((knots.reshape(-1, len(chosen)) - knots[:: len(chosen), None]) / length)
+        return len(orders) == 1 and np.ptp(phases, axis=0).max() < _WIDEST_SPREAD
+
+    def _match_one_shots(self, events: dict[int, list[np.ndarray]]) -> None:
+        """One-shots are warped only if they all take the same steps in the same order."""
+        sequences = {
+            index: sorted(
+                (time, kind) for kind, times in enumerate(found) for time in times if 0 < time < self._lasts[index]
+            )
+            for index, found in events.items()
+        }
+        if len({tuple(kind for _, kind in sequence) for sequence in sequences.values()}) == 1:
+            knots = {
+                i: np.array([0, *(time for time, _ in found), self._lasts[i]], float) for i, found in sequences.items()
+            }
+            if all(np.diff(own).min() > 0.02 * own[-1] for own in knots.values()):
+                self._knots = knots
+
+
+def _events(tracks: dict[int, Track]) -> tuple[dict[int, list[np.ndarray]], bool]:
+    """Return each track's frames for each kind of event, and whether those are touchdowns or markers that all have."""
+    names = sorted(set.intersection(*(set(track.markers) for track in tracks.values()))) if tracks else []
+    if names:
+        return {index: [np.array(track.markers[name]) for name in names] for index, track in tracks.items()}, False
+    return {i: [_touchdowns(track, foot) for foot in range(len(track.contacts))] for i, track in tracks.items()}, True
+
+
+def _touchdowns(track: Track, foot: int) -> np.ndarray:
+    """Return the frames at which a foot lands, those after the longest swings first."""
+    starts, ends = np.array(sorted(track.contacts[foot])).reshape(-1, 2).T
+    last = len(track.pose) - 1
+    swings = (starts - np.roll(ends, 1)) % last
+    return starts[np.argsort(-swings, kind="stable")] if (ends - starts < last).all() else np.empty(0)
+
+
+def _ordered(found: list[np.ndarray], chosen: list[int], last: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return one lap of the chosen events' frames, from the first kind's nearest to frame 0, and each one's kind."""
+    centred = (found[chosen[0]] + last / 2) % last - last / 2
+    origin = centred[np.abs(centred).argmin()]
+    times = np.concatenate([(found[kind] - origin + 1e-9) % last - 1e-9 for kind in chosen])
+    order = np.argsort(times, kind="stable")
+    return origin + times[order], np.repeat(chosen, len(centred))[order]
+
+
+def _warp(phase: np.ndarray, shared: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Map `phase` through the knots `shared` (0 to 1) onto `own`, repeating, with no jump in pace at any knot."""
+    laps = np.floor(phase)
+    within = phase - laps
+    widths, rises = np.diff(shared), np.diff(own)
+    paces = rises / widths
+    # The harmonic mean of the neighbouring paces keeps a cubic from running backwards.
+    slopes = 2 / (1 / paces + 1 / np.roll(paces, 1))
+    piece = np.clip(shared.searchsorted(within, "right") - 1, 0, len(widths) - 1)
+    t = (within - shared[piece]) / widths[piece]
+    leaving, arriving = (slope[piece] * widths[piece] - rises[piece] for slope in (slopes, np.roll(slopes, -1)))
+    return own[piece] + t * rises[piece] + t * (1 - t) * ((1 - t) * leaving - t * arriving) + laps * (own[-1] - own[0])

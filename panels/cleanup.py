@@ -1,0 +1,98 @@
+"""Raw takes, feet, and the selected example's contacts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.types import UIList
+
+from ..blender_addon import timeline
+from ..blender_addon.spaces import cache
+from ..core.errors import quoted
+from ..core.space.axes import short
+from .base import SpacePanel, message
+
+_MOST_CONTACTS = 8
+
+
+class BLENDSPACE_UL_markers(UIList):
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
+    ) -> None:
+        split = layout.split(factor=0.45, align=True)
+        split.prop(item, "name", text="", emboss=False)
+        row = split.row(align=True)
+        row.prop(item, "frame", text="")
+        if data.own_contacts:
+            row.prop(item, "frame_end", text="")
+
+
+class BLENDSPACE_PT_cleanup(SpacePanel):
+    bl_label = "Cycles and Feet"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+        row = layout.row(align=True)
+        row.operator("blendspace.find_cycles", icon="FILE_REFRESH")
+        row.operator("blendspace.keep_best", text="Keep Few\u2026", icon="FILTER")
+        layout.use_property_split = True
+        layout.prop(space, "foot_lock")
+        layout.prop(space, "feet", placeholder="Detect")
+        layout.prop(space, "root_motion")
+        built = cache.peek(space).space
+        if built is None or not built.anatomy.roots:
+            layout.operator("blendspace.add_root_bone", icon="BONE_DATA")
+        if built:
+            feet = quoted(foot.name for foot in built.cast.feet)
+            message(context, layout, f"The feet are {feet}." if feet else "No feet were found.", "INFO")
+
+
+class BLENDSPACE_PT_example_cleanup(SpacePanel):
+    bl_label = "Selected Example"
+    bl_parent_id = "BLENDSPACE_PT_cleanup"
+
+    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+        if timeline.is_editing(space):
+            message(
+                context, layout, "Move the markers on the timeline: \u25bc where a foot lands, \u25b2 where it leaves."
+            )
+            row = layout.row(align=True)
+            row.operator("blendspace.finish_contacts", text="Keep", icon="CHECKMARK").keep = True
+            row.operator("blendspace.finish_contacts", text="Discard", icon="X").keep = False
+            return
+        if space.active_example >= len(space.examples):
+            return
+        example = space.examples[space.active_example]
+        column = layout.column(heading=example.name, heading_ctxt="Blend Spaces", align=True)
+        for name in ("mirror", "close_loop", "travel_from_feet"):
+            column.prop(example, name)
+        layout.operator("blendspace.add_mirror", icon="MOD_MIRROR")
+        if not example.own_contacts:
+            self.draw_detected(layout.box().column(align=True), space)
+        row = layout.row(align=True)
+        row.operator("blendspace.edit_contacts", icon="MARKER_HLT")
+        if example.own_contacts:
+            row.operator("blendspace.detect_contacts", text="", icon="LOOP_BACK")
+        if not example.markers:
+            layout.operator("blendspace.add_marker", icon="MARKER")
+            return
+        row = layout.row()
+        row.template_list("BLENDSPACE_UL_markers", "", example, "markers", example, "active_marker", rows=2)
+        buttons = row.column(align=True)
+        buttons.operator("blendspace.add_marker", text="", icon="ADD")
+        buttons.operator("blendspace.remove_marker", text="", icon="REMOVE")
+
+    def draw_detected(self, layout: Any, space: Any) -> None:
+        state = cache.peek(space)
+        known = state.space and state.is_current and space.active_example in state.rows
+        found = state.space.contacts(state.rows.index(space.active_example)) if known and state.space else {}
+        lines = [(foot, down, up) for foot, spans in found.items() for down, up in spans]
+        for foot, down, up in lines[:_MOST_CONTACTS]:
+            split = layout.split()
+            split.label(text=foot, translate=False)
+            split.label(text=f"{short(down, 1)} to {short(up, 1)}", translate=False)
+        if not 0 < len(lines) <= _MOST_CONTACTS:
+            layout.label(text=f"{len(lines) - _MOST_CONTACTS} more" if lines else "No contacts")
+
+
+CLASSES = (BLENDSPACE_UL_markers, BLENDSPACE_PT_cleanup, BLENDSPACE_PT_example_cleanup)

@@ -1,0 +1,34 @@
+"""The last check of the active space."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..blender_addon.checking import last_check
+from ..core.space.axes import short
+from .base import SpacePanel, message
+
+
+class BLENDSPACE_PT_quality(SpacePanel):
+    bl_label = "Quality"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+        row = layout.row(align=True)
+        row.operator("blendspace.check", icon="VIEWZOOM")
+        row.operator("blendspace.check_report", text="Report\u2026", icon="URL")
+        result = last_check(space)
+        if result is None:
+            return
+        column = layout.column(align=True)
+        for name, figure in result["figures"].items():
+            split = column.split(factor=0.6, align=True)
+            split.alert = not figure["passed"]
+            split.label(text=figure["label"], icon="CHECKMARK" if figure["passed"] else "ERROR")
+            worst = f"{short(figure['worst'], 3)} {figure['unit']}"
+            split.operator("blendspace.go_to_worst", text=worst, translate=False).figure = name
+        for line in result["advice"]:
+            message(context, layout, line, "LIGHT")
+
+
+CLASSES = (BLENDSPACE_PT_quality,)
