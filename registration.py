@@ -9,10 +9,21 @@ from types import ModuleType
 import bpy
 
 from . import operators, panels
-from .blender_addon import cli, preview
-from .blender_addon.spaces import cache, properties, views
+from .blender_addon import cli, overlay, preferences, preview
+from .blender_addon.spaces import cache, editor_properties, properties, views
 
-_MODULES: tuple[ModuleType, ...] = (properties, views, cache, preview, cli, *operators.MODULES, *panels.MODULES)
+_MODULES: tuple[ModuleType, ...] = (
+    properties,
+    editor_properties,
+    views,
+    cache,
+    preview,
+    cli,
+    preferences,
+    *overlay.MODULES,
+    *operators.MODULES,
+    *panels.MODULES,
+)
 _undo: list[Callable[[], object]] = []
 
 

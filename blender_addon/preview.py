@@ -2,33 +2,42 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
 from ..core.errors import BlendSpaceError
 from ..core.skeleton import OBJECT
-from ..core.space.playhead import Playhead
-from ..core.space.space import BlendSpace
+from ..core.space.playhead import Course, Follower, Playhead
+from ..core.space.space import Blend, BlendSpace
 from .actions import extras
 from .actions.posing import Poser
 from .actions.rig import scene_of
 from .spaces import cache, properties, saved_pose
 from .spaces.properties import BlendSpaceSettings, settings
+from .spaces.request_keys import request_curves
 
 
 @dataclass
 class _Playing:
     playhead: Playhead
     poser: Poser
+    follower: Follower
+    request: np.ndarray
     frame: float
+    course: Course | None = None
+    driven: bool = False  # by a driver or the NLA, so that its phase depends on the frames before
+    shown: object = None
 
 
 _playing: dict[int, _Playing] = {}  # by the rig's `session_uid`
 _previewed: set[int] = set()  # so that a frame change costs nothing while no preview is on
+_held: dict[int, list[float]] = {}
 
 
 def set_preview(space: BlendSpaceSettings, on: bool = True, *, in_place: bool | None = None) -> None:
@@ -49,14 +58,39 @@ def playhead(rig: Object) -> Playhead | None:
     return playing.playhead if playing else None
 
 
+def shown_blend(space: BlendSpaceSettings, built: BlendSpace) -> Blend:
+    """Return the blend on the rig, which smoothing can keep behind the request, or else that of the request."""
+    head = playhead(space.id_data)  # type: ignore[arg-type]
+    return head.blend if head and head.space is built else cache.blend_at(space, built, cache.requested(space, built))
+
+
+def hold(space: BlendSpaceSettings, values: list[float]) -> None:
+    """Set the whole request at once, and keep it from the request's own keys until `let_go`."""
+    rig: Any = space.id_data
+    _held[rig.session_uid] = values
+    space.axes.foreach_set("value", values)
+    rig.update_tag()
+    _on_edit(rig)
+
+
+def let_go() -> None:
+    _held.clear()
+
+
+def _is_running() -> bool:
+    screen = bpy.context.screen  # There is none on a render's thread.
+    return bool(screen and screen.is_animation_playing and not screen.is_scrubbing)
+
+
 def _on_edit(rig: Object) -> None:
     stored = settings(rig)
     if not stored.preview or stored.active is None:
         _stop(rig)
         return
     _previewed.add(rig.session_uid)
-    # Someone who drags a slider must not see the phase jump; a script gets the bake's own frame.
-    _show(rig, rig, scene_of(rig).frame_current_final, keep_phase=not bpy.app.background)
+    # During playback the next frame shows it, so that a drag solves once a frame and not once an event.
+    if not _is_running():
+        _show(rig, rig, scene_of(rig).frame_current_final, edit=True)
 
 
 def _stop(rig: Object) -> None:
@@ -75,7 +109,7 @@ def _compiled(space: BlendSpaceSettings) -> BlendSpace | None:
     return cache.peek(space).space
 
 
-def _show(rig: Object, evaluated: Object, frame: float, keep_phase: bool) -> None:
+def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
     stored = settings(rig)
     space, asked = stored.active, settings(evaluated).active
     if space is None or asked is None or rig.mode == "EDIT" or cache.is_reading():
@@ -83,58 +117,141 @@ def _show(rig: Object, evaluated: Object, frame: float, keep_phase: bool) -> Non
     built = _compiled(space)
     if built is None or len(built.skeleton) - 1 != len(rig.pose.bones):  # type: ignore[union-attr]
         return
-    playing = _playing.get(rig.session_uid)
+    if rig.session_uid in _held:
+        space.axes.foreach_set("value", _held[rig.session_uid])
+        asked = space
     try:
-        blend = cache.blend_at(space, built, cache.requested(asked, built))
-        if playing is None or playing.playhead.blend is not blend:
-            playing = _switch(rig, Playhead(built, blend), playing, frame)
+        playing = _advance(rig, space, built, cache.requested(asked, built), frame, edit)
+        head, in_place = playing.playhead, stored.preview_in_place
+        # Posing makes the cache check the rig, and that check counts as an edit: this ends the round.
+        if edit and playing.shown == (head, head.phase(frame), in_place, _pose_print(rig)):
+            return
+        motion = head.motion(frame, in_place)
     except (BlendSpaceError, KeyError):  # The panel shows the error; a renamed bone waits for the next reading.
         return
-    if not keep_phase:
-        playing.playhead.rewind()
-    playing.frame = frame
-    motion = playing.playhead.motion(frame, stored.preview_in_place)
     for channel, extra in motion.extras.items():
         extras.set_value(rig, channel, float(extra.values[0]))
     playing.poser.apply(rig, motion.pose[0], built.keyed[OBJECT])
+    playing.shown = head, head.phase(frame), in_place, _pose_print(rig)
 
 
-def _switch(rig: Object, new: Playhead, earlier: _Playing | None, frame: float) -> _Playing:
-    if earlier and earlier.playhead.space is new.space:
-        poser = earlier.poser
-    else:
-        poser = Poser(rig, new.space.skeleton)
-        saved_pose.remember(rig, new.space.keyed[OBJECT], new.space.extra_channels)
-    if earlier:
-        new.continue_from(earlier.playhead, frame)
-    _playing[rig.session_uid] = _Playing(new, poser, frame)
-    return _playing[rig.session_uid]
+def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, frame: float, edit: bool) -> _Playing:
+    """Bring the rig's playhead to `frame` and `request`."""
+    playing = _playing.get(rig.session_uid)
+    earlier, rebuilt = playing and playing.playhead, playing is None or playing.playhead.space is not built
+    if playing is None or rebuilt:
+        poser = Poser(rig, built.skeleton)
+        saved_pose.remember(rig, built.keyed[OBJECT], built.extra_channels)
+        head = Playhead(built, cache.blend_at(space, built, request))
+        playing = _Playing(head, poser, Follower(request), request, playing.frame if playing else frame)
+        _playing[rig.session_uid] = playing
+    elapsed, changed = frame - playing.frame, not np.array_equal(request, playing.request)
+    playing.frame, playing.request = frame, request
+    smoothing = np.array([next((a.smoothing for a in space.axes if a.axis_name == b.name), 0.0) for b in built.axes])
+
+    if (rebuilt or not edit) and rig.session_uid not in _held and _follow_keys(playing, space, smoothing):
+        return playing
+    if edit and not changed and not rebuilt and not bpy.app.background and playing.course:
+        return playing
+    running = not edit and _is_running()
+    playing.driven = not edit and 0 <= elapsed <= 1 and (playing.driven or (changed and _is_driven(rig)))
+    step = _played(scene_of(rig), elapsed) if running else elapsed
+    if earlier and step != elapsed:
+        earlier.jump(frame - elapsed + step, frame)
+    if not (running or playing.driven):
+        playing.follower = Follower(request)
+    elif step:
+        playing.follower = playing.follower.towards(built, request, smoothing, abs(step) / built.spec.fps)
+    if not np.array_equal(playing.follower.query, playing.playhead.blend.requested):
+        playing.playhead = Playhead(built, cache.blend_at(space, built, playing.follower.query))
+    # Someone who scrubs must not see the phase jump; a script gets the bake's own frame.
+    if not (running or playing.driven or (edit and not bpy.app.background)):
+        playing.playhead.rewind()
+    elif earlier and earlier is not playing.playhead and earlier.space.spec.name == built.spec.name:
+        playing.playhead.continue_from(earlier, frame)
+    return playing
+
+
+def _follow_keys(playing: _Playing, space: Any, smoothing: np.ndarray) -> bool:
+    """Play the request's keys from the first of them, if they are what sets it, and return whether they are."""
+    built, curves = playing.playhead.space, request_curves(space)
+    if not curves or [axis.axis_name for axis in space.axes] != [axis.name for axis in built.axes]:
+        playing.course = None
+        return False
+    first = math.floor(min(curve.range()[0] for curve in curves.values()))
+    frames = range(first, max(math.floor(playing.frame), first) + 1)
+    requests = np.tile(playing.request, (len(frames), 1))
+    for index, curve in curves.items():
+        unit = built.axes[index].kind.in_core
+        if not math.isclose(curve.evaluate(playing.frame) * unit, playing.request[index], abs_tol=1e-4):
+            return False
+        requests[:, index] = np.array([curve.evaluate(frame) for frame in frames]) * unit
+    course = playing.course
+    if course is None or course.first != first or not np.array_equal(course.smoothing, smoothing):
+        course = playing.course = Course(built, first, smoothing)
+    playing.playhead = course.playhead(requests)
+    playing.follower = Follower(playing.playhead.blend.requested)
+    return True
+
+
+def _played(scene: Scene, elapsed: float) -> float:
+    """Return how many frames playback has moved on, given that it comes round at the ends of its range."""
+    preview = scene.use_preview_range
+    span = 1 + (scene.frame_preview_end - scene.frame_preview_start if preview else scene.frame_end - scene.frame_start)
+    return elapsed - span * round(elapsed / span)
+
+
+def _is_driven(rig: Object) -> bool:
+    animation = rig.animation_data
+    return bool(animation and (animation.drivers or animation.nla_tracks))
+
+
+def _pose_print(rig: Any) -> bytes:
+    bones, parts = rig.pose.bones, []
+    for name, size in (("location", 3), ("rotation_quaternion", 4), ("rotation_euler", 3), ("scale", 3)):
+        parts.append(np.empty(size * len(bones), np.float32))
+        bones.foreach_get(name, parts[-1])
+    return np.concatenate([*parts, np.ravel(rig.matrix_basis)]).tobytes()
 
 
 @persistent
 def _on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     if not _previewed:
         return
-    screen, frame = bpy.context.screen, scene.frame_current_final
-    for rig in scene.objects:
-        if rig.session_uid in _previewed:
-            playing = _playing.get(rig.session_uid)
-            runs_on = bool(screen and screen.is_animation_playing and playing and frame >= playing.frame)
-            # Keyed requests reach only the evaluated object during a render.
-            _show(rig, rig.evaluated_get(depsgraph), frame, keep_phase=runs_on)
+    rigs = [rig for rig in scene.objects if rig.session_uid in _previewed]
+    for rig in rigs:
+        # Keyed requests reach only the evaluated object during a render.
+        _show(rig, rig.evaluated_get(depsgraph), scene.frame_current_final, edit=False)
+    if len(rigs) < len(_previewed):
+        for deleted in _previewed - {rig.session_uid for rig in bpy.data.objects}:
+            _previewed.discard(deleted)
+            _playing.pop(deleted, None)
 
 
 @persistent
 def _resume(*_: Any) -> None:
-    """Loading and undo change the settings without telling anyone."""
-    _playing.clear()
+    """Undo changes the settings without telling anyone. What is still previewed keeps its phase."""
+    rigs = [rig for rig in bpy.data.objects if rig.type == "ARMATURE" and settings(rig).preview]
     _previewed.clear()
-    for rig in bpy.data.objects:
-        if rig.type == "ARMATURE" and settings(rig).preview:
-            _on_edit(rig)
+    for stopped in _playing.keys() - {rig.session_uid for rig in rigs if settings(rig).saved_pose}:
+        del _playing[stopped]
+    for rig in rigs:
+        _on_edit(rig)
 
 
-HANDLERS = {"frame_change_post": _on_frame, "load_post": _resume, "undo_post": _resume, "redo_post": _resume}
+@persistent
+def _forget(*_: Any) -> None:
+    for held in (_playing, _previewed, _held):
+        held.clear()
+
+
+HANDLERS = {
+    "frame_change_post": _on_frame,
+    "load_pre": _forget,
+    "load_post": _resume,
+    "undo_post": _resume,
+    "redo_post": _resume,
+}
 
 
 def register() -> None:
@@ -147,3 +264,4 @@ def unregister() -> None:
         if rig.session_uid in _previewed:
             settings(rig).preview = False
             _stop(rig)
+    _forget()

@@ -31,7 +31,7 @@ class BLENDSPACE_UL_choices(UIList):
         split = layout.split(factor=0.5)
         split.prop(item, "use", text=item.name, translate=False)
         detail = split.row()
-        detail.active = False
+        detail.active = item.use
         detail.label(text=item.summary, translate=False)
 
 
@@ -62,7 +62,7 @@ class ChoosesActions:
     def draw_actions(self, layout: Any) -> None:
         rows = min(max(len(self.actions), 4), 14)
         layout.template_list("BLENDSPACE_UL_choices", "", self, "actions", self, "active_action", rows=rows)
-        layout.prop(self, "pattern", text="", icon="CHECKBOX_HLT", placeholder="Tick by name: walk run idle")
+        layout.prop(self, "pattern", text="", icon="FILTER", placeholder="Tick by name: walk run idle")
 
     def chosen(self) -> list[Action]:
         return [find_action(choice.name) for choice in self.actions if choice.use]

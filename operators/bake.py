@@ -58,7 +58,7 @@ class BLENDSPACE_OT_bake_grid(_Bakes):
         self.bake(context, api.grid(the_space(context)))
 
 
-class BLENDSPACE_OT_bake_list(_Bakes, ImportHelper):
+class BLENDSPACE_OT_bake_list(_Bakes, ImportHelper):  # type: ignore[misc]
     """Bake an action for each row of a CSV file that has a column for each axis, and optionally one called name"""
 
     bl_idname = "blendspace.bake_list"

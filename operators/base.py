@@ -17,7 +17,7 @@ _MOST_WARNINGS = 5
 
 
 class Verb(Operator):
-    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+    bl_options = {"UNDO"}  # noqa: RUF012
 
     def run(self, context: Any) -> None:
         raise NotImplementedError
@@ -53,14 +53,24 @@ class RigVerb(Verb):
 
 
 class SpaceVerb(RigVerb):
-    bl_options = {"UNDO"}  # noqa: RUF012
-
     @classmethod
     def poll(cls, context: Any) -> bool:
         if not super().poll(context):
             return False
         cls.poll_message_set("Make a blend space first")
         return active_space(context) is not None
+
+
+class SelectionVerb(SpaceVerb):
+    """Acts on the examples that are selected in the graph. Scripts use the API instead."""
+
+    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+
+    def execute(self, context: Any) -> Any:
+        # Not a poll: a key whose poll fails would go on to the viewport, and act on the rig.
+        if not any(example.select for example in the_space(context).examples):
+            return self.refuse(BlendSpaceError("No example is selected. Click one in the graph; Shift adds more."))
+        return super().execute(context)
 
 
 def the_rig(context: Context) -> Object:

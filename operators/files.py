@@ -16,12 +16,11 @@ from .base import RigVerb, SpaceVerb, show_progress, the_rig, the_space
 _ENDINGS = {"table": ".json", "csv": ".csv"}
 
 
-class BLENDSPACE_OT_import_clips(RigVerb, ImportHelper):
+class BLENDSPACE_OT_import_clips(RigVerb, ImportHelper):  # type: ignore[misc]
     """Add the clips of BVH, FBX or glTF files to this rig as actions"""
 
     bl_idname = "blendspace.import_clips"
     bl_label = "Import Clips"
-    bl_options = {"UNDO"}  # noqa: RUF012
 
     filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf", options={"HIDDEN"})
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})

@@ -11,6 +11,7 @@ from ..blender_addon import api
 from ..blender_addon.selection import select_only
 from ..blender_addon.spaces import cache
 from ..blender_addon.spaces.properties import settings
+from ..blender_addon.spaces.request_keys import key_request
 from ..core.space.suggest import suggest_examples
 from .actions import ChoosesActions, find_action, measure_sources
 from .base import RigVerb, SpaceVerb, Verb, show_progress, the_rig, the_space
@@ -33,7 +34,6 @@ class BLENDSPACE_OT_new_space(RigVerb, ChoosesActions):
 
     bl_idname = "blendspace.new_space"
     bl_label = "New Blend Space"
-    bl_options = {"UNDO"}  # noqa: RUF012
 
     space_name: StringProperty(name="Name", default="Locomotion")
     axes: StringProperty(
@@ -100,10 +100,23 @@ class BLENDSPACE_OT_play(SpaceVerb):
         bpy.ops.screen.animation_play()
 
 
+class BLENDSPACE_OT_key_request(SpaceVerb):
+    """Key the request on this frame, to animate the preview. The keys go in an action of their own"""
+
+    bl_idname = "blendspace.key_request"
+    bl_label = "Key Request"
+
+    def run(self, context: Any) -> None:
+        space = the_space(context)
+        values = dict(enumerate(axis.value for axis in space.axes))
+        self.tell(key_request(space, {context.scene.frame_current: values}) or "Keyed the request.")
+
+
 CLASSES = (
     BLENDSPACE_OT_add_demo,
     BLENDSPACE_OT_new_space,
     BLENDSPACE_OT_remove_space,
     BLENDSPACE_OT_refresh,
     BLENDSPACE_OT_play,
+    BLENDSPACE_OT_key_request,
 )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
-from bpy.types import UIList
+from bpy.types import Menu, UIList
 
 from ..blender_addon.actions.slots import object_slots
 from ..blender_addon.spaces import cache
+from ..blender_addon.spaces.recipe import example_names
 from ..blender_addon.spaces.views import in_scene_units
 from .base import SpacePanel, message, value_text
 
@@ -15,26 +17,35 @@ from .base import SpacePanel, message, value_text
 class BLENDSPACE_UL_examples(UIList):
     # Looking the state up for every row would cost the square of the list's length.
     state = cache.State()
+    names: Sequence[str] = ()
 
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
         built, rows = self.state.space, self.state.rows
-        split = layout.split(factor=0.5)
+        row = layout.row(align=True)
+        swatch = row.row(align=True)
+        swatch.ui_units_x = 0.4
+        swatch.prop(item, "shown_color", text="")
+        row.separator(factor=0.6)
+        split = row.split(factor=0.6)
         split.active = not item.mute
-        split.label(
-            text=item.action.name if item.action else item.name,
-            icon="NONE" if item.action else "ERROR",
-            translate=False,
-        )
-        row = split.row(align=True)
+        split.label(text=self.names[index], icon="NONE" if item.action else "ERROR", translate=False)
+        values = split.row()
+        values.alignment = "RIGHT"
         if built and self.state.is_current and index in rows:
-            values = row.row(align=True)
-            for axis, value in list(zip(built.axes, built.positions[rows.index(index)], strict=True))[:3]:
-                values.label(text=value_text(context.scene, axis, value, unit=False), translate=False)
-        else:
-            row.label(text="")
+            pairs = zip(built.axes, built.positions[rows.index(index)], strict=True)
+            texts = [value_text(context.scene, axis, value, unit=False) for axis, value in pairs]
+            values.label(text=", ".join(texts), translate=False)
         row.prop(item, "mute", text="", emboss=False, icon="CHECKBOX_DEHLT" if item.mute else "CHECKBOX_HLT")
+
+    def filter_items(self, context: Any, data: Any, name: str) -> Any:
+        """Search notes and tags as well as names."""
+        words, names = self.filter_name.casefold().replace("*", " ").split(), example_names(data)
+        texts = [f"{n} {e.tags} {e.note}".casefold() for n, e in zip(names, data.examples, strict=True)]
+        shown = [self.bitflag_filter_item * all(word in text for word in words) for text in texts]
+        ranks = sorted(names)
+        return shown, [ranks.index(name) for name in names] if self.use_filter_sort_alpha else []
 
 
 class BLENDSPACE_PT_examples(SpacePanel):
@@ -42,15 +53,15 @@ class BLENDSPACE_PT_examples(SpacePanel):
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
         state = BLENDSPACE_UL_examples.state = cache.peek(space)
+        BLENDSPACE_UL_examples.names = example_names(space)
         row = layout.row()
-        row.template_list("BLENDSPACE_UL_examples", "", space, "examples", space, "active_example", rows=5)
+        row.template_list("BLENDSPACE_UL_examples", "", space, "examples", space, "picked_example", rows=5)
         buttons = row.column(align=True)
         buttons.operator("blendspace.add_examples", text="", icon="ADD")
         buttons.operator("blendspace.remove_example", text="", icon="REMOVE")
         buttons.separator()
         buttons.operator("blendspace.go_to_example", text="", icon="RESTRICT_SELECT_OFF")
-        buttons.operator("blendspace.import_clips", text="", icon="IMPORT")
-        buttons.operator("blendspace.refresh", text="", icon="FILE_REFRESH")
+        buttons.menu("BLENDSPACE_MT_examples", text="", icon="DOWNARROW_HLT")
         if state.warnings:
             header, body = layout.panel("blendspace_warnings", default_closed=True)
             header.label(text=f"{len(state.warnings)} to Look At", icon="ERROR")
@@ -59,7 +70,7 @@ class BLENDSPACE_PT_examples(SpacePanel):
 
 
 class BLENDSPACE_PT_example(SpacePanel):
-    bl_label = "Selected Example"
+    bl_label = "Active Example"
     bl_parent_id = "BLENDSPACE_PT_examples"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
@@ -98,4 +109,42 @@ class BLENDSPACE_PT_example(SpacePanel):
                 row.prop(position, "by_hand", text="", icon="GREASEPENCIL")
 
 
-CLASSES = (BLENDSPACE_UL_examples, BLENDSPACE_PT_examples, BLENDSPACE_PT_example)
+class BLENDSPACE_PT_notes(SpacePanel):
+    bl_label = "Notes"
+    bl_parent_id = "BLENDSPACE_PT_examples"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+        if space.active_example >= len(space.examples):
+            return
+        example = space.examples[space.active_example]
+        layout.prop(example, "note", text="", icon="TEXT", placeholder="Note")
+        if len(example.note) > 24:
+            message(context, layout, example.note)
+        layout.prop(example, "tags", text="", icon="BOOKMARKS", placeholder="Tags, with commas")
+        row = layout.row()
+        row.prop(example, "use_color")
+        row.prop(example, "shown_color", text="")
+
+
+class BLENDSPACE_MT_examples(Menu):
+    bl_label = "Example Specials"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("blendspace.import_clips", text="Import Clips\u2026", icon="IMPORT")
+        layout.operator("blendspace.refresh", icon="FILE_REFRESH")
+        layout.separator()
+        layout.menu("BLENDSPACE_MT_select")
+        layout.operator("blendspace.duplicate_examples", text="Duplicate at Another Speed\u2026", icon="DUPLICATE")
+        layout.operator("blendspace.restore_examples", icon="LOOP_BACK")
+
+
+CLASSES = (
+    BLENDSPACE_UL_examples,
+    BLENDSPACE_MT_examples,
+    BLENDSPACE_PT_examples,
+    BLENDSPACE_PT_example,
+    BLENDSPACE_PT_notes,
+)

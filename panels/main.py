@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from bpy.types import UIList
 
+from ..blender_addon.preview import shown_blend
 from ..blender_addon.selection import active_rig
 from ..blender_addon.spaces import cache
 from ..blender_addon.spaces.properties import settings
 from ..blender_addon.spaces.recipe import check_version
+from ..blender_addon.spaces.request_keys import request_curves
 from ..blender_addon.spaces.views import in_scene_units
 from ..core.errors import BlendSpaceError
 from .base import Sidebar, SpacePanel, message, value_text
@@ -30,7 +32,7 @@ class BLENDSPACE_PT_spaces(Sidebar):
         layout: Any = self.layout
         rig = active_rig(context)
         if rig is None:
-            message(context, layout, "Select a rig that has some actions, or try ours.")
+            message(context, layout, "Select a rig that has some actions, or add the demo character to look around.")
             layout.operator("blendspace.add_demo", icon="OUTLINER_OB_ARMATURE")
             return
         try:
@@ -61,17 +63,23 @@ class BLENDSPACE_PT_request(SpacePanel):
         stored = settings(space.id_data)
         playing = context.screen.is_animation_playing
         row = layout.row(align=True)
+        row.scale_y = 1.3
         row.operator("blendspace.play", text="Pause" if playing else "Play", icon="PAUSE" if playing else "PLAY")
-        row.prop(stored, "preview", toggle=True)
-        spot = row.row(align=True)
+        row.operator("blendspace.key_request", text="", icon="KEY_HLT")
+        row = layout.row()
+        row.prop(stored, "preview")
+        spot = row.row()
         spot.active = stored.preview
-        spot.prop(stored, "preview_in_place", toggle=True)
+        spot.prop(stored, "preview_in_place")
 
+        column = layout.column(align=True)
         for axis in space.axes:
-            column = layout.column(align=True)
-            title = f"{axis.title} (\u00b0/s)" if axis.kind == "turn_rate" else axis.title
-            column.prop(axis, in_scene_units(axis, "value"), text=title, translate=False)
-            column.prop(axis, "slider", text="", slider=True)
+            split = column.split(factor=0.64, align=True)
+            title = "Turn \u00b0/s" if axis.kind == "turn_rate" else axis.title
+            split.prop(axis, "slider", text=title, slider=True, translate=False)
+            split.prop(axis, in_scene_units(axis, "value"), text="")
+        if request_curves(space):
+            message(context, layout, f'Keyed in "{space.id_data.animation_data.action.name}"', "KEYFRAME_HLT")
 
         state = cache.peek(space)
         if state.error:
@@ -85,7 +93,7 @@ class BLENDSPACE_PT_request(SpacePanel):
 
     def draw_result(self, context: Any, box: Any, space: Any, built: Any) -> None:
         try:
-            blend = cache.blend_at(space, built, cache.requested(space, built))
+            blend = shown_blend(space, built)
         except BlendSpaceError as error:
             message(context, box, str(error), "ERROR")
             return
@@ -101,4 +109,16 @@ class BLENDSPACE_PT_request(SpacePanel):
         row.label(text=", ".join(mix + ["\u2026"] * (len(heaviest) > 2)), translate=False)
 
 
-CLASSES = (BLENDSPACE_UL_spaces, BLENDSPACE_PT_spaces, BLENDSPACE_PT_request)
+class BLENDSPACE_PT_smoothing(SpacePanel):
+    bl_label = "Smoothing"
+    bl_parent_id = "BLENDSPACE_PT_request"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+        layout.use_property_split = True
+        column = layout.column(align=True)
+        for axis in space.axes:
+            column.prop(axis, "smoothing", text=axis.title, translate=False)
+
+
+CLASSES = (BLENDSPACE_UL_spaces, BLENDSPACE_PT_spaces, BLENDSPACE_PT_request, BLENDSPACE_PT_smoothing)

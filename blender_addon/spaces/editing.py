@@ -86,7 +86,8 @@ def new_space(
         raise
     # Start on an example that moves straight ahead at a modest pace, so that the first preview shows something.
     away = np.abs(built.positions) / np.maximum(np.ptp(built.ranges, axis=1), 1e-9)
-    away[:, [axis.name in ("speed", "distance") for axis in built.axes]] -= 0.3
+    pace = [axis.name in ("speed", "distance") for axis in built.axes]
+    away[:, pace] += (away[:, pace] < 0.02) - 0.3
     go_to_example(space, int(np.abs(away).sum(axis=1).argmin()))
     stored.active_space = len(stored.spaces) - 1
     return space

@@ -14,7 +14,7 @@ from .mesh import Face, Mesh
 from .shapes import MAX_DIMS, fatness, is_twisted, shape_of
 
 _SAMPLES = {1: 160, 2: 48, 3: 14}  # along each dimension
-_SLIVER = 0.06
+_SLIVER = {1: 0.06, 2: 0.06, 3: 0.03}  # Any triangulation of a solid has some thin tetrahedra.
 _BORDER = 1e-3
 
 
@@ -42,7 +42,7 @@ def survey(mesh: Mesh, faces: Sequence[Face], coincident: Sequence[tuple[int, in
         if is_twisted(corners):
             text = f"The {name} of {{}} is twisted or dented. Make it again, or split it."
             problems.append(_problem(mesh, "twisted", text, face))
-        elif fatness(corners) < _SLIVER:
+        elif fatness(corners) < _SLIVER[mesh.dims]:
             text = f"The {name} of {{}} is a sliver, across which weights jump. Delete it, or move an example."
             problems.append(_problem(mesh, "sliver", text, face))
     problems += _coverage(mesh, faces)

@@ -1,16 +1,22 @@
-"""Playing a blend on a timeline, for the preview."""
+"""Playing blends on a timeline, for the preview."""
 
 from __future__ import annotations
+
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..clip import Extra
 from ..maths import ground
+from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
 from ..pose import interpolate
 from .space import Blend, BlendSpace, Motion
 
 _PAUSE = 0.5  # Seconds for which a one-shot holds its last pose before it plays again.
+_STIFFNESS = 4.0  # Covers nine tenths of a step within the smoothing time.
 
 
 class Playhead:
@@ -18,29 +24,61 @@ class Playhead:
 
     def __init__(self, space: BlendSpace, blend: Blend) -> None:
         self.space, self.blend = space, blend
-        self._cycle = space.cycle(blend)
         self._path = ground.from_steps(blend.steps, np.zeros(4))
         self.rewind()
 
+    @cached_property
+    def _cycle(self) -> Motion:
+        return self.space.cycle(self.blend)
+
+    @cached_property
+    def _strides(self) -> int:
+        """How many strides the cycle holds."""
+        for index, part in zip(np.flatnonzero(self.blend.weights), self.blend.parts, strict=True):
+            if self.space.paced[index]:
+                laps = (part.frames[-1] - part.frames[0]) / (len(part.track.pose) - 1)
+                return max(round(laps * self.space.strides[index]), 1)
+        return 1
+
     def rewind(self) -> None:
-        self._shift, self._start = 0, self.blend.start
+        self._shift, self._start = 0.0, self.blend.start
 
     def continue_from(self, earlier: Playhead, frame: float) -> None:
         """Take over at `frame` from another blend, at the same phase and in the same place."""
-        self._shift = round(earlier.phase(frame) * self.blend.frames - frame)
-        if self.space.spec.loop:
-            here, travelled = earlier.placement(frame), self._travelled(frame)
-            yaw = here[YAW] - travelled[YAW]
-            self._start = np.append(ground.placed_at(np.append(here[:3], yaw), -travelled[:3]), yaw)
+        paused = 0.0 if earlier.loops else max(earlier._time(frame) - earlier.blend.frames, 0.0)
+        here = earlier.placement(frame)
+        # One blend's cycle may hold more strides than the next one's, and it is the feet that must not jump.
+        phase = earlier.strides(frame) / self._strides % 1 if earlier.loops else earlier.phase(frame)
+        self._shift = phase * self.blend.frames + paused - frame
+        self._stand_at(here, frame)
+
+    def jump(self, frame: float, to: float) -> None:
+        """Show at `to` the phase that `frame` would have had, back at the start, as when playback comes round."""
+        self._shift += frame - to
+        self._stand_at(self.blend.start, to)
+
+    @property
+    def loops(self) -> bool:
+        return self.space.spec.loop and self.blend.frames > 0
 
     def phase(self, frame: float) -> float:
         """Return how far through its cycle the blend is, from 0 to 1."""
         return self._locate(frame)[1] / max(self.blend.frames, 1)
 
+    def strides(self, frame: float) -> float:
+        """Return how many strides a loop has taken, or how far a one-shot has got."""
+        return (self._locate(frame)[0] + self.phase(frame)) * (self._strides if self.loops else 1)
+
     def placement(self, frame: float) -> np.ndarray:
         """Return the (4,) placement that the character has reached."""
-        travelled = self._travelled(frame)
-        return np.append(ground.placed_at(self._start, travelled[:3]), self._start[YAW] + travelled[YAW])
+        return _after(self._start, self._travelled(frame))
+
+    def ahead(self, frame: float, in_place: bool, seconds: float) -> np.ndarray:
+        """Return the (frames, 4) path from where the character is shown. A one-shot's is the whole of it."""
+        if not self.loops:
+            return ground.from_steps(self.blend.steps, self.blend.start)
+        frames = (int(self._locate(frame)[1]) + np.arange(round(seconds * self.space.spec.fps))) % self.blend.frames
+        return ground.from_steps(self.blend.steps[frames], self.blend.start if in_place else self.placement(frame))
 
     def motion(self, frame: float, in_place: bool) -> Motion:
         """Return the one-frame motion to show."""
@@ -52,11 +90,21 @@ class Playhead:
         placement = self.blend.start if in_place else self.placement(frame)
         return self.space.placed(Motion(self._cycle.pose.sample(at), extras), placement[None])
 
+    def _stand_at(self, here: np.ndarray, frame: float) -> None:
+        if self.space.spec.loop:
+            travelled = self._travelled(frame)
+            yaw = here[YAW] - travelled[YAW]
+            self._start = np.append(ground.placed_at(np.append(here[:3], yaw), -travelled[:3]), yaw)
+
+    def _time(self, frame: float) -> float:
+        time = frame + self._shift
+        return time if self.loops else time % (self.blend.frames + 1 + round(_PAUSE * self.space.spec.fps))
+
     def _locate(self, frame: float) -> tuple[int, float]:
         """Return the number of whole cycles before `frame`, and the frame within its own."""
-        frames, time = self.blend.frames, frame + self._shift
-        if not self.space.spec.loop or not frames:
-            return 0, min(time % (frames + 1 + round(_PAUSE * self.space.spec.fps)), frames)
+        frames, time = self.blend.frames, self._time(frame)
+        if not self.loops:
+            return 0, min(time, frames)
         # As in a bake, the frame on which the first cycle ends shows its last pose, not the next one's first.
         laps = 0 if time == frames else int(time // frames)
         return laps, time - laps * frames
@@ -68,4 +116,67 @@ class Playhead:
         half = lap[YAW] / 2
         stretch = np.sin(laps * half) / np.sin(half) if abs(np.sin(half)) > 1e-9 else laps * np.cos((laps - 1) * half)
         before = np.array([*ground.rotated(lap[:2] * stretch, (laps - 1) * half), laps * lap[UP], laps * lap[YAW]])
-        return np.append(ground.placed_at(before, part[:3]), before[YAW] + part[YAW])
+        return _after(before, part)
+
+
+@dataclass(frozen=True, eq=False)
+class Follower:
+    """A query that follows the request on a critically damped spring. Both are (axes,), in core units."""
+
+    query: np.ndarray
+    velocity: np.ndarray | float = 0.0
+
+    def towards(self, space: BlendSpace, request: np.ndarray, smoothing: np.ndarray, seconds: float) -> Follower:
+        """Return the follower `seconds` later. `smoothing` is (axes,) seconds, and 0 follows at once."""
+        gap = self.query - request
+        gap = np.where([axis.wraps for axis in space.axes], wrap(gap), gap)
+        rate = _STIFFNESS / np.maximum(smoothing, 1e-9)
+        push, decay = self.velocity + rate * gap, np.exp(-rate * seconds)
+        gap, velocity = (gap + push * seconds) * decay, (self.velocity - rate * push * seconds) * decay
+        # Arriving exactly lets the preview stop solving.
+        moving = np.abs(gap) + np.abs(velocity) / rate > 1e-3 * np.ptp(space.ranges, axis=1) + 1e-9
+        return Follower(request + gap * moving, velocity * moving)
+
+
+class Course:
+    """A keyed request, played from frame `first`. A frame looks the same whichever frames were shown before it."""
+
+    def __init__(self, space: BlendSpace, first: int, smoothing: np.ndarray) -> None:
+        self.space, self.first, self.smoothing = space, first, smoothing
+        self._requests = np.zeros((0, len(space.axes)))
+        self._frames: list[tuple[Follower, Playhead]] = []
+        self._shown: tuple[Playhead, Playhead] | None = None
+
+    def playhead(self, requests: np.ndarray) -> Playhead:
+        """Return the playhead for the last of the (frames, axes) requests, which are those from `first` on."""
+        shared = min(len(requests), len(self._requests))
+        known = int(np.append((requests[:shared] != self._requests[:shared]).any(axis=1), True).argmax())
+        if known < len(requests):
+            self._requests = requests[:known]
+            del self._frames[known:]
+            for request in requests[known:]:
+                self._frames.append(self._next(request))
+            self._requests = requests
+        head = self._frames[len(requests) - 1][1]
+        # Only this copy is ever posed, so the others hold no poses.
+        if self._shown is None or self._shown[0] is not head:
+            self._shown = head, copy(head)
+        shown = self._shown[1]
+        shown._shift, shown._start = head._shift, head._start
+        return shown
+
+    def _next(self, request: np.ndarray) -> tuple[Follower, Playhead]:
+        if not self._frames:
+            return Follower(request), Playhead(self.space, self.space.blend(request))
+        follower, earlier = self._frames[-1]
+        follower = follower.towards(self.space, request, self.smoothing, 1 / self.space.spec.fps)
+        if np.array_equal(follower.query, earlier.blend.requested):
+            return follower, earlier
+        head = Playhead(self.space, self.space.blend(follower.query))
+        head.continue_from(earlier, self.first + len(self._frames))
+        return follower, head
+
+
+def _after(start: np.ndarray, move: np.ndarray) -> np.ndarray:
+    """Return the (4,) placement reached from `start` by `move`, which is a placement seen from it."""
+    return np.append(ground.placed_at(start, move[:3]), start[YAW] + move[YAW])

@@ -1,0 +1,223 @@
+"""What a press in the graph does, from the button going down to its release."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.view.canvas import Box
+from ...core.view.graph import Hit
+from .. import preview
+from ..spaces import annotation, cache, editing, request_keys
+from . import placement, state
+from .editor import Editor
+
+_PRECISION = 0.1
+_CLICK = 3  # Pixels that the pointer may slip during a click.
+_MENUS = {"heat": "BLENDSPACE_PT_heat_menu", "options": "BLENDSPACE_PT_view_menu"}
+Hints = tuple[tuple[str, str], ...]  # icon, text
+_PRECISE: Hints = (("EVENT_SHIFT", "Precision"), ("EVENT_CTRL", "Snap"))
+
+
+class Drag:
+    """Does nothing itself, and so swallows a click that would otherwise select what is behind the graph."""
+
+    hints: Hints = ()
+    notice = ""  # to tell the user afterwards
+
+    def __init__(self, context: Any, editor: Editor, hit: Hit, pixel: np.ndarray, extend: bool) -> None:
+        self.graph, self.hit, self.start, self.extend = editor.graph, hit, pixel, extend
+        self.last, self.offset, self.moved = pixel, np.zeros(2), False
+        self.begin(context, editor)
+
+    def follow(self, context: Any, space: Any, pixel: np.ndarray, event: Any) -> None:
+        self.offset = self.offset + (pixel - self.last) * (_PRECISION if event.shift else 1)
+        self.last = pixel
+        self.moved = self.moved or bool(np.linalg.norm(pixel - self.start) > _CLICK * self.graph.style.scale)
+        if self.moved:
+            self.move(context, space, event)
+
+    def begin(self, context: Any, editor: Editor) -> None:
+        pass
+
+    def move(self, context: Any, space: Any, event: Any) -> None:
+        pass
+
+    def finish(self, context: Any, space: Any) -> str:
+        """Return the name of the undo step, if there is something to undo."""
+        return ""
+
+    def cancel(self, context: Any, space: Any) -> None:
+        pass
+
+
+class Button(Drag):
+    def finish(self, context: Any, space: Any) -> str:
+        name, box = next((name, box) for name, _, box in self.graph.frame.buttons if name == self.hit.part)
+        if not box.holds(self.last):
+            return ""
+        if name in _MENUS:
+            bpy.ops.wm.call_panel(name=_MENUS[name], keep_open=name != "heat")
+        elif name == "close":
+            placement.graph_settings(context).show = False
+        else:
+            placement.graph_settings(context).mode = name
+        return ""
+
+
+class Place(Drag):
+    """Moves the graph by its header, or resizes it by its grip."""
+
+    hints = (("EVENT_SHIFT", "Precision"),)
+
+    def begin(self, context: Any, editor: Editor) -> None:
+        stored = placement.graph_settings(context)
+        self.before = stored.corner[:], stored.size[:]
+        self.box = np.array(placement.graph_box(context, self.graph.style.scale))
+
+    def move(self, context: Any, space: Any, event: Any) -> None:
+        # A graph of one axis is drawn lower than its box, and its grip must stay under the pointer.
+        stretch = (self.box[3] - self.box[1]) / self.graph.frame.box.height
+        shift = np.append([0, 0], self.offset * (1, stretch)) if self.hit.part == "grip" else np.tile(self.offset, 2)
+        placement.store_box(context, Box(*(self.box + shift)), self.graph.style.scale)
+
+    def cancel(self, context: Any, space: Any) -> None:
+        stored = placement.graph_settings(context)
+        stored.corner, stored.size = self.before
+
+
+class Scrub(Drag):
+    """Moves the request. With auto-key on during playback, it records the whole drag."""
+
+    hints = _PRECISE
+
+    def begin(self, context: Any, editor: Editor) -> None:
+        space, self.request = editor.space, editor.request
+        self.before = [axis.value for axis in space.axes]
+        self.recorded: dict[float, list[float]] = {}
+        handle = self.graph.on_screen(editor.request)
+        grabbed = self.hit.part == "request"
+        self.anchor = handle if grabbed or self.extend else self.start
+        self.hit, clicked = Hit("request"), self.hit
+        if clicked.part == "example" and not self.extend:
+            mark = self.graph.model.marks[clicked.index]
+            annotation.select(space, [mark.row], mark.row)
+            self._ask(context, space, np.array(mark.position))
+        elif not grabbed and not self.extend:
+            self._ask(context, space, self.graph.chart.position(self.start, self.request, inside=True))
+        else:
+            preview.hold(space, self.before)
+
+    def move(self, context: Any, space: Any, event: Any) -> None:
+        self._ask(context, space, self.graph.chart.position(self.anchor + self.offset, self.request, event.ctrl, True))
+
+    def finish(self, context: Any, space: Any) -> str:
+        preview.let_go()
+        values = [axis.value for axis in space.axes]
+        shown = self.graph.model.plane.indices
+        moved = [index for index, value in enumerate(values) if index in shown or value != self.before[index]]
+        axes = request_keys.auto_keyed(space, moved, context.scene)
+        if axes:
+            keys = {**self.recorded, context.scene.frame_current: values}
+            self.notice = request_keys.key_request(space, {at: {i: row[i] for i in axes} for at, row in keys.items()})
+        return "Scrub Blend Space"
+
+    def cancel(self, context: Any, space: Any) -> None:
+        preview.hold(space, self.before)
+        preview.let_go()
+
+    def _ask(self, context: Any, space: Any, position: np.ndarray) -> None:
+        self.request = position
+        values = (position / [axis.kind.in_core for axis in self.graph.model.space.axes]).tolist()
+        preview.hold(space, values)
+        if context.screen.is_animation_playing:
+            self.recorded[context.scene.frame_current] = values
+
+
+class MoveExamples(Drag):
+    """Selects an example, and moves the selection. An axis becomes manual only if the drag changes it."""
+
+    hints = (*_PRECISE, ("EVENT_X", "Across Only"), ("EVENT_Y", "Up Only"))
+
+    def begin(self, context: Any, editor: Editor) -> None:
+        self.mark, self.free = self.graph.model.marks[self.hit.index], self.graph.model.plane.indices
+        self.before = annotation.selected_rows(editor.space), editor.space.active_example
+        rows = self.before[0] if self.extend or self.mark.selected else []
+        annotation.select(editor.space, {*rows, self.mark.row}, self.mark.row)
+        self.marks = [mark for mark in self.graph.model.marks if mark.row in {*rows, self.mark.row}]
+
+    def move(self, context: Any, space: Any, event: Any) -> None:
+        chart, start = self.graph.chart, np.array(self.mark.position)
+        if event.type in ("X", "Y") and event.value == "PRESS":
+            only = chart.plane.indices[-1:] if event.type == "Y" else chart.plane.indices[:1]
+            self.free = chart.plane.indices if self.free == only else only
+        origin = chart.pixels(start)
+        target = chart.position(origin + self.offset, start, event.ctrl)
+        shift = np.zeros(len(start))
+        for index in self.free:
+            alone = np.where(np.arange(len(start)) == index, target, start)
+            slip = np.linalg.norm(chart.pixels(alone) - origin) / self.graph.style.scale
+            shift[index] = (target - start)[index] * (slip > (0.01 if event.shift or event.ctrl else _CLICK))
+        state.pointer.moved = {mark.row: tuple((mark.position + shift).tolist()) for mark in self.marks}
+
+    def finish(self, context: Any, space: Any) -> str:
+        if not self.moved:
+            rows = set(self.before[0]) ^ {self.mark.row} if self.extend else {self.mark.row}
+            annotation.select(space, rows)
+            return "Select Example"
+        axes = self.graph.model.space.axes
+        for mark in self.marks:
+            pairs = zip(axes, state.pointer.moved[mark.row], mark.position, strict=True)
+            editing.set_position(space, mark.row, {a.name: new / a.kind.in_core for a, new, old in pairs if new != old})
+        cache.compiled(space)  # Now, so that the example is not seen to go back for a moment.
+        return "Move Example"
+
+    def cancel(self, context: Any, space: Any) -> None:
+        annotation.select(space, *self.before)
+
+
+class Restore(Drag):
+    def finish(self, context: Any, space: Any) -> str:
+        if self.moved:
+            return ""
+        annotation.restore_position(space, self.graph.model.marks[self.hit.index].row)
+        return "Restore Measured Position"
+
+
+class Select(Drag):
+    """A drag selects a box of examples; a click selects the corners of a face or of a problem, or nothing."""
+
+    hints = (("EVENT_SHIFT", "Add to Selection"),)
+
+    def move(self, context: Any, space: Any, event: Any) -> None:
+        well = self.graph.frame.well
+        corners = np.clip([self.start, self.last], well[:2], well[2:])
+        state.pointer.lasso = Box(*corners.min(axis=0), *corners.max(axis=0))
+
+    def finish(self, context: Any, space: Any) -> str:
+        graph, model, lasso = self.graph, self.graph.model, state.pointer.lasso
+        if lasso:
+            chosen = tuple(index for index, point in enumerate(graph.points) if lasso.holds(point))
+        elif self.hit.part == "problem":
+            chosen = graph.problems[self.hit.index].examples
+        else:
+            faces = model.usable_faces if "faces" in model.shows else []
+            face = model.mesh.face_at(faces, graph.chart.position(self.start, graph.base))
+            chosen = () if face is None else faces[face]
+        kept = annotation.selected_rows(space) if self.extend else []
+        annotation.select(space, {*kept, *(model.marks[index].row for index in chosen)})
+        return "Select Examples"
+
+
+def drag_for(hit: Hit, editor: Editor) -> type[Drag]:
+    if hit.part in ("header", "grip"):
+        return Place
+    if any(hit.part == name for name, _, _ in editor.graph.frame.buttons):
+        return Button
+    if hit.part == "panel" or not editor.is_current:
+        return Drag
+    if not editor.editing or hit.part == "request":
+        return Scrub
+    return {"example": MoveExamples, "ghost": Restore}.get(hit.part, Select)

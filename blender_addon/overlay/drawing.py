@@ -1,0 +1,147 @@
+"""The viewport's two draw handlers: the stage and the path in the scene, and the graph over it."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import SpaceView3D
+
+from ...core.errors import BlendSpaceError
+from ...core.space.playhead import Playhead
+from ...core.space.space import Blend, BlendSpace
+from ...core.view import frame, live, stage
+from ...core.view.canvas import Box, Canvas, Text, faded
+from ...core.view.labels import place_labels
+from ...core.view.model import Model
+from ...core.view.style import Style
+from .. import preview
+from ..actions.rig import metres_per_unit
+from ..preferences import current_style
+from ..spaces import cache
+from ..spaces.properties import settings
+from . import painting, placement, state
+from .editor import Editor, editor_in, shown_space
+
+_PATH_SECONDS = 2.0
+_handles: list[Any] = []
+_limbs = lru_cache(maxsize=1)(stage.limbs_of)
+
+
+@lru_cache(maxsize=1)
+def _stage(model: Model, size: float, figure_size: float, style: Style) -> stage.Stage:
+    return stage.Stage(model, _limbs(model.space), size, figure_size, style)
+
+
+def _blend(space: Any, built: BlendSpace) -> Blend | None:
+    try:
+        return preview.shown_blend(space, built)
+    except BlendSpaceError:  # The panel shows it.
+        return None
+
+
+def _staged(context: Any, space: Any, style: Style) -> tuple[stage.Stage, Blend] | None:
+    model = state.model_of(space, context.scene, cache.peek(space)) if space.view.show_stage else None
+    blend = model and _blend(space, model.space)
+    return (_stage(model, space.view.stage_size, space.view.figure_size, style), blend) if model and blend else None
+
+
+def _draw_scene() -> None:
+    context: Any = bpy.context
+    space = shown_space(context) if placement.has_overlays(context) else None
+    if space is None:
+        return
+    style, now, units = current_style(context), context.scene.frame_current_final, 1 / metres_per_unit(context.scene)
+    head = preview.playhead(space.id_data)
+    if head and space.view.show_path:
+        path = head.ahead(now, settings(space.id_data).preview_in_place, _PATH_SECONDS)
+        shapes = stage.path_shapes(path, head.space.spec.fps, head.space.skeleton.size, style)
+        painting.paint_shapes(shapes, units, 2.5 * style.scale)
+    if staged := _staged(context, space, style):
+        shown, blend = staged
+        built = shown.model.space
+        strides = (head or Playhead(built, blend)).strides(now)
+        painting.paint_shapes(shown.shapes(blend, strides, now / built.spec.fps), units, 1.2 * style.scale)
+
+
+def _draw_screen() -> None:
+    context: Any = bpy.context
+    space = shown_space(context) if placement.has_overlays(context) else None
+    if space is None:
+        return
+    style, editor = current_style(context), editor_in(context)
+    if space.view.show_names and (staged := _staged(context, space, style)):
+        covered = editor.graph.frame.box if editor else Box(0, 0, 0, 0)
+        painting.paint(_stage_names(context, *staged, covered), style, context.window)
+    blend = editor and _blend(space, editor.graph.model.space)
+    if editor and blend:
+        _draw_graph(context, editor, blend)
+    elif placement.has_graph(context) and (box := placement.graph_box(context, style.scale)):
+        canvas, compiled = Canvas(), cache.peek(space)
+        waiting = "Measuring the actions\u2026" if compiled.space is None else "This request cannot be blended."
+        live.draw_notice(canvas, compiled.error or waiting, box, style)
+        painting.paint(canvas, style, context.window)
+
+
+def _draw_graph(context: Any, editor: Editor, blend: Blend) -> None:
+    graph, style, pointer = editor.graph, editor.graph.style, state.pointer
+    here = pointer.region == context.region.as_pointer()
+    # Looked up afresh, since an edit by keyboard can change what lies under a pointer that has not moved.
+    hit = graph.hit(pointer.pixel, editor.request) if here and pointer.hit and not pointer.dragging else None
+    middle, top, card = Canvas(), Canvas(), Canvas()
+    live.draw_weights(middle, graph, blend)
+    lit = here and pointer.hit is not None and (hit or pointer.hit).part == "request"
+    live.draw_request(top, graph, editor.request, blend, lit)
+    live.draw_footer(top, graph, editor.request, blend)
+    sliced = [f"{scale.axis.label.lower()} {scale.text(editor.request[scale.index])}" for scale in graph.model.hidden]
+    title = f"At {', '.join(sliced)}" if sliced else editor.space.name
+    frame.draw_header(top, graph.frame, style, title, placement.graph_settings(context).mode, hit.part if hit else "")
+    if here and pointer.lasso:
+        top.box(pointer.lasso, faded(style.text, 0.08), 0, style.dim)
+    if hit and (lines := live.describe_hit(graph, hit, blend, editor.editing)):
+        bounds = placement.free_box(context.area, context.region)
+        live.draw_card(card, lines, pointer.pixel, bounds, style, hit.part in ("example", "ghost"))
+    for canvas in (graph.back, middle, graph.front, top, card):
+        painting.paint(canvas, style, context.window, halo=canvas is graph.front)
+
+
+def _stage_names(context: Any, shown: stage.Stage, blend: Blend, covered: Box) -> Canvas:
+    """Name the axes, and the figures that are selected or in the blend: the rest would be a thicket."""
+    style, marks, region = shown.style, shown.model.marks, context.region
+    labels = [(text, point, style.dim) for text, point in shown.labels]
+    for index in np.argsort(-blend.weights).tolist():
+        weight = blend.weights[index]
+        if weight >= 0.05 or marks[index].selected:
+            color = style.active if marks[index].selected else faded(np.add(marks[index].color, 1) / 2, 1.0)
+            labels.append((f"{marks[index].name}: {weight:.0%}", shown.feet[index], color))
+    world = np.array([point for _, point, _ in labels]) / metres_per_unit(context.scene)
+    clip = np.column_stack([world, np.ones(len(world))]) @ np.array(context.region_data.perspective_matrix).T
+    ahead = np.flatnonzero(clip[:, 3] > 1e-6)
+    pixels = (clip[ahead, :2] / clip[ahead, 3:] + 1) / 2 * (region.width, region.height)
+    pad = 4 * style.scale
+    sizes = np.array([(style.width(labels[index][0]) + 2 * pad, style.line) for index in ahead]).reshape(-1, 2)
+    # Each figure stands on its point, so the name goes below it.
+    pixels[:, 1] -= 1.7 * style.line
+    free = placement.free_box(context.area, region)
+    boxes = place_labels(pixels, sizes, free, 0.0, np.array([covered]))
+    named = [(labels[i], box) for i, box, at in zip(ahead, boxes, pixels, strict=True) if box and free.holds(at)]
+    canvas = Canvas([Text(text, box.left + pad, box.centre[1], color) for (text, _, color), box in named])
+    for _, box in named:
+        canvas.box(box, faded(style.well, 0.8), pad)
+    return canvas
+
+
+def register() -> None:
+    _handles.append(SpaceView3D.draw_handler_add(_draw_scene, (), "WINDOW", "POST_VIEW"))
+    _handles.append(SpaceView3D.draw_handler_add(_draw_screen, (), "WINDOW", "POST_PIXEL"))
+
+
+def unregister() -> None:
+    while _handles:
+        SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+    _stage.cache_clear()
+    _limbs.cache_clear()
+    painting.forget()
+    cache.redraw()

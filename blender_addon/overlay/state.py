@@ -1,0 +1,149 @@
+"""What the overlay shows, gathered from the saved settings and kept while they stay the same.
+
+It holds plain values only, so undo cannot leave it pointing at freed data. It reads no action and solves nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bpy.app.handlers import persistent
+
+from ...core.view import heat, reach
+from ...core.view.canvas import Box
+from ...core.view.chart import Plane, make_scales
+from ...core.view.graph import Graph, Hit
+from ...core.view.model import Mark, Model
+from ...core.view.style import Style
+from ..exporting import default_grid
+from ..spaces import cache
+from ..spaces.annotation import colors_of, tags_of
+from ..spaces.faces import compiled_faces, face_rows
+from ..spaces.recipe import example_names
+from . import jobs
+
+_SHOWS = ("names", "weights", "hull", "faces", "problems")
+_KEPT_GRAPHS = 4  # one for each viewport
+
+
+@dataclass
+class Pointer:
+    """What the gizmo tells the drawing."""
+
+    region: int = 0  # its `as_pointer()`
+    hit: Hit | None = None
+    pixel: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    dragging: bool = False
+    moved: Mapping[int, tuple[float, ...]] = field(default_factory=dict)  # positions by row, until they are dropped
+    lasso: Box | None = None
+
+
+@dataclass
+class _Kept:
+    owner: tuple[int, str] | None = None
+    model: Model | None = None
+    graphs: dict[Any, Graph] = field(default_factory=dict)
+    # A muted example is not compiled, so it is shown where it last was.
+    last_seen: dict[Any, tuple[tuple[float, ...], tuple[float, ...]]] = field(default_factory=dict)
+    results: dict[Any, np.ndarray] = field(default_factory=dict)
+
+
+pointer = Pointer()
+_kept = _Kept()
+
+
+def model_of(space: Any, scene: Any, state: cache.State) -> Model | None:
+    """Return the space's model. While the compiled space is behind the settings, that is the last one."""
+    owner = space.id_data.session_uid, space.name
+    if owner != _kept.owner:
+        _kept.owner, _kept.model, _kept.results = owner, None, {}
+    built, view = state.space, space.view
+    if built is None or not state.is_current:
+        return _kept.model if built else None
+    marks = _marks(space, state)
+    # The scales stand still while an example is dragged.
+    settled = np.array([position for mark in marks for position in (mark.position, mark.extracted)])
+    scales = make_scales(built.axes, built.ranges, settled, scene.unit_settings.system == "IMPERIAL")
+    grids = {"NONE": (), "EXPORT": default_grid(len(built.axes)), "BAKE": [axis.grid_points for axis in space.axes]}
+    model = Model(
+        space=built,
+        scales=tuple(scales),
+        plane=Plane.of(scales, view.axis_x, view.axis_y, view.use_polar),
+        marks=tuple(replace(m, position=pointer.moved[m.row]) if m.row in pointer.moved else m for m in marks),
+        active=next((index for index, mark in enumerate(marks) if mark.row == space.active_example), None),
+        faces=tuple(compiled_faces(face_rows(space), state.rows)),
+        grid=tuple(grids[view.grid]),
+        grid_is_closed=view.grid == "EXPORT",
+        heat_map=view.heat_map or "NONE",
+        shows=frozenset(name for name in _SHOWS if getattr(view, f"show_{name}")),
+    )
+    if model != _kept.model:
+        _kept.model = model
+    return _kept.model
+
+
+def graph_of(model: Model, box: Box, style: Style, request: np.ndarray) -> Graph:
+    """Return the graph of the slice through the (axes,) `request`, with as much of its slow parts as is ready."""
+    space, plane = model.space, model.plane
+    base = request.copy()
+    base[plane.indices] = 0.0
+    where = (space, plane, base.tobytes())
+    jobs.new_round()
+    band = shaded = curves = None
+    convex = "hull" in model.shows and reach.is_convex(space, plane)
+    if "hull" in model.shows and not convex:
+        band = _latest("hull", where, partial(reach.probed_band, space, plane, base))
+    if model.heat_map != "NONE":
+        kind = heat.HEAT_MAPS[model.heat_map]
+        shaded = _latest(kind.sample, where, partial(heat.sampled, space, plane, base, kind))
+    if plane.v is None and not plane.polar and "weights" in model.shows:
+        curves = _latest(heat.weights_at, where, partial(heat.sampled, space, plane, base, heat.HEAT_MAPS["WEIGHT"]))
+
+    # The graph that is kept under this key holds the model and the arrays, so their ids cannot be used again.
+    key = (id(model), box, style, where[2], id(band), id(shaded), id(curves))
+    if key not in _kept.graphs:
+        if convex:
+            band = reach.convex_band(np.clip(plane.fractions(model.positions[: model.count]), -0.05, 1.05))
+        _kept.graphs[key] = Graph(model, box, style, base, band, shaded, curves)
+        if len(_kept.graphs) > _KEPT_GRAPHS:
+            del _kept.graphs[next(iter(_kept.graphs))]
+    return _kept.graphs[key]
+
+
+def _latest(name: Any, where: tuple[Any, ...], start: Any) -> np.ndarray | None:
+    """While a new slice is on its way, the one before stands in, so that a slider does not make the graph flicker."""
+    found, key = jobs.result((name, *where), start), (name, *where[:2])
+    if found is not None:
+        _kept.results = {other: kept for other, kept in _kept.results.items() if other[1] is where[0]} | {key: found}
+    return _kept.results.get(key)
+
+
+def _marks(space: Any, state: cache.State) -> list[Mark]:
+    built: Any = state.space
+    names, axes = example_names(space), tuple(axis.name for axis in built.axes)
+    extracted = np.where([axis.is_manual for axis in built.axes], built.positions, built.extracted)
+    for row, position, measured in zip(state.rows, built.positions.tolist(), extracted.tolist(), strict=True):
+        _kept.last_seen[_kept.owner, axes, names[row]] = tuple(position), tuple(measured)
+    marks, colors = [], colors_of(space)
+    for row in (*state.rows, *sorted(set(range(len(names))) - set(state.rows))):
+        example, seen = space.examples[row], _kept.last_seen.get((_kept.owner, axes, names[row]))
+        if seen:
+            kind = "real" if example.playback_scale == 1 else "scaled"
+            color, tags = colors[row], tuple(tags_of(example))
+            marks.append(Mark(row, names[row], *seen, color, kind, example.select, example.note, tags))
+    return marks
+
+
+@persistent
+def forget(*_: Any) -> None:
+    vars(_kept).update(vars(_Kept()))
+    pointer.hit, pointer.moved = None, {}
+    jobs.forget()
+
+
+HANDLERS = {"load_pre": forget}
+unregister = forget

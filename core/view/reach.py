@@ -1,0 +1,71 @@
+"""The region of a plane that mixes of the examples reach, as a band: (columns, 2, 2) fractions, lower then upper."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+
+import numpy as np
+
+from ..space.space import BlendSpace
+from .chart import Plane
+
+_COLUMNS, _ROWS, _HALVINGS, _BATCH = 49, 7, 7, 16
+Work = Generator[np.ndarray | None, None, None]  # yields None for a pause, or a result that is better than the last
+
+
+def is_convex(space: BlendSpace, plane: Plane) -> bool:
+    """Return whether the region is just the convex hull of the positions."""
+    bent = any(axis.name in ("travel_angle", "slope") or axis.limits for axis in space.axes)
+    return len(space.axes) == len(plane.scales) and not bent
+
+
+def convex_band(points: np.ndarray) -> np.ndarray:
+    """Return the band of the convex hull of (count, 2) points."""
+    columns = np.unique(points[:, 0])
+    start, end = points[:, None], points[None]
+    run = (end - start)[..., 0]
+    edges = np.full((len(columns), 2, 2), columns[:, None, None])
+    for row, column in enumerate(columns):
+        along = (column - start[..., 0]) / np.where(run > 0, run, 1.0)
+        crosses = (start[..., 0] <= column) & (column <= end[..., 0])
+        heights = (start[..., 1] + along * (end - start)[..., 1])[crosses]
+        edges[row, :, 1] = heights.min(), heights.max()
+    return edges
+
+
+def probed_band(space: BlendSpace, plane: Plane, base: np.ndarray) -> Work:
+    """Find the band by asking the layout, in the slice through the (axes,) `base`. Empty columns are NaN."""
+    known = np.clip(plane.fractions(space.positions), 0, 1)
+    # The outline has its corners at the examples.
+    columns = np.unique(np.round(np.append(np.linspace(0, 1, _COLUMNS if plane.v else 4 * _COLUMNS), known[:, 0]), 5))
+    rows = np.linspace(0, 1, _ROWS) if plane.v else known[:1, 1]
+    nearest = known[np.abs(columns[:, None] - known[:, 0]).argmin(axis=1), 1]
+    heights = np.sort(np.column_stack([np.tile(rows, (len(columns), 1)), nearest]), axis=1)
+    inside = yield from _reached(space, plane, base, columns, heights)
+
+    lower = np.where(inside, heights, np.inf).min(axis=1)
+    good = np.column_stack([lower, np.where(inside, heights, -np.inf).max(axis=1)])
+    good[~inside.any(axis=1)] = np.nan
+    bad = np.clip(good + np.array([-1, 1]) / (_ROWS - 1), 0, 1)
+    for _ in range(_HALVINGS if plane.v else 0):
+        middle = np.where(good == bad, np.nan, (good + bad) / 2)
+        inside = yield from _reached(space, plane, base, columns, middle)
+        good, bad = np.where(inside, middle, good), np.where(inside | np.isnan(middle), bad, middle)
+    yield np.stack(np.broadcast_arrays(columns[:, None], good), axis=-1)
+
+
+def _reached(
+    space: BlendSpace, plane: Plane, base: np.ndarray, columns: np.ndarray, heights: np.ndarray
+) -> Generator[None, None, np.ndarray]:
+    asked = np.isfinite(heights)
+    queries = plane.positions(np.stack(np.broadcast_arrays(columns[:, None], heights), axis=-1)[asked], base)
+    found = np.zeros(len(queries), bool)
+    for first in range(0, len(queries), _BATCH):
+        part = queries[first : first + _BATCH]
+        nearest = space.layout.solve(part)[0]
+        misses = [axis.miss(*pair) > 1 for axis, *pair in zip(space.axes, nearest.T, part.T, strict=True)]
+        found[first : first + _BATCH] = ~np.any(misses, axis=0)
+        yield None
+    inside = np.zeros(heights.shape, bool)
+    inside[asked] = found
+    return inside

@@ -1,0 +1,100 @@
+"""The preview of a request that is keyed, smoothed or changed on the way."""
+
+import bpy
+import numpy as np
+import pytest
+from blendspace.blender_addon import api, preview
+from blendspace.blender_addon.actions.slots import all_curves, assign
+from blendspace.blender_addon.demo.character import add_character
+from blendspace.blender_addon.spaces import cache, fingerprints
+from blendspace.blender_addon.spaces.request_keys import key_request, request_curves
+from blendspace.core.space.playhead import Follower, Playhead
+from pytest import approx
+
+
+@pytest.fixture
+def space():
+    rig, actions = add_character(bpy.context.scene)
+    names = ("Walk", "Walk_Left", "Run", "Run_Left")
+    return api.new_space(rig, [actions[name] for name in names], ["speed", "turn_rate"])
+
+
+def heads(space, frame):
+    bpy.context.scene.frame_set(frame)
+    rig = space.id_data.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return np.array([rig.matrix_world @ bone.head for bone in rig.pose.bones])
+
+
+def test_a_keyed_request_plays_without_a_jump_and_the_same_in_any_order(space):
+    key_request(space, {10: {0: 1.4, 1: 0.0}, 40: {0: 4.0, 1: 0.0}})
+    api.set_preview(space, in_place=False)
+    late = heads(space, 50)
+    played = np.array([heads(space, frame) for frame in range(51)])
+    assert played[50] == approx(late, abs=1e-6)
+    speeds = np.linalg.norm(np.diff(played[:, 0], axis=0), axis=1) * 30
+    assert speeds == approx([request_curves(space)[0].evaluate(frame) for frame in range(50)], abs=0.02)
+    assert np.linalg.norm(np.diff(played, axis=0), axis=-1).max() < 0.35
+
+
+def test_smoothing_delays_a_keyed_step(space):
+    key_request(space, {0: {0: 1.4}, 1: {0: 4.0}})
+    space.axes[0].smoothing = 0.5
+    api.set_preview(space)
+    shown = []
+    for frame in (3, 15, 60):
+        heads(space, frame)
+        shown.append(preview.playhead(space.id_data).blend.requested[0])
+    assert shown[0] < 2 and shown[1] == approx(1.4 + 0.9 * 2.6, abs=0.05) and shown[2] == 4
+
+
+def test_smoothing_takes_a_direction_the_short_way_round():
+    rig, actions = add_character(bpy.context.scene)
+    built = cache.compiled(api.new_space(rig, [a for n, a in actions.items() if "Strafe" in n], ["travel_angle"]))
+    follower = Follower(np.radians([170])).towards(built, np.radians([-170]), np.array([0.5]), 0.2)
+    assert np.cos(follower.query[0]) < np.cos(np.radians(170))
+
+
+def test_another_blend_takes_over_in_phase_and_in_place(space):
+    built = cache.compiled(space)
+    walk, run = (Playhead(built, built.blend(np.array(query))) for query in ((1.4, 0.8), (4.0, 0.0)))
+    run.continue_from(walk, 77)
+    assert run.phase(77) == approx(walk.phase(77)) and run.placement(77) == approx(walk.placement(77))
+
+
+def test_keys_never_go_into_a_source_action_or_a_bake(space):
+    rig, baked = space.id_data, api.bake(space)["actions"][0]["name"]
+    for action in (bpy.data.actions[name] for name in ("Walk", "Sprint", baked)):
+        assign(rig, action)
+        before = fingerprints.of_action(action)
+        assert action.name in key_request(space, {1: {0: 2.0}})
+        assert fingerprints.of_action(action) == before and action.users
+        assert rig.animation_data.action.name == "Mannequin Requests"
+    assert key_request(space, {2: {0: 3.0}}) == ""
+
+
+def test_keys_stay_with_their_axis_when_an_earlier_axis_or_space_is_removed(space):
+    rig = space.id_data
+    second = api.new_space(rig, [bpy.data.actions["Walk"], bpy.data.actions["Run_Left"]], ["speed", "turn_rate"])
+    key_request(rig.blend_spaces.spaces[0], {1: {1: 11.0}})
+    key_request(second, {1: {0: 2.0, 1: 33.0}})
+    api.remove_space(rig.blend_spaces.spaces[0])
+    api.remove_axis(api.find_space(), "speed")
+    (curve,) = all_curves(rig.animation_data.action)
+    assert curve.data_path == api.find_space().axes[0].path_from_id("value") and curve.evaluate(1) == 33
+
+
+def test_a_slider_honours_auto_key(space):
+    space.axes[0].slider = 50
+    assert not request_curves(space)
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    space.axes[0].slider = 100
+    assert list(request_curves(space)) == [0] and request_curves(space)[0].evaluate(1) == approx(4, abs=1e-3)
+
+
+def test_with_the_preview_off_a_frame_change_does_no_work(space, monkeypatch):
+    api.set_preview(space)
+    api.set_preview(space, False)
+    calls = []
+    monkeypatch.setattr(preview, "_show", lambda *arguments, **_: calls.append(arguments))
+    bpy.context.scene.frame_set(5)
+    assert not calls

@@ -1,0 +1,76 @@
+"""The installed extension's command, on Blender's own executable."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import bpy
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("command")
+
+
+@pytest.fixture(scope="module")
+def blender(folder):
+    """Runs a Blender that has the zip installed, and sees nothing of the checkout."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment["BLENDER_USER_RESOURCES"] = str(folder)
+
+    def run(*arguments):
+        command = [bpy.app.binary_path, "--offline-mode", "--background", "--command", *map(str, arguments)]
+        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
+
+    built = run("extension", "build", "--source-dir", ROOT, "--output-filepath", "blendspace.zip")
+    assert built.returncode == 0, built.stdout + built.stderr
+    run("extension", "install-file", "--repo", "user_default", "--enable", "blendspace.zip")
+    assert (folder / "extensions" / "user_default" / "blendspace" / "blender_manifest.toml").exists()
+    return run
+
+
+@pytest.fixture(scope="module")
+def space_file(folder):
+    import blendspace
+    from blendspace.blender_addon import api
+    from blendspace.blender_addon.demo.character import add_character
+
+    blendspace.register()
+    bpy.ops.wm.read_homefile(use_empty=True)
+    rig, actions = add_character(bpy.context.scene)
+    api.new_space(rig, [actions[name] for name in ("Walk", "Walk_Left", "Run", "Run_Left")], ["speed", "turn_rate"])
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "space.blend"))
+    return "space.blend"
+
+
+def test_bake_exits_0_prints_only_its_json_and_writes_the_action(blender, space_file, folder):
+    done = blender("blendspace", "bake", space_file, "--at", "speed=2.5,turn_rate=20", "--out", "baked.blend", "--json")
+    assert done.returncode == 0, done.stdout + done.stderr
+    (action,) = json.loads(done.stdout)["actions"]
+    assert action["measured"] == pytest.approx({"speed": 2.5, "turn_rate": 20}, abs=0.02)
+    with bpy.data.libraries.load(str(folder / "baked.blend")) as (saved, _):
+        assert action["name"] in saved.actions
+
+
+def test_a_check_that_fails_exits_1(blender, space_file):
+    done = blender("blendspace", "check", space_file, "--grid", "3x3", "--limit", "steepness=0.001")
+    assert done.returncode == 1 and "Traceback" not in done.stderr and "steepness" in done.stdout.casefold()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["space.blend", "--at", "sped=2", "--out", "no.blend"], 'Did you mean "speed"'),
+        (["missing.blend", "--at", "speed=2", "--out", "no.blend"], "missing.blend"),
+        (["space.blend", "--out", "no.blend", "--frobnicate"], "usage"),
+    ],
+)
+def test_bad_input_exits_2_with_a_message_and_writes_nothing(blender, space_file, folder, arguments, words):
+    done = blender("blendspace", "bake", *arguments)
+    assert done.returncode == 2
+    assert words in done.stderr and "Traceback" not in done.stderr
+    assert not (folder / "no.blend").exists()
