@@ -18,7 +18,7 @@ from ...core.errors import BlendSpaceError
 from ...core.progress import Progress
 from ...core.skeleton import OBJECT
 from ...core.space.space import Blend, BlendSpace
-from ..actions.reading import read_clips, source_range
+from ..actions.reading import Source, read_clips, source_range
 from ..actions.rig import needs_blender
 from . import fingerprints, saved_pose
 from .properties import BlendSpaceSettings, edited, settings
@@ -123,20 +123,13 @@ def redraw() -> None:
 def _refresh(space: BlendSpaceSettings, slot: _Slot, recipe: Recipe, progress: Progress | None) -> None:
     global _reading
     rig, sources = _rig(space), recipe.sources(space)
-    actions = {key.action: source.action for key, source in sources.items()}
-    suspects, slot.suspects = slot.suspects, set()
     _reading = True
     try:
-        known = {uid: slot.action_prints[uid] for uid in slot.action_prints.keys() - suspects}
-        prints = {uid: known.get(uid) or fingerprints.of_action(action) for uid, action in actions.items()}
-        stale = not sources.keys() <= slot.clips.keys() or not prints.items() <= slot.action_prints.items()
-        stale = stale or (rig.session_uid in suspects and fingerprints.of_rig(rig, slot.driven) != slot.rig_print)
-        if not stale and recipe == slot.recipe:
+        _drop_stale_clips(rig, slot, sources)
+        if sources.keys() <= slot.clips.keys() and recipe == slot.recipe:
             return
-        if stale:
-            slot.clips, slot.action_prints = {}, prints
-            with saved_pose.as_the_user_left_it(rig):
-                slot.clips = dict(zip(sources, read_clips(rig, list(sources.values()), progress), strict=True))
+        with saved_pose.as_the_user_left_it(rig):
+            slot.clips = _with_missing_clips(rig, slot.clips, sources, progress)
         keys = [entry.clip for entry in recipe.entries]
         ranges = [source_range(sources[key], rig) for key in keys]
         built = BlendSpace(recipe.spec([slot.clips[key] for key in keys], ranges), slot.state.space)
@@ -152,6 +145,38 @@ def _refresh(space: BlendSpaceSettings, slot: _Slot, recipe: Recipe, progress: P
     finally:
         _reading = False
     slot.recipe, slot.state, slot.blend = recipe, state, None
+
+
+def _drop_stale_clips(rig: Object, slot: _Slot, sources: dict[ClipKey, Source]) -> None:
+    before = slot.action_prints
+    slot.action_prints = prints = {uid: before[uid] for uid in before.keys() - slot.suspects}
+    slot.suspects = set()
+    for key, source in sources.items():
+        if key.action not in prints:
+            prints[key.action] = fingerprints.of_action(source.action)
+    same_rig = fingerprints.of_rig(rig, slot.driven) == slot.rig_print
+    slot.clips = {
+        key: clip for key, clip in slot.clips.items() if same_rig and prints.get(key.action) == before[key.action]
+    }
+
+
+def _with_missing_clips(
+    rig: Object, clips: dict[ClipKey, Clip], sources: dict[ClipKey, Source], progress: Progress | None
+) -> dict[ClipKey, Clip]:
+    def read(keys: list[ClipKey]) -> dict[ClipKey, Clip]:
+        return dict(zip(keys, read_clips(rig, [sources[key] for key in keys], progress), strict=True))
+
+    missing = [key for key in sources if key not in clips]
+    if not missing:
+        return clips
+    new = read(missing)
+    if len(new) == len(sources):
+        return new
+    # Keys on the object, or on what constraints may read, change what is at rest in the other clips.
+    if any(c.keyed[OBJECT].any() or (c.extras and c.evaluated is not None) for c in (*clips.values(), *new.values())):
+        return read(list(sources))
+    skeleton = next(iter(clips.values())).skeleton
+    return clips | {key: replace(clip, skeleton=skeleton) for key, clip in new.items()}
 
 
 def _catch_up() -> None:

@@ -27,6 +27,7 @@ class ClipKey:
     frames: tuple[float, float] | None
     whole_range: tuple[float, float]  # the action's own, if it is set by hand
     slot: str
+    fps: float
 
 
 @dataclass(frozen=True)
@@ -141,4 +142,4 @@ def _clip_key(example: ExampleSettings) -> ClipKey:
     action = example.action
     frames = (example.frame_start, example.frame_end) if example.use_frame_range else None
     whole = (action.frame_start, action.frame_end) if action.use_frame_range else (0.0, 0.0)
-    return ClipKey(action.session_uid, action.name, frames, whole, example.slot)
+    return ClipKey(action.session_uid, action.name, frames, whole, example.slot, frame_rate(scene_of(example.id_data)))

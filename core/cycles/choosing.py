@@ -17,7 +17,7 @@ from ..space.axes import MANUAL
 from .strides import Stride, find_strides
 
 _OFF_COURSE = np.radians(25)
-_SAME_TURN = np.radians(4)  # A second.
+_SAME_TURN = np.radians(8)  # A second.
 _OTHER_POSTURE = 0.12  # Of the usual height of the hips.
 
 
@@ -73,7 +73,7 @@ def choose_cycles(
 def _alike(stride: Stride, other: Stride, size: float) -> bool:
     if max(stride.speed, other.speed) < 0.02 * size and max(abs(stride.turn_rate), abs(other.turn_rate)) < _SAME_TURN:
         return True
-    same_pace = abs(stride.speed - other.speed) < 0.015 * size and abs(stride.turn_rate - other.turn_rate) < _SAME_TURN
+    same_pace = abs(stride.speed - other.speed) < 0.05 * size and abs(stride.turn_rate - other.turn_rate) < _SAME_TURN
     return same_pace and abs(wrap(np.array(stride.direction - other.direction))) < _OFF_COURSE / 2
 
 

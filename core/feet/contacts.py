@@ -37,7 +37,7 @@ def find_contacts(toes: np.ndarray, path: np.ndarray, rate: float, size: float, 
     contacts = []
     for foot in range(toes.shape[1]):
         # A stylised foot may never be quite still. It is planted where it is slowest.
-        for part in _OF_SWING if cyclic else _OF_SWING[:1]:
+        for part in _OF_SWING if cyclic and np.ptp(path, axis=0).any() else _OF_SWING[:1]:
             margin = np.maximum(part * swing[:, foot], _CREEP * size) - speeds[:, foot]
             spans = _spans(np.where(lifted[:, foot], np.minimum(margin, -0.2 * np.abs(margin)), margin), rate)
             if sum(end - start for start, end in spans) > 0.05 * len(margin):

@@ -1,4 +1,4 @@
-"""Foot lock: where planted toes should be, as offsets from where a blend put them."""
+"""Foot lock: when a blend's toes are planted, and where they should be then."""
 
 from __future__ import annotations
 
@@ -9,8 +9,43 @@ from ..maths.ground import YAW
 from ..maths.smoothing import ease
 from .contacts import runs
 
+# How much of a stride is left free at each end of a contact, by how much of it the foot is down. A sprint's contact
+# and a brisk walk's have nothing to spare.
+_DUTY, _ROLL = (0.25, 0.32, 0.42, 0.5), (0.0, 0.035, 0.0, 0.035)
+_UNDER_WAY = 0.15  # Of a foot's top speed.
 _RELEASE = 0.2  # Seconds over which a toe gets its own velocity back.
 _FARTHEST = 0.15  # Body sizes. A contact that slides farther than this is meant to, and is only slowed.
+
+
+def mix_depths(depths: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the (frames, feet) mean of clips' (count, frames, feet) depths inside a contact, as parts of a cycle.
+
+    Where it is zero lies between the clips' own touchdowns and lift-offs. A foot that never lifts has no say.
+    """
+    always = np.isposinf(depths)
+    votes = np.where(always, 0.0, np.maximum(depths, -0.5))
+    return np.tensordot(weights, votes, 1) / np.maximum(np.tensordot(weights, ~always, 1), 1e-9) + 1e-9
+
+
+def firmly_down(inside: np.ndarray, disputed: np.ndarray, toes: np.ndarray) -> np.ndarray:
+    """Return (frames, feet) where to hold the (frames, feet, 3) world `toes` of a loop, which are `inside` contacts.
+
+    `disputed` is true where some clip of the blend has the foot up.
+    """
+    down = inside >= 0
+    duty = down.mean(axis=0)
+    # At the very ends of a contact the foot still rolls, and the leg is at full stretch. Leave those free.
+    landings = np.maximum((down[1:] & ~down[:-1]).sum(axis=0), 1)
+    held = inside >= np.interp(duty, _DUTY, _ROLL) / landings * (duty < 1)
+    # A shuffle's long contact, mixed with a stride's short one, would hold a foot that has already set off.
+    speeds = np.linalg.norm(np.diff(toes[..., :2], axis=0), axis=-1)
+    under_way = np.vstack([speeds, speeds[:1]]) > _UNDER_WAY * speeds.max(axis=0)
+    for foot, doubtful in enumerate((held & under_way & disputed & (duty > _DUTY[-1])).T):
+        for first, last in runs(doubtful).tolist():
+            if not held[[first - 1, (last + 1) % len(held)], foot].all():  # Only from a contact's ends.
+                held[first : last + 1, foot] = False
+    held[[0, -1]] = held[0] & held[-1]
+    return held
 
 
 def hold_offsets(

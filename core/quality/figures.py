@@ -28,7 +28,7 @@ FIGURES = {
     "penetration": Figure("Floor penetration", "m", 0.01, "Turn Foot Lock on, or mute the least alike of them."),
     "seam": Figure("Loop seam", "m", 0.001, "Use Find Cycles or Close Loop on them."),
     # The weight that changes hands over a hundredth of an axis's range.
-    "steepness": Figure("Weight steepness", "%", 50.0, "They sit close together: mute one of them."),
+    "steepness": Figure("Weight steepness", "%", 50.0, "They sit close together: mute one, or use Keep Few."),
 }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import quoted, unknown_name
 from ..progress import Progress, tracked
-from ..space.axes import finite, short, tidy, to_values
+from ..space.axes import finite, tidy, to_values
 from ..space.grid import grid_points, grid_values
 from ..space.problems import describe
 from ..space.space import Blend, BlendSpace
@@ -70,6 +70,11 @@ def summary(swept: Sweep, limits: Mapping[str, float]) -> dict[str, Any]:
     for name, figure in FIGURES.items():
         found, blend = swept.figures[name], swept.worst(name)
         heaviest = [space.tracks[i].name for i in np.argsort(-blend.weights)[:3] if blend.weights[i] > 0.1]
+        if name == "steepness":  # It is the neighbours' doing as much as the heaviest example's.
+            points = space.layout.points
+            heaviest = [
+                space.tracks[i].name for i in np.argsort(np.linalg.norm(points - blend.weights @ points, axis=1))[:2]
+            ]
         figures[name] = {
             "label": figure.label,
             "unit": figure.unit,
@@ -82,8 +87,8 @@ def summary(swept: Sweep, limits: Mapping[str, float]) -> dict[str, Any]:
             "examples": heaviest,
         }
         if not figures[name]["passed"]:
-            worst = f"{short(found.max(), 3)} {figure.unit} at {describe(space.axes, blend.requested)}"
-            problems.append(f"{figure.label} reaches {worst}, a blend of {quoted(heaviest)}. {figure.remedy}")
+            worst = f"{found.max():.3g} {figure.unit} at {describe(space.axes, blend.requested)}"
+            problems.append(f"{figure.label} reaches {worst}, near {quoted(heaviest)}. {figure.remedy}")
     covered = tidy(100 * swept.inside.mean())
     reach = {"percent": covered, "limit": limits[COVERAGE], "passed": covered >= limits[COVERAGE]}
     return {

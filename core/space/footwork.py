@@ -6,19 +6,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..feet.contacts import depth, heights_over_ground, runs
+from ..feet.contacts import depth, heights_over_ground
 from ..feet.ik import leg_spans, move_feet
-from ..feet.lock import hold_offsets
+from ..feet.lock import firmly_down, hold_offsets, mix_depths
 from ..maths import ground
 from ..pose import LOCATION, ROTATION, Pose
 from .cast import Cast
 from .mixing import Part
 from .tracks import Track
 
-# How much of a stride is left free at each end of a contact, by how much of it the foot is down. A run's contact
-# and a brisk walk's have nothing to spare.
-_DOWN, _ROLL = (0.25, 0.32, 0.42, 0.5), (0.0, 0.035, 0.0, 0.035)
-_UNDER_WAY = 0.15  # Of a foot's top speed.
 _MOST_BOB_GAIN = 2.5  # Where bobs cancel outright, what is left has no timing worth keeping.
 
 
@@ -55,29 +51,15 @@ class Footwork:
         return self._mix(parts, lambda track: track.toes)
 
     def planted(self, parts: Sequence[Part], steps: np.ndarray) -> np.ndarray:
-        """Return (frames, feet) whether each foot is down. Mixing depths moves a contact's ends between the parts'."""
-        depths = np.array([self._depths(part) for part in parts])
-        # A foot that never leaves the floor, as in an idle, says nothing of when a slow walk lifts it.
-        votes = np.where(np.isposinf(depths), 0.0, np.maximum(depths, -0.5))
-        weights = np.abs([part.weight for part in parts])
-        inside = np.tensordot(weights, votes, 1) / np.maximum(weights @ ~np.isposinf(depths[:, 0]), 1e-9)
-        # At the very ends of a contact the foot still rolls, and the leg is at full stretch. Leave those free.
-        down = inside > -1e-9
-        landings = np.maximum((down[1:] & ~down[:-1]).sum(axis=0), 1)
-        spare = np.interp(down.mean(axis=0), _DOWN, _ROLL) / landings
-        planted = inside > spare * ~down.all(axis=0) * self._loop - 1e-9
-        if self._loop and len(steps):
-            # A shuffle's long contact, mixed with a stride's short one, would hold a foot that has already set off.
-            world = ground.placed_at(ground.from_steps(steps, np.zeros(4))[:, None], self.intended(parts))
-            speeds = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1)
-            under_way = np.vstack([speeds, speeds[:1]]) > _UNDER_WAY * speeds.max(axis=0)
-            freed = planted & under_way & (depths < 0).any(axis=0) & (down.mean(axis=0) > _DOWN[-1])
-            for foot, column in enumerate(freed.T):
-                for first, last in runs(column).tolist():
-                    if not planted[[first - 1, (last + 1) % len(planted)], foot].all():  # Only from a contact's ends.
-                        planted[first : last + 1, foot] = False
-            planted[[0, -1]] = planted[0] & planted[-1]
-        return planted
+        """Return (frames, feet) whether each foot is down."""
+        # An idle's feet say nothing of when a slow walk lifts them.
+        stepping = [part for part in parts if not part.track.travel.stands] or parts
+        depths = np.array([self._depths(part) for part in stepping])
+        inside = mix_depths(depths, np.abs([part.weight for part in stepping]))
+        if not self._loop or not len(steps):
+            return inside >= 0
+        world = ground.placed_at(ground.from_steps(steps, np.zeros(4))[:, None], self.intended(parts))
+        return firmly_down(inside, (depths < 0).any(axis=0), world)
 
     def floor(self, parts: Sequence[Part]) -> np.ndarray:
         return np.sum([part.weight * part.track.floor for part in parts], axis=0)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..analysis.measures import WHOLE
 from ..errors import quoted
 from ..maths import quat
 from ..pose import LOCATION, ROTATION, SCALE
@@ -73,6 +74,10 @@ def _layout(spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout) -> It
 
 def _seams(spec: BlendSpaceSpec, tracks: Sequence[Track]) -> Iterator[str]:
     size = spec.examples[0].clip.skeleton.size
+    long = [track for track in tracks if not track.travel.closes and any(len(spans) > 2 for spans in track.contacts)]
+    by_rate = any(axis.kind.is_rate and axis.window == WHOLE for axis in spec.axes)
+    if not spec.loop and by_rate and 2 * len(long) > len(tracks):
+        yield f"{quoted(track.name for track in long)} play once. To loop raw takes, use Find Cycles or --cycles."
     gaping = [track for track in tracks if spec.loop and track.travel.seam > _VISIBLE_SEAM * size]
     if gaping:
         worst = max(track.travel.seam for track in gaping)

@@ -282,3 +282,22 @@ def test_removing_an_example_does_not_orphan_its_action():
     bpy.data.actions["Run"].use_fake_user = False
     api.remove_example(space, "Run")
     assert bpy.data.actions["Run"].users == 1
+
+
+def test_a_muted_example_is_read_again_if_it_was_edited_meanwhile():
+    rig = walker()
+    space = api.new_space(rig, [cycle(rig, "Walk", 1), cycle(rig, "Run", 3)], ["speed"])
+    space.examples[1].mute = True
+    for curve in curves_of(bpy.data.actions["Run"]):
+        for point in curve.keyframe_points if curve.data_path.endswith("location") else ():
+            point.co.y *= 2
+    api.describe(space)
+    space.examples[1].mute = False
+    assert api.describe(space)["axes"][0]["max"] == approx(6, abs=1e-4)
+
+
+def test_changing_the_frame_rate_changes_the_speeds():
+    rig = walker()
+    space = api.new_space(rig, [cycle(rig, "Walk", 1)], ["speed"])
+    bpy.context.scene.render.fps = 60
+    assert api.evaluate(space, {"speed": 2})["measured"] == approx({"speed": 2}, abs=1e-4)

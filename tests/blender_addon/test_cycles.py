@@ -87,6 +87,13 @@ def test_the_button_finds_cycles_and_flags_what_has_none():
         api.new_space(rig, takes[-1:], cycles=True)
 
 
+def test_raw_takes_that_were_not_cut_get_a_hint():
+    rig = mannequin()
+    space = api.new_space(rig, [add(rig, name, stretch(name, 5, 110)) for name in ("Walk", "Run")], ["speed"])
+    assert not space.loop
+    assert "Find Cycles" in api.describe(space)["warnings"][0]
+
+
 def test_the_suggested_few_are_the_corners():
     rig = mannequin()
     names = ["Walk", "Jog", "Jog_Left", "Walk_Left", "Walk_Right", "Run", "Run_Left", "Run_Right"]

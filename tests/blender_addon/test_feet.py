@@ -141,7 +141,7 @@ def test_library_clips_get_their_directions_and_planted_feet(shared, folder, sca
 def test_the_robot_is_planted_through_its_controls(robot):
     rig, controls = robot.id_data, ["L-LEGIK", "R-LEGIK", "L-ARMIK", "R-ARMIK"]
     assert api.describe(robot)["feet"] == controls
-    for point in ({"speed": 0.4, "turn_rate": 10}, {"speed": 0.2, "turn_rate": -15}):
+    for point in inside(robot, 6):
         loose = slide(rig, bake(robot, point, foot_lock=False), controls)
         assert slide(rig, bake(robot, point), controls) < 0.002 < loose
 
