@@ -46,7 +46,7 @@ test: $(ENV)/.test
 	$(ENV)/bin/python -m pytest $(ARGS)
 
 gui-test: $(GUI)/.plugin
-	sh scripts/with_blender.sh sh scripts/gui_test.sh $(GUI)/plugin $(ARGS)
+	sh scripts/with_blender.sh sh scripts/gui_test.sh $(GUI)/plugin "$(BACKGROUND)" $(ARGS)
 
 pictures:
 	sh scripts/with_blender.sh sh scripts/in_window.sh -q tests/gui/pictures.py $(ARGS)

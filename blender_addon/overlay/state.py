@@ -27,6 +27,7 @@ from ..spaces.recipe import example_names
 from . import jobs
 
 _SHOWS = ("names", "weights", "hull", "faces", "problems")
+_FACES_SURVEYED_LIVE = 30  # With more, problems wait for the end of a drag.
 _KEPT_GRAPHS = 4  # one for each viewport
 
 
@@ -69,17 +70,21 @@ def model_of(space: Any, scene: Any, state: cache.State) -> Model | None:
     settled = np.array([position for mark in marks for position in (mark.position, mark.extracted)])
     scales = make_scales(built.axes, built.ranges, settled, scene.unit_settings.system == "IMPERIAL")
     grids = {"NONE": (), "EXPORT": default_grid(len(built.axes)), "BAKE": [axis.grid_points for axis in space.axes]}
+    faces = tuple(compiled_faces(face_rows(space), state.rows))
+    shows = {name for name in _SHOWS if getattr(view, f"show_{name}")}
+    if pointer.moved and len(faces) > _FACES_SURVEYED_LIVE:
+        shows.discard("problems")
     model = Model(
         space=built,
         scales=tuple(scales),
         plane=Plane.of(scales, view.axis_x, view.axis_y, view.use_polar),
         marks=tuple(replace(m, position=pointer.moved[m.row]) if m.row in pointer.moved else m for m in marks),
         active=next((index for index, mark in enumerate(marks) if mark.row == space.active_example), None),
-        faces=tuple(compiled_faces(face_rows(space), state.rows)),
+        faces=faces,
         grid=tuple(grids[view.grid]),
         grid_is_closed=view.grid == "EXPORT",
         heat_map=view.heat_map or "NONE",
-        shows=frozenset(name for name in _SHOWS if getattr(view, f"show_{name}")),
+        shows=frozenset(shows),
     )
     if model != _kept.model:
         _kept.model = model

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import quoted
+from ..errors import BlendSpaceError, quoted
 from ..space.grid import grid_points
-from .delaunay import triangulate
 from .mesh import Face, Mesh
 from .shapes import MAX_DIMS, fatness, is_twisted, shape_of
 
@@ -53,9 +52,10 @@ def survey(mesh: Mesh, faces: Sequence[Face], coincident: Sequence[tuple[int, in
 
 def _coverage(mesh: Mesh, faces: Sequence[Face]) -> Iterator[Problem]:
     """Probe a lattice, and the middle of every face and gap, so that small ones are found too."""
-    if not len(triangulate(mesh.points)):
+    try:
+        whole = mesh.generate(range(len(mesh.points)))
+    except BlendSpaceError:  # Examples that span nothing leave nothing to cover.
         return
-    whole = mesh.generate(range(len(mesh.points)))
     low, high = ([-0.5], [0.5]) if mesh.is_ring else (mesh.points.min(axis=0), mesh.points.max(axis=0))
     steps = (np.arange(_SAMPLES[mesh.dims]) + 0.5) / _SAMPLES[mesh.dims]
     lattice = grid_points([a + steps * (b - a) for a, b in zip(low, high, strict=True)])

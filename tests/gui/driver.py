@@ -108,6 +108,9 @@ class Driver:
         await turns(3)
         bpy.data.batch_remove([bpy.data.objects["Cube"]])
         bpy.context.scene.render.fps = 30
+        # Drawing is done in software here, and these take most of its time.
+        overlay = self.area.spaces.active.overlay
+        overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = overlay.show_outline_selected = False
         self.look(at=(-0.3, -0.2, 0.9), distance=5.0)
 
     async def open(self, path, load_ui=True):

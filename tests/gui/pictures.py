@@ -22,7 +22,7 @@ async def tidy(space="Locomotion"):
     view = ui.area.spaces.active
     view.overlay.show_bones = view.overlay.show_cursor = view.overlay.show_text = view.overlay.show_extras = False
     view.overlay.show_object_origins = view.show_gizmo_navigate = view.show_region_tool_header = False
-    view.overlay.show_axis_x = view.overlay.show_axis_y = view.show_region_toolbar = False
+    view.overlay.show_floor, view.show_region_toolbar = True, False
     await ui.checkpoint()
     return ui
 

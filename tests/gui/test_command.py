@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -22,8 +23,8 @@ def blender(folder):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     environment["BLENDER_USER_RESOURCES"] = str(folder)
 
-    def run(*arguments):
-        command = [bpy.app.binary_path, "--offline-mode", "--background", "--command", *map(str, arguments)]
+    def run(*arguments, flags=("--background",)):
+        command = [bpy.app.binary_path, "--offline-mode", *flags, "--command", *map(str, arguments)]
         return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
 
     built = run("extension", "build", "--source-dir", ROOT, "--output-filepath", "blendspace.zip")
@@ -47,10 +48,14 @@ def space_file(folder):
     return "space.blend"
 
 
-def test_bake_exits_0_prints_only_its_json_and_writes_the_action(blender, space_file, folder):
-    done = blender("blendspace", "bake", space_file, "--at", "speed=2.5,turn_rate=20", "--out", "baked.blend", "--json")
+@pytest.mark.parametrize("flags", [("--background",), ()])
+def test_bake_exits_0_prints_only_its_json_and_writes_the_action(blender, space_file, folder, flags):
+    (folder / "baked.blend").unlink(missing_ok=True)
+    arguments = ["bake", space_file, "--at", "speed=2.5,turn_rate=20", "--out", "baked.blend", "--json"]
+    done = blender("blendspace", *arguments, flags=flags)
     assert done.returncode == 0, done.stdout + done.stderr
-    (action,) = json.loads(done.stdout)["actions"]
+    # With --background, Blender prints its own name before any add-on runs. --command alone implies it, quietly.
+    (action,) = json.loads(re.sub(r"\ABlender .*", "", done.stdout) if flags else done.stdout)["actions"]
     assert action["measured"] == pytest.approx({"speed": 2.5, "turn_rate": 20}, abs=0.02)
     with bpy.data.libraries.load(str(folder / "baked.blend")) as (saved, _):
         assert action["name"] in saved.actions
@@ -66,7 +71,7 @@ def test_a_check_that_fails_exits_1(blender, space_file):
     [
         (["space.blend", "--at", "sped=2", "--out", "no.blend"], 'Did you mean "speed"'),
         (["missing.blend", "--at", "speed=2", "--out", "no.blend"], "missing.blend"),
-        (["space.blend", "--out", "no.blend", "--frobnicate"], "usage"),
+        (["space.blend", "--out", "no.blend", "--frobnicate"], "--help"),
     ],
 )
 def test_bad_input_exits_2_with_a_message_and_writes_nothing(blender, space_file, folder, arguments, words):
