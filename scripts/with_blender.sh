@@ -15,6 +15,7 @@ if [ -z "${BLENDER:-}" ]; then
     exec $sudo unshare --mount --net sh -ec '
         root=$1 user=$2 shared=$3 here=$(pwd -P); shift 3
         mount -t proc proc "$root/proc"
+        ln -sf /proc/self/mounts "$root/etc/mtab"
         mount --rbind /dev "$root/dev"
         for folder in "$here" ${shared:+"$shared"}; do
             mkdir -p "$root$folder"

@@ -54,7 +54,9 @@ def graph_box(context: Any, scale: float) -> Box | None:
     room = np.array([free.width, free.height])
     if (room < np.multiply(SMALLEST, scale)).any():
         return None
-    size = np.clip(np.multiply(stored.size, scale), np.multiply(SMALLEST, scale), room)
+    # Until the user sizes it, it leaves most of a small viewport to the character.
+    most = room if stored.is_property_set("size") else np.maximum(0.6 * room, np.multiply(SMALLEST, scale))
+    size = np.clip(np.multiply(stored.size, scale), np.multiply(SMALLEST, scale), most)
     corner = free[:2] + np.clip(np.multiply(stored.corner, scale), 0, room - size)
     if context.space_data.show_gizmo_navigate and corner[1] + size[1] > free.top - _NAVIGATION[1] * scale:
         corner[0] = max(min(corner[0], free.right - _NAVIGATION[0] * scale - size[0]), free.left)

@@ -87,6 +87,8 @@ def _is_ours(action: Action, rig: Object) -> bool:
 
 
 def _use_own_action(rig: Any) -> str:
+    if rig.library:
+        raise BlendSpaceError(f'"{rig.name}" is linked from another file. Make it local to key its request.')
     animation = rig.animation_data or rig.animation_data_create()
     before = animation.action
     if before and _is_ours(before, rig):

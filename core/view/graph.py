@@ -13,7 +13,7 @@ from .canvas import Box, Canvas, Color, Text, faded
 from .heat import colored
 from .labels import leader, place_labels
 from .model import MARKERS, Model
-from .style import Style
+from .style import OUTLINE, Style
 
 _LABELS_A_KIND = 2  # of problem
 _CROWD = 12  # names
@@ -158,7 +158,7 @@ class Graph:
         space, shown = self.model.space, self.chart.plane.indices
         counts = [min(count, _MOST_GRID_POINTS) if i in shown else 1 for i, count in enumerate(self.model.grid)]
         points = self.on_screen(grid_points(grid_values(space.axes, space.ranges, counts, self.model.grid_is_closed)))
-        self.back.dots(points, 2 * self.style.scale, faded(self.style.text, 0.7), 4)
+        self.back.dots(points, 2 * self.style.scale, faded(self.style.text, 0.55), 4)
 
     def _draw_faces(self) -> None:
         model, style = self.model, self.style
@@ -199,7 +199,7 @@ class Graph:
             if mark.selected:
                 outline = style.active if index == model.active else style.selected
                 canvas.dots(point, radius + 3.5 * style.scale, outline, sides)
-            canvas.dots(point, radius + 1.5 * style.scale, faded(style.well, color[3]), sides)
+            canvas.dots(point, radius + 1.5 * style.scale, faded(OUTLINE, color[3]), sides)
             if index < model.count:
                 canvas.dots(point, radius, color, sides)
             else:

@@ -9,7 +9,7 @@ import numpy as np
 from ..space.space import Blend
 from .canvas import Box, Canvas, Color, Text, faded
 from .graph import Graph, Hit
-from .style import Style
+from .style import OUTLINE, Style
 
 _TIPS = {
     "SCRUB": "Drag anywhere to move the request. Click an example to see it alone.",
@@ -49,7 +49,7 @@ def draw_request(canvas: Canvas, graph: Graph, request: np.ndarray, blend: Blend
     for width, tint in ((4.0, faded(style.well, 0.7)), (2.4 if lit else 1.7, style.request)):
         canvas.rings(asked, radius, width * unit, tint, 32)
         canvas.lines(asked + arms * radius, asked + arms * (radius + 4.5 * unit), width * unit, tint)
-    canvas.dots(measured, 4.2 * unit, style.well)
+    canvas.dots(measured, 4.2 * unit, OUTLINE)
     canvas.dots(measured, 3 * unit, color)
 
 
@@ -102,7 +102,7 @@ def draw_card(canvas: Canvas, lines: list[str], beside: np.ndarray, bounds: Box,
     corner = np.where(beside + 2.5 * pad + size > bounds[2:], beside - 2.5 * pad - size, beside + 2.5 * pad)
     corner = np.round(np.maximum(corner, bounds[:2]))
     box = Box(*corner, *(corner + size))
-    canvas.box(box, faded(style.well, 0.97), 4 * style.scale, faded(style.text, 0.25))
+    canvas.box(box, faded(style.well, 1.0), 4 * style.scale, faded(style.text, 0.25))
     for number, line in enumerate(lines):
         color = faded(style.text, 0.72) if number and titled else style.text
         canvas.texts.append(Text(line, box.left + pad, box.top - pad - (number + 0.5) * style.line, color))

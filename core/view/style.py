@@ -13,6 +13,8 @@ from .canvas import Color
 # From calm to alarming, and from dark to light, so that it also reads without colour vision.
 _RAMP = np.array([[0.08, 0.13, 0.25], [0.27, 0.2, 0.5], [0.62, 0.22, 0.5], [0.88, 0.38, 0.28], [0.98, 0.75, 0.3]])
 
+OUTLINE = (0.07, 0.07, 0.07, 1.0)  # Markers are pale, so theirs is dark in every theme.
+
 
 @dataclass(frozen=True)
 class Style:

@@ -36,6 +36,29 @@ def test_a_keyed_request_plays_without_a_jump_and_the_same_in_any_order(space):
     assert np.linalg.norm(np.diff(played, axis=0), axis=-1).max() < 0.35
 
 
+def test_a_render_of_the_preview_is_a_render_of_the_bake(space, tmp_path):
+    scene, rig = bpy.context.scene, space.id_data
+    scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
+    scene.collection.objects.link(scene.camera)
+    scene.camera.location, scene.camera.rotation_euler = (3, 0, 0.9), (np.pi / 2, 0, np.pi / 2)
+    scene.render.engine, scene.render.film_transparent = "CYCLES", True
+    scene.render.resolution_x = scene.render.resolution_y = 48
+    scene.cycles.samples, scene.cycles.use_denoising, scene.frame_start, scene.frame_end = 1, False, 3, 8
+    scene.frame_step = 5
+
+    def silhouettes(name):
+        scene.render.filepath = str(tmp_path / name)
+        bpy.ops.render.render(animation=True)
+        return np.array([bpy.data.images.load(str(path)).pixels[:][3::4] for path in sorted(tmp_path.glob(name + "*"))])
+
+    api.set_preview(space)
+    previewed = silhouettes("preview")
+    api.set_preview(space, False)
+    assign(rig, bpy.data.actions[api.bake(space, in_place=True)["actions"][0]["name"]])
+    assert np.abs(previewed - silhouettes("bake")).sum() <= 2
+    assert np.abs(previewed[0] - previewed[1]).sum() > 20
+
+
 def test_smoothing_delays_a_keyed_step(space):
     key_request(space, {0: {0: 1.4}, 1: {0: 4.0}})
     space.axes[0].smoothing = 0.5
@@ -83,11 +106,13 @@ def test_keys_stay_with_their_axis_when_an_earlier_axis_or_space_is_removed(spac
     assert curve.data_path == api.find_space().axes[0].path_from_id("value") and curve.evaluate(1) == 33
 
 
-def test_a_slider_honours_auto_key(space):
+def test_a_slider_honours_auto_key_and_only_insert_available(space):
     space.axes[0].slider = 50
-    assert not request_curves(space)
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
-    space.axes[0].slider = 100
+    for only_available in (True, False):
+        assert not request_curves(space)
+        bpy.context.preferences.edit.use_keyframe_insert_available = only_available
+        space.axes[0].slider = 100
     assert list(request_curves(space)) == [0] and request_curves(space)[0].evaluate(1) == approx(4, abs=1e-3)
 
 

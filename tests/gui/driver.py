@@ -116,7 +116,7 @@ class Driver:
     async def open(self, path, load_ui=True):
         await self.pause()
         bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=load_ui)
-        await self.move((self.area.x + self.area.width // 2, self.area.y + self.area.height - 150))
+        await self.move((self.area.x + self.area.width - 60, self.area.y + 40))
         await self.settle()
 
     async def demo(self, space="Locomotion", scale=1.0):

@@ -37,7 +37,7 @@ async def test_editor():
     ui.space.view.show_stage, ui.space.view.stage_size, ui.space.view.figure_size = True, 1.5, 0.26
     bpy.context.screen.blend_space_graph.size = (470, 440)
     bpy.context.scene.frame_set(6)
-    ui.look(at=(1.15, 0, 0.3), distance=5.9, tilt=61, turn=-14)
+    ui.look(at=(1.25, 0, 0.3), distance=6.4, tilt=61, turn=-14)
     await ui.checkpoint()
     save(await ui.picture((2, 26, 1600, 946)), "editor.png")
 
@@ -45,7 +45,8 @@ async def test_editor():
 async def test_scrub():
     ui = await tidy()
     bpy.context.screen.blend_space_graph.size = (400, 370)
-    ui.look(at=(1.0, 0, 1.75), distance=7.3, tilt=80, turn=32)
+    bpy.context.screen.blend_space_graph.corner = (10, 230)
+    ui.look(at=(0.3, -0.25, 0.72), distance=6.2, tilt=76, turn=-35)
     await ui.checkpoint()
     left, bottom, _, top = ui.graph_box(10)
     stops = np.array([(1.2, 0), (2.2, 45), (4.0, 25), (5.2, 0), (3.4, -42), (1.6, -25), (1.2, 0)])
@@ -62,7 +63,7 @@ async def test_scrub():
     for number in range(len(route)):
         bpy.context.scene.frame_set(2 * number)
         cache.redraw()
-        frames.append(await ui.picture((left, bottom, left + 760, top)))
+        frames.append(await ui.picture((left, bottom, left + 800, top)))
     palette = Image.fromarray(np.vstack(frames[::9])).quantize(128, Image.Quantize.MEDIANCUT, kmeans=1)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(IMAGES / "scrub.gif", save_all=True, append_images=rest, duration=70, loop=0, optimize=True)

@@ -65,6 +65,7 @@ sys.path += [str(addons), str(HERE)]
 addon_utils.enable("blendspace", default_set=True)
 bpy.context.preferences.view.show_splash = False
 bpy.context.preferences.view.show_tooltips = False
+bpy.context.preferences.edit.use_keyframe_insert_available = False  # Its default differs between versions.
 bpy.context.preferences.view.smooth_view = 0
 bpy.context.preferences.system.viewport_aa = "OFF"
 bpy.app.timers.register(step, persistent=True)

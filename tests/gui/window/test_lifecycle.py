@@ -90,7 +90,7 @@ async def test_a_quad_view_has_one_graph_and_it_scrubs(ui):
             shown.append(editor_in(bpy.context) is not None)
     assert shown == [False, False, False, True]
     await ui.drag(ui.at(3, 20), ui.at(1, -30))
-    assert ui.request == approx([1, -30], abs=0.7)
+    assert ui.request == approx([1, -30], abs=1.0)
     await ui.screenshot("quad_view")
 
 

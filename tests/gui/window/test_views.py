@@ -28,6 +28,7 @@ async def test_each_layout_is_legible_at_both_scales(ui, layout, count):
     await ui.demo()
     space = make_space(ui.rig, layout, count)
     api.generate_faces(space)
+    bpy.context.screen.blend_space_graph.size = (440, 410)
     for scale in (1, 2):
         bpy.context.preferences.view.ui_scale = scale
         space.view.show_stage, space.view.heat_map = False, "NONE"
