@@ -65,6 +65,25 @@ def o3de() -> None:
     takes("o3de_root_motion", None, ["Accel*", "Jog*", "Run*", "Walk*"], "root", "C_pelvis_JNT", legs)
 
 
+def in_place() -> None:
+    for folder, scale, patterns in [
+        ("rig_quaternius_ual", None, ["Walk_Loop", "Jog_Fwd_Loop", "Sprint_Loop"]),
+        ("rig_kaykit_knight", None, ["Walking_*", "Running_*"]),
+        ("rig_khronos_fox", 0.01, ["Walk", "Run"]),
+    ]:
+        loaded = api.load_inputs([SHARED / "data" / folder], scale=scale, patterns=patterns)
+        bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])
+        print(f"\n{folder}: in place")
+        for clip, action in zip(api.analyze(loaded.rig, loaded.actions)["clips"], loaded.actions, strict=True):
+            space = api.new_space(loaded.rig, [action], ["speed"])
+            figures = {"direction": round(clip["travel_angle"])}
+            for label, lock in (("unlocked slide", False), ("slide", True)):
+                name = api.bake(space, foot_lock=lock)["actions"][0]["name"]
+                found = measure_motion.measure(loaded.rig, bpy.data.actions[name], clip["root"], clip["feet"])
+                figures |= {"speed": found["speed"], label: round(found["slide"], 3)}
+            report(action.name, figures)
+
+
 def takes(folder: str, scale: float | None, patterns: list[str], body: str, hips: str, legs: Legs) -> None:
     loaded = api.load_inputs([SHARED / "data" / folder], scale=scale, patterns=patterns)
     bakes(folder, api.new_space(loaded.rig, loaded.actions, ["speed", "turn_rate"], cycles=True), body, hips, legs)
@@ -146,7 +165,7 @@ def report(title: str, figures: dict[str, Any]) -> None:
 
 if __name__ == "__main__":
     blendspace.register()
-    parts: list[Callable[[], None]] = [solver, demo, robot, cmu, accad, o3de]
+    parts: list[Callable[[], None]] = [solver, demo, robot, cmu, accad, o3de, in_place]
     for part in parts:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -35,7 +35,9 @@ class Additions:
 @contextmanager
 def scratch_scene() -> Iterator[Scene]:
     """Make an empty scene the current one for a while. Importers change the mode, selection and frame rate of it."""
-    window: Any = bpy.context.window or bpy.data.window_managers[0].windows[0]
+    # After a file is loaded, Blender 4.2's `context.window` can name a freed owner, and setting its scene crashes.
+    windows = bpy.data.window_managers[0].windows
+    window: Any = next((window for window in windows if window == bpy.context.window), windows[0])
     scene, layer = window.scene, window.view_layer
     # A change of scene drops out of camera view, and plays the current frame again over poses that are not keyed yet.
     views = [area.spaces.active.region_3d for area in window.screen.areas if area.type == "VIEW_3D"]

@@ -134,7 +134,8 @@ def _left_from_pairs(skeleton: Skeleton, pairs: Sequence[tuple[int, int]]) -> np
             top = min(level for level, _ in apart)
             total = np.sum([span for level, span in apart if level == top], axis=0)
             if np.linalg.norm(total) > 0.01 * skeleton.size:
-                return _squared_up(total, skeleton)
+                # In an object with a mirrored scale, the bones called left are on the right.
+                return _squared_up(total, skeleton) * np.sign(np.linalg.det(skeleton.rest_world[OBJECT]))
     return None
 
 

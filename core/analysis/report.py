@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..clip import Clip
+from ..cycles.last_frame import with_closing_frames
 from ..feet.legs import find_feet
 from ..feet.treadmill import with_stride
 from ..skeleton import OBJECT
 from ..space.axes import KINDS, Axis, tidy
 from .anatomy import find_anatomy
 from .measures import WHOLE, measure
-from .travel import OBJECT_NAME, find_travel
+from .travel import OBJECT_NAME
 
 
 def describe_clips(
@@ -28,7 +29,7 @@ def describe_clips(
     skeleton = anatomy.skeleton
     feet = find_feet(anatomy, clips, toes)
     rows = []
-    for clip, keyed in zip(clips, find_travel(anatomy, clips, root), strict=True):
+    for clip, keyed in zip(*with_closing_frames(anatomy, clips, root), strict=True):
         travel = with_stride(clip, keyed, feet)
         values = measure(travel.steps, clip.duration, skeleton.size, window)
         rows.append(

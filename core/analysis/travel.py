@@ -20,6 +20,8 @@ from .measures import steadiness
 OBJECT_NAME = "object"  # Stands for the armature object wherever a root bone is asked for.
 # Seconds. Wide enough to flatten the sway of a slow walk, which swings about once a second.
 _POSITION_SMOOTHING, _HEADING_SMOOTHING = 0.4, 0.3
+_MOST_TWIST = np.radians(10)  # Of the hips about the way that a walker faces.
+_DRIFT = 0.02  # Body sizes by which an in-place clip may end away from its start.
 _CLOSES = 0.02  # RMS gap between first and last pose, in body sizes.
 
 
@@ -92,23 +94,34 @@ def _moving_node(anatomy: Anatomy, clip: Clip, forced: int | None) -> int | None
     body = anatomy.hips if forced is None or anatomy.is_ground(forced) else forced
     grounds = [OBJECT, *anatomy.roots] if forced is None else [forced] if anatomy.is_ground(forced) else []
     tracks = {node: track(anatomy, clip, node) for node in grounds}
-    extents = {node: np.ptp(path, axis=0) for node, path in tracks.items()}
     moving = [node for node in grounds if _gets_anywhere(tracks[node], size)]
     # A root that only rides on the object is not where the travel is keyed.
     keyed = [node for node in moving if node == OBJECT or not _rides(clip, node)] or moving
-    if keyed:
-        carried = ground.seen_from(tracks[keyed[-1]], clip.world[:, body, :3, 3])
-        if forced is not None or np.ptp(carried[:, :2], axis=0).max() < max(size, extents[keyed[-1]][:2].max()):
-            return keyed[-1]
+    if keyed and (forced is not None or _carries_body(anatomy, clip, tracks[keyed[-1]], keyed[-1])):
+        return keyed[-1]
     if forced is not None and grounds:
         return None
     return body if _body_travels(anatomy, clip, body) else None
 
 
+def _carries_body(anatomy: Anatomy, clip: Clip, path: np.ndarray, node: int) -> bool:
+    """Return whether the body keeps to a root's `path`. On some rigs the root only travels, or only turns."""
+    size, hips = anatomy.skeleton.size, track(anatomy, clip, anatomy.hips)
+    strays, extent = np.ptp(ground.seen_from(path, hips[:, :3])[:, :2], axis=0).max(), np.ptp(path, axis=0)
+    if strays > max(size, extent[:2].max()):
+        return False
+    unturned = abs((hips[-1] - hips[0] - path[-1] + path[0])[YAW])
+    left_out = (extent[YAW] < 0.01 and unturned > np.radians(10)) or (extent[:2].max() < _DRIFT * size < strays)
+    by_root, by_hips = (_gaps(anatomy, clip, *way).mean() / size for way in ((path, node), (hips, anatomy.hips)))
+    return not (left_out and (by_hips < _CLOSES / 2 < by_root or unturned > np.radians(75)))
+
+
 def _gets_anywhere(path: np.ndarray, size: float) -> bool:
-    """A root that bobs or sways, and ends where it began, is in place."""
+    """A root that bobs or sways, and ends about where it began, is in place."""
     net, extent = np.abs(path[-1] - path[0]), np.ptp(path, axis=0)
-    return bool(net[:3].max() > 1e-3 * size or net[YAW] > 2e-3 or extent[:2].max() > 0.25 * size or extent[YAW] > 1)
+    return bool(
+        net[:3].max() > _DRIFT * size or net[YAW] > np.radians(2) or extent[:2].max() > 0.25 * size or extent[YAW] > 1
+    )
 
 
 def _rides(clip: Clip, node: int) -> bool:
@@ -124,7 +137,7 @@ def _body_travels(anatomy: Anatomy, clip: Clip, hips: int) -> bool:
     shifts = np.linalg.norm(clip.world[-1, below, :2, 3] - clip.world[0, below, :2, 3], axis=-1)
     closes = _gaps(anatomy, clip, path, hips).mean() < _CLOSES * size
     return bool(
-        shifts.min() > (0.005 if closes else 0.05) * size
+        shifts.min() > (_DRIFT if closes else 0.05) * size
         or abs(path[-1, YAW] - path[0, YAW]) > np.radians(3 if closes else 30)
         or np.ptp(path[:, :2], axis=0).max() > 0.5 * size
     )
@@ -151,8 +164,7 @@ def _travel(anatomy: Anatomy, clip: Clip, anchor: int, moves: bool) -> Travel:
         motion, path = "hips", _under_hips(anatomy, clip, raw, closes) if moves else np.tile(raw.mean(0), (len(raw), 1))
         if closes:
             path[:, YAW] += _authored_facing(anatomy, clip, path)
-    # Height at the start belongs to the pose: a root keyed above its rest stays there.
-    path[:, UP] += home(anatomy, anchor)[UP] - path[0, UP]
+        path[:, UP] += home(anatomy, anchor)[UP] - path[0, UP]
     return Travel(motion if moves else "in_place", anchor, path, float(gaps.max()), closes)
 
 
@@ -165,7 +177,11 @@ def _under_hips(anatomy: Anatomy, clip: Clip, raw: np.ndarray, closes: bool) -> 
     rate = (len(raw) - 1) / clip.duration
     path = np.zeros_like(raw)
     path[:, :2] = smooth(raw[:, :2], _POSITION_SMOOTHING * rate, degree=2)
-    path[:, YAW:] = smooth(_without_twist(raw[:, YAW:], rate), _HEADING_SMOOTHING * rate, degree=1)
+    # Smoothing overshoots where a turn ends, but hips twist only so far, and hardly at all in someone standing.
+    pace = np.linalg.norm(np.gradient(path[:, :2], axis=0), axis=1, keepdims=True) * rate / anatomy.skeleton.size
+    twist = _MOST_TWIST * np.clip(pace / 0.25, 0.1, 1.0)
+    heading = smooth(_without_twist(raw[:, YAW:], rate), _HEADING_SMOOTHING * rate, degree=1)
+    path[:, YAW:] = np.clip(heading, raw[:, YAW:] - twist, raw[:, YAW:] + twist)
     covered = ground.accumulated(np.linalg.norm(np.diff(path[:, :2], axis=0), axis=1))
     if not closes:
         path[:, UP] = _gradient(clip, covered) * covered

@@ -7,13 +7,14 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ..analysis.anatomy import find_anatomy
-from ..analysis.travel import find_travel
 from ..clip import Clip
 from ..errors import BlendSpaceError, quoted
 from ..feet.legs import find_feet
+from ..feet.treadmill import with_stride
 from ..maths.euler import wrap
 from ..progress import Progress, tracked
-from ..space.axes import MANUAL
+from ..space.axes import DIRECTIONS, MANUAL, TURNS
+from .last_frame import with_closing_frames
 from .strides import Stride, find_strides
 
 _OFF_COURSE = np.radians(25)
@@ -35,20 +36,25 @@ def choose_cycles(
     """
     anatomy = find_anatomy(clips, forward)
     feet = find_feet(anatomy, clips, toes)
-    travels = find_travel(anatomy, clips, root)
+    travels = with_closing_frames(anatomy, clips, root)[1]
     size = anatomy.skeleton.size
     raw = [index for index, travel in enumerate(travels) if not travel.closes or travel.seam > 0.03 * size]
     raw += [i for i, t in enumerate(travels) if i not in raw and t.seam > 0.002 * size and clips[i].duration > 2.5]
     if raw and not feet:
         raise BlendSpaceError("Strides are found by the feet, and none were detected. Name the toe bones with --feet.")
-    found = {i: find_strides(anatomy, feet, clips[i], travels[i]) for i in tracked(raw, progress, "Finding strides")}
-    unsteady = quoted((clips[index].name for index in raw if not found[index]), most=40)
-    warnings = [f"Left out, for want of a steady gait to loop: {unsteady}."] if unsteady else []
-
     by_hand = any(axis.startswith(MANUAL) for axis in axes)  # A manual axis may be there to tell them apart.
+    straight = not by_hand and not TURNS & set(axes)
+    found = {
+        index: find_strides(anatomy, feet, clips[index], with_stride(clips[index], travels[index], feet), straight)
+        for index in tracked(raw, progress, "Finding strides")
+    }
+    unsteady = quoted((clips[index].name for index in raw if not found[index]), most=40)
+    turning = " Strides that turn need a turn_rate axis." * straight
+    warnings = [f"Left out, for want of a steady gait to loop: {unsteady}.{turning}"] if unsteady else []
+
     everything = [stride for strides in found.values() for stride in strides]
     going = [stride for stride in everything if stride.speed > 0.15 * size]
-    if going and not {"travel_angle", "velocity_forward", "velocity_left"} & set(axes):
+    if going and not DIRECTIONS & set(axes):
         directions = np.array([stride.direction for stride in going])
         company = (np.abs(wrap(directions[:, None] - directions)) < _OFF_COURSE / 2).sum(axis=1)
         usual = directions[company.argmax()]

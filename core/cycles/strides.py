@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ..maths import ground
 from ..maths.ground import YAW
 from ..maths.smoothing import smooth
 
+STRAIGHT = np.radians(12)  # A second. A stride that turns less than this can be straightened unseen.
 _STRIDE_SECONDS = (0.3, 2.4)
 _IDLE_SECONDS = (1.5, 4.0)
 _LOOK_AHEAD = 0.03  # Seconds. Velocities are compared as the distance that they would cover in this time.
@@ -39,12 +40,20 @@ class Stride:
     height: float  # of the hips over the feet, in metres
 
 
-def find_strides(anatomy: Anatomy, feet: Sequence[Foot], clip: Clip, travel: Travel) -> list[Stride]:
-    """Return the take's best stride, or several different ones if it is long; none if it has no steady gait."""
+def find_strides(anatomy: Anatomy, feet: Sequence[Foot], clip: Clip, travel: Travel, straight: bool) -> list[Stride]:
+    """Return the take's best stride, or several different ones if it is long; none if it has no steady gait.
+
+    With `straight`, only strides that hardly turn count.
+    """
     if len(clip) < 8:
         return []
+    if travel.stride is not None:  # On a treadmill: carry the take along as its feet say.
+        path = ground.from_steps(travel.steps, travel.path[0])
+        clip = replace(clip, evaluated=ground.between(travel.path, path)[:, None] @ clip.world)
+        travel = replace(travel, path=path, stride=None)
     take = _Take(anatomy, feet, clip, travel)
     candidates = take.candidates(*_STRIDE_SECONDS, touchdowns=1)
+    candidates = candidates[np.abs(candidates[:, 4]) < 0.8 * STRAIGHT] if straight else candidates
     if not len(candidates):
         idles = take.candidates(*_IDLE_SECONDS, touchdowns=0) if take.mostly_stands else candidates
         return [_stride(idles[idles[:, 2].argmin()])] if len(idles) else []
@@ -52,7 +61,7 @@ def find_strides(anatomy: Anatomy, feet: Sequence[Foot], clip: Clip, travel: Tra
     first, last, gap, speed, turn, direction, _ = candidates.T
     # A stride's turn counts only where it clearly is one, and a rough loop is worth less of it.
     peak = np.abs(turn).max()
-    turning = np.abs(turn) >= _KEEP_TURN * peak if peak > _TURNING else np.ones(len(turn), bool)
+    turning = np.abs(turn) >= _KEEP_TURN * peak if peak > _TURNING and not straight else np.ones(len(turn), bool)
     chosen = [int(np.where(turning, gap, np.inf).argmin())]
     ahead = np.log(speed + 0.3 * clip.skeleton.size) / 0.15
     places = np.column_stack(

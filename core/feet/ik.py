@@ -50,6 +50,9 @@ def move_feet(
     for index, foot in enumerate(feet):
         if index in legs:
             _reach_for(skeleton, pose, foot, before[index], goals[index] - rise[:, None] * [0, 0, 1], reach[index])
+            for rider in foot.riders:
+                ankle, left_at = skeleton.world(pose, [legs[index][2], rider])[..., :3, 3].swapaxes(0, 1)
+                pose = carry(skeleton, pose, _shifts(ankle - left_at), [rider])
         elif foot.control is not None:
             pose = carry(skeleton, pose, _shifts(moves[:, index]), [foot.control])
     return pose
@@ -73,7 +76,11 @@ def _reach_for(skeleton: Skeleton, pose: Pose, foot: Foot, world: np.ndarray, go
     angle = np.arctan2(sine, cosine) + np.arccos(np.clip(wanted / np.maximum(np.hypot(cosine, sine), 1e-30), -1, 1))
     flex = quat.from_rotvec(axis * angle)
     swing = quat.between(thigh + quat.mul_vec(flex, shin), goal - hip)
-    turns = np.stack([swing, flex, quat.inverse(quat.mul(swing, flex))], axis=1)
+    both = quat.mul(swing, flex)
+    # The foot undoes the leg's turn, unless it never inherited it.
+    _, own_shin, own_foot = skeleton.hinged[list(foot.joints)]
+    level = np.broadcast_to(quat.IDENTITY, both.shape) if own_foot else quat.inverse(both)
+    turns = np.stack([swing, both if own_shin else flex, level], axis=1)
     axes = world[..., :3, :3]
     own = quat.from_matrix(np.linalg.solve(axes, quat.to_matrix(turns) @ axes))
     joints = list(foot.joints)

@@ -21,7 +21,7 @@ _SAME_FOOT = 0.04
 _FOOT_LENGTH = 0.15
 _KNEE_HEIGHT = 0.65  # Of the hips' height.
 _TOE_NAME = re.compile(r"toe|ball", re.IGNORECASE)
-_NO_FOOT_NAME = re.compile(r"tail|cape|cloth|skirt|weapon|sword|shield|prop|slot|pole|camera", re.IGNORECASE)
+_NO_FOOT_NAME = re.compile(r"tail|cape|cloth|coat|dress|skirt|weapon|sword|shield|prop|slot|pole|camera", re.IGNORECASE)
 _SAMPLES = 600
 
 
@@ -35,6 +35,7 @@ class Foot:
     joints: tuple[int, int, int] | None = None  # thigh, shin and foot: their heads are the hip, knee and ankle
     hinge: np.ndarray | None = None  # (3,) the axis that the knee bends about, in the thigh's frame
     control: int | None = None
+    riders: tuple[int, ...] = ()  # loose bones that are keyed to stay on the ankle, as engines' IK targets are
     obstacle: str = ""
 
 
@@ -121,7 +122,11 @@ class _Poses:
         for group in legs if len(legs) >= 2 else groups.values():
             if not any(self.together(group, other, _SAME_FOOT) for other in kept):
                 kept.append(group)
-        return kept
+        # Whatever hangs to the floor without ever stepping is clothing.
+        seen = np.linalg.pinv(self.world[:, hips])[:, None] @ self.world[:, [group[-1] for group in kept]]
+        swings = np.ptp(seen[..., :3, 3], axis=0).max(axis=-1) * np.linalg.norm(self.world[0, hips, :3, 0])
+        least = 0.1 * swings.max(initial=0.0) * (swings.max(initial=0.0) > _NEAR_FLOOR * self.skeleton.size)
+        return [group for group, swing in zip(kept, swings, strict=True) if swing >= least]
 
     def tip(self, limb: list[int]) -> tuple[int, bool]:
         """Return the ball of a foot, the first of its joints that lies on the floor, and whether that is a tail."""
@@ -130,7 +135,11 @@ class _Poses:
             return named[0], False
         lowest = self.head_low[limb].min()
         if lowest < _NEAR_FLOOR:
-            return next(node for node in limb if self.head_low[node] < lowest + _SAME_HEIGHT), False
+            node = next(node for node in limb if self.head_low[node] < lowest + _SAME_HEIGHT)
+            # Without a toe, the foot bone slopes down from the ankle to the ball.
+            along = self.skeleton.rest_world[node, :3, 1]
+            slopes = -0.8 < along[2] / np.linalg.norm(along) < -0.1 and self.tail_low[node] < lowest - _SAME_HEIGHT
+            return node, bool(slopes and not self.skeleton.children(node))
         return min(limb, key=lambda node: self.tail_low[node]), True
 
     def foot(self, limb: list[int], node: int, at_tail: bool, all_feet: Sequence[int]) -> Foot:
@@ -141,7 +150,9 @@ class _Poses:
             if control is None:
                 return Foot(name, node, at_tail, obstacle="constraints place it, and no keyed IK control stays with it")
             # Short of a toe, the end of an IK chain is best known by its control.
-            point = (node, at_tail) if _TOE_NAME.search(name) else (control, False)
+            carried = [n for n in self.limbs if skeleton.lineage[n, control]]
+            toes = [n for n in (node, *carried) if _TOE_NAME.search(skeleton.names[n])]
+            point = (toes[0], at_tail and toes[0] == node) if toes else (control, False)
             return Foot(skeleton.names[point[0]], *point, control=control)
         shared = skeleton.lineage[[other for other in all_feet if other != node]].sum(axis=0)
         chain = [
@@ -155,7 +166,10 @@ class _Poses:
         hip, knee, ankle = (self.heads[:, joint] for joint in joints)
         bends = np.linalg.solve(self.world[:, joints[0], :3, :3], np.cross(knee - hip, ankle - knee)[..., None])
         hinge = bends[..., 0].sum(axis=0)
-        return Foot(name, node, at_tail, joints, hinge / max(np.linalg.norm(hinge), 1e-30))
+        on_ankle = np.linalg.norm(self.heads - ankle[:, None], axis=-1).max(axis=0) < 0.005 * skeleton.size
+        loose = on_ankle & self.slid & ~skeleton.follows & ~skeleton.lineage[:, self.anatomy.hips]
+        riders = tuple(np.flatnonzero(loose & ~loose[skeleton.parents]).tolist())
+        return Foot(name, node, at_tail, joints, hinge / max(np.linalg.norm(hinge), 1e-30), riders=riders)
 
     def together(self, group: list[int], other: list[int], within: float) -> bool:
         ends, other_ends = (np.concatenate([self.heads[:, g], self.tails[:, g]], axis=1)[::4] for g in (group, other))
@@ -165,7 +179,7 @@ class _Poses:
     def _control(self, limb: list[int]) -> int | None:
         """Return the bone, outside the body's own hierarchy, whose location keys take an end of `limb` along."""
         skeleton, hips = self.skeleton, self.anatomy.hips
-        free = self.slid & skeleton.location_axes.any(axis=(1, 2)) & ~skeleton.follows
+        free = self.slid & skeleton.location_axes.any(axis=(1, 2))
         free &= ~skeleton.lineage[hips] & ~skeleton.lineage[:, hips]
         free[list(self.anatomy.roots)] = False
         nodes = np.flatnonzero(free)
@@ -175,6 +189,8 @@ class _Poses:
         low, high = np.quantile(apart, [0.1, 0.9], axis=0)
         keeping = nodes[((high < _FOOT_LENGTH) & (high - low < 0.03)).any(axis=1)]
         nodes = nodes[skeleton.lineage[keeping][:, nodes].any(axis=0) & (high.min(axis=1) < _FOOT_LENGTH)]
+        # One with a constraint of its own, such as Child Of, is the control only if there is no plainer one.
+        nodes = nodes if skeleton.follows[nodes].all() else nodes[~skeleton.follows[nodes]]
         # A bone that only rides on its parent has keys too, if the animator keys everything.
         local = np.linalg.pinv(self.by_keys[:, skeleton.parents[nodes]]) @ self.by_keys[:, nodes]
         travel = np.ptp(local[..., :3, 3], axis=0).max(axis=-1)

@@ -12,8 +12,9 @@ from .contacts import runs
 # How much of a stride is left free at each end of a contact, by how much of it the foot is down. A sprint's contact
 # and a brisk walk's have nothing to spare.
 _DUTY, _ROLL = (0.25, 0.32, 0.42, 0.5), (0.0, 0.035, 0.0, 0.035)
-_UNDER_WAY = 0.15  # Of a foot's top speed.
-_RELEASE = 0.2  # Seconds over which a toe gets its own velocity back.
+# Likewise, the part of its top speed past which a foot has set off.
+_LONG_DUTY, _UNDER_WAY = (0.5, 0.6), (0.2, 0.15)
+_RELEASE = 0.15  # Seconds over which a toe gets its own velocity back.
 _FARTHEST = 0.15  # Body sizes. A contact that slides farther than this is meant to, and is only slowed.
 
 
@@ -37,10 +38,13 @@ def firmly_down(inside: np.ndarray, disputed: np.ndarray, toes: np.ndarray) -> n
     # At the very ends of a contact the foot still rolls, and the leg is at full stretch. Leave those free.
     landings = np.maximum((down[1:] & ~down[:-1]).sum(axis=0), 1)
     held = inside >= np.interp(duty, _DUTY, _ROLL) / landings * (duty < 1)
-    # A shuffle's long contact, mixed with a stride's short one, would hold a foot that has already set off.
+    # A long contact, mixed with a short one, would hold a foot that has already set off.
     speeds = np.linalg.norm(np.diff(toes[..., :2], axis=0), axis=-1)
-    under_way = np.vstack([speeds, speeds[:1]]) > _UNDER_WAY * speeds.max(axis=0)
-    for foot, doubtful in enumerate((held & under_way & disputed & (duty > _DUTY[-1])).T):
+    fast = np.maximum(
+        np.interp(duty, _LONG_DUTY, _UNDER_WAY) * speeds.max(axis=0), np.quantile(speeds, _DUTY[1], axis=0)
+    )
+    under_way = np.vstack([speeds, speeds[:1]]) > fast
+    for foot, doubtful in enumerate((held & under_way & disputed).T):
         for first, last in runs(doubtful).tolist():
             if not held[[first - 1, (last + 1) % len(held)], foot].all():  # Only from a contact's ends.
                 held[first : last + 1, foot] = False

@@ -20,13 +20,14 @@ _LEAST_SWEEP = 0.04  # Body sizes that a planted foot must move in a cycle.
 
 
 def with_stride(clip: Clip, travel: Travel, feet: Sequence[Foot]) -> Travel:
-    """Return `travel`, with the stride that the clip's feet imply if it is an in-place gait."""
-    if travel.motion != "in_place" or not travel.closes or not feet:
+    """Return `travel`, with the stride that the clip's feet imply if it is a gait on the spot."""
+    if travel.motion != "in_place" or not feet:
         return travel
     skeleton = clip.skeleton
     toes = ground.seen_from(travel.path[:, None], foot_points(skeleton, feet, clip.world))
     step = find_step(toes, skeleton.size)
-    if step is None:
+    # A clip that does not loop has to cover some ground, to be told from a lunge or a stagger.
+    if step is None or not (travel.closes or np.linalg.norm(step[:2]) * (len(toes) - 1) > skeleton.size):
         return travel
     # Feet that stay away from the floor are swimming or dangling. A BVH's rest pose may not stand on the floor.
     lowest = heights_over_ground(toes, step).min(axis=0)

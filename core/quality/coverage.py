@@ -62,6 +62,6 @@ def _mirrors(space: BlendSpace) -> list[str]:
         if similar.any() and speeds[similar].max() < 0.9 * speeds[index]:
             lacking += f" above {short(speeds[similar].max(), 1)} m/s"
         elif similar.any():
-            lacking += f" as far as {describe(space.axes, mirrored[index])}"
+            lacking += f" near {describe(space.axes, mirrored[index])}"
         lines.append(f'No example {lacking}: mirror "{space.tracks[index].name}".')
     return lines

@@ -24,8 +24,8 @@ FIGURES = {
     "miss": Figure("Missed request", "x tolerance", 1.0, "Check any manual positions. " + _NEARER),
     "stride_trim": Figure("Stride trim", "%", 10.0, _NEARER),
     "turn_trim": Figure("Turn trim", "deg/s", 7.0, _NEARER),
-    "slide": Figure("Foot slide", "m/s", 0.05, "Turn Foot Lock on, and check those examples' contacts."),
-    "penetration": Figure("Floor penetration", "m", 0.01, "Turn Foot Lock on, or mute the least alike of them."),
+    "slide": Figure("Foot slide", "m/s", 0.05, "Check those examples' contacts, and that their legs can reach."),
+    "penetration": Figure("Floor penetration", "m", 0.01, "Mute the least alike of them."),
     "seam": Figure("Loop seam", "m", 0.001, "Use Find Cycles or Close Loop on them."),
     # The weight that changes hands over a hundredth of an axis's range.
     "steepness": Figure("Weight steepness", "%", 50.0, "They sit close together: mute one, or use Keep Few."),

@@ -88,7 +88,9 @@ def summary(swept: Sweep, limits: Mapping[str, float]) -> dict[str, Any]:
         }
         if not figures[name]["passed"]:
             worst = f"{found.max():.3g} {figure.unit} at {describe(space.axes, blend.requested)}"
-            problems.append(f"{figure.label} reaches {worst}, near {quoted(heaviest)}. {figure.remedy}")
+            unlocked = name in ("slide", "penetration") and not space.spec.foot_lock
+            remedy = "Turn Foot Lock on." if unlocked else figure.remedy
+            problems.append(f"{figure.label} reaches {worst}, near {quoted(heaviest)}. {remedy}")
     covered = tidy(100 * swept.inside.mean())
     reach = {"percent": covered, "limit": limits[COVERAGE], "passed": covered >= limits[COVERAGE]}
     return {

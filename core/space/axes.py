@@ -37,6 +37,8 @@ KINDS = {
     "velocity_forward": Kind("Forward Velocity", "Its speed ahead; backwards is negative", "m/s", is_rate=True),
     "velocity_left": Kind("Left Velocity", "Its speed to the left; right is negative", "m/s", is_rate=True),
 }
+DIRECTIONS = frozenset({"travel_angle", "velocity_forward", "velocity_left"})
+TURNS = frozenset({"turn_rate", "turn_angle"})
 SIDED = ("turn_rate", "turn_angle", "travel_angle", "velocity_left")  # Mirroring changes their sign.
 MANUAL_KIND = Kind("Manual", "A value of your own, such as aim or tiredness, that you give each example", "")
 

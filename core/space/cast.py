@@ -11,8 +11,11 @@ import numpy as np
 
 from ..analysis.anatomy import Anatomy, find_anatomy
 from ..analysis.carriers import find_carriers, remove_travel
-from ..analysis.travel import Travel, find_travel, home
+from ..analysis.travel import Travel, home
+from ..clip import Clip
 from ..cycles.closing import as_cycle
+from ..cycles.last_frame import with_closing_frames
+from ..cycles.strides import STRAIGHT
 from ..errors import BlendSpaceError
 from ..feet.contacts import find_contacts, heights_over_ground
 from ..feet.ik import leg_spans
@@ -20,13 +23,12 @@ from ..feet.legs import find_feet, foot_points
 from ..feet.treadmill import with_stride
 from ..maths import ground
 from ..maths.euler import wrap
-from ..maths.ground import YAW
+from ..maths.ground import UP, YAW
 from ..skeleton import OBJECT
+from .axes import DIRECTIONS, TURNS
 from .mirror import Mirror
 from .spec import BlendSpaceSpec, Example
 from .tracks import Track
-
-_DIRECTION_AXES = {"travel_angle", "velocity_forward", "velocity_left"}
 
 
 def cast_key(spec: BlendSpaceSpec) -> Hashable:
@@ -38,19 +40,22 @@ def cast_key(spec: BlendSpaceSpec) -> Hashable:
 class Cast:
     def __init__(self, spec: BlendSpaceSpec) -> None:
         self.key = cast_key(spec)
-        self._clips = clips = [example.clip for example in spec.examples]
+        clips = [example.clip for example in spec.examples]
         self.skeleton = clips[0].skeleton
         self.anatomy = find_anatomy(clips, spec.forward)
         self.feet = find_feet(self.anatomy, clips, spec.feet)
-        found = find_travel(self.anatomy, clips, spec.root)
-        self._travels = [self._settled(spec, *pair) for pair in zip(spec.examples, found, strict=True)]
+        authored = [spec.loop and not example.close_loop for example in spec.examples]
+        self._clips, found = with_closing_frames(self.anatomy, clips, spec.root, authored)
+        self.examples = [_with_clip(*pair) for pair in zip(spec.examples, self._clips, strict=True)]
+        self._travels = [self._settled(spec, *pair) for pair in zip(self.examples, found, strict=True)]
+        self._level_floors()
         anchors = Counter(sorted(travel.anchor for travel in found))
         # A root bone that any clip uses is where an engine will look for the travel.
         self.anchor = max(anchors, key=lambda node: (node in self.anatomy.roots, anchors[node]))
         self.home = home(self.anatomy, self.anchor)
         self._carriers = {node: self.carriers(node) for node in anchors}
         starts = _starts(self.anatomy, spec.examples, self._travels, self.home)
-        tracks = [self._track(spec, *row) for row in zip(spec.examples, self._travels, starts, strict=True)]
+        tracks = [self._track(spec, *row) for row in zip(self.examples, self._travels, starts, strict=True)]
         self._plain = tracks
         self.tracks = [self._mirror.of(t) if e.mirror else t for e, t in zip(spec.examples, tracks, strict=True)]
 
@@ -88,19 +93,34 @@ class Cast:
 
     def _settled(self, spec: BlendSpaceSpec, example: Example, travel: Travel) -> Travel:
         if example.close_loop and len(example.clip) > 2:
-            travel = as_cycle(self.anatomy, example.clip, travel, *_keeps(spec))
+            travel = as_cycle(self.anatomy, example.clip, travel, *_keeps(spec)[:2])
         return with_stride(example.clip, travel, self.feet) if example.travel_from_feet else travel
+
+    def _level_floors(self) -> None:
+        """Bring strides that were cut from higher ground down to the floor of the others."""
+        cut = [
+            (e.clip, t.path) for e, t in zip(self.examples, self._travels, strict=True) if e.close_loop and self.feet
+        ]
+        floors = [
+            (foot_points(self.skeleton, self.feet, clip.world)[..., 2].T - path[:, UP]).min() for clip, path in cut
+        ]
+        for (_, path), floor in zip(cut, floors, strict=True):
+            if floor - min(floors) > 0.05 * self.skeleton.size:
+                path[:, UP] += floor - min(floors)
 
     def _track(self, spec: BlendSpaceSpec, example: Example, travel: Travel, start: np.ndarray) -> Track:
         clip, size = example.clip, self.skeleton.size
         stands_at = home(self.anatomy, travel.anchor)
         toes = ground.seen_from(travel.path[:, None], foot_points(self.skeleton, self.feet, clip.world))
         toes[..., 2] += stands_at[2] - self.home[2]
+        steps = travel.steps
+        if example.close_loop and not _keeps(spec)[2] and abs(steps[:, YAW].sum()) < STRAIGHT * clip.duration:
+            steps[:, YAW] -= steps[:, YAW].mean()
         track = Track(
             name=example.name,
             duration=clip.duration / example.playback_scale,
             travel=travel,
-            steps=travel.steps,
+            steps=steps,
             pose=remove_travel(clip, travel.anchor, self._carriers[travel.anchor], travel.path, stands_at),
             keyed=clip.keyed,
             extras=clip.extras,
@@ -133,10 +153,17 @@ class Cast:
         return replace(track, contacts=tuple(contacts), markers=markers)
 
 
-def _keeps(spec: BlendSpaceSpec) -> tuple[bool, bool]:
-    """Return whether strides cut from takes keep their slope and their direction. Without such an axis it is drift."""
+def _keeps(spec: BlendSpaceSpec) -> tuple[bool, bool, bool]:
+    """Return whether strides cut from takes keep their slope, direction and turn. Without its axis, each is drift."""
     names = {axis.name for axis in spec.axes}
-    return "slope" in names, not _DIRECTION_AXES.isdisjoint(names)
+    return "slope" in names, bool(names & DIRECTIONS), bool(names & TURNS)
+
+
+def _with_clip(example: Example, clip: Clip) -> Example:
+    first, last = example.frames
+    if clip is example.clip:
+        return example
+    return replace(example, clip=clip, frames=(first, first + (last - first) * clip.duration / example.clip.duration))
 
 
 def _starts(
@@ -144,9 +171,10 @@ def _starts(
 ) -> np.ndarray:
     """Return (examples, 4) starts. Clips that agree keep theirs; takes from all over a room start at home."""
     starts = np.array([at_home if e.close_loop else t.path[0] for e, t in zip(examples, travels, strict=True)])
-    for reference in (starts[0].copy(), at_home):
+    for reference in (starts[0].copy(), np.array([*at_home[:2], starts[:, UP].min(), at_home[YAW]])):
         starts[:, YAW] = reference[YAW] + wrap(starts[:, YAW] - reference[YAW])
         near = np.linalg.norm((starts - reference)[:, :2], axis=1) < 0.25 * anatomy.skeleton.size
+        near &= np.abs(starts[:, UP] - reference[UP]) < 0.05 * anatomy.skeleton.size
         near &= np.abs(starts[:, YAW] - reference[YAW]) < np.radians(20)
         if near.all():
             break

@@ -59,7 +59,7 @@ class Footwork:
         if not self._loop or not len(steps):
             return inside >= 0
         world = ground.placed_at(ground.from_steps(steps, np.zeros(4))[:, None], self.intended(parts))
-        return firmly_down(inside, (depths < 0).any(axis=0), world)
+        return firmly_down(inside, depths.min(axis=0) < 0, world)
 
     def floor(self, parts: Sequence[Part]) -> np.ndarray:
         return np.sum([part.weight * part.track.floor for part in parts], axis=0)

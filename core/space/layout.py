@@ -16,9 +16,9 @@ from ..maths.hull import nearest_weights
 from ..solvers import fit_solver
 from ..solvers.base import distances
 from .axes import Axis
+from .directions import Sector, find_sectors, into_arc
 
 _LEAST_RANGE = 20  # Tolerances. Scaling a narrower range up would turn measuring noise into an axis.
-_WIDEST_GAP = np.radians(170)  # Directions farther apart than this do not blend into the ones between them.
 _WIDEST_MIX = np.radians(90)  # Clips that go more different ways than this cancel out instead of mixing.
 _FIRM = 20.0  # Out of reach, a blend gives up this much more readily on other axes than on its direction.
 _REFINEMENTS = 2
@@ -41,18 +41,18 @@ class Layout:
             self._reach = np.abs(positions[:, self._pace]) / self._fastest
 
         fitted = np.column_stack([positions.min(axis=0), positions.max(axis=0)])
+        self._sectors = [Sector(-np.pi, np.pi, 0.0, np.arange(len(positions)))]
         if self._angle is not None:
             going = self._reach > 0.01
-            fitted[self._angle], widest = _covered_arc(positions[going if going.any() else ~going, self._angle])
-            self._arc = fitted[self._angle].copy()
-            self._coherence = 0.99 * np.cos(max(_WIDEST_MIX, widest) / 2)
+            self._sectors = find_sectors(positions[:, self._angle], going if going.any() else ~going)
+            fitted[self._angle] = self._sectors[0].low, self._sectors[-1].high
         self.ranges = np.array([axis.limits or fit for axis, fit in zip(axes, fitted, strict=True)])  # (axes, 2)
         least = [1e-9 if axis.is_manual else _LEAST_RANGE * axis.kind.tolerance * axis.kind.in_core for axis in axes]
         self._spans = np.maximum(np.ptp(self.ranges, axis=1), least)
         if self._angle is not None:
             self._spans[self._angle] = min(self._spans[self._angle], 2.0)  # The circle's diameter.
         self.points = self.embed_examples(positions)
-        self._solver = fit_solver(self.points, solver)
+        self._solvers = [fit_solver(self.points[sector.members], solver) for sector in self._sectors]
 
     def solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return, for (count, axes) queries, the nearest points that the examples reach and their (count, examples)
@@ -60,14 +60,17 @@ class Layout:
         queries = self.clamped(queries)
         reach = np.ones(len(queries)) if self._pace is None else np.abs(queries[:, self._pace]) / self._fastest
         embedded = self._embed(queries, reach)
-        corners = np.array([self._nearest(*row) for row in zip(queries, embedded, reach, strict=True)])
-        goals = corners @ self.points
-        # A smooth solver falls a little short of its query. Asking it for that much more closes most of the gap.
-        asked = goals
-        shares = self._solver.weights(asked)
-        for _ in range(_REFINEMENTS):
-            asked = asked + goals - shares @ self.points
-            shares = self._solver.weights(asked)
+        sectors = np.zeros(len(queries), int) if self._angle is None else self._sector_of(queries[:, self._angle])
+        corners, shares = np.zeros((2, len(queries), len(self.points)))
+        for number in np.unique(sectors).tolist():
+            sector, solver, rows = self._sectors[number], self._solvers[number], np.flatnonzero(sectors == number)
+            cells, points = np.ix_(rows, sector.members), self.points[sector.members]
+            corners[cells] = [self._nearest(sector, queries[row], embedded[row], reach[row]) for row in rows]
+            goals = asked = corners[cells] @ points
+            # A smooth solver falls a little short of its query. Asking it for that much more closes most of the gap.
+            for _ in range(1 + _REFINEMENTS):
+                shares[cells] = solver.weights(asked)
+                asked = asked + goals - shares[cells] @ points
         shares = np.where(np.abs(shares) < _NEGLIGIBLE, 0.0, shares)
         return self.position_of(corners, queries), shares / shares.sum(axis=1, keepdims=True)
 
@@ -96,7 +99,7 @@ class Layout:
 
     def is_thin(self) -> bool:
         """Return whether the examples lie along a line or plane, so that some axis hardly can be set on its own."""
-        if len(self.axes) < 2 or len(self.points) < 2:
+        if len(self.axes) < 2 or len(self.points) < 2 or len(self._sectors) > 1:
             return False
         layouts = [self.points]
         if len({axis.kind.unit for axis in self.axes}) == 1 and self._angle is None:
@@ -111,12 +114,12 @@ class Layout:
         """Return (count, axes) queries brought into the axes' ranges."""
         clamped = np.clip(queries, *self.ranges.T)
         if self._angle is not None:
-            angles = queries[:, self._angle]
-            for low, high in (self.ranges[self._angle], self._arc):
-                middle = (low + high) / 2
-                angles = np.clip(middle + wrap(angles - middle), low, high)
-            clamped[:, self._angle] = angles
+            angles = into_arc(queries[:, self._angle], *self.ranges[self._angle])
+            clamped[:, self._angle] = np.choose(self._sector_of(angles), [s.nearest(angles) for s in self._sectors])
         return clamped
+
+    def _sector_of(self, angles: np.ndarray) -> np.ndarray:
+        return np.abs(wrap(np.array([sector.nearest(angles) for sector in self._sectors]) - angles)).argmin(axis=0)
 
     def _embed(self, positions: np.ndarray, reach: np.ndarray) -> np.ndarray:
         scaled = positions / self._spans
@@ -127,28 +130,18 @@ class Layout:
         angles, radius = positions[:, self._angle], reach / self._spans[self._angle]
         return np.column_stack([scaled[:, self._straight], radius * np.cos(angles), radius * np.sin(angles)])
 
-    def _nearest(self, query: np.ndarray, embedded: np.ndarray, reach: float) -> np.ndarray:
-        """Return (examples,) weights for the point of the hull nearest one query."""
+    def _nearest(self, sector: Sector, query: np.ndarray, embedded: np.ndarray, reach: float) -> np.ndarray:
+        """Return weights, over the sector's members, for the point of their hull nearest one query."""
+        apart = self.points[sector.members] - embedded
         if self._angle is None:
-            return nearest_weights(self.points - embedded)
+            return nearest_weights(apart)
         # A mix of two directions lies on a chord, inside the circle. So the direction must be right, while the
         # radius need only be as large as it can be, and not so small that the clips cancel.
-        off = self.positions[:, self._angle] - query[self._angle]
-        radius = self._reach / self._spans[self._angle]
+        off = self.positions[sector.members, self._angle] - query[self._angle]
+        radius = self._reach[sector.members] / self._spans[self._angle]
         shortfall = 0.01 * (radius * np.cos(off) - reach / self._spans[self._angle])
-        offsets = np.column_stack([(self.points - embedded)[:, :-2], _FIRM * radius * np.sin(off), shortfall])
-        spare = _FIRM * radius * (np.cos(off) - self._coherence)
+        offsets = np.column_stack([apart[:, :-2], _FIRM * radius * np.sin(off), shortfall])
+        spare = _FIRM * radius * (np.cos(off) - 0.99 * np.cos(max(_WIDEST_MIX, sector.widest_gap) / 2))
         # Each point is listed with and without its spare coherence, so that only a lack of it costs anything.
         listed = np.vstack([np.column_stack([offsets, spare]), np.column_stack([offsets, np.minimum(spare, 0)])])
         return nearest_weights(listed).reshape(2, -1).sum(axis=0)
-
-
-def _covered_arc(angles: np.ndarray) -> tuple[tuple[float, float], float]:
-    """Return the range of directions that `angles` cover, and the widest gap inside it."""
-    ordered = np.sort(wrap(angles))
-    gaps = np.diff(ordered, append=ordered[0] + 2 * np.pi)
-    widest = len(gaps) - 1 - int(gaps[::-1].argmax())
-    if gaps[widest] < _WIDEST_GAP:
-        return (-np.pi, np.pi), gaps[widest]
-    low = ordered[(widest + 1) % len(ordered)]
-    return (low, low + 2 * np.pi - gaps[widest]), np.delete(gaps, widest).max(initial=0.0)

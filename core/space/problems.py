@@ -10,7 +10,8 @@ from ..analysis.measures import WHOLE
 from ..errors import quoted
 from ..maths import quat
 from ..pose import LOCATION, ROTATION, SCALE
-from .axes import Axis, short
+from ..skeleton import OBJECT
+from .axes import DIRECTIONS, Axis, short
 from .cast import Cast
 from .layout import Layout
 from .spec import BlendSpaceSpec
@@ -26,7 +27,7 @@ def of_space(spec: BlendSpaceSpec, cast: Cast, layout: Layout, out_of_step: Sequ
         *_layout(spec, cast.tracks, layout),
         *_seams(spec, cast.tracks),
         *_feet(spec, cast),
-        *_unkeyed(spec),
+        *_unkeyed(spec, cast),
     ]
     if out_of_step:
         found.append(
@@ -60,11 +61,25 @@ def _layout(spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout) -> It
             groups.setdefault(first, [first]).append(second)
     for first, group in groups.items():
         in_place = all(tracks[index].travel.stands and tracks[index].duration for index in group)
-        fix = "They stay in place, so give them positions by hand." if in_place else "Move one or remove it."
+        fix = (
+            "They stay in place: give them positions by hand, or check the feet."
+            if in_place
+            else "Move one or remove it."
+        )
         yield (
             f"{quoted(tracks[index].name for index in group)} {'both' if len(group) == 2 else 'all'} sit at "
             f"{describe(spec.axes, layout.positions[first])}, and always blend equally. {fix}"
         )
+    names = {axis.name for axis in spec.axes}
+    going = [
+        track for track in tracks if np.linalg.norm(track.covered[-1, :2]) > 0.1 * spec.examples[0].clip.skeleton.size
+    ]
+    if going and names & {"speed", "distance"} and not names & DIRECTIONS:
+        ways = np.array([track.covered[-1, :2] / np.linalg.norm(track.covered[-1, :2]) for track in going])
+        usual = ways[(ways @ (ways.sum(axis=0) + np.array([0.5, 0.0]))).argmax()]
+        against = [track.name for track, way in zip(going, ways, strict=True) if way @ usual < 0.3]
+        if against:
+            yield f"No axis tells {quoted(against)} from the examples that go another way. Add a travel_angle axis."
     if layout.is_thin():
         yield (
             "The examples' layout is thin: they lie nearly on one line or plane, so the axes cannot be set "
@@ -96,7 +111,7 @@ def _feet(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
         yield f"{quoted(foot.name for foot in cast.feet if foot.obstacle == obstacle)} cannot be locked: {obstacle}."
 
 
-def _unkeyed(spec: BlendSpaceSpec) -> Iterator[str]:
+def _unkeyed(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
     """Name the bones that one example moves and another does not key."""
     skeleton = spec.examples[0].clip.skeleton
     rest = skeleton.rest
@@ -106,7 +121,7 @@ def _unkeyed(spec: BlendSpaceSpec) -> Iterator[str]:
         moved[:, LOCATION] |= np.abs(pose.location - rest.location).max(axis=(0, 2)) > 1e-4
         moved[:, ROTATION] |= np.abs(quat.dot(pose.rotation, rest.rotation)).min(axis=(0, 2)) < 1 - 1e-6
         moved[:, SCALE] |= np.abs(pose.scale - rest.scale).max(axis=(0, 2)) > 1e-4
-    moved[0] = False
+    moved[[OBJECT, *cast.anatomy.roots]] = False  # An in-place clip has no need to key those.
     for example in spec.examples:
         lacking = np.flatnonzero(moved.any(axis=1) & ~example.clip.keyed.any(axis=1))
         if len(lacking):

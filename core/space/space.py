@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.carriers import carry
+from ..analysis.carriers import carry, hinges_under
 from ..analysis.measures import STILL, measure
 from ..clip import Channel, Extra
 from ..errors import BlendSpaceError
@@ -74,6 +74,7 @@ class BlendSpace:
         self.keyed = np.any([track.keyed for track in self.tracks], axis=0)  # (nodes, 3): what a bake keys
         if not all(track.travel.stands for track in self.tracks):
             self.keyed[np.ix_(self._carriers, [LOCATION, ROTATION])] = True
+            self.keyed[hinges_under(self.skeleton, self._carriers), ROTATION] = True
         for track in self.tracks:  # Taking the travel off may have moved a bone that no clip keys.
             self.keyed[:, LOCATION] |= np.abs(track.pose.location - self.skeleton.rest.location).max(axis=(0, 2)) > 1e-5
         if self.locks and any(track.duration for track in self.tracks):
@@ -137,7 +138,7 @@ class BlendSpace:
 
     def contacts(self, index: int) -> dict[str, list[tuple[float, float]]]:
         """Return, by foot, the frames of an example's action at which it lands and leaves, before any mirroring."""
-        track, (first, last) = self.cast.unmirrored(index), self.spec.examples[index].frames
+        track, (first, last) = self.cast.unmirrored(index), self.cast.examples[index].frames
         scale = (last - first) / max(len(track.pose) - 1, 1)
         return {
             foot.name: [(first + down * scale, first + up * scale) for down, up in spans]
