@@ -86,3 +86,8 @@ def _view(scene: Scene, use_range: bool, first: int, last: int, current: int) ->
     scene.frame_preview_end, scene.frame_preview_start, scene.frame_preview_end = last, first, last
     scene.use_preview_range = use_range
     scene.frame_set(current)
+    for area in bpy.context.screen.areas if bpy.context.screen and not bpy.app.background else ():
+        if area.type == "DOPESHEET_EDITOR":  # A stride is a speck on a timeline that shows the whole scene.
+            region = next(region for region in area.regions if region.type == "WINDOW")
+            with bpy.context.temp_override(area=area, region=region):  # type: ignore[attr-defined]
+                bpy.ops.anim.scene_range_frame()

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
+from bpy.props import BoolProperty, StringProperty
 
 from ..blender_addon import api
 from ..blender_addon.selection import select_only
 from ..blender_addon.spaces import cache
 from ..blender_addon.spaces.properties import settings
 from ..blender_addon.spaces.request_keys import key_request
-from ..core.space.suggest import suggest_examples
+from ..core.space.suggest import are_raw_takes, suggest_examples
 from .actions import ChoosesActions, find_action, measure_sources
 from .base import RigVerb, SpaceVerb, Verb, show_progress, the_rig, the_space
 
@@ -39,19 +39,27 @@ class BLENDSPACE_OT_new_space(RigVerb, ChoosesActions):
     axes: StringProperty(
         name="Axes", description="Such as speed,turn_rate. Empty takes those that vary", options={"SKIP_SAVE", "HIDDEN"}
     )
+    cycles: BoolProperty(
+        name="Find Cycles",
+        description="The actions are raw takes: cut their best strides and close them into loops",
+        options={"SKIP_SAVE"},
+    )
 
     def invoke(self, context: Any, event: Any) -> Any:
         try:
             rows = measure_sources(the_rig(context))
         except api.BlendSpaceError as error:
             return self.refuse(error)
-        self.offer(rows, suggest_examples(rows))
+        suggested = suggest_examples(rows)
+        self.offer(rows, suggested)
+        self.cycles = are_raw_takes([row for row in rows if row["name"] in suggested])
         return context.window_manager.invoke_props_dialog(self, width=440, confirm_text="Create")
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.prop(self, "space_name")
         self.draw_actions(layout)
+        layout.prop(self, "cycles")
 
     def run(self, context: Any) -> None:
         rig = the_rig(context)
@@ -59,9 +67,12 @@ class BLENDSPACE_OT_new_space(RigVerb, ChoosesActions):
             self.chosen() if self.actions else [find_action(name) for name in suggest_examples(measure_sources(rig))]
         )
         axes = self.axes.split(",") if self.axes else None
-        space = api.new_space(rig, actions, axes, name=self.space_name, progress=show_progress)
+        left_out: list[str] = []
+        space = api.new_space(
+            rig, actions, axes, name=self.space_name, cycles=self.cycles, warnings=left_out, progress=show_progress
+        )
         settings(rig).preview = True
-        self.tell(f'Made "{space.name}" from {len(actions)} action(s).')
+        self.tell(f'Made "{space.name}" from {len(actions)} action(s).', left_out)
 
 
 class BLENDSPACE_OT_remove_space(SpaceVerb):

@@ -19,7 +19,7 @@ class BLENDSPACE_UL_markers(UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
-        split = layout.split(factor=0.45, align=True)
+        split = layout.split(factor=0.33, align=True)
         split.prop(item, "name", text="", emboss=False)
         row = split.row(align=True)
         row.prop(item, "frame", text="")

@@ -22,10 +22,10 @@ class BLENDSPACE_PT_quality(SpacePanel):
             return
         column = layout.column(align=True)
         for name, figure in result["figures"].items():
-            split = column.split(factor=0.6, align=True)
+            split = column.split(factor=0.65, align=True)
             split.alert = not figure["passed"]
             split.label(text=figure["label"], icon="CHECKMARK" if figure["passed"] else "ERROR")
-            worst = f"{short(figure['worst'], 3)} {figure['unit']}"
+            worst = f"{short(figure['worst'], 3 if figure['limit'] < 1 else 1)} {figure['unit']}"
             split.operator("blendspace.go_to_worst", text=worst, translate=False).figure = name
         for line in result["advice"]:
             message(context, layout, line, "LIGHT")

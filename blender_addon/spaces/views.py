@@ -69,7 +69,7 @@ def _range(axis: AxisSettings) -> np.ndarray:
 
 def _get_slider(axis: Any) -> float:
     low, high = _range(axis)
-    return float(np.clip(100 * (axis.value - low) / (high - low), 0, 100)) if high > low else 50.0
+    return round(float(np.clip(100 * (axis.value - low) / (high - low), 0, 100)), 2) if high > low else 50.0
 
 
 def _set_slider(axis: Any, percent: float) -> None:

@@ -21,7 +21,7 @@ class Figure:
 
 _NEARER = "Add an example near there, or give one nearby a playback scale."
 FIGURES = {
-    "miss": Figure("Missed request", "x tolerance", 1.0, "Check any manual positions. " + _NEARER),
+    "miss": Figure("Missed request", "tol.", 1.0, "Check any manual positions. " + _NEARER),
     "stride_trim": Figure("Stride trim", "%", 10.0, _NEARER),
     "turn_trim": Figure("Turn trim", "deg/s", 7.0, _NEARER),
     "slide": Figure("Foot slide", "m/s", 0.05, "Check those examples' contacts, and that their legs can reach."),

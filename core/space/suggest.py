@@ -20,7 +20,9 @@ def suggest_examples(rows: Sequence[Row]) -> list[str]:
     """Return the names of the clips that look like level locomotion cycles, each place once, with one idle."""
     moving = [row for row in rows if row["speed"] or row["turn_rate"]]
     gaits = [row for row in moving if _GAIT.search(row["name"])] or moving
-    cycles = [row for row in gaits if row["loops"]] or gaits
+    cycles = [row for row in gaits if row["loops"]]
+    if 4 * len(cycles) < len(gaits):  # A take's mean motion says little of its strides, so let Find Cycles choose.
+        return [row["name"] for row in gaits]
     ahead = [row for row in cycles if abs(row["travel_angle"]) < 20 and abs(row["slope"]) < 5]
     # Strafes make a space of their own, unless there are no turns to make one of.
     chosen = ahead if any(abs(row["turn_rate"]) > 10 for row in ahead) else cycles
@@ -37,6 +39,11 @@ def suggest_examples(rows: Sequence[Row]) -> list[str]:
     idles.sort(key=lambda row: (len(row["name"]), -row["duration"]))
     names = {*places.values(), *(row["name"] for row in idles[:1])}
     return [row["name"] for row in rows if row["name"] in names]
+
+
+def are_raw_takes(rows: Sequence[Row]) -> bool:
+    """Return whether most clips go on for a while without looping, which neither cycles nor dodges do."""
+    return 2 * sum(not row["loops"] and row["duration"] > 1 and row["speed"] > 0 for row in rows) > len(rows)
 
 
 def suggest_axes(rows: Sequence[Row]) -> list[str]:
