@@ -84,11 +84,6 @@ def peek(space: BlendSpaceSettings) -> State:
     return slot.state if current else replace(slot.state, is_current=False)
 
 
-def needs_reading(space: BlendSpaceSettings) -> bool:
-    """Return whether compiling would have to read actions, which is too slow for the middle of a drag."""
-    return not {entry.clip for entry in read_recipe(space).entries} <= _slot(space).clips.keys()
-
-
 def requested(space: BlendSpaceSettings, compiled_space: BlendSpace) -> np.ndarray:
     """Return the (axes,) query that the space's sliders hold, in core units."""
     values = {axis.axis_name: axis.value for axis in space.axes}
