@@ -48,7 +48,7 @@ def analyze(
             warnings = [fault for fault in faults if fault]
             clips = read_clips(rig, [source for source, fault in zip(sources, faults, strict=True) if not fault])
     warnings += [warning for clip in clips for warning in clip.warnings]
-    return {"clips": describe_clips(clips, root, forward, window, feet), "warnings": warnings}
+    return {"clips": describe_clips(clips, root, forward, window, feet), "warnings": list(dict.fromkeys(warnings))}
 
 
 def _fault(rig: Object, source: Source) -> str:

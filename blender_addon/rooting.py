@@ -7,9 +7,11 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
+from ..core.errors import BlendSpaceError
 from .actions.followers import relink
 from .actions.rig import read_skeleton, scene_of
 from .spaces import saved_pose
+from .spaces.editing import check_no_timeline_edit
 from .spaces.properties import settings
 
 
@@ -18,7 +20,9 @@ def add_root_bone(rig: Object, name: str = "root") -> Object:
 
     The rig's actions play the same on the copy. The rig itself is not changed.
     """
-    read_skeleton(rig)  # Refuses what is no usable armature.
+    if name in read_skeleton(rig).names:
+        raise BlendSpaceError(f'"{rig.name}" already has a bone "{name}". Set Root Motion to Root Bone to use it.')
+    check_no_timeline_edit(rig)
     scene: Any = scene_of(rig)
     copies: dict[Any, Any] = {obj: obj.copy() for obj in (rig, *rig.children_recursive)}
     copy = copies[rig]

@@ -41,10 +41,10 @@ def select_only(context: Context, rig: Object) -> None:
 
 def show_action(rig: Object, action: Action) -> None:
     """Stop the preview and let `rig` play `action`, from rest wherever it has no keys."""
-    settings(rig).preview = False
     before = rig.animation_data.action if rig.animation_data else None
     assign(rig, action)
     keep_on_save([before])
+    settings(rig).preview = False
     for bone in rig.pose.bones:  # type: ignore[union-attr]
         bone.matrix_basis.identity()
     rig.update_tag(refresh={"OBJECT", "TIME"})

@@ -11,8 +11,9 @@ from bpy.types import Scene
 
 from ..core.errors import BlendSpaceError
 from .actions import slots
+from .spaces import cache, saved_pose
 from .spaces.cleanup import contacts, set_contacts
-from .spaces.editing import keep_on_save
+from .spaces.editing import check_no_timeline_edit, keep_on_save
 from .spaces.properties import BlendSpaceSettings, settings
 
 _DOWN, _UP = "\u25bc", "\u25b2"
@@ -29,8 +30,7 @@ def begin(space: BlendSpaceSettings, row: int, scene: Scene) -> None:
     spans, example = contacts(space, row), space.examples[row]
     if not spans:
         raise BlendSpaceError("No feet were found, so there are no contacts. Name the toe bones under Feet.")
-    if any(is_editing(other) for other in settings(rig).spaces):
-        raise BlendSpaceError("Contacts are already on the timeline. Keep or discard those first.")
+    check_no_timeline_edit(rig)
     slot, animation = slots.choose_slot(example.action, rig, example.slot), rig.animation_data
     first, last = (
         (example.frame_start, example.frame_end) if example.use_frame_range else slots.frame_range(example.action, slot)
@@ -46,7 +46,13 @@ def begin(space: BlendSpaceSettings, row: int, scene: Scene) -> None:
     assigned = animation.action if animation else None
     slots.assign(rig, example.action, slot)
     keep_on_save([assigned])
-    settings(rig).preview, space.timeline_edit = False, json.dumps(before)
+    settings(rig).preview = False
+    extras = cache.compiled(space).extra_channels
+    space.timeline_edit = json.dumps({**before, "pose": saved_pose.snapshot(rig, channels=extras)})
+    for bone in rig.pose.bones:
+        bone.matrix_basis.identity()
+    for _, stray in _markers(scene):
+        scene.timeline_markers.remove(stray)
     for foot, pairs in spans.items():
         for down, up in pairs:
             scene.timeline_markers.new(f"{_DOWN} {foot}", frame=round(down))
@@ -58,10 +64,11 @@ def finish(space: BlendSpaceSettings, scene: Scene, keep: bool) -> None:
     """Take the markers off the timeline, with `keep` into the example, and put the scene back."""
     rig: Any = space.id_data
     before = json.loads(space.timeline_edit)
-    found = [(match, marker) for marker in scene.timeline_markers if (match := _MARKER.fullmatch(marker.name))]
+    found = _markers(scene)
     row = before["row"]
     if keep:
-        if row >= len(space.examples) or getattr(space.examples[row].action, "name", "") != before["action"]:
+        action = space.examples[row].action if row < len(space.examples) else None
+        if action is None or (action.name != before["action"] and action != rig.animation_data.action):
             raise BlendSpaceError("The example of these contacts has been removed or changed. Discard them.")
         first, last = before["range"]
         spans = {}
@@ -78,7 +85,12 @@ def finish(space: BlendSpaceSettings, scene: Scene, keep: bool) -> None:
     slots.assign(rig, bpy.data.actions.get(before["assigned"]))
     space.timeline_edit = ""
     _view(scene, *before["view"])
+    saved_pose.apply(rig, before["pose"])
     settings(rig).preview = before["preview"]
+
+
+def _markers(scene: Scene) -> list[tuple[re.Match[str], Any]]:
+    return [(match, marker) for marker in scene.timeline_markers if (match := _MARKER.fullmatch(marker.name))]
 
 
 def _view(scene: Scene, use_range: bool, first: int, last: int, current: int) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import bpy
 from bpy.props import StringProperty
 from bpy_extras.io_utils import ImportHelper
 
@@ -71,13 +72,15 @@ class BLENDSPACE_OT_bake_list(_Bakes, ImportHelper):  # type: ignore[misc]
 
 
 class BLENDSPACE_OT_show_bake(SpaceVerb):
-    """Stop the preview and make the last bake the rig's action, to play or edit it"""
+    """Stop the preview, make the last bake the rig's action, and play it"""
 
     bl_idname = "blendspace.show_bake"
     bl_label = "Assign Last Bake"
 
     def run(self, context: Any) -> None:
         show_action(the_rig(context), find_action(the_space(context).last_bake))
+        if not bpy.app.background and not context.screen.is_animation_playing:
+            bpy.ops.screen.animation_play()
 
 
 CLASSES = (BLENDSPACE_OT_bake, BLENDSPACE_OT_bake_grid, BLENDSPACE_OT_bake_list, BLENDSPACE_OT_show_bake)

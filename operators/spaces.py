@@ -72,7 +72,7 @@ class BLENDSPACE_OT_new_space(RigVerb, ChoosesActions):
             rig, actions, axes, name=self.space_name, cycles=self.cycles, warnings=left_out, progress=show_progress
         )
         settings(rig).preview = True
-        self.tell(f'Made "{space.name}" from {len(actions)} action(s).', left_out)
+        self.tell(f'Made "{space.name}" with {len(space.examples)} example(s).', left_out)
 
 
 class BLENDSPACE_OT_remove_space(SpaceVerb):
@@ -106,8 +106,9 @@ class BLENDSPACE_OT_play(SpaceVerb):
     bl_options = set()  # noqa: RUF012
 
     def run(self, context: Any) -> None:
-        if not context.screen.is_animation_playing and not settings(the_rig(context)).preview:
-            api.set_preview(the_space(context))
+        space = the_space(context)
+        if not (context.screen.is_animation_playing or settings(the_rig(context)).preview or space.timeline_edit):
+            api.set_preview(space)
         bpy.ops.screen.animation_play()
 
 

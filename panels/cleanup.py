@@ -7,6 +7,7 @@ from typing import Any
 from bpy.types import UIList
 
 from ..blender_addon import timeline
+from ..blender_addon.selection import active_space
 from ..blender_addon.spaces import cache
 from ..core.errors import quoted
 from ..core.space.axes import short
@@ -25,6 +26,25 @@ class BLENDSPACE_UL_markers(UIList):
         row.prop(item, "frame", text="")
         if data.own_contacts:
             row.prop(item, "frame_end", text="")
+
+
+class BLENDSPACE_PT_timeline_edit(SpacePanel):
+    """Only there during an edit, and then at the top, where it cannot be forgotten."""
+
+    bl_label = "Editing Contacts"
+    bl_parent_id = "BLENDSPACE_PT_spaces"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        space = active_space(context)
+        return space is not None and timeline.is_editing(space)
+
+    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+        hint = "Move the markers on the timeline: \u25bc where a foot lands, \u25b2 where it leaves."
+        message(context, layout, f"{hint} If you cannot see their names, drag the timeline taller.")
+        row = layout.row(align=True)
+        row.operator("blendspace.finish_contacts", text="Keep", icon="CHECKMARK").keep = True
+        row.operator("blendspace.finish_contacts", text="Discard", icon="X").keep = False
 
 
 class BLENDSPACE_PT_cleanup(SpacePanel):
@@ -52,14 +72,6 @@ class BLENDSPACE_PT_example_cleanup(SpacePanel):
     bl_parent_id = "BLENDSPACE_PT_cleanup"
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
-        if timeline.is_editing(space):
-            message(
-                context, layout, "Move the markers on the timeline: \u25bc where a foot lands, \u25b2 where it leaves."
-            )
-            row = layout.row(align=True)
-            row.operator("blendspace.finish_contacts", text="Keep", icon="CHECKMARK").keep = True
-            row.operator("blendspace.finish_contacts", text="Discard", icon="X").keep = False
-            return
         if space.active_example >= len(space.examples):
             return
         example = space.examples[space.active_example]
@@ -70,6 +82,7 @@ class BLENDSPACE_PT_example_cleanup(SpacePanel):
         if not example.own_contacts:
             self.draw_detected(layout.box().column(align=True), space)
         row = layout.row(align=True)
+        row.enabled = not timeline.is_editing(space)
         row.operator("blendspace.edit_contacts", icon="MARKER_HLT")
         if example.own_contacts:
             row.operator("blendspace.detect_contacts", text="", icon="LOOP_BACK")
@@ -95,4 +108,4 @@ class BLENDSPACE_PT_example_cleanup(SpacePanel):
             layout.label(text=f"{len(lines) - _MOST_CONTACTS} more" if lines else "No contacts")
 
 
-CLASSES = (BLENDSPACE_UL_markers, BLENDSPACE_PT_cleanup, BLENDSPACE_PT_example_cleanup)
+CLASSES = (BLENDSPACE_UL_markers, BLENDSPACE_PT_timeline_edit, BLENDSPACE_PT_cleanup, BLENDSPACE_PT_example_cleanup)

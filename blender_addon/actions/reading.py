@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,6 +23,7 @@ from .stand_in import stand_in
 
 MAX_FRAMES = 200_000
 _ROTATIONS = {"rotation_quaternion": (1, 0, 0, 0), "rotation_euler": (0, 0, 0), "rotation_axis_angle": (0, 0, 1, 0)}
+_BONE_TRANSFORM = re.compile(r'pose\.bones\["(.*)"\]\.(location|rotation_\w+|scale)')
 _OWN_SETTINGS = "blend_spaces."
 
 
@@ -103,7 +105,7 @@ class _Channels:
         keyed = np.zeros((len(self._skeleton), 3), bool)
         turns: dict[int, np.ndarray] = {}
         found: dict[Channel, Extra] = {}
-        wanted, columns, other_mode = [], [], set()
+        wanted, columns, other_mode, strangers = [], [], set(), set()
         for curve in played:
             node, prop = self._targets.get(curve.data_path, (-1, ""))
             if node < 0:
@@ -112,6 +114,8 @@ class _Channels:
                 )
                 if extra is not None:
                     found[curve.data_path, curve.array_index] = extra
+                elif (bone := _BONE_TRANSFORM.fullmatch(curve.data_path)) and _varies(curve, frames):
+                    strangers.add(bpy.utils.unescape_identifier(bone[1]))
                 continue
             if prop == rotation_property(modes[node]):
                 if node not in turns:
@@ -139,12 +143,18 @@ class _Channels:
             nodes = [node for node in turns if modes[node] == mode]
             pose.rotation[:, nodes] = quat.unroll(to_quats(np.stack([turns[node] for node in nodes], axis=1), mode))
         ignored = [self._skeleton.names[node] or self._rig.name for node in sorted(other_mode - turns.keys())]
-        warning = (
-            f'"{name}" keys the rotation of {quoted(ignored)} in another rotation mode than the rig uses, '
-            "so Blender ignores those keys. Set the rotation mode to match them."
-        )
+        warnings = []
+        if ignored:
+            warnings.append(
+                f'"{name}" keys the rotation of {quoted(ignored)} in another rotation mode than the rig uses, '
+                "so Blender ignores those keys. Set the rotation mode to match them."
+            )
+        if strangers:  # Without the action's name, so that it is said once for all of them.
+            warnings.append(
+                f"Actions animate {quoted(sorted(strangers))}, which the rig does not have. Were bones renamed?"
+            )
         duration = float(frames[-1] - frames[0]) / fps
-        return Clip(name, self._skeleton, duration, pose, keyed, found, warnings=(warning,) if ignored else ())
+        return Clip(name, self._skeleton, duration, pose, keyed, found, warnings=tuple(warnings))
 
     def _keyed_modes(self, played: Sequence[FCurve], frame: float) -> list[str]:
         modes = list(self._modes)
@@ -155,6 +165,10 @@ class _Channels:
                 value = round(curve.evaluate(frame))
                 modes[node] = next((item.identifier for item in items.enum_items if item.value == value), modes[node])
         return modes
+
+
+def _varies(curve: FCurve, frames: np.ndarray) -> bool:
+    return bool(np.ptp(curves.ask_blender(curve, frames[:: 1 + len(frames) // 8])) > 1e-4)
 
 
 def _refuse_non_finite(name: str, paths: Sequence[str], rows: Any) -> None:

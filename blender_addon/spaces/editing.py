@@ -115,6 +115,7 @@ def find_space(name: str = "", rig: Object | None = None) -> BlendSpaceSettings:
 def remove_space(space: BlendSpaceSettings) -> None:
     """Remove the space. Its actions, and those baked from it, stay."""
     rig = editable_rig(space)
+    check_no_timeline_edit(rig)
     stored = settings(rig)
     actions = [example.action for example in space.examples]
     cache.forget(space)
@@ -225,6 +226,7 @@ def go_to_example(space: BlendSpaceSettings, example: str | int) -> None:
     if row not in rows:
         raise BlendSpaceError(f'"{example_names(space)[row]}" is muted or has no action, so it has no position.')
     position = built.positions[rows.index(row)]
+    position = np.where(np.abs(position) < 1e-6, 0.0, position)  # Rounding noise would show in the sliders.
     set_request(space, {axis.name: value / axis.kind.in_core for axis, value in zip(built.axes, position, strict=True)})
 
 
@@ -241,6 +243,12 @@ def check_editable(rig: Object) -> None:
     check_version(rig)
     if rig.library:
         raise BlendSpaceError(f'"{rig.name}" is linked from another file. Edit its spaces there, or make it local.')
+
+
+def check_no_timeline_edit(rig: Object) -> None:
+    for space in settings(rig).spaces:
+        if space.timeline_edit:
+            raise BlendSpaceError(f'Contacts of "{space.name}" are on the timeline. Keep or discard them first.')
 
 
 def keep_on_save(actions: Sequence[Action | None]) -> None:
@@ -261,6 +269,8 @@ def _by_index(space: BlendSpaceSettings, values: Mapping[str, float]) -> dict[in
 
 
 def _checked(row: int, items: Any, kind: str) -> int:
+    if not len(items):
+        raise BlendSpaceError(f"The space has no {kind}. Add one first.")
     if not 0 <= row < len(items):
         raise BlendSpaceError(f"There is no {kind} number {row}: the space has {len(items)}.")
     return row

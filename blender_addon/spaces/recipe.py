@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...core.clip import Clip
 from ...core.errors import BlendSpaceError
 from ...core.space.axes import Axis, finite, short
 from ...core.space.spec import BlendSpaceSpec, Example, Marker
 from ..actions.reading import Source
-from ..actions.rig import frame_rate, scene_of
+from ..actions.rig import frame_rate, metres_per_unit, scene_of
 from .properties import FORMAT_VERSION, AxisSettings, BlendSpaceSettings, ExampleSettings, settings
 
 
@@ -27,7 +27,7 @@ class ClipKey:
     frames: tuple[float, float] | None
     whole_range: tuple[float, float]  # the action's own, if it is set by hand
     slot: str
-    fps: float
+    scene: tuple[float, float]  # its frame rate and unit scale
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def check_version(rig: Object) -> None:
 def read_recipe(space: BlendSpaceSettings) -> Recipe:
     rig: Object = space.id_data  # type: ignore[assignment]
     check_version(rig)
-    axes, fps = read_axes(space), frame_rate(scene_of(rig))
+    axes, scene = read_axes(space), scene_of(rig)
     entries, warnings = [], []
     for row, (example, name) in enumerate(zip(space.examples, example_names(space), strict=True)):
         if example.mute:
@@ -77,11 +77,11 @@ def read_recipe(space: BlendSpaceSettings) -> Recipe:
         if example.action is None:
             warnings.append(f'The action of "{name}" is missing, so it is left out. Choose another, or remove it.')
             continue
-        entries.append(Entry(row, name, _clip_key(example, fps), _example_options(example, name, axes)))
+        entries.append(Entry(row, name, _clip_key(example, scene), _example_options(example, name, axes)))
     if warnings and not entries:
         raise BlendSpaceError(f'Every action of "{space.name}" is missing or muted. Choose actions for its examples.')
     options = {
-        "fps": fps,
+        "fps": frame_rate(scene),
         **{name: getattr(space, name) for name in ("loop", "solver", "root", "foot_lock")},
         **{name: getattr(space, name).removeprefix("AUTO") for name in ("forward", "root_motion")},
         "feet": split_names(space.feet),
@@ -138,8 +138,10 @@ def _example_options(example: ExampleSettings, name: str, axes: Sequence[Axis]) 
     return {"manual": manual, "markers": tuple(markers), **{name: getattr(example, name) for name in copied}}
 
 
-def _clip_key(example: ExampleSettings, fps: float) -> ClipKey:
+def _clip_key(example: ExampleSettings, scene: Scene) -> ClipKey:
     action = example.action
     frames = (example.frame_start, example.frame_end) if example.use_frame_range else None
     whole = (action.frame_start, action.frame_end) if action.use_frame_range else (0.0, 0.0)
-    return ClipKey(action.session_uid, action.name, frames, whole, example.slot, fps)
+    return ClipKey(
+        action.session_uid, action.name, frames, whole, example.slot, (frame_rate(scene), metres_per_unit(scene))
+    )

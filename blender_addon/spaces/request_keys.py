@@ -62,6 +62,7 @@ def forget_keys(item: Any) -> None:
         return
     pattern = re.compile(re.escape(collection) + r"\[(\d+)\](.*)")
     actions = {animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)}
+    actions.add(bpy.data.actions.get(_own_name(rig)))  # It may be set aside for now.
     holders = [bag.fcurves for action in actions if action and _is_ours(action, rig) for bag in slots.bags(action)]
     for curves in (*holders, animation.drivers):
         for curve in list(curves):
@@ -74,6 +75,10 @@ def forget_keys(item: Any) -> None:
 
 def _set_quietly(space: Any, values: list[float]) -> None:
     space.axes.foreach_set("value", values)  # It fires no update, so the preview does not solve each key.
+
+
+def _own_name(rig: Object) -> str:
+    return f"{rig.name} Requests"
 
 
 def _is_ours(action: Action, rig: Object) -> bool:
@@ -95,7 +100,7 @@ def _use_own_action(rig: Any) -> str:
         return ""
     if animation.use_tweak_mode:
         raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Leave it to key the request.')
-    name = f"{rig.name} Requests"
+    name = _own_name(rig)
     action = bpy.data.actions.get(name)
     if action is None or not _is_ours(action, rig):
         action = bpy.data.actions.new(name)

@@ -22,9 +22,9 @@ def remember(rig: Object, object_channels: Iterable[bool], channels: Iterable[Ch
     """Add to the rig's saved pose whatever is about to be overwritten for the first time."""
     stored = settings(rig)
     names = [name for names, set_ in zip(_BY_KIND, object_channels, strict=True) if set_ for name in names]
-    now = _snapshot(rig, names, channels)
+    now = snapshot(rig, names, channels)
     before = json.loads(stored.saved_pose) if stored.saved_pose else now
-    merged = {**before, **{part: now[part] | before[part] for part in ("bones", "object", "extras")}}
+    merged = {**before, **{part: now[part] | before[part] for part in ("object", "extras")}}
     text = json.dumps(merged)
     if text != stored.saved_pose:
         stored.saved_pose = text
@@ -37,7 +37,7 @@ def restore(rig: Object) -> None:
         return
     saved = json.loads(stored.saved_pose)
     stored.saved_pose = ""
-    _apply(rig, saved)
+    apply(rig, saved)
     # On another frame, the rig's own action has moved on as well.
     rig.update_tag(refresh={"OBJECT", "DATA"} if saved["frame"] == _frame(rig) else {"OBJECT", "DATA", "TIME"})
 
@@ -50,15 +50,18 @@ def as_the_user_left_it(rig: Object) -> Iterator[None]:
         yield
         return
     saved = {**json.loads(text), "bones": {}}
-    previewed = {**_snapshot(rig, saved["object"], map(_channel, saved["extras"])), "bones": {}}
-    _apply(rig, saved)
+    previewed = {**snapshot(rig, saved["object"], map(_channel, saved["extras"])), "bones": {}}
+    apply(rig, saved)
     try:
         yield
     finally:
-        _apply(rig, previewed)
+        apply(rig, previewed)
 
 
-def _snapshot(rig: Object, object_names: Iterable[str], channels: Iterable[Channel]) -> dict[str, Any]:
+def snapshot(
+    rig: Object, object_names: Iterable[str] = _TRANSFORMS, channels: Iterable[Channel] = ()
+) -> dict[str, Any]:
+    """Return the rig's pose as plain data, for `apply`."""
     bones: Any = rig.pose.bones  # type: ignore[union-attr]
     return {
         "frame": _frame(rig),
@@ -68,9 +71,12 @@ def _snapshot(rig: Object, object_names: Iterable[str], channels: Iterable[Chann
     }
 
 
-def _apply(rig: Object, saved: dict[str, Any]) -> None:
+def apply(rig: Object, saved: dict[str, Any]) -> None:
     bones: Any = rig.pose.bones  # type: ignore[union-attr]
-    holders = [(bones[name], values) for name, values in saved["bones"].items() if name in bones]
+    # A bone that has been renamed since is still in the same row.
+    rows = dict(enumerate(bones)) if len(bones) == len(saved["bones"]) else {}
+    found = ((bones.get(name) or rows.get(row), values) for row, (name, values) in enumerate(saved["bones"].items()))
+    holders = [(bone, values) for bone, values in found if bone]
     for holder, values in [(rig, saved["object"]), *holders]:
         for name, value in values.items():
             setattr(holder, name, value)

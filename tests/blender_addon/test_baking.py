@@ -301,3 +301,31 @@ def test_changing_the_frame_rate_changes_the_speeds():
     space = api.new_space(rig, [cycle(rig, "Walk", 1)], ["speed"])
     bpy.context.scene.render.fps = 60
     assert api.evaluate(space, {"speed": 2})["measured"] == approx({"speed": 2}, abs=1e-4)
+
+
+def test_changing_the_unit_scale_changes_the_speeds():
+    rig = walker()
+    space = api.new_space(rig, [cycle(rig, "Walk", 1)], ["speed"])
+    bpy.context.scene.unit_settings.scale_length = 2
+    assert api.evaluate(space, {"speed": 2})["measured"] == approx({"speed": 2}, abs=1e-4)
+
+
+def test_a_renamed_bone_is_named_and_gets_its_pose_back():
+    rig = walker()
+    space = api.new_space(rig, [cycle(rig, "Walk", 1)], ["speed"])
+    api.set_preview(space)
+    assert rig.pose.bones["Arm.L"].rotation_quaternion.angle > 0.1
+    rig.data.bones["Arm.L"].name = "Wing.L"
+    assert any('"Arm.L", which the rig does not have' in warning for warning in api.describe(space)["warnings"])
+    api.set_preview(space, False)
+    assert rig.pose.bones["Wing.L"].rotation_quaternion.angle == 0
+
+
+def test_request_keys_stay_on_their_axis_while_their_action_is_set_aside():
+    space = locomotion(walker())
+    bpy.context.view_layer.objects.active = space.id_data
+    api.set_request(space, {"speed": 4, "turn_rate": -30})
+    bpy.ops.blendspace.key_request()
+    keys, space.id_data.animation_data.action = space.id_data.animation_data.action, None
+    api.remove_axis(space, "speed")
+    assert [(c.data_path[-13:], c.evaluate(1)) for c in curves_of(keys)] == [("axes[0].value", -30)]

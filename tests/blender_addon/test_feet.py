@@ -209,14 +209,18 @@ def test_contacts_can_be_moved_on_the_timeline():
     space, scene = space_of(["Walk", "Run"], ["speed"]), bpy.context.scene
     scene.timeline_markers.new("Mine", frame=9)
     scene.frame_set(77)
+    head = space.id_data.pose.bones["head"]
+    head.rotation_quaternion = (0, 0, 1, 0)
     bpy.ops.blendspace.edit_contacts()
+    with pytest.raises(api.BlendSpaceError, match="Keep or discard"):
+        api.remove_space(space)
     assert (space.id_data.animation_data.action.name, len(scene.timeline_markers)) == ("Walk", 5)
     scene.timeline_markers["\u25bc toe.R"].frame = 17
     scene.timeline_markers["\u25b2 toe.R"].frame = 1
     bpy.ops.blendspace.finish_contacts()
     assert api.contacts(space, "Walk")["toe.R"] == [(17, 33)]
     assert (scene.timeline_markers.keys(), scene.frame_current, scene.use_preview_range) == (["Mine"], 77, False)
-    assert space.id_data.animation_data.action is None
+    assert (space.id_data.animation_data.action, head.rotation_quaternion[:]) == (None, (0, 0, 1, 0))
 
 
 @pytest.mark.parametrize("place", ["root", "hips", "object"])
