@@ -6,6 +6,7 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.core.demo import demo_clips
+from blendspace.core.space.suggest import suggest_examples
 from mathutils import Matrix
 from playback import make_rig, take_action
 from pytest import approx
@@ -151,3 +152,8 @@ def test_real_takes_agree_with_their_published_figures(shared, folder, patterns,
         speed, turn = published[clip["name"]]
         assert clip["speed"] == approx(speed, rel=0.05), clip["name"]
         assert abs(turn) < 20 or clip["turn_angle"] * turn > 0, clip["name"]
+
+
+def test_the_suggested_examples_pass_over_an_animators_scratch_actions(robot):
+    rows = api.analyze(robot.id_data)["clips"]
+    assert suggest_examples(rows) == ["Idle-cycle", "TurnLeft-cycle", "TurnRight-cycle", "Walk-cycle"]
