@@ -88,7 +88,8 @@ class BlendSpace:
             [
                 [example.manual.get(axis.name, value) for axis, value in zip(self.axes, row, strict=True)]
                 for example, row in zip(spec.examples, self.extracted, strict=True)
-            ]
+            ],
+            float,
         )
         directed = [
             self._goes_somewhere(track.steps) or not example.manual.keys().isdisjoint({"travel_angle", "slope"})
