@@ -13,9 +13,9 @@ from ..actions.reading import Source
 from ..takes import stride_ranges
 from . import cache
 from .annotation import duplicate_example
-from .editing import add_example, editable_rig, example_row
+from .editing import add_example, compiled_example, editable_rig, example_row
 from .properties import BlendSpaceSettings, edited
-from .recipe import example_names, read_recipe
+from .recipe import read_recipe
 
 
 def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> dict[str, Any]:
@@ -74,11 +74,8 @@ def suggest_examples(space: BlendSpaceSettings, count: int, *, mute_others: bool
 
 def contacts(space: BlendSpaceSettings, example: str | int) -> dict[str, list[tuple[float, float]]]:
     """Return, by foot, the frames of the example's action at which it lands and leaves, before any mirroring."""
-    row = example_row(space, example)
-    built, rows = cache.compiled(space), cache.peek(space).rows
-    if row not in rows:
-        raise BlendSpaceError(f'"{example_names(space)[row]}" is muted or has no action, so it has no contacts.')
-    return built.contacts(rows.index(row))
+    built, index = compiled_example(space, example, "contacts")
+    return built.contacts(index)
 
 
 def set_contacts(

@@ -14,6 +14,7 @@ from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.progress import Progress
 from ...core.solvers import SOLVERS
 from ...core.space.axes import MANUAL, Axis, axis_name, find_axis, finite
+from ...core.space.space import BlendSpace
 from ...core.space.spec import check_playback_scale
 from ...core.space.suggest import suggest_axes, suggest_loop
 from ..actions.reading import Source
@@ -221,13 +222,19 @@ def set_request(space: BlendSpaceSettings, values: Mapping[str, float]) -> None:
 
 def go_to_example(space: BlendSpaceSettings, example: str | int) -> None:
     """Move the sliders to an example's position."""
+    built, index = compiled_example(space, example, "position")
+    position = built.positions[index]
+    position = np.where(np.abs(position) < 1e-6, 0.0, position)  # Rounding noise would show in the sliders.
+    set_request(space, {axis.name: value / axis.kind.in_core for axis, value in zip(built.axes, position, strict=True)})
+
+
+def compiled_example(space: BlendSpaceSettings, example: str | int, wanted: str) -> tuple[BlendSpace, int]:
+    """Return the compiled space and the example's index in it. `wanted` names what a left-out example lacks."""
     row = example_row(space, example)
     built, rows = cache.compiled(space), cache.peek(space).rows
     if row not in rows:
-        raise BlendSpaceError(f'"{example_names(space)[row]}" is muted or has no action, so it has no position.')
-    position = built.positions[rows.index(row)]
-    position = np.where(np.abs(position) < 1e-6, 0.0, position)  # Rounding noise would show in the sliders.
-    set_request(space, {axis.name: value / axis.kind.in_core for axis, value in zip(built.axes, position, strict=True)})
+        raise BlendSpaceError(f'"{example_names(space)[row]}" is muted or has no action, so it has no {wanted}.')
+    return built, rows.index(row)
 
 
 def example_row(space: BlendSpaceSettings, example: str | int) -> int:

@@ -18,7 +18,7 @@ def best_few(space: BlendSpace, count: int) -> list[int]:
     points = space.layout.points
     chosen = [int(np.linalg.norm(points - points.mean(axis=0), axis=1).argmax())]
     while len(chosen) < min(count, len(points)):
-        outside = np.array([np.linalg.norm(nearest_weights(points[chosen] - p) @ (points[chosen] - p)) for p in points])
+        outside = _outside_by(points[chosen], points)
         lonely = np.linalg.norm(points[:, None] - points[chosen], axis=-1).min(axis=1)
         worth = 2 * outside + lonely
         worth[chosen] = -1
@@ -48,7 +48,7 @@ def _mirrors(space: BlendSpace) -> list[str]:
     mirrored[:, sided] *= -1
     known, reflected, lines = space.layout.points, space.layout.embed_examples(mirrored), []
     for _ in range(_MOST_MIRRORS):
-        outside = np.array([np.linalg.norm(nearest_weights(known - point) @ (known - point)) for point in reflected])
+        outside = _outside_by(known, reflected)
         index = int(outside.argmax())
         if outside[index] < _WORTH_MIRRORING:
             break
@@ -65,3 +65,8 @@ def _mirrors(space: BlendSpace) -> list[str]:
             lacking += f" near {describe(space.axes, mirrored[index])}"
         lines.append(f'No example {lacking}: mirror "{space.tracks[index].name}".')
     return lines
+
+
+def _outside_by(corners: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return the distance of each of (count, dims) `points` from the hull of `corners`."""
+    return np.array([np.linalg.norm(nearest_weights(offsets) @ offsets) for offsets in corners - points[:, None]])

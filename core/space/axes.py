@@ -10,6 +10,7 @@ import numpy as np
 
 from ..analysis.measures import WHOLE
 from ..errors import BlendSpaceError, unknown_name
+from ..maths.euler import wrap
 
 MANUAL = "manual:"
 _DEGREE = math.radians(1)
@@ -83,9 +84,7 @@ class Axis:
 
     def miss(self, value: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """Return how far `value` is from `wanted`, both in core units. Above 1, it is enough to tell the user."""
-        gap = np.abs(value - wanted)
-        if self.wraps:
-            gap = np.abs((gap + np.pi) % (2 * np.pi) - np.pi)
+        gap = np.abs(wrap(value - wanted) if self.wraps else value - wanted)
         relative = 0.01 * np.abs(wanted) if self.kind.in_core == 1 else 0.0
         return gap / np.maximum(self.kind.tolerance * self.kind.in_core, relative)
 

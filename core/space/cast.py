@@ -53,7 +53,7 @@ class Cast:
         # A root bone that any clip uses is where an engine will look for the travel.
         self.anchor = max(anchors, key=lambda node: (node in self.anatomy.roots, anchors[node]))
         self.home = home(self.anatomy, self.anchor)
-        self._carriers = {node: self.carriers(node) for node in anchors}
+        self._carriers: dict[int, list[int]] = {}
         starts = _starts(self.anatomy, spec.examples, self._travels, self.home)
         tracks = [self._track(spec, *row) for row in zip(self.examples, self._travels, starts, strict=True)]
         self._plain = tracks
@@ -77,12 +77,14 @@ class Cast:
         return {"": self.anchor, "root": root, "hips": anatomy.hips, "object": OBJECT}[place]
 
     def carriers(self, anchor: int) -> list[int]:
-        evidence = [
-            (clip, travel.path)
-            for clip, travel in zip(self._clips, self._travels, strict=True)
-            if travel.anchor == anchor and travel.motion != "in_place"
-        ]
-        return find_carriers(self.skeleton, anchor, evidence)
+        if anchor not in self._carriers:
+            evidence = [
+                (clip, travel.path)
+                for clip, travel in zip(self._clips, self._travels, strict=True)
+                if travel.anchor == anchor and travel.motion != "in_place"
+            ]
+            self._carriers[anchor] = find_carriers(self.skeleton, anchor, evidence)
+        return self._carriers[anchor]
 
     def unmirrored(self, index: int) -> Track:
         return self._plain[index]
@@ -121,7 +123,7 @@ class Cast:
             duration=clip.duration / example.playback_scale,
             travel=travel,
             steps=steps,
-            pose=remove_travel(clip, travel.anchor, self._carriers[travel.anchor], travel.path, stands_at),
+            pose=remove_travel(clip, travel.anchor, self.carriers(travel.anchor), travel.path, stands_at),
             keyed=clip.keyed,
             extras=clip.extras,
             start=start,

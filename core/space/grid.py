@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import BlendSpaceError
+from ..maths.euler import wrap
 from .axes import Axis
 
 MAX_GRID_POINTS = 100_000
@@ -29,7 +30,7 @@ def grid_values(axes: Sequence[Axis], ranges: np.ndarray, counts: Sequence[int],
         if count == 1 or high - low < 1e-9:
             values.append(np.array([(low + high) / 2]))
         elif axis.wraps and not closed and high - low > 2 * np.pi - 1e-6:
-            values.append(np.sort(np.pi - (np.pi - np.arange(count) * 2 * np.pi / count) % (2 * np.pi)))
+            values.append(np.sort(wrap(np.arange(count) * 2 * np.pi / count)))
         else:
             values.append(np.linspace(low, high, count))
     return values

@@ -146,13 +146,9 @@ class BlendSpace:
             for foot, spans in zip(self.cast.feet, track.contacts, strict=True)
         }
 
-    def mixed(self, blend: Blend) -> Pose:
-        """Return the (frames, nodes) poses of `blend` before foot lock."""
-        return mix_poses(blend.parts, self.skeleton.rest, self.keyed.any(axis=1), self.footwork.legs)
-
     def cycle(self, blend: Blend) -> Motion:
         """Return one cycle of `blend`, both ends included, standing at home."""
-        pose = self.mixed(blend)
+        pose = mix_poses(blend.parts, self.skeleton.rest, self.keyed.any(axis=1), self.footwork.legs)
         if self.locks:
             pose = self.footwork.lock(blend.parts, blend.steps, pose)
         return Motion(pose, mix_extras(blend.parts, self._extras))
