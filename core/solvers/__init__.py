@@ -2,17 +2,34 @@
 
 from __future__ import annotations
 
+from dataclasses import fields
+from typing import Any
+
 from numpy.typing import ArrayLike
 
 from ..errors import unknown_name
 from .base import Solver
+from .distance_matrix import DistanceMatrix
+from .network import Network
+from .options import Options
 from .projected import Projected
 
-SOLVERS: dict[str, type[Solver]] = {"projected": Projected}
+SOLVERS: dict[str, type[Solver]] = {
+    "projected": Projected,
+    "distance_matrix": DistanceMatrix,
+    "network": Network,
+}
 
 
-def fit_solver(points: ArrayLike, method: str = "projected") -> Solver:
-    """Return a solver for the (examples, dims) `points`, taken as they are. `method` is a key of `SOLVERS`."""
+def fit_solver(points: ArrayLike, method: str = "projected", **options: Any) -> Solver:
+    """Return a solver for the (examples, dims) `points`, taken as they are.
+
+    `method` is a key of `SOLVERS`, and `options` are fields of `Options`.
+    """
     if method not in SOLVERS:
         raise unknown_name("solver", method, SOLVERS)
-    return SOLVERS[method](points)
+    known = [field.name for field in fields(Options)]
+    for name in options:
+        if name not in known:
+            raise unknown_name("solver option", name, known)
+    return SOLVERS[method](points, Options(**options))

@@ -8,20 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import BlendSpaceError
+from .options import DEFAULTS, Options
 
 _COINCIDENT = 1e-7  # Of the points' spread.
+_FARTHEST = 1e6  # Times the spread. Beyond this only a query's direction matters, and rounding would swamp it.
 
 
 class Solver(ABC):
     """Examples at the same point share that point's weight equally, so subclasses see only distinct points."""
 
-    def __init__(self, points: ArrayLike) -> None:
-        self.points = _numbers(points, "Example positions")
-        if self.points.ndim != 2 or 0 in self.points.shape:
-            raise BlendSpaceError("Example positions need one row for each example, and at least one example and axis.")
-        apart = distances(self.points, self.points)
-        first_twin = (apart <= _COINCIDENT * apart.max()).argmax(axis=1)
-        kept, self._group, sizes = np.unique(first_twin, return_inverse=True, return_counts=True)
+    def __init__(self, points: ArrayLike, options: Options = DEFAULTS) -> None:
+        self.points, self.options = checked(points, options), options
+        kept, self._group, sizes = twins(self.points)  # The group is each example's index among the distinct points.
         self._share = 1 / sizes[self._group]
         self._single = len(kept) == 1
         if not self._single:
@@ -46,10 +44,43 @@ class Solver(ABC):
         """Return (queries, points) weights."""
 
 
+def checked(points: ArrayLike, options: Options) -> np.ndarray:
+    """Return `points` as an (examples, dims) array, once they and `options` are known to make sense."""
+    array = _numbers(points, "Example positions")
+    if array.ndim != 2 or 0 in array.shape:
+        raise BlendSpaceError("Example positions need one row for each example, and at least one example and axis.")
+    options.check(array.shape[1])
+    return array
+
+
+def twins(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Group coincident points; return each group's first member, each point's group, and each group's size."""
+    apart = distances(points, points)
+    return np.unique((apart <= _COINCIDENT * apart.max()).argmax(axis=1), return_inverse=True, return_counts=True)
+
+
 def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Return the (len(a), len(b)) distances between two sets of points."""
     offsets = a[:, None] - b
     return np.sqrt(np.einsum("abd,abd->ab", offsets, offsets))
+
+
+def spread(points: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return the mean of (count, dims) `points`, and their RMS distance from it."""
+    centre = points.mean(axis=0)
+    return centre, float(np.sqrt(np.square(points - centre).sum(axis=1).mean()))
+
+
+def drawn_in(offsets: np.ndarray, farthest: float = _FARTHEST) -> np.ndarray:
+    """Return (count, dims) `offsets`, each shortened if need be so that no part of it exceeds `farthest`."""
+    return offsets * (farthest / np.maximum(np.abs(offsets).max(axis=1, keepdims=True), farthest))
+
+
+def normalised(raw: np.ndarray) -> np.ndarray:
+    """Return (queries, points) `raw` weights without their negative parts, and summing to one."""
+    weights = np.maximum(raw, 0.0)
+    weights += np.maximum(1e-9 - weights.sum(axis=1, keepdims=True), 0.0)  # If none is positive, all are equal.
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _numbers(values: ArrayLike, what: str) -> np.ndarray:

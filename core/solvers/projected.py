@@ -12,26 +12,23 @@ from __future__ import annotations
 
 import numpy as np
 
-from .base import Solver, distances
+from .base import Solver, distances, drawn_in, spread
 
 STIFFNESS = 6.5  # For points at an RMS distance of 1 from their mean. Stiffer is more accurate and less smooth.
 _SOFTNESS = STIFFNESS**-2
-_FARTHEST = 1e6  # Beyond this only a query's direction matters, and rounding would swamp it.
 _MAX_STEPS = 200
 _MAX_HALVINGS = 40
 
 
 class Projected(Solver):
     def _fit(self, points: np.ndarray) -> None:
-        self._centre = points.mean(axis=0)
-        self._radius = np.sqrt(np.square(points - self._centre).sum(axis=1).mean())
+        self._centre, self._radius = spread(points)
         self._unit = (points - self._centre) / self._radius
         self._outer = np.einsum("ni,nj->nij", self._unit, self._unit).reshape(len(points), -1)
         self._inverse = np.linalg.inv(distances(self._unit, self._unit))
 
     def _solve(self, queries: np.ndarray) -> np.ndarray:
-        goals = (queries - self._centre) / self._radius
-        goals *= _FARTHEST / np.maximum(np.abs(goals).max(axis=1, keepdims=True), _FARTHEST)
+        goals = drawn_in((queries - self._centre) / self._radius)
         prior = distances(goals, self._unit) @ self._inverse
         multipliers = np.zeros_like(goals)
         weights, cost = self._dual(prior, goals, multipliers)
