@@ -25,14 +25,18 @@ def triangulate(points: np.ndarray) -> np.ndarray:
     unique, firsts = np.unique(np.round((points - points[0]) / extent / _GRID), axis=0, return_index=True)
     if np.linalg.matrix_rank(unique - unique[0]) < dims:
         return np.zeros((0, dims + 1), int)
-    found = [firsts[list(simplex)] for simplex in _lower_hull(unique * _GRID)]
+    found = [firsts[list(simplex)] for simplex in lower_hull(unique * _GRID)]
     kept = [simplex[wound(points[simplex])] for simplex in found if fatness(points[simplex]) > _FLAT]
     return np.array(sorted(kept, key=sorted), int).reshape(-1, dims + 1)
 
 
-def _lower_hull(points: np.ndarray) -> set[tuple[int, ...]]:
+def lower_hull(points: np.ndarray, jitter: np.ndarray | float = 1e-7) -> set[tuple[int, ...]]:
+    """Return all the simplices, slivers too, of distinct (points, dims) `points` that span a space of about unit size.
+
+    `jitter` must be small beside the squared distance from each point to its nearest neighbour.
+    """
     # Points on one circle, as in any grid, tie. Uneven heights settle every tie in a way that all simplices agree on.
-    heights = (points**2).sum(axis=1) + 1e-7 * np.random.default_rng(0).random(len(points))
+    heights = (points**2).sum(axis=1) + jitter * np.random.default_rng(0).random(len(points))
     corners, slack = [int(heights.argmin())], heights - heights.min()
     while len(corners) <= points.shape[1]:
         beyond = _distances(points, corners)
@@ -40,10 +44,14 @@ def _lower_hull(points: np.ndarray) -> set[tuple[int, ...]]:
         corners.append(corner)
 
     simplices, waiting = {tuple(sorted(corners))}, [(corners, slack)]
+    crossed = set()
     while waiting:
         corners, slack = waiting.pop()
         for opposite in corners:
             facet = [corner for corner in corners if corner != opposite]
+            if (key := frozenset(facet)) in crossed:
+                continue
+            crossed.add(key)
             beyond = _distances(points, facet)
             beyond *= -np.sign(beyond[opposite])
             if beyond.max() > _OFF_PLANE:

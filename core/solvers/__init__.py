@@ -8,8 +8,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ..errors import unknown_name
+from .bands import GradientBand, PolarBand
 from .base import Solver
+from .delaunay import Delaunay
 from .distance_matrix import DistanceMatrix
+from .grid import Grid
 from .network import Network
 from .options import Options
 from .projected import Projected
@@ -18,6 +21,10 @@ SOLVERS: dict[str, type[Solver]] = {
     "projected": Projected,
     "distance_matrix": DistanceMatrix,
     "network": Network,
+    "delaunay": Delaunay,
+    "gradient_band": GradientBand,
+    "polar_band": PolarBand,
+    "grid": Grid,
 }
 
 

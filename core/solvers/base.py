@@ -11,6 +11,7 @@ from ..errors import BlendSpaceError
 from .options import DEFAULTS, Options
 
 _COINCIDENT = 1e-7  # Of the points' spread.
+_AT_ONCE = 1_000_000
 _FARTHEST = 1e6  # Times the spread. Beyond this only a query's direction matters, and rounding would swamp it.
 
 
@@ -32,8 +33,16 @@ class Solver(ABC):
         if asked.shape[-1:] != (dims,):
             raise BlendSpaceError(f"Each query needs {dims} value(s), one for each axis, not the shape {asked.shape}.")
         flat = asked.reshape(-1, dims)
-        distinct = np.ones((len(flat), 1)) if self._single else self._solve(flat)
+        distinct = np.ones((len(flat), self._group.max() + 1))
+        if not self._single:
+            rows = max(1, _AT_ONCE // self._cost())
+            for start in range(0, len(flat), rows):
+                distinct[start : start + rows] = self._solve(flat[start : start + rows])
         return (distinct[:, self._group] * self._share).reshape(*asked.shape[:-1], count)
+
+    def _cost(self) -> int:
+        """Return about how many numbers one query needs in memory, so that a large batch can be solved in parts."""
+        return self.points.size
 
     @abstractmethod
     def _fit(self, points: np.ndarray) -> None:
