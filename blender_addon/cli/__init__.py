@@ -5,10 +5,14 @@ from __future__ import annotations
 import json
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ...core.errors import BlendSpaceError
+from ...core.formats import cryengine
+from ...core.progress import Progress
+from . import tables
 from .arguments import parse
 from .console import Console
 
@@ -24,12 +28,7 @@ def main(argv: Sequence[str]) -> int:
         return int(stop.code or 0)
     try:
         with Console(args.verbose) as console:
-            # Only now, so that --help and a mistyped flag need not wait for Blender to load.
-            from ... import register as register_addon
-            from . import commands, tables
-
-            register_addon()
-            result = getattr(commands, args.command)(args, console.progress)
+            result = _execute(args, console.progress)
     except BlendSpaceError as error:
         print(f"blendspace: error: {error}", file=sys.stderr)
         if args.json:
@@ -44,6 +43,17 @@ def main(argv: Sequence[str]) -> int:
         print(_printable(getattr(tables, args.command)(result)), flush=True)
         print(tables.warnings(result["warnings"]), end="", file=sys.stderr)
     return SUCCESS if result.get("passed", True) else FAILED
+
+
+def _execute(args: Namespace, progress: Progress) -> dict[str, Any]:
+    if args.command == "convert":
+        return cryengine.convert(args.file, args.out, args.vgrid)
+    # Only now, so that convert, --help and a mistyped flag need not wait for Blender to load.
+    from ... import register as register_addon
+    from . import commands
+
+    register_addon()
+    return getattr(commands, args.command)(args, progress)
 
 
 def run() -> NoReturn:

@@ -93,6 +93,11 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("--format", required=True, metavar="table|csv", help="table is JSON")
     export.add_argument("--out", required=True, metavar="PATH")
     export.add_argument("--grid", metavar="17x17", help="this many points on each axis")
+
+    convert = command("convert", "write a CryEngine file again as clean XML or as JSON; needs no clips")
+    convert.add_argument("file", metavar="FILE", help="a .bspace or .comb, text or binary, or a .json made from one")
+    convert.add_argument("--out", required=True, metavar="FILE", help="a .bspace, .comb or .json")
+    convert.add_argument("--vgrid", action="store_true", help="work out the virtual example grid from the faces")
     return parser
 
 

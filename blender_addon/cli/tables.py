@@ -67,6 +67,13 @@ def export(result: Result) -> str:
     return f"Wrote {result['points']} grid points to {result['file']}."
 
 
+def convert(result: Result) -> str:
+    counts = {"example": result["examples"], "pseudo example": result["pseudo"], "face": result["faces"]}
+    counts |= {"grid point": result["points"], "member": len(result["members"])}
+    listed = ", ".join(f"{count} {what}{'s' * (count > 1)}" for what, count in counts.items() if count)
+    return f"Wrote {result['file']}: {' by '.join(result['dimensions'])}, {listed}."
+
+
 def demo(result: Result) -> str:
     files = "\n".join(f"  {path}  {what}" for path, what in result["files"].items())
     return f"{_bakes(result)}\n\nWrote:\n{files}"
