@@ -12,6 +12,7 @@ from .bands import GradientBand, PolarBand
 from .base import Solver
 from .delaunay import Delaunay
 from .distance_matrix import DistanceMatrix
+from .faces import Faces
 from .grid import Grid
 from .network import Network
 from .options import Options
@@ -25,6 +26,7 @@ SOLVERS: dict[str, type[Solver]] = {
     "gradient_band": GradientBand,
     "polar_band": PolarBand,
     "grid": Grid,
+    "faces": Faces,
 }
 
 

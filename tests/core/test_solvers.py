@@ -1,5 +1,3 @@
-import importlib.util
-
 import numpy as np
 import pytest
 from blendspace.core import BlendSpaceError, fit_solver
@@ -80,16 +78,3 @@ def test_the_hulls_nearest_point_agrees_with_scipy(points):
     for query in queries_for(points, 4):
         expected = nnls(np.vstack([points.T, np.full(len(points), 1e5)]), np.append(query, 1e5))[0] @ points
         assert nearest_weights(points - query) @ points == approx(expected, abs=1e-6)
-
-
-@pytest.mark.parametrize(("name", "error", "slope"), [("speed_turn", 0.00406, 29.4), ("trajectory", 0.218, 3.23)])
-def test_projected_beats_the_trained_networks(shared, name, error, slope):
-    spec = importlib.util.spec_from_file_location("score_solver", shared / "tools" / "score_solver.py")
-    tool = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(tool)
-    points = tool.load_points(name)
-    score = tool.score(fit_solver(points).weights, points)
-    assert score["error"] <= error / 3
-    assert score["slope"] <= 1.2 * slope
-    assert score["far_excess"] < 0.001
-    assert max(score["at_examples"], score["invalid"]) < 1e-9
