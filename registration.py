@@ -10,11 +10,12 @@ import bpy
 
 from . import operators, panels
 from .blender_addon import cli, overlay, preferences, preview
-from .blender_addon.spaces import cache, editor_properties, properties, views
+from .blender_addon.spaces import cache, editor_properties, model_properties, properties, views
 
 _MODULES: tuple[ModuleType, ...] = (
     properties,
     editor_properties,
+    model_properties,
     views,
     cache,
     preview,

@@ -26,12 +26,14 @@ from .spaces.editing import (
     set_request,
 )
 from .spaces.faces import add_face, describe_faces, generate_faces, remove_faces
+from .spaces.model import add_extrapolated, combine, set_joint_mask, train_network
 
 __all__ = [
     "BlendSpaceError",
     "add_axis",
     "add_demo",
     "add_example",
+    "add_extrapolated",
     "add_face",
     "add_marker",
     "add_mirror",
@@ -40,6 +42,7 @@ __all__ = [
     "annotate",
     "bake",
     "check",
+    "combine",
     "contacts",
     "describe",
     "describe_faces",
@@ -58,8 +61,10 @@ __all__ = [
     "remove_faces",
     "remove_space",
     "set_contacts",
+    "set_joint_mask",
     "set_position",
     "set_preview",
     "set_request",
     "suggest_examples",
+    "train_network",
 ]

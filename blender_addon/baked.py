@@ -8,13 +8,16 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Action
 
+from ..core.analysis import trajectory
 from ..core.space.axes import Axis, short
 from .spaces import fingerprints
 from .spaces.properties import settings
 
 _MARK = "blend_spaces_bake"
+_ADDITIVE = "blend_spaces_additive"
 _MARK_VERSION = 1
 _LONGEST = 58  # Bytes. Blender 4 cuts names at 63, and a clash adds ".001".
 _ABBREVIATIONS = {
@@ -29,6 +32,10 @@ _ABBREVIATIONS = {
 
 def default_name(space: str, axes: Sequence[Axis], point: Mapping[str, float], cycles: int, in_place: bool) -> str:
     """Return a name such as "Locomotion_speed2.5_turn-20"."""
+    if any(axis.is_trajectory for axis in axes):  # Twelve numbers make no name, but the nearest steady arc does.
+        arc = trajectory.to_arc(np.array([point[name] for name in trajectory.NAMES]))
+        point = {**point, **{n: value / Axis(n).kind.in_core for n, value in zip(trajectory.ARC, arc, strict=True)}}
+        axes = [*map(Axis, trajectory.ARC), *(axis for axis in axes if axis.is_manual)]
     words = [_ABBREVIATIONS.get(a.name, a.label if a.is_manual else a.name) + short(point[a.name]) for a in axes]
     ending = "".join(f"_{word}" for word in [*words, *[f"x{cycles}"] * (cycles > 1), *["in_place"] * in_place])
     return _cut(space, max(12, _LONGEST - len(ending.encode()))) + ending
@@ -36,6 +43,14 @@ def default_name(space: str, axes: Sequence[Axis], point: Mapping[str, float], c
 
 def is_baked(action: Action) -> bool:
     return action.get(_MARK) is not None
+
+
+def is_additive(action: Action) -> bool:
+    return bool(action.get(_ADDITIVE))
+
+
+def mark_additive(action: Action) -> None:
+    action[_ADDITIVE] = True
 
 
 def claim(name: str, origin: Mapping[str, Any], spoken_for: Collection[str]) -> tuple[str, str]:

@@ -17,7 +17,7 @@ from ..core.space.axes import tidy, to_query, to_values
 from ..core.space.grid import grid_points, grid_values
 from ..core.space.space import Blend, BlendSpace
 from . import baked
-from .actions.writing import write_action
+from .actions.writing import write_motion
 from .spaces import cache
 from .spaces.properties import BlendSpaceSettings
 
@@ -31,7 +31,7 @@ def describe(space: BlendSpaceSettings, progress: Progress | None = None) -> dic
     lowest, highest = (to_values(built.axes, end) for end in built.ranges.T)
     return {
         "name": space.name,
-        "loop": space.loop,
+        "loop": built.spec.loop,
         "feet": [foot.name for foot in built.cast.feet],
         "axes": [
             {"name": a.name, "unit": a.kind.unit, "min": lowest[a.name], "max": highest[a.name]} for a in built.axes
@@ -89,7 +89,7 @@ def bake(
         raise BlendSpaceError(f"That would bake {len(queries):,} actions. Ask for 1 to {MAX_BAKES:,} at a time.")
     if names is not None and len(names) != len(queries):
         raise BlendSpaceError(f"There are {len(names)} names for {len(queries)} points. Give one name for each.")
-    if cycles != 1 and not space.loop:
+    if cycles != 1 and not built.spec.loop:
         raise BlendSpaceError(f'"{space.name}" plays once, so it has no cycles to repeat. Bake 1, or turn Loop on.')
 
     made: dict[str, tuple[Action, dict[str, Any]]] = {}
@@ -105,10 +105,12 @@ def bake(
             wanted = given or baked.default_name(space.name, built.axes, report["requested"], cycles, in_place)
             name, clash = baked.claim(wanted, origin, made)
             motion = built.motion(blend, cycles, in_place)
-            action = write_action(".Baking", rig, built.skeleton, motion.pose, built.keyed, motion.extras)
+            action = write_motion(".Baking", rig, built.skeleton, motion, built.keyed)
             made[name] = action, origin
+            if built.spec.additive:
+                baked.mark_additive(action)
             action.frame_start, action.frame_end = 0, len(motion.pose) - 1
-            action.use_frame_range, action.use_cyclic = bool(blend.frames), space.loop
+            action.use_frame_range, action.use_cyclic = bool(blend.frames), built.spec.loop
             report["warnings"] += [clash] if clash else []
             reports.append({"name": name, **report, "cycles": cycles, "in_place": in_place})
     except BaseException:

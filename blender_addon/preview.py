@@ -140,7 +140,9 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
     playing = _playing.get(rig.session_uid)
     earlier, rebuilt = playing and playing.playhead, playing is None or playing.playhead.space is not built
     if playing is None or rebuilt:
-        poser = Poser(rig, built.skeleton)
+        if earlier and earlier.space.spec.joints != built.spec.joints:  # Bones that leave the mask are given back.
+            saved_pose.restore(rig)
+        poser = Poser(rig, built.skeleton, built.mask)
         saved_pose.remember(rig, built.keyed[OBJECT], built.extra_channels)
         head = Playhead(built, cache.blend_at(space, built, request))
         playing = _Playing(head, poser, Follower(request), request, playing.frame if playing else frame)
@@ -162,8 +164,11 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
         playing.follower = Follower(request)
     elif step:
         playing.follower = playing.follower.towards(built, request, smoothing, abs(step) / built.spec.fps)
-    if not np.array_equal(playing.follower.query, playing.playhead.blend.requested):
-        playing.playhead = Playhead(built, cache.blend_at(space, built, playing.follower.query))
+    query = playing.follower.query
+    if running or playing.driven:
+        query = playing.playhead.admitted(query, frame - step, frame)
+    if not np.array_equal(query, playing.playhead.blend.requested):
+        playing.playhead = Playhead(built, cache.blend_at(space, built, query))
     # Someone who scrubs must not see the phase jump; a script gets the bake's own frame.
     if not (running or playing.driven or (edit and not bpy.app.background)):
         playing.playhead.rewind()

@@ -64,9 +64,9 @@ def interpolate(values: np.ndarray, frames: np.ndarray) -> np.ndarray:
 
 
 def mix(poses: Sequence[Pose], weights: np.ndarray) -> Pose:
-    """Return the mean of equally shaped `poses`; the (count,) weights sum to one and may be negative."""
+    """Return the mean of equally shaped `poses`; (count,) or (count, frames) weights sum to one, of any sign."""
     return Pose(
-        np.tensordot(weights, np.array([pose.location for pose in poses]), 1),
+        quat.weighted(weights, np.array([pose.location for pose in poses])),
         quat.average(np.array([pose.rotation for pose in poses]), weights),
-        np.tensordot(weights, np.array([pose.scale for pose in poses]), 1),
+        quat.weighted(weights, np.array([pose.scale for pose in poses])),
     )

@@ -9,10 +9,33 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...core.clip import Channel, Extra
+from ...core.maths import quat
 from ...core.pose import LOCATION, ROTATION, SCALE, Pose
 from ...core.skeleton import Skeleton
+from ...core.space.space import Motion
 from . import curves, slots
-from .rig import from_quats, owners, path_prefix, rotation_property
+from .rig import from_quats, owners, path_prefix, rotation_property, to_quats
+
+
+def write_motion(name: str, rig: Object, skeleton: Skeleton, motion: Motion, keyed: np.ndarray) -> Action:
+    """As `write_action`. With a reference, an NLA strip set to Combine turns that reference into the motion."""
+    if motion.reference is None:
+        return write_action(name, rig, skeleton, motion.pose, keyed, motion.extras)
+    pose, base = motion.pose, motion.reference.pose
+    scale = pose.scale / np.where(base.scale == 0, 1.0, base.scale)
+    added = Pose(
+        pose.location - base.location, quat.unroll(quat.mul(quat.inverse(base.rotation), pose.rotation)), scale
+    )
+    modes = np.array([owner.rotation_mode for owner in owners(rig, skeleton)])
+    for mode in set(modes) - {"QUATERNION", "AXIS_ANGLE"}:  # Combine multiplies quaternions, but adds Euler angles.
+        angles = from_quats(np.concatenate([base.rotation, pose.rotation])[:, modes == mode], mode)
+        added.rotation[:, modes == mode] = to_quats(angles[1:] - angles[0], mode)
+    extras = {
+        channel: Extra(extra.values - motion.reference.extras[channel].values, 0.0)
+        for channel, extra in motion.extras.items()
+        if not extra.discrete and np.abs(extra.values - motion.reference.extras[channel].values).max() > 1e-6
+    }
+    return write_action(name, rig, skeleton, added, keyed, extras)
 
 
 def write_action(

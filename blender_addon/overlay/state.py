@@ -22,8 +22,7 @@ from ...core.view.style import Style
 from ..exporting import default_grid
 from ..spaces import cache
 from ..spaces.annotation import colors_of, tags_of
-from ..spaces.faces import compiled_faces, face_rows
-from ..spaces.recipe import example_names
+from ..spaces.recipe import compiled_faces, example_names, face_rows
 from . import jobs
 
 _SHOWS = ("names", "weights", "hull", "faces", "problems")

@@ -67,6 +67,10 @@ def duplicate_example(space: Any, example: str | int, playback_scale: float) -> 
     """Add a copy of an example that plays at `playback_scale`. It is in no face."""
     check_editable(space.id_data)
     row, axes = example_row(space, example), read_axes(space)
+    if space.examples[row].first:
+        raise BlendSpaceError(
+            f'"{example_names(space)[row]}" is extrapolated, and has no clip to copy. Choose another.'
+        )
     check_playback_scale(example_names(space)[row], playback_scale)
     made = space.examples.add()
     _copy(space.examples[row], made)

@@ -13,16 +13,17 @@ from ...core.analysis.anatomy import direction_name
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.progress import Progress
 from ...core.solvers import SOLVERS
-from ...core.space.axes import MANUAL, Axis, axis_name, find_axis, finite
+from ...core.space.axes import MANUAL, TRAJECTORY, Axis, axis_name, find_axis, finite, parts_of, spelt_out
 from ...core.space.space import BlendSpace
 from ...core.space.spec import check_playback_scale
 from ...core.space.suggest import suggest_axes, suggest_loop
 from ..actions.reading import Source
 from ..analysis import analyze
+from ..baked import is_additive
 from ..takes import stride_ranges
 from . import cache
 from .properties import FORMAT_VERSION, AxisSettings, BlendSpaceSettings, ExampleSettings, edited, settings
-from .recipe import check_version, example_names, read_axes
+from .recipe import check_version, example_names, parent_rows, read_axes
 from .request_keys import forget_keys
 
 
@@ -65,12 +66,10 @@ def new_space(
         loop = suggest_loop(rows, names) if loop is None else loop
 
     stored = settings(rig)
-    taken, before = set(stored.spaces.keys()), (stored.version, stored.active_space)
-    stored.version = FORMAT_VERSION
-    space = stored.spaces.add()
+    before = stored.version, stored.active_space
+    space: Any = add_empty_space(rig, name)
     try:
-        base = name.strip() or "Space"
-        space.name = next(n for n in (base, *(f"{base}.{i:03}" for i in range(1, len(taken) + 2))) if n not in taken)
+        space.layer = "ADDITIVE" if all(map(is_additive, actions)) else "OVERRIDE"
         space.loop, space.solver, space.root, space.feet = loop, solver, root, ", ".join(feet)
         space.forward = direction_name(forward) if forward else "AUTO"
         for action, ranges in zip(actions, strides, strict=True):
@@ -87,10 +86,22 @@ def new_space(
         raise
     # Start on an example that moves straight ahead at a modest pace, so that the first preview shows something.
     away = np.abs(built.positions) / np.maximum(np.ptp(built.ranges, axis=1), 1e-9)
-    pace = [axis.name in ("speed", "distance") for axis in built.axes]
+    pace = [axis.name in ("speed", "distance", "trajectory:3_forward") for axis in built.axes]
+    away[:, [axis.name.endswith("facing_forward") for axis in built.axes]] = 0.0
     away[:, pace] += (away[:, pace] < 0.02) - 0.3
     go_to_example(space, int(np.abs(away).sum(axis=1).argmin()))
     stored.active_space = len(stored.spaces) - 1
+    return space
+
+
+def add_empty_space(rig: Object, name: str) -> BlendSpaceSettings:
+    """Add a space with no axes or examples, called `name` or, if that is taken, the like."""
+    check_editable(rig)
+    stored, base = settings(rig), name.strip() or "Space"
+    taken = set(stored.spaces.keys())
+    stored.version = FORMAT_VERSION
+    space = stored.spaces.add()
+    space.name = next(n for n in (base, *(f"{base}.{i:03}" for i in range(1, len(taken) + 2))) if n not in taken)
     return space
 
 
@@ -135,30 +146,39 @@ def add_axis(
 ) -> AxisSettings:
     """Add an axis such as "speed" or "manual:aim". On a manual one, the examples start evenly spread from 0 to 1."""
     editable_rig(space)
-    axis = Axis(axis_name(name), limits, window)
-    if any(other.axis_name == axis.name for other in space.axes):
-        raise BlendSpaceError(f'"{space.name}" already has the axis {axis.name}. Choose another.')
-    stored = space.axes.add()
-    stored.kind = "manual" if axis.is_manual else axis.name
-    stored.name, stored.window = axis.name, window
-    if axis.is_manual:
-        stored.label = axis.name.removeprefix(MANUAL)
-    if limits:
-        (stored.minimum, stored.maximum), stored.use_range = limits, True
-    for example, spread in zip(space.examples, np.linspace(0, 1, len(space.examples)), strict=True):
-        example.positions.add().value = spread if axis.is_manual else 0.0
-    space.active_axis = len(space.axes) - 1
+    axes = [Axis(part, limits, window) for part in parts_of(axis_name(name))]
+    if any(other.axis_name == axes[0].name for other in space.axes):
+        raise BlendSpaceError(f'"{space.name}" already has the axis {axis_name(name)}. Choose another.')
+    for part, axis in enumerate(axes):
+        stored = space.axes.add()
+        stored.kind = "manual" if axis.is_manual else TRAJECTORY if axis.is_trajectory else axis.name
+        stored.name, stored.window = axis.name, window
+        if axis.is_trajectory:
+            stored.part, stored.value = part, float(axis.name.endswith("facing_forward"))
+        if axis.is_manual:
+            stored.label = axis.name.removeprefix(MANUAL)
+        if limits:
+            (stored.minimum, stored.maximum), stored.use_range = limits, True
+        for example, spread in zip(space.examples, np.linspace(0, 1, len(space.examples)), strict=True):
+            example.positions.add().value = spread if axis.is_manual else 0.0
+    space.active_axis = len(space.axes) - len(axes)
     edited(space)
-    return stored
+    return space.axes[space.active_axis]
 
 
 def remove_axis(space: BlendSpaceSettings, axis: str | int) -> None:
+    """Remove the axis with this name or row. A trajectory goes as a whole."""
     editable_rig(space)
-    index = find_axis(read_axes(space), axis) if isinstance(axis, str) else _checked(axis, space.axes, "axis")
-    forget_keys(space.axes[index])
-    space.axes.remove(index)
-    for example in space.examples:
-        example.positions.remove(index)
+    if isinstance(axis, str):
+        axis = find_axis(read_axes(space), parts_of(TRAJECTORY)[0] if axis.strip().casefold() == TRAJECTORY else axis)
+    whole = space.axes[_checked(axis, space.axes, "axis")].kind == TRAJECTORY
+    for index in reversed(
+        [i for i, other in enumerate(space.axes) if i == axis or (whole and other.kind == TRAJECTORY)]
+    ):
+        forget_keys(space.axes[index])
+        space.axes.remove(index)
+        for example in space.examples:
+            example.positions.remove(index)
     space.active_axis = max(0, min(space.active_axis, len(space.axes) - 1))
     edited(space)
 
@@ -176,6 +196,8 @@ def add_example(
 ) -> ExampleSettings:
     """Add `action`, or the `frames` of it. `position` holds values, by axis name, that replace the measured ones."""
     editable_rig(space)
+    if space.members:  # type: ignore[attr-defined]
+        raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Add the action to one of its members.')
     check_playback_scale(action.name, playback_scale)
     manual = _by_index(space, position or {})
     first, last = (finite(frame, "A frame") for frame in frames or (0, 0))
@@ -186,18 +208,19 @@ def add_example(
         example.positions[index].value, example.positions[index].use_manual = value, True
     example.frame_start, example.frame_end, example.use_frame_range = first, last, frames is not None
     example.frame_start, example.frame_end = first, last  # Switching the range on fills in an empty one.
-    example.mirror, example.close_loop = mirror, close_loop
+    example.mirror, example.close_loop, example.additive = mirror, close_loop, is_additive(action)
     example.slot, example.playback_scale, example.action = slot, playback_scale, action
     space.active_example = len(space.examples) - 1
     return example
 
 
 def remove_example(space: BlendSpaceSettings, example: str | int) -> None:
-    """Remove the example with this name or row. Its action stays."""
+    """Remove the example with this name or row, and those extrapolated from it. Its action stays."""
     editable_rig(space)
     row = example_row(space, example)
     action = space.examples[row].action
-    space.examples.remove(row)
+    for gone in sorted({row, *(made for made, parents in parent_rows(space).items() if row in parents)}, reverse=True):
+        space.examples.remove(gone)
     keep_on_save([action])
     space.active_example = max(0, min(space.active_example, len(space.examples) - 1))
     edited(space)
@@ -206,9 +229,12 @@ def remove_example(space: BlendSpaceSettings, example: str | int) -> None:
 def set_position(space: BlendSpaceSettings, example: str | int, values: Mapping[str, float | None]) -> None:
     """Place an example by hand on the named axes. `None` goes back to the measured value."""
     editable_rig(space)
-    positions = space.examples[example_row(space, example)].positions
+    row = example_row(space, example)
+    if row in parent_rows(space):
+        raise BlendSpaceError(f'"{example_names(space)[row]}" is extrapolated. Move it by changing its Weight.')
+    positions = space.examples[row].positions
     manual = _by_index(space, {name: value for name, value in values.items() if value is not None})
-    for index in [find_axis(read_axes(space), name) for name in values]:
+    for index in [*manual, *(find_axis(read_axes(space), name) for name, value in values.items() if value is None)]:
         if index in manual:
             positions[index].value = manual[index]
         positions[index].use_manual = index in manual
@@ -246,6 +272,15 @@ def example_row(space: BlendSpaceSettings, example: str | int) -> int:
     return names.index(example)
 
 
+def example_uid(space: Any, row: int) -> int:
+    """Return the number by which faces and pseudo examples know an example, giving it one if need be."""
+    example = space.examples[row]
+    if not example.uid:  # The number of a removed example may still be held, and must not pass to this one.
+        held = [uid for other in space.examples for uid in (other.uid, other.first, other.second)]
+        example.uid = 1 + max([*held, *(uid for face in space.faces for uid in face.corners[:])])
+    return int(example.uid)
+
+
 def check_editable(rig: Object) -> None:
     check_version(rig)
     if rig.library:
@@ -272,7 +307,8 @@ def editable_rig(space: BlendSpaceSettings) -> Object:
 
 
 def _by_index(space: BlendSpaceSettings, values: Mapping[str, float]) -> dict[int, float]:
-    return {find_axis(read_axes(space), name): finite(value, name) for name, value in values.items()}
+    axes = read_axes(space)
+    return {find_axis(axes, name): finite(value, name) for name, value in spelt_out(axes, values).items()}
 
 
 def _checked(row: int, items: Any, kind: str) -> int:

@@ -1,6 +1,6 @@
 """What a .blend stores for the editor. It is attached to the classes of `properties`, and the same promise holds.
 
-None of it changes the blend. Faces refer to examples by `uid`, which survives removing, reordering and renaming.
+Only the faces can change the blend. They refer to examples by `uid`, which survives removing, reordering and renaming.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from bpy.types import PropertyGroup, Screen
 from ...core.faces.shapes import MAX_CORNERS
 from ...core.view.heat import HEAT_MAPS
 from . import cache
-from .properties import AxisSettings, BlendSpaceSettings, ExampleSettings
+from .properties import AxisSettings, BlendSpaceSettings, ExampleSettings, attach, detach
 
 
 def redraw(self: Any, context: Any) -> None:
@@ -115,7 +115,7 @@ _ATTACHED: dict[Any, dict[str, Any]] = {
         )
     },
     ExampleSettings: {
-        "uid": IntProperty(options=set()),  # 0 until a face needs it
+        "uid": IntProperty(options=set()),  # 0 until a face or a pseudo example needs it
         "select": _switch("Select", "Whether the example is selected in the graph", False),
         "note": _plain(StringProperty, "Note", "Anything worth remembering. It appears when you point at the example"),
         "tags": _plain(StringProperty, "Tags", "Words to find and select examples by, separated by commas"),
@@ -136,12 +136,8 @@ _ATTACHED: dict[Any, dict[str, Any]] = {
 
 
 def register() -> None:
-    for holder, attached in _ATTACHED.items():
-        for name, definition in attached.items():
-            setattr(holder, name, definition)
+    attach(_ATTACHED)
 
 
 def unregister() -> None:
-    for holder, attached in _ATTACHED.items():
-        for name in attached:
-            delattr(holder, name)
+    detach(_ATTACHED)

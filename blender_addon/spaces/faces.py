@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...core.errors import BlendSpaceError
-from ...core.faces.mesh import Face, Mesh
+from ...core.faces.mesh import Mesh
 from ...core.faces.shapes import MAX_CORNERS
 from ...core.faces.survey import survey
 from ...core.space.space import BlendSpace
 from . import cache
-from .editing import check_editable, example_row
-from .recipe import example_names
+from .editing import check_editable, example_row, example_uid
+from .properties import edited
+from .recipe import compiled_faces, example_names, face_rows
 
 Examples = Iterable[str | int]
 
@@ -59,19 +60,6 @@ def describe_faces(space: Any) -> dict[str, Any]:
     }
 
 
-def face_rows(space: Any) -> list[Face]:
-    """Return each face as rows of the list of examples. A face goes when any of its examples does."""
-    rows = {example.uid: row for row, example in enumerate(space.examples) if example.uid}
-    listed = ([uid for uid in face.corners[:] if uid] for face in space.faces)
-    return [tuple(rows[uid] for uid in face) for face in listed if face and all(uid in rows for uid in face)]
-
-
-def compiled_faces(faces: Sequence[Face], rows: Sequence[int]) -> list[Face]:
-    """Return `faces` as indices of compiled examples, without those that have a muted corner."""
-    indices = {row: index for index, row in enumerate(rows)}
-    return [tuple(indices[row] for row in face) for face in faces if all(row in indices for row in face)]
-
-
 def mesh_of(built: BlendSpace) -> Mesh:
     return Mesh(built.axes, built.ranges, built.positions, [track.name for track in built.tracks])
 
@@ -91,11 +79,9 @@ def _indices(space: Any, rows: Sequence[int], examples: Examples) -> list[int]:
 
 
 def _store(space: Any, faces: Sequence[Sequence[int]]) -> None:
-    # Writing all of them drops those of removed examples, whose numbers can then safely be given out again.
     space.faces.clear()
     for face in faces:
-        corners = [space.examples[row] for row in face]
-        for example in corners:
-            example.uid = example.uid or 1 + max(other.uid for other in space.examples)
-        space.faces.add().corners = [example.uid for example in corners] + [0] * (MAX_CORNERS - len(face))
+        corners = [example_uid(space, row) for row in face]
+        space.faces.add().corners = corners + [0] * (MAX_CORNERS - len(face))
+    edited(space)
     cache.redraw()

@@ -22,16 +22,29 @@ from bpy.props import (
 from bpy.types import Action, Context, Object, PropertyGroup
 
 from ...core.analysis.travel import OBJECT_NAME
-from ...core.space.axes import KINDS, MANUAL, MANUAL_KIND
+from ...core.space.axes import KINDS, MANUAL, MANUAL_KIND, TRAJECTORY, TRAJECTORY_KIND, TRAJECTORY_KINDS
 from ...core.space.spec import MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
 from ..actions.slots import object_slots
 
 FORMAT_VERSION = 1
 AXIS_ITEMS = [
     (name, kind.label, kind.description, number)
-    for number, (name, kind) in [*enumerate(KINDS.items()), (100, ("manual", MANUAL_KIND))]
+    for number, (name, kind) in [
+        *enumerate(KINDS.items()),
+        (101, (TRAJECTORY, TRAJECTORY_KIND)),
+        (100, ("manual", MANUAL_KIND)),
+    ]
 ]
-SOLVER_ITEMS = [("projected", "Projected", "Accurate and smooth for any layout of examples, with nothing to set up", 0)]
+SOLVER_ITEMS = [
+    ("projected", "Projected", "Accurate and smooth for any layout of examples, with nothing to set up", 0),
+    ("distance_matrix", "Distance Matrix", "Smooth and very quick, but blends many clips and is less accurate", 1),
+    ("network", "Network", "A small neural network, which has to be trained whenever the examples move", 2),
+    ("delaunay", "Delaunay", "Triangles, as in Godot and Unreal: exact, with the fewest clips. Up to three axes", 3),
+    ("gradient_band", "Gradient Bands", "As Unity's Freeform Cartesian", 4),
+    ("polar_band", "Polar Bands", "As Unity's Freeform Directional, for spaces with a direction", 5),
+    ("grid", "Grid", "Bilinear or trilinear, for examples in rows and columns. Up to three axes", 6),
+    ("faces", "Faces", "Blend only within the faces that you draw, as CryEngine does. Up to three axes", 7),
+]
 FORWARD_ITEMS = [
     ("AUTO", "Detect", "Find it from the rig's left and right bones", 0),
     *((name, name, f"The rig faces {name} in its rest pose", n) for n, name in enumerate(("-Y", "+Y", "+X", "-X"), 1)),
@@ -81,6 +94,7 @@ def _root_names(self: Any, context: Context, text: str) -> list[str]:
 class AxisSettings(PropertyGroup):
     kind: EnumProperty(name="Axis", description="What this axis stands for", items=AXIS_ITEMS, update=edited)
     label: StringProperty(name="Name", description="The name of this manual axis", default="Blend", update=edited)
+    part: IntProperty(min=0, max=len(TRAJECTORY_KINDS) - 1, options={"HIDDEN"})  # Which of a trajectory's values.
     value: FloatProperty(name="Request", description="The value that you ask for", step=10, update=edited)
     use_range: BoolProperty(
         name="Own Range", description="Set the range yourself instead of fitting it to the examples", update=edited
@@ -102,11 +116,13 @@ class AxisSettings(PropertyGroup):
 
     @property
     def axis_name(self) -> str:
+        if self.kind == TRAJECTORY:
+            return list(TRAJECTORY_KINDS)[self.part]
         return MANUAL + self.label.strip() if self.kind == "manual" else self.kind
 
     @property
     def title(self) -> str:
-        return self.label if self.kind == "manual" else KINDS[self.kind].label
+        return self.label if self.kind == "manual" else (KINDS | TRAJECTORY_KINDS)[self.axis_name].label
 
 
 class PositionSettings(PropertyGroup):
@@ -246,6 +262,19 @@ CLASSES = (AxisSettings, PositionSettings, MarkerSettings, ExampleSettings, Blen
 
 def settings(rig: Object) -> RigSettings:
     return rig.blend_spaces  # type: ignore[attr-defined]
+
+
+def attach(by_class: dict[Any, dict[str, Any]]) -> None:
+    """Add other modules' properties to registered classes."""
+    for holder, attached in by_class.items():
+        for name, definition in attached.items():
+            setattr(holder, name, definition)
+
+
+def detach(by_class: dict[Any, dict[str, Any]]) -> None:
+    for holder, attached in by_class.items():
+        for name in attached:
+            delattr(holder, name)
 
 
 def register() -> None:

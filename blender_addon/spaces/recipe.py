@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bpy.types import Object, Scene
 
 from ...core.clip import Clip
 from ...core.errors import BlendSpaceError
+from ...core.faces.mesh import Face
 from ...core.space.axes import Axis, finite, short
-from ...core.space.spec import BlendSpaceSpec, Example, Marker
+from ...core.space.spec import BlendSpaceSpec, Example, Extrapolation, Marker, Member, Method
 from ..actions.reading import Source
 from ..actions.rig import frame_rate, metres_per_unit, scene_of
-from .properties import FORMAT_VERSION, AxisSettings, BlendSpaceSettings, ExampleSettings, settings
+from .properties import FORMAT_VERSION, BlendSpaceSettings, ExampleSettings, settings
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,11 @@ class ClipKey:
 
 @dataclass(frozen=True)
 class Entry:
-    row: int  # in the space's list of examples
+    row: int  # in the space's list of examples; -1 in a combined space, which has none of its own
     name: str
     clip: ClipKey
     options: dict[str, Any]  # the `Example`'s other fields
+    source: tuple[int, int]  # the rig's space and the row in it whose action is read
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,11 @@ class Recipe:
     warnings: tuple[str, ...]
 
     def sources(self, space: BlendSpaceSettings) -> dict[ClipKey, Source]:
-        return {e.clip: Source(space.examples[e.row].action, e.clip.frames, e.clip.slot) for e in self.entries}
+        spaces = settings(space.id_data).spaces  # type: ignore[arg-type]
+        actions = (spaces[entry.source[0]].examples[entry.source[1]].action for entry in self.entries)
+        return {
+            e.clip: Source(action, e.clip.frames, e.clip.slot) for e, action in zip(self.entries, actions, strict=True)
+        }
 
     def spec(self, clips: Sequence[Clip], ranges: Sequence[tuple[float, float]]) -> BlendSpaceSpec:
         """Return the spec, given each entry's clip and the frames that it was read from."""
@@ -66,27 +72,49 @@ def check_version(rig: Object) -> None:
         )
 
 
-def read_recipe(space: BlendSpaceSettings) -> Recipe:
-    rig: Object = space.id_data  # type: ignore[assignment]
+def read_recipe(space: Any) -> Recipe:
+    rig: Object = space.id_data
     check_version(rig)
     axes, scene = read_axes(space), scene_of(rig)
-    entries, warnings = [], []
-    for row, (example, name) in enumerate(zip(space.examples, example_names(space), strict=True)):
-        if example.mute:
-            continue
-        if example.action is None:
-            warnings.append(f'The action of "{name}" is missing, so it is left out. Choose another, or remove it.')
-            continue
-        entries.append(Entry(row, name, _clip_key(example, scene), _example_options(example, name, axes)))
-    if warnings and not entries:
-        raise BlendSpaceError(f'Every action of "{space.name}" is missing or muted. Choose actions for its examples.')
+    entries, members, warnings = _members(space, scene) if space.members else _entries(space, axes, scene)
     options = {
         "fps": frame_rate(scene),
-        **{name: getattr(space, name) for name in ("loop", "solver", "root", "foot_lock")},
+        "loop": space.loop and not space.idle_to_move,
+        **{name: getattr(space, name) for name in ("solver", "root", "foot_lock", "idle_to_move", "reference")},
         **{name: getattr(space, name).removeprefix("AUTO") for name in ("forward", "root_motion")},
         "feet": split_names(space.feet),
+        "method": Method(max_clips=space.max_clips) if members else _method(space, axes, entries),
+        "members": tuple(members),
+        "extraction": frozenset(space.extraction) if space.use_extraction else None,
+        "joints": tuple(space.joints.keys()),
+        "additive": space.layer == "ADDITIVE",
     }
     return Recipe(space.name, axes, tuple(entries), options, tuple(warnings))
+
+
+def member_spaces(space: Any) -> list[Any]:
+    """Return the space of each member of a combined one, or None where it has been removed."""
+    by_uid = {other.uid: other for other in settings(space.id_data).spaces if other.uid}
+    return [by_uid.get(member.uid) for member in space.members]
+
+
+def parent_rows(space: Any) -> dict[int, tuple[int | None, int | None]]:
+    """Return, by the row of each extrapolated example, the rows that it is made from; None for one that is gone."""
+    rows = {example.uid: row for row, example in enumerate(space.examples) if example.uid}
+    return {row: (rows.get(e.first), rows.get(e.second)) for row, e in enumerate(space.examples) if e.first}
+
+
+def face_rows(space: Any) -> list[Face]:
+    """Return each face as rows of the list of examples. A face goes when any of its examples does."""
+    rows = {example.uid: row for row, example in enumerate(space.examples) if example.uid}
+    listed = ([uid for uid in face.corners[:] if uid] for face in space.faces)
+    return [tuple(rows[uid] for uid in face) for face in listed if face and all(uid in rows for uid in face)]
+
+
+def compiled_faces(faces: Sequence[Face], rows: Sequence[int]) -> list[Face]:
+    """Return `faces` as indices of compiled examples, without those that have a muted corner."""
+    indices = {row: index for index, row in enumerate(rows)}
+    return [tuple(indices[row] for row in face) for face in faces if all(row in indices for row in face)]
 
 
 def split_names(text: str) -> tuple[str, ...]:
@@ -104,8 +132,12 @@ def example_names(space: BlendSpaceSettings) -> list[str]:
         base for base, *_ in {(b, e.frame_start, e.frame_end) for b, e in zip(bases, space.examples, strict=True)}
     )
     names: dict[str, None] = {}
-    for example, base in zip(space.examples, bases, strict=True):
+    parents = parent_rows(space)
+    for row, (example, base) in enumerate(zip(space.examples, bases, strict=True)):
         name = base
+        first, second = parents.get(row, (None, None))
+        if first is not None and second is not None:
+            name = f"{bases[first]} to {bases[second]} at {short(example.weight)}"
         if example.use_frame_range and ranges[base] > 1:
             name += f" {short(example.frame_start)}-{short(example.frame_end)}"
         if example.mirror:
@@ -117,12 +149,76 @@ def example_names(space: BlendSpaceSettings) -> list[str]:
     return list(names)
 
 
-def _axis(stored: AxisSettings) -> Axis:
+def _entries(space: Any, axes: Sequence[Axis], scene: Scene) -> tuple[list[Entry], list[Member], list[str]]:
+    number = int(space.path_from_id()[:-1].rpartition("[")[2])
+    names, parents, warnings = example_names(space), parent_rows(space), []
+    real = {}
+    for row, example in enumerate(space.examples):
+        if example.mute or row in parents:
+            continue
+        if example.action is None:
+            warnings.append(
+                f'The action of "{names[row]}" is missing, so it is left out. Choose another, or remove it.'
+            )
+            continue
+        options = _example_options(example, names[row], axes)
+        real[row] = Entry(row, names[row], _clip_key(example, scene), options, (number, row))
+    if warnings and not real:
+        raise BlendSpaceError(f'Every action of "{space.name}" is missing or muted. Choose actions for its examples.')
+    # Like a face, a pseudo example goes when either of its examples does.
+    pseudo = {row: pair for row, pair in parents.items() if not space.examples[row].mute and set(pair) <= real.keys()}
+    rows = sorted([*real, *pseudo])
+    for row, (first, second) in pseudo.items():
+        assert first is not None and second is not None
+        made = Extrapolation(rows.index(first), rows.index(second), space.examples[row].weight)
+        options = {**real[second].options, "manual": {}, "extrapolation": made}
+        real[row] = replace(real[second], row=row, name=names[row], options=options)
+    return [real[row] for row in rows], [], warnings
+
+
+def _members(space: Any, scene: Scene) -> tuple[list[Entry], list[Member], list[str]]:
+    entries: list[Entry] = []
+    members, warnings = [], []
+    for listed, member in zip(space.members, member_spaces(space), strict=True):
+        if member is None:
+            raise BlendSpaceError(f'"{listed.name}", a member of "{space.name}", is gone. Remove it from the members.')
+        if member.layer != space.layer and any(other and other.layer != member.layer for other in member_spaces(space)):
+            raise BlendSpaceError(f'"{space.name}" mixes additive and override spaces. Give its members one Layer.')
+        axes = read_axes(member)
+        own, _, missing = _entries(member, axes, scene)
+        if not own or not axes:
+            raise BlendSpaceError(f'"{member.name}", a member of "{space.name}", needs an axis and an example.')
+        start, taken = len(entries), {entry.name for entry in entries}
+        members.append(
+            Member(member.name, axes, range(start, start + len(own)), member.solver, _method(member, axes, own))
+        )
+        warnings += missing
+        for entry in own:
+            options = dict(entry.options)
+            if made := options.get("extrapolation"):
+                options["extrapolation"] = made._replace(first=made.first + start, second=made.second + start)
+            name = f"{entry.name} ({member.name})" if entry.name in taken else entry.name
+            entries.append(replace(entry, row=-1, name=name, options=options))
+    return entries, members, warnings
+
+
+def _method(space: Any, axes: Sequence[Axis], entries: Sequence[Entry]) -> Method:
+    faces = compiled_faces(face_rows(space), [entry.row for entry in entries]) if space.solver == "faces" else ()
+    return Method(
+        **{name: getattr(space, name) for name in ("project", "projection", "max_clips", "virtual_grid", "dynamic")},
+        trained=space.trained if space.solver == "network" else "",
+        faces=tuple(faces),
+        threshold=space.threshold * axes[1].kind.in_core if space.threshold and len(axes) == 3 else None,
+    )
+
+
+def _axis(stored: Any) -> Axis:
     if stored.kind == "manual" and not stored.label.strip():
         raise BlendSpaceError("A manual axis has no name. Give it one.")
     in_core = Axis(stored.axis_name).kind.in_core
     limits = (stored.minimum * in_core, stored.maximum * in_core) if stored.use_range else None
-    return Axis(stored.axis_name, limits, (round(stored.window[0], 6), round(stored.window[1], 6)))
+    window = round(stored.window[0], 6), round(stored.window[1], 6)
+    return Axis(stored.axis_name, limits, window, stored.locked, stored.cells, stored.scale, stored.chooses)
 
 
 def _example_options(example: ExampleSettings, name: str, axes: Sequence[Axis]) -> dict[str, Any]:
@@ -134,7 +230,7 @@ def _example_options(example: ExampleSettings, name: str, axes: Sequence[Axis]) 
     markers = [Marker(marker.name, marker.frame, marker.frame_end) for marker in example.markers]
     named = {marker.name for marker in markers}
     markers += [Marker(m.name, m.frame, m.frame) for m in example.action.pose_markers if m.name not in named]
-    copied = ("playback_scale", "mirror", "close_loop", "travel_from_feet", "own_contacts")
+    copied = ("playback_scale", "mirror", "close_loop", "travel_from_feet", "own_contacts", "additive")
     return {"manual": manual, "markers": tuple(markers), **{name: getattr(example, name) for name in copied}}
 
 

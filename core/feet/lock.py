@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..maths import ground
+from ..maths import ground, quat
 from ..maths.ground import YAW
 from ..maths.smoothing import ease
 from .contacts import runs
@@ -25,7 +25,7 @@ def mix_depths(depths: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """
     always = np.isposinf(depths)
     votes = np.where(always, 0.0, np.maximum(depths, -0.5))
-    return np.tensordot(weights, votes, 1) / np.maximum(np.tensordot(weights, ~always, 1), 1e-9) + 1e-9
+    return quat.weighted(weights, votes) / np.maximum(quat.weighted(weights, ~always), 1e-9) + 1e-9
 
 
 def firmly_down(inside: np.ndarray, disputed: np.ndarray, toes: np.ndarray) -> np.ndarray:

@@ -8,9 +8,10 @@ import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ..errors import BlendSpaceError, quoted
-from ..space.axes import Axis, find_axis, finite
+from ..space.axes import TRAJECTORY, Axis, find_axis, finite
 
 NAME = "name"  # The column that names each point's action.
 _RESULTS = re.compile(r"(weight|measured):.*|duration|version", re.IGNORECASE)  # An exported table has these.
@@ -19,11 +20,16 @@ _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _MAX_BYTES = 20_000_000
 
 
-def parse_point(text: str) -> dict[str, float]:
-    """Return the values in `speed=2.5,turn_rate=20`."""
-    point = {}
+def parse_point(text: str) -> dict[str, Any]:
+    """Return the values in `speed=2.5,turn_rate=20`. Those after `trajectory=` make one list."""
+    point: dict[str, Any] = {}
     for item in filter(str.strip, text.split(",")):
         name, equals, value = (part.strip() for part in item.rpartition("="))
+        if (name.casefold() == TRAJECTORY and TRAJECTORY not in point) or (
+            not equals and list(point)[-1:] == [TRAJECTORY]
+        ):
+            point.setdefault(TRAJECTORY, []).extend(_number(part, TRAJECTORY) for part in re.split(r"[\s:;]+", value))
+            continue
         if not equals or not name:
             raise BlendSpaceError(
                 f'Cannot read "{text}". Write AXIS=VALUE with decimal points: speed=2.5,turn_rate=20.'

@@ -112,25 +112,33 @@ def unroll(quats: np.ndarray) -> np.ndarray:
     return np.where(np.logical_xor.accumulate(flips, axis=0), -quats, quats)
 
 
+def weighted(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return the sum of (count, frames, ...) `values` by (count,) or (count, frames) `weights`."""
+    return np.tensordot(weights, values, 1) if weights.ndim == 1 else np.einsum("kf,kf...->f...", weights, values)
+
+
 def average(quats: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the weighted mean of (count, ..., 4) rotations; the (count,) weights sum to one and may be negative.
 
+    They may also be (count, frames), for (count, frames, nodes, 4) rotations.
     Neither the rotations' order nor their signs matter, and for two rotations it is exactly slerp.
     """
     if len(quats) == 1:
         return quats[0]
     pull = np.abs(weights)
-    centre = _signed_mean(quats, pull, quats[pull.argmax()])
+    centre = _signed_mean(quats, pull, quats[pull.reshape(len(pull), -1).sum(axis=1).argmax()])
     # Within a quarter turn of the centre the signs are beyond doubt. Elsewhere the principal axis of the rotations
     # decides them (Markley and others, "Averaging Quaternions", 2007), which is too slow to use everywhere.
     doubtful = (np.abs(dot(quats, centre)[..., 0]) < np.sqrt(0.5)).any(axis=0)
     if doubtful.any():
         spread = quats[:, doubtful]
-        principal = np.linalg.eigh(np.einsum("k,kni,knj->nij", pull, spread, spread))[1][..., -1]
+        pull = np.broadcast_to(pull.reshape(pull.shape + (1,) * (quats.ndim - 1 - pull.ndim)), quats.shape[:-1])
+        pull = pull[:, doubtful]
+        principal = np.linalg.eigh(np.einsum("kn,kni,knj->nij", pull, spread, spread))[1][..., -1]
         centre[doubtful] = _signed_mean(spread, pull, principal)
     offsets = to_rotvec(mul(inverse(centre), quats))
-    return mul(centre, from_rotvec(np.tensordot(weights, offsets, 1)))
+    return mul(centre, from_rotvec(weighted(weights, offsets)))
 
 
 def _signed_mean(quats: np.ndarray, weights: np.ndarray, side: np.ndarray) -> np.ndarray:
-    return normalize(np.tensordot(weights, quats * np.copysign(1.0, dot(quats, side)), 1))
+    return normalize(weighted(weights, quats * np.copysign(1.0, dot(quats, side))))

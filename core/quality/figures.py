@@ -65,15 +65,15 @@ def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
     if space.cast.feet:
         footwork = space.footwork
         toes = footwork.toes(blend.parts, pose)
-        world = ground.placed_at(ground.from_steps(blend.steps, np.zeros(4))[:, None], toes)
+        world = ground.placed_at(ground.from_steps(blend.walked, np.zeros(4))[:, None], toes)
         speeds = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1) * space.spec.fps
-        planted = footwork.planted(blend.parts, blend.steps)
+        planted = footwork.planted(blend.parts, blend.walked)
         slides = [
             # A foot with no contact is judged by its slowest fifth, so that losing the contacts cannot pass the check.
             speed[down].mean() if down.any() else np.sort(speed)[: max(1, len(speed) // 5)].mean() * space.spec.loop
             for speed, down in zip(speeds.T, (planted[1:] & planted[:-1]).T, strict=True)
         ]
         figures["slide"] = np.mean(slides)
-        below = footwork.floor(blend.parts) - heights_over_ground(toes, blend.steps.sum(axis=0))
+        below = footwork.floor(blend.parts) - heights_over_ground(toes, blend.walked.sum(axis=0))
         figures["penetration"] = max(below.max(), 0.0)
     return figures

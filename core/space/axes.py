@@ -5,14 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from ..analysis import trajectory
 from ..analysis.measures import WHOLE
 from ..errors import BlendSpaceError, unknown_name
 from ..maths.euler import wrap
 
-MANUAL = "manual:"
+MANUAL, TRAJECTORY = "manual:", "trajectory"
+MAX_CELLS = 255
 _DEGREE = math.radians(1)
 
 
@@ -38,9 +41,22 @@ KINDS = {
     "velocity_forward": Kind("Forward Velocity", "Its speed ahead; backwards is negative", "m/s", is_rate=True),
     "velocity_left": Kind("Left Velocity", "Its speed to the left; right is negative", "m/s", is_rate=True),
 }
-DIRECTIONS = frozenset({"travel_angle", "velocity_forward", "velocity_left"})
-TURNS = frozenset({"turn_rate", "turn_angle"})
-SIDED = ("turn_rate", "turn_angle", "travel_angle", "velocity_left")  # Mirroring changes their sign.
+TRAJECTORY_KIND = Kind("Trajectory", "Where it is and which way it faces at three moments of the next second", "")
+TRAJECTORY_KINDS = {  # A trajectory is these twelve axes together.
+    name: Kind(
+        f"{part.replace('_', ' ').title()} {number}",
+        f"{TRAJECTORY_KIND.description}: one of its twelve values",
+        "" if "facing" in part else "m",
+        tolerance=0.02,
+        is_rate=part != "facing_forward",
+    )
+    for name in trajectory.NAMES
+    for number, _, part in [name.partition(":")[2].partition("_")]
+}
+DIRECTIONS = frozenset({"travel_angle", "velocity_forward", "velocity_left", *trajectory.NAMES})
+TURNS = frozenset({"turn_rate", "turn_angle", *trajectory.NAMES})
+# Mirroring changes their sign.
+SIDED = ("turn_rate", "turn_angle", "travel_angle", "velocity_left", *trajectory.NAMES[1::2])
 MANUAL_KIND = Kind("Manual", "A value of your own, such as aim or tiredness, that you give each example", "")
 
 
@@ -49,10 +65,16 @@ class Axis:
     name: str  # a key of `KINDS`, or "manual:NAME"
     limits: tuple[float, float] | None = None  # in core units; None fits the examples
     window: tuple[float, float] = WHOLE  # the part of each clip that is measured, from 0 to 1
+    locked: bool = False  # a new request waits for the end of the cycle
+    cells: int = 9  # points of the virtual example grid
+    scale: float = 1.0  # in a combined space: members are asked for this many times the request
+    chooses: bool = False  # in a combined space: only the member whose range holds the request plays
 
     def __post_init__(self) -> None:
-        if self.name not in KINDS and not (self.is_manual and self.label):
-            raise unknown_name("axis", self.name, [*KINDS, MANUAL + "NAME"])
+        if self.name not in KINDS and not self.is_trajectory and not (self.is_manual and self.label):
+            raise unknown_name("axis", self.name, [*KINDS, TRAJECTORY, MANUAL + "NAME"])
+        if not 1e-6 < abs(self.scale) < 1e6:
+            raise BlendSpaceError(f"The scale of {self.label} is {self.scale:g}. Set it to a number such as 1 or 2.")
         if not 0 <= self.window[0] < self.window[1] <= 1:
             raise BlendSpaceError(f"The window of {self.label} must start before it ends, between 0 and 1.")
         if self.limits and not -math.inf < self.limits[0] <= self.limits[1] < math.inf:
@@ -63,12 +85,16 @@ class Axis:
         return self.name.startswith(MANUAL)
 
     @property
+    def is_trajectory(self) -> bool:
+        return self.name in TRAJECTORY_KINDS
+
+    @property
     def wraps(self) -> bool:
         return self.name == "travel_angle"
 
     @property
     def kind(self) -> Kind:
-        return KINDS.get(self.name, MANUAL_KIND)
+        return KINDS.get(self.name) or TRAJECTORY_KINDS.get(self.name, MANUAL_KIND)
 
     @property
     def label(self) -> str:
@@ -99,7 +125,37 @@ def axis_name(text: str) -> str:
     text = text.strip()
     if text.casefold().startswith(MANUAL):
         return Axis(MANUAL + text[len(MANUAL) :].strip()).name
+    if _folded(text) == TRAJECTORY:
+        return TRAJECTORY
     return Axis(_folded(text) if _folded(text) in KINDS else text).name
+
+
+def parts_of(name: str) -> tuple[str, ...]:
+    """Return the names of the axes that `name` stands for: twelve for a trajectory, else itself."""
+    return trajectory.NAMES if name == TRAJECTORY else (name,)
+
+
+def spelt_out(axes: Sequence[Axis], values: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return `values` with a trajectory as its twelve axes. It may be twelve numbers, or those of a steady arc."""
+    if not any(axis.is_trajectory for axis in axes):
+        return values
+    arc = {name: value for name, value in values.items() if _folded(name) in trajectory.ARC}
+    whole = {name: value for name, value in values.items() if _folded(name) == TRAJECTORY}
+    others = {name: value for name, value in values.items() if name not in arc and name not in whole}
+    if len(whole) + bool(arc) > 1:
+        raise BlendSpaceError("The trajectory is given twice. Give its twelve values, or a speed and turn, not both.")
+    if arc:
+        in_core = {_folded(name): finite(value, name) * KINDS[_folded(name)].in_core for name, value in arc.items()}
+        return dict(zip(trajectory.NAMES, trajectory.of_arc(**in_core).tolist(), strict=True)) | others
+    for value in whole.values():
+        numbers = np.array(value, object).ravel()
+        if len(numbers) != len(trajectory.NAMES):
+            raise BlendSpaceError(
+                f"A trajectory has 12 values, not {len(numbers)}: forward, left, facing forward and facing left, "
+                "at 1/3, 2/3 and 1 second. Or give speed, turn_rate and travel_angle."
+            )
+        return dict(zip(trajectory.NAMES, numbers, strict=True)) | others
+    return values
 
 
 def find_axis(axes: Sequence[Axis], text: str) -> int:
@@ -113,9 +169,9 @@ def find_axis(axes: Sequence[Axis], text: str) -> int:
 
 def to_query(axes: Sequence[Axis], values: Mapping[str, float]) -> np.ndarray:
     """Return the (axes,) query, in core units, for `values` by axis name in file units. An axis left out is 0."""
-    query = np.zeros(len(axes))
+    query = np.array([float(axis.name in trajectory.NAMES[2::4]) for axis in axes])  # No turn is facing forward.
     given = set()
-    for name, value in values.items():
+    for name, value in spelt_out(axes, values).items():
         index = find_axis(axes, name)
         if index in given:
             raise BlendSpaceError(f"{axes[index].name} is given twice. Give each axis one value.")

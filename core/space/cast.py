@@ -33,8 +33,13 @@ from .tracks import Track
 
 def cast_key(spec: BlendSpaceSpec) -> Hashable:
     """Return a value that is equal for specs that can share a cast."""
-    examples = tuple(tuple(value for name, value in vars(e).items() if name != "manual") for e in spec.examples)
+    examples = tuple((example.name, *motion_key(example)) for example in spec.examples)
     return examples, spec.root, spec.forward, spec.feet, spec.loop, _keeps(spec)
+
+
+def motion_key(example: Example) -> tuple[Hashable, ...]:
+    """Return a value that is equal for examples whose clips play alike."""
+    return tuple(value for name, value in vars(example).items() if name not in ("name", "manual", "extrapolation"))
 
 
 class Cast:

@@ -9,10 +9,10 @@ import numpy as np
 from ..feet.contacts import depth, heights_over_ground
 from ..feet.ik import leg_spans, move_feet
 from ..feet.lock import firmly_down, hold_offsets, mix_depths
-from ..maths import ground
+from ..maths import ground, quat
 from ..pose import LOCATION, ROTATION, Pose
 from .cast import Cast
-from .mixing import Part
+from .mixing import Part, weights_of
 from .tracks import Track
 
 _MOST_BOB_GAIN = 2.5  # Where bobs cancel outright, what is left has no timing worth keeping.
@@ -55,14 +55,14 @@ class Footwork:
         # An idle's feet say nothing of when a slow walk lifts them.
         stepping = [part for part in parts if not part.track.travel.stands] or parts
         depths = np.array([self._depths(part) for part in stepping])
-        inside = mix_depths(depths, np.abs([part.weight for part in stepping]))
+        inside = mix_depths(depths, np.abs(weights_of(stepping)))
         if not self._loop or not len(steps):
             return inside >= 0
         world = ground.placed_at(ground.from_steps(steps, np.zeros(4))[:, None], self.intended(parts))
         return firmly_down(inside, depths.min(axis=0) < 0, world)
 
     def floor(self, parts: Sequence[Part]) -> np.ndarray:
-        return np.sum([part.weight * part.track.floor for part in parts], axis=0)
+        return _pull(parts) @ np.array([part.track.floor for part in parts])
 
     def lock(self, parts: Sequence[Part], steps: np.ndarray, pose: Pose) -> Pose:
         """Return the blend's `pose` with planted toes held still and above the floor."""
@@ -70,7 +70,7 @@ class Footwork:
         if len(steps) < 2:
             return pose
         toes = self.toes(parts, pose)
-        reach = np.sum([part.weight * part.track.reach for part in parts], axis=0)
+        reach = _pull(parts) @ np.array([part.track.reach for part in parts])
         planted, size = self.planted(parts, steps), cast.skeleton.size
         strain = (np.maximum(reach - leg_spans(cast.feet, cast.skeleton, pose), 0.0) / size + 0.005) ** -2
         held = self.intended(parts)
@@ -93,7 +93,7 @@ class Footwork:
         waves = np.fft.rfft([part.sample(self._bob(part.track))[:-1] for part in parts])[:, 1:]
         sizes, mixed = weights @ np.abs(waves), weights @ waves
         beat = int(sizes.argmax())
-        gain = min(sizes[beat] / max(abs(mixed[beat]), 1e-30), _MOST_BOB_GAIN)
+        gain = np.clip(sizes[beat] / max(abs(mixed[beat]), 1e-30), 1.0, _MOST_BOB_GAIN)
         turns = np.exp(2j * np.pi * (beat + 1) * np.arange(count + 1) / count)
         lift = 2 / count * ((gain - 1) * mixed[beat] * turns).real
         return lift - lift.max()  # A straight leg has no room to rise, so deepen the dips instead.
@@ -111,9 +111,11 @@ class Footwork:
 
     def _mix(self, parts: Sequence[Part], of_track: Callable[[Track], np.ndarray]) -> np.ndarray:
         """Return the blend's (frames, feet, 3) values from each track's."""
-        mixed = np.sum([part.weight * part.sample(of_track(part.track)) for part in parts], axis=0)
+        weights = weights_of(parts)
+        mixed = quat.weighted(weights, np.array([part.sample(of_track(part.track)) for part in parts]))
         for foot in parts[0].legs:
-            mixed[:, foot] = sum(part.weight * part.leg(foot).sample(of_track(part.track)[:, foot]) for part in parts)
+            own = [part.leg(foot).sample(of_track(part.track)[:, foot]) for part in parts]
+            mixed[:, foot] = quat.weighted(weights, np.array(own))
         return mixed
 
     def _holders(self, pose: Pose) -> np.ndarray:
@@ -136,3 +138,9 @@ class Footwork:
         if track not in self._bobs:
             self._bobs[track] = self._cast.skeleton.world(track.pose, [self._cast.anatomy.hips])[:, 0, 2, 3]
         return self._bobs[track]
+
+
+def _pull(parts: Sequence[Part]) -> np.ndarray:
+    """Return weights for what must not be extrapolated, such as the floor and a leg's length."""
+    pull = np.maximum([part.weight for part in parts], 0.0)
+    return pull / pull.sum()

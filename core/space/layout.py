@@ -1,147 +1,182 @@
-"""Where the examples sit, how far they reach, and each one's share of a request.
-
-Solvers mix points in straight lines, so positions are first embedded in coordinates in which motion really does mix
-that way. Each axis is scaled by its range. A direction goes on a circle, and directions and slopes are multiplied by
-the speed, so that an idle sits at the centre and belongs to all of them.
-"""
+"""Each example's share of a request, by the space's solver."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from ..errors import BlendSpaceError
+from ..faces.shapes import MAX_DIMS, SHAPES
 from ..maths.euler import wrap
-from ..maths.hull import nearest_weights
 from ..solvers import fit_solver
-from ..solvers.base import distances
+from ..solvers.engine_faces import engine_order
+from ..solvers.engine_grid import grid_points, look_up, narrowed
+from ..solvers.limit import limit_clips
+from ..solvers.network import is_trained_for
+from ..solvers.options import Options
 from .axes import Axis
-from .directions import Sector, find_sectors, into_arc
+from .chart import unroll
+from .embedding import NEGLIGIBLE, Embedding
+from .spec import Method
 
-_LEAST_RANGE = 20  # Tolerances. Scaling a narrower range up would turn measuring noise into an axis.
-_WIDEST_MIX = np.radians(90)  # Clips that go more different ways than this cancel out instead of mixing.
-_FIRM = 20.0  # Out of reach, a blend gives up this much more readily on other axes than on its direction.
+FLAT_SOLVERS = ("delaunay", "grid", "faces")
+NETWORK_SEPARATOR = "\n\n"  # Between the networks of a space's sectors.
 _REFINEMENTS = 2
-_NEGLIGIBLE = 1e-5
+_FLAT_REFINEMENTS, _DAMPING = 8, 0.7
 
 
-class Layout:
-    def __init__(self, axes: Sequence[Axis], positions: np.ndarray, directed: np.ndarray, solver: str) -> None:
-        """`positions` is (examples, axes) in core units; (examples,) `directed` is false for those that go nowhere."""
-        self.axes, self.positions = tuple(axes), positions
-        names = [axis.name for axis in axes]
-        self._pace = next((names.index(name) for name in ("speed", "distance") if name in names), None)
-        self._angle = names.index("travel_angle") if "travel_angle" in names else None
-        self._slope = names.index("slope") if "slope" in names and self._pace is not None else None
-        self._straight = [index for index in range(len(axes)) if index != self._angle]
-        if self._pace is None:
-            self._reach = (directed if directed.any() else ~directed).astype(float)
-        else:
-            self._fastest = max(np.abs(positions[:, self._pace]).max(), 1e-9)
-            self._reach = np.abs(positions[:, self._pace]) / self._fastest
+def make_layout(
+    axes: Sequence[Axis], positions: np.ndarray, directed: np.ndarray, solver: str, method: Method
+) -> Layout:
+    """`positions` is (examples, axes) in core units; (examples,) `directed` is false for those that go nowhere."""
+    return (FlatLayout if solver in FLAT_SOLVERS else EmbeddedLayout)(axes, positions, directed, solver, method)
 
-        fitted = np.column_stack([positions.min(axis=0), positions.max(axis=0)])
-        self._sectors = [Sector(-np.pi, np.pi, 0.0, np.arange(len(positions)))]
-        if self._angle is not None:
-            going = self._reach > 0.01
-            self._sectors = find_sectors(positions[:, self._angle], going if going.any() else ~going)
-            fitted[self._angle] = self._sectors[0].low, self._sectors[-1].high
-        self.ranges = np.array([axis.limits or fit for axis, fit in zip(axes, fitted, strict=True)])  # (axes, 2)
-        least = [1e-9 if axis.is_manual else _LEAST_RANGE * axis.kind.tolerance * axis.kind.in_core for axis in axes]
-        self._spans = np.maximum(np.ptp(self.ranges, axis=1), least)
-        if self._angle is not None:
-            self._spans[self._angle] = min(self._spans[self._angle], 2.0)  # The circle's diameter.
-        self.points = self.embed_examples(positions)
-        self._solvers = [fit_solver(self.points[sector.members], solver) for sector in self._sectors]
+
+class Layout(Embedding, ABC):
+    def __init__(
+        self, axes: Sequence[Axis], positions: np.ndarray, directed: np.ndarray, solver: str, method: Method
+    ) -> None:
+        super().__init__(axes, positions, directed)
+        self.solver, self.method = solver, method
+        self.warnings: list[str] = []
+        if len(axes) > MAX_DIMS and (method.virtual_grid or solver in FLAT_SOLVERS):
+            what = f"The {solver} solver" if solver in FLAT_SOLVERS else "A virtual example grid"
+            raise BlendSpaceError(
+                f"{what} needs {MAX_DIMS} axes or fewer, and this space has {len(axes)}. Use the projected solver "
+                "without the grid, or combine smaller spaces."
+            )
 
     def solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return, for (count, axes) queries, the nearest points that the examples reach and their (count, examples)
         shares. Inside the hull the nearest point is the query."""
-        queries = self.clamped(queries)
-        reach = np.ones(len(queries)) if self._pace is None else np.abs(queries[:, self._pace]) / self._fastest
-        embedded = self._embed(queries, reach)
-        sectors = np.zeros(len(queries), int) if self._angle is None else self._sector_of(queries[:, self._angle])
-        corners, shares = np.zeros((2, len(queries), len(self.points)))
+        queries = narrowed(self.clamped(queries), self.ranges, self.method.threshold)
+        if not self.method.virtual_grid:
+            return self._solve(queries)
+        shares = _tidied(look_up(self._grid, self.ranges, [axis.cells for axis in self.axes], queries))
+        return self.position_of(shares, queries), shares
+
+    @abstractmethod
+    def _solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `solve`, for clamped queries."""
+
+    @cached_property
+    def _grid(self) -> np.ndarray:
+        """(points, examples) shares at the virtual examples."""
+        return self._solve(grid_points(self.ranges, [axis.cells for axis in self.axes]))[1]
+
+    def _limited(self, shares: np.ndarray) -> np.ndarray:
+        return limit_clips(shares, self.method.max_clips) if self.method.max_clips else shares
+
+
+class EmbeddedLayout(Layout):
+    """Solvers that take any number of dimensions work where motion mixes in straight lines."""
+
+    def __init__(
+        self, axes: Sequence[Axis], positions: np.ndarray, directed: np.ndarray, solver: str, method: Method
+    ) -> None:
+        super().__init__(axes, positions, directed, solver, method)
+        problems = self.problems()
+        stored = (method.trained.split(NETWORK_SEPARATOR) + [""] * len(problems))[: len(problems)]
+        self.is_stale = solver == "network" and not all(
+            is_trained_for(text, points, Options(**options))
+            for text, (points, options) in zip(stored, problems, strict=True)
+        )
+        if self.is_stale:
+            solver, stored = "projected", [""] * len(problems)
+            reason = "was trained before the examples moved" if method.trained else "is not trained"
+            self.warnings.append(f"The network {reason}, so the projected solver stands in. Use Train Network.")
+        self._solvers = [
+            fit_solver(points, solver, **options, trained=text)
+            for text, (points, options) in zip(stored, problems, strict=True)
+        ]
+        self._leaves_hull = solver == "network" or (solver == "distance_matrix" and not method.project)
+
+    def problems(self) -> list[tuple[np.ndarray, dict[str, Any]]]:
+        """Return the points and the options of the solver for each sector of directions."""
+        names, dims = [axis.name for axis in self.axes], self.points.shape[1]
+        plane = None if self._angle is None else (dims - 2, dims - 1)
+        if plane is None and {"velocity_forward", "velocity_left"} <= set(names):
+            plane = names.index("velocity_forward"), names.index("velocity_left")
+        angular = self.solver == "network" and self.method.projection == "angular"
+        if plane is None and (angular or self.solver == "polar_band"):
+            raise BlendSpaceError(
+                f"The {'angular projection' if angular else 'polar_band solver'} works on directions. Add a "
+                f"travel_angle axis or both velocity axes, or use {'euclidean' if angular else 'gradient_band'}."
+            )
+        options = {"plane": plane, "projection": self.method.projection if self.solver == "network" else "euclidean"}
+        return [(self.points[sector.members], options) for sector in self._sectors]
+
+    def _solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        corners, sectors = self.nearest_mixes(queries), self._sectors_of(queries)
+        edge = self.position_of(corners, queries)
+        beyond = self._embed(queries, self._reach_of(queries)) - self._embed(edge, self._reach_of(edge))
+        shares, outside = np.zeros((2, *corners.shape))
         for number in np.unique(sectors).tolist():
-            sector, solver, rows = self._sectors[number], self._solvers[number], np.flatnonzero(sectors == number)
-            cells, points = np.ix_(rows, sector.members), self.points[sector.members]
-            corners[cells] = [self._nearest(sector, queries[row], embedded[row], reach[row]) for row in rows]
+            members, solver, rows = (
+                self._sectors[number].members,
+                self._solvers[number],
+                np.flatnonzero(sectors == number),
+            )
+            cells, points = np.ix_(rows, members), self.points[members]
             goals = asked = corners[cells] @ points
+            shares[cells] = self._limited(solver.weights(asked))
             # A smooth solver falls a little short of its query. Asking it for that much more closes most of the gap.
-            for _ in range(1 + _REFINEMENTS):
-                shares[cells] = solver.weights(asked)
+            for _ in range(_REFINEMENTS):
                 asked = asked + goals - shares[cells] @ points
-        shares = np.where(np.abs(shares) < _NEGLIGIBLE, 0.0, shares)
-        return self.position_of(corners, queries), shares / shares.sum(axis=1, keepdims=True)
+                shares[cells] = self._limited(solver.weights(asked))
+            if self._leaves_hull:
+                outside[cells] = self._limited(solver.weights(asked + beyond[rows]))
+        if not self._leaves_hull:
+            return edge, _tidied(shares)
+        # These solvers have their own idea of what is nearest, and the trim must not undo it.
+        return edge + self.position_of(outside, queries) - self.position_of(shares, queries), _tidied(outside)
 
-    def position_of(self, shares: np.ndarray, queries: np.ndarray) -> np.ndarray:
-        """Return the (count, axes) positions of mixes. One that goes nowhere takes its query's direction and slope."""
-        positions = shares @ self.positions
-        going = shares * self._reach
-        total = going.sum(axis=1)
-        moves = total > _NEGLIGIBLE
-        if self._slope is not None:
-            slope = going @ self.positions[:, self._slope] / np.where(moves, total, 1.0)
-            positions[:, self._slope] = np.where(moves, slope, queries[:, self._slope])
+
+class FlatLayout(Layout):
+    """Triangles, lattices and faces work on the axes as they are drawn."""
+
+    def __init__(
+        self, axes: Sequence[Axis], positions: np.ndarray, directed: np.ndarray, solver: str, method: Method
+    ) -> None:
+        super().__init__(axes, positions, directed, solver, method)
+        dims = len(axes)
+        faces = [engine_order(face, dims) for face in method.faces if solver == "faces" and (dims, len(face)) in SHAPES]
+        if solver == "faces" and not faces and len(positions) > 1:
+            self.warnings.append("The space has no faces yet, so a triangulation stands in. Use Generate Faces.")
+        self._window = self.ranges.copy()
+        if self._angle is not None and not faces and np.ptp(self.ranges[self._angle]) > 2 * np.pi - 1e-6:
+            # Cut the circle at an example, so that both sides of the cut agree.
+            off = wrap(positions[directed | ~directed.any(), self._angle] - self.ranges[self._angle, 0])
+            self._window[self._angle] += off[np.abs(off).argmin()]
+        self.chart = unroll(axes, self._window, positions, directed, faces)
+        self._scale = np.maximum(np.ptp(self.ranges, axis=1), self._spans)
+        self._solver = fit_solver(self.chart.positions / self._scale, solver, faces=self.chart.faces)
+        self._to_examples = np.eye(len(positions))[self.chart.examples]
+
+    def _solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # Faces extrapolate. The others stop at the hull.
+        goals = queries if self.solver == "faces" else self.position_of(self.nearest_mixes(queries), queries)
+        asked, shares = goals, self._shares(goals)
+        # Directions and slopes do not mix in straight lines, and a limit on clips moves the mix. CryEngine's own
+        # weights, which its grid holds, know nothing of either.
+        bent = self._angle is not None or self._slope is not None or self.method.max_clips
+        for _ in range(_FLAT_REFINEMENTS if bent and not (self.solver == "faces" and self.method.virtual_grid) else 0):
+            asked = asked + _DAMPING * (goals - self.position_of(shares, goals))
+            shares = self._shares(asked)
+        return self.position_of(shares, goals) if self.solver == "faces" else goals, _tidied(shares)
+
+    def _shares(self, positions: np.ndarray) -> np.ndarray:
+        positions = positions.copy()
         if self._angle is not None:
-            asked = queries[:, self._angle]
-            off = np.angle((going * np.exp(1j * (self.positions[:, self._angle] - asked[:, None]))).sum(axis=1))
-            positions[:, self._angle] = asked + np.where(moves, off, 0.0)
-        return positions
+            off = positions[:, self._angle] - self._window[self._angle].mean()
+            positions[:, self._angle] -= 2 * np.pi * np.round(off / (2 * np.pi)) * (np.abs(off) > np.pi + 1e-9)
+        return self._limited(self._solver.weights(positions / self._scale) @ self._to_examples)
 
-    def embed_examples(self, positions: np.ndarray) -> np.ndarray:
-        """Return the solver's coordinates for the examples, were they at (examples, axes) `positions`."""
-        return self._embed(positions, self._reach)
 
-    def coincident(self) -> list[tuple[int, int]]:
-        """Return the pairs of examples that sit in practically the same place."""
-        return [(a, b) for a, b in np.argwhere(np.triu(distances(self.points, self.points) < 1e-3, 1)).tolist()]
-
-    def is_thin(self) -> bool:
-        """Return whether the examples lie along a line or plane, so that some axis hardly can be set on its own."""
-        if len(self.axes) < 2 or len(self.points) < 2 or len(self._sectors) > 1:
-            return False
-        layouts = [self.points]
-        if len({axis.kind.unit for axis in self.axes}) == 1 and self._angle is None:
-            layouts.append(self.positions)  # Scaling by the ranges would stretch a level sliver into a fair shape.
-        for points in layouts:
-            spread = np.append(np.linalg.svd(points - points.mean(axis=0), compute_uv=False), np.zeros(len(self.axes)))
-            if spread[len(self.axes) - 1] < 0.03 * spread[0]:
-                return True
-        return False
-
-    def clamped(self, queries: np.ndarray) -> np.ndarray:
-        """Return (count, axes) queries brought into the axes' ranges."""
-        clamped = np.clip(queries, *self.ranges.T)
-        if self._angle is not None:
-            angles = into_arc(queries[:, self._angle], *self.ranges[self._angle])
-            clamped[:, self._angle] = np.choose(self._sector_of(angles), [s.nearest(angles) for s in self._sectors])
-        return clamped
-
-    def _sector_of(self, angles: np.ndarray) -> np.ndarray:
-        return np.abs(wrap(np.array([sector.nearest(angles) for sector in self._sectors]) - angles)).argmin(axis=0)
-
-    def _embed(self, positions: np.ndarray, reach: np.ndarray) -> np.ndarray:
-        scaled = positions / self._spans
-        if self._slope is not None:
-            scaled[:, self._slope] *= reach
-        if self._angle is None:
-            return scaled
-        angles, radius = positions[:, self._angle], reach / self._spans[self._angle]
-        return np.column_stack([scaled[:, self._straight], radius * np.cos(angles), radius * np.sin(angles)])
-
-    def _nearest(self, sector: Sector, query: np.ndarray, embedded: np.ndarray, reach: float) -> np.ndarray:
-        """Return weights, over the sector's members, for the point of their hull nearest one query."""
-        apart = self.points[sector.members] - embedded
-        if self._angle is None:
-            return nearest_weights(apart)
-        # A mix of two directions lies on a chord, inside the circle. So the direction must be right, while the
-        # radius need only be as large as it can be, and not so small that the clips cancel.
-        off = self.positions[sector.members, self._angle] - query[self._angle]
-        radius = self._reach[sector.members] / self._spans[self._angle]
-        shortfall = 0.01 * (radius * np.cos(off) - reach / self._spans[self._angle])
-        offsets = np.column_stack([apart[:, :-2], _FIRM * radius * np.sin(off), shortfall])
-        spare = _FIRM * radius * (np.cos(off) - 0.99 * np.cos(max(_WIDEST_MIX, sector.widest_gap) / 2))
-        # Each point is listed with and without its spare coherence, so that only a lack of it costs anything.
-        listed = np.vstack([np.column_stack([offsets, spare]), np.column_stack([offsets, np.minimum(spare, 0)])])
-        return nearest_weights(listed).reshape(2, -1).sum(axis=0)
+def _tidied(shares: np.ndarray) -> np.ndarray:
+    shares = np.where(np.abs(shares) < NEGLIGIBLE, 0.0, shares)
+    return shares / shares.sum(axis=1, keepdims=True)

@@ -26,6 +26,7 @@ class Part:
     frames: np.ndarray  # (blend frames,) fractional indices into the track; past its end they go round again
     excerpt: bool = False  # only a piece of the track plays, so it has to be closed
     legs: Mapping[int, Part] = field(default_factory=dict)  # by foot, for the legs that keep a time of their own
+    by_frame: np.ndarray | None = None  # (blend frames,) weights, in a dynamic space; `weight` is then their mean
 
     def leg(self, foot: int) -> Part:
         return self.legs.get(foot, self)
@@ -59,13 +60,19 @@ class Part:
         return laps, self.frames - laps * last
 
 
+def weights_of(parts: Sequence[Part]) -> np.ndarray:
+    """Return (parts,) weights, or (parts, blend frames) where they change from frame to frame."""
+    return np.array([part.weight if part.by_frame is None else part.by_frame for part in parts])
+
+
 def mix_steps(parts: Sequence[Part], keep_length: bool) -> np.ndarray:
     """Return (frames - 1, 4) steps. With `keep_length`, a diagonal is as long as the steps that it lies between."""
-    weights = np.array([part.weight for part in parts])
+    weights = weights_of(parts)
+    weights = weights if weights.ndim == 1 else (weights[:, 1:] + weights[:, :-1]) / 2
     steps = np.array([part.steps() for part in parts])
-    mixed = np.tensordot(weights, steps, 1)
+    mixed = quat.weighted(weights, steps)
     if keep_length and len(parts) > 1:
-        length = weights @ np.linalg.norm(steps[..., :2], axis=-1)
+        length = quat.weighted(weights, np.linalg.norm(steps[..., :2], axis=-1))
         stretch = length / np.maximum(np.linalg.norm(mixed[:, :2], axis=-1), 1e-30)
         mixed[:, :2] *= np.clip(stretch, 0.0, _MOST_STRETCH)[:, None]
     return mixed
@@ -76,7 +83,7 @@ def mix_poses(parts: Sequence[Part], rest: Pose, keyed: np.ndarray, legs: Sequen
 
     `legs` holds a (nodes,) mask for each foot.
     """
-    pose, weights = rest.repeated(len(parts[0].frames)), np.array([part.weight for part in parts])
+    pose, weights = rest.repeated(len(parts[0].frames)), weights_of(parts)
     for foot in (-1, *parts[0].legs):
         nodes = np.flatnonzero(keyed if foot < 0 else keyed & legs[foot])
         mixed = mix([part.leg(foot).pose(nodes) for part in parts], weights)
@@ -92,6 +99,6 @@ def mix_extras(parts: Sequence[Part], templates: Mapping[Channel, Extra]) -> dic
         if template.discrete:
             values = heaviest.values(channel, template)
         else:
-            values = np.sum([part.weight * part.values(channel, template) for part in parts], axis=0)
+            values = quat.weighted(weights_of(parts), np.array([part.values(channel, template) for part in parts]))
         mixed[channel] = Extra(values, template.rest, template.discrete)
     return mixed

@@ -57,6 +57,15 @@ class Playhead:
         self._shift += frame - to
         self._stand_at(self.blend.start, to)
 
+    def admitted(self, query: np.ndarray, since: float, frame: float) -> np.ndarray:
+        """Return `query` with each locked axis held as it is, unless a cycle has ended between the two frames."""
+        locked = [axis.locked for axis in self.space.axes]
+        if not any(locked) or not self.blend.frames:
+            return query
+        before, now = self._time(since), self._time(frame)
+        ended = before // self.blend.frames != now // self.blend.frames if self.loops else now < before
+        return query if ended else np.where(locked, self.blend.requested, query)
+
     @property
     def loops(self) -> bool:
         return self.space.spec.loop and self.blend.frames > 0
@@ -170,10 +179,12 @@ class Course:
             return Follower(request), Playhead(self.space, self.space.blend(request))
         follower, earlier = self._frames[-1]
         follower = follower.towards(self.space, request, self.smoothing, 1 / self.space.spec.fps)
-        if np.array_equal(follower.query, earlier.blend.requested):
+        frame = self.first + len(self._frames)
+        query = earlier.admitted(follower.query, frame - 1, frame)
+        if np.array_equal(query, earlier.blend.requested):
             return follower, earlier
-        head = Playhead(self.space, self.space.blend(follower.query))
-        head.continue_from(earlier, self.first + len(self._frames))
+        head = Playhead(self.space, self.space.blend(query))
+        head.continue_from(earlier, frame)
         return follower, head
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..analysis import trajectory
 from ..analysis.measures import WHOLE
 from ..errors import quoted
 from ..maths import quat
@@ -24,8 +25,10 @@ def of_space(spec: BlendSpaceSpec, cast: Cast, layout: Layout, out_of_step: Sequ
     read = (warning for example in spec.examples for warning in example.clip.warnings)
     found = [
         *read,
+        *layout.warnings,
         *_layout(spec, cast.tracks, layout),
-        *_seams(spec, cast.tracks),
+        *_model(spec, cast),
+        *_seams(spec, [t for t, example in zip(cast.tracks, spec.examples, strict=True) if not example.extrapolation]),
         *_feet(spec, cast),
         *_unkeyed(spec, cast),
     ]
@@ -51,7 +54,20 @@ def of_blend(
 
 
 def describe(axes: Sequence[Axis], point: np.ndarray) -> str:
-    return ", ".join(axis.describe(value) for axis, value in zip(axes, point, strict=True))
+    words = [axis.describe(value) for axis, value in zip(axes, point, strict=True) if not axis.is_trajectory]
+    if len(words) < len(axes):
+        places, turns = trajectory.split(point[[axis.is_trajectory for axis in axes]])
+        end = f"{short(places[-1].real)} m forward and {short(places[-1].imag)} m left"
+        words.insert(0, f"a trajectory to {end}, turning {short(np.degrees(turns[-1]), 0)} deg")
+    return ", ".join(words)
+
+
+def _model(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
+    unknown = [name for name in spec.joints if name not in cast.skeleton.names]
+    if unknown:
+        yield f"The joint mask names {quoted(unknown)}, which this rig does not have. Remove them from it."
+    if spec.idle_to_move and any(axis.name == "speed" and axis.window == WHOLE for axis in spec.axes):
+        yield "A start from idle is known by the speed that it reaches. Set the Window of Speed to 0.8 to 1."
 
 
 def _layout(spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout) -> Iterator[str]:
@@ -122,9 +138,11 @@ def _unkeyed(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
         moved[:, ROTATION] |= np.abs(quat.dot(pose.rotation, rest.rotation)).min(axis=(0, 2)) < 1 - 1e-6
         moved[:, SCALE] |= np.abs(pose.scale - rest.scale).max(axis=(0, 2)) > 1e-4
     moved[[OBJECT, *cast.anatomy.roots]] = False  # An in-place clip has no need to key those.
+    if spec.joints:
+        moved[~np.isin(skeleton.names, spec.joints)] = False
     for example in spec.examples:
         lacking = np.flatnonzero(moved.any(axis=1) & ~example.clip.keyed.any(axis=1))
-        if len(lacking):
+        if len(lacking) and not example.extrapolation:
             yield (
                 f'"{example.name}" does not key {quoted((skeleton.names[node] for node in lacking), 4)}, which other '
                 "examples move, so it counts as the rest pose there. Key those bones if that is not what you want."

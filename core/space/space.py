@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ..analysis.carriers import carry, hinges_under
-from ..analysis.measures import STILL, measure
 from ..clip import Channel, Extra
 from ..errors import BlendSpaceError
 from ..maths import ground
 from ..pose import LOCATION, ROTATION, Pose
-from . import problems
+from ..solvers.limit import limit_clips
+from . import layers, placing, problems
+from .axes import to_query
 from .cast import Cast, cast_key
+from .combined import Combined
+from .dynamic import Dynamic
 from .footwork import Footwork
-from .layout import Layout
+from .layout import Layout, make_layout
 from .mixing import Part, mix_extras, mix_poses, mix_steps
 from .spec import BlendSpaceSpec
+from .sync import Sync
 from .timing import Timing
 from .trim import Trim, trim_steps, within_reach
 
@@ -39,6 +44,8 @@ class Blend:
     trim: Trim
     parts: tuple[Part, ...]
     warnings: tuple[str, ...]
+    shares: np.ndarray  # (examples,) of the request, before pseudo examples pass theirs on
+    walked: np.ndarray  # the steps that the feet take, which `steps` are unless a part of the travel is left out
 
     @property
     def frames(self) -> int:
@@ -52,10 +59,11 @@ class Motion:
 
     pose: Pose  # (frames, nodes)
     extras: Mapping[Channel, Extra]
+    reference: Motion | None = None  # one frame, if what gets keyed is the difference from it
 
     def __getitem__(self, frames: np.ndarray) -> Motion:
         extras = {channel: Extra(e.values[frames], e.rest, e.discrete) for channel, e in self.extras.items()}
-        return Motion(self.pose[frames], extras)
+        return Motion(self.pose[frames], extras, self.reference)
 
 
 class BlendSpace:
@@ -69,7 +77,9 @@ class BlendSpace:
         self.anchor = self.cast.anchor_for(spec.root_motion)
         self._carriers = self.cast.carriers(self.anchor)
         self.footwork = Footwork(self.cast, spec.loop, spec.fps)
-        self.locks = spec.foot_lock and self.footwork.can_lock
+        self.mask = layers.joint_mask(self.skeleton, spec.joints)  # (nodes,) those that it poses
+        self.locks = spec.foot_lock and self.footwork.can_lock and not self.footwork.keyed()[~self.mask].any()
+        self._travels = not spec.additive and self.mask[self._carriers].all()
 
         self.keyed = np.any([track.keyed for track in self.tracks], axis=0)  # (nodes, 3): what a bake keys
         if not all(track.travel.stands for track in self.tracks):
@@ -79,24 +89,20 @@ class BlendSpace:
             self.keyed[:, LOCATION] |= np.abs(track.pose.location - self.skeleton.rest.location).max(axis=(0, 2)) > 1e-5
         if self.locks and any(track.duration for track in self.tracks):
             self.keyed |= self.footwork.keyed()
-        self._extras = {channel: extra for track in self.tracks for channel, extra in track.extras.items()}
+        self.keyed[~self.mask] = False
+        self._extras = layers.masked({c: e for track in self.tracks for c, e in track.extras.items()}, spec.joints)
 
-        measures = [self._measure(track.steps, track.duration) for track in self.tracks]
+        placed = placing.place(spec, self.cast)
         # (examples, axes): what the clips do, and where they sit once manual positions have had their say.
-        self.extracted = np.array([[values.get(axis.name, 0.0) for axis in self.axes] for values in measures])
-        self.positions = np.array(
-            [
-                [example.manual.get(axis.name, value) for axis, value in zip(self.axes, row, strict=True)]
-                for example, row in zip(spec.examples, self.extracted, strict=True)
-            ],
-            float,
+        self.extracted, self.positions = placed.extracted, placed.positions
+        self._passed_on = placing.passed_on(spec.examples, merge_twins=bool(spec.members))
+        self.layout: Layout = (
+            Combined(spec, self.cast, placed)
+            if spec.members
+            else make_layout(self.axes, self.positions, placed.directed, spec.solver, spec.method)
         )
-        directed = [
-            self._goes_somewhere(track.steps) or not example.manual.keys().isdisjoint({"travel_angle", "slope"})
-            for example, track in zip(spec.examples, self.tracks, strict=True)
-        ]
-        self.layout = Layout(self.axes, self.positions, np.array(directed), spec.solver)
         self._timing = Timing(self.layout, self.tracks, spec.loop)
+        self._dynamic = Dynamic(spec, self.tracks, self.layout, self._timing) if spec.method.dynamic else None
         self.warnings = problems.of_space(spec, self.cast, self.layout, self._timing.sync.left_out)
 
     @property
@@ -118,10 +124,20 @@ class BlendSpace:
         """(examples,) how many strides each holds."""
         return self._timing.sync.strides
 
+    @property
+    def sync(self) -> Sync:
+        return self._timing.sync
+
+    def real_shares(self, shares: np.ndarray) -> np.ndarray:
+        """Return the layout's (count, examples) shares with those of pseudo examples passed on to real ones."""
+        real = shares @ self._passed_on
+        real[np.abs(real) < 1e-9] = 0.0
+        return limit_clips(real, self.spec.method.max_clips) if self.spec.method.max_clips else real
+
     def weights(self, queries: np.ndarray) -> np.ndarray:
         """Return (..., examples) blend weights for (..., axes) queries."""
         shares = self.layout.solve(np.reshape(queries, (-1, len(self.axes))))[1]
-        return self._timing.weigh(shares)[0].reshape(*np.shape(queries)[:-1], len(self.tracks))
+        return self._timing.weigh(self.real_shares(shares))[0].reshape(*np.shape(queries)[:-1], len(self.tracks))
 
     def blend(self, query: np.ndarray) -> Blend:
         """Return the blend for one (axes,) query."""
@@ -133,9 +149,9 @@ class BlendSpace:
             raise BlendSpaceError("The request holds a value that is not a number. Give each axis a finite value.")
         edge, shares = self.layout.solve(queries)
         nearest = within_reach([axis.name for axis in self.axes], edge, self.layout.clamped(queries))
-        weights, durations = self._timing.weigh(shares)
+        weights, durations = self._timing.weigh(self.real_shares(shares))
         mixed = self.layout.position_of(shares, nearest)
-        return [self._blend(*row) for row in zip(queries, nearest, mixed, weights, durations, strict=True)]
+        return [self._blend(*row) for row in zip(queries, nearest, mixed, shares, weights, durations, strict=True)]
 
     def contacts(self, index: int) -> dict[str, list[tuple[float, float]]]:
         """Return, by foot, the frames of an example's action at which it lands and leaves, before any mirroring."""
@@ -150,13 +166,13 @@ class BlendSpace:
         """Return one cycle of `blend`, both ends included, standing at home."""
         pose = mix_poses(blend.parts, self.skeleton.rest, self.keyed.any(axis=1), self.footwork.legs)
         if self.locks:
-            pose = self.footwork.lock(blend.parts, blend.steps, pose)
+            pose = self.footwork.lock(blend.parts, blend.walked, pose)
         return Motion(pose, mix_extras(blend.parts, self._extras))
 
     def placed(self, motion: Motion, path: np.ndarray) -> Motion:
         """Return `motion`, which stands at home, carried along the (frames, 4) `path`."""
         moves = ground.between(self.cast.home, path)
-        return Motion(carry(self.skeleton, motion.pose, moves, self._carriers), motion.extras)
+        return replace(motion, pose=carry(self.skeleton, motion.pose, moves, self._carriers))
 
     def motion(self, blend: Blend, cycles: int = 1, in_place: bool = False) -> Motion:
         """Return what a bake of `blend` keys."""
@@ -167,37 +183,58 @@ class BlendSpace:
             )
         frames = np.append(np.tile(np.arange(blend.frames), cycles), blend.frames)
         steps = np.zeros((total, 4)) if in_place else np.tile(blend.steps, (cycles, 1))
-        return self.placed(self.cycle(blend)[frames], ground.from_steps(steps, blend.start))
+        motion = self.placed(self.cycle(blend)[frames], ground.from_steps(steps, blend.start))
+        return replace(motion, reference=self.reference(motion)) if self.spec.additive else motion
+
+    def reference(self, motion: Motion) -> Motion:
+        """Return the one frame from which an additive bake of `motion` differs."""
+        if self.spec.reference == "rest" or self.spec.examples[0].additive:
+            at_rest = {channel: replace(e, values=np.array([e.rest])) for channel, e in motion.extras.items()}
+            return Motion(self.skeleton.rest.repeated(1), at_rest)
+        return (motion if self.spec.reference == "first_frame" else self._neutral)[np.zeros(1, int)]
+
+    @cached_property
+    def _neutral(self) -> Motion:
+        blend = self.blend(to_query(self.axes, {}))
+        return self.placed(self.cycle(blend)[np.zeros(1, int)], blend.start[None])
 
     def _blend(
-        self, requested: np.ndarray, nearest: np.ndarray, mixed: np.ndarray, weights: np.ndarray, seconds: float
+        self,
+        requested: np.ndarray,
+        nearest: np.ndarray,
+        mixed: np.ndarray,
+        shares: np.ndarray,
+        weights: np.ndarray,
+        seconds: float,
     ) -> Blend:
         frames = max(round(self._timing.sync.cycle_strides(weights) * seconds * self.spec.fps), int(seconds > 0))
         if frames > MAX_BAKED_FRAMES:
             raise BlendSpaceError(f"This blend would last {frames:,} frames. Raise its examples' playback scales.")
-        duration = frames / self.spec.fps
-        parts = self._timing.parts(weights, frames, duration, tidy=self.locks)
+        if self._dynamic and frames:
+            weights, parts = self._dynamic.parts(requested, weights, frames, self.real_shares)
+        else:
+            parts = self._timing.parts(weights, np.linspace(0, 1, frames + 1), frames / self.spec.fps, tidy=self.locks)
+        duration = (len(parts[0].frames) - 1) / self.spec.fps
         # On velocity axes a diagonal is asked for as a vector, and is the plain mean of its neighbours.
         keep_length = not any(axis.name.startswith("velocity_") for axis in self.axes)
         goal = {axis.name: value for axis, value in zip(self.axes, nearest.tolist(), strict=True) if not axis.is_manual}
-        steps, trim, values = trim_steps(
-            mix_steps(parts, keep_length), duration, self.spec.loop, goal, lambda steps: self._measure(steps, duration)
+        size, loop = self.skeleton.size, self.spec.loop
+        walked, trim, values = trim_steps(
+            mix_steps(parts, keep_length),
+            duration,
+            loop,
+            goal,
+            lambda steps: placing.values_of(self.axes, steps, duration, size, loop),
         )
-        if not self._goes_somewhere(steps):  # Standing still suits any direction and any slope.
+        steps = layers.extracted(walked, self.axes, self.spec.extraction) * self._travels
+        if not placing.goes_somewhere(walked, size):  # Standing still suits any direction and any slope.
             values = {name: value for name, value in values.items() if name not in ("travel_angle", "slope")}
         measured = np.array([values.get(axis.name, value) for axis, value in zip(self.axes, mixed, strict=True)])
         for index, axis in enumerate(self.axes):
             if axis.wraps:  # A request for -180 is not answered with +180.
                 measured[index] += 2 * np.pi * np.round((requested[index] - measured[index]) / (2 * np.pi))
         start = weights @ np.array([track.start for track in self.tracks])
-        warnings = problems.of_blend(self.axes, requested, nearest, measured, travels=bool(steps.any()))
-        return Blend(requested, nearest, measured, weights, duration, steps, start, trim, tuple(parts), warnings)
-
-    def _measure(self, steps: np.ndarray, duration: float) -> dict[str, float]:
-        """Return the value on each axis that can be measured, over that axis's window."""
-        measurable = [axis for axis in self.axes if not axis.is_manual]
-        by_window = {w: measure(steps, duration, self.skeleton.size, w) for w in {axis.window for axis in measurable}}
-        return {axis.name: by_window[axis.window][axis.name] for axis in measurable}
-
-    def _goes_somewhere(self, steps: np.ndarray) -> bool:
-        return bool(np.linalg.norm(steps[:, :3].sum(axis=0)) > STILL * self.skeleton.size)
+        warnings = problems.of_blend(self.axes, requested, nearest, measured, travels=bool(walked.any()))
+        return Blend(
+            requested, nearest, measured, weights, duration, steps, start, trim, tuple(parts), warnings, shares, walked
+        )

@@ -6,12 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..analysis import trajectory
 from ..clip import Clip
 from ..errors import BlendSpaceError, quoted, unknown_name
 from .axes import Axis
 
 MIN_PLAYBACK_SCALE, MAX_PLAYBACK_SCALE = 0.01, 100.0
 ROOT_MOTION = ("root", "hips", "object")
+REFERENCES = ("neutral", "first_frame", "rest")
+EXTRACTABLE = ("speed", "turn_rate", "travel_angle", "slope", "turn_angle", "distance")
+MAX_EXTRAPOLATION = 20.0
 
 
 class Marker(NamedTuple):
@@ -20,6 +24,14 @@ class Marker(NamedTuple):
     name: str
     start: float
     end: float
+
+
+class Extrapolation(NamedTuple):
+    """A mix of two real examples, by index: `1 - weight` of the first and `weight` of the second."""
+
+    first: int
+    second: int
+    weight: float  # 1.5 goes half as far again past the second
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +46,9 @@ class Example:
     travel_from_feet: bool = True  # if it is an in-place gait
     markers: tuple[Marker, ...] = ()
     own_contacts: bool = False  # the markers named after feet replace the detected contacts
+    additive: bool = False  # the clip holds a difference, to be added to other motion
+    # A pseudo example has a position like any other, and passes its weight on. Its clip only stands in.
+    extrapolation: Extrapolation | None = None
 
     def __post_init__(self) -> None:
         check_playback_scale(self.name, self.playback_scale)
@@ -43,6 +58,31 @@ def check_playback_scale(name: str, scale: float) -> None:
     if not MIN_PLAYBACK_SCALE * 0.999 <= scale <= MAX_PLAYBACK_SCALE:
         limits = f"between {MIN_PLAYBACK_SCALE:g} and {MAX_PLAYBACK_SCALE:g}"
         raise BlendSpaceError(f'The playback scale of "{name}" is {scale:g}. Set it {limits}.')
+
+
+@dataclass(frozen=True)
+class Method:
+    """How a request becomes weights, besides the solver's name."""
+
+    project: bool = True  # distance_matrix: go onto the hull first
+    projection: str = "euclidean"  # network
+    trained: str = ""  # network: from `networks.train`
+    faces: tuple[tuple[int, ...], ...] = ()  # faces: indices of examples, wound as `core.faces.shapes` says
+    max_clips: int = 0  # 0 is no limit
+    virtual_grid: bool = False  # interpolate between weights at each axis's `cells` points, as CryEngine plays it
+    threshold: float | None = None  # of three axes, the third fades out as the second nears this, in core units
+    dynamic: bool = False  # examples sit at their current frame's values
+
+
+@dataclass(frozen=True)
+class Member:
+    """One space of a combined space."""
+
+    name: str
+    axes: tuple[Axis, ...]
+    examples: range  # its own, among the combined space's
+    solver: str = "projected"
+    method: Method = Method()
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +98,13 @@ class BlendSpaceSpec:
     feet: tuple[str, ...] = ()  # toe bones; empty detects them
     foot_lock: bool = True
     root_motion: str = ""  # where bakes carry their travel, one of `ROOT_MOTION`; empty follows the clips
+    method: Method = Method()
+    members: tuple[Member, ...] = ()
+    extraction: frozenset[str] | None = None  # of `EXTRACTABLE`: all that moves the character, besides the axes
+    idle_to_move: bool = False
+    joints: tuple[str, ...] = ()  # the only bones that it poses; empty is all
+    additive: bool = False  # bakes hold the difference from the `reference`
+    reference: str = "neutral"  # one of `REFERENCES`
 
     def __post_init__(self) -> None:
         names = [axis.name for axis in self.axes]
@@ -70,3 +117,26 @@ class BlendSpaceSpec:
             raise unknown_name("place for root motion", self.root_motion, ROOT_MOTION)
         if not self.examples:
             raise BlendSpaceError(f'"{self.name}" has no example to blend. Add an action to it.')
+        if self.reference not in REFERENCES:
+            raise unknown_name("reference pose", self.reference, REFERENCES)
+        self._check_trajectory()
+        self._check_additive()
+
+    def _check_trajectory(self) -> None:
+        measured = tuple(axis.name for axis in self.axes if not axis.is_manual)
+        if any(axis.is_trajectory for axis in self.axes) and measured != trajectory.NAMES:
+            raise BlendSpaceError(
+                f'A trajectory says all about the travel, so "{self.name}" can have only manual axes beside its twelve '
+                "values. Remove the others, or add the trajectory again with Add Axis."
+            )
+
+    def _check_additive(self) -> None:
+        real = [example for example in self.examples if not example.extrapolation]
+        differences = [example.name for example in real if example.additive]
+        if 0 < len(differences) < len(real):
+            raise BlendSpaceError(
+                f'"{self.name}" mixes additive clips ({quoted(differences, 3)}) with whole poses '
+                f"({quoted((e.name for e in real if not e.additive), 3)}). Put each kind in a space of its own."
+            )
+        if differences and not self.additive:
+            raise BlendSpaceError(f'The clips of "{self.name}" are additive. Set its Layer to Additive.')

@@ -12,6 +12,9 @@ from .mixing import Part
 from .sync import Sync
 from .tracks import Track
 
+_MOST_AGAINST = 0.9
+_SHORTEST = 0.4  # Of its shortest clip: no extrapolated blend is quicker.
+
 
 class Timing:
     def __init__(self, layout: Layout, tracks: Sequence[Track], loop: bool) -> None:
@@ -38,16 +41,22 @@ class Timing:
         """
         paced = shares * self.paced
         diluted = paced / np.where(self.paced, self._dilution, 1.0)
+        # Extrapolating far towards a long clip would stop the clock, or run it backwards. The pull of the negative
+        # shares on the pace is limited, which leaves the rest to the trim.
+        against, along = -np.minimum(diluted, 0).sum(axis=1), np.maximum(diluted, 0).sum(axis=1)
+        excess = np.maximum(against - _MOST_AGAINST * along, 0) / np.maximum(against, 1e-30) * (along > 0)
+        diluted = diluted - np.minimum(diluted, 0) * excess[:, None]
         weights = shares - paced + _normalised(diluted) * paced.sum(axis=1, keepdims=True)
         leading = np.where(paced.any(axis=1, keepdims=True), diluted, shares * (self._durations > 0))
-        return weights, _normalised(leading) @ self._durations
+        seconds = _normalised(leading) @ self._durations
+        shortest = np.where(leading != 0, self._durations, np.inf).min(axis=1)
+        return weights, np.where(leading.any(axis=1), np.maximum(seconds, shortest * _SHORTEST), 0.0)
 
-    def parts(self, weights: np.ndarray, frames: int, seconds: float, tidy: bool) -> list[Part]:
-        """Return the parts of a blend of (examples,) `weights` that lasts `frames` intervals.
+    def parts(self, weights: np.ndarray, phase: np.ndarray, seconds: float, tidy: bool) -> list[Part]:
+        """Return the parts of a blend of (examples,) `weights`, whose frames are at (frames,) `phase` from 0 to 1.
 
         Unless `tidy`, an example on its own plays exactly as it is, even if it does not loop or starts on another foot.
         """
-        phase = np.linspace(0.0, 1.0, frames + 1)
         active = np.flatnonzero(weights).tolist()
         if len(active) == 1 and not tidy:
             return [Part(self._tracks[active[0]], 1.0, phase * (len(self._tracks[active[0]].pose) - 1))]

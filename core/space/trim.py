@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..analysis import trajectory
 from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
@@ -49,6 +50,11 @@ def within_reach(names: Sequence[str], edge: np.ndarray, queries: np.ndarray) ->
     }
     lengths = [name in ("speed", "distance", "velocity_forward", "velocity_left") for name in names]
     margin = (np.array([angles.get(name, 0.0) for name in names]) + MAX_STRIDE * np.abs(edge) * lengths) / 2
+    if trajectory.NAMES[0] in names:
+        columns = [names.index(name) for name in trajectory.NAMES]
+        travelled = np.abs(trajectory.split(edge[:, columns])[0])
+        leeway = np.stack(np.broadcast_arrays(MAX_STRIDE * travelled, MAX_TURN_RATE * trajectory.TIMES), axis=-1)
+        margin[:, columns] = np.repeat(leeway.reshape(len(edge), -1), 2, axis=1) / 2
     return edge + np.clip(queries - edge, -margin, margin)
 
 
@@ -88,6 +94,9 @@ def _improved(trim: Trim, goal: Mapping[str, float], measured: Mapping[str, floa
     if {"velocity_forward", "velocity_left"} <= goal.keys() and min(abs(wanted), abs(present)) > _EXACT:
         direction = float(np.angle(wanted / present))
     turn_rate = lacking("turn_rate") if "turn_rate" in goal else lacking("turn_angle") / duration
+    if trajectory.NAMES[0] in goal:
+        have, want = (np.array([values[name] for name in trajectory.NAMES]) for values in (measured, goal))
+        ratio, direction, turn_rate = trajectory.correction(have, want)
     return Trim(
         stride=1 + _limited(trim.stride * ratio - 1, MAX_STRIDE),
         turn_rate=_limited(trim.turn_rate + turn_rate, MAX_TURN_RATE),

@@ -1,7 +1,8 @@
 import numpy as np
 from blendspace.core.space.axes import Axis
 from blendspace.core.space.grid import grid_values
-from blendspace.core.space.layout import Layout
+from blendspace.core.space.layout import make_layout
+from blendspace.core.space.spec import Method
 from pytest import approx
 
 POLAR = (Axis("speed"), Axis("travel_angle"))
@@ -9,7 +10,7 @@ POLAR = (Axis("speed"), Axis("travel_angle"))
 
 def polar(*examples):
     positions = np.array(examples, float) * [1, np.radians(1)]
-    return Layout(POLAR, positions, positions[:, 0] > 0, "projected")
+    return make_layout(POLAR, positions, positions[:, 0] > 0, "projected", Method())
 
 
 def solve(layout, speed, degrees):

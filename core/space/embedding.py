@@ -1,0 +1,144 @@
+"""Where the examples sit, and how far they reach.
+
+Solvers mix points in straight lines, so positions are first embedded in coordinates in which motion really does mix
+that way. Each axis is scaled by its range. A direction goes on a circle, and directions and slopes are multiplied by
+the speed, so that an idle sits at the centre and belongs to all of them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..maths.euler import wrap
+from ..maths.hull import nearest_weights
+from ..solvers.base import distances
+from .axes import Axis
+from .directions import Sector, find_sectors, into_arc
+
+_LEAST_RANGE = 20  # Tolerances. Scaling a narrower range up would turn measuring noise into an axis.
+_WIDEST_MIX = np.radians(90)  # Clips that go more different ways than this cancel out instead of mixing.
+_FIRM = 20.0  # Out of reach, a blend gives up this much more readily on other axes than on its direction.
+NEGLIGIBLE = 1e-5
+
+
+class Embedding:
+    def __init__(self, axes: Sequence[Axis], positions: np.ndarray, directed: np.ndarray) -> None:
+        """`positions` is (examples, axes) in core units; (examples,) `directed` is false for those that go nowhere."""
+        self.axes, self.positions, self.directed = tuple(axes), positions, directed
+        names = [axis.name for axis in axes]
+        self._pace = next((names.index(name) for name in ("speed", "distance") if name in names), None)
+        self._angle = names.index("travel_angle") if "travel_angle" in names else None
+        self._slope = names.index("slope") if "slope" in names and self._pace is not None else None
+        self._straight = [index for index in range(len(axes)) if index != self._angle]
+        if self._pace is None:
+            self._reach = (directed if directed.any() else ~directed).astype(float)
+        else:
+            self._fastest = max(np.abs(positions[:, self._pace]).max(), 1e-9)
+            self._reach = np.abs(positions[:, self._pace]) / self._fastest
+
+        fitted = np.column_stack([positions.min(axis=0), positions.max(axis=0)])
+        self._sectors = [Sector(-np.pi, np.pi, 0.0, np.arange(len(positions)))]
+        if self._angle is not None:
+            going = self._reach > 0.01
+            self._sectors = find_sectors(positions[:, self._angle], going if going.any() else ~going)
+            fitted[self._angle] = self._sectors[0].low, self._sectors[-1].high
+        self.ranges = np.array([axis.limits or fit for axis, fit in zip(axes, fitted, strict=True)])  # (axes, 2)
+        least = [1e-9 if axis.is_manual else _LEAST_RANGE * axis.kind.tolerance * axis.kind.in_core for axis in axes]
+        self._spans = np.maximum(np.ptp(self.ranges, axis=1), least)
+        if self._angle is not None:
+            self._spans[self._angle] = min(self._spans[self._angle], 2.0)  # The circle's diameter.
+        for alike in ([axis.is_trajectory and axis.kind.unit == unit for axis in axes] for unit in ("m", "")):
+            # A trajectory's values are of two kinds, and each kind has one scale.
+            self._spans[alike] = self._spans[alike].max(initial=1.0)
+        self.points = self.embed_examples(positions)
+
+    def nearest_mixes(self, queries: np.ndarray) -> np.ndarray:
+        """Return (count, examples) shares that reach the hull's nearest points to clamped (count, axes) queries."""
+        reach = self._reach_of(queries)
+        embedded, corners = self._embed(queries, reach), np.zeros((len(queries), len(self.points)))
+        for row, number in enumerate(self._sectors_of(queries).tolist()):
+            sector = self._sectors[number]
+            corners[row, sector.members] = self._nearest(sector, queries[row], embedded[row], reach[row])
+        return corners
+
+    def position_of(self, shares: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        """Return the (count, axes) positions of mixes. One that goes nowhere takes its query's direction and slope."""
+        positions = shares @ self.positions
+        going = shares * self._reach
+        total = going.sum(axis=1)
+        moves = total > NEGLIGIBLE
+        if self._slope is not None:
+            slope = going @ self.positions[:, self._slope] / np.where(moves, total, 1.0)
+            positions[:, self._slope] = np.where(moves, slope, queries[:, self._slope])
+        if self._angle is not None:
+            asked = queries[:, self._angle]
+            off = np.angle((going * np.exp(1j * (self.positions[:, self._angle] - asked[:, None]))).sum(axis=1))
+            positions[:, self._angle] = asked + np.where(moves, off, 0.0)
+        return positions
+
+    def embed_examples(self, positions: np.ndarray) -> np.ndarray:
+        """Return the solver's coordinates for the examples, were they at (examples, axes) `positions`."""
+        return self._embed(positions, self._reach)
+
+    def coincident(self) -> list[tuple[int, int]]:
+        """Return the pairs of examples that sit in practically the same place."""
+        return [(a, b) for a, b in np.argwhere(np.triu(distances(self.points, self.points) < 1e-3, 1)).tolist()]
+
+    def is_thin(self) -> bool:
+        """Return whether the examples lie along a line or plane, so that some axis hardly can be set on its own."""
+        if len(self.axes) < 2 or len(self.points) < 2 or len(self._sectors) > 1:
+            return False
+        if any(axis.is_trajectory for axis in self.axes):  # Its twelve values are never independent.
+            return False
+        layouts = [self.points]
+        if len({axis.kind.unit for axis in self.axes}) == 1 and self._angle is None:
+            layouts.append(self.positions)  # Scaling by the ranges would stretch a level sliver into a fair shape.
+        for points in layouts:
+            spread = np.append(np.linalg.svd(points - points.mean(axis=0), compute_uv=False), np.zeros(len(self.axes)))
+            if spread[len(self.axes) - 1] < 0.03 * spread[0]:
+                return True
+        return False
+
+    def clamped(self, queries: np.ndarray) -> np.ndarray:
+        """Return (count, axes) queries brought into the axes' ranges."""
+        clamped = np.clip(queries, *self.ranges.T)
+        if self._angle is not None:
+            angles = into_arc(queries[:, self._angle], *self.ranges[self._angle])
+            clamped[:, self._angle] = np.choose(self._sector_of(angles), [s.nearest(angles) for s in self._sectors])
+        return clamped
+
+    def _reach_of(self, queries: np.ndarray) -> np.ndarray:
+        return np.ones(len(queries)) if self._pace is None else np.abs(queries[:, self._pace]) / self._fastest
+
+    def _sectors_of(self, queries: np.ndarray) -> np.ndarray:
+        return np.zeros(len(queries), int) if self._angle is None else self._sector_of(queries[:, self._angle])
+
+    def _sector_of(self, angles: np.ndarray) -> np.ndarray:
+        return np.abs(wrap(np.array([sector.nearest(angles) for sector in self._sectors]) - angles)).argmin(axis=0)
+
+    def _embed(self, positions: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        scaled = positions / self._spans
+        if self._slope is not None:
+            scaled[:, self._slope] *= reach
+        if self._angle is None:
+            return scaled
+        angles, radius = positions[:, self._angle], reach / self._spans[self._angle]
+        return np.column_stack([scaled[:, self._straight], radius * np.cos(angles), radius * np.sin(angles)])
+
+    def _nearest(self, sector: Sector, query: np.ndarray, embedded: np.ndarray, reach: float) -> np.ndarray:
+        """Return weights, over the sector's members, for the point of their hull nearest one query."""
+        apart = self.points[sector.members] - embedded
+        if self._angle is None:
+            return nearest_weights(apart)
+        # A mix of two directions lies on a chord, inside the circle. So the direction must be right, while the
+        # radius need only be as large as it can be, and not so small that the clips cancel.
+        off = self.positions[sector.members, self._angle] - query[self._angle]
+        radius = self._reach[sector.members] / self._spans[self._angle]
+        shortfall = 0.01 * (radius * np.cos(off) - reach / self._spans[self._angle])
+        offsets = np.column_stack([apart[:, :-2], _FIRM * radius * np.sin(off), shortfall])
+        spare = _FIRM * radius * (np.cos(off) - 0.99 * np.cos(max(_WIDEST_MIX, sector.widest_gap) / 2))
+        # Each point is listed with and without its spare coherence, so that only a lack of it costs anything.
+        listed = np.vstack([np.column_stack([offsets, spare]), np.column_stack([offsets, np.minimum(spare, 0)])])
+        return nearest_weights(listed).reshape(2, -1).sum(axis=0)
