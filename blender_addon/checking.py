@@ -9,6 +9,7 @@ from typing import Any
 
 from ..core.files import write_text
 from ..core.progress import Progress
+from ..core.quality import comparison
 from ..core.quality.page import to_html
 from ..core.quality.sweep import read_limits, summary, sweep
 from ..core.space.space import BlendSpace
@@ -25,15 +26,22 @@ def check(
     limits: Mapping[str, float] | None = None,
     grid: Sequence[int] | None = None,
     report: str | Path | None = None,
+    compare: bool = False,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
-    """Sweep the space and return its figures, whether it `passed` the `limits`, and advice. `report` gets HTML."""
+    """Sweep the space and return its figures, whether it `passed` the `limits`, and advice. `report` gets HTML.
+
+    With `compare`, every solver is tried on the space, and `solvers` has a row for each.
+    """
     all_limits = read_limits(limits or {})
     built = cache.compiled(space, verify=True, progress=progress)
     swept = sweep(built, None if grid is None else list(grid), progress)
     result = _results[built] = {**summary(swept, all_limits), "warnings": list(cache.peek(space).warnings)}
+    trials = comparison.compare(built, progress, maps=report is not None) if compare else []
+    if trials:
+        result["solvers"] = [trial.row for trial in trials]
     if report is not None:
-        write_text(report, to_html(swept, result))
+        write_text(report, to_html(swept, result, trials))
     return result
 
 

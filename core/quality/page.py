@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..maths import ground
-from ..space.axes import Axis, short
+from ..space.axes import short
 from ..space.problems import describe
 from ..space.space import Blend, BlendSpace
+from .comparison import COLUMNS, Trial
 from .figures import FIGURES
+from .maps import heat_map
 from .sweep import COVERAGE, Sweep
 
 _STYLE = """
@@ -21,14 +23,14 @@ table { border-collapse: collapse; width: 100% } th, td { padding: .3em .7em; bo
 th { text-align: left } .n { text-align: right; font-variant-numeric: tabular-nums }
 .pass { color: #17703a } .fail { color: #b3261e; font-weight: 600 } .note, figcaption span { color: #5b6572 }
 .maps { display: grid; grid-template-columns: repeat(auto-fill, minmax(300px, 1fr)); gap: 1em }
+.small { grid-template-columns: repeat(auto-fill, minmax(230px, 1fr)) } h3 span { font-weight: 400 }
 figure { margin: 0 0 1em } svg { width: 100%; font-size: 11px } svg text { fill: #5b6572 }
 """
-_RAMP = np.array([[232, 241, 248], [250, 214, 130], [214, 69, 44]])  # At none, half and all of the limit.
-_LEFT, _TOP, _WIDTH, _HEIGHT = 46, 8, 260, 190
+_PLACES = {"error": 2, "worst_error": 2, "fit_ms": 0}
 _FRAMES, _CELL = 8, 125
 
 
-def to_html(swept: Sweep, result: Mapping[str, Any]) -> str:
+def to_html(swept: Sweep, result: Mapping[str, Any], trials: Sequence[Trial] = ()) -> str:
     space = swept.space
     figures = result["figures"]
     rows = [
@@ -45,7 +47,7 @@ def to_html(swept: Sweep, result: Mapping[str, Any]) -> str:
     rows.append(_row("Coverage (at least)", "%", (None, reach["percent"], reach["limit"]), reach["passed"], ""))
     ranked = sorted(FIGURES, key=lambda name: -figures[name]["worst"] / max(figures[name]["limit"], 1e-9))
     strips = {swept.worst(name): FIGURES[name].label for name in ranked[2::-1]}
-    maps = (_heat_map(swept, name, figures[name]["limit"]) for name in FIGURES)
+    maps = (_heat_map(swept, name, figures[name]["limit"]) for name in FIGURES if swept.values)
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta name="generator" content="{result["format"]} {result["version"]}">
@@ -63,6 +65,7 @@ place. Point at one to read it.{" Each cell shows the worst over the other axes.
 <div class="maps">{"".join(maps)}</div>
 <h2>The worst blends</h2>
 {"".join(_strip(space, blend, label) for blend, label in reversed(strips.items()))}
+{_comparison(space, trials) if trials else ""}
 </html>
 """
 
@@ -81,56 +84,45 @@ def _row(label: str, unit: str, numbers: Sequence[float | None], passed: bool, w
 
 
 def _heat_map(swept: Sweep, name: str, limit: float) -> str:
-    space, figure = swept.space, FIGURES[name]
-    counts = [len(along) for along in swept.values]
-    columns, rows = counts[0], counts[1] if len(counts) > 1 else 1
-    height = _HEIGHT if len(counts) > 1 else 40
-    found = (
-        np.where(swept.inside, swept.figures[name][: len(swept.inside)], -1.0).reshape(-1, rows, columns).max(axis=0)
-    )
-    size = np.array([_WIDTH / columns, -height / rows])
-
-    def place(point: np.ndarray) -> str:
-        spans = np.ptp(space.ranges, axis=1)
-        along = np.append(np.divide(point - space.ranges[:, 0], spans, np.zeros_like(spans), where=spans > 0), 0.0)
-        x, y = np.array([_LEFT, _TOP + height]) + size * (0.5 + along[:2] * [columns - 1, rows - 1])
-        return f'cx="{x:.1f}" cy="{y:.1f}"'
-
-    shapes = []
-    for (row, column), value in np.ndenumerate(found):
-        colour = (
-            [np.interp(value / max(limit, 1e-9), [0, 0.5, 1], band) for band in _RAMP.T] if value >= 0 else [200] * 3
-        )
-        fill = "rgb({:.0f},{:.0f},{:.0f})".format(*colour)
-        shapes.append(
-            f'<rect x="{_LEFT + column * size[0]:.1f}" y="{_TOP + height + (row + 1) * size[1]:.1f}" '
-            f'width="{size[0] + 0.3:.1f}" height="{0.3 - size[1]:.1f}" fill="{fill}">'
-            f"<title>{f'{short(value, 3)} {figure.unit}' if value >= 0 else 'out of reach'}</title></rect>"
-        )
-    for track, position in zip(space.tracks, space.layout.clamped(space.positions), strict=True):
-        shapes.append(f'<circle {place(position)} r="2.6" fill="#1d232b"><title>{escape(track.name)}</title></circle>')
-    if swept.figures[name].max() > limit / 100:
-        shapes.append(
-            f'<circle {place(swept.worst(name).requested)} r="7" fill="none" stroke="#b3261e" stroke-width="2"/>'
-        )
-    shapes.append(_scale(space.axes[0], space.ranges[0], f"translate({_LEFT} {_TOP + height + 14})", _WIDTH))
-    if len(counts) > 1:
-        shapes.append(
-            _scale(space.axes[1], space.ranges[1], f"translate({_LEFT - 6} {_TOP + height}) rotate(-90)", height)
-        )
+    figure, (columns, rows) = FIGURES[name], [*map(len, swept.values), 1][:2]
+    found = np.where(swept.inside, swept.figures[name][: len(swept.inside)], -1.0)
+    worst = swept.worst(name).requested if swept.figures[name].max() > limit / 100 else None
     return (
         f"<figure><figcaption>{figure.label} <span>limit {short(limit, 3)} {figure.unit}</span></figcaption>"
-        f'<svg role="img" viewBox="20 0 {_LEFT + _WIDTH - 14} {_TOP + height + 20}">{"".join(shapes)}</svg></figure>'
+        f"{heat_map(swept.space, found.reshape(-1, rows, columns).max(axis=0), limit, figure.unit, worst)}</figure>"
     )
 
 
-def _scale(axis: Axis, ends: np.ndarray, transform: str, length: float) -> str:
-    low, high = (short(end / axis.kind.in_core, 1) for end in ends)
-    title = escape(f"{axis.label} {axis.kind.unit}")
-    return (
-        f'<g transform="{transform}"><text>{low}</text><text x="{length / 2}" text-anchor="middle">{title}</text>'
-        f'<text x="{length}" text-anchor="end">{high}</text></g>'
-    )
+def _comparison(space: BlendSpace, trials: Sequence[Trial]) -> str:
+    heads = "".join(f'<th class="n">{", ".join(filter(None, column))}' for column in COLUMNS.values())
+    rows = []
+    for row in (trial.row for trial in trials):
+        cells = f'<td colspan="{len(COLUMNS)}" class="note">{escape(row["reason"])}'
+        if not row["reason"]:
+            cells = "".join(f'<td class="n">{row[key]:,.{_PLACES.get(key, 1)}f}' for key in COLUMNS)
+        rows.append(f"<tr><td>{row['solver']}{' <b>(in use)</b>' * row['current']}{cells}</tr>")
+    maps = [
+        f'<h3>{title} <span class="note">red is {top:g}%</span></h3><div class="maps small">'
+        + "".join(
+            f"<figure><figcaption>{trial.row['solver']}</figcaption>"
+            f"{heat_map(space, _stepped(trial.maps[name], top), top, '%')}</figure>"
+            for trial in trials
+            if trial.maps
+        )
+        + "</div>"
+        for name, title, top in (("error", "Error", 5.0), ("steepness", "Steepness", 20.0))
+        if any(trial.maps for trial in trials)
+    ]
+    return f"""<h2>Solvers</h2>
+<p class="note">Error is how far the mix of the examples lies from a request within their reach, as a share of the axes'
+ranges and before any trim. Steepness is the weight that changes hands over 1% of the ranges; lower is smoother.
+{"The maps hold the other axes at the examples' median." * (len(space.axes) > 2 and bool(maps))}</p>
+<table><tr><th>Solver{heads}</tr>{"".join(rows)}</table>{"".join(maps)}"""
+
+
+def _stepped(found: np.ndarray, top: float) -> np.ndarray:
+    """Round to twentieths of `top`, so that neighbouring cells merge and the page stays small."""
+    return np.where(found < 0, -1.0, np.round(found * 20 / top) * top / 20)
 
 
 def _strip(space: BlendSpace, blend: Blend, label: str) -> str:

@@ -1,7 +1,7 @@
-"""Gradient bands, from Rune Skovbo Johansen's thesis "Automated Semi-Procedural Animation for Character Locomotion".
+"""Gradient bands, by Rune Skovbo Johansen.
 
-Between each two examples lies a band, across which the first one's influence falls from one to zero. An example's weight
-is its least influence in any band.
+Between each two examples lies a band, across which the first one's influence falls from one to zero. An example's
+weight is its least influence in any band.
 """
 
 from __future__ import annotations
@@ -60,7 +60,7 @@ class PolarBand(GradientBand):
 
     def _crossed(self, queries: np.ndarray) -> np.ndarray:
         straight, angles = self._polar(drawn_in(queries / self._longest, 1e12) * self._longest)
-        # The thesis's signed angle jumps behind each example and at the origin. Folding it back beyond a right angle
+        # The usual signed angle jumps behind each example and at the origin. Folding it back beyond a right angle
         # from the pair's bisector, and fading it near the origin, leaves the band itself as it was.
         off = np.abs(wrap(angles[:, None, None] - self._bisectors + np.pi / 2)) - np.pi / 2
         turned = off * np.minimum(straight[:, :1, None] / _STILL, 1.0) + self._half_turns

@@ -27,7 +27,7 @@ class Delaunay(Solver):
         dims = self._basis.shape[1]
         if dims > MAX_DIMS:
             raise BlendSpaceError(
-                f'The "delaunay" solver works in {MAX_DIMS} dimensions or fewer, and these examples spread over {dims}. '
+                f'The "delaunay" solver works in {MAX_DIMS} dimensions or fewer, and these examples span {dims}. '
                 'Choose "projected", or remove an axis.'
             )
         self._unit = unit @ self._basis
@@ -43,7 +43,7 @@ class Delaunay(Solver):
         outer = [facet for facet, uses in facets.items() if uses == 1]
         parts = [sorted({part for facet in outer for part in combinations(facet, size + 1)}) for size in range(dims)]
         # The border's corners, then its edges, then its triangles.
-        self._border = [(part, _barycentric_maps(self._unit[part])) for part in map(np.array, parts)]
+        self._border = [(np.array(part), _barycentric_maps(self._unit[np.array(part)])) for part in parts]
 
     def _cost(self) -> int:
         return self._maps[0].size + sum(maps.size for _, maps in self._border)

@@ -1,4 +1,4 @@
-"""Training a network with Adam: seeded, and for a fixed number of steps."""
+"""Training a network with AdamW: seeded, and for a fixed number of steps."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from .network_model import HIDDEN, Task, forward
 _BATCH = 256
 _POOL = 64  # Batches of queries, made once: their distances would otherwise cost more than the steps.
 _RATE = 4e-3
-_WORK = 8e5  # Parameters times steps between reports, which is about 50 ms.
+_DECAY = 0.4  # Draws the network back towards the distance matrix, whose weights are smoother.
+_WORK = 1e6  # Parameters times steps between reports, which is about 50 ms.
 
 
 def descend(task: Task, points: np.ndarray, steps: int) -> Generator[tuple[int, int], None, np.ndarray]:
@@ -40,7 +41,7 @@ def descend(task: Task, points: np.ndarray, steps: int) -> Generator[tuple[int, 
         momentum += 0.1 * (gradient - momentum + 1e-20)
         energy += 0.01 * (np.square(gradient) - energy + 1e-20)
         rate = _RATE * min(1.0, (step + 1) / 100) * (1 - step / steps)
-        parameters -= rate * momentum / (np.sqrt(energy) + 1e-9)
+        parameters -= rate * (momentum / (np.sqrt(energy) + 1e-9) + _DECAY * parameters)
     yield steps, steps
     return parameters
 

@@ -197,7 +197,7 @@ def test_polar_bands_follow_angle_and_length():
     assert fit_solver(ring(4), "polar_band").weights(ring(12)[1]) == approx([2 / 3, 1 / 3, 0, 0])
 
 
-def test_polar_bands_match_the_thesis_formula_among_neighbours():
+def test_polar_bands_match_the_plain_formula_among_neighbours():
     angles, lengths = np.array([-0.6, 0.1, 0.7, 0.0]), np.array([1.0, 1.2, 0.9, 2.5])
     for angle, length in np.random.default_rng(6).uniform([-0.6, 0.8], [0.7, 2.5], (20, 2)):
         influence = np.ones(4)
