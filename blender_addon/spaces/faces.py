@@ -66,6 +66,8 @@ def mesh_of(built: BlendSpace) -> Mesh:
 
 def _compiled(space: Any) -> tuple[Mesh, tuple[int, ...]]:
     check_editable(space.id_data)
+    if space.members:
+        raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Make faces in its members instead.')
     return mesh_of(cache.compiled(space)), cache.peek(space).rows
 
 

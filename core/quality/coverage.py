@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..errors import BlendSpaceError
 from ..maths.hull import nearest_weights
 from ..space.axes import SIDED, short
+from ..space.grid import MAX_GRID_POINTS
 from ..space.problems import describe
 from ..space.space import BlendSpace
 
@@ -15,7 +17,8 @@ _MOST_MIRRORS = 3
 
 def best_few(space: BlendSpace, count: int) -> list[int]:
     """Return the indices of `count` examples: first those that widen the hull most, then those that fill it."""
-    points = space.layout.points
+    real = [index for index, example in enumerate(space.spec.examples) if not example.extrapolation]
+    points = space.layout.points[real]
     chosen = [int(np.linalg.norm(points - points.mean(axis=0), axis=1).argmax())]
     while len(chosen) < min(count, len(points)):
         outside = _outside_by(points[chosen], points)
@@ -23,7 +26,17 @@ def best_few(space: BlendSpace, count: int) -> list[int]:
         worth = 2 * outside + lonely
         worth[chosen] = -1
         chosen.append(int(worth.argmax()))
-    return sorted(chosen)
+    return sorted(real[index] for index in chosen)
+
+
+def mixes(space: BlendSpace, count: int) -> np.ndarray:
+    """Return (count, axes) requests within reach, each a seeded mix of three examples."""
+    if not 0 < count <= MAX_GRID_POINTS:
+        raise BlendSpaceError(f"A check needs at least 1 point, and at most {MAX_GRID_POINTS:,}.")
+    rng = np.random.default_rng(0)
+    shares, trios = np.zeros((count, len(space.positions))), rng.integers(len(space.positions), size=(count, 3))
+    np.add.at(shares, (np.arange(count)[:, None], trios), rng.dirichlet(np.ones(3), count))
+    return space.layout.solve(space.layout.position_of(shares, space.positions[trios[:, 0]]))[0]
 
 
 def advice(space: BlendSpace, queries: np.ndarray, edge: np.ndarray, inside: np.ndarray) -> list[str]:
@@ -49,13 +62,14 @@ def _mirrors(space: BlendSpace) -> list[str]:
     known, reflected, lines = space.layout.points, space.layout.embed_examples(mirrored), []
     for _ in range(_MOST_MIRRORS):
         outside = _outside_by(known, reflected)
+        outside[[bool(example.extrapolation) for example in space.spec.examples]] = 0.0
         index = int(outside.argmax())
         if outside[index] < _WORTH_MIRRORING:
             break
         known = np.vstack([known, reflected[index]])
         axis = max(sided, key=lambda axis: abs(mirrored[index, axis]) / max(np.ptp(space.ranges[axis]), 1e-9))
         side = np.sign(mirrored[index, axis])
-        lacking = f"{'turns' if 'turn' in names[axis] else 'goes'} {'left' if side > 0 else 'right'}"
+        lacking = f"{'turns' if 'turn' in names[axis] or 'facing' in names[axis] else 'goes'} {'left' if side > 0 else 'right'}"
         # The examples that go at least half as far that way, to say how fast the fastest of them is.
         similar = space.positions[:, axis] * side > abs(mirrored[index, axis]) / 2
         speeds = space.positions[:, names.index("speed")] if "speed" in names else np.zeros(len(similar))

@@ -134,10 +134,14 @@ class BlendSpace:
         real[np.abs(real) < 1e-9] = 0.0
         return limit_clips(real, self.spec.method.max_clips) if self.spec.method.max_clips else real
 
+    def weights_for(self, shares: np.ndarray) -> np.ndarray:
+        """Return the (count, examples) blend weights that the layout's shares come to."""
+        return self._timing.weigh(self.real_shares(shares))[0]
+
     def weights(self, queries: np.ndarray) -> np.ndarray:
         """Return (..., examples) blend weights for (..., axes) queries."""
         shares = self.layout.solve(np.reshape(queries, (-1, len(self.axes))))[1]
-        return self._timing.weigh(self.real_shares(shares))[0].reshape(*np.shape(queries)[:-1], len(self.tracks))
+        return self.weights_for(shares).reshape(*np.shape(queries)[:-1], len(self.tracks))
 
     def blend(self, query: np.ndarray) -> Blend:
         """Return the blend for one (axes,) query."""
@@ -215,8 +219,8 @@ class BlendSpace:
         else:
             parts = self._timing.parts(weights, np.linspace(0, 1, frames + 1), frames / self.spec.fps, tidy=self.locks)
         duration = (len(parts[0].frames) - 1) / self.spec.fps
-        # On velocity axes a diagonal is asked for as a vector, and is the plain mean of its neighbours.
-        keep_length = not any(axis.name.startswith("velocity_") for axis in self.axes)
+        # On velocity axes and in a trajectory a diagonal is asked for as a vector, and is the plain mean of its neighbours.
+        keep_length = not any(axis.name.startswith("velocity_") or axis.is_trajectory for axis in self.axes)
         goal = {axis.name: value for axis, value in zip(self.axes, nearest.tolist(), strict=True) if not axis.is_manual}
         size, loop = self.skeleton.size, self.spec.loop
         walked, trim, values = trim_steps(
