@@ -9,7 +9,7 @@ from types import ModuleType
 import bpy
 
 from . import operators, panels
-from .blender_addon import cli, overlay, preferences, preview
+from .blender_addon import cli, cryengine, overlay, preferences, preview
 from .blender_addon.spaces import cache, editor_properties, model_properties, properties, views
 
 _MODULES: tuple[ModuleType, ...] = (
@@ -19,6 +19,7 @@ _MODULES: tuple[ModuleType, ...] = (
     views,
     cache,
     preview,
+    *cryengine.MODULES,
     cli,
     preferences,
     *overlay.MODULES,

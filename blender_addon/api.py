@@ -7,6 +7,7 @@ from ..core.errors import BlendSpaceError
 from .analysis import analyze
 from .baking import bake, describe, evaluate, grid
 from .checking import check
+from .cryengine import import_bspace, match_clips, missing_clips, reload_bspace
 from .demo.spaces import add_demo
 from .exporting import export
 from .loading import import_clips, load_inputs
@@ -53,9 +54,13 @@ __all__ = [
     "find_space",
     "generate_faces",
     "grid",
+    "import_bspace",
     "import_clips",
     "load_inputs",
+    "match_clips",
+    "missing_clips",
     "new_space",
+    "reload_bspace",
     "remove_axis",
     "remove_example",
     "remove_faces",

@@ -10,6 +10,7 @@ from ..core.errors import unknown_name
 from ..core.files import write_text
 from ..core.formats import table
 from ..core.progress import Progress
+from .cryengine.exporting import export_bspace
 from .spaces import cache
 from .spaces.properties import BlendSpaceSettings
 
@@ -29,9 +30,11 @@ def export(
     grid: Sequence[int] | None = None,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
-    """Write the blend table as JSON ("table") or "csv", with `grid` points on each axis."""
+    """Write the blend table as JSON ("table") or "csv", with `grid` points on each axis, or CryEngine's "bspace"."""
+    if format == "bspace":
+        return export_bspace(space, path, grid, progress)
     if format not in FORMATS:
-        raise unknown_name("export format", format, FORMATS)
+        raise unknown_name("export format", format, [*FORMATS, "bspace"])
     built = cache.compiled(space, verify=True, progress=progress)
     made = table.make_table(built, grid or default_grid(len(built.axes)), progress)
     write_text(path, FORMATS[format](made))

@@ -1,5 +1,5 @@
 """The sidebar tab. Panels only draw."""
 
-from . import axes, bake, cleanup, examples, faces, graph, main, options, quality
+from . import axes, bake, cleanup, cryengine, examples, faces, graph, main, options, quality
 
-MODULES = (main, graph, examples, axes, faces, cleanup, quality, bake, options)
+MODULES = (main, graph, examples, axes, faces, cleanup, quality, bake, cryengine, options)

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from ...core.quality import FIGURES
 from ...core.solvers import SOLVERS
-from ...core.space.axes import KINDS
+from ...core.space.axes import KINDS, TRAJECTORY
 
 _UNITS = "Speeds are in m/s, angles in degrees and turn rates in degrees a second. Left and uphill are positive."
 
@@ -47,9 +47,14 @@ def _parser() -> argparse.ArgumentParser:
     build = command("build", "make a blend space from clips, and save it in a .blend")
     _add_inputs(build)
     build.add_argument("--out", required=True, metavar="FILE.blend")
-    build.add_argument("--axes", metavar="A,B", help=f"from {', '.join(KINDS)}, manual:NAME; default: those that vary")
-    build.add_argument("--name", default="Locomotion", help="the space's name; default: %(default)s")
-    build.add_argument("--solver", default="projected", metavar="NAME", help=", ".join(SOLVERS))
+    plan = build.add_mutually_exclusive_group()
+    axes = ", ".join([*KINDS, TRAJECTORY, "manual:NAME"])
+    plan.add_argument("--axes", metavar="A,B", help=f"from {axes}; default: those that vary")
+    plan.add_argument("--preset", metavar="NAME", help="a ready-made kind of space, which picks its axes and clips")
+    plan.add_argument("--bspace", metavar="FILE", help="a CryEngine .bspace or .comb that names the clips")
+    build.add_argument("--name", default="", help="the space's name; default: Locomotion, or the preset's or file's")
+    build.add_argument("--solver", metavar="NAME", help=f"{', '.join(SOLVERS)}; default: projected")
+    build.add_argument("--max-clips", type=int, metavar="N", help="blend at most this many clips at once")
     build.add_argument("--window", action="append", default=[], metavar="AXIS=A:B", help="measure an axis over a part")
     build.add_argument(
         "--position", action="append", default=[], nargs=2, metavar=("EXAMPLE", "AXIS=VALUE"), help="place one by hand"
@@ -87,10 +92,13 @@ def _parser() -> argparse.ArgumentParser:
         "--limit", action="extend", nargs="+", default=[], metavar="NAME=VALUE", help=f"default: {limits}, coverage=0"
     )
     check.add_argument("--grid", metavar="13x13", help="this many points on each axis")
+    check.add_argument("--compare", action="store_true", help="also try every solver on the space")
 
-    export = command("export", "write a space's blend table")
+    export = command("export", "write a space's blend table, or CryEngine's files")
     _add_space(export)
-    export.add_argument("--format", required=True, metavar="table|csv", help="table is JSON")
+    export.add_argument(
+        "--format", required=True, metavar="table|csv|bspace", help="table is JSON; bspace writes a .bspace or a .comb"
+    )
     export.add_argument("--out", required=True, metavar="PATH")
     export.add_argument("--grid", metavar="17x17", help="this many points on each axis")
 

@@ -7,16 +7,21 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import BlendSpaceError, unknown_name
+from ...core.analysis.anatomy import direction_name
+from ...core.errors import BlendSpaceError, quoted, unknown_name
+from ...core.formats import cryengine
 from ...core.formats.points import parse_grid, parse_point, read_points
 from ...core.progress import Progress
+from ...core.solvers import SOLVERS
 from ...core.space.axes import axis_name, find_axis, finite
 from .. import api
 from ..baked import is_baked
+from ..cryengine.importing import missing_members
+from ..cryengine.linking import reload_changed
 from ..demo.showcase import run_demo
 from ..loading import Loaded, find_rig, open_blend, save_blend
 from ..spaces.properties import BlendSpaceSettings, settings
-from ..spaces.recipe import read_axes, split_names
+from ..spaces.recipe import member_spaces, read_axes, split_names
 
 Result = dict[str, Any]
 
@@ -48,22 +53,16 @@ def build(args: Namespace, progress: Progress) -> Result:
     # The first .blend is opened whole, so saving over it only adds to it. Of the others just the clips are taken.
     _refuse_overwriting(args.out, blends[1:])
     axes = None if args.axes is None else [axis_name(name) for name in args.axes.split(",") if name.strip()]
+    if args.solver is not None and args.solver not in SOLVERS:
+        raise unknown_name("solver", args.solver, SOLVERS)
+    if args.max_clips is not None and not 0 <= args.max_clips <= 1000:
+        raise BlendSpaceError(f"--max-clips is {args.max_clips}. Give a number of clips such as 4, or 0 for no limit.")
+    if args.cycles and (args.bspace or args.preset):
+        raise BlendSpaceError("--cycles cuts raw takes, but --bspace and --preset need finished clips. Use --axes.")
+    if args.bspace is not None:
+        cryengine.read(args.bspace)  # So that a broken file is refused before the clips are loaded.
     loaded = _load(args, progress)
-    space = api.new_space(
-        loaded.rig,
-        [action for action in loaded.actions if not is_baked(action)] or loaded.actions,
-        axes,
-        name=args.name,
-        loop=args.loop,
-        solver=args.solver,
-        root=args.root,
-        forward=args.forward,
-        slot=args.slot,
-        feet=split_names(args.feet),
-        cycles=args.cycles,
-        warnings=loaded.warnings,
-        progress=progress,
-    )
+    space = _new_space(args, axes, loaded, progress)
     for text in args.window:
         axis, _, window = text.rpartition("=")
         if not axis:
@@ -80,9 +79,18 @@ def build(args: Namespace, progress: Progress) -> Result:
                 api.add_mirror(space, row)
     if args.keep is not None:
         api.suggest_examples(space, args.keep, mute_others=True)
+    for holder in (space, *filter(None, member_spaces(space))):
+        if args.max_clips is not None:
+            holder.max_clips = args.max_clips
+        if args.solver == "network" and not holder.members:
+            api.train_network(holder, progress=progress)
     result = api.describe(space, progress)
-    taken = f'The rig already has a space "{args.name}", so this one is "{space.name}". Choose a name with --name.'
-    renamed = [taken] if space.name != args.name and args.name in settings(loaded.rig).spaces else []
+    if args.bspace is not None:  # The import has listed them all in one warning.
+        result["missing"] = api.missing_clips(space)
+        result["warnings"] = [warning for warning in result["warnings"] if "is missing, so" not in warning]
+    name = args.name or space.name.rpartition(".")[0]
+    taken = f'The rig already has a space "{name}", so this one is "{space.name}". Choose a name with --name.'
+    renamed = [taken] if space.name != name and name in settings(loaded.rig).spaces else []
     save_blend(args.out)
     return {**result, "file": args.out, "warnings": [*loaded.warnings, *renamed, *result["warnings"]]}
 
@@ -121,13 +129,56 @@ def check(args: Namespace, progress: Progress) -> Result:
         _refuse_overwriting(args.report, [args.file])
     limits = {name: value for text in args.limit for name, value in parse_point(text).items()}
     counts = None if args.grid is None else parse_grid(args.grid)
-    return api.check(_open_space(args), limits=limits, grid=counts, report=args.report, progress=progress)
+    return api.check(
+        _open_space(args), limits=limits, grid=counts, report=args.report, compare=args.compare, progress=progress
+    )
 
 
 def export(args: Namespace, progress: Progress) -> Result:
     _refuse_overwriting(args.out, [args.file])
     counts = None if args.grid is None else parse_grid(args.grid)
     return api.export(_open_space(args), args.out, args.format, grid=counts, progress=progress)
+
+
+def _new_space(args: Namespace, axes: list[str] | None, loaded: Loaded, progress: Progress) -> Any:
+    rig, warnings = loaded.rig, loaded.warnings
+    actions = [action for action in loaded.actions if not is_baked(action)] or loaded.actions
+    if args.bspace is None and args.preset is None:
+        return api.new_space(
+            rig,
+            actions,
+            axes,
+            name=args.name or "Locomotion",
+            loop=args.loop,
+            solver=args.solver or "projected",
+            root=args.root,
+            forward=args.forward,
+            slot=args.slot,
+            feet=split_names(args.feet),
+            cycles=args.cycles,
+            warnings=warnings,
+            progress=progress,
+        )
+    if args.preset is None:
+        space: Any = api.import_bspace(rig, args.bspace, name=args.name, warnings=warnings, progress=progress)
+    else:
+        space = api.add_preset(rig, args.preset)
+    forward = args.forward and direction_name(args.forward)
+    given = {"root": args.root, "feet": args.feet, "forward": forward, "solver": args.solver, "loop": args.loop}
+    for holder in (space, *filter(None, member_spaces(space))):
+        for setting, value in given.items():
+            if value not in ("", None):
+                setattr(holder, setting, value)
+        for example in holder.examples:
+            example.slot = args.slot
+        if args.bspace and not any(example.action for example in holder.examples) and not holder.members:
+            raise BlendSpaceError(
+                f'The inputs hold none of the clips of "{holder.name}": {quoted(api.missing_clips(holder))}. '
+                "Add their files, or rename the actions. To tidy the file without clips, use `blendspace convert`."
+            )
+    if lost := missing_members(space):
+        raise BlendSpaceError(f"Cannot find {quoted(lost)}. Put each at that path in the game, or beside the .comb.")
+    return space
 
 
 def _load(args: Namespace, progress: Progress) -> Loaded:
@@ -140,7 +191,11 @@ def _open_space(args: Namespace) -> BlendSpaceSettings:
     if Path(args.file).suffix.lower() != ".blend":
         raise BlendSpaceError(f'"{args.file}" is not a .blend. Make one that holds a space with `blendspace build`.')
     open_blend(args.file)
-    return api.find_space(args.space, find_rig(args.armature) if args.armature else None)
+    reload_changed()
+    space: Any = api.find_space(args.space, find_rig(args.armature) if args.armature else None)
+    if space.cryengine.link and space.cryengine.error:  # A pipeline must not ship the last good version unawares.
+        raise BlendSpaceError(f'{space.cryengine.error} Or turn off Reload on Change for "{space.name}".')
+    return space
 
 
 def _window(text: str) -> tuple[float, float]:

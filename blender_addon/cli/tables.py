@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...core.quality.comparison import COLUMNS
 from ...core.space.axes import Axis, short
 
 Result = Mapping[str, Any]
@@ -59,12 +60,23 @@ def check(result: Result) -> str:
     rows.append(["Coverage (at least)", "%", verdict, "", "", short(reach["percent"], 0), short(reach["limit"])])
     lines = [table(["figure", "unit", "", "worst at", "median", "worst", "limit"], rows, text_columns=4), ""]
     lines += [f"- {_plain(line)}" for line in result["advice"]]
+    if "solvers" in result:
+        lines += ["", *_solvers(result["solvers"]), ""]
     outcome = "passed" if result["passed"] else "failed"
     return "\n".join([*lines, f'"{_plain(result["space"])}" {outcome} at {result["points"]} points.'])
 
 
 def export(result: Result) -> str:
-    return f"Wrote {result['points']} grid points to {result['file']}."
+    if result["format"] != "bspace":
+        return f"Wrote {result['points']} grid points to {result['file']}."
+    lines = [convert(result)]
+    lines += [f"The axis {_plain(axis)} became {parameter}." for axis, parameter in result["parameters"].items()]
+    if error := result["weight_error"]:
+        lines.append(
+            f"CryEngine will give {100 * error['mean']:.1f}% of the weight to other clips on average, "
+            f"and {100 * error['worst']:.1f}% at worst."
+        )
+    return "\n".join(lines)
 
 
 def convert(result: Result) -> str:
@@ -97,6 +109,18 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]], text_columns: 
         return cell + gap if column < text_columns else gap + cell
 
     return "\n".join("  ".join(padded(*cell) for cell in enumerate(line)).rstrip() for line in lines if any(line))
+
+
+def _solvers(rows: Sequence[Result]) -> list[str]:
+    headings = ["solver", *(f"{label.lower()}\n{unit}" for label, unit in COLUMNS.values())]
+    tried = [
+        [row["solver"] + " (in use)" * row["current"], *(f"{row[column]:.2f}" for column in COLUMNS)]
+        for row in rows
+        if not row["reason"]
+    ]
+    reasons = dict.fromkeys(row["reason"] for row in rows if row["reason"])
+    skipped = [f"- Not {', '.join(r['solver'] for r in rows if r['reason'] == why)}: {_plain(why)}" for why in reasons]
+    return [table(headings, tried, text_columns=1), *skipped] if tried else skipped
 
 
 def _bakes(result: Result) -> str:

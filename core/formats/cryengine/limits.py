@@ -25,7 +25,7 @@ def too_large() -> BlendSpaceError:
 
 def check(document: Document) -> list[str]:
     """Raise for what the engine would refuse, and return warnings about what it would pass over."""
-    _check_parameters(document)
+    check_parameters(document)
     if document.kind == "comb":
         if not 0 < len(document.members) <= _MOST_COMBINED:
             raise BlendSpaceError(
@@ -46,7 +46,7 @@ def check_members(members: Sequence[Document]) -> None:
         )
 
 
-def _check_parameters(document: Document) -> None:
+def check_parameters(document: Document) -> None:
     names, most = [dimension.name for dimension in document.dimensions], MOST_DIMENSIONS[document.kind]
     if not 0 < len(names) <= most:
         fix = "Split the space in two, and combine them." if names else "Add <Dimensions> with a <Param> for each."
