@@ -7,6 +7,7 @@
 #   make lint      ruff and mypy
 #   make zip       build and validate the extension in dist
 #   make accuracy  measure bakes of the real rigs and mocap in ../shared, for docs/accuracy.md
+#   make solvers   score and draw the solvers, for docs/solvers.md
 #   make clean     remove the environments and all that was built
 #
 # BPY=4.2, 4.5, 5.2 or 5.3 chooses the Blender. The default is 5.2, or 4.5 where there is Python 3.11 but no 3.13.
@@ -37,7 +38,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
 	{ python=$$($(FIND_PYTHON) $(2)) && "$$python" -m venv --clear $(1); }
 
-.PHONY: accuracy demo test gui-test pictures lint zip clean
+.PHONY: accuracy solvers demo test gui-test pictures lint zip clean
 
 demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
@@ -61,6 +62,9 @@ zip: $(ENV)/.bpy
 
 accuracy: $(ENV)/.command $(ENV)/.test
 	$(ENV)/bin/python benchmarks/accuracy.py $(ARGS)
+
+solvers: $(ENV)/.command $(ENV)/.test
+	$(ENV)/bin/python benchmarks/solvers.py $(ARGS)
 
 clean:
 	rm -rf .venv-* build dist *.egg-info

@@ -14,7 +14,7 @@ from bpy.types import Action
 from ..core.errors import BlendSpaceError
 from ..core.progress import Progress, tracked
 from ..core.space.axes import tidy, to_query, to_values
-from ..core.space.grid import grid_points, grid_values
+from ..core.space.grid import arc_grid, grid_points, grid_values
 from ..core.space.space import Blend, BlendSpace
 from . import baked
 from .actions.writing import write_motion
@@ -58,6 +58,9 @@ def evaluate(space: BlendSpaceSettings, point: Point | None = None) -> dict[str,
 def grid(space: BlendSpaceSettings, counts: Sequence[int] | None = None) -> list[dict[str, float]]:
     """Return the points of a grid over the axes' ranges, with `counts` on each axis or else the axes' own."""
     built = cache.compiled(space)
+    if any(axis.is_trajectory for axis in built.axes):
+        counts = counts or [axis.grid_points for axis in space.axes[:2]]
+        return [to_values(built.axes, point) for point in arc_grid(built.axes, built.positions, counts)]
     values = grid_values(built.axes, built.ranges, counts or [axis.grid_points for axis in space.axes], closed=False)
     return [to_values(built.axes, point) for point in grid_points(values)]
 

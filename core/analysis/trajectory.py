@@ -32,6 +32,27 @@ def join(places: np.ndarray, turns: np.ndarray) -> np.ndarray:
     return np.stack([places.real, places.imag, np.cos(turns), np.sin(turns)], axis=-1).reshape(*turns.shape[:-1], 12)
 
 
+def straightened(values: np.ndarray) -> np.ndarray:
+    """Return (..., 12) coordinates in which trajectories mix as motion does: each arc laid straight, and its turn.
+
+    The plain mean of a slow left turn and a fast right one drifts to the right, but their blend does not.
+    """
+    places, turns = split(values)
+    straight = places / _bend(turns)
+    return np.stack([straight.real, straight.imag, np.zeros_like(turns), turns], axis=-1).reshape(values.shape)
+
+
+def bent(straight: np.ndarray) -> np.ndarray:
+    """The inverse of `straightened`."""
+    turns = straight[..., 3::4]
+    return join((straight[..., ::4] + 1j * straight[..., 1::4]) * _bend(turns), turns)
+
+
+def _bend(turns: np.ndarray) -> np.ndarray:
+    """Return the complex chords of unit arcs. Near a full circle the chord no longer tells the arc's length."""
+    return np.maximum(ground.chord_ratio(turns), 0.2) * np.exp(0.5j * turns)
+
+
 def of_arc(speed: float = 0.0, turn_rate: float = 0.0, travel_angle: float = 0.0) -> np.ndarray:
     """Return the (12,) trajectory of steady motion, in metres, seconds and radians."""
     turns = turn_rate * TIMES

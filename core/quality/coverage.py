@@ -69,7 +69,8 @@ def _mirrors(space: BlendSpace) -> list[str]:
         known = np.vstack([known, reflected[index]])
         axis = max(sided, key=lambda axis: abs(mirrored[index, axis]) / max(np.ptp(space.ranges[axis]), 1e-9))
         side = np.sign(mirrored[index, axis])
-        lacking = f"{'turns' if 'turn' in names[axis] or 'facing' in names[axis] else 'goes'} {'left' if side > 0 else 'right'}"
+        turns = "turn" in names[axis] or "facing" in names[axis]
+        lacking = f"{'turns' if turns else 'goes'} {'left' if side > 0 else 'right'}"
         # The examples that go at least half as far that way, to say how fast the fastest of them is.
         similar = space.positions[:, axis] * side > abs(mirrored[index, axis]) / 2
         speeds = space.positions[:, names.index("speed")] if "speed" in names else np.zeros(len(similar))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,7 @@ from .figures import FIGURES, figures_of
 FORMAT, VERSION = "blendspace-check", 1
 COVERAGE = "coverage"  # The one limit that is a least value: the part of the ranges that the examples reach, in %.
 _POINTS_BY_AXES = {1: 33, 2: 13, 3: 6, 4: 4, 5: 3}
+_MIXES = 100
 _BATCH = 16
 
 
@@ -28,7 +30,7 @@ class Sweep:
     """A grid over the ranges. Points outside the hull are judged at the nearest point on it."""
 
     space: BlendSpace
-    values: list[np.ndarray]  # along each axis
+    values: list[np.ndarray]  # along each axis; empty if the points are scattered instead
     inside: np.ndarray  # (points,)
     blends: list[Blend]  # the grid's, then one at each example
     figures: dict[str, np.ndarray]  # for each of `blends`
@@ -39,8 +41,11 @@ class Sweep:
 
 
 def sweep(space: BlendSpace, counts: list[int] | None = None, progress: Progress | None = None) -> Sweep:
-    values = grid_values(space.axes, space.ranges, counts or [_POINTS_BY_AXES.get(len(space.axes), 2)], closed=True)
-    queries = grid_points(values)
+    if any(axis.is_trajectory for axis in space.axes):  # Hardly any point of a grid would be a trajectory at all.
+        values, queries = [], coverage.mixes(space, math.prod(counts or [_MIXES]))
+    else:
+        values = grid_values(space.axes, space.ranges, counts or [_POINTS_BY_AXES.get(len(space.axes), 2)], closed=True)
+        queries = grid_points(values)
     edge = space.layout.solve(queries)[0]
     inside = ~np.any([axis.differs(*pair) for axis, *pair in zip(space.axes, edge.T, queries.T, strict=True)], axis=0)
     points = np.vstack([edge, space.layout.clamped(space.positions)])

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..analysis import trajectory
 from ..maths.euler import wrap
 from ..maths.hull import nearest_weights
 from ..solvers.base import distances
@@ -31,6 +32,7 @@ class Embedding:
         self._pace = next((names.index(name) for name in ("speed", "distance") if name in names), None)
         self._angle = names.index("travel_angle") if "travel_angle" in names else None
         self._slope = names.index("slope") if "slope" in names and self._pace is not None else None
+        self._ahead = np.flatnonzero([axis.is_trajectory for axis in axes])
         self._straight = [index for index in range(len(axes)) if index != self._angle]
         if self._pace is None:
             self._reach = (directed if directed.any() else ~directed).astype(float)
@@ -66,6 +68,10 @@ class Embedding:
     def position_of(self, shares: np.ndarray, queries: np.ndarray) -> np.ndarray:
         """Return the (count, axes) positions of mixes. One that goes nowhere takes its query's direction and slope."""
         positions = shares @ self.positions
+        if len(self._ahead):
+            positions[:, self._ahead] = trajectory.bent(
+                shares @ trajectory.straightened(self.positions[:, self._ahead])
+            )
         going = shares * self._reach
         total = going.sum(axis=1)
         moves = total > NEGLIGIBLE
@@ -90,7 +96,7 @@ class Embedding:
         """Return whether the examples lie along a line or plane, so that some axis hardly can be set on its own."""
         if len(self.axes) < 2 or len(self.points) < 2 or len(self._sectors) > 1:
             return False
-        if any(axis.is_trajectory for axis in self.axes):  # Its twelve values are never independent.
+        if len(self._ahead):  # Its twelve values are never independent.
             return False
         layouts = [self.points]
         if len({axis.kind.unit for axis in self.axes}) == 1 and self._angle is None:
@@ -104,6 +110,7 @@ class Embedding:
     def clamped(self, queries: np.ndarray) -> np.ndarray:
         """Return (count, axes) queries brought into the axes' ranges."""
         clamped = np.clip(queries, *self.ranges.T)
+        clamped[:, self._ahead] = queries[:, self._ahead]  # Cutting its values one by one would change its shape.
         if self._angle is not None:
             angles = into_arc(queries[:, self._angle], *self.ranges[self._angle])
             clamped[:, self._angle] = np.choose(self._sector_of(angles), [s.nearest(angles) for s in self._sectors])
@@ -120,6 +127,8 @@ class Embedding:
 
     def _embed(self, positions: np.ndarray, reach: np.ndarray) -> np.ndarray:
         scaled = positions / self._spans
+        if len(self._ahead):
+            scaled[:, self._ahead] = trajectory.straightened(positions[:, self._ahead]) / self._spans[self._ahead]
         if self._slope is not None:
             scaled[:, self._slope] *= reach
         if self._angle is None:

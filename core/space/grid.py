@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..analysis import trajectory
 from ..errors import BlendSpaceError
 from ..maths.euler import wrap
 from .axes import Axis
@@ -39,3 +40,19 @@ def grid_values(axes: Sequence[Axis], ranges: np.ndarray, counts: Sequence[int],
 def grid_points(values: Sequence[np.ndarray]) -> np.ndarray:
     """Return the (points, axes) grid over each axis's `values`, the first axis changing fastest."""
     return np.stack(np.meshgrid(*values[::-1], indexing="ij")[::-1], axis=-1).reshape(-1, len(values))
+
+
+def arc_grid(axes: Sequence[Axis], positions: np.ndarray, counts: Sequence[int]) -> np.ndarray:
+    """Return a trajectory space's (points, axes) grid: steady arcs over its examples' speeds, turns and directions.
+
+    Without a third count, the arcs go straight ahead. Manual axes are 0.
+    """
+    if len(counts) > len(trajectory.ARC):
+        raise BlendSpaceError("The grid of a trajectory space is over speed, turn rate and direction, such as 5x3.")
+    columns = [axis.is_trajectory for axis in axes]
+    arcs = np.array([trajectory.to_arc(position) for position in positions[:, columns]])[:, : max(len(counts), 2)]
+    ranges = np.column_stack([arcs.min(axis=0), arcs.max(axis=0)])
+    values = grid_values([Axis(name) for name in trajectory.ARC[: len(ranges)]], ranges, counts, closed=False)
+    points = np.zeros((math.prod(map(len, values)), len(axes)))
+    points[:, columns] = [trajectory.of_arc(*arc) for arc in grid_points(values)]
+    return points

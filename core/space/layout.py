@@ -19,14 +19,14 @@ from ..solvers.limit import limit_clips
 from ..solvers.network import is_trained_for
 from ..solvers.options import Options
 from .axes import Axis
-from .chart import unroll
+from .chart import Chart, unroll
 from .embedding import NEGLIGIBLE, Embedding
 from .spec import Method
 
 FLAT_SOLVERS = ("delaunay", "grid", "faces")
 NETWORK_SEPARATOR = "\n\n"  # Between the networks of a space's sectors.
-_REFINEMENTS = 2
-_FLAT_REFINEMENTS, _DAMPING = 8, 0.7
+# How often to ask again for what is lacking, and for how much of it. Bands and flat axes would overshoot at full gain.
+_REFINING, _GENTLY = (1.0,) * 2, (0.6,) * 8
 
 
 def make_layout(
@@ -53,7 +53,9 @@ class Layout(Embedding, ABC):
     def solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return, for (count, axes) queries, the nearest points that the examples reach and their (count, examples)
         shares. Inside the hull the nearest point is the query."""
-        queries = narrowed(self.clamped(queries), self.ranges, self.method.threshold)
+        queries = self.clamped(queries)
+        if self.method.threshold:
+            queries = narrowed(queries, self.ranges, self.method.threshold)
         if not self.method.virtual_grid:
             return self._solve(queries)
         shares = _tidied(look_up(self._grid, self.ranges, [axis.cells for axis in self.axes], queries))
@@ -113,7 +115,7 @@ class EmbeddedLayout(Layout):
     def _solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         corners, sectors = self.nearest_mixes(queries), self._sectors_of(queries)
         edge = self.position_of(corners, queries)
-        beyond = self._embed(queries, self._reach_of(queries)) - self._embed(edge, self._reach_of(edge))
+        beyond = self._embedded(queries) - self._embedded(edge)
         shares, outside = np.zeros((2, *corners.shape))
         for number in np.unique(sectors).tolist():
             members, solver, rows = (
@@ -121,12 +123,12 @@ class EmbeddedLayout(Layout):
                 self._solvers[number],
                 np.flatnonzero(sectors == number),
             )
-            cells, points = np.ix_(rows, members), self.points[members]
-            goals = asked = corners[cells] @ points
+            cells = np.ix_(rows, members)
+            goals = asked = self._mixed(corners[rows], edge[rows])
             shares[cells] = self._limited(solver.weights(asked))
             # A smooth solver falls a little short of its query. Asking it for that much more closes most of the gap.
-            for _ in range(_REFINEMENTS):
-                asked = asked + goals - shares[cells] @ points
+            for gain in _GENTLY if self.solver.endswith("_band") else _REFINING:
+                asked = asked + gain * (goals - self._mixed(shares[rows], edge[rows]))
                 shares[cells] = self._limited(solver.weights(asked))
             if self._leaves_hull:
                 outside[cells] = self._limited(solver.weights(asked + beyond[rows]))
@@ -134,6 +136,15 @@ class EmbeddedLayout(Layout):
             return edge, _tidied(shares)
         # These solvers have their own idea of what is nearest, and the trim must not undo it.
         return edge + self.position_of(outside, queries) - self.position_of(shares, queries), _tidied(outside)
+
+    def _embedded(self, positions: np.ndarray) -> np.ndarray:
+        return self._embed(positions, self._reach_of(positions))
+
+    def _mixed(self, shares: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        """Return the solver's coordinates of (count, examples) mixes. Polar bands mix along the circle, not across."""
+        return (
+            self._embedded(self.position_of(shares, queries)) if self.solver == "polar_band" else shares @ self.points
+        )
 
 
 class FlatLayout(Layout):
@@ -147,15 +158,18 @@ class FlatLayout(Layout):
         faces = [engine_order(face, dims) for face in method.faces if solver == "faces" and (dims, len(face)) in SHAPES]
         if solver == "faces" and not faces and len(positions) > 1:
             self.warnings.append("The space has no faces yet, so a triangulation stands in. Use Generate Faces.")
+        self._as_engine = solver == "faces" and method.virtual_grid
+        # With an idle, directions and slopes fan out from it. Rows and columns, and CryEngine, need straight axes.
+        self._fans = self._pace is not None and not directed.all() and solver != "grid" and not self._as_engine
         self._window = self.ranges.copy()
         if self._angle is not None and not faces and np.ptp(self.ranges[self._angle]) > 2 * np.pi - 1e-6:
             # Cut the circle at an example, so that both sides of the cut agree.
             off = wrap(positions[directed | ~directed.any(), self._angle] - self.ranges[self._angle, 0])
             self._window[self._angle] += off[np.abs(off).argmin()]
-        self.chart = unroll(axes, self._window, positions, directed, faces)
-        self._scale = np.maximum(np.ptp(self.ranges, axis=1), self._spans)
-        self._solver = fit_solver(self.chart.positions / self._scale, solver, faces=self.chart.faces)
-        self._to_examples = np.eye(len(positions))[self.chart.examples]
+        as_they_are = Chart(positions, np.arange(len(positions)), tuple(faces))
+        chart = as_they_are if self._fans else unroll(axes, self._window, positions, directed, faces)
+        self._solver = fit_solver(self._flat(chart.positions), solver, faces=chart.faces)
+        self._to_examples = np.eye(len(positions))[chart.examples]
 
     def _solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # Faces extrapolate. The others stop at the hull.
@@ -164,8 +178,8 @@ class FlatLayout(Layout):
         # Directions and slopes do not mix in straight lines, and a limit on clips moves the mix. CryEngine's own
         # weights, which its grid holds, know nothing of either.
         bent = self._angle is not None or self._slope is not None or self.method.max_clips
-        for _ in range(_FLAT_REFINEMENTS if bent and not (self.solver == "faces" and self.method.virtual_grid) else 0):
-            asked = asked + _DAMPING * (goals - self.position_of(shares, goals))
+        for gain in _GENTLY if bent and not self._as_engine else ():
+            asked = asked + gain * (goals - self.position_of(shares, goals))
             shares = self._shares(asked)
         return self.position_of(shares, goals) if self.solver == "faces" else goals, _tidied(shares)
 
@@ -174,7 +188,17 @@ class FlatLayout(Layout):
         if self._angle is not None:
             off = positions[:, self._angle] - self._window[self._angle].mean()
             positions[:, self._angle] -= 2 * np.pi * np.round(off / (2 * np.pi)) * (np.abs(off) > np.pi + 1e-9)
-        return self._limited(self._solver.weights(positions / self._scale) @ self._to_examples)
+        return self._limited(self._solver.weights(self._flat(positions)) @ self._to_examples)
+
+    def _flat(self, positions: np.ndarray) -> np.ndarray:
+        """Return the solver's coordinates for (count, axes) positions."""
+        points = positions / np.maximum(np.ptp(self.ranges, axis=1), self._spans)
+        if self._fans and self._slope is not None:
+            points[:, self._slope] *= self._reach_of(positions)
+        if self._fans and self._angle is not None:
+            plane = self._reach_of(positions) / 2 * np.exp(1j * positions[:, self._angle])
+            points[:, self._pace], points[:, self._angle] = plane.real, plane.imag
+        return points
 
 
 def _tidied(shares: np.ndarray) -> np.ndarray:

@@ -219,7 +219,7 @@ class BlendSpace:
         else:
             parts = self._timing.parts(weights, np.linspace(0, 1, frames + 1), frames / self.spec.fps, tidy=self.locks)
         duration = (len(parts[0].frames) - 1) / self.spec.fps
-        # On velocity axes and in a trajectory a diagonal is asked for as a vector, and is the plain mean of its neighbours.
+        # On velocity axes and in a trajectory, a diagonal is asked for as a vector: the plain mean of its neighbours.
         keep_length = not any(axis.name.startswith("velocity_") or axis.is_trajectory for axis in self.axes)
         goal = {axis.name: value for axis, value in zip(self.axes, nearest.tolist(), strict=True) if not axis.is_manual}
         size, loop = self.skeleton.size, self.spec.loop
