@@ -84,12 +84,7 @@ def new_space(
         stored.spaces.remove(len(stored.spaces) - 1)
         stored.version, stored.active_space = before
         raise
-    # Start on an example that moves straight ahead at a modest pace, so that the first preview shows something.
-    away = np.abs(built.positions) / np.maximum(np.ptp(built.ranges, axis=1), 1e-9)
-    pace = [axis.name in ("speed", "distance", "trajectory:3_forward") for axis in built.axes]
-    away[:, [axis.name.endswith("facing_forward") for axis in built.axes]] = 0.0
-    away[:, pace] += (away[:, pace] < 0.02) - 0.3
-    go_to_example(space, int(np.abs(away).sum(axis=1).argmin()))
+    go_to_plain_example(space, built)
     stored.active_space = len(stored.spaces) - 1
     return space
 
@@ -252,6 +247,15 @@ def go_to_example(space: BlendSpaceSettings, example: str | int) -> None:
     position = built.positions[index]
     position = np.where(np.abs(position) < 1e-6, 0.0, position)  # Rounding noise would show in the sliders.
     set_request(space, {axis.name: value / axis.kind.in_core for axis, value in zip(built.axes, position, strict=True)})
+
+
+def go_to_plain_example(space: BlendSpaceSettings, built: BlendSpace) -> None:
+    """Go to an example that moves straight ahead at a modest pace, so that the first preview shows something."""
+    away = np.abs(built.positions) / np.maximum(np.ptp(built.ranges, axis=1), 1e-9)
+    pace = [axis.name in ("speed", "distance", "trajectory:3_forward") for axis in built.axes]
+    away[:, [axis.name.endswith("facing_forward") for axis in built.axes]] = 0.0
+    away[:, pace] += (away[:, pace] < 0.02) - 0.3
+    go_to_example(space, int(np.abs(away).sum(axis=1).argmin()))
 
 
 def compiled_example(space: BlendSpaceSettings, example: str | int, wanted: str) -> tuple[BlendSpace, int]:

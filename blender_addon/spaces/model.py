@@ -68,7 +68,8 @@ def combine(
     try:
         for row in rows:
             add_member(combined, stored.spaces[row])
-        combined.loop = stored.spaces[rows[0]].loop
+        for setting in ("loop", "root", "forward", "feet"):
+            setattr(combined, setting, getattr(stored.spaces[rows[0]], setting))
         for axis in dict.fromkeys(TRAJECTORY if axis.startswith(TRAJECTORY) else axis for axis in had):
             add_axis(combined, axis)
         for axis in combined.axes:

@@ -11,18 +11,18 @@ import numpy as np
 from .axes import MANUAL
 
 Row = Mapping[str, Any]
-_IDLE = re.compile(r"idle|stand", re.IGNORECASE)
-_GAIT = re.compile(r"walk|run|jog|sprint|strafe|turn|trot|gallop", re.IGNORECASE)
-_SCRATCH = re.compile(r"noexp|(?<![a-z])(wip|old|test|temp|backup)(?![a-z])", re.IGNORECASE)
-_PLAIN_IDLE = re.compile(r"idle|stand(ing)?|loop|cycle|[\W\d_]", re.IGNORECASE)
+IDLE = re.compile(r"idle|stand", re.IGNORECASE)
+GAIT = re.compile(r"walk|run|jog|sprint|strafe|turn|trot|gallop", re.IGNORECASE)
+SCRATCH = re.compile(r"noexp|(?<![a-z])(wip|old|test|temp|backup)(?![a-z])", re.IGNORECASE)
+PLAIN_IDLE = re.compile(r"idle|stand(ing)?|loop|cycle|[\W\d_]", re.IGNORECASE)
 _ONE_SHOT_AXES = {"distance", "turn_angle"}
 
 
 def suggest_examples(rows: Sequence[Row]) -> list[str]:
     """Return the names of the clips that look like level locomotion cycles, each place once, with one idle."""
-    rows = [row for row in rows if not _SCRATCH.search(row["name"])] or rows
+    rows = [row for row in rows if not SCRATCH.search(row["name"])] or rows
     moving = [row for row in rows if row["speed"] or row["turn_rate"]]
-    gaits = [row for row in moving if _GAIT.search(row["name"])] or moving
+    gaits = [row for row in moving if GAIT.search(row["name"])] or moving
     cycles = [row for row in gaits if row["loops"]]
     if 4 * len(cycles) < len(gaits):  # A take's mean motion says little of its strides, so let Find Cycles choose.
         return [row["name"] for row in gaits]
@@ -38,8 +38,8 @@ def suggest_examples(rows: Sequence[Row]) -> list[str]:
             round(row["slope"]),
         )
         places.setdefault(place, row["name"])
-    idles = [row for row in rows if row not in moving and row["duration"] and _IDLE.search(row["name"])]
-    idles.sort(key=lambda row: (len(_PLAIN_IDLE.sub("", row["name"])), -row["duration"]))
+    idles = [row for row in rows if row not in moving and row["duration"] and IDLE.search(row["name"])]
+    idles.sort(key=lambda row: (len(PLAIN_IDLE.sub("", row["name"])), -row["duration"]))
     names = {*places.values(), *(row["name"] for row in idles[:1])}
     return [row["name"] for row in rows if row["name"] in names]
 
