@@ -27,7 +27,9 @@ from .spaces.editing import (
     set_request,
 )
 from .spaces.faces import add_face, describe_faces, generate_faces, remove_faces
+from .spaces.gaps import fill_gaps
 from .spaces.model import add_extrapolated, combine, set_joint_mask, train_network
+from .spaces.presets import add_preset
 
 __all__ = [
     "BlendSpaceError",
@@ -38,6 +40,7 @@ __all__ = [
     "add_face",
     "add_marker",
     "add_mirror",
+    "add_preset",
     "add_root_bone",
     "analyze",
     "annotate",
@@ -50,6 +53,7 @@ __all__ = [
     "duplicate_example",
     "evaluate",
     "export",
+    "fill_gaps",
     "find_cycles",
     "find_space",
     "generate_faces",

@@ -1,0 +1,124 @@
+"""Making one of the common kinds of space from whatever clips a rig has."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object
+
+from ...core.analysis.anatomy import direction_name
+from ...core.clip import Clip
+from ...core.errors import BlendSpaceError, quoted, unknown_name
+from ...core.progress import Progress
+from ...core.space.library import Library
+from ...core.space.presets import PRESETS, Draft, Lacking
+from ..actions.reading import Source, read_clips, source_range
+from ..actions.slots import rig_actions
+from ..analysis import analyze
+from ..baked import is_additive, is_baked
+from . import cache, editing, model, saved_pose
+from .properties import BlendSpaceSettings, settings
+
+
+def add_preset(
+    rig: Object,
+    name: str,
+    actions: Sequence[Action] | None = None,
+    *,
+    space_name: str = "",
+    root: str = "",
+    forward: str = "",
+    feet: Sequence[str] = (),
+    aim_bone: str = "",
+    warnings: list[str] | None = None,
+    progress: Progress | None = None,
+) -> BlendSpaceSettings:
+    """Add the space of the preset `name` and make it the active one. Its examples are those that fit, of `actions`
+    or else of all the rig's. What the user should know is added to `warnings`."""
+    editing.check_editable(rig)
+    if name not in PRESETS:
+        raise unknown_name("preset", name, PRESETS)
+    preset, notes = PRESETS[name], []
+    offered = [a for a in rig_actions(rig) if not is_baked(a) and not is_additive(a)] if actions is None else actions
+    if not offered:
+        raise BlendSpaceError(f'There is no action of "{rig.name}" to choose from. Animate it, or import some clips.')
+    try:
+        sources, clips = _read(rig, offered, progress)
+    except BlendSpaceError:
+        if actions is not None:
+            raise
+        readable = analyze(rig, offered, skip_unreadable=True)
+        names, notes = {row["name"] for row in readable["clips"]}, readable["warnings"]
+        sources, clips = _read(rig, [action for action in offered if action.name in names], progress)
+    library = Library(clips, actions is not None, root, forward, feet, progress)
+    try:
+        draft = preset.draft(library, aim_bone) if name == "aim" else preset.draft(library)
+    except Lacking as lacking:
+        among = f'"{rig.name}" has' if actions is None else "The chosen actions hold"
+        raise BlendSpaceError(f"{among} too little for {preset.label}. Add {lacking}.") from None
+
+    stored = settings(rig)
+    count, before = len(stored.spaces), (stored.version, stored.active_space)
+    shared = {"root": root, "forward": direction_name(forward) if forward else "AUTO", "feet": ", ".join(feet)}
+    try:
+        space = _make(rig, space_name.strip() or preset.label, draft, shared, sources, clips, progress)
+    except BaseException:
+        for row in reversed(range(count, len(stored.spaces))):
+            cache.forget(stored.spaces[row])
+            stored.spaces.remove(row)
+        stored.version, stored.active_space = before
+        raise
+    stored.active_space = len(stored.spaces) - 1
+    if warnings is not None:
+        used = {pick.clip for part in (draft, *draft.members.values()) for pick in part.picks}
+        unused = [clip.name for index, clip in enumerate(clips) if index not in used and actions is not None]
+        warnings += [*notes, *draft.warnings]
+        warnings += [f"Left out, as {preset.label} has no place for them: {quoted(unused)}."] if unused else []
+    return space
+
+
+def _read(rig: Object, actions: Sequence[Action], progress: Progress | None) -> tuple[list[Source], list[Clip]]:
+    sources = [Source(action) for action in dict.fromkeys(actions)]
+    with saved_pose.as_the_user_left_it(rig):
+        return sources, list(read_clips(rig, sources, progress))
+
+
+def _make(
+    rig: Object,
+    name: str,
+    draft: Draft,
+    shared: dict[str, str],
+    sources: Sequence[Source],
+    clips: Sequence[Clip],
+    progress: Progress | None,
+) -> BlendSpaceSettings:
+    if draft.members:
+        for part, member in draft.members.items():
+            _make(rig, part, member, shared, sources, clips, progress)
+        members = list(settings(rig).spaces)[-len(draft.members) :]
+        return model.combine(members, name=name, choose=draft.choose)
+
+    space: Any = editing.add_empty_space(rig, name)
+    for setting, value in {**shared, **draft.settings}.items():
+        setattr(space, setting, value)
+    for axis in draft.axes:
+        added: Any = editing.add_axis(
+            space, axis, limits=draft.limits.get(axis), window=draft.windows.get(axis, (0, 1))
+        )
+        added.locked = axis == draft.locked
+    for pick in draft.picks:
+        source, frames = sources[pick.clip], None
+        if pick.part:
+            first, last = np.interp(pick.part, (0, len(clips[pick.clip]) - 1), source_range(source, rig)).tolist()
+            frames = first, last
+        options = {"mirror": pick.mirror, "close_loop": pick.close_loop, "position": dict(pick.position)}
+        editing.add_example(space, source.action, frames=frames, **options)  # type: ignore[arg-type]
+    for first, second, weight in draft.extrapolated:
+        model.add_extrapolated(space, first, second, weight)
+    if draft.joints:
+        model.set_joint_mask(space, draft.joints)
+    space.active_example = space.active_axis = 0
+    editing.go_to_plain_example(space, cache.compiled(space, verify=True, progress=progress))
+    return space

@@ -1,0 +1,229 @@
+"""Pseudo examples that reach the parts of the axes' ranges that a space's examples do not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import BlendSpaceError
+from ..faces.mesh import Face, Mesh
+from ..faces.shapes import barycentric, fatness, shape_of
+from ..maths.euler import wrap
+from ..maths.hull import nearest_weights
+from ..progress import Progress, tracked
+from ..quality.figures import FIGURES, figures_at
+from .embedding import Embedding
+from .grid import grid_points, grid_values
+from .problems import describe
+from .space import BlendSpace
+from .spec import Extrapolation, Method
+
+SLOWEST, FASTEST = 0.75, 1.3  # Playback scales. Past them a gait floats or scurries.
+MOST_WEIGHT = 2.0
+_ALIKE_PACE, _ALIKE_STANCE, _ALIKE_WAY = 1.35, 0.2, np.radians(50)
+_MOST_EXAGGERATION = 0.1  # Body sizes by which a bone may go past where the second example has it.
+_JUDGED = ("miss", "stride_trim", "turn_trim", "slide", "penetration")
+_PROBES = {1: 61, 2: 17, 3: 7}  # along each axis
+_WORTH = 0.02  # Of the gap at the start: a smaller gain is not worth another example.
+_TRIES = 12  # for each proposal
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    sources: tuple[int, ...]  # one example to scale, or two to extrapolate
+    amount: float  # the playback scale, or the weight of the second
+    position: np.ndarray  # (axes,) in core units
+    strain: float  # from 0, a copy, to 1, as far as is acceptable
+
+
+@dataclass(frozen=True, eq=False)
+class Filling:
+    proposals: list[Proposal]
+    before: float  # the part of the ranges in reach, from 0 to 1
+    after: float
+    warnings: list[str]
+
+
+def fill(space: BlendSpace, most: int, progress: Progress | None = None) -> Filling:
+    """Return up to `most` pseudo examples: each time the one that closes most of the gap and still looks right."""
+    if space.spec.members:
+        raise BlendSpaceError(f'"{space.spec.name}" is combined from other spaces. Fill the gaps of its members.')
+    if any(axis.is_trajectory for axis in space.axes):
+        raise BlendSpaceError(
+            "Most mixes of a trajectory's twelve values are no path at all, so it has no gaps to measure. "
+            "Fill a speed by turn space of the same clips, and copy what that proposes."
+        )
+    dims, chosen = len(space.axes), list[Proposal]()
+    probes = grid_points(
+        grid_values(space.axes, space.ranges, [_PROBES.get(dims, max(int(700 ** (1 / dims)), 2))], False)
+    )
+    edge, inside = _reach(space, chosen, probes)
+    before, candidates, least = float(inside.mean()), list(_candidates(space)), 0.0
+    for _ in tracked(range(most), progress, "Filling gaps"):
+        if inside.all() or not candidates:
+            break
+        gains, gap = _gains(space, candidates, probes[~inside], edge[~inside])
+        least = least or _WORTH * gap
+        worth = gains * (1 - 0.2 * np.array([candidate.strain for candidate in candidates]))
+        ranked = [candidates[index] for index in np.argsort(-worth, kind="stable") if gains[index] > least][:_TRIES]
+        for candidate in ranked:
+            candidates.remove(candidate)
+            if _looks_right(space, candidate):
+                chosen.append(candidate)
+                edge, inside = _reach(space, chosen, probes)
+                break
+    warnings = []
+    if not inside.all():
+        worst = np.linalg.norm(_offsets(space, probes, edge), axis=1).argmax()
+        warnings.append(
+            f"{1 - inside.mean():.0%} of the ranges stay out of reach, most of all {describe(space.axes, probes[worst])}. "
+            "Add a clip there, or narrow the ranges."
+        )
+    elif not chosen:
+        warnings.append("The examples cover the axes' ranges. To reach further, give an axis a wider range of its own.")
+    return Filling(chosen, before, float(inside.mean()), warnings)
+
+
+def faces_for(mesh: Mesh, faces: Sequence[Face], added: Sequence[int]) -> list[Face]:
+    """Return new faces that join each of `added` to the outer sides of `faces` that it can see."""
+    faces, new = [face for face in faces if mesh.fits(face)], list[Face]()
+    if not faces:
+        return new
+    simplices = [[face[i] for i in part] for face in faces for part in shape_of(mesh.corners(face)).simplices]
+    used = sorted({corner for face in faces for corner in face})
+    # The nearest first, or it would lie inside the faces of one further out.
+    for index in sorted(
+        added, key=lambda index: float(np.linalg.norm(mesh.points[index] - mesh.points[used].mean(axis=0)))
+    ):
+        weights = barycentric(mesh.points[np.array(simplices)], mesh.points[[index, *used]])
+        # A side is on the outside if no corner is past it. Measured positions are never exactly in line.
+        for number, opposite in np.argwhere((weights[0] < -1e-3) & (weights[1:].min(axis=0) > -1e-3)).tolist():
+            corners = [*simplices[number][:opposite], *simplices[number][opposite + 1 :], index]
+            if fatness(mesh.corners(corners)) > 1e-3 and not any({*corners} == {*face} for face in new):
+                new.append(mesh.face(corners))
+                simplices.append(corners)
+        used.append(index)
+    return new
+
+
+def _embedding(space: BlendSpace, extra: np.ndarray) -> Embedding:
+    """Return the space's examples and (count, axes) more, on the ranges that it has now."""
+    axes = [replace(axis, limits=(low, high)) for axis, (low, high) in zip(space.axes, space.ranges, strict=True)]
+    directed = np.append(space.layout.directed, np.ones(len(extra), bool))
+    return Embedding(axes, np.vstack([space.positions, extra]), directed)
+
+
+def _reach(space: BlendSpace, chosen: Sequence[Proposal], probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (probes, axes) nearest points in reach, and (probes,) whether each is the probe itself."""
+    grown = _embedding(space, np.reshape([proposal.position for proposal in chosen], (-1, len(space.axes))))
+    clamped = grown.clamped(probes)
+    edge = grown.position_of(grown.nearest_mixes(clamped), clamped)
+    return edge, ~np.any(
+        [axis.differs(*pair) for axis, *pair in zip(space.axes, edge.T, probes.T, strict=True)], axis=0
+    )
+
+
+def _offsets(space: BlendSpace, points: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """Return (..., axes) differences as parts of the ranges."""
+    offsets = points - origins
+    return np.where([axis.wraps for axis in space.axes], wrap(offsets), offsets) / np.maximum(
+        np.ptp(space.ranges, axis=1), 1e-9
+    )
+
+
+def _gains(
+    space: BlendSpace, candidates: Sequence[Proposal], probes: np.ndarray, edge: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Return how much nearer, at least, each candidate brings the `edge` to the `probes` in sum, and the whole gap."""
+    points = _embedding(space, np.vstack([probes, edge, [candidate.position for candidate in candidates]])).points
+    _, goals, starts, ends = np.split(points, len(space.positions) + len(probes) * np.arange(3))
+    wanted, towards = goals - starts, ends[:, None] - starts
+    along = np.clip((wanted * towards).sum(axis=-1) / np.maximum(np.square(towards).sum(axis=-1), 1e-12), 0, 1)
+    gap = float(np.linalg.norm(wanted, axis=-1).sum())
+    return gap - np.linalg.norm(wanted - along[..., None] * towards, axis=-1).sum(axis=1), gap
+
+
+def _candidates(space: BlendSpace) -> Iterator[Proposal]:
+    examples, positions = space.spec.examples, space.positions
+    real = [index for index, example in enumerate(examples) if not example.extrapolation]
+    rates = np.array([axis.kind.is_rate for axis in space.axes])
+    for index in real:
+        scale, step = examples[index].playback_scale, positions[index] * rates
+        for limit in (SLOWEST, FASTEST) if step.any() and SLOWEST <= scale <= FASTEST else ():
+            for amount in _amounts(space, positions[index], step * (limit / scale - 1)):
+                played = round(scale + amount * (limit - scale), 2)
+                yield Proposal((index,), played, positions[index] + step * (played / scale - 1), amount)
+    # Only a line through an example on the edge leaves the hull soon enough.
+    points = space.layout.points
+    for second in real:
+        others = np.delete(points, second, axis=0) - points[second]
+        depth = np.linalg.norm(nearest_weights(others) @ others) if len(others) else 0.0
+        for first in (index for index in real if index != second and _alike(space, index, second)):
+            step = _offsets(space, positions[second], positions[first]) * np.ptp(space.ranges, axis=1)
+            for amount in _amounts(space, positions[second], step * (MOST_WEIGHT - 1))[: 3 if depth > 1e-9 else 1]:
+                weight, mix = round(1 + amount * (MOST_WEIGHT - 1), 2), np.zeros((1, len(examples)))
+                mix[0, [first, second]] = 1 - weight, weight
+                straight = space.spec.solver == "faces"
+                position = mix @ positions if straight else space.layout.position_of(mix, positions[[second]])
+                yield Proposal((first, second), weight, position[0], amount)
+
+
+def _amounts(space: BlendSpace, start: np.ndarray, step: np.ndarray) -> list[float]:
+    """Return parts of an (axes,) `step` to try. None widens a range that is fitted to the examples."""
+    slack = 0.002 * np.ptp(space.ranges, axis=1)
+    room = np.where(step > 0, space.ranges[:, 1] - start, start - space.ranges[:, 0])
+    free = np.array([axis.wraps for axis in space.axes]) & (np.ptp(space.ranges, axis=1) > 2 * np.pi - 1e-6)
+    borders = np.where(free | (np.abs(step) <= slack), np.inf, room / np.maximum(np.abs(step), 1e-12))
+    hard = [
+        axis.limits is None or (axis.name in ("speed", "distance") and axis.limits[0] <= 0 and way < 0)
+        for axis, way in zip(space.axes, step, strict=True)
+    ]
+    furthest = min(1.0, *np.where(hard, borders, np.inf))
+    # A little past an own range, so that rounding does not leave its end uncovered.
+    tried = {furthest, *(min(furthest, border + 0.03) for border in borders), furthest * 2 / 3, furthest / 3}
+    return sorted((float(amount) for amount in tried if amount > 0.1), reverse=True)
+
+
+def _alike(space: BlendSpace, first: int, second: int) -> bool:
+    """Return whether two examples are one gait, so that the difference between them means something."""
+    pair, tracks = [first, second], (space.tracks[first], space.tracks[second])
+    if tracks[0].travel.stands != tracks[1].travel.stands or space.paced[first] != space.paced[second]:
+        return False
+    if (
+        space.spec.examples[first].clip is space.spec.examples[second].clip
+        and space.spec.examples[first].mirror == space.spec.examples[second].mirror
+    ):
+        return False
+    if not space.paced[first]:
+        return True
+    seconds = [track.duration / strides for track, strides in zip(tracks, space.strides[pair], strict=True)]
+    down = [
+        sum(b - a for spans in t.contacts for a, b in spans) / len(t.steps) / max(len(t.contacts), 1) for t in tracks
+    ]
+    ways = [np.arctan2(*track.covered[-1, 1::-1]) for track in tracks]
+    same_way = not space.layout.directed[pair].all() or abs(wrap(ways[0] - ways[1])) < _ALIKE_WAY
+    return bool(max(seconds) < _ALIKE_PACE * min(seconds) and abs(down[0] - down[1]) < _ALIKE_STANCE and same_way)
+
+
+def _looks_right(space: BlendSpace, proposal: Proposal) -> bool:
+    """Play an extrapolation. It must pass the check, or do no worse than its examples, and keep close to them."""
+    if len(proposal.sources) == 1:
+        return True
+    pair = [space.spec.examples[index] for index in proposal.sources]
+    pseudo = replace(pair[1], name="", manual={}, extrapolation=Extrapolation(0, 1, proposal.amount))
+    axes = tuple(replace(axis, limits=None) for axis in space.axes)
+    spec = replace(space.spec, axes=axes, examples=(*pair, pseudo), solver="projected", method=Method())
+    trial = BlendSpace(replace(spec, feet=spec.feet or tuple(foot.name for foot in space.cast.feet)))
+    if trial.sync.left_out:
+        return False
+    figures = figures_at(trial, trial.positions)
+    if any(figures[name][2] > max(FIGURES[name].limit, *figures[name][:2]) for name in _JUDGED):
+        return False
+    skeleton, phases = trial.skeleton, np.linspace(0, 1, 13)
+    poses = [trial.cycle(blend).pose for blend in trial.blends(trial.positions[1:])]
+    near, far = (skeleton.world(pose[np.round(phases * (len(pose) - 1)).astype(int)], skeleton.body) for pose in poses)
+    return bool(
+        np.linalg.norm((far - near)[..., :3, 3], axis=-1).mean(axis=0).max() < _MOST_EXAGGERATION * skeleton.size
+    )
