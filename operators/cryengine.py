@@ -61,7 +61,7 @@ class BLENDSPACE_OT_export_bspace(SpaceVerb, ExportHelper):
         return ending_of(space) if space else ".bspace"
 
     def invoke(self, context: Any, event: Any) -> Any:
-        space = the_space(context)
+        space: Any = the_space(context)
         self.filepath = space.cryengine.filepath or bpy.path.clean_name(space.name) + self.filename_ext
         return ExportHelper.invoke(self, context, event)
 
@@ -108,11 +108,14 @@ def _export_entry(self: Any, context: Any) -> None:
     self.layout.operator("blendspace.export_bspace", text=_MENU_TEXT)
 
 
+_ENTRIES = {"TOPBAR_MT_file_import": _import_entry, "TOPBAR_MT_file_export": _export_entry}
+
+
 def register() -> None:
-    bpy.types.TOPBAR_MT_file_import.append(_import_entry)
-    bpy.types.TOPBAR_MT_file_export.append(_export_entry)
+    for menu, entry in _ENTRIES.items():
+        getattr(bpy.types, menu).append(entry)
 
 
 def unregister() -> None:
-    bpy.types.TOPBAR_MT_file_import.remove(_import_entry)
-    bpy.types.TOPBAR_MT_file_export.remove(_export_entry)
+    for menu, entry in _ENTRIES.items():
+        getattr(bpy.types, menu).remove(entry)

@@ -17,7 +17,7 @@ class BLENDSPACE_PT_cryengine(SpacePanel):
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_header_preset(self, context: Any) -> None:
-        space = active_space(context)
+        space: Any = active_space(context)
         if space and (space.cryengine.error or (space.cryengine.filepath and missing_clips(space))):
             self.layout.label(text="", icon="ERROR")  # type: ignore[union-attr]
 

@@ -52,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     plan.add_argument("--axes", metavar="A,B", help=f"from {axes}; default: those that vary")
     plan.add_argument("--preset", metavar="NAME", help="a ready-made kind of space, which picks its axes and clips")
     plan.add_argument("--bspace", metavar="FILE", help="a CryEngine .bspace or .comb that names the clips")
+    build.add_argument("--aim-bone", default="", metavar="BONE", help="for the aim preset: the bone that points")
     build.add_argument("--name", default="", help="the space's name; default: Locomotion, or the preset's or file's")
     build.add_argument("--solver", metavar="NAME", help=f"{', '.join(SOLVERS)}; default: projected")
     build.add_argument("--max-clips", type=int, metavar="N", help="blend at most this many clips at once")

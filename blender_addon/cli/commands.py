@@ -162,14 +162,25 @@ def _new_space(args: Namespace, axes: list[str] | None, loaded: Loaded, progress
     if args.preset is None:
         space: Any = api.import_bspace(rig, args.bspace, name=args.name, warnings=warnings, progress=progress)
     else:
-        space = api.add_preset(rig, args.preset)
+        space = api.add_preset(
+            rig,
+            args.preset,
+            actions if args.actions else None,
+            space_name=args.name,
+            root=args.root,
+            forward=args.forward,
+            feet=split_names(args.feet),
+            aim_bone=args.aim_bone,
+            warnings=warnings,
+            progress=progress,
+        )
     forward = args.forward and direction_name(args.forward)
     given = {"root": args.root, "feet": args.feet, "forward": forward, "solver": args.solver, "loop": args.loop}
     for holder in (space, *filter(None, member_spaces(space))):
         for setting, value in given.items():
             if value not in ("", None):
                 setattr(holder, setting, value)
-        for example in holder.examples:
+        for example in holder.examples if args.slot else ():
             example.slot = args.slot
         if args.bspace and not any(example.action for example in holder.examples) and not holder.members:
             raise BlendSpaceError(

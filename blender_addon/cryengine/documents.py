@@ -39,11 +39,15 @@ def bspace_of(
     original = imported(space) or Document()
     dimensions = dimensions_of(space, parameters, "bspace")
     limits.check_parameters(Document(dimensions=dimensions))
-    if not cells and not space.virtual_grid and not original.dimensions:
+    needs_measuring = bool(cells and unplaced(original))
+    as_drawn = bool(original.dimensions) and bool(
+        missing_clips(space) or (_is_as_drawn(space, original, dimensions) and not needs_measuring)
+    )
+    if not cells and not as_drawn and not space.virtual_grid:
         cells = [_CELLS[len(dimensions)]] * len(dimensions)
     if cells:
         dimensions = tuple(replace(own, cells=count) for own, count in zip(dimensions, cells, strict=True))
-    if original.dimensions and (missing_clips(space) or _is_as_drawn(space, original, dimensions)):
+    if as_drawn:
         made = _as_drawn(space, original, dimensions, wants_grid=bool(cells) or space.cryengine.had_grid)
     else:
         built = cache.compiled(space, verify=True, progress=progress)

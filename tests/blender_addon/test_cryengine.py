@@ -102,6 +102,8 @@ def test_an_imported_space_blends_as_its_file_says(rig, tmp_path):
     beyond = api.evaluate(space, {"speed": 4})
     assert beyond["weights"] == approx({"Walk": -0.5, "Run": 1.5}, abs=1e-3)
     assert beyond["measured"]["speed"] == approx(4, abs=0.01)
+    api.export(space, tmp_path / "a.bspace", "bspace", grid=[10])
+    assert played(tmp_path / "a.bspace", [[1.5], [4]])["WALK"] == approx([0.75, -0.5], abs=2e-3)
 
 
 def test_unused_content_survives_saving_and_edits(tmp_path):
@@ -257,3 +259,41 @@ def test_the_commands_build_from_a_file_and_export_it(rig, tmp_path, monkeypatch
     assert run("build clips.blend --axes speed,turn_rate --max-clips 3 --out c.blend")[0] == 0
     assert api.find_space().max_clips == 3
     assert "at worst" in run("export c.blend --format bspace --grid 5x5 --out c.bspace")[1].out
+
+
+@pytest.mark.parametrize("back", [179.9, -179.9])
+def test_a_real_strafe_delivers_requests_whichever_side_of_the_cut_its_back_clip_is(shared, back):
+    rig = walker()
+    for name, direction in {"f": 0, "l": 90, "b": back, "r": -90}.items():
+        cycle(rig, f"CrouchWalk_{name}", 1, direction=direction)
+    space = api.import_bspace(rig, shared / "data/cryengine/bspace_2d_move_strafe_crouch.bspace")
+    for angle in range(-175, 180, 35):
+        for speed in (0.6, 1.7):
+            point = {"speed": speed, "travel_angle": angle}
+            assert api.evaluate(space, point)["measured"] == approx(point, rel=0.01, abs=0.02)
+
+
+def test_pseudo_examples_and_the_threshold_are_exported_and_applied_once(rig, tmp_path):
+    cycle(rig, "Climb", 2, slope=20)
+    space = api.new_space(rig, list(bpy.data.actions), ["speed", "turn_rate", "slope"], solver="faces")
+    api.add_extrapolated(space, "Walk", "Run", 1.5)
+    api.generate_faces(space)
+    space.threshold = 90
+    assert api.export(space, tmp_path / "a.bspace", "bspace")["weight_error"]["mean"] < 0.05
+    document = cryengine.read(tmp_path / "a.bspace")
+    (pseudo,) = document.pseudo
+    assert (document.examples[pseudo.p1].clip, pseudo.w1, document.threshold) == ("Run", 1.5, approx(math.pi / 2))
+    assert len(document.faces) == len(space.faces)
+    climbing = played(tmp_path / "a.bspace", [(2, math.radians(30), math.radians(5))])["Climb"]
+    assert climbing == approx([0.25], abs=0.03)
+
+
+def test_the_commands_train_a_network_and_compare_solvers(rig, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "clips.blend"))
+    assert main(["build", "clips.blend", "--axes", "speed,turn_rate", "--solver", "network", "--out", "a.blend"]) == 0
+    assert not cache.compiled(api.find_space()).layout.is_stale
+    main(["check", "a.blend", "--compare", "--grid", "2x2"])
+    printed = capfd.readouterr().out
+    assert "network (in use)" in printed
+    assert "Not polar_band" in printed

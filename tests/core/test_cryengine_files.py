@@ -193,9 +193,11 @@ def test_the_convert_command_needs_no_blender(tmp_path):
     (tmp_path / "in.bspace").write_bytes(to_binary(SAMPLE))
     script = (
         "import importlib.util as u, sys; sys.modules['bpy'] = None\n"
-        "spec = u.spec_from_file_location('blendspace', sys.argv[1]); sys.modules['blendspace'] = u.module_from_spec(spec)\n"
+        "spec = u.spec_from_file_location('blendspace', sys.argv[1])\n"
+        "sys.modules['blendspace'] = u.module_from_spec(spec)\n"
         "from blendspace.blender_addon.cli import main\n"
-        "sys.exit(main('convert in.bspace --out a.json'.split()) or main('convert a.json --out b.bspace --json'.split()))"
+        "main('convert in.bspace --out a.json'.split())\n"
+        "sys.exit(main('convert a.json --out b.bspace --json'.split()))"
     )
     package = Path(__file__).resolve().parents[2] / "__init__.py"
     done = subprocess.run([sys.executable, "-c", script, package], cwd=tmp_path, capture_output=True, text=True)

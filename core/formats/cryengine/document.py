@@ -1,4 +1,4 @@
-"""What a `.bspace` or `.comb` says, as plain values. Each `rest` holds what we do not use, so that it is written back."""
+"""What a `.bspace` or `.comb` says, as plain values. Each `rest` holds what we do not use, to be written back."""
 
 from __future__ import annotations
 

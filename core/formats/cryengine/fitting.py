@@ -78,7 +78,7 @@ def fit(
     table = _fewer(shares_at(layout, points), layout.points, 2 ** len(ranges))
     made = with_grid(made, _onto_nearest_copies(table, points, made, owners))
 
-    probes = np.random.default_rng(0).uniform(*ranges.T, (_PROBES, len(ranges)))
+    probes = np.random.default_rng(0).uniform(ranges[:, 0], ranges[:, 1], (_PROBES, len(ranges)))
     played = look_up(grid_table(made), made.ranges, made.cells, narrowed(probes, made.ranges, made.threshold))
     errors = np.abs(played @ np.eye(len(positions))[owners] - shares_at(space.layout, probes)).sum(axis=1) / 2
     return Fit(made, float(errors.mean()), float(errors.max()), tuple(warnings))

@@ -41,8 +41,8 @@ def check_members(members: Sequence[Document]) -> None:
     examples = [(example.clip.casefold(), example.playback_scale) for member in members for example in member.examples]
     if len(examples) > _MOST_COMBINED or len(set(examples)) > _MOST_DISTINCT:
         raise BlendSpaceError(
-            f"CryEngine combines at most {_MOST_COMBINED} examples, {_MOST_DISTINCT} of them different, but the members "
-            f"have {len(examples)}, {len(set(examples))} of them different. Mute or remove some."
+            f"CryEngine combines at most {_MOST_COMBINED} examples, {_MOST_DISTINCT} of them different, but the "
+            f"members have {len(examples)}, {len(set(examples))} of them different. Mute or remove some."
         )
 
 
@@ -70,7 +70,7 @@ def _check_cells(document: Document) -> None:
     for dimension in document.dimensions:
         if not 3 <= dimension.cells <= MOST_CELLS:
             raise BlendSpaceError(
-                f"{dimension.name} has {dimension.cells} cells, but CryEngine holds 3 to {MOST_CELLS}. Change the count."
+                f"{dimension.name} has {dimension.cells} cells, but CryEngine holds 3 to {MOST_CELLS}. Change that."
             )
     if math.prod(document.cells) > MOST_GRID:
         raise BlendSpaceError(f"A grid of {math.prod(document.cells)} points is over {MOST_GRID}. Use fewer cells.")

@@ -46,7 +46,8 @@ def parse(text: str) -> Node:
     if text.count("<") > 2 * MOST_ELEMENTS:
         raise too_large()
     top, line = Node(), 1
-    path, notes = [top], []
+    path = [top]
+    notes: list[str] = []
     latest: Node | None = None  # The element that ended on this line.
     for token in _TOKEN.finditer(re.sub(r"\r\n?", "\n", text)):
         if token["open"]:

@@ -39,7 +39,7 @@ def face_table(document: Document, positions: np.ndarray | None = None) -> np.nd
             raise BlendSpaceError(
                 f"A grid needs every example's position, but CryEngine measures those of {quoted(missing, 3)} from "
                 "their clips. Give each a SetPara, or bring the clips: `blendspace build CLIPS --bspace FILE`, then "
-                "`blendspace export --format bspace`."
+                "`blendspace export --format bspace --grid N`."
             )
         positions = np.array([[value or 0.0 for value in example.position] for example in document.examples])
     mix, faces = mixing(document), [face.corners for face in document.faces]
@@ -76,4 +76,6 @@ def is_stale(document: Document) -> bool:
     """Return whether the grid is known to differ from the faces."""
     if not document.grid or not document.faces or unplaced(document):
         return False
-    return bool(np.abs(grid_table(document) - grid_table(with_grid(document))).max() > _STALE)
+    clips = [(example.clip.casefold(), example.playback_scale) for example in document.examples]
+    by_clip = np.eye(len(clips))[[clips.index(clip) for clip in clips]]
+    return bool(np.abs((grid_table(document) - grid_table(with_grid(document))) @ by_clip).max() > _STALE)
