@@ -1,5 +1,35 @@
 """Thin verbs: a poll, properties, undo and a report around one call of the API."""
 
-from . import actions, bake, cleanup, cryengine, drag, examples, faces, files, keymap, lists, quality, spaces
+from . import (
+    actions,
+    bake,
+    cleanup,
+    cryengine,
+    drag,
+    examples,
+    faces,
+    files,
+    keymap,
+    lists,
+    model,
+    network,
+    quality,
+    spaces,
+)
 
-MODULES = (actions, spaces, lists, examples, faces, cleanup, quality, bake, files, cryengine, drag, keymap)
+MODULES = (
+    actions,
+    spaces,
+    lists,
+    examples,
+    faces,
+    model,
+    network,
+    cleanup,
+    quality,
+    bake,
+    files,
+    cryengine,
+    drag,
+    keymap,
+)

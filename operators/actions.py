@@ -42,7 +42,7 @@ def _tick_matches(self: Any, context: Any) -> None:
 
 
 class ChoosesActions:
-    """From a script, pass `actions=[{"name": "Walk"}, ...]`."""
+    """From a script, pass `actions=[{"name": "Walk", "use": True, "summary": ""}, ...]`."""
 
     actions: CollectionProperty(type=ActionChoice, options={"SKIP_SAVE", "HIDDEN"})
     active_action: IntProperty(options={"SKIP_SAVE", "HIDDEN"})

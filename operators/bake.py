@@ -13,6 +13,7 @@ from ..blender_addon import api
 from ..blender_addon.baking import Point
 from ..blender_addon.selection import show_action
 from ..blender_addon.spaces.recipe import read_axes
+from ..blender_addon.spaces.views import trajectory_parts
 from ..core.formats.points import read_points
 from .actions import find_action
 from .base import SpaceVerb, show_progress, the_rig, the_space
@@ -21,7 +22,7 @@ from .base import SpaceVerb, show_progress, the_rig, the_space
 class _Bakes(SpaceVerb):
     def bake(self, context: Any, points: Sequence[Point] | None = None, names: Sequence[str] | None = None) -> None:
         space = the_space(context)
-        cycles = space.bake_cycles if space.loop else 1
+        cycles = space.bake_cycles if space.loop and not space.idle_to_move else 1
         made = api.bake(space, points, cycles=cycles, in_place=space.bake_in_place, names=names, progress=show_progress)
         actions = made["actions"]
         space.last_bake = actions[-1]["name"]
@@ -52,8 +53,11 @@ class BLENDSPACE_OT_bake_grid(_Bakes):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.label(text="Points on each axis:")
-        for axis in the_space(context).axes:
-            layout.prop(axis, "grid_points", text=axis.title, translate=False)
+        space = the_space(context)
+        # The grid of a trajectory is over steady arcs, and its first two axes hold the counts.
+        titles = ["Speed", "Turn Rate"] if trajectory_parts(space) else [axis.title for axis in space.axes]
+        for axis, title in zip(space.axes, titles, strict=False):
+            layout.prop(axis, "grid_points", text=title, translate=False)
 
     def run(self, context: Any) -> None:
         self.bake(context, api.grid(the_space(context)))

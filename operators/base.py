@@ -68,6 +68,8 @@ class SelectionVerb(SpaceVerb):
 
     def execute(self, context: Any) -> Any:
         # Not a poll: a key whose poll fails would go on to the viewport, and act on the rig.
+        if the_space(context).members:  # type: ignore[attr-defined]
+            return self.refuse(BlendSpaceError("A combined space has no examples of its own. Edit its members."))
         if not any(example.select for example in the_space(context).examples):
             return self.refuse(BlendSpaceError("No example is selected. Click one in the graph; Shift adds more."))
         return super().execute(context)

@@ -26,6 +26,14 @@ def _offer(self: Any, context: Any) -> list[tuple[str, str, str]]:
     return _offered
 
 
+def _real_rows(space: Any) -> list[int]:
+    """Return the rows of the selected examples that have a clip."""
+    rows = [row for row in annotation.selected_rows(space) if not space.examples[row].first]
+    if not rows:
+        raise api.BlendSpaceError("An extrapolated example follows its two sources. Select those, or set its Weight.")
+    return rows
+
+
 class BLENDSPACE_OT_select_examples(SpaceVerb):
     bl_idname = "blendspace.select_examples"
     bl_label = "Select Examples"
@@ -79,7 +87,7 @@ class BLENDSPACE_OT_place_example(SpaceVerb):
             return self.refuse(api.BlendSpaceError("There is no graph here. Add examples in the sidebar."))
         graph, well = editor.graph, editor.graph.frame.well
         position = graph.chart.position(np.clip(pointer.pixel, well[:2], well[2:]), editor.request)
-        self.position = json.dumps(to_values(graph.model.space.axes, position))
+        self.position = json.dumps(to_values(graph.model.axes, position))
         _offered[:] = [(action.name, action.name, "") for action in rig_actions(the_rig(context))]
         context.window_manager.invoke_search_popup(self)
         return {"INTERFACE"}
@@ -112,7 +120,7 @@ class BLENDSPACE_OT_duplicate_examples(SelectionVerb):
     def run(self, context: Any) -> None:
         space = the_space(context)
         first = len(space.examples)
-        for row in annotation.selected_rows(space):
+        for row in _real_rows(space):
             scale = space.examples[row].playback_scale * self.factor
             api.duplicate_example(space, row, min(max(scale, MIN_PLAYBACK_SCALE), MAX_PLAYBACK_SCALE))
         annotation.select(space, range(first, len(space.examples)))
@@ -139,7 +147,7 @@ class BLENDSPACE_OT_restore_examples(SelectionVerb):
 
     def run(self, context: Any) -> None:
         space = the_space(context)
-        for row in annotation.selected_rows(space):
+        for row in _real_rows(space):
             annotation.restore_position(space, row)
 
 
@@ -151,8 +159,8 @@ class BLENDSPACE_OT_remove_examples(SelectionVerb):
 
     def run(self, context: Any) -> None:
         space = the_space(context)
-        for row in reversed(annotation.selected_rows(space)):
-            api.remove_example(space, row)
+        while rows := annotation.selected_rows(space):  # Each may take extrapolated ones with it.
+            api.remove_example(space, rows[-1])
 
 
 CLASSES = (

@@ -24,6 +24,7 @@ _ITEMS: tuple[tuple[str, str, dict[str, Any], dict[str, Any]], ...] = (  # opera
     ("blendspace.select_examples", "I", {"ctrl": True}, {"which": "INVERT"}),
     ("blendspace.place_example", "A", {"shift": True}, {}),
     ("blendspace.duplicate_examples", "D", {"shift": True}, {}),
+    ("blendspace.add_extrapolated", "E", {}, {}),
     ("blendspace.mute_examples", "M", {}, {}),
     ("blendspace.restore_examples", "G", {"alt": True}, {}),
     ("blendspace.add_face", "F", {}, {}),

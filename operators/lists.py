@@ -10,7 +10,9 @@ from bpy.props import EnumProperty
 from ..blender_addon import api
 from ..blender_addon.spaces.editing import go_to_example
 from ..blender_addon.spaces.properties import AXIS_ITEMS
-from ..core.space.axes import MANUAL
+from ..core.analysis.trajectory import ARC, NAMES
+from ..core.errors import quoted
+from ..core.space.axes import MANUAL, TRAJECTORY
 from .actions import ChoosesActions, measure_sources
 from .base import SpaceVerb, the_rig, the_space
 
@@ -27,7 +29,19 @@ class BLENDSPACE_OT_add_axis(SpaceVerb):
         space = the_space(context)
         taken = {axis.axis_name for axis in space.axes}
         free = (name for n in itertools.count(1) if (name := f"{MANUAL}Blend {n}".removesuffix(" 1")) not in taken)
+        measured = [axis for axis in space.axes if axis.kind != "manual"]
+        is_trajectory = any(axis.kind == TRAJECTORY for axis in measured)
+        if is_trajectory and self.kind not in ("manual", TRAJECTORY):
+            raise api.BlendSpaceError("A trajectory says all about the travel. Remove it first, or add a manual axis.")
+        replaced = [axis.axis_name for axis in measured if self.kind == TRAJECTORY and not is_trajectory]
+        arc = {axis.kind: axis.value for axis in measured if axis.kind in ARC}
         api.add_axis(space, next(free) if self.kind == "manual" else self.kind)
+        for name in replaced:
+            api.remove_axis(space, name)
+        if replaced:
+            api.set_request(space, arc)
+            space.active_axis = len(space.axes) - len(NAMES)
+            self.tell(f"The trajectory says all about the travel, so it replaces {quoted(replaced)}.")
 
 
 class BLENDSPACE_OT_remove_axis(SpaceVerb):

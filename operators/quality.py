@@ -5,10 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
+from bpy.props import EnumProperty, StringProperty
 
 from ..blender_addon import api
 from ..blender_addon.checking import last_check
+from ..blender_addon.spaces.properties import SOLVER_ITEMS
+from ..core.quality.comparison import COLUMNS
+from ..core.space.axes import short
 from .base import SpaceVerb, show_progress, the_space
 
 
@@ -25,6 +28,43 @@ class BLENDSPACE_OT_check(SpaceVerb):
             if api.check(the_space(context), progress=show_progress)["passed"]
             else "The check failed."
         )
+
+
+class BLENDSPACE_OT_compare_solvers(SpaceVerb):
+    """Check the space, and try every solver on it. This trains a network, and so can take a minute"""
+
+    bl_idname = "blendspace.compare_solvers"
+    bl_label = "Compare Solvers"
+    bl_options = set()  # noqa: RUF012
+
+    def run(self, context: Any) -> None:
+        api.check(the_space(context), compare=True, progress=show_progress)
+        self.tell("Compared the solvers: lower is better. Point at one for all its figures, or click to use it.")
+
+
+def _compared(context: Any, solver: str) -> dict[str, Any]:
+    rows = (last_check(the_space(context)) or {}).get("solvers", [])
+    return next((row for row in rows if row["solver"] == solver), {})
+
+
+class BLENDSPACE_OT_use_solver(SpaceVerb):
+    bl_idname = "blendspace.use_solver"
+    bl_label = "Use Solver"
+    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+
+    solver: EnumProperty(items=SOLVER_ITEMS)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        row = _compared(context, properties.solver)
+        if not row or row["reason"]:
+            return row.get("reason", "Blend with this solver")
+        return "\n".join(f"{label}: {short(row[key])} {unit}".rstrip() for key, (label, unit) in COLUMNS.items())
+
+    def run(self, context: Any) -> None:
+        if reason := _compared(context, self.solver).get("reason"):
+            raise api.BlendSpaceError(reason)
+        the_space(context).solver = self.solver
 
 
 class BLENDSPACE_OT_check_report(SpaceVerb):
@@ -65,4 +105,10 @@ class BLENDSPACE_OT_go_to_worst(SpaceVerb):
         api.set_request(space, figures[self.figure]["at"])
 
 
-CLASSES = (BLENDSPACE_OT_check, BLENDSPACE_OT_check_report, BLENDSPACE_OT_go_to_worst)
+CLASSES = (
+    BLENDSPACE_OT_check,
+    BLENDSPACE_OT_compare_solvers,
+    BLENDSPACE_OT_use_solver,
+    BLENDSPACE_OT_check_report,
+    BLENDSPACE_OT_go_to_worst,
+)

@@ -1,5 +1,5 @@
 """The sidebar tab. Panels only draw."""
 
-from . import axes, bake, cleanup, cryengine, examples, faces, graph, main, options, quality
+from . import axes, bake, cleanup, cryengine, examples, faces, graph, main, members, model, options, quality, solver
 
-MODULES = (main, graph, examples, axes, faces, cleanup, quality, bake, cryengine, options)
+MODULES = (main, graph, members, examples, axes, faces, cleanup, quality, bake, cryengine, options, solver, model)

@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import UIList
 
 from ..blender_addon.spaces import cache
-from ..blender_addon.spaces.views import in_scene_units
+from ..blender_addon.spaces.views import axis_title, in_scene_units, listed_axes
 from .base import SpacePanel, value_text
 
 
@@ -16,12 +16,18 @@ class BLENDSPACE_UL_axes(UIList):
         self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
         split = layout.split(factor=0.45)
-        split.label(text=item.title, translate=False)
+        split.label(text=axis_title(item), icon="LOCKED" if item.locked else "NONE", translate=False)
         state = cache.peek(data)
-        if state.space and state.is_current:
+        if state.space and state.is_current and item.kind != "trajectory":
             axis, (low, high) = state.space.axes[index], state.space.ranges[index]
             text = f"{value_text(context.scene, axis, low, unit=False)} to {value_text(context.scene, axis, high)}"
             split.label(text=text, translate=False)
+
+    def filter_items(self, context: Any, data: Any, name: str) -> Any:
+        """A trajectory is one row."""
+        listed = listed_axes(data)
+        words = self.filter_name.casefold().strip("*")
+        return [self.bitflag_filter_item * (a in listed and words in axis_title(a).casefold()) for a in data.axes], []
 
 
 class BLENDSPACE_PT_axes(SpacePanel):
@@ -38,8 +44,15 @@ class BLENDSPACE_PT_axes(SpacePanel):
             return
         axis = space.axes[space.active_axis]
         layout.use_property_split = True
+        if axis.kind == "trajectory":
+            layout.prop(axis, "whole_locked")
+            return
         layout.prop(axis, "kind")
+        if space.members:
+            layout.prop(axis, "scale")
+            layout.prop(axis, "chooses")
         layout.prop(axis, "label" if axis.kind == "manual" else "window", slider=True)
+        layout.prop(axis, "locked")
         layout.prop(axis, "own_range")
         if axis.use_range:
             column = layout.column(align=True)

@@ -10,6 +10,7 @@ import bpy
 from bpy.types import Panel
 
 from ..blender_addon.selection import active_space
+from ..blender_addon.spaces import cache
 from ..core.space.axes import Axis, short
 
 
@@ -33,6 +34,22 @@ class SpacePanel(Sidebar):
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
         raise NotImplementedError
+
+    def draw_warnings(self, context: Any, layout: Any, space: Any) -> None:
+        if warnings := cache.peek(space).warnings:
+            header, body = layout.panel("blendspace_warnings", default_closed=True)
+            header.label(text=f"{len(warnings)} to Look At", icon="ERROR")
+            for warning in warnings if body else ():
+                message(context, body, warning, "DOT")
+
+
+class ExamplesPanel(SpacePanel):
+    """Hidden for a combined space, which has no examples of its own."""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        space: Any = active_space(context)
+        return space is not None and not space.members
 
 
 def message(context: Any, layout: Any, text: str, icon: str = "NONE") -> None:

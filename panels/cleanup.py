@@ -11,7 +11,7 @@ from ..blender_addon.selection import active_space
 from ..blender_addon.spaces import cache
 from ..core.errors import quoted
 from ..core.space.axes import short
-from .base import SpacePanel, message
+from .base import ExamplesPanel, SpacePanel, message
 
 _MOST_CONTACTS = 8
 
@@ -52,9 +52,10 @@ class BLENDSPACE_PT_cleanup(SpacePanel):
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
-        row = layout.row(align=True)
-        row.operator("blendspace.find_cycles", icon="FILE_REFRESH")
-        row.operator("blendspace.keep_best", text="Keep Few\u2026", icon="FILTER")
+        if not space.members:
+            row = layout.row(align=True)
+            row.operator("blendspace.find_cycles", icon="FILE_REFRESH")
+            row.operator("blendspace.keep_best", text="Keep Few\u2026", icon="FILTER")
         layout.use_property_split = True
         layout.prop(space, "foot_lock")
         layout.prop(space, "feet", placeholder="Detect")
@@ -67,7 +68,7 @@ class BLENDSPACE_PT_cleanup(SpacePanel):
             message(context, layout, f"The feet are {feet}." if feet else "No feet were found.", "INFO")
 
 
-class BLENDSPACE_PT_example_cleanup(SpacePanel):
+class BLENDSPACE_PT_example_cleanup(ExamplesPanel):
     bl_label = "Selected Example"
     bl_parent_id = "BLENDSPACE_PT_cleanup"
 
@@ -75,6 +76,9 @@ class BLENDSPACE_PT_example_cleanup(SpacePanel):
         if space.active_example >= len(space.examples):
             return
         example = space.examples[space.active_example]
+        if example.first:
+            message(context, layout, "An extrapolated example follows its two sources.", "INFO")
+            return
         column = layout.column(heading=example.name, heading_ctxt="Blend Spaces", align=True)
         for name in ("mirror", "close_loop", "travel_from_feet"):
             column.prop(example, name)

@@ -9,9 +9,10 @@ from bpy.types import Menu, UIList
 
 from ..blender_addon.actions.slots import object_slots
 from ..blender_addon.spaces import cache
-from ..blender_addon.spaces.recipe import example_names
+from ..blender_addon.spaces.recipe import example_names, parent_rows
 from ..blender_addon.spaces.views import in_scene_units
-from .base import SpacePanel, message, value_text
+from ..core.view.shown import shown_axes, shown_positions
+from .base import ExamplesPanel, SpacePanel, message, value_text
 
 
 class BLENDSPACE_UL_examples(UIList):
@@ -28,13 +29,15 @@ class BLENDSPACE_UL_examples(UIList):
         swatch.ui_units_x = 0.4
         swatch.prop(item, "shown_color", text="")
         row.separator(factor=0.6)
-        split = row.split(factor=0.6)
-        split.active = not item.mute
-        split.label(text=self.names[index], icon="NONE" if item.action else "ERROR", translate=False)
+        split = row.split(factor=0.99 if item.first else 0.6)  # An extrapolated one needs the room for its name.
+        split.active = not item.mute and not (item.first and self.state.is_current and index not in rows)
+        sign = "TRIA_UP" if item.first else "NONE" if item.action else "ERROR"
+        split.label(text=self.names[index], icon=sign, translate=False)
         values = split.row()
         values.alignment = "RIGHT"
-        if built and self.state.is_current and index in rows:
-            pairs = zip(built.axes, built.positions[rows.index(index)], strict=True)
+        if built and self.state.is_current and index in rows and not item.first:
+            position = shown_positions(built.axes, built.positions[[rows.index(index)]])[0]
+            pairs = zip(shown_axes(built.axes), position, strict=True)
             texts = [value_text(context.scene, axis, value, unit=False) for axis, value in pairs]
             values.label(text=", ".join(texts), translate=False)
         row.prop(item, "mute", text="", emboss=False, icon="CHECKBOX_DEHLT" if item.mute else "CHECKBOX_HLT")
@@ -48,11 +51,11 @@ class BLENDSPACE_UL_examples(UIList):
         return shown, [ranks.index(name) for name in names] if self.use_filter_sort_alpha else []
 
 
-class BLENDSPACE_PT_examples(SpacePanel):
+class BLENDSPACE_PT_examples(ExamplesPanel):
     bl_label = "Examples"
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
-        state = BLENDSPACE_UL_examples.state = cache.peek(space)
+        BLENDSPACE_UL_examples.state = cache.peek(space)
         BLENDSPACE_UL_examples.names = example_names(space)
         row = layout.row()
         row.template_list("BLENDSPACE_UL_examples", "", space, "examples", space, "picked_example", rows=5)
@@ -62,11 +65,9 @@ class BLENDSPACE_PT_examples(SpacePanel):
         buttons.separator()
         buttons.operator("blendspace.go_to_example", text="", icon="RESTRICT_SELECT_OFF")
         buttons.menu("BLENDSPACE_MT_examples", text="", icon="DOWNARROW_HLT")
-        if state.warnings:
-            header, body = layout.panel("blendspace_warnings", default_closed=True)
-            header.label(text=f"{len(state.warnings)} to Look At", icon="ERROR")
-            for warning in state.warnings if body else ():
-                message(context, body, warning, "DOT")
+        if space.active_example < len(space.examples) and space.examples[space.active_example].first:
+            layout.prop(space.examples[space.active_example], "weight")
+        self.draw_warnings(context, layout, space)
 
 
 class BLENDSPACE_PT_example(SpacePanel):
@@ -79,6 +80,11 @@ class BLENDSPACE_PT_example(SpacePanel):
             return
         example = space.examples[space.active_example]
         layout.use_property_split = True
+        if example.first:
+            names = example_names(space)
+            first, second = ("?" if row is None else names[row] for row in parent_rows(space)[space.active_example])
+            message(context, layout, f'Extrapolated from "{first}" at Weight 0 through "{second}" at 1.', "INFO")
+            return
         layout.prop(example, "action")
         if example.action and (example.slot or len(object_slots(example.action)) > 1):
             layout.prop(example, "slot")
@@ -88,6 +94,8 @@ class BLENDSPACE_PT_example(SpacePanel):
             column = layout.column(align=True)
             column.prop(example, "frame_start")
             column.prop(example, "frame_end")
+        if example.additive or space.layer == "ADDITIVE":
+            layout.prop(example, "additive")
         self.draw_positions(context, layout.column(), space, example)
 
     def draw_positions(self, context: Any, layout: Any, space: Any, example: Any) -> None:
@@ -95,6 +103,8 @@ class BLENDSPACE_PT_example(SpacePanel):
         known = state.space if state.is_current and space.active_example in state.rows else None
         layout.use_property_split = False
         for index, (axis, position) in enumerate(zip(space.axes, example.positions, strict=False)):
+            if axis.kind == "trajectory":
+                continue
             split = layout.split(factor=0.4)
             title = split.row()
             title.alignment = "RIGHT"
@@ -107,6 +117,8 @@ class BLENDSPACE_PT_example(SpacePanel):
                 row.label(text=value_text(context.scene, known.axes[index], value), translate=False)
             if axis.kind != "manual":
                 row.prop(position, "by_hand", text="", icon="GREASEPENCIL")
+        if any(a.kind == "trajectory" and p.use_manual for a, p in zip(space.axes, example.positions, strict=False)):
+            layout.operator("blendspace.restore_examples", icon="LOOP_BACK")
 
 
 class BLENDSPACE_PT_notes(SpacePanel):
@@ -138,6 +150,8 @@ class BLENDSPACE_MT_examples(Menu):
         layout.separator()
         layout.menu("BLENDSPACE_MT_select")
         layout.operator("blendspace.duplicate_examples", text="Duplicate at Another Speed\u2026", icon="DUPLICATE")
+        layout.operator("blendspace.add_extrapolated", icon="TRIA_UP")
+        layout.operator("blendspace.fill_gaps", icon="FULLSCREEN_ENTER")
         layout.operator("blendspace.restore_examples", icon="LOOP_BACK")
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from ..blender_addon.overlay.state import model_of
 from ..blender_addon.spaces import cache
 from ..core.faces.shapes import MAX_DIMS, SHAPES
-from .base import SpacePanel, message
+from .base import ExamplesPanel, message
 
 _MOST_PROBLEMS = 6
 
 
-class BLENDSPACE_PT_faces(SpacePanel):
+class BLENDSPACE_PT_faces(ExamplesPanel):
     bl_label = "Faces"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
@@ -26,10 +26,10 @@ class BLENDSPACE_PT_faces(SpacePanel):
         model = model_of(space, context.scene, cache.peek(space))
         if model is None:
             return
-        if model.mesh.dims > MAX_DIMS:
+        if len(space.axes) > MAX_DIMS:
             message(context, layout, f"Faces need {MAX_DIMS} axes or fewer.", "INFO")
         elif not model.faces:
-            message(context, layout, "Faces note which examples belong together. The blend does not need them.", "INFO")
+            message(context, layout, "Faces say which examples may blend. Only the Faces solver needs them.", "INFO")
         else:
             counts = Counter(SHAPES[model.mesh.dims, len(face)].name for face in model.usable_faces)
             plurals = (

@@ -9,6 +9,7 @@ from bpy.types import Menu, Panel
 from ..blender_addon.overlay.placement import graph_settings
 from ..blender_addon.selection import active_space
 from ..blender_addon.spaces.annotation import tags_of
+from ..blender_addon.spaces.views import trajectory_parts
 from .base import SpacePanel, message
 
 
@@ -19,10 +20,11 @@ def _draw_view(layout: Any, space: Any) -> None:
         column = layout.column(align=True)
         column.prop(view, "across")
         column.prop(view, "up")
-    if any(axis.kind == "travel_angle" for axis in space.axes):
+    if any(axis.kind in ("travel_angle", "trajectory") for axis in space.axes):
         layout.prop(view, "use_polar")
     layout.prop(view, "heat_map")
-    layout.prop(view, "grid")
+    if not trajectory_parts(space):
+        layout.prop(view, "grid")
     column = layout.column(heading="Show", align=True)
     for name in ("names", "weights", "hull", "faces", "problems", "path"):
         column.prop(view, f"show_{name}")
@@ -40,7 +42,8 @@ class BLENDSPACE_PT_graph(SpacePanel):
             message(context, layout, "This viewport's overlays are off, and the graph is one of them.", "INFO")
         elif not context.space_data.show_gizmo:
             message(context, layout, "Turn this viewport's gizmos on to drag in the graph.", "INFO")
-        layout.row().prop(graph_settings(context), "mode", expand=True)
+        if not space.members:
+            layout.row().prop(graph_settings(context), "mode", expand=True)
         _draw_view(layout, space)
 
 
@@ -94,8 +97,13 @@ class BLENDSPACE_MT_context(_OverGraph, Menu):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
+        if active_space(context).members:  # type: ignore[union-attr]
+            layout.operator("blendspace.key_request", icon="KEY_HLT")
+            return
         layout.operator("blendspace.place_example", text="Add Action Here\u2026", icon="ADD")
         layout.operator("blendspace.duplicate_examples", text="Duplicate at Another Speed\u2026", icon="DUPLICATE")
+        layout.operator("blendspace.add_extrapolated", icon="TRIA_UP")
+        layout.operator("blendspace.fill_gaps", icon="FULLSCREEN_ENTER")
         layout.operator("blendspace.restore_examples", icon="LOOP_BACK")
         layout.operator("blendspace.mute_examples")
         layout.separator()

@@ -5,24 +5,41 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from bpy.types import UIList
+from bpy.types import Menu, UIList
 
-from ..blender_addon.preview import shown_blend
-from ..blender_addon.selection import active_rig
+from ..blender_addon.overlay.editor import blend_now
+from ..blender_addon.selection import active_rig, active_space
 from ..blender_addon.spaces import cache
 from ..blender_addon.spaces.properties import settings
 from ..blender_addon.spaces.recipe import check_version
 from ..blender_addon.spaces.request_keys import request_curves
-from ..blender_addon.spaces.views import in_scene_units
+from ..blender_addon.spaces.views import arc_view, axis_title, in_scene_units, listed_axes, trajectory_parts
+from ..core.analysis.trajectory import ARC
 from ..core.errors import BlendSpaceError
+from ..core.space.axes import KINDS
+from ..core.view.shown import on_shown_axes, percent, shown_axes
 from .base import Sidebar, SpacePanel, message, value_text
+from .solver import draw_training
+
+_TURN = "Turn \u00b0/s"  # Blender has no such unit to show in the field.
 
 
 class BLENDSPACE_UL_spaces(UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
-        layout.prop(item, "name", text="", emboss=False, icon="FILE_REFRESH" if item.loop else "FORWARD")
+        sign = "LINKED" if item.members else "FILE_REFRESH" if item.loop and not item.idle_to_move else "FORWARD"
+        layout.prop(item, "name", text="", emboss=False, icon=sign)
+
+
+class BLENDSPACE_MT_spaces(Menu):
+    bl_label = "Space Specials"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator_menu_enum("blendspace.add_preset", "preset", icon="PRESET")
+        layout.operator("blendspace.combine", text="Combine Spaces\u2026", icon="LINKED")
 
 
 class BLENDSPACE_PT_spaces(Sidebar):
@@ -46,6 +63,7 @@ class BLENDSPACE_PT_spaces(Sidebar):
             row = layout.row()
             row.scale_y = 1.4
             row.operator("blendspace.new_space", icon="ADD")
+            layout.operator_menu_enum("blendspace.add_preset", "preset", icon="PRESET")
             layout.operator("blendspace.import_clips", icon="IMPORT")
             layout.operator("blendspace.add_demo", icon="OUTLINER_OB_ARMATURE")
             return
@@ -54,6 +72,7 @@ class BLENDSPACE_PT_spaces(Sidebar):
         buttons = row.column(align=True)
         buttons.operator("blendspace.new_space", text="", icon="ADD")
         buttons.operator("blendspace.remove_space", text="", icon="REMOVE")
+        buttons.menu("BLENDSPACE_MT_spaces", text="", icon="DOWNARROW_HLT")
 
 
 class BLENDSPACE_PT_request(SpacePanel):
@@ -73,14 +92,21 @@ class BLENDSPACE_PT_request(SpacePanel):
         spot.prop(stored, "preview_in_place")
 
         column = layout.column(align=True)
-        for axis in space.axes:
+        for name in ARC if trajectory_parts(space) else ():
             split = column.split(factor=0.64, align=True)
-            title = "Turn \u00b0/s" if axis.kind == "turn_rate" else axis.title
+            split.prop(
+                space, f"arc_{name}_slider", text=_TURN if name == "turn_rate" else KINDS[name].label, slider=True
+            )
+            split.prop(space, arc_view(name), text="")
+        for axis in (axis for axis in space.axes if axis.kind != "trajectory"):
+            split = column.split(factor=0.64, align=True)
+            title = _TURN if axis.kind == "turn_rate" else axis.title
             split.prop(axis, "slider", text=title, slider=True, translate=False)
             split.prop(axis, in_scene_units(axis, "value"), text="")
         if request_curves(space):
             message(context, layout, f'Keyed in "{space.id_data.animation_data.action.name}"', "KEYFRAME_HLT")
 
+        draw_training(context, layout, space)
         state = cache.peek(space)
         if state.error:
             box = layout.box()
@@ -93,20 +119,42 @@ class BLENDSPACE_PT_request(SpacePanel):
 
     def draw_result(self, context: Any, box: Any, space: Any, built: Any) -> None:
         try:
-            blend = shown_blend(space, built)
+            blend = on_shown_axes(built.axes, blend_now(space, built, context.scene))
         except BlendSpaceError as error:
             message(context, box, str(error), "ERROR")
             return
-        values = [value_text(context.scene, *pair) for pair in zip(built.axes, blend.measured, strict=True)]
+        values = [value_text(context.scene, *pair) for pair in zip(shown_axes(built.axes), blend.measured, strict=True)]
         length = f"{blend.frames} frames" if blend.frames else "a pose"
         message(context, box, ", ".join([*values, length]), "ERROR" if blend.warnings else "CHECKMARK")
         if blend.warnings:
             message(context, box, blend.warnings[0], "BLANK1")
-        heaviest = np.argsort(-blend.weights)[: np.count_nonzero(blend.weights >= 0.005)]
-        mix = [f"{built.tracks[index].name} {blend.weights[index]:.0%}" for index in heaviest[:2]]
+        heaviest = np.argsort(-np.abs(blend.weights))[: np.count_nonzero(np.abs(blend.weights) >= 0.005)]
+        mix = [f"{built.tracks[index].name} {percent(blend.weights[index])}" for index in heaviest[:2]]
         row = box.row()
         row.active = False
         row.label(text=", ".join(mix + ["\u2026"] * (len(heaviest) > 2)), translate=False)
+
+
+class BLENDSPACE_PT_trajectory(SpacePanel):
+    bl_label = "Trajectory Values"
+    bl_parent_id = "BLENDSPACE_PT_request"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and bool(trajectory_parts(active_space(context)))
+
+    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+        parts = trajectory_parts(space)
+        for first, moment in zip((0, 4, 8), ("1/3", "2/3", "1"), strict=True):
+            column = layout.column(align=True)
+            column.label(text=f"In {moment} s: forward, left")
+            for title, start in (("Place", first), ("Facing", first + 2)):
+                split = column.split(factor=0.26, align=True)
+                split.label(text=title)
+                row = split.row(align=True)
+                for axis in parts[start : start + 2]:
+                    row.prop(axis, in_scene_units(axis, "value"), text="")
 
 
 class BLENDSPACE_PT_smoothing(SpacePanel):
@@ -117,8 +165,15 @@ class BLENDSPACE_PT_smoothing(SpacePanel):
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
         layout.use_property_split = True
         column = layout.column(align=True)
-        for axis in space.axes:
-            column.prop(axis, "smoothing", text=axis.title, translate=False)
+        for axis in listed_axes(space):
+            column.prop(axis, "whole_smoothing", text=axis_title(axis), translate=False)
 
 
-CLASSES = (BLENDSPACE_UL_spaces, BLENDSPACE_PT_spaces, BLENDSPACE_PT_request, BLENDSPACE_PT_smoothing)
+CLASSES = (
+    BLENDSPACE_UL_spaces,
+    BLENDSPACE_MT_spaces,
+    BLENDSPACE_PT_spaces,
+    BLENDSPACE_PT_request,
+    BLENDSPACE_PT_trajectory,
+    BLENDSPACE_PT_smoothing,
+)

@@ -14,8 +14,12 @@ class BLENDSPACE_PT_options(SpacePanel):
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
         layout.use_property_split = True
-        layout.prop(space, "loop")
-        layout.prop(space, "solver")
+        column = layout.column(align=True)
+        row = column.row()
+        row.active = not space.idle_to_move
+        row.prop(space, "loop")
+        if space.idle_to_move or not space.loop:
+            column.prop(space, "idle_to_move")
         layout.prop(space, "root", icon="BONE_DATA", placeholder="Detect")
         layout.prop(space, "forward")
         built = cache.peek(space).space

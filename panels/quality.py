@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..blender_addon.checking import last_check
+from ..blender_addon.spaces.properties import SOLVER_ITEMS
 from ..core.space.axes import short
 from .base import SpacePanel, message
 
@@ -17,9 +18,13 @@ class BLENDSPACE_PT_quality(SpacePanel):
         row = layout.row(align=True)
         row.operator("blendspace.check", icon="VIEWZOOM")
         row.operator("blendspace.check_report", text="Report\u2026", icon="URL")
+        if not space.members:
+            layout.operator("blendspace.compare_solvers", icon="SORTSIZE")
         result = last_check(space)
         if result is None:
             return
+        if "solvers" in result:
+            self.draw_solvers(layout.box().column(align=True), result["solvers"])
         column = layout.column(align=True)
         for name, figure in result["figures"].items():
             split = column.split(factor=0.65, align=True)
@@ -29,6 +34,24 @@ class BLENDSPACE_PT_quality(SpacePanel):
             split.operator("blendspace.go_to_worst", text=worst, translate=False).figure = name
         for line in result["advice"]:
             message(context, layout, line, "LIGHT")
+
+    def draw_solvers(self, layout: Any, rows: list[dict[str, Any]]) -> None:
+        labels = {name: label for name, label, *_ in SOLVER_ITEMS}
+        split = layout.split(factor=0.42, align=True)
+        split.label(text="Solver")
+        cells = split.row(align=True)
+        for title in ("Err %", "Steep", "Clips"):
+            cells.label(text=title)
+        for row in rows:
+            split = layout.split(factor=0.42, align=True)
+            split.active = not row["reason"]
+            name = labels[row["solver"]]
+            button = split.operator("blendspace.use_solver", text=name, depress=row["current"], emboss=row["current"])
+            button.solver = row["solver"]
+            cells = split.row(align=True)
+            places = {"error": 2, "steepness": 1, "clips": 1}
+            for text in ["Does not apply"] if row["reason"] else [f"{row[key]:.{n}f}" for key, n in places.items()]:
+                cells.label(text=text)
 
 
 CLASSES = (BLENDSPACE_PT_quality,)

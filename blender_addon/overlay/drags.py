@@ -7,8 +7,10 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...core.space.spec import MAX_EXTRAPOLATION
 from ...core.view.canvas import Box
 from ...core.view.graph import Hit
+from ...core.view.shown import from_shown, has_trajectory
 from .. import preview
 from ..spaces import annotation, cache, editing, request_keys
 from . import placement, state
@@ -62,6 +64,8 @@ class Button(Drag):
             bpy.ops.wm.call_panel(name=_MENUS[name], keep_open=name != "heat")
         elif name == "close":
             placement.graph_settings(context).show = False
+        elif name == "EDIT" and space.members:
+            self.notice = f'"{space.name}" is combined from other spaces. Edit the examples in its members.'
         else:
             placement.graph_settings(context).mode = name
         return ""
@@ -102,9 +106,10 @@ class Scrub(Drag):
         self.anchor = handle if grabbed or self.extend else self.start
         self.hit, clicked = Hit("request"), self.hit
         if clicked.part == "example" and not self.extend:
-            mark = self.graph.model.marks[clicked.index]
-            annotation.select(space, [mark.row], mark.row)
-            self._ask(context, space, np.array(mark.position))
+            model, mark = self.graph.model, self.graph.model.marks[clicked.index]
+            annotation.select(space, [mark.row], clicked.index if space.members else mark.row)
+            exact = model.space.positions[clicked.index] if clicked.index < model.count else None
+            self._ask(context, space, np.array(mark.position), exact)
         elif not grabbed and not self.extend:
             self._ask(context, space, self.graph.chart.position(self.start, self.request, inside=True))
         else:
@@ -116,7 +121,8 @@ class Scrub(Drag):
     def finish(self, context: Any, space: Any) -> str:
         preview.let_go()
         values = [axis.value for axis in space.axes]
-        shown = self.graph.model.plane.indices
+        model = self.graph.model
+        shown = [i for i, axis in enumerate(model.space.axes) if axis.is_trajectory] or model.plane.indices
         moved = [index for index, value in enumerate(values) if index in shown or value != self.before[index]]
         axes = request_keys.auto_keyed(space, moved, context.scene)
         if axes:
@@ -128,9 +134,11 @@ class Scrub(Drag):
         preview.hold(space, self.before)
         preview.let_go()
 
-    def _ask(self, context: Any, space: Any, position: np.ndarray) -> None:
-        self.request = position
-        values = (position / [axis.kind.in_core for axis in self.graph.model.space.axes]).tolist()
+    def _ask(self, context: Any, space: Any, position: np.ndarray, exact: np.ndarray | None = None) -> None:
+        """`position` is on the shown axes. `exact` is on the space's own, where a trajectory need not be an arc."""
+        self.request, axes = position, self.graph.model.space.axes
+        query = from_shown(axes, position) if exact is None else exact
+        values = (query / [axis.kind.in_core for axis in axes]).tolist()
         preview.hold(space, values)
         if context.screen.is_animation_playing:
             self.recorded[context.scene.frame_current] = values
@@ -147,6 +155,7 @@ class MoveExamples(Drag):
         rows = self.before[0] if self.extend or self.mark.selected else []
         annotation.select(editor.space, {*rows, self.mark.row}, self.mark.row)
         self.marks = [mark for mark in self.graph.model.marks if mark.row in {*rows, self.mark.row}]
+        self.marks = [mark for mark in self.marks if mark.kind != "extrapolated"]  # They follow their sources.
 
     def move(self, context: Any, space: Any, event: Any) -> None:
         chart, start = self.graph.chart, np.array(self.mark.position)
@@ -167,15 +176,41 @@ class MoveExamples(Drag):
             rows = set(self.before[0]) ^ {self.mark.row} if self.extend else {self.mark.row}
             annotation.select(space, rows)
             return "Select Example"
-        axes = self.graph.model.space.axes
-        for mark in self.marks:
-            pairs = zip(axes, state.pointer.moved[mark.row], mark.position, strict=True)
-            editing.set_position(space, mark.row, {a.name: new / a.kind.in_core for a, new, old in pairs if new != old})
+        self.store(space)
         cache.compiled(space)  # Now, so that the example is not seen to go back for a moment.
         return "Move Example"
 
+    def store(self, space: Any) -> None:
+        model = self.graph.model
+        for mark in self.marks:
+            rows = list(zip(model.axes, state.pointer.moved[mark.row], mark.position, strict=True))
+            # A trajectory is placed as a whole.
+            whole = has_trajectory(model.space.axes) and any(new != old for a, new, old in rows if not a.is_manual)
+            moved = {a.name: new / a.kind.in_core for a, new, old in rows if new != old or (whole and not a.is_manual)}
+            editing.set_position(space, mark.row, moved)
+
     def cancel(self, context: Any, space: Any) -> None:
         annotation.select(space, *self.before)
+
+
+class Extrapolate(MoveExamples):
+    """Slides an extrapolated example along the line through its sources, which changes its Weight."""
+
+    hints = _PRECISE
+
+    def move(self, context: Any, space: Any, event: Any) -> None:
+        chart, stored = self.graph.chart, space.examples[self.mark.row].weight
+        step = 0.1 if event.ctrl else 0.01
+        weights = np.round(np.arange(round((stored - 3) / step), round((stored + 3) / step)) * step, 2)
+        weights = weights[np.abs(weights) <= MAX_EXTRAPOLATION]
+        line = self.graph.model.line_of(self.hit.index, weights)
+        away = np.linalg.norm(chart.pixels(line) - chart.pixels(np.array(self.mark.position)) - self.offset, axis=1)
+        # Where the line points out of the graph's plane, every weight is as near.
+        best = int((away + 1e-3 * np.abs(weights - stored)).argmin())
+        self.weight, state.pointer.moved = float(weights[best]), {self.mark.row: tuple(line[best].tolist())}
+
+    def store(self, space: Any) -> None:
+        space.examples[self.mark.row].weight = self.weight
 
 
 class Restore(Drag):
@@ -220,4 +255,6 @@ def drag_for(hit: Hit, editor: Editor) -> type[Drag]:
         return Drag
     if not editor.editing or hit.part == "request":
         return Scrub
+    if hit.part == "example" and hit.index in editor.graph.model.sources:
+        return Extrapolate
     return {"example": MoveExamples, "ghost": Restore}.get(hit.part, Select)

@@ -16,14 +16,16 @@ from ...core.view import frame, live, stage
 from ...core.view.canvas import Box, Canvas, Text, faded
 from ...core.view.labels import place_labels
 from ...core.view.model import Model
+from ...core.view.shown import has_trajectory, on_shown_axes, percent
 from ...core.view.style import Style
+from ...core.view.trajectories import trajectory_shapes
 from .. import preview
 from ..actions.rig import metres_per_unit
 from ..preferences import current_style
 from ..spaces import cache
 from ..spaces.properties import settings
 from . import painting, placement, state
-from .editor import Editor, editor_in, shown_space
+from .editor import Editor, blend_now, editor_in, shown_space
 
 _PATH_SECONDS = 2.0
 _handles: list[Any] = []
@@ -37,7 +39,7 @@ def _stage(model: Model, size: float, figure_size: float, style: Style) -> stage
 
 def _blend(space: Any, built: BlendSpace) -> Blend | None:
     try:
-        return preview.shown_blend(space, built)
+        return on_shown_axes(built.axes, blend_now(space, built, bpy.context.scene))
     except BlendSpaceError:  # The panel shows it.
         return None
 
@@ -57,7 +59,10 @@ def _draw_scene() -> None:
     head = preview.playhead(space.id_data)
     if head and space.view.show_path:
         path = head.ahead(now, settings(space.id_data).preview_in_place, _PATH_SECONDS)
-        shapes = stage.path_shapes(path, head.space.spec.fps, head.space.skeleton.size, style)
+        if has_trajectory(head.space.axes):
+            shapes = trajectory_shapes(head.space, head.blend, path[0], style)
+        else:
+            shapes = stage.path_shapes(path, head.space.spec.fps, head.space.skeleton.size, style)
         painting.paint_shapes(shapes, units, 2.5 * style.scale)
     if staged := _staged(context, space, style):
         shown, blend = staged
@@ -97,7 +102,7 @@ def _draw_graph(context: Any, editor: Editor, blend: Blend) -> None:
     live.draw_footer(top, graph, editor.request, blend)
     sliced = [f"{scale.axis.label.lower()} {scale.text(editor.request[scale.index])}" for scale in graph.model.hidden]
     title = f"At {', '.join(sliced)}" if sliced else editor.space.name
-    frame.draw_header(top, graph.frame, style, title, placement.graph_settings(context).mode, hit.part if hit else "")
+    frame.draw_header(top, graph.frame, style, title, "EDIT" if editor.editing else "SCRUB", hit.part if hit else "")
     if here and pointer.lasso:
         top.box(pointer.lasso, faded(style.text, 0.08), 0, style.dim)
     if hit and (lines := live.describe_hit(graph, hit, blend, editor.editing)):
@@ -111,11 +116,12 @@ def _stage_names(context: Any, shown: stage.Stage, blend: Blend, covered: Box) -
     """Name the axes, and the figures that are selected or in the blend: the rest would be a thicket."""
     style, marks, region = shown.style, shown.model.marks, context.region
     labels = [(text, point, style.dim) for text, point in shown.labels]
-    for index in np.argsort(-blend.weights).tolist():
-        weight = blend.weights[index]
-        if weight >= 0.05 or marks[index].selected:
+    amounts = shown.model.amounts(blend)
+    for index in np.argsort(-np.abs(amounts)).tolist():
+        weight = amounts[index]
+        if abs(weight) >= 0.05 or marks[index].selected:
             color = style.active if marks[index].selected else faded(np.add(marks[index].color, 1) / 2, 1.0)
-            labels.append((f"{marks[index].name}: {weight:.0%}", shown.feet[index], color))
+            labels.append((f"{marks[index].name}: {percent(weight)}", shown.feet[index], color))
     world = np.array([point for _, point, _ in labels]) / metres_per_unit(context.scene)
     clip = np.column_stack([world, np.ones(len(world))]) @ np.array(context.region_data.perspective_matrix).T
     ahead = np.flatnonzero(clip[:, 3] > 1e-6)

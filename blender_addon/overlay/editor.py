@@ -7,7 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ...core.space.playhead import Playhead
+from ...core.space.space import Blend, BlendSpace
 from ...core.view.graph import Graph
+from ...core.view.shown import at_phase, to_shown
+from .. import preview
 from ..preferences import current_style
 from ..selection import active_space
 from ..spaces import cache
@@ -18,7 +22,7 @@ from . import placement, state
 class Editor:
     space: Any  # Blender's data: look the editor up again instead of keeping it
     graph: Graph
-    request: np.ndarray  # (axes,) in core units
+    request: np.ndarray  # on the shown axes, in core units
     editing: bool
     is_current: bool  # whether the graph's rows are those of the saved list
 
@@ -29,6 +33,16 @@ def shown_space(context: Any) -> Any:
     return space if space and space.id_data.mode != "EDIT" else None
 
 
+def blend_now(space: Any, built: BlendSpace, scene: Any) -> Blend:
+    """Return the blend on show, with the weights of the scene's frame."""
+    blend = preview.shown_blend(space, built)
+    if not built.spec.method.dynamic:
+        return blend
+    head = preview.playhead(space.id_data)
+    head = head if head and head.blend is blend else Playhead(built, blend)
+    return at_phase(blend, head.phase(scene.frame_current_final))
+
+
 def editor_in(context: Any) -> Editor | None:
     space = shown_space(context) if placement.has_graph(context) else None
     if space is None:
@@ -37,6 +51,6 @@ def editor_in(context: Any) -> Editor | None:
     model, box = state.model_of(space, context.scene, compiled), placement.graph_box(context, style.scale)
     if model is None or box is None:
         return None
-    request = np.nan_to_num(cache.requested(space, model.space))
-    editing = placement.graph_settings(context).mode == "EDIT"
+    request = to_shown(model.space.axes, np.nan_to_num(cache.requested(space, model.space)))
+    editing = placement.graph_settings(context).mode == "EDIT" and not model.space.spec.members
     return Editor(space, state.graph_of(model, box, style, request), request, editing, compiled.is_current)

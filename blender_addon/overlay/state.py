@@ -15,10 +15,11 @@ from bpy.app.handlers import persistent
 
 from ...core.view import heat, reach
 from ...core.view.canvas import Box
-from ...core.view.chart import Plane, make_scales
+from ...core.view.chart import make_scales
 from ...core.view.graph import Graph, Hit
 from ...core.view.model import Mark, Model
-from ...core.view.style import Style
+from ...core.view.shown import has_trajectory, shown_axes, shown_plane, shown_positions, shown_ranges
+from ...core.view.style import Style, example_color
 from ..exporting import default_grid
 from ..spaces import cache
 from ..spaces.annotation import colors_of, tags_of
@@ -67,20 +68,22 @@ def model_of(space: Any, scene: Any, state: cache.State) -> Model | None:
     marks = _marks(space, state)
     # The scales stand still while an example is dragged.
     settled = np.array([position for mark in marks for position in (mark.position, mark.extracted)])
-    scales = make_scales(built.axes, built.ranges, settled, scene.unit_settings.system == "IMPERIAL")
+    scales = make_scales(shown_axes(built.axes), shown_ranges(built), settled, scene.unit_settings.system == "IMPERIAL")
     grids = {"NONE": (), "EXPORT": default_grid(len(built.axes)), "BAKE": [axis.grid_points for axis in space.axes]}
-    faces = tuple(compiled_faces(face_rows(space), state.rows))
+    arcs = has_trajectory(built.axes)  # Grids and faces are on a space's own axes, which the graph then does not show.
+    faces = () if arcs else tuple(compiled_faces(face_rows(space), state.rows))
+    rows = range(len(marks)) if space.members else [mark.row for mark in marks]
     shows = {name for name in _SHOWS if getattr(view, f"show_{name}")}
     if pointer.moved and len(faces) > _FACES_SURVEYED_LIVE:
         shows.discard("problems")
     model = Model(
         space=built,
         scales=tuple(scales),
-        plane=Plane.of(scales, view.axis_x, view.axis_y, view.use_polar),
+        plane=shown_plane(built, scales, view.axis_x, view.axis_y, view.use_polar),
         marks=tuple(replace(m, position=pointer.moved[m.row]) if m.row in pointer.moved else m for m in marks),
-        active=next((index for index, mark in enumerate(marks) if mark.row == space.active_example), None),
+        active=rows.index(space.active_example) if space.active_example in rows else None,
         faces=faces,
-        grid=tuple(grids[view.grid]),
+        grid=() if arcs else tuple(grids[view.grid]),
         grid_is_closed=view.grid == "EXPORT",
         heat_map=view.heat_map or "NONE",
         shows=frozenset(shows),
@@ -130,16 +133,29 @@ def _marks(space: Any, state: cache.State) -> list[Mark]:
     built: Any = state.space
     names, axes = example_names(space), tuple(axis.name for axis in built.axes)
     extracted = np.where([axis.is_manual for axis in built.axes], built.positions, built.extracted)
-    for row, position, measured in zip(state.rows, built.positions.tolist(), extracted.tolist(), strict=True):
-        _kept.last_seen[_kept.owner, axes, names[row]] = tuple(position), tuple(measured)
+    shown = (map(tuple, shown_positions(built.axes, points).tolist()) for points in (built.positions, extracted))
+    places: list[Any] = list(zip(*shown, strict=True))
+    if space.members:
+        hues: dict[int, int] = {}
+        return [
+            Mark(-1, e.name, place[0], place[1], color, _kind(e.playback_scale, e.extrapolation))
+            for e, place in zip(built.spec.examples, places, strict=True)
+            for color in [example_color(hues.setdefault(id(e.clip), len(hues)), e.playback_scale)]
+        ]
+    for row, place in zip(state.rows, places, strict=True):
+        _kept.last_seen[_kept.owner, axes, names[row]] = place
     marks, colors = [], colors_of(space)
     for row in (*state.rows, *sorted(set(range(len(names))) - set(state.rows))):
         example, seen = space.examples[row], _kept.last_seen.get((_kept.owner, axes, names[row]))
         if seen:
-            kind = "real" if example.playback_scale == 1 else "scaled"
+            kind = _kind(example.playback_scale, example.first)
             color, tags = colors[row], tuple(tags_of(example))
             marks.append(Mark(row, names[row], *seen, color, kind, example.select, example.note, tags))
     return marks
+
+
+def _kind(playback_scale: float, extrapolated: object) -> str:
+    return "extrapolated" if extrapolated else "real" if playback_scale == 1 else "scaled"
 
 
 @persistent

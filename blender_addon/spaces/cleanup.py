@@ -15,7 +15,7 @@ from . import cache
 from .annotation import duplicate_example
 from .editing import add_example, compiled_example, editable_rig, example_row
 from .properties import BlendSpaceSettings, edited
-from .recipe import read_recipe
+from .recipe import example_names, read_recipe
 
 
 def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> dict[str, Any]:
@@ -24,8 +24,9 @@ def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> 
     Return the number of `strides` found, and `warnings`. The actions are not changed.
     """
     rig = editable_rig(space)
+    _check_own_examples(space)
     recipe = read_recipe(space)
-    entries = [entry for entry in recipe.entries if not entry.options["close_loop"]]
+    entries = [e for e in recipe.entries if not e.options["close_loop"] and "extrapolation" not in e.options]
     if not entries:
         return {"strides": 0, "warnings": []}
     sources = [Source(space.examples[entry.row].action, entry.clip.frames, entry.clip.slot) for entry in entries]
@@ -56,11 +57,15 @@ def add_mirror(space: BlendSpaceSettings, example: str | int) -> None:
     copy = duplicate_example(space, row, space.examples[row].playback_scale)
     copy.mirror = not copy.mirror
     for axis, position in zip(space.axes, copy.positions, strict=False):
-        position.value *= -1 if axis.kind in SIDED else 1
+        position.value *= -1 if axis.axis_name in SIDED else 1
 
 
 def suggest_examples(space: BlendSpaceSettings, count: int, *, mute_others: bool = False) -> list[str]:
-    """Return the names of the `count` examples that cover the space's range best."""
+    """Return the names of the `count` examples that cover the space's range best.
+
+    Extrapolated ones are not counted: they stay for as long as both their sources do.
+    """
+    _check_own_examples(space)
     if count < 1:
         raise BlendSpaceError(f"Cannot keep {count} examples. Keep at least 1.")
     built = cache.compiled(space)
@@ -68,13 +73,13 @@ def suggest_examples(space: BlendSpaceSettings, count: int, *, mute_others: bool
     if mute_others:
         editable_rig(space)
         for index, row in enumerate(rows):
-            space.examples[row].mute = index not in best
+            space.examples[row].mute = index not in best and not space.examples[row].first
     return [built.tracks[index].name for index in best]
 
 
 def contacts(space: BlendSpaceSettings, example: str | int) -> dict[str, list[tuple[float, float]]]:
     """Return, by foot, the frames of the example's action at which it lands and leaves, before any mirroring."""
-    built, index = compiled_example(space, example, "contacts")
+    built, index = compiled_example(space, _real_row(space, example), "contacts")
     return built.contacts(index)
 
 
@@ -105,7 +110,7 @@ def set_contacts(
 def add_marker(space: BlendSpaceSettings, example: str | int, name: str, frame: float) -> None:
     """Mark a moment to keep in step. It counts once every example has a marker of that name."""
     editable_rig(space)
-    stored, at = space.examples[example_row(space, example)], finite(frame, "A marker's frame")
+    stored, at = space.examples[_real_row(space, example)], finite(frame, "A marker's frame")
     marker = stored.markers.add()
     marker.name, marker.frame, marker.frame_end = name, at, at
     stored.active_marker = len(stored.markers) - 1
@@ -118,3 +123,16 @@ def remove_marker(space: BlendSpaceSettings, example: str | int) -> None:
     stored.markers.remove(stored.active_marker)
     stored.active_marker = max(0, min(stored.active_marker, len(stored.markers) - 1))
     edited(space)
+
+
+def _check_own_examples(space: Any) -> None:
+    if space.members:
+        raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Do this in its members instead.')
+
+
+def _real_row(space: BlendSpaceSettings, example: str | int) -> int:
+    row = example_row(space, example)
+    if space.examples[row].first:
+        name = example_names(space)[row]
+        raise BlendSpaceError(f'"{name}" is extrapolated, and follows its two sources. Edit one of those instead.')
+    return row

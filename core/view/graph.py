@@ -68,6 +68,7 @@ class Graph:
         if "faces" in model.shows:
             self._draw_faces()
         self._draw_problems()
+        self._draw_tethers()
         self._draw_marks()
         self._draw_labels()
 
@@ -147,11 +148,18 @@ class Graph:
     def _draw_curves(self, weights: np.ndarray) -> None:
         """Draw (columns, examples) weights above a lone straight axis."""
         floor, top = self.chart.box.centre[1] + 10 * self.style.scale, self.frame.well.top - 5 * self.style.scale
+        # An extrapolated blend has weights below 0 and above 1.
+        lowest, highest = min(weights.min(), 0), max(weights.max(), 1)
+        unit = (top - floor) / (highest - lowest)
+        floor -= lowest * unit
+        if lowest < -0.005:
+            ends = np.array([[self.chart.box.left, floor], [self.chart.box.right, floor]])
+            self.back.path(ends, self.style.scale, faded(self.style.text, 0.3))
         across = np.linspace(self.chart.box.left, self.chart.box.right, len(weights))
         for weight, color in zip(weights.T, self.model.colors, strict=False):
-            curve = np.column_stack([across, floor + weight * (top - floor)])
+            curve = np.column_stack([across, floor + weight * unit])
             self.back.sheets(np.stack([curve * (1, 0) + (0, floor), curve], axis=1)[None], faded(color, 0.13))
-            lifted = np.maximum(weight[:-1], weight[1:]) > 0.005
+            lifted = np.maximum(abs(weight[:-1]), abs(weight[1:])) > 0.005
             self.back.lines(curve[:-1][lifted], curve[1:][lifted], self.style.scale, faded(color, 0.6))
 
     def _draw_grid(self) -> None:
@@ -187,6 +195,13 @@ class Graph:
                 radius = style.marker + 4 * style.scale
                 self.front.rings(self.points[list(problem.examples)], radius, 1.4 * style.scale, color)
 
+    def _draw_tethers(self) -> None:
+        for index in self.model.sources:
+            color = faded(self.model.marks[index].color, 0.25 + 0.65 * self.nearness[index])
+            points = self.on_screen(self.model.tether(index))
+            short = np.abs(points[1::2] - points[::2])[:, 0] < self.chart.box.width / 2  # not across a direction's seam
+            self.back.lines(points[::2][short], points[1::2][short], 1.4 * self.style.scale, color)
+
     def _draw_marks(self) -> None:
         canvas, style, model = self.front, self.style, self.model
         for index in np.argsort(self.nearness, kind="stable").tolist():
@@ -216,6 +231,8 @@ class Graph:
         ]
         named = np.flatnonzero(self.nearness > min(0.3, self.nearness.max() - 0.2)).tolist()
         named.sort(key=lambda i: (i >= model.count, -round(self.nearness[i], 1), model.marks[i].kind != "real"))
+        if model.space.spec.members:  # Members share clips, and one name is enough for each.
+            named = list({model.marks[index].position: index for index in named[::-1]}.values())[::-1]
         names = {model.marks[index].name for index in named}
         for index in named if "names" in model.shows else ():
             mark = model.marks[index]
@@ -223,6 +240,8 @@ class Graph:
             original, _, scale = mark.name.rpartition(" x")
             brief = len(named) > _CROWD and mark.kind == "scaled" and original in names
             text = f"\u00d7{scale}" if brief else style.fit(mark.name, self.frame.well.width / 3)
+            if index in model.sources and not mark.selected:  # Its line names its sources.
+                text = f"at {mark.name.rpartition(' at ')[2]}"
             color = style.text if index < model.count and self.nearness[index] > 0.9 and not brief else style.dim
             color = style.active if mark.selected else color
             entries.append((Hit("example", index), text + " *" * bool(mark.note), self.points[index], color))

@@ -14,8 +14,10 @@ from ..quality import FIGURES, figures_at
 from ..space.space import BlendSpace
 from .chart import Plane
 from .reach import Work
+from .shown import from_shown
 from .style import ramp
 
+_NEGATIVE = np.array([0.1, 0.75, 0.7])  # the colour of a weight of -50% or less
 _SHOWN = 97  # points a side of the coloured sheet
 
 
@@ -34,7 +36,12 @@ class HeatMap:
 
 
 def weights_at(space: BlendSpace, queries: np.ndarray) -> np.ndarray:
-    return space.weights(queries)
+    """Return (count, examples) weights, with each extrapolated example's share in place of its 0."""
+    pseudo = [bool(example.extrapolation) for example in space.spec.examples]
+    if not any(pseudo):
+        return space.weights(queries)
+    shares = space.layout.solve(queries)[1]
+    return np.where(pseudo, shares, space.weights_for(shares))
 
 
 def errors_at(space: BlendSpace, queries: np.ndarray) -> np.ndarray:
@@ -86,7 +93,7 @@ def sampled(space: BlendSpace, plane: Plane, base: np.ndarray, kind: HeatMap) ->
         columns, rows = np.nonzero(wanted & ~done)
         for first in range(0, len(columns), kind.batch):
             part = columns[first : first + kind.batch], rows[first : first + kind.batch]
-            found = kind.sample(space, plane.positions(fractions[part], base))
+            found = kind.sample(space, from_shown(space.axes, plane.positions(fractions[part], base)))
             values = values if values.size else np.zeros((*done.shape, found.shape[1]))
             values[part] = found
             yield None
@@ -105,9 +112,12 @@ def colored(name: str, samples: np.ndarray, colors: np.ndarray, active: int | No
     if name == "DOMINANT":
         # A steep power, not a maximum, so that borders are smooth lines instead of stairs.
         lead = (np.maximum(samples, 0) / samples.max(axis=-1, keepdims=True)) ** 24
-        tints = lead @ colors[:, :3] / lead.sum(axis=-1, keepdims=True) * (0.25 + 0.35 * samples.max(-1, keepdims=True))
+        strength = np.minimum(samples.max(-1, keepdims=True), 1)
+        tints = lead @ colors[:, :3] / lead.sum(axis=-1, keepdims=True) * (0.25 + 0.35 * strength)
     else:
         tints = ramp(np.nan_to_num(samples[..., HEAT_MAPS[name].column]) / HEAT_MAPS[name].top)
+    if name == "WEIGHT":
+        tints += (_NEGATIVE - tints) * np.sqrt(np.clip(-samples / 50, 0, 1))
     return fractions, np.concatenate([tints, np.full_like(tints[..., :1], 0.9)], axis=-1)
 
 

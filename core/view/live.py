@@ -9,6 +9,7 @@ import numpy as np
 from ..space.space import Blend
 from .canvas import Box, Canvas, Color, Text, faded
 from .graph import Graph, Hit
+from .shown import percent
 from .style import OUTLINE, Style
 
 _TIPS = {
@@ -29,13 +30,24 @@ def draw_weights(canvas: Canvas, graph: Graph, blend: Blend) -> None:
         graph.fill_face(canvas, model.usable_faces[face], faded(style.face, 0.2), style.face, 1.3 * style.scale)
     if "weights" not in model.shows:
         return
-    used = np.flatnonzero(blend.weights > 0.005)
-    weights, colors = blend.weights[used], model.colors[used]
+    amounts = model.amounts(blend)
+    used = np.flatnonzero(np.abs(amounts) > 0.005)
+    weights, colors, taken = np.minimum(np.abs(amounts[used]), 2), model.colors[used], amounts[used] < 0
     radii = np.hypot(style.marker + style.scale, 19 * style.scale * np.sqrt(weights))
     spokes = colors * np.column_stack([np.ones((len(used), 3)), 0.2 + 0.7 * np.sqrt(weights)])
     canvas.lines(graph.points[used], graph.on_screen(blend.nearest), 1.2 * style.scale, spokes)
-    canvas.dots(graph.points[used], radii, colors * (1, 1, 1, 0.3), 32)
-    canvas.rings(graph.points[used], radii, style.scale, colors * (1, 1, 1, 0.6), 32)
+    centres = graph.points[used]
+    canvas.dots(centres[~taken], radii[~taken], colors[~taken] * (1, 1, 1, 0.3), 32)
+    canvas.rings(centres[~taken], radii[~taken], style.scale, colors[~taken] * (1, 1, 1, 0.6), 32)
+    # A negative weight takes motion away: its halo is hollow and broken, with a minus sign.
+    turns = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    for centre, radius, color in zip(centres[taken], radii[taken] + 2 * style.scale, colors[taken], strict=True):
+        rim = centre + radius * np.column_stack([np.cos(turns), np.sin(turns)])
+        canvas.lines(rim[::2], rim[1::2], 1.6 * style.scale, color)
+        sign = (
+            centre + (0.8 * radius + 5 * style.scale) * np.array([-1, -1]) + style.scale * np.array([[-4, 0], [4, 0]])
+        )
+        canvas.path(sign, 2 * style.scale, color)
 
 
 def draw_request(canvas: Canvas, graph: Graph, request: np.ndarray, blend: Blend, lit: bool) -> None:
@@ -65,13 +77,14 @@ def draw_footer(canvas: Canvas, graph: Graph, request: np.ndarray, blend: Blend)
     for text, x in zip(texts, (row.left, row.centre[0]), strict=True):
         canvas.texts.append(Text(style.fit(text, half), x + 17 * unit, y, style.text))
 
-    bar, shares = graph.frame.bar, np.maximum(blend.weights, 0)
+    bar, shares = graph.frame.bar, np.abs(blend.weights)
     edges = bar.left + bar.width * np.append(0, np.cumsum(shares)) / shares.sum()
     canvas.box(bar, style.well, 3 * unit)
     for index in np.flatnonzero(np.diff(edges) > 2 * unit):
         mark, box = graph.model.marks[index], bar._replace(left=edges[index], right=edges[index + 1] - unit)
-        canvas.box(box, faded(mark.color, 0.38), min(3 * unit, box.width / 2))
-        share = f"{blend.weights[index]:.0%}"
+        taken, share = blend.weights[index] < 0, percent(blend.weights[index])
+        outline = faded(mark.color, 0.9) if taken else None
+        canvas.box(box, faded(mark.color, 0.0 if taken else 0.38), min(3 * unit, box.width / 2), outline)
         text = f"{style.fit(mark.name, box.width - style.width(f' {share}') - 6 * unit)} {share}".lstrip()
         if style.width(text) < box.width - 2 * unit:
             canvas.texts.append(Text(text, box.centre[0] - style.width(text) / 2, box.centre[1], style.text))
@@ -88,10 +101,12 @@ def describe_hit(graph: Graph, hit: Hit, blend: Blend, editing: bool) -> list[st
     measured = "Measures " + ", ".join(scale.text(mark.extracted[scale.index]) for scale in model.scales)
     if hit.part == "ghost":
         return [mark.name, measured, *["Click to put it back here"] * editing]
-    weight = f"Weight {blend.weights[hit.index]:.0%}" if hit.index < model.count else "Muted"
+    what = "Share" if hit.index in model.sources else "Weight"
+    weight = f"{what} {percent(model.amounts(blend)[hit.index])}" if hit.index < model.count else "Muted"
     lines = [mark.name, ", ".join(scale.text(mark.position[scale.index]) for scale in model.scales)]
     lines += [measured] * (mark.extracted != mark.position)
     lines.append(", ".join(filter(None, [weight, _KINDS[mark.kind].lower()])))
+    lines += ["Drag it along its line to change its Weight"] * (editing and hit.index in model.sources)
     return lines + _wrapped(mark.note) + _wrapped(" ".join(f"#{tag}" for tag in mark.tags))
 
 
@@ -115,8 +130,11 @@ def draw_notice(canvas: Canvas, text: str, box: Box, style: Style) -> None:
 
 
 def _measured_color(graph: Graph, blend: Blend) -> Color:
-    pairs = zip(graph.model.space.axes, blend.measured, blend.requested, strict=True)
-    return graph.style.problem if any(axis.miss(*pair) > 1 for axis, *pair in pairs) else graph.style.measured
+    pairs = zip(graph.model.axes, blend.measured, blend.requested, strict=True)
+    missed = any(axis.miss(*pair) > 1 for axis, *pair in pairs)
+    if graph.model.axes != graph.model.space.axes:  # A trajectory is judged by its own twelve values.
+        missed = bool(blend.warnings)
+    return graph.style.problem if missed else graph.style.measured
 
 
 def _wrapped(text: str, width: int = 44) -> list[str]:

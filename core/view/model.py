@@ -9,8 +9,10 @@ import numpy as np
 
 from ..faces.mesh import Face, Mesh
 from ..faces.survey import Problem, survey
-from ..space.space import BlendSpace
+from ..space.axes import Axis
+from ..space.space import Blend, BlendSpace
 from .chart import Plane, Scale
+from .shown import shown_axes, shown_ranges, to_shown
 
 # Corners of each kind of example's marker.
 MARKERS = {"real": 20, "scaled": 4, "extrapolated": 3}
@@ -18,9 +20,9 @@ MARKERS = {"real": 20, "scaled": 4, "extrapolated": 3}
 
 @dataclass(frozen=True)
 class Mark:
-    """One example. Positions are in core units."""
+    """One example. Positions are on the shown axes, in core units."""
 
-    row: int  # in the saved list
+    row: int  # in the saved list; -1 in a combined space
     name: str
     position: tuple[float, ...]
     extracted: tuple[float, ...]  # where it measures, on the axes that can be measured
@@ -52,6 +54,35 @@ class Model:
         return len(self.space.tracks)
 
     @cached_property
+    def axes(self) -> tuple[Axis, ...]:
+        """Those of the scales and the marks."""
+        return shown_axes(self.space.axes)
+
+    @cached_property
+    def sources(self) -> dict[int, tuple[int, int]]:
+        """By the index of each extrapolated example that blends, those of the two that it is made from."""
+        made = (example.extrapolation for example in self.space.spec.examples)
+        return {index: (one.first, one.second) for index, one in enumerate(made) if one}
+
+    def line_of(self, index: int, weights: np.ndarray) -> np.ndarray:
+        """Return the (count, axes) positions that an extrapolated example would have at (count,) `weights`."""
+        space, mixes = self.space, np.zeros((len(weights), self.count))
+        mixes[:, self.sources[index]] = np.column_stack([1 - weights, weights])
+        if space.spec.solver == "faces":
+            return to_shown(space.axes, mixes @ space.positions)
+        return to_shown(space.axes, space.layout.position_of(mixes, space.positions[mixes.argmax(axis=1)]))
+
+    def tether(self, index: int) -> np.ndarray:
+        """Return (count, axes) positions along the line that joins an extrapolated example and its two sources."""
+        made = self.space.spec.examples[index].extrapolation
+        assert made is not None
+        return self.line_of(index, np.linspace(min(made.weight, 0), max(made.weight, 1), 24))
+
+    def amounts(self, blend: Blend) -> np.ndarray:
+        """Return (examples,) weights, with each extrapolated example's share in place of its 0."""
+        return np.where([index in self.sources for index in range(self.count)], blend.shares, blend.weights)
+
+    @cached_property
     def positions(self) -> np.ndarray:
         return np.array([mark.position for mark in self.marks])
 
@@ -62,7 +93,7 @@ class Model:
     @cached_property
     def mesh(self) -> Mesh:
         names = [mark.name for mark in self.marks[: self.count]]
-        return Mesh(self.space.axes, self.space.ranges, self.positions[: self.count], names)
+        return Mesh(self.axes, shown_ranges(self.space), self.positions[: self.count], names)
 
     @cached_property
     def usable_faces(self) -> list[Face]:

@@ -8,15 +8,17 @@ import numpy as np
 
 from ..space.space import BlendSpace
 from .chart import Plane
+from .shown import from_shown, has_trajectory, shown_positions, to_shown
 
 _COLUMNS, _ROWS, _HALVINGS, _BATCH = 49, 7, 7, 16
+_NEAR = 0.03  # Of a scale. No arc lies exactly in the hull of other arcs' twelve values.
 Work = Generator[np.ndarray | None, None, None]  # yields None for a pause, or a result that is better than the last
 
 
 def is_convex(space: BlendSpace, plane: Plane) -> bool:
     """Return whether the region is just the convex hull of the positions."""
     bent = any(axis.name in ("travel_angle", "slope") or axis.limits for axis in space.axes)
-    return len(space.axes) == len(plane.scales) and not bent
+    return len(space.axes) == len(plane.scales) and not bent and not space.spec.members
 
 
 def convex_band(points: np.ndarray) -> np.ndarray:
@@ -35,7 +37,7 @@ def convex_band(points: np.ndarray) -> np.ndarray:
 
 def probed_band(space: BlendSpace, plane: Plane, base: np.ndarray) -> Work:
     """Find the band by asking the layout, in the slice through the (axes,) `base`. Empty columns are NaN."""
-    known = np.clip(plane.fractions(space.positions), 0, 1)
+    known = np.clip(plane.fractions(shown_positions(space.axes, space.positions)), 0, 1)
     # The outline has its corners at the examples.
     columns = np.unique(np.round(np.append(np.linspace(0, 1, _COLUMNS if plane.v else 4 * _COLUMNS), known[:, 0]), 5))
     rows = np.linspace(0, 1, _ROWS) if plane.v else known[:1, 1]
@@ -62,8 +64,12 @@ def _reached(
     found = np.zeros(len(queries), bool)
     for first in range(0, len(queries), _BATCH):
         part = queries[first : first + _BATCH]
-        nearest = space.layout.solve(part)[0]
-        misses = [axis.miss(*pair) > 1 for axis, *pair in zip(space.axes, nearest.T, part.T, strict=True)]
+        nearest = to_shown(space.axes, space.layout.solve(from_shown(space.axes, part))[0])
+        if has_trajectory(space.axes):
+            gaps = np.abs(plane.flat(plane.fractions(nearest)) - plane.flat(plane.fractions(part)))
+            misses = list(gaps.T > _NEAR)
+        else:
+            misses = [axis.miss(*pair) > 1 for axis, *pair in zip(space.axes, nearest.T, part.T, strict=True)]
         found[first : first + _BATCH] = ~np.any(misses, axis=0)
         yield None
     inside = np.zeros(heights.shape, bool)

@@ -10,7 +10,7 @@ from ..analysis.travel import home
 from ..faces.shapes import shape_of
 from ..maths import ground
 from ..maths.ground import YAW
-from ..pose import interpolate
+from ..pose import interpolate, mix
 from ..space.space import Blend, BlendSpace
 from ..space.sync import Sync
 from .canvas import faded
@@ -21,6 +21,7 @@ _SAMPLES = 33  # of each figure's cycle
 _SHORTEST_LIMB = 0.025  # Of the body's size: fingers and faces are too small to see.
 _ROOMY = 16  # With more examples than this, the figures shrink to make room.
 _LIGHT = np.array([0.35, -0.6, 0.72])
+DART = np.array([[[1, 0, 0], [-0.7, 0.7, 0], [-0.25, 0, 0]], [[1, 0, 0], [-0.25, 0, 0], [-0.7, -0.7, 0]]])
 # A limb is a spindle: its two ends, then two rings of four corners.
 _SPINDLE = np.array(
     [
@@ -63,18 +64,35 @@ def limbs_of(space: BlendSpace) -> tuple[np.ndarray, np.ndarray]:
     visible = (lengths > _SHORTEST_LIMB) & ((lengths < 0.25) | (ends[:, 1] < len(skeleton)))
     ends = ends[visible] if visible.any() else ends
 
-    figures, phase = [], np.linspace(0, 1, _SAMPLES)
+    figures, poses, phase = [], [], np.linspace(0, 1, _SAMPLES)
     sync = Sync(space.tracks, space.paced, space.spec.loop)
     for index, (track, example) in enumerate(zip(space.tracks, space.spec.examples, strict=True)):
         last, evaluated = len(track.pose) - 1, example.clip.evaluated
         frames = sync.frames(np.eye(len(space.tracks))[index], phase).get(index, phase * last)
         frames = frames % max(last, 1) if space.spec.loop else frames
+        poses.append(track.pose.sample(frames))
         if evaluated is None:
-            world, place = skeleton.world(track.pose.sample(frames)), home(space.anatomy, track.travel.anchor)
+            world, place = skeleton.world(poses[-1]), home(space.anatomy, track.travel.anchor)
         else:  # Constraints place its limbs.
             world, place = interpolate(evaluated, frames), interpolate(track.travel.path, frames)[:, None]
         joints = ground.seen_from(place, np.concatenate([world[..., :3, 3], skeleton.tails(world)], axis=1))
         figures.append(joints[:, ends] * (1, -1 if example.mirror and evaluated is not None else 1, 1))
+    for index, example in enumerate(space.spec.examples):
+        if not example.extrapolation:
+            continue
+        weights = space.weights_for(np.eye(len(poses))[[index]])[0]
+        used = np.flatnonzero(weights).tolist()
+        if example.clip.evaluated is None:
+            sources = {source: poses[source] for source in used}
+            for source, frames in sync.frames(weights, phase).items():
+                frames = frames % max(len(space.tracks[source].pose) - 1, 1) if space.spec.loop else frames
+                sources[source] = space.tracks[source].pose.sample(frames)
+            world = skeleton.world(mix(list(sources.values()), weights[used]))
+            place = home(space.anatomy, space.tracks[index].travel.anchor)
+            joints = ground.seen_from(place, np.concatenate([world[..., :3, 3], skeleton.tails(world)], axis=1))
+            figures[index] = joints[:, ends]
+        else:
+            figures[index] = sum(weights[source] * figures[source] for source in used)
     trunk = skeleton.lineage[space.anatomy.head, ends[:, 1] % len(skeleton)]
     return np.array(figures), skeleton.size * np.where(trunk, 0.06, 0.032)
 
@@ -97,6 +115,12 @@ class Stage:
         self.feet = self.place(model.positions[: model.count])
         self.labels = self._titles()
         self._lines = self._floor() + self._faces()
+        for index in model.sources:
+            dashes = self.place(model.tether(index)).reshape(-1, 2, 3)
+            turns = self._home[YAW] + np.linspace(0, 2 * np.pi, 4)
+            triangle = 0.3 * self._body * figure_size * np.column_stack([np.cos(turns), np.sin(turns), np.zeros(4)])
+            color = faded(model.marks[index].color, 0.9)
+            self._lines += [(dashes, color), (chained(self.feet[index] + triangle), color)]
 
     def place(self, positions: np.ndarray) -> np.ndarray:
         """Return (..., 3) world points for (..., axes) positions."""
@@ -116,13 +140,14 @@ class Stage:
         spindles, light = _spindles(limbs, self._radii)
 
         # Examples that are in the blend light up in their own colours.
-        strength = np.clip(0.25 + 3 * blend.weights, 0, 1)[:, None]
+        amounts = model.amounts(blend)
+        strength = np.clip(0.25 + 3 * np.abs(amounts), 0, 1)[:, None]
         colors = model.colors[: model.count]
         tints = (0.62 + (colors - 0.62) * strength)[:, None, None] * light[..., None]
         tints[..., 3] = 1.0
         reach = self._body * self._figure_size
-        pads = _discs(self.feet, reach * (0.1 + 0.3 * np.sqrt(np.maximum(blend.weights, 0))))
-        asked, used = self.place(blend.requested), blend.weights > 0.005
+        pads = _discs(self.feet, reach * (0.1 + 0.3 * np.sqrt(np.clip(amounts, 0, 2))))
+        asked, used = self.place(blend.requested), np.abs(amounts) > 0.005
         marker, shade = _spindles(asked + reach * np.array([[[0, 0, -0.1], [0, 0, 0.1]]]), 0.1 * reach, 0.5)
         triangles = [
             (spindles, tints),
@@ -130,6 +155,9 @@ class Stage:
             (pads, np.repeat(colors * (1, 1, 1, 0.5), pads.shape[1], axis=0)),
         ]
         lines = [*self._lines, (np.stack(np.broadcast_arrays(self.feet[used], asked), axis=1), colors[used])]
+        taken = amounts < -0.005  # A negative weight has a broken ring instead of a pad.
+        rims = _discs(self.feet[taken], reach * (0.15 + 0.3 * np.sqrt(-amounts[taken])))[:, ::2, 1:]
+        lines.append((rims, np.repeat(colors[taken], rims.shape[1], axis=0)))
         face = model.mesh.face_at(model.usable_faces, blend.nearest) if "faces" in model.shows else None
         if face is not None:
             lines.append((self._edges(model.usable_faces[face]), style.face))
@@ -148,9 +176,7 @@ class Stage:
         rules.append(np.stack(np.broadcast_arrays(steps, deep[:, None]), axis=-1))
         levels = [(0.0, 0.22)] + [(1.0, 0.06)] * bool(self._up)
         lines: list[tuple[np.ndarray, object]] = [
-            (_chained(self._at(rule, level)), faded(self.style.hull, alpha))
-            for rule in rules
-            for level, alpha in levels
+            (chained(self._at(rule, level)), faded(self.style.hull, alpha)) for rule in rules for level, alpha in levels
         ]
         below = self._at(plane.fractions(self.model.positions[: self.model.count]), 0.0)
         lines.append((np.stack([below, self.feet], axis=1), faded(self.style.text, 0.1)))
@@ -195,16 +221,12 @@ def path_shapes(path: np.ndarray, fps: float, size: float, style: Style) -> Shap
     lifted = path + np.array([0, 0, 0.004 * size, 0])
     colors = np.column_stack([np.tile(style.measured[:3], (len(path), 1)), np.linspace(1, 0.25, len(path))])
     marked = np.unique(np.append(np.arange(0, len(path), max(round(fps / 2), 1))[1:], len(path) - 1))
-    dart = (
-        0.05
-        * size
-        * np.array([[[1, 0, 0], [-0.7, 0.7, 0], [-0.25, 0, 0]], [[1, 0, 0], [-0.25, 0, 0], [-0.7, -0.7, 0]]])
-    )
+    dart = 0.05 * size * DART
     arrows = ground.placed_at(lifted[marked, None, None], np.broadcast_to(dart, (len(marked), 2, 3, 3)))
-    return Shapes.of([(arrows, np.repeat(colors[marked], 2, axis=0))], [(_chained(lifted[:, :3]), colors[1:])])
+    return Shapes.of([(arrows, np.repeat(colors[marked], 2, axis=0))], [(chained(lifted[:, :3]), colors[1:])])
 
 
-def _chained(points: np.ndarray) -> np.ndarray:
+def chained(points: np.ndarray) -> np.ndarray:
     """Return (..., count - 1, 2, 3) segments along (..., count, 3) points."""
     return np.stack([points[..., :-1, :], points[..., 1:, :]], axis=-2)
 
@@ -225,7 +247,7 @@ def _spindles(limbs: np.ndarray, radii: np.ndarray | float, tip: float = 0.1) ->
 def _discs(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """Return (count, sides, 3, 3) level fans of triangles."""
     turns = np.linspace(0, 2 * np.pi, 21)
-    rim = _chained(np.column_stack([np.cos(turns), np.sin(turns), np.zeros(len(turns))]))
+    rim = chained(np.column_stack([np.cos(turns), np.sin(turns), np.zeros(len(turns))]))
     return centres[:, None, None] + np.pad(rim, ((0, 0), (1, 0), (0, 0))) * radii[:, None, None, None]
 
 

@@ -4,16 +4,7 @@ import bpy
 from blendspace.blender_addon import api
 from blendspace.blender_addon.checking import last_check
 from mannequins import add, mannequin, stretch
-
-
-async def show(ui, *panels):
-    """Open these panels as popovers, since Blender offers no way to unfold them in the sidebar, and picture each."""
-    for panel in panels:
-        await ui.move((500, 960))
-        with ui.over("UI"):
-            bpy.ops.wm.call_panel(name=f"BLENDSPACE_PT_{panel}")
-        await ui.screenshot(f"panel_{panel}")
-        await ui.key("ESC")
+from popovers import show
 
 
 async def test_raw_takes_become_loops_whose_contacts_can_be_edited(ui):

@@ -1,0 +1,61 @@
+"""How a request becomes weights: the solver, and those of its options that apply."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..blender_addon.spaces.training import Training, is_stale
+from ..core.faces.shapes import MAX_DIMS
+from .base import SpacePanel, message
+
+
+def draw_training(context: Any, layout: Any, space: Any) -> bool:
+    """Draw the progress of the space's training, or the need for it. Return whether there was either."""
+    if Training.current and Training.current.is_of(space):
+        fraction = Training.current.fraction
+        layout.progress(factor=fraction, text=f"Training {fraction:.0%}. Esc cancels")
+    elif is_stale(space):
+        box = layout.box()
+        state = "is stale: its examples or options have changed" if space.trained else "is not trained"
+        message(context, box, f"The network {state}. Projected stands in.", "ERROR")
+        box.operator("blendspace.train_network", icon="FILE_REFRESH")
+    else:
+        return False
+    return True
+
+
+class BLENDSPACE_PT_solver(SpacePanel):
+    bl_label = "Solver"
+    bl_parent_id = "BLENDSPACE_PT_options"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+        layout.use_property_split = True
+        if space.members:
+            message(context, layout, "Each member keeps its own solver.", "INFO")
+            layout.prop(space, "max_clips")
+            return
+        layout.prop(space, "solver")
+        if space.solver == "distance_matrix":
+            layout.prop(space, "project")
+        elif space.solver == "network":
+            layout.prop(space, "projection")
+            if not draw_training(context, layout, space):
+                layout.operator("blendspace.train_network", text="Train Again", icon="CHECKMARK")
+        elif space.solver == "faces" and not space.faces:
+            layout.operator("blendspace.generate_faces", icon="MOD_TRIANGULATE")
+        layout.prop(space, "max_clips")
+        # An option that is on stays in sight even where it does not apply, so that it can be turned off.
+        if space.dynamic or not (space.solver == "network" or space.virtual_grid):
+            layout.prop(space, "dynamic")
+        if space.virtual_grid or (len(space.axes) <= MAX_DIMS and not space.dynamic):
+            layout.prop(space, "virtual_grid", text="Virtual Grid")
+        if space.virtual_grid and len(space.axes) <= MAX_DIMS:
+            column = layout.column(align=True)
+            for number, axis in enumerate(space.axes):
+                column.prop(axis, "cells", text="Cells: " * (not number) + axis.title, translate=False)
+        if len(space.axes) == MAX_DIMS and (space.virtual_grid or space.threshold):
+            layout.prop(space, "threshold")
+
+
+CLASSES = (BLENDSPACE_PT_solver,)
