@@ -278,8 +278,8 @@ def test_pseudo_examples_and_the_threshold_are_exported_and_applied_once(rig, tm
     space = api.new_space(rig, list(bpy.data.actions), ["speed", "turn_rate", "slope"], solver="faces")
     api.add_extrapolated(space, "Walk", "Run", 1.5)
     api.generate_faces(space)
-    space.threshold = 90
-    assert api.export(space, tmp_path / "a.bspace", "bspace")["weight_error"]["mean"] < 0.05
+    space.threshold, space.virtual_grid = 90, True  # No grid can follow the jumps between extended faces.
+    assert api.export(space, tmp_path / "a.bspace", "bspace")["weight_error"]["worst"] < 0.005
     document = cryengine.read(tmp_path / "a.bspace")
     (pseudo,) = document.pseudo
     assert (document.examples[pseudo.p1].clip, pseudo.w1, document.threshold) == ("Run", 1.5, approx(math.pi / 2))
