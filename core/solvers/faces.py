@@ -44,4 +44,4 @@ class Faces(Solver):
                 return
 
     def _solve(self, queries: np.ndarray) -> np.ndarray:
-        return weigh(self._places, self._faces, (queries - self._centre) @ self._onto, smooth=True)
+        return weigh(self._places, self._faces, (queries - self._centre) @ self._onto, smooth=self.options.smooth)

@@ -17,6 +17,7 @@ class Options:
     plane: tuple[int, int] | None = None  # the two columns that form a direction's plane about the origin
     periods: tuple[float, ...] = ()  # angular projection: of each column that is a raw angle, 0 for a straight one
     faces: tuple[tuple[int, ...], ...] = ()  # indices of examples
+    smooth: bool = True  # faces: without the jumps that CryEngine has on the diagonals of quads
     trained: str = ""  # a stored network
     steps: int = 6000  # of a network's training
     progress: Progress | None = field(default=None, compare=False)

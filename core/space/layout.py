@@ -168,7 +168,7 @@ class FlatLayout(Layout):
             self._window[self._angle] += off[np.abs(off).argmin()]
         as_they_are = Chart(positions, np.arange(len(positions)), tuple(faces))
         chart = as_they_are if self._fans else unroll(axes, self._window, positions, directed, faces)
-        self._solver = fit_solver(self._flat(chart.positions), solver, faces=chart.faces)
+        self._solver = fit_solver(self._flat(chart.positions), solver, faces=chart.faces, smooth=not self._as_engine)
         self._to_examples = np.eye(len(positions))[chart.examples]
 
     def _solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

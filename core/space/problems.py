@@ -13,7 +13,7 @@ from ..maths import quat
 from ..pose import LOCATION, ROTATION, SCALE
 from ..skeleton import OBJECT
 from .axes import DIRECTIONS, Axis, short
-from .cast import Cast
+from .cast import Cast, motion_key
 from .layout import Layout
 from .spec import BlendSpaceSpec
 from .tracks import Track
@@ -73,7 +73,9 @@ def _model(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
 def _layout(spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout) -> Iterator[str]:
     groups: dict[int, list[int]] = {}
     for first, second in layout.coincident():
-        if not any(first in group[1:] for group in groups.values()):
+        # CryEngine's files list one clip at both ends of a circle, and an idle beside each direction.
+        repeated = spec.solver == "faces" and motion_key(spec.examples[first]) == motion_key(spec.examples[second])
+        if not repeated and not any(first in group[1:] for group in groups.values()):
             groups.setdefault(first, [first]).append(second)
     for first, group in groups.items():
         in_place = all(tracks[index].travel.stands and tracks[index].duration for index in group)
