@@ -21,7 +21,7 @@ from .base import SpaceVerb, show_progress, the_rig, the_space
 
 class _Bakes(SpaceVerb):
     def bake(self, context: Any, points: Sequence[Point] | None = None, names: Sequence[str] | None = None) -> None:
-        space = the_space(context)
+        space: Any = the_space(context)
         cycles = space.bake_cycles if space.loop and not space.idle_to_move else 1
         made = api.bake(space, points, cycles=cycles, in_place=space.bake_in_place, names=names, progress=show_progress)
         actions = made["actions"]

@@ -163,7 +163,8 @@ class BLENDSPACE_OT_combine(SpaceVerb):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.prop(self, "space_name")
-        layout.template_list("BLENDSPACE_UL_choices", "spaces", self, "spaces", self, "active", rows=4)
+        rows = min(max(len(self.spaces), 3), 12)
+        layout.template_list("BLENDSPACE_UL_choices", "spaces", self, "spaces", self, "active", rows=rows)
         layout.prop(self, "play")
 
     def run(self, context: Any) -> None:

@@ -108,7 +108,7 @@ class Scrub(Drag):
         if clicked.part == "example" and not self.extend:
             model, mark = self.graph.model, self.graph.model.marks[clicked.index]
             annotation.select(space, [mark.row], clicked.index if space.members else mark.row)
-            exact = model.space.positions[clicked.index] if clicked.index < model.count else None
+            exact = model.space.positions[clicked.index].round(7) + 0.0 if clicked.index < model.count else None
             self._ask(context, space, np.array(mark.position), exact)
         elif not grabbed and not self.extend:
             self._ask(context, space, self.graph.chart.position(self.start, self.request, inside=True))

@@ -83,7 +83,7 @@ def test_a_combined_space_shows_its_members_examples_and_edits_none():
     assert [mark.name for mark in model_of(combined).marks] == [*KITE, "Strafe_F", "Strafe_L"]
     verbs = "find_cycles keep_best generate_faces remove_example mute_examples add_mirror fill_gaps train_network"
     for verb in verbs.split():
-        with pytest.raises(RuntimeError, match="combined|no example"):
+        with pytest.raises(RuntimeError, match=r"combined|no example"):
             getattr(ops, verb)()
     combined.active_member = 1
     ops.remove_member()
