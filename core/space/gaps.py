@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,10 +11,11 @@ import numpy as np
 from ..errors import BlendSpaceError
 from ..faces.mesh import Face, Mesh
 from ..faces.shapes import barycentric, fatness, shape_of
+from ..maths import quat
 from ..maths.euler import wrap
-from ..maths.hull import nearest_weights
 from ..progress import Progress, tracked
 from ..quality.figures import FIGURES, figures_at
+from .axes import SIDED
 from .embedding import Embedding
 from .grid import grid_points, grid_values
 from .problems import describe
@@ -23,7 +25,9 @@ from .spec import Extrapolation, Method
 SLOWEST, FASTEST = 0.75, 1.3  # Playback scales. Past them a gait floats or scurries.
 MOST_WEIGHT = 2.0
 _ALIKE_PACE, _ALIKE_STANCE, _ALIKE_WAY = 1.35, 0.2, np.radians(50)
-_MOST_EXAGGERATION = 0.1  # Body sizes by which a bone may go past where the second example has it.
+# How far a bone may go, and a limb bend, past the second example's, on average. Lengths are in body sizes.
+_MOST_MOVED, _MOST_BENT, _LIMB = 0.1, np.radians(22), 0.08
+_ASIDE = 0.15  # Of the furthest that any example turns or climbs.
 _JUDGED = ("miss", "stride_trim", "turn_trim", "slide", "penetration")
 _PROBES = {1: 61, 2: 17, 3: 7}  # along each axis
 _WORTH = 0.02  # Of the gap at the start: a smaller gain is not worth another example.
@@ -64,7 +68,7 @@ def fill(space: BlendSpace, most: int, progress: Progress | None = None) -> Fill
     for _ in tracked(range(most), progress, "Filling gaps"):
         if inside.all() or not candidates:
             break
-        gains, gap = _gains(space, candidates, probes[~inside], edge[~inside])
+        gains, gap = _gains(space, chosen, candidates, probes[~inside], edge[~inside])
         least = least or _WORTH * gap
         worth = gains * (1 - 0.2 * np.array([candidate.strain for candidate in candidates]))
         ranked = [candidates[index] for index in np.argsort(-worth, kind="stable") if gains[index] > least][:_TRIES]
@@ -134,15 +138,20 @@ def _offsets(space: BlendSpace, points: np.ndarray, origins: np.ndarray) -> np.n
 
 
 def _gains(
-    space: BlendSpace, candidates: Sequence[Proposal], probes: np.ndarray, edge: np.ndarray
+    space: BlendSpace, chosen: Sequence[Proposal], candidates: Sequence[Proposal], probes: np.ndarray, edge: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Return how much nearer, at least, each candidate brings the `edge` to the `probes` in sum, and the whole gap."""
-    points = _embedding(space, np.vstack([probes, edge, [candidate.position for candidate in candidates]])).points
-    _, goals, starts, ends = np.split(points, len(space.positions) + len(probes) * np.arange(3))
-    wanted, towards = goals - starts, ends[:, None] - starts
-    along = np.clip((wanted * towards).sum(axis=-1) / np.maximum(np.square(towards).sum(axis=-1), 1e-12), 0, 1)
-    gap = float(np.linalg.norm(wanted, axis=-1).sum())
-    return gap - np.linalg.norm(wanted - along[..., None] * towards, axis=-1).sum(axis=1), gap
+    extra = np.vstack([*(one.position for one in chosen), probes, edge, *(one.position for one in candidates)])
+    points = _embedding(space, extra).points
+    examples, goals, nearest, ends = np.split(points, len(space.positions) + len(chosen) + len(probes) * np.arange(3))
+    gaps = left = np.linalg.norm(goals - nearest, axis=-1)
+    # The grown hull holds the lines from the candidate to every example, and to what was nearest.
+    for starts in (nearest, *examples):
+        wanted, towards = goals - starts, ends[:, None] - starts
+        dots, squares = (wanted * towards).sum(axis=-1), np.square(towards).sum(axis=-1)
+        along = np.clip(dots / np.maximum(squares, 1e-12), 0, 1)
+        left = np.minimum(left, np.abs(np.square(wanted).sum(axis=-1) - 2 * along * dots + along**2 * squares) ** 0.5)
+    return (gaps - left).sum(axis=1), float(gaps.sum())
 
 
 def _candidates(space: BlendSpace) -> Iterator[Proposal]:
@@ -155,14 +164,13 @@ def _candidates(space: BlendSpace) -> Iterator[Proposal]:
             for amount in _amounts(space, positions[index], step * (limit / scale - 1)):
                 played = round(scale + amount * (limit - scale), 2)
                 yield Proposal((index,), played, positions[index] + step * (played / scale - 1), amount)
-    # Only a line through an example on the edge leaves the hull soon enough.
-    points = space.layout.points
-    for second in real:
-        others = np.delete(points, second, axis=0) - points[second]
-        depth = np.linalg.norm(nearest_weights(others) @ others) if len(others) else 0.0
-        for first in (index for index in real if index != second and _alike(space, index, second)):
+    sided = np.array([axis.name in (*SIDED, "slope") and not axis.wraps for axis in space.axes])
+    sides = np.sign(positions) * (np.abs(positions) > _ASIDE * np.abs(positions[real]).max(axis=0)) * sided
+    for first, second in itertools.permutations(real, 2):
+        # A left turn is exaggerated from a straight one. Undoing a right turn twice over does not make one.
+        if ((sides[first] == 0) | (sides[first] == sides[second])).all() and _alike(space, first, second):
             step = _offsets(space, positions[second], positions[first]) * np.ptp(space.ranges, axis=1)
-            for amount in _amounts(space, positions[second], step * (MOST_WEIGHT - 1))[: 3 if depth > 1e-9 else 1]:
+            for amount in _amounts(space, positions[second], step * (MOST_WEIGHT - 1)):
                 weight, mix = round(1 + amount * (MOST_WEIGHT - 1), 2), np.zeros((1, len(examples)))
                 mix[0, [first, second]] = 1 - weight, weight
                 straight = space.spec.solver == "faces"
@@ -223,7 +231,10 @@ def _looks_right(space: BlendSpace, proposal: Proposal) -> bool:
         return False
     skeleton, phases = trial.skeleton, np.linspace(0, 1, 13)
     poses = [trial.cycle(blend).pose for blend in trial.blends(trial.positions[1:])]
-    near, far = (skeleton.world(pose[np.round(phases * (len(pose) - 1)).astype(int)], skeleton.body) for pose in poses)
-    return bool(
-        np.linalg.norm((far - near)[..., :3, 3], axis=-1).mean(axis=0).max() < _MOST_EXAGGERATION * skeleton.size
-    )
+    near, far = (pose[np.round(phases * (len(pose) - 1)).astype(int)] for pose in poses)
+    moved = np.linalg.norm((skeleton.world(far) - skeleton.world(near))[..., :3, 3], axis=-1).mean(axis=0)
+    bent = 2 * np.arccos(np.minimum(np.abs(quat.dot(far.rotation, near.rotation)[..., 0]), 1)).mean(axis=0)
+    # Captured fingers and toes are noisy, and too short to matter.
+    lengths = np.linalg.norm(skeleton.tails(skeleton.rest_world) - skeleton.rest_world[:, :3, 3], axis=-1)
+    fits = (moved < _MOST_MOVED * skeleton.size) & ((bent < _MOST_BENT) | (lengths < _LIMB * skeleton.size))
+    return bool(fits[skeleton.body].all())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,9 +21,12 @@ from ..feet.treadmill import with_stride
 from ..maths import ground
 from ..maths.euler import wrap
 from ..progress import Progress
+from .axes import DIRECTIONS
 from .suggest import GAIT, IDLE, PLAIN_IDLE, SCRATCH
 
 END = (0.8, 1.0)  # The window in which a start is measured.
+_SETTING_OFF = re.compile(r"start|step", re.IGNORECASE)
+_NO_GAIT = re.compile(r"skip|hop|leap|jump|crouch|crawl|swim|attack|carry|with", re.IGNORECASE)
 _STILL = 0.08  # Body sizes a second.
 _OTHER_POSTURE = 0.12  # Of the usual height of the hips.
 _START_STEPS, _MOST_START_STEPS, _LEAD_IN = 4, 6, 0.4  # The last in seconds.
@@ -42,8 +47,8 @@ class Pick:
     height: float = 0.0  # of the hips over the lowest bone
     part: tuple[int, int] | None = None  # indices into the clip
     close_loop: bool = False
+    gap: float = 0.0  # how badly a stride from a raw take loops
     mirror: bool = False
-    playback_scale: float = 1.0
     lead: int = 0  # the foot that a start lifts first: 0 is the left
     position: tuple[tuple[str, float], ...] = ()  # on manual axes
 
@@ -78,13 +83,7 @@ class Library:
         loops = [pick for pick in moving if self._travels[pick.clip].closes]
         if 4 * len(loops) >= len(moving) or not self.feet:
             return self._upright(loops)
-        found = choose_cycles([self.clips[pick.clip] for pick in moving], axes, *self._options)[0]
-        strides = [
-            pick if ranges is None else replace(self._pick(pick.clip, (stride.first, stride.last)), close_loop=True)
-            for pick, ranges in zip(moving, found, strict=True)
-            for stride in ([None] if ranges is None else ranges)  # type: ignore[list-item]
-        ]
-        return [pick for pick in strides if self.moves(pick)]
+        return [pick for pick in self._strides(moving, axes) if self.moves(pick)]
 
     def moves(self, pick: Pick) -> bool:
         return pick.speed > 2 * _STILL * self.size
@@ -99,6 +98,9 @@ class Library:
             if self.chosen or abs(pick.height - usual) < 1.5 * _OTHER_POSTURE * usual
         ]
         named = [pick for pick in standing if IDLE.search(pick.name)]
+        raw = [pick for pick in self.whole if IDLE.search(pick.name) and not self.moves(pick) and pick.seconds > 2]
+        if not named and raw and self.feet:
+            named = [pick for pick in self._strides(raw, ["speed"]) if pick.speed < 0.5 * _STILL * self.size]
         calm = named or [pick for pick in standing if self.chosen or self._unrest(pick) < 0.1]
         return sorted(calm, key=lambda p: (len(PLAIN_IDLE.sub("", p.name)) if named else 0, self._unrest(p)))[:1]
 
@@ -107,35 +109,58 @@ class Library:
         return [pick for pick in self._spot_turns if self._is_steady(pick) == steady]
 
     def starts(self) -> list[Pick]:
-        """Return the clips that stand and then set off ahead, each with the speed that it reaches."""
-        found = []
+        """Return the clips that stand and then set off ahead, each with the speed that it reaches.
+
+        They are cut to the same number of steps, without which their blends cannot keep the feet in step.
+        """
+        found = {}
         for pick in self._hinted([pick for pick in self.whole if not self._travels[pick.clip].closes]):
             opening, ending = (self._values(pick.clip, None, window) for window in ((0.0, 0.05), END))
             ahead = abs(ending["travel_angle"]) < np.radians(30) and ending["speed"] > 3 * _STILL * self.size
             if ahead and opening["speed"] < min(_STILL * self.size, 0.2 * ending["speed"]):
-                found += self._start(pick)
-        return self._upright(found)
+                steps = self._steps(pick.clip)
+                # A lunge or a jump does not go on from foot to foot.
+                if not self.feet or (len(steps) > 1 and steps[1][1] > (steps[0][0] + steps[0][1]) / 2):
+                    found[pick] = steps
+        fewest = min((len(steps) for steps in found.values()), default=0)
+        count = fewest if fewest <= _MOST_START_STEPS else _START_STEPS
+        return self._upright([self._start(pick, steps, count) for pick, steps in found.items()])
 
-    def _start(self, pick: Pick) -> list[Pick]:
-        clip, travel = self._closed[pick.clip], self._travels[pick.clip]
-        last, rate = len(clip) - 1, (len(clip) - 1) / clip.duration
-        toes = ground.seen_from(travel.path[:, None], foot_points(clip.skeleton, self.feet, clip.world))
-        places = foot_points(clip.skeleton, self.feet, clip.world)[..., :2]
-        steps = sorted(
+    def _strides(self, takes: Sequence[Pick], axes: Collection[str]) -> list[Pick]:
+        found = choose_cycles([self.clips[take.clip] for take in takes], axes, *self._options)[0]
+        picks = [take for take, strides in zip(takes, found, strict=True) if strides is None]
+        for take, strides in zip(takes, found, strict=True):
+            for stride in strides or ():
+                pick = replace(self._pick(take.clip, (stride.first, stride.last)), close_loop=True, gap=stride.gap)
+                # Without an axis for it, a stride's direction is drift, which closing the loop takes out.
+                picks.append(pick if DIRECTIONS & {*axes} else replace(pick, travel_angle=0.0))
+        return picks
+
+    def _steps(self, index: int) -> list[tuple[float, float, int]]:
+        """Return each step as the frame that it lands, the frame that it left, and the foot."""
+        clip, path = self._closed[index], self._travels[index].path
+        places = foot_points(clip.skeleton, self.feet, clip.world)
+        rate = (len(clip) - 1) / clip.duration
+        return sorted(
             (lands, leaves, foot)
-            for foot, spans in enumerate(find_contacts(toes, travel.path, rate, self.size, False))
-            for (_, leaves), (lands, _) in zip(spans, spans[1:], strict=False)
-            if np.linalg.norm(places[int(lands), foot] - places[int(leaves), foot]) > 0.05 * self.size
+            for foot, spans in enumerate(
+                find_contacts(ground.seen_from(path[:, None], places), path, rate, self.size, False)
+            )
+            for (_, leaves), (lands, _) in itertools.pairwise(spans)
+            if np.linalg.norm((places[int(lands)] - places[int(leaves)])[foot, :2]) > 0.05 * self.size
         )
-        if self.feet and len(steps) < 2:  # A lunge or a roll.
-            return []
-        if len(steps) > _MOST_START_STEPS or (steps and steps[0][1] > 4 * _LEAD_IN * rate):  # A raw take.
-            ends = max(steps[0][1] - _LEAD_IN * rate, 0), min(steps[:_START_STEPS][-1][0] + 0.1 * rate, last)
-            pick = self._pick(pick.clip, (round(ends[0]), round(ends[1])))
+
+    def _start(self, pick: Pick, steps: Sequence[tuple[float, float, int]], count: int) -> Pick:
+        clip = self._closed[pick.clip]
+        last, rate = len(clip) - 1, (len(clip) - 1) / clip.duration
+        waits = bool(steps) and steps[0][1] > 4 * _LEAD_IN * rate
+        if waits or len(steps) > count:
+            first = round(steps[0][1] - _LEAD_IN * rate) if waits else 0
+            pick = self._pick(pick.clip, (first, min(round(steps[count - 1][0] + 0.1 * rate), last)))
         speed = self._values(pick.clip, pick.part, END)["speed"]
         world = clip.world[(pick.part or (0,))[0]]
         height = world[self.anatomy.hips, 2, 3] - world[clip.skeleton.body, 2, 3].min()
-        return [replace(pick, speed=speed, height=height, lead=steps[0][2] % 2 if steps else 0)]
+        return replace(pick, speed=speed, height=height, lead=steps[0][2] % 2 if steps else 0)
 
     @cached_property
     def _spot_turns(self) -> list[Pick]:
@@ -150,8 +175,9 @@ class Library:
 
     def _hinted(self, picks: list[Pick]) -> list[Pick]:
         """A lunge or a push travels as a gait does, and only its name says otherwise."""
-        named = [pick for pick in picks if GAIT.search(pick.name) or "start" in pick.name.casefold()]
-        return picks if self.chosen or not named else named
+        plain = [pick for pick in picks if not _NO_GAIT.search(pick.name)]
+        named = [pick for pick in plain if GAIT.search(pick.name) or _SETTING_OFF.search(pick.name)]
+        return picks if self.chosen else named or plain or picks
 
     def _upright(self, picks: list[Pick]) -> list[Pick]:
         if self.chosen or not picks:

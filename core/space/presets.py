@@ -69,7 +69,7 @@ def _pace_gap(first: Pick, second: Pick) -> float:
 
 
 def _plainest_first(picks: Sequence[Pick]) -> list[Pick]:
-    return sorted(picks, key=lambda pick: (pick.mirror, len(pick.name), pick.name))
+    return sorted(picks, key=lambda pick: (pick.gap, len(pick.name), pick.name))
 
 
 def _thinned(library: Library, picks: Sequence[Pick], *axes: str, last: Sequence[Pick] = ()) -> list[Pick]:
@@ -165,7 +165,7 @@ def _speed_strafe(library: Library) -> Draft:
 
 
 def _trajectory(library: Library) -> Draft:
-    gaits = library.gaits([TRAJECTORY])
+    gaits = library.gaits(["speed", "turn_rate", "travel_angle"])
     axes = [axis for axis in ("turn_rate", "travel_angle") if any(_has(pick, axis) for pick in _only(gaits, axis))]
     if library.spot_turns(steady=True) and "turn_rate" not in axes:
         axes.append("turn_rate")
@@ -248,10 +248,19 @@ def _aim(library: Library, bone: str = "") -> Draft:
             raise Lacking("poses that turn a bone left, right, up or down")
         axes, angles = names, np.zeros_like(angles)
         warnings.append(f"No bone turns between {quoted(p.name for p in picks)}. Give them their positions by hand.")
+    joints, skeleton = differing_bones(poses), poses[0].skeleton
+    by_hand = bool(warnings)
+    if not by_hand and {skeleton.names[node] for node in (*skeleton.ancestors(aims.bone), aims.bone)}.isdisjoint(
+        joints
+    ):
+        warnings.append(
+            f'A constraint aims "{skeleton.names[aims.bone]}", so between the poses it may be some degrees off. '
+            "For a truer aim, add poses half way and in the corners."
+        )
     order = sorted(range(len(picks)), key=lambda index: index != aims.neutral)
     picks = [replace(picks[i], position=tuple((n, float(angles[i, c])) for n, c in axes.items())) for i in order]
-    draft = Draft(tuple(axes), picks, (), {"layer": "ADDITIVE"}, joints=differing_bones(poses), warnings=warnings)
-    if len(axes) < 2 or warnings or (np.abs(angles) > 0.4 * np.abs(angles).max(axis=0)).all(axis=1).any():
+    draft = Draft(tuple(axes), picks, (), {"layer": "ADDITIVE"}, joints=joints, warnings=warnings)
+    if len(axes) < 2 or by_hand or (np.abs(angles) > 0.4 * np.abs(angles).max(axis=0)).all(axis=1).any():
         return draft
     # A cross of poses has no corners. Half of twice left and half of twice up is all of both.
     limits = {name: (float(angles[:, c].min()), float(angles[:, c].max())) for name, c in axes.items()}
