@@ -118,7 +118,8 @@ class Stage:
         for index in model.sources:
             dashes = self.place(model.tether(index)).reshape(-1, 2, 3)
             turns = self._home[YAW] + np.linspace(0, 2 * np.pi, 4)
-            triangle = 0.3 * self._body * figure_size * np.column_stack([np.cos(turns), np.sin(turns), np.zeros(4)])
+            corners = np.column_stack([np.cos(turns), np.sin(turns), np.full(4, 0.03)])  # Just above its pad.
+            triangle = 0.65 * self._body * figure_size * corners
             color = faded(model.marks[index].color, 0.9)
             self._lines += [(dashes, color), (chained(self.feet[index] + triangle), color)]
 
