@@ -82,8 +82,8 @@ def fill(space: BlendSpace, most: int, progress: Progress | None = None) -> Fill
     if not inside.all():
         worst = np.linalg.norm(_offsets(space, probes, edge), axis=1).argmax()
         warnings.append(
-            f"{1 - inside.mean():.0%} of the ranges stay out of reach, most of all {describe(space.axes, probes[worst])}. "
-            "Add a clip there, or narrow the ranges."
+            f"{1 - inside.mean():.0%} of the ranges stay out of reach, most of all "
+            f"{describe(space.axes, probes[worst])}. Add a clip there, or narrow the ranges."
         )
     elif not chosen:
         warnings.append("The examples cover the axes' ranges. To reach further, give an axis a wider range of its own.")
