@@ -13,7 +13,7 @@ from ..feet.legs import find_feet
 from ..feet.treadmill import with_stride
 from ..maths.euler import wrap
 from ..progress import Progress, tracked
-from ..space.axes import DIRECTIONS, MANUAL, TURNS
+from ..space.axes import DIRECTIONS, MANUAL, TURNS, parts_of
 from .last_frame import with_closing_frames
 from .strides import Stride, find_strides
 
@@ -34,6 +34,7 @@ def choose_cycles(
 
     Strides that the `axes` could not tell from the rest, such as a walk backwards on a speed axis, are left out.
     """
+    axes = {part for axis in axes for part in parts_of(axis)}
     anatomy = find_anatomy(clips, forward)
     feet = find_feet(anatomy, clips, toes)
     travels = with_closing_frames(anatomy, clips, root)[1]

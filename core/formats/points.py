@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..analysis.trajectory import ARC
 from ..errors import BlendSpaceError, quoted
 from ..space.axes import TRAJECTORY, Axis, find_axis, finite
 
@@ -53,6 +54,8 @@ def parse_grid(text: str) -> list[int]:
 def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, float]], list[str]]:
     """Return the points of a CSV file whose header names `axes`, and each one's name (empty where it has none)."""
     text = _read_text(Path(path))
+    if any(axis.is_trajectory for axis in axes):  # A steady arc may stand for its twelve values.
+        axes = [*map(Axis, ARC), *axes]
     delimiter, rows = _table(text, axes, path)
     (_, header), *body = rows
     numeric = {
@@ -64,6 +67,8 @@ def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, 
         raise BlendSpaceError(
             f'"{path}" has two columns for {quoted({c for c in used if used.count(c) > 1})}. Remove one.'
         )
+    if set(used) & set(ARC) and any(axis.is_trajectory and axis.name in used for axis in axes):
+        raise BlendSpaceError(f'"{path}" gives the trajectory twice. Keep its twelve values, or the speed and turn.')
     points, names = [], []
     for line, cells in body:
         if cells == header:
@@ -111,7 +116,7 @@ def _table(text: str, axes: Sequence[Axis], path: str | Path) -> tuple[str, list
             if named > best[0]:
                 best = (named, delimiter, rows[start:])
     if not best[0]:
-        header = ",".join(axis.name for axis in axes)
+        header = ",".join(axis.name for axis in axes if not axis.is_trajectory)
         raise BlendSpaceError(f'"{path}" has no header that names this space\'s axes. Start it with the line: {header}')
     return best[1:]
 
