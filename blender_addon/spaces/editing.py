@@ -268,6 +268,8 @@ def compiled_example(space: BlendSpaceSettings, example: str | int, wanted: str)
 
 
 def example_row(space: BlendSpaceSettings, example: str | int) -> int:
+    if getattr(space, "members", None):
+        raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Its examples belong to its members.')
     if not isinstance(example, str):
         return _checked(example, space.examples, "example")
     names = example_names(space)

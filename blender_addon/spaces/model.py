@@ -68,8 +68,15 @@ def combine(
     try:
         for row in rows:
             add_member(combined, stored.spaces[row])
-        for setting in ("loop", "root", "forward", "feet"):
-            setattr(combined, setting, getattr(stored.spaces[rows[0]], setting))
+        members = [stored.spaces[row] for row in rows]
+        for setting in ("loop", "root", "forward", "feet", "foot_lock", "root_motion", "layer", "reference"):
+            setattr(combined, setting, getattr(members[0], setting))
+        # It may pose and move whatever any member does.
+        if all(member.joints for member in members):
+            for bone in dict.fromkeys(bone for member in members for bone in member.joints.keys()):  # noqa: SIM118
+                combined.joints.add().name = bone
+        if all(member.use_extraction for member in members):
+            combined.use_extraction, combined.extraction = True, set().union(*(m.extraction for m in members))
         for axis in dict.fromkeys(TRAJECTORY if axis.startswith(TRAJECTORY) else axis for axis in had):
             add_axis(combined, axis)
         for axis in combined.axes:

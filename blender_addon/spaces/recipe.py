@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -131,19 +131,19 @@ def example_names(space: BlendSpaceSettings) -> list[str]:
     ranges = Counter(
         base for base, *_ in {(b, e.frame_start, e.frame_end) for b, e in zip(bases, space.examples, strict=True)}
     )
+    own = [
+        base
+        + f" {short(example.frame_start)}-{short(example.frame_end)}" * (example.use_frame_range and ranges[base] > 1)
+        + " mirrored" * example.mirror
+        + f" x{short(example.playback_scale)}" * (example.playback_scale != 1)
+        for example, base in zip(space.examples, bases, strict=True)
+    ]
     names: dict[str, None] = {}
     parents = parent_rows(space)
-    for row, (example, base) in enumerate(zip(space.examples, bases, strict=True)):
-        name = base
+    for row, (example, name) in enumerate(zip(space.examples, own, strict=True)):
         first, second = parents.get(row, (None, None))
         if first is not None and second is not None:
-            name = f"{bases[first]} to {bases[second]} at {short(example.weight)}"
-        if example.use_frame_range and ranges[base] > 1:
-            name += f" {short(example.frame_start)}-{short(example.frame_end)}"
-        if example.mirror:
-            name += " mirrored"
-        if example.playback_scale != 1:
-            name += f" x{short(example.playback_scale)}"
+            name = f"{own[first]} to {own[second]} at {short(example.weight)}"
         candidates = (f"{name} ({number})" if number > 1 else name for number in range(1, len(bases) + 2))
         names[next(candidate for candidate in candidates if candidate not in names)] = None
     return list(names)
@@ -192,7 +192,7 @@ def _members(space: Any, scene: Scene) -> tuple[list[Entry], list[Member], list[
         members.append(
             Member(member.name, axes, range(start, start + len(own)), member.solver, _method(member, axes, own))
         )
-        warnings += missing
+        warnings += [*missing, *_overruled(member, space)]
         for entry in own:
             options = dict(entry.options)
             if made := options.get("extrapolation"):
@@ -200,6 +200,16 @@ def _members(space: Any, scene: Scene) -> tuple[list[Entry], list[Member], list[
             name = f"{entry.name} ({member.name})" if entry.name in taken else entry.name
             entries.append(replace(entry, row=-1, name=name, options=options))
     return entries, members, warnings
+
+
+def _overruled(member: Any, space: Any) -> Iterator[str]:
+    """Say where a member plays otherwise in the combined `space` than alone."""
+    if member.dynamic:
+        yield f'"{member.name}" is dynamic, which a combined space cannot be. In "{space.name}" its examples stay put.'
+    if space.loop and not space.idle_to_move and (member.idle_to_move or not member.loop):
+        yield f'"{member.name}" plays once, but "{space.name}" loops it. Turn Loop off, or remove it from the members.'
+    if member.layer == "ADDITIVE" and space.layer != "ADDITIVE":
+        yield f'The members of "{space.name}" are additive, but it bakes whole poses. Set its Layer to Additive.'
 
 
 def _method(space: Any, axes: Sequence[Axis], entries: Sequence[Entry]) -> Method:
