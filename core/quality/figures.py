@@ -62,8 +62,9 @@ def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
     if space.spec.loop:
         first, last = space.skeleton.world(pose[[0, -1]])[..., :3, 3]
         figures["seam"] = np.linalg.norm(last - first, axis=-1).max()
-    if space.cast.feet:
-        footwork = space.footwork
+    footwork, holders = space.footwork, [foot.control or foot.node for foot in space.cast.feet]
+    # Feet that a joint mask leaves to other animation are not the blend's to plant.
+    if holders and space.mask[holders].all() and not footwork.keyed()[~space.mask].any():
         toes = footwork.toes(blend.parts, pose)
         world = ground.placed_at(ground.from_steps(blend.walked, np.zeros(4))[:, None], toes)
         speeds = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1) * space.spec.fps

@@ -23,6 +23,7 @@ COVERAGE = "coverage"  # The one limit that is a least value: the part of the ra
 _POINTS_BY_AXES = {1: 33, 2: 13, 3: 6, 4: 4, 5: 3}
 _MIXES = 100
 _BATCH = 16
+_SETTLING = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,9 @@ def sweep(space: BlendSpace, counts: list[int] | None = None, progress: Progress
     edge = space.layout.solve(queries)[0]
     inside = ~np.any([axis.differs(*pair) for axis, *pair in zip(space.axes, edge.T, queries.T, strict=True)], axis=0)
     points = np.vstack([edge, space.layout.clamped(space.positions)])
+    # Where one member of a combined space falls short, the mix does too, even when asked for its own nearest point.
+    for _ in range(_SETTLING if space.spec.members else 0):
+        points = space.layout.solve(points)[0]
     blends: list[Blend] = []
     parts = []
     for first in tracked(range(0, len(points), _BATCH), progress, "Checking"):
