@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..analysis import trajectory
+from ..analysis.measures import WHOLE
 from ..errors import BlendSpaceError
 from ..maths.ground import FORWARD, LEFT, UP, YAW
 from .layout import Layout, make_layout
@@ -68,7 +69,7 @@ class Dynamic:
         return mean, [replace(parts[i], weight=mean[i], by_frame=by_frame[i]) for i in np.flatnonzero(mean).tolist()]
 
     def _by_frame(self, index: int, track: Track) -> np.ndarray:
-        """Return an example's (frames, axes) position. Totals and positions given by hand do not change."""
+        """Return an example's (frames, axes) position. Totals, windows and positions given by hand do not change."""
         spec, steady = self._spec, self._layout.positions[index]
         positions = np.tile(steady, (len(track.pose), 1))
         if track.travel.stands or not track.duration:
@@ -88,7 +89,7 @@ class Dynamic:
             **dict(zip(trajectory.NAMES, trajectory.by_frame(steps, track.duration, spec.loop).T, strict=True)),
         }
         for column, axis in enumerate(spec.axes):
-            if axis.name in values and axis.name not in spec.examples[index].manual:
+            if axis.name in values and axis.window == WHOLE and axis.name not in spec.examples[index].manual:
                 positions[:, column] = values[axis.name]
         return positions
 
