@@ -119,6 +119,8 @@ class Library:
             ahead = abs(ending["travel_angle"]) < np.radians(30) and ending["speed"] > 3 * _STILL * self.size
             if ahead and opening["speed"] < min(_STILL * self.size, 0.2 * ending["speed"]):
                 steps = self._steps(pick.clip)
+                if not self.chosen and steps and self._bows(pick.clip, round(steps[0][1])):
+                    continue
                 # A lunge or a jump does not go on from foot to foot.
                 if not self.feet or (len(steps) > 1 and steps[1][1] > (steps[0][0] + steps[0][1]) / 2):
                     found[pick] = steps
@@ -135,6 +137,11 @@ class Library:
                 # Without an axis for it, a stride's direction is drift, which closing the loop takes out.
                 picks.append(pick if DIRECTIONS & {*axes} else replace(pick, travel_angle=0.0))
         return picks
+
+    def _bows(self, index: int, until: int) -> bool:
+        """Return whether the head drops before a frame, as it does to pick something up."""
+        heights = self._closed[index].world[: until + 1, self.anatomy.head, 2, 3]
+        return bool(np.ptp(heights) > 0.15 * self.size)
 
     def _steps(self, index: int) -> list[tuple[float, float, int]]:
         """Return each step as the frame that it lands, the frame that it left, and the foot."""
