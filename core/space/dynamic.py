@@ -14,6 +14,7 @@ from ..analysis import trajectory
 from ..analysis.measures import WHOLE
 from ..errors import BlendSpaceError
 from ..maths.ground import FORWARD, LEFT, UP, YAW
+from .axes import DIRECTIONS, TURNS
 from .layout import Layout, make_layout
 from .mixing import Part
 from .spec import BlendSpaceSpec
@@ -67,6 +68,18 @@ class Dynamic:
         mean = by_frame.mean(axis=1)
         parts = timing.parts(everyone, at, length / spec.fps, tidy=True)
         return mean, [replace(parts[i], weight=mean[i], by_frame=by_frame[i]) for i in np.flatnonzero(mean).tolist()]
+
+    def without_drift(self, parts: Sequence[Part], steps: np.ndarray) -> np.ndarray:
+        """Return a loop's (frames, 4) `steps`, with the mean weights' turn, veer and climb where no axis sets those.
+
+        A clip's sway cancels over its cycle, but no longer does once its weight comes and goes with that sway.
+        """
+        if not self._spec.loop or not len(steps):
+            return steps
+        names = {axis.name for axis in self._axes}
+        free = [column for column, own in ((YAW, TURNS), (LEFT, DIRECTIONS), (UP, {"slope"})) if not names & own]
+        steady = sum(part.weight * part.steps().mean(axis=0) for part in parts)
+        return steps + np.isin(np.arange(4), free) * (steady - steps.mean(axis=0))
 
     def _by_frame(self, index: int, track: Track) -> np.ndarray:
         """Return an example's (frames, axes) position. Totals, windows and positions given by hand do not change."""

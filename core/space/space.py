@@ -78,7 +78,9 @@ class BlendSpace:
         self._carriers = self.cast.carriers(self.anchor)
         self.footwork = Footwork(self.cast, spec.loop, spec.fps)
         self.mask = layers.joint_mask(self.skeleton, spec.joints)  # (nodes,) those that it poses
-        self.locks = spec.foot_lock and self.footwork.can_lock and not self.footwork.keyed()[~self.mask].any()
+        # A mask may leave the legs out, but its bakes still have to loop and keep step with those of the whole body.
+        self._tidy = spec.foot_lock and self.footwork.can_lock
+        self.locks = self._tidy and not self.footwork.keyed()[~self.mask].any()
         self._travels = not spec.additive and self.mask[self._carriers].all()
 
         self.keyed = np.any([track.keyed for track in self.tracks], axis=0)  # (nodes, 3): what a bake keys
@@ -125,18 +127,23 @@ class BlendSpace:
         return self._timing.sync.strides
 
     @property
+    def dilution(self) -> np.ndarray:
+        """(examples,) what each paced one's share is divided by."""
+        return self._timing.dilution
+
+    @property
     def sync(self) -> Sync:
         return self._timing.sync
 
-    def real_shares(self, shares: np.ndarray) -> np.ndarray:
+    def real_shares(self, shares: np.ndarray, limited: bool = True) -> np.ndarray:
         """Return the layout's (count, examples) shares with those of pseudo examples passed on to real ones."""
         real = shares @ self._passed_on
         real[np.abs(real) < 1e-9] = 0.0
-        return limit_clips(real, self.spec.method.max_clips) if self.spec.method.max_clips else real
+        return limit_clips(real, self.spec.method.max_clips) if limited and self.spec.method.max_clips else real
 
-    def weights_for(self, shares: np.ndarray) -> np.ndarray:
+    def weights_for(self, shares: np.ndarray, limited: bool = True) -> np.ndarray:
         """Return the (count, examples) blend weights that the layout's shares come to."""
-        return self._timing.weigh(self.real_shares(shares))[0]
+        return self._timing.weigh(self.real_shares(shares, limited))[0]
 
     def weights(self, queries: np.ndarray) -> np.ndarray:
         """Return (..., examples) blend weights for (..., axes) queries."""
@@ -217,14 +224,15 @@ class BlendSpace:
         if self._dynamic and frames:
             weights, parts = self._dynamic.parts(requested, weights, frames, self.real_shares)
         else:
-            parts = self._timing.parts(weights, np.linspace(0, 1, frames + 1), frames / self.spec.fps, tidy=self.locks)
+            parts = self._timing.parts(weights, np.linspace(0, 1, frames + 1), frames / self.spec.fps, tidy=self._tidy)
         duration = (len(parts[0].frames) - 1) / self.spec.fps
         # On velocity axes and in a trajectory, a diagonal is asked for as a vector: the plain mean of its neighbours.
         keep_length = not any(axis.name.startswith("velocity_") or axis.is_trajectory for axis in self.axes)
         goal = {axis.name: value for axis, value in zip(self.axes, nearest.tolist(), strict=True) if not axis.is_manual}
         size, loop = self.skeleton.size, self.spec.loop
+        walked = mix_steps(parts, keep_length)
         walked, trim, values = trim_steps(
-            mix_steps(parts, keep_length),
+            self._dynamic.without_drift(parts, walked) if self._dynamic else walked,
             duration,
             loop,
             goal,

@@ -1,14 +1,17 @@
 """Where trajectories, layers, pseudo examples, and dynamic and combined spaces meet the rest of the add-on."""
 
 import json
+import math
 
 import bpy
+import numpy as np
 import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
 from mannequins import add, mannequin, stretch
+from mathutils import Matrix
 from pytest import approx
-from walkers import arc, bent, cycle, motion, walker
+from walkers import arc, bent, cycle, motion, played, walker
 
 
 def turning(rig):
@@ -107,3 +110,34 @@ def test_check_leaves_alone_the_feet_that_a_mask_leaves_out():
     api.set_joint_mask(space, ["spine"], children=True)
     result = api.check(space, grid=[3])
     assert result["passed"] and result["figures"]["slide"]["worst"] == 0
+
+
+def test_a_dynamic_loop_of_straight_clips_goes_straight():
+    def swaying(speed, sway):
+        def path(time):
+            swing = math.sin(2 * math.pi * time)
+            return arc(time + 0.3 * swing / (2 * math.pi), speed) @ Matrix.Rotation(sway * swing, 4, "Z")
+
+        return path
+
+    rig = walker()
+    actions = [cycle(rig, "Slow", path=swaying(1, 0.1)), cycle(rig, "Fast", path=swaying(4, -0.1))]
+    space = api.new_space(rig, actions, ["speed"])
+    space.dynamic = True
+    assert motion(rig, api.bake(space, {"speed": 2})["actions"][0]["name"])["turn_rate"] == approx(0, abs=0.01)
+
+
+def test_a_masked_bake_of_one_example_keeps_step_with_the_whole_body():
+    rig = mannequin()
+    actions = [add(rig, name, stretch(name, 11, frames)) for name, frames in (("Walk", 32), ("Run", 20))]
+    space = api.new_space(rig, actions, ["speed"])
+    point = api.describe(space)["examples"][0]["position"]
+
+    def elbow():
+        name = api.bake(space, point)["actions"][0]["name"]
+        chest, arm = played(rig, name, ["chest", "forearm.L"]).swapaxes(0, 1)
+        return np.linalg.inv(chest) @ arm
+
+    whole = elbow()
+    api.set_joint_mask(space, ["spine"], children=True)
+    assert elbow() == approx(whole, abs=1e-4)
