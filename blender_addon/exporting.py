@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,9 @@ from ..core.progress import Progress
 from .cryengine.exporting import export_bspace
 from .spaces import cache
 from .spaces.properties import BlendSpaceSettings
+from .tables import table_of
 
-FORMATS = {"table": table.to_json, "csv": table.to_csv}
+Result = dict[str, Any]
 _POINTS_BY_AXES = {1: 33, 2: 17, 3: 9, 4: 5, 5: 3, 6: 3, 7: 3}  # Odd, so that the middle of a range is on the grid.
 
 
@@ -28,19 +30,32 @@ def export(
     format: str = "table",
     *,
     grid: Sequence[int] | None = None,
+    error: float | None = None,
     progress: Progress | None = None,
-) -> dict[str, Any]:
-    """Write the blend table as JSON ("table") or "csv", with `grid` points on each axis, or CryEngine's "bspace"."""
-    if format == "bspace":
-        return export_bspace(space, path, grid, progress)
+) -> Result:
+    """Write the space in one of `FORMATS`. Its table has `grid` points on each axis, or enough for `error`."""
     if format not in FORMATS:
-        raise unknown_name("export format", format, [*FORMATS, "bspace"])
-    built = cache.compiled(space, verify=True, progress=progress)
-    made = table.make_table(built, grid or default_grid(len(built.axes)), progress)
-    write_text(path, FORMATS[format](made))
-    return {
-        "file": str(path),
-        "format": format,
-        "points": len(made["grid"]),
-        "warnings": list(cache.peek(space).warnings),
-    }
+        raise unknown_name("export format", format, FORMATS)
+    return {"file": str(path), "format": format, **FORMATS[format](space, Path(path), grid, error, progress)}
+
+
+def _table(
+    as_text: Callable[[Result], str],
+    space: BlendSpaceSettings,
+    path: Path,
+    grid: Sequence[int] | None,
+    error: float | None,
+    progress: Progress | None,
+) -> Result:
+    made = table_of(space, grid, error, progress)
+    write_text(path, as_text(made))
+    warnings = [*cache.peek(space).warnings, *table.advice(made)]
+    return {"points": len(made["grid"]), "error": made["error"], "warnings": warnings}
+
+
+# Each takes the space, the path, the grid, the error and a progress callback, and returns at least "warnings".
+FORMATS: dict[str, Callable[..., Result]] = {
+    "table": partial(_table, table.to_json),
+    "csv": partial(_table, table.to_csv),
+    "bspace": lambda space, path, grid, error, progress: export_bspace(space, path, grid, progress),
+}

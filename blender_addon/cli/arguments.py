@@ -101,6 +101,7 @@ def _parser() -> argparse.ArgumentParser:
         "--format", required=True, metavar="table|csv|bspace", help="table is JSON; bspace writes a .bspace or a .comb"
     )
     export.add_argument("--out", required=True, metavar="PATH")
+    export.add_argument("--error", type=float, metavar="WEIGHT", help="choose the grid for this error; default: 0.1")
     export.add_argument("--grid", metavar="17x17", help="this many points on each axis")
 
     convert = command("convert", "write a CryEngine file again as clean XML or as JSON; needs no clips")

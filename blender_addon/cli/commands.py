@@ -137,7 +137,7 @@ def check(args: Namespace, progress: Progress) -> Result:
 def export(args: Namespace, progress: Progress) -> Result:
     _refuse_overwriting(args.out, [args.file])
     counts = None if args.grid is None else parse_grid(args.grid)
-    return api.export(_open_space(args), args.out, args.format, grid=counts, progress=progress)
+    return api.export(_open_space(args), args.out, args.format, grid=counts, error=args.error, progress=progress)
 
 
 def _new_space(args: Namespace, axes: list[str] | None, loaded: Loaded, progress: Progress) -> Any:

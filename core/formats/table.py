@@ -5,35 +5,49 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ..errors import BlendSpaceError
 from ..progress import Progress, tracked
 from ..space.axes import tidy, to_values
 from ..space.grid import grid_points, grid_values
 from ..space.space import BlendSpace
+from . import table_grid
 
 FORMAT, VERSION = "blendspace-table", 1
 _BATCH = 64
 
 
-def make_table(space: BlendSpace, counts: Sequence[int], progress: Progress | None = None) -> dict[str, Any]:
-    """Return the table as plain data in file units, with `counts` grid points on each axis."""
-    axes = space.axes
-    values = grid_values(axes, space.ranges, counts, closed=True)
-    points = grid_points(values)
-    grid = [
-        {
-            "requested": list(to_values(axes, blend.requested).values()),
-            "measured": list(to_values(axes, blend.measured).values()),
-            "duration": tidy(blend.duration),
-            "weights": [[index, tidy(blend.weights[index])] for index in np.flatnonzero(blend.weights).tolist()],
-        }
-        for first in tracked(range(0, len(points), _BATCH), progress, "Solving the grid")
-        for blend in space.blends(points[first : first + _BATCH])
-    ]
+def make_table(
+    space: BlendSpace,
+    counts: Sequence[int] | None = None,
+    progress: Progress | None = None,
+    *,
+    error: float | None = None,
+    notes: Sequence[Mapping[str, Any]] = (),
+    clips: Sequence[tuple[str, float]] = (),
+) -> dict[str, Any]:
+    """Return the table as plain data in file units, with `counts` grid points on each axis or enough for `error`.
+
+    `notes` has each example's "note" and "tags". With `clips`, the name and seconds of each example's exported bake,
+    the table plays those instead of the source actions.
+    """
+    axes, judge = space.axes, table_grid.Judge(space)
+    by_solver = len(axes) > table_grid.MOST_GRID_AXES and not counts
+    if counts and error is not None:
+        raise BlendSpaceError("Give the grid's size or the error that it may have, not both.")
+    if counts and any(axis.is_trajectory for axis in axes):
+        raise BlendSpaceError("A trajectory space's table holds its solver instead of a grid. Leave out the grid.")
+    if not counts and not by_solver:
+        error = table_grid.DEFAULT_ERROR if error is None else error
+        counts = judge.counts_for(error, progress)
+    values = grid_values(axes, space.ranges, counts or [3 if len(axes) < 8 else 2], closed=True)
+    gridded = not any(axis.is_trajectory for axis in axes)
+    errors = judge.of_solver() if by_solver else judge.of_grid([len(along) for along in values])
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -41,36 +55,87 @@ def make_table(space: BlendSpace, counts: Sequence[int], progress: Progress | No
         "solver": space.spec.solver,
         "loop": space.spec.loop,
         "fps": tidy(space.spec.fps),
+        "additive": space.spec.additive,
+        "joints": list(space.spec.joints),
+        "error": table_grid.summary(errors, error),
         "axes": [
             {
                 "name": axis.name,
                 "unit": axis.kind.unit,
                 "min": tidy(along[0] / axis.kind.in_core),
                 "max": tidy(along[-1] / axis.kind.in_core),
-                "points": len(along),
+                "points": len(along) * gridded,
                 "wraps": axis.wraps,
+                "locked": axis.locked,
             }
             for axis, along in zip(axes, values, strict=True)
         ],
         "examples": [
-            {
-                "name": example.name,
-                "action": example.clip.name,
-                "frames": [tidy(frame) for frame in example.frames],
-                "playback_scale": tidy(example.playback_scale),
-                "duration": tidy(track.duration),
-                "mirror": example.mirror,
-                "close_loop": example.close_loop,
-                "paced": bool(paced),
-                "strides": int(strides),
-                "position": list(to_values(axes, position).values()),
-            }
-            for example, track, paced, strides, position in zip(
-                space.spec.examples, space.tracks, space.paced, space.strides, space.positions, strict=True
-            )
+            {**_example(space, index, clips[index] if clips else None), **(notes[index] if notes else {})}
+            for index in range(len(space.tracks))
         ],
-        "grid": grid,
+        **({"solver_data": table_grid.solver_data(space)} if by_solver else {}),
+        "grid": _grid(space, grid_points(values), progress) if gridded else [],
     }
+
+
+def advice(table: Mapping[str, Any]) -> list[str]:
+    """Return a warning if the table is further from the space than was asked for."""
+    error = table["error"]
+    if error["worst"] <= (error["requested"] or (table_grid.DEFAULT_ERROR if "solver_data" in table else np.inf)):
+        return []
+    cause = (
+        "Readers run the projected solver, without a limit on clips."
+        if "solver_data" in table
+        else "Its weights jump or are steep somewhere: see the steepness in Check, or give a larger grid."
+    )
+    found = f"up to {error['worst']:.2f}, and {error['mean']:.3f} on average"
+    return [f"The table's weights differ from the space's by {found}. {cause}"]
+
+
+def _example(space: BlendSpace, index: int, exported: tuple[str, float] | None) -> dict[str, Any]:
+    example, track, strides = space.spec.examples[index], space.tracks[index], int(space.strides[index])
+    sync, made = None, example.extrapolation
+    if events := space.sync.events(index):
+        phases, lead = events
+        # A bake starts where blends do, and not where its action does.
+        phases = phases - phases[0] + lead / strides if exported else phases
+        sync = {"lead": tidy(lead), "phases": [tidy(phase) for phase in phases]}
+    clip, length = exported or (example.clip.name, track.duration * example.playback_scale)
+    return {
+        "name": example.name,
+        "action": example.clip.name,
+        "frames": [tidy(frame) for frame in example.frames],
+        "playback_scale": tidy(example.playback_scale),
+        "duration": tidy(track.duration),
+        "mirror": example.mirror,
+        "close_loop": example.close_loop,
+        "paced": bool(space.paced[index]),
+        "strides": strides,
+        "position": list(to_values(space.axes, space.positions[index]).values()),
+        "clip": clip,
+        "length": tidy(length),
+        "baked": bool(exported),
+        "sync": sync,
+        "extrapolates": made and [[made.first, tidy(1 - made.weight)], [made.second, tidy(made.weight)]],
+        "note": "",
+        "tags": [],
+    }
+
+
+def _grid(space: BlendSpace, points: np.ndarray, progress: Progress | None) -> list[dict[str, Any]]:
+    if space.spec.method.dynamic:  # A table has one set of weights for a request.
+        space = BlendSpace(replace(space.spec, method=replace(space.spec.method, dynamic=False)), space)
+    return [
+        {
+            "requested": list(to_values(space.axes, blend.requested).values()),
+            "measured": list(to_values(space.axes, blend.measured).values()),
+            "duration": tidy(blend.duration),
+            "weights": [[index, tidy(blend.weights[index])] for index in np.flatnonzero(blend.weights).tolist()],
+        }
+        for first in tracked(range(0, len(points), _BATCH), progress, "Solving the grid")
+        for blend in space.blends(points[first : first + _BATCH])
+    ]
 
 
 def to_json(table: dict[str, Any]) -> str:
@@ -80,7 +145,7 @@ def to_json(table: dict[str, Any]) -> str:
         return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
     def entry(value: Any) -> str:
-        if not isinstance(value, list):
+        if not isinstance(value, list) or not value:
             return compact(value)
         return "[\n" + ",\n".join(f"    {compact(item)}" for item in value) + "\n  ]"
 
@@ -89,6 +154,8 @@ def to_json(table: dict[str, Any]) -> str:
 
 def to_csv(table: dict[str, Any]) -> str:
     """Return the grid, a row a point. Users' names follow a prefix, so no spreadsheet takes one for a formula."""
+    if not table["grid"]:
+        raise BlendSpaceError('A trajectory space has no grid to write as CSV. Use the format "table".')
     axes = [axis["name"] for axis in table["axes"]]
     examples = [example["name"] for example in table["examples"]]
     text = io.StringIO()

@@ -59,7 +59,7 @@ class Combined(Layout):
         if not any(axis.chooses for axis in self.axes):
             return np.ones((len(queries), len(self.layouts)), bool)
         gaps = np.zeros((len(queries), len(self.layouts)))
-        for axis, ranges, values, span in zip(self.axes, self._ranges, queries.T, self._spans, strict=True):
+        for axis, ranges, values, span in zip(self.axes, self._ranges, queries.T, self.spans, strict=True):
             for number in range(len(self.layouts)) if axis.chooses else ():
                 if number not in ranges:
                     gaps[:, number] += 1e6

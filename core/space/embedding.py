@@ -48,12 +48,12 @@ class Embedding:
             fitted[self._angle] = self._sectors[0].low, self._sectors[-1].high
         self.ranges = np.array([axis.limits or fit for axis, fit in zip(axes, fitted, strict=True)])  # (axes, 2)
         least = [1e-9 if axis.is_manual else _LEAST_RANGE * axis.kind.tolerance * axis.kind.in_core for axis in axes]
-        self._spans = np.maximum(np.ptp(self.ranges, axis=1), least)
+        self.spans = np.maximum(np.ptp(self.ranges, axis=1), least)
         if self._angle is not None:
-            self._spans[self._angle] = min(self._spans[self._angle], 2.0)  # The circle's diameter.
+            self.spans[self._angle] = min(self.spans[self._angle], 2.0)  # The circle's diameter.
         for alike in ([axis.is_trajectory and axis.kind.unit == unit for axis in axes] for unit in ("m", "")):
             # A trajectory's values are of two kinds, and each kind has one scale.
-            self._spans[alike] = self._spans[alike].max(initial=1.0)
+            self.spans[alike] = self.spans[alike].max(initial=1.0)
         self.points = self.embed_examples(positions)
 
     def nearest_mixes(self, queries: np.ndarray) -> np.ndarray:
@@ -87,6 +87,15 @@ class Embedding:
     def embed_examples(self, positions: np.ndarray) -> np.ndarray:
         """Return the solver's coordinates for the examples, were they at (examples, axes) `positions`."""
         return self._embed(positions, self._reach)
+
+    def embedded(self, queries: np.ndarray) -> np.ndarray:
+        """Return the solver's coordinates for (count, axes) queries."""
+        return self._embed(queries, self._reach_of(queries))
+
+    @property
+    def pace(self) -> tuple[int | None, float]:
+        """The axis that directions and slopes are multiplied by, and its value at which they count in full."""
+        return self._pace, 1.0 if self._pace is None else float(self._fastest)
 
     def coincident(self) -> list[tuple[int, int]]:
         """Return the pairs of examples that sit in practically the same place."""
@@ -126,14 +135,14 @@ class Embedding:
         return np.abs(wrap(np.array([sector.nearest(angles) for sector in self._sectors]) - angles)).argmin(axis=0)
 
     def _embed(self, positions: np.ndarray, reach: np.ndarray) -> np.ndarray:
-        scaled = positions / self._spans
+        scaled = positions / self.spans
         if len(self._ahead):
-            scaled[:, self._ahead] = trajectory.straightened(positions[:, self._ahead]) / self._spans[self._ahead]
+            scaled[:, self._ahead] = trajectory.straightened(positions[:, self._ahead]) / self.spans[self._ahead]
         if self._slope is not None:
             scaled[:, self._slope] *= reach
         if self._angle is None:
             return scaled
-        angles, radius = positions[:, self._angle], reach / self._spans[self._angle]
+        angles, radius = positions[:, self._angle], reach / self.spans[self._angle]
         return np.column_stack([scaled[:, self._straight], radius * np.cos(angles), radius * np.sin(angles)])
 
     def _nearest(self, sector: Sector, query: np.ndarray, embedded: np.ndarray, reach: float) -> np.ndarray:
@@ -144,8 +153,8 @@ class Embedding:
         # A mix of two directions lies on a chord, inside the circle. So the direction must be right, while the
         # radius need only be as large as it can be, and not so small that the clips cancel.
         off = self.positions[sector.members, self._angle] - query[self._angle]
-        radius = self._reach[sector.members] / self._spans[self._angle]
-        shortfall = 0.01 * (radius * np.cos(off) - reach / self._spans[self._angle])
+        radius = self._reach[sector.members] / self.spans[self._angle]
+        shortfall = 0.01 * (radius * np.cos(off) - reach / self.spans[self._angle])
         offsets = np.column_stack([apart[:, :-2], _FIRM * radius * np.sin(off), shortfall])
         spare = _FIRM * radius * (np.cos(off) - 0.99 * np.cos(max(_WIDEST_MIX, sector.widest_gap) / 2))
         # Each point is listed with and without its spare coherence, so that only a lack of it costs anything.

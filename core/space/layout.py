@@ -115,7 +115,7 @@ class EmbeddedLayout(Layout):
     def _solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         corners, sectors = self.nearest_mixes(queries), self._sectors_of(queries)
         edge = self.position_of(corners, queries)
-        beyond = self._embedded(queries) - self._embedded(edge)
+        beyond = self.embedded(queries) - self.embedded(edge)
         shares, outside = np.zeros((2, *corners.shape))
         for number in np.unique(sectors).tolist():
             members, solver, rows = (
@@ -137,14 +137,9 @@ class EmbeddedLayout(Layout):
         # These solvers have their own idea of what is nearest, and the trim must not undo it.
         return edge + self.position_of(outside, queries) - self.position_of(shares, queries), _tidied(outside)
 
-    def _embedded(self, positions: np.ndarray) -> np.ndarray:
-        return self._embed(positions, self._reach_of(positions))
-
     def _mixed(self, shares: np.ndarray, queries: np.ndarray) -> np.ndarray:
         """Return the solver's coordinates of (count, examples) mixes. Polar bands mix along the circle, not across."""
-        return (
-            self._embedded(self.position_of(shares, queries)) if self.solver == "polar_band" else shares @ self.points
-        )
+        return self.embedded(self.position_of(shares, queries)) if self.solver == "polar_band" else shares @ self.points
 
 
 class FlatLayout(Layout):
@@ -192,7 +187,7 @@ class FlatLayout(Layout):
 
     def _flat(self, positions: np.ndarray) -> np.ndarray:
         """Return the solver's coordinates for (count, axes) positions."""
-        points = positions / np.maximum(np.ptp(self.ranges, axis=1), self._spans)
+        points = positions / np.maximum(np.ptp(self.ranges, axis=1), self.spans)
         if self._fans and self._slope is not None:
             points[:, self._slope] *= self._reach_of(positions)
         if self._fans and self._angle is not None:

@@ -44,6 +44,14 @@ class Sync:
         them all, so these legs are each shifted on their own."""
         return list(self._lags)
 
+    def events(self, index: int) -> tuple[np.ndarray, float] | None:
+        """Return when a track's events happen, as parts of its length, and how many strides after a blend's start the
+        first one comes. A one-shot's start counts as an event."""
+        if index not in self._knots:
+            return None
+        knots = self._knots[index] if self._loop else self._knots[index][:-1]
+        return knots / self._lasts[index], float(self._leads[index])
+
     def cycle_strides(self, weights: np.ndarray) -> int:
         """Return how many strides a blend holds: enough for every track in it to end where it starts, within reason."""
         counts = self.strides[weights != 0].tolist()

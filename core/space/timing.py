@@ -31,7 +31,7 @@ class Timing:
         lengths = np.array([np.linalg.norm(track.covered[-1, :3]) for track in tracks]) / self.sync.strides
         measured = {axis.name for axis in layout.axes if not axis.is_manual}
         by_length = measured and measured <= {"travel_angle", "slope"} and lengths[self.paced].all()
-        self._dilution = self._durations if self._by_time else lengths if by_length else np.ones(len(tracks))
+        self.dilution = self._durations if self._by_time else lengths if by_length else np.ones(len(tracks))
 
     def weigh(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return (count, examples) blend weights and (count,) lengths of a stride in seconds.
@@ -40,7 +40,7 @@ class Timing:
         the direction. Dividing each share by that amount makes the result what the shares asked for.
         """
         paced = shares * self.paced
-        diluted = paced / np.where(self.paced, self._dilution, 1.0)
+        diluted = paced / np.where(self.paced, self.dilution, 1.0)
         # Extrapolating far towards a long clip would stop the clock, or run it backwards. The pull of the negative
         # shares on the pace is limited, which leaves the rest to the trim.
         against, along = -np.minimum(diluted, 0).sum(axis=1), np.maximum(diluted, 0).sum(axis=1)

@@ -1,0 +1,189 @@
+// Plays a Blend Spaces table: weights for a request, and each clip's time for a phase. See docs/engines.md.
+// SPDX-License-Identifier: MIT
+
+const FORMAT = "blendspace-table";
+const VERSION = 1;
+const MOST_STRIDES = 6;
+const DEGREE = Math.PI / 180;
+
+const dot = (a, b) => a.reduce((sum, value, index) => sum + value * b[index], 0);
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const gcd = (a, b) => (b ? gcd(b, a % b) : a);
+
+export class BlendTable {
+  /** `data` is the parsed JSON of `blendspace export --format table`. */
+  constructor(data) {
+    if (data?.format !== FORMAT) throw new Error("This is not a blend table. Export one with --format table.");
+    if (data.version > VERSION) throw new Error(`This table is version ${data.version}. Update blendspace.js.`);
+    this.data = data;
+    this.axes = data.axes;
+    this.examples = data.examples.map((example) => ({
+      clip: example.action,
+      length: example.duration * example.playback_scale,
+      sync: null,
+      ...example,
+    }));
+  }
+
+  /**
+   * `request` is a value for each axis, in order or by name, in m/s and degrees. Returns `weights` by example, the
+   * seconds that a `stride` lasts, and what the blend `measured` on each axis.
+   */
+  blend(request) {
+    const values = this.axes.map((axis, index) => {
+      let value = request[request.length === undefined ? axis.name : index] ?? Number(/facing_forward$/.test(axis.name));
+      if (!Number.isFinite(value)) throw new Error(`The request for ${axis.name} is not a number.`);
+      if (axis.wraps) value -= 360 * Math.round((value - (axis.min + axis.max) / 2) / 360);
+      return axis.name.startsWith("trajectory:") ? value : clamp(value, axis.min, axis.max);
+    });
+    const { weights, measured } = this.data.solver_data ? this.#solve(values) : this.#lookUp(values);
+    const anyPaced = this.examples.some((example, index) => example.paced && weights[index]);
+    const pulls = this.examples.map((example, index) => (anyPaced ? example.paced : example.duration > 0) * weights[index]);
+    const seconds = dot(pulls, this.examples.map((example) => example.duration / example.strides)) / sum(pulls);
+    return { weights, measured, stride: seconds > 0 ? seconds : 0 };
+  }
+
+  /** Returns the phase `seconds` later. It counts strides in a loop, and stops at 1 in a one-shot. */
+  advance(blend, phase, seconds) {
+    const later = blend.stride ? phase + seconds / blend.stride : phase;
+    return this.data.loop ? later : clamp(later, 0, 1);
+  }
+
+  /** Returns the time, in seconds, at which to sample each example's clip. Idles follow the `clock` instead. */
+  times(blend, phase, clock = 0) {
+    const { loop } = this.data;
+    const active = this.examples.flatMap((example, index) => (blend.weights[index] ? [{ ...example, index }] : []));
+    const counts = active.map((example) => example.strides);
+    let strides = counts.reduce((a, b) => (a * b) / gcd(a, b), 1);
+    if (strides > MOST_STRIDES) strides = Math.max(...counts);
+
+    // Each clip is warped so that its events, such as touchdowns, fall on the weighted mean of them all.
+    const synced = active.filter((example) => example.sync);
+    const pulls = synced.map((example) => Math.abs(blend.weights[example.index]));
+    const knots = synced.map(({ sync: { phases }, strides: own }) =>
+      Array.from(
+        { length: (strides * phases.length) / own + 1 },
+        (_, k) => phases[k % phases.length] + Math.floor(k / phases.length),
+      ),
+    );
+    const shared = knots[0]?.map((_, k) => dot(pulls, knots.map((own) => (own[k] - own[0]) / (own.at(-1) - own[0]))) / sum(pulls));
+    const lead = dot(pulls, synced.map((example) => example.sync.lead)) / sum(pulls);
+
+    if (!loop) phase = clamp(phase, 0, 1);
+    return this.examples.map((example, index) => {
+      const row = synced.findIndex((other) => other.index === index);
+      let part = example.paced || !loop ? phase / example.strides : clock / (example.duration || 1);
+      if (row >= 0) part = warp((phase - lead) / strides, shared, knots[row]);
+      return (loop ? part - Math.floor(part) : clamp(part, 0, 1)) * example.length;
+    });
+  }
+
+  #lookUp(values) {
+    const weights = this.examples.map(() => 0);
+    const measured = values.map(() => 0);
+    const places = this.axes.map(({ min, max, points }, index) =>
+      max > min ? ((values[index] - min) / (max - min)) * (points - 1) : 0,
+    );
+    for (let corner = 0; corner < 2 ** values.length; corner++) {
+      let [share, row, step] = [1, 0, 1];
+      this.axes.forEach(({ points }, index) => {
+        const first = clamp(Math.floor(places[index]), 0, Math.max(points - 2, 0));
+        const far = (corner >> index) & 1;
+        share *= far ? places[index] - first : 1 - places[index] + first;
+        row += (first + far) * step;
+        step *= points;
+      });
+      if (share < 1e-9) continue;
+      const point = this.data.grid[row];
+      for (const [example, weight] of point.weights) weights[example] += share * weight;
+      point.measured.forEach((value, index) => (measured[index] += share * value));
+    }
+    return { weights, measured };
+  }
+
+  #solve(values) {
+    const solver = this.data.solver_data;
+    const goal = embed(this.axes, solver, values).map((value, index) => (value - solver.centre[index]) / solver.radius);
+    let asked = goal;
+    let found = project(solver, asked);
+    for (let round = 0; round < solver.refinements; round++) {
+      const reached = mix(solver.points, found);
+      asked = asked.map((value, index) => value + goal[index] - reached[index]);
+      found = project(solver, asked);
+    }
+    const shares = this.examples.map(() => 0);
+    solver.shares.forEach((pairs, point) => pairs.forEach(([example, part]) => (shares[example] += found[point] * part)));
+    const paced = shares.map((share, index) => share * this.examples[index].paced);
+    const diluted = paced.map((share, index) => (share ? share / solver.dilution[index] : 0));
+    const scale = sum(diluted) ? sum(paced) / sum(diluted) : 0;
+    return { weights: shares.map((share, index) => share - paced[index] + diluted[index] * scale), measured: values };
+  }
+}
+
+/** Maps `phase` through the knots `shared` (0 to 1) onto `own`, repeating, with no jump in pace at a knot. */
+function warp(phase, shared, own) {
+  const count = own.length - 1;
+  const laps = Math.floor(phase);
+  let piece = 0;
+  while (piece < count - 1 && shared[piece + 1] <= phase - laps) piece++;
+  const pace = (k) => (own[(k % count) + 1] - own[k % count]) / (shared[(k % count) + 1] - shared[k % count]);
+  const [width, rise] = [shared[piece + 1] - shared[piece], own[piece + 1] - own[piece]];
+  const [leaving, arriving] = [piece, piece + 1].map((k) => (2 / (1 / pace(k) + 1 / pace(k + count - 1))) * width - rise);
+  const t = (phase - laps - shared[piece]) / width;
+  return own[piece] + t * rise + t * (1 - t) * ((1 - t) * leaving - t * arriving) + laps * (own[count] - own[0]);
+}
+
+/** Returns a request in the coordinates in which motion mixes in straight lines. */
+function embed(axes, solver, values) {
+  const reach = solver.pace_axis < 0 ? 1 : Math.abs(values[solver.pace_axis]) / solver.fastest;
+  const [straight, circle] = [[], []];
+  values = [...values];
+  let turn = 0;
+  axes.forEach(({ name, wraps }, index) => {
+    if (/^trajectory:\d_forward$/.test(name)) {
+      const [forward, left, facingForward, facingLeft] = values.slice(index, index + 4);
+      const facing = Math.atan2(facingLeft, facingForward);
+      turn = facing + 2 * Math.PI * Math.round((turn - facing) / (2 * Math.PI));
+      const [cos, sin] = [Math.cos(turn / 2), Math.sin(turn / 2)];
+      const chord = turn ? Math.max(sin / (turn / 2), 0.2) : 1;
+      values.splice(index, 4, (forward * cos + left * sin) / chord, (left * cos - forward * sin) / chord, 0, turn);
+    }
+    const radius = reach / solver.spans[index];
+    if (wraps) circle.push(radius * Math.cos(values[index] * DEGREE), radius * Math.sin(values[index] * DEGREE));
+    else straight.push(values[index] * (name === "slope" ? radius : 1 / solver.spans[index]));
+  });
+  return [...straight, ...circle];
+}
+
+const mix = (points, weights) => points[0].map((_, axis) => sum(points.map((point, index) => point[axis] * weights[index])));
+
+/** The `projected` solver, by accelerated gradient steps on its one multiplier for each axis. */
+function project({ points, inverse, stiffness }, goal) {
+  const apart = points.map((point) => Math.hypot(...point.map((value, axis) => value - goal[axis])));
+  const prior = inverse.map((row) => dot(row, apart));
+  const softness = stiffness ** -2;
+  const step = 1 / (points.length + softness);
+  const momentum = (1 - Math.sqrt(softness * step)) / (1 + Math.sqrt(softness * step));
+  let [multipliers, ahead] = [goal.map(() => 0), goal.map(() => 0)];
+  let weights;
+  for (let round = 0; round < 1000; round++) {
+    weights = ontoSimplex(points.map((point, index) => prior[index] + dot(point, ahead)));
+    const gradient = mix(points, weights).map((value, axis) => value - goal[axis] + softness * ahead[axis]);
+    if (dot(gradient, gradient) < 1e-12) break;
+    const next = ahead.map((value, axis) => value - step * gradient[axis]);
+    ahead = next.map((value, axis) => value + momentum * (value - multipliers[axis]));
+    multipliers = next;
+  }
+  return weights;
+}
+
+function ontoSimplex(values) {
+  let level = -Infinity;
+  for (;;) {
+    const above = values.filter((value) => value > level);
+    const higher = (sum(above) - 1) / above.length;
+    if (!(higher > level)) return values.map((value) => Math.max(value - level, 0));
+    level = higher;
+  }
+}
