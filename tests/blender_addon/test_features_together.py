@@ -129,9 +129,9 @@ def test_a_dynamic_loop_of_straight_clips_goes_straight():
 
 def test_a_masked_bake_of_one_example_keeps_step_with_the_whole_body():
     rig = mannequin()
-    actions = [add(rig, name, stretch(name, 11, frames)) for name, frames in (("Walk", 32), ("Run", 20))]
+    actions = [add(rig, "Walk", stretch("Walk", 0, 32)), add(rig, "OtherFoot", stretch("Run", 10, 20))]
     space = api.new_space(rig, actions, ["speed"])
-    point = api.describe(space)["examples"][0]["position"]
+    point = api.describe(space)["examples"][1]["position"]
 
     def elbow():
         name = api.bake(space, point)["actions"][0]["name"]
