@@ -164,6 +164,14 @@ class BlendSpace:
         mixed = self.layout.position_of(shares, nearest)
         return [self._blend(*row) for row in zip(queries, nearest, mixed, shares, weights, durations, strict=True)]
 
+    def alone(self, index: int) -> Blend:
+        """Return one lap of an example by itself, which starts where blends do and so stays in step with the others."""
+        weights, at = np.eye(len(self.tracks))[index], self.positions[index]
+        if self.spec.examples[index].extrapolation:
+            real, seconds = self._timing.weigh(self.real_shares(weights[None], limited=False))
+            return self._blend(at, at, at, weights, real[0], seconds[0], alone=True)
+        return self._blend(at, at, at, weights, weights, self.tracks[index].duration / self.strides[index], alone=True)
+
     def contacts(self, index: int) -> dict[str, list[tuple[float, float]]]:
         """Return, by foot, the frames of an example's action at which it lands and leaves, before any mirroring."""
         track, (first, last) = self.cast.unmirrored(index), self.cast.examples[index].frames
@@ -217,14 +225,17 @@ class BlendSpace:
         shares: np.ndarray,
         weights: np.ndarray,
         seconds: float,
+        alone: bool = False,
     ) -> Blend:
         frames = max(round(self._timing.sync.cycle_strides(weights) * seconds * self.spec.fps), int(seconds > 0))
         if frames > MAX_BAKED_FRAMES:
             raise BlendSpaceError(f"This blend would last {frames:,} frames. Raise its examples' playback scales.")
-        if self._dynamic and frames:
-            weights, parts = self._dynamic.parts(requested, weights, frames, self.real_shares)
+        dynamic = None if alone else self._dynamic
+        if dynamic and frames:
+            weights, parts = dynamic.parts(requested, weights, frames, self.real_shares)
         else:
-            parts = self._timing.parts(weights, np.linspace(0, 1, frames + 1), frames / self.spec.fps, tidy=self._tidy)
+            phase = np.linspace(0, 1, frames + 1)
+            parts = self._timing.parts(weights, phase, frames / self.spec.fps, tidy=self._tidy or alone)
         duration = (len(parts[0].frames) - 1) / self.spec.fps
         # On velocity axes and in a trajectory, a diagonal is asked for as a vector: the plain mean of its neighbours.
         keep_length = not any(axis.name.startswith("velocity_") or axis.is_trajectory for axis in self.axes)
@@ -232,7 +243,7 @@ class BlendSpace:
         size, loop = self.skeleton.size, self.spec.loop
         walked = mix_steps(parts, keep_length)
         walked, trim, values = trim_steps(
-            self._dynamic.without_drift(parts, walked) if self._dynamic else walked,
+            dynamic.without_drift(parts, walked) if dynamic else walked,
             duration,
             loop,
             goal,

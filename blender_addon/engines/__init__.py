@@ -1,0 +1,1 @@
+"""Files for game engines: clips with the skinned mesh, and what plays them."""

@@ -1,0 +1,172 @@
+"""Blends as the clips of one .glb or .fbx file, with the skinned mesh."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.errors import BlendSpaceError, unknown_name
+from ...core.formats.game_rig import GameRig
+from ...core.maths import ground
+from ...core.pose import Pose
+from ...core.progress import Progress, tracked
+from ...core.skeleton import OBJECT
+from ...core.space.space import Blend, BlendSpace
+from ..actions.stand_in import StandIn, stand_in
+from ..actions.writing import write_motion
+from ..spaces import cache, saved_pose
+from .meshes import meshes_of
+from .presets import PRESETS, Preset
+from .writing import SUFFIXES, Z_TO_Y_UP, is_built_y_up, write_character
+
+_LONGEST = 63  # Bytes in the name of an NLA track.
+
+
+@dataclass(frozen=True)
+class Clips:
+    """What a file holds."""
+
+    names: list[str]
+    seconds: list[float]
+    root: str  # the bone that carries the travel
+    forward: tuple[float, float, float]  # the way that the character faces at rest, in the file's axes
+    size: float  # metres
+    warnings: list[str]
+
+
+def write_examples(
+    space: Any,
+    path: str | Path,
+    *,
+    engine: str = "",
+    in_place: bool = False,
+    rename: Callable[[str], str] | None = None,
+    progress: Progress | None = None,
+) -> Clips:
+    """Write one lap of each compiled example, starting where blends do. `rename` has the last word on names.
+
+    Travel that is on the hips or the object goes to a new root bone, unless the space asks for the hips.
+    """
+    built = cache.compiled(space, verify=True, progress=progress)
+    names = [rename(track.name) if rename else track.name for track in built.tracks]
+    blends = [built.alone(index) for index in range(len(names))]
+    with_root = bool(engine) or built.spec.root_motion != "hips"
+    clips = write_blends(
+        space.id_data, built, blends, names, path, engine=engine, in_place=in_place, root=with_root, progress=progress
+    )
+    return replace(clips, warnings=[*cache.peek(space).warnings, *clips.warnings])
+
+
+def write_blends(
+    rig: Object,
+    built: BlendSpace,
+    blends: Sequence[Blend],
+    names: Sequence[str],
+    path: str | Path,
+    *,
+    engine: str = "",
+    cycles: int = 1,
+    in_place: bool = False,
+    root: bool = False,
+    progress: Progress | None = None,
+) -> Clips:
+    """Write a clip for each blend. With `root`, a rig that travels on its hips gets a root bone too."""
+    path, preset = Path(path), preset_for(path, engine)
+    skeleton, (unique, warnings) = built.skeleton, _unique(names)
+    new_root = _new_root(built, preset, root)
+    turn = -np.pi / 2 - built.anatomy.forward if preset.faces_front else 0.0
+    to_file = _to_origin(built, turn) * np.array([*[preset.units_per_metre] * 3, 1.0])[:, None]
+    game = GameRig(skeleton, Z_TO_Y_UP @ to_file if is_built_y_up(path, preset) else to_file, new_root)
+    carrier = new_root or skeleton.names[built.anchor]
+    with saved_pose.as_the_user_left_it(rig):
+        with stand_in(rig, skeleton) as double:
+            poses = {
+                unique[index]: _played(rig, double, built, game, blends[index], cycles, in_place)
+                for index in tracked(range(len(blends)), progress, "Baking clips")
+            }
+        warnings += write_character(path, rig, skeleton, game, carrier, poses, preset)
+    heading = built.anatomy.forward + turn
+    forward = np.array([np.cos(heading), np.sin(heading), 0.0])
+    x, y, z = (np.round(Z_TO_Y_UP[:3, :3] @ forward if preset.y_up else forward, 6) + 0.0).tolist()
+    seconds = [(len(pose) - 1) / built.spec.fps for pose in poses.values()]
+    return Clips(unique, seconds, carrier, (x, y, z), skeleton.size, [*warnings, *_advice(rig, built)])
+
+
+def preset_for(path: str | Path, engine: str) -> Preset:
+    """Return the engine's preset, if it can be written to `path`."""
+    suffix = Path(path).suffix.lower()
+    if engine not in PRESETS:
+        raise unknown_name("engine", engine, [name for name in PRESETS if name])
+    if suffix not in SUFFIXES:
+        raise BlendSpaceError(f'Cannot write clips to "{Path(path).name}". End the name in .glb or .fbx.')
+    if PRESETS[engine].single_root and suffix != ".fbx":
+        raise BlendSpaceError(f"The {engine.title()} preset is for .fbx files. End the name in .fbx.")
+    return PRESETS[engine]
+
+
+def _played(
+    rig: Object, double: StandIn, built: BlendSpace, game: GameRig, blend: Blend, cycles: int, in_place: bool
+) -> Pose:
+    """Return the game rig's channels for a bake of `blend`, as Blender plays it with every constraint."""
+    motion = replace(built.motion(blend, cycles, in_place), reference=None)
+    steps = np.tile(blend.steps, (cycles, 1)) * (not in_place)
+    moves = ground.between(built.cast.home, ground.from_steps(steps, blend.start))
+    action = write_motion(".Baking", rig, built.skeleton, motion, built.keyed)
+    try:
+        world = double.play(action, None, np.arange(len(moves), dtype=float), {})
+    finally:
+        bpy.data.actions.remove(action)
+    pose = game.pose(world, moves)
+    return pose if len(pose) > 1 else pose[np.zeros(2, int)]  # Engines drop a clip that has no length.
+
+
+def _new_root(built: BlendSpace, preset: Preset, wanted: bool) -> str:
+    """Return the name of the root bone to add, or "" if the rig needs none."""
+    skeleton, anchor = built.skeleton, built.anchor
+    if anchor in built.anatomy.roots:
+        needed = preset.single_root and skeleton.children(OBJECT) != [anchor]
+    else:
+        needed = wanted or preset.single_root or anchor == OBJECT
+    taken = {name.lower() for name in skeleton.names}
+    options = itertools.chain(["root", "root_motion"], (f"root_motion_{number}" for number in itertools.count(2)))
+    return next(name for name in options if name not in taken) if needed else ""
+
+
+def _to_origin(built: BlendSpace, turn: float) -> np.ndarray:
+    """Return the (4, 4) move that takes the character to the origin, wherever it stands in the scene."""
+    home = built.cast.home
+    return ground.between(home, np.array([0.0, 0.0, 0.0, home[ground.YAW] + turn]))
+
+
+def _unique(names: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Return names that fit in a file and differ by more than letter case, and a warning for each that changed."""
+    unique: dict[str, str] = {}
+    warnings = []
+    for name in names:
+        for number in itertools.count(1):
+            ending = f"_{number}" * (number > 1)
+            fitted = (name or "Clip").encode()[: _LONGEST - len(ending)].decode(errors="ignore") + ending
+            if fitted.casefold() not in unique:
+                break
+        unique[fitted.casefold()] = fitted
+        if fitted != name:
+            warnings.append(f'The name "{name}" is too long or used twice, so that clip is called "{fitted}".')
+    return list(unique.values()), warnings
+
+
+def _advice(rig: Object, built: BlendSpace) -> list[str]:
+    found = {
+        f'"{rig.name}" has no mesh, so the file holds only bones.': not meshes_of(rig),
+        "Files have no additive clips, so these hold whole poses. Make them additive in the engine.": (
+            built.spec.additive
+        ),
+        "Bones outside the joint mask are keyed at rest. Mask them in the engine too.": not built.mask[1:].all(),
+    }
+    return [text for text, applies in found.items() if applies]
