@@ -59,7 +59,7 @@ def grid(space: BlendSpaceSettings, counts: Sequence[int] | None = None) -> list
     """Return the points of a grid over the axes' ranges, with `counts` on each axis or else the axes' own."""
     built = cache.compiled(space)
     if any(axis.is_trajectory for axis in built.axes):
-        counts = counts or [axis.grid_points for axis in space.axes[:2]]
+        counts = counts or [axis.grid_points for axis in space.axes if axis.kind == "trajectory"][:2]
         return [to_values(built.axes, point) for point in arc_grid(built.axes, built.positions, counts)]
     values = grid_values(built.axes, built.ranges, counts or [axis.grid_points for axis in space.axes], closed=False)
     return [to_values(built.axes, point) for point in grid_points(values)]

@@ -17,11 +17,6 @@ from .spaces.properties import BlendSpaceSettings
 from .tables import table_of
 
 Result = dict[str, Any]
-_POINTS_BY_AXES = {1: 33, 2: 17, 3: 9, 4: 5, 5: 3, 6: 3, 7: 3}  # Odd, so that the middle of a range is on the grid.
-
-
-def default_grid(axes: int) -> list[int]:
-    return [_POINTS_BY_AXES.get(axes, 2)] * axes
 
 
 def export(

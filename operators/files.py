@@ -11,6 +11,7 @@ from bpy.types import OperatorFileListElement
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..blender_addon import api
+from ..core.formats.table_grid import DEFAULT_ERROR
 from .base import RigVerb, SpaceVerb, show_progress, the_rig, the_space
 
 _ENDINGS = {"table": ".json", "csv": ".csv"}
@@ -50,6 +51,13 @@ class BLENDSPACE_OT_export(SpaceVerb, ExportHelper):
         name="Format",
         items=[("table", "JSON", "The whole table"), ("csv", "CSV", "The grid of weights, for a spreadsheet")],
     )
+    error: FloatProperty(
+        name="Error",
+        description="The grid is made fine enough that no clip's weight is off by more than this",
+        default=DEFAULT_ERROR,
+        min=0.001,
+        max=0.9,
+    )
 
     @property
     def filename_ext(self) -> str:
@@ -60,8 +68,10 @@ class BLENDSPACE_OT_export(SpaceVerb, ExportHelper):
         return ExportHelper.invoke(self, context, event)
 
     def run(self, context: Any) -> None:
-        written = api.export(the_space(context), bpy.path.abspath(self.filepath), self.format, progress=show_progress)
-        self.tell(f'Wrote {written["points"]} grid points to "{written["file"]}".')
+        path = bpy.path.abspath(self.filepath)
+        written = api.export(the_space(context), path, self.format, error=self.error, progress=show_progress)
+        found = f"Weights are off by at most {written['error']['worst']:.2f}."
+        self.tell(f'Wrote "{written["file"]}". {found}', written["warnings"])
 
 
 CLASSES = (BLENDSPACE_OT_import_clips, BLENDSPACE_OT_export)

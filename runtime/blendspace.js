@@ -4,6 +4,7 @@
 const FORMAT = "blendspace-table";
 const VERSION = 1;
 const MOST_STRIDES = 6;
+const TRACE = 1e-4;
 const DEGREE = Math.PI / 180;
 
 const dot = (a, b) => a.reduce((sum, value, index) => sum + value * b[index], 0);
@@ -112,6 +113,8 @@ export class BlendTable {
       asked = asked.map((value, index) => value + goal[index] - reached[index]);
       found = project(solver, asked);
     }
+    // A trace of a gait would set the pace of an idle.
+    found = found.map((share) => (share < TRACE ? 0 : share)).map((share, _, all) => share / sum(all));
     const shares = this.examples.map(() => 0);
     solver.shares.forEach((pairs, point) => pairs.forEach(([example, part]) => (shares[example] += found[point] * part)));
     const paced = shares.map((share, index) => share * this.examples[index].paced);

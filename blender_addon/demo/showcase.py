@@ -29,7 +29,7 @@ def run_demo(folder: Path, progress: Progress | None = None) -> dict[str, Any]:
     result = bake(space, [{"speed": speed, "turn_rate": turn} for speed, turn in _REQUESTS], progress=progress)
     actions = [bpy.data.actions[baked["name"]] for baked in result["actions"]]
     export(space, folder / "locomotion.json", "table", progress=progress)
-    export(space, folder / "locomotion.csv", "csv", progress=progress)
+    export(space, folder / "locomotion.csv", "csv", grid=[17], progress=progress)
     labels = [f"{speed:g} m/s, {turn:g} deg/s" for speed, turn in _REQUESTS]
     for picture in tracked([folder / "demo.png"], progress, "Rendering"):
         render_strips(rig, list(zip(labels, actions, strict=True)), picture)

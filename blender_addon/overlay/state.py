@@ -20,7 +20,6 @@ from ...core.view.graph import Graph, Hit
 from ...core.view.model import Mark, Model
 from ...core.view.shown import has_trajectory, shown_axes, shown_plane, shown_positions, shown_ranges
 from ...core.view.style import Style, example_color
-from ..exporting import default_grid
 from ..spaces import cache
 from ..spaces.annotation import colors_of, tags_of
 from ..spaces.recipe import compiled_faces, example_names, face_rows
@@ -69,7 +68,7 @@ def model_of(space: Any, scene: Any, state: cache.State) -> Model | None:
     # The scales stand still while an example is dragged.
     settled = np.array([position for mark in marks for position in (mark.position, mark.extracted)])
     scales = make_scales(shown_axes(built.axes), shown_ranges(built), settled, scene.unit_settings.system == "IMPERIAL")
-    grids = {"NONE": (), "EXPORT": default_grid(len(built.axes)), "BAKE": [axis.grid_points for axis in space.axes]}
+    grids = {"NONE": (), "EXPORT": [a.cells for a in space.axes], "BAKE": [a.grid_points for a in space.axes]}
     arcs = has_trajectory(built.axes)  # Grids and faces are on a space's own axes, which the graph then does not show.
     faces = () if arcs else tuple(compiled_faces(face_rows(space), state.rows))
     rows = range(len(marks)) if space.members else [mark.row for mark in marks]

@@ -63,7 +63,7 @@ class ViewSettings(PropertyGroup):
         "Which grid of points to show",
         items=[
             ("NONE", "None", "No grid", 0),
-            ("EXPORT", "Export", "The points at which an exported table holds weights", 1),
+            ("EXPORT", "Virtual Examples", "The points of the virtual example grid, which a .bspace holds", 1),
             ("BAKE", "Bake", "The points that Bake Grid makes actions for", 2),
         ],
     )

@@ -32,7 +32,7 @@ class Judge:
 
     def __init__(self, space: BlendSpace) -> None:
         self._space = space
-        anywhere = np.random.default_rng(0).uniform(*space.ranges.T, (_SAMPLES, len(space.axes)))
+        anywhere = np.random.default_rng(0).uniform(space.ranges[:, 0], space.ranges[:, 1], (_SAMPLES, len(space.axes)))
         spread_out = len(space.axes) <= MOST_GRID_AXES
         self.queries = np.vstack([anywhere if spread_out else mixes(space, _SAMPLES // 4), space.positions])
         self._truth = space.weights(self.queries)
