@@ -9,6 +9,7 @@ from .baking import bake, describe, evaluate, grid
 from .checking import check
 from .cryengine import import_bspace, match_clips, missing_clips, reload_bspace
 from .demo.spaces import add_demo
+from .engines.baking import bake_to_file
 from .exporting import export
 from .loading import import_clips, load_inputs
 from .preview import set_preview
@@ -45,6 +46,7 @@ __all__ = [
     "analyze",
     "annotate",
     "bake",
+    "bake_to_file",
     "check",
     "combine",
     "contacts",

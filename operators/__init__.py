@@ -6,6 +6,7 @@ from . import (
     cleanup,
     cryengine,
     drag,
+    engines,
     examples,
     faces,
     files,
@@ -30,6 +31,7 @@ MODULES = (
     bake,
     files,
     cryengine,
+    engines,
     drag,
     keymap,
 )

@@ -1,5 +1,35 @@
 """The sidebar tab. Panels only draw."""
 
-from . import axes, bake, cleanup, cryengine, examples, faces, graph, main, members, model, options, quality, solver
+from . import (
+    axes,
+    bake,
+    cleanup,
+    cryengine,
+    engines,
+    examples,
+    faces,
+    graph,
+    main,
+    members,
+    model,
+    options,
+    quality,
+    solver,
+)
 
-MODULES = (main, graph, members, examples, axes, faces, cleanup, quality, bake, cryengine, options, solver, model)
+MODULES = (
+    main,
+    graph,
+    members,
+    examples,
+    axes,
+    faces,
+    cleanup,
+    quality,
+    bake,
+    engines,
+    cryengine,
+    options,
+    solver,
+    model,
+)

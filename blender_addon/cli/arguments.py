@@ -69,13 +69,14 @@ def _parser() -> argparse.ArgumentParser:
     playing.add_argument("--loop", action="store_const", const=True, help="the clips are cycles; default: detected")
     playing.add_argument("--one-shot", action="store_const", const=False, dest="loop", help="the clips play once")
 
-    bake = command("bake", "bake points of a space to actions")
+    bake = command("bake", "bake points of a space to actions, or to a .glb or .fbx")
     _add_space(bake)
     points = bake.add_mutually_exclusive_group(required=True)
     points.add_argument("--at", action="extend", nargs="+", metavar="AXIS=VALUE,...", help="an axis left out is 0")
     points.add_argument("--grid", metavar="5x5", help="this many points on each axis")
     points.add_argument("--points", metavar="FILE.csv", help="a column for each axis, and optionally one called name")
-    bake.add_argument("--out", required=True, metavar="FILE.blend")
+    bake.add_argument("--out", required=True, metavar="FILE", help="a .blend, or a .glb or .fbx with the skinned mesh")
+    bake.add_argument("--engine", default="", metavar="unity|unreal", help="give an .fbx that engine's scale and root")
     bake.add_argument("--in-place", action="store_true", help="leave out the root motion")
     bake.add_argument("--repeat", type=int, default=1, metavar="N", help="cycles in each action; default: 1")
 
@@ -95,10 +96,13 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("--grid", metavar="13x13", help="this many points on each axis")
     check.add_argument("--compare", action="store_true", help="also try every solver on the space")
 
-    export = command("export", "write a space's blend table, or CryEngine's files")
+    export = command("export", "write a space's blend table, or its clips and files for an engine")
     _add_space(export)
     export.add_argument(
-        "--format", required=True, metavar="table|csv|bspace", help="table is JSON; bspace writes a .bspace or a .comb"
+        "--format",
+        required=True,
+        metavar="NAME",
+        help="a file: table (JSON), csv, bspace, glb, fbx; a folder: godot, unity, unreal, web",
     )
     export.add_argument("--out", required=True, metavar="PATH")
     export.add_argument("--error", type=float, metavar="WEIGHT", help="choose the grid for this error; default: 0.1")

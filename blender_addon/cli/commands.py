@@ -96,7 +96,13 @@ def build(args: Namespace, progress: Progress) -> Result:
 
 
 def bake(args: Namespace, progress: Progress) -> Result:
-    _check_blend(args.out)
+    suffix = Path(args.out).suffix.lower()
+    if suffix not in (".blend", ".glb", ".fbx"):
+        raise BlendSpaceError(f'Cannot write "{args.out}": --out must end in .blend, .glb or .fbx.')
+    if args.engine and suffix != ".fbx":
+        raise BlendSpaceError(f"--engine {args.engine} is a preset for .fbx files. End --out in .fbx.")
+    if args.engine and args.points is not None:
+        _refuse_overwriting(str(Path(args.out).with_suffix(".positions.csv")), [args.points])
     points = [parse_point(text) for text in args.at or ()]
     counts = None if args.grid is None else parse_grid(args.grid)
     space, names = _open_space(args), None
@@ -105,19 +111,15 @@ def bake(args: Namespace, progress: Progress) -> Result:
     elif counts:
         points = api.grid(space, counts)
     rig: Any = space.id_data
+    options: dict[str, Any] = {"cycles": args.repeat, "in_place": args.in_place, "names": names, "progress": progress}
+    options |= {"foot_lock": args.foot_lock, "root_motion": args.root_motion}
+    if suffix != ".blend":
+        result = api.bake_to_file(space, args.out, points, engine=args.engine, add_root=args.add_root, **options)
+        return {**result, "armature": rig.name}
     if args.add_root:
         rig = api.add_root_bone(rig)
         space = api.find_space(space.name, rig)
-    result = api.bake(
-        space,
-        points,
-        cycles=args.repeat,
-        in_place=args.in_place,
-        names=names,
-        foot_lock=args.foot_lock,
-        root_motion=args.root_motion,
-        progress=progress,
-    )
+    result = api.bake(space, points, **options)
     if args.add_root:  # The file still has one space of that name, on the rig that it came with.
         settings(rig).spaces.clear()
     save_blend(args.out)

@@ -70,6 +70,8 @@ def check(result: Result) -> str:
 
 
 def export(result: Result) -> str:
+    if result["format"] in ("glb", "fbx", "unity", "unreal"):
+        return "\n  ".join([f"Wrote {len(result['clips'])} clip(s):", *result["files"]])
     if result["format"] != "bspace":
         return f"Wrote {result['points']} grid points to {result['file']}."
     lines = [convert(result)]

@@ -1,0 +1,93 @@
+"""The export formats that hold a space's examples: a bare .glb or .fbx, and folders for Unity and Unreal."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import BlendSpaceError, quoted
+from ...core.files import replacing, write_text
+from ...core.formats import positions, table
+from ...core.progress import Progress
+from ...core.space.axes import to_values
+from ...core.space.space import BlendSpace
+from ..spaces import cache
+from ..tables import table_of
+from . import recipes
+from .clips import Clips, write_examples
+from .presets import PRESETS
+
+Result = dict[str, Any]
+
+
+def export_file(
+    suffix: str, space: Any, path: Path, grid: Sequence[int] | None, error: float | None, progress: Progress | None
+) -> Result:
+    """Write the examples to `path`, and the table that plays them beside it."""
+    if path.suffix.lower() != suffix:
+        raise BlendSpaceError(f'Cannot write "{path}" in the format {suffix[1:]}. End the name in {suffix}.')
+    return _with_table(space, path, "", grid, error, progress)[1]
+
+
+def export_folder(
+    engine: str, space: Any, folder: Path, grid: Sequence[int] | None, error: float | None, progress: Progress | None
+) -> Result:
+    """Write the examples as `engine` wants them, with their positions, the table and a recipe."""
+    if folder.is_file() or folder.suffix.lower() == ".fbx":
+        raise BlendSpaceError(f'The format {engine} writes several files, but "{folder}" names one. Give a folder.')
+    stem = re.sub(r"[^\w-]+", "_", space.name).strip("_-") or "BlendSpace"
+    clips, result = _with_table(space, folder / f"{stem}.fbx", engine, grid, error, progress)
+    built = cache.compiled(space)
+    places = [to_values(built.axes, position) for position in built.positions]
+    in_centimetres = PRESETS[engine].units_per_metre == 100
+    texts = {
+        folder / f"{stem}.positions.csv": positions.to_csv(
+            built.axes, clips.names, places, clips.seconds, in_centimetres
+        ),
+        _readme(folder): recipes.recipe(engine),
+    }
+    for path, text in texts.items():
+        write_text(path, text)
+    warnings = [*result["warnings"], *_advice(built, engine.title())]
+    return {**result, "files": [*result["files"], *map(str, texts)], "warnings": warnings}
+
+
+def _with_table(
+    space: Any, path: Path, engine: str, grid: Sequence[int] | None, error: float | None, progress: Progress | None
+) -> tuple[Clips, Result]:
+    beside = path.with_suffix(".table.json")
+    with replacing(path) as temporary:  # If the table fails, the earlier clips still match the earlier table.
+        clips = write_examples(space, temporary, engine=engine, progress=progress)
+        made = table_of(space, grid, error, progress, clips=list(zip(clips.names, clips.seconds, strict=True)))
+        write_text(beside, table.to_json(made))
+    return clips, {
+        "files": [str(path), str(beside)],
+        "clips": clips.names,
+        "root": clips.root,
+        "points": len(made["grid"]),
+        "error": made["error"],
+        "warnings": [*clips.warnings, *table.advice(made)],
+    }
+
+
+def _readme(folder: Path) -> Path:
+    """The folder may be a project's own, with a README that is not ours to replace."""
+    path = folder / "README.md"
+    is_free = not path.exists() or (path.is_file() and path.read_bytes().startswith(recipes.TITLE.encode()))
+    return path if is_free else folder / "README.blendspace.md"
+
+
+def _advice(built: BlendSpace, engine: str) -> list[str]:
+    warnings = []
+    if len(built.axes) > 2:
+        warnings.append(f"{engine} blends on two axes at most, and this space has {len(built.axes)}. Use the table.")
+    strides = built.strides[built.paced]
+    if len(set(strides.tolist())) > 1:
+        longer = [track.name for track, count in zip(built.tracks, built.strides, strict=True) if count > strides.min()]
+        warnings.append(
+            f"{engine} stretches clips to one length, but {quoted(longer)} hold more strides than the others, so the "
+            "feet will not keep step. Shorten their frame ranges, or use the table."
+        )
+    return warnings

@@ -1,0 +1,150 @@
+"""Files for game engines, in the File menu and the sidebar."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+from bpy.types import Menu
+from bpy_extras.io_utils import ExportHelper
+
+from ..blender_addon import api
+from ..core.errors import BlendSpaceError
+from .base import SpaceVerb, show_progress, the_space
+
+_FILES = [
+    ("glb", "glTF Binary (.glb)", "In metres, Y up"),
+    ("fbx", "FBX (.fbx)", "In metres, Y up"),
+]
+_PRESETS = [
+    ("unity", "Unity", "An .fbx with Unity's scale, axes and root bone, and a CSV of the clips' positions"),
+    ("unreal", "Unreal", "An .fbx with Unreal's scale, axes and root bone, and a CSV of the clips' positions"),
+]
+_FOLDERS = [
+    ("godot", "Godot", "A blend space resource with its .glb, and a scene that plays it"),
+    *_PRESETS,
+    ("web", "Web Page", "A page that plays the space in a browser"),
+]
+
+
+class _WritesClips(SpaceVerb, ExportHelper):
+    bl_options = set()  # noqa: RUF012
+
+    filter_glob: StringProperty(default="*.glb;*.fbx", options={"HIDDEN"})
+
+    @property
+    def filename_ext(self) -> str:
+        return ".glb" if self.format == "glb" else ".fbx"  # type: ignore[attr-defined]
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self.filepath = bpy.path.clean_name(self.default_name(the_space(context))) + self.filename_ext
+        return ExportHelper.invoke(self, context, event)
+
+    def default_name(self, space: Any) -> str:
+        return space.name
+
+
+class BLENDSPACE_OT_export_clips(_WritesClips):
+    """Write the character with a clip for each example, all in step, and the table that blends them"""
+
+    bl_idname = "blendspace.export_clips"
+    bl_label = "Export Clips"
+
+    format: EnumProperty(name="Format", items=_FILES)
+
+    def run(self, context: Any) -> None:
+        written = api.export(the_space(context), bpy.path.abspath(self.filepath), self.format, progress=show_progress)
+        self.tell(f'Wrote {len(written["clips"])} clip(s) to "{written["file"]}".', written["warnings"])
+
+
+class BLENDSPACE_OT_bake_to_file(_WritesClips):
+    """Bake straight to a .glb or .fbx file with the character's mesh. No action is added here"""
+
+    bl_idname = "blendspace.bake_to_file"
+    bl_label = "Bake to File"
+
+    format: EnumProperty(name="Format", items=[*_FILES, *_PRESETS])
+    points: EnumProperty(
+        name="Bake",
+        items=[
+            ("request", "Request", "One clip, of the requested motion"),
+            ("grid", "Grid", "A clip at each point of a grid over the axes' ranges, as Bake Grid is set"),
+        ],
+    )
+
+    def default_name(self, space: Any) -> str:
+        return f"{space.name}_baked"
+
+    def run(self, context: Any) -> None:
+        space: Any = the_space(context)
+        made = api.bake_to_file(
+            space,
+            bpy.path.abspath(self.filepath),
+            api.grid(space) if self.points == "grid" else None,
+            engine="" if self.format in ("glb", "fbx") else self.format,
+            cycles=space.bake_cycles if space.loop and not space.idle_to_move else 1,
+            in_place=space.bake_in_place,
+            progress=show_progress,
+        )
+        self.tell(f'Baked {len(made["actions"])} clip(s) to "{made["file"]}".', made["warnings"])
+
+
+class BLENDSPACE_OT_export_folder(SpaceVerb):
+    """Write the character, its clips and what plays them into a folder"""
+
+    bl_idname = "blendspace.export_folder"
+    bl_label = "Export to Folder"
+    bl_options = set()  # noqa: RUF012
+
+    directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN"})
+    format: EnumProperty(name="For", items=_FOLDERS)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return next(text for name, _, text in _FOLDERS if name == properties.format)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> None:
+        if not self.directory:
+            raise BlendSpaceError("No folder was given. Choose one to export into.")
+        folder = Path(bpy.path.abspath(self.directory))
+        written = api.export(the_space(context), folder, self.format, progress=show_progress)
+        self.tell(f'Exported to "{folder}".', written["warnings"])
+
+
+class BLENDSPACE_MT_export(Menu):
+    bl_label = "Blend Space"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        for name, label, _ in _FOLDERS:
+            layout.operator("blendspace.export_folder", text=f"{label}\u2026").format = name
+        layout.separator()
+        for name, label, _ in _FILES:
+            layout.operator("blendspace.export_clips", text=f"Clips as {label}\u2026").format = name
+        layout.operator("blendspace.bake_to_file", text="Bake to File\u2026")
+        layout.separator()
+        layout.operator("blendspace.export", text="Table (.json)\u2026").format = "table"
+        layout.operator("blendspace.export", text="Table (.csv)\u2026").format = "csv"
+        layout.operator("blendspace.export_bspace", text="CryEngine (.bspace, .comb)\u2026")
+
+
+CLASSES = (BLENDSPACE_OT_export_clips, BLENDSPACE_OT_bake_to_file, BLENDSPACE_OT_export_folder, BLENDSPACE_MT_export)
+
+
+def _export_entry(self: Any, context: Any) -> None:
+    self.layout.menu("BLENDSPACE_MT_export")
+
+
+def register() -> None:
+    bpy.types.TOPBAR_MT_file_export.append(_export_entry)
+
+
+def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(_export_entry)
