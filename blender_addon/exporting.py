@@ -13,6 +13,8 @@ from ..core.formats import table
 from ..core.progress import Progress
 from .cryengine.exporting import export_bspace
 from .engines.examples import export_file, export_folder
+from .engines.godot import export_godot
+from .engines.web import export_web
 from .spaces import cache
 from .spaces.properties import BlendSpaceSettings
 from .tables import table_of
@@ -54,8 +56,10 @@ FORMATS: dict[str, Callable[..., Result]] = {
     "table": partial(_table, table.to_json),
     "csv": partial(_table, table.to_csv),
     "bspace": lambda space, path, grid, error, progress: export_bspace(space, path, grid, progress),
+    "godot": export_godot,
     "glb": partial(export_file, ".glb"),
     "fbx": partial(export_file, ".fbx"),
     "unity": partial(export_folder, "unity"),
     "unreal": partial(export_folder, "unreal"),
+    "web": export_web,
 }

@@ -1,11 +1,11 @@
 #!/bin/sh
 # Makes a Debian system with Blender and a virtual display in a folder, unless it is there already.
 #
-#   make_chroot.sh SUITE FOLDER      DEBIAN_MIRROR overrides the mirror of this machine's apt, or debootstrap's
+#   make_chroot.sh SUITE FOLDER [PACKAGE]      DEBIAN_MIRROR overrides the mirror of this machine's apt, or debootstrap's
 set -eu
 suite=$1 root=$2
 packages="blender xvfb xauth libgl1-mesa-dri libglx-mesa0 libegl1 libegl-mesa0 python3-pytest python3-hypothesis
-    python3-numpy python3-pil python3-requests python3-cattr"
+    python3-numpy python3-pil python3-requests python3-cattr ${3:-}"
 
 installed() {
     # shellcheck disable=SC2086

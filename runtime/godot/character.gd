@@ -1,0 +1,57 @@
+# A character that plays a blend space and moves by its root motion. native.gd and reader.gd say how it blends.
+# SPDX-License-Identifier: MIT
+extends Node3D
+
+## A value for each axis, by name, in m/s and degrees. Left is positive.
+@export var request := {}
+## Turn this off to apply `motion` yourself, to a CharacterBody3D for example.
+@export var moves := true
+@export var loops := true
+## The bone that carries the travel, or "".
+@export var root_bone := ""
+
+## How far the last step moved the character, in its own frame.
+var motion := Transform3D.IDENTITY
+## Counts strides in a loop, and stops at 1 in a one-shot.
+var phase := 0.0
+
+var _root_rest := Transform3D.IDENTITY  # In its parent's frame.
+var _root_frame := Transform3D.IDENTITY  # The same, in the character's.
+
+@onready var tree: AnimationTree = $AnimationTree
+
+
+func _ready() -> void:
+	# The importer chooses the path to the skeleton, so it is looked up and not stored in the scene.
+	for skeleton: Skeleton3D in $Model.find_children("*", "Skeleton3D"):
+		var bone := skeleton.find_bone(root_bone) if root_bone else -1
+		if bone >= 0:
+			tree.root_motion_track = NodePath("%s:%s" % [$Model.get_path_to(skeleton), root_bone])
+			skeleton.reset_bone_pose(bone)
+			_root_rest = skeleton.get_bone_rest(bone)
+			_root_frame = global_transform.affine_inverse() * skeleton.global_transform
+			_root_frame *= skeleton.get_bone_global_rest(bone)
+	restart()
+
+
+func _process(delta: float) -> void:
+	step(delta)
+
+
+## Plays the next `seconds`.
+func step(seconds: float) -> void:
+	motion = _root_frame * _play(seconds) * _root_frame.affine_inverse()
+	if moves:
+		var size := scale
+		transform = (transform * motion).orthonormalized().scaled_local(size)
+
+
+## Goes back to the first frame.
+func restart() -> void:
+	phase = 0.0
+	_play(0.0)
+
+
+## Poses the skeleton `_seconds` later, and returns the root bone's step in its own frame.
+func _play(_seconds: float) -> Transform3D:
+	return Transform3D.IDENTITY
