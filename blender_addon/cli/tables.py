@@ -70,6 +70,8 @@ def check(result: Result) -> str:
 
 
 def export(result: Result) -> str:
+    if result["format"] == "web":
+        return f"Wrote {result['page']}." + " Open it in a browser." * result["playable"]
     if result["format"] in ("glb", "fbx", "unity", "unreal"):
         return "\n  ".join([f"Wrote {len(result['clips'])} clip(s):", *result["files"]])
     if result["format"] != "bspace":
@@ -94,6 +96,19 @@ def convert(result: Result) -> str:
 def demo(result: Result) -> str:
     files = "\n".join(f"  {path}  {what}" for path, what in result["files"].items())
     return f"{_bakes(result)}\n\nWrote:\n{files}"
+
+
+def batch(result: Result) -> str:
+    jobs = result["jobs"]
+    rows = [[job["name"], job["status"], job["reason"] or "", f"{job['seconds']:.1f}"] for job in jobs]
+    lines = [table(["job", "status", "because", "time\ns"], rows, text_columns=3), ""]
+    for job in jobs:
+        if job["error"]:
+            where = f" in {job['steps'][-1]['command'][0]}" if job["steps"] else ""
+            lines.append(_plain(f'"{job["name"]}" failed{where}: {job["error"]}'))
+    counts = ", ".join(f"{count} {status}" for status, count in result["counts"].items() if count) or "none"
+    ending = "This was a dry run." if result["dry_run"] else f"It took {result['seconds']:.1f} s."
+    return "\n".join([*lines, f"Jobs: {counts}. {ending}"])
 
 
 def warnings(messages: Sequence[str]) -> str:

@@ -1,0 +1,77 @@
+"""A folder that plays a space in a browser."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import BlendSpaceError
+from ...core.files import replacing
+from ...core.formats import table, web
+from ...core.progress import Progress
+from ..spaces import cache
+from ..tables import table_of
+from .clips import write_examples
+from .web_three import INSTALL, PACKAGE, Three, find_three
+
+PAGE = "index.html"
+_WITHOUT_THREE = (
+    "This page needs three.js, which was not there when it was exported.\n\n"
+    f"1. In the folder that holds this page, run:  {INSTALL}\n"
+    "2. Export to the same folder again. The page then opens by itself, anywhere.\n\n"
+    "Instead of step 2, you can open the folder through a web server, such as:  python -m http.server"
+)
+
+
+def export_web(
+    space: Any, folder: Path, grid: Sequence[int] | None, error: float | None, progress: Progress | None
+) -> dict[str, Any]:
+    """Write the page into `folder`. Nothing there is touched until all of it is made."""
+    _check(folder)
+    built = cache.compiled(space, verify=True, progress=progress)
+    three = find_three(folder, progress)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "character.glb")
+        clips = write_examples(space, path, in_place=True, progress=progress)
+        character = path.read_bytes()
+    made = table_of(space, grid, error, progress, clips=list(zip(clips.names, clips.seconds, strict=True)))
+    data = {**web.page_data(built, made, cache.requested(space, built)), "without_three": _WITHOUT_THREE}
+
+    warnings = [*clips.warnings, *table.advice(made)]
+    files = {PAGE: web.to_html(data, character, three.modules if isinstance(three, Three) else {})}
+    if isinstance(three, Three):
+        files["three-LICENSE.txt"] = three.licence
+    else:
+        if not (folder / "package.json").exists():
+            files["package.json"] = PACKAGE
+        warnings.append(
+            f'The page cannot play yet: it needs three.js, and {three}. In "{folder}", run "{INSTALL}", '
+            "then export again."
+        )
+    with ExitStack() as written:  # They take their places last to first, once all are written.
+        for name, text in files.items():
+            written.enter_context(replacing(folder / name)).write_text(text, encoding="utf-8", newline="")
+    return {
+        "page": str(folder / PAGE),
+        "files": [str(folder / name) for name in files],
+        "playable": isinstance(three, Three),
+        "points": len(made["grid"]),
+        "error": made["error"],
+        "warnings": warnings,
+    }
+
+
+def _check(folder: Path) -> None:
+    page = folder / PAGE
+    try:
+        if folder.is_file() or (folder.suffix.lower() in (".html", ".htm") and not folder.is_dir()):
+            raise BlendSpaceError(f'"{folder}" names a file. Give a folder, in which {PAGE} will be written.')
+        if page.is_file():
+            with page.open("rb") as file:
+                if web.MARK not in file.read(1024):
+                    raise BlendSpaceError(f'"{page}" is not an exported page. Move it, or choose another folder.')
+    except OSError as error:
+        raise BlendSpaceError(f'Cannot write "{page}": {error.strerror or error}. Choose another place.') from error

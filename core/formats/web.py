@@ -1,0 +1,132 @@
+"""The playable page: one HTML file that holds the player, the table, the character and three.js."""
+
+from __future__ import annotations
+
+import base64
+import html
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..analysis import trajectory
+from ..analysis.measures import WHOLE
+from ..maths import ground
+from ..space import trim
+from ..space.axes import Axis, tidy
+from ..space.space import BlendSpace
+
+RUNTIME = Path(__file__).resolve().parents[2] / "runtime"
+MARK = b'<meta name="generator" content="Blend Spaces">'  # Tells our page from one of the user's.
+_IMPORT = re.compile(r"""^((?:import|export|\})[^'"\n]*\bfrom )(['"])([^'"\n]+)\2""", re.MULTILINE)
+_LEAST_TURN, _LEAST_SIDEWAYS = np.radians(5), np.radians(20)  # A trajectory space with less is not steered by it.
+
+
+def page_data(space: BlendSpace, table: Mapping[str, Any], request: np.ndarray) -> dict[str, Any]:
+    """Return what the page plays, for in-place clips of the examples. It opens at the (axes,) `request`."""
+    axes, points, ranges = _steered(space, np.vstack([request, space.positions]))
+    units = np.array([axis.kind.in_core for axis in axes])
+    points, ranges = points / units, ranges / units[:, None]
+    return {
+        "table": table,
+        "axes": [
+            {
+                "name": axis.name,
+                "label": axis.label,
+                "unit": axis.kind.unit,
+                "min": tidy(low),
+                "max": tidy(high),
+                "value": tidy(np.clip(value, low, high)),
+                "wraps": axis.wraps,
+                "locked": axis.locked,
+                "whole": axis.window == WHOLE and not axis.is_manual,
+            }
+            for axis, (low, high), value in zip(axes, ranges, points[0], strict=True)
+        ],
+        "positions": [{axis.name: tidy(value) for axis, value in zip(axes, row, strict=True)} for row in points[1:]],
+        "travel": [_travel(space, index) for index in range(len(space.tracks))],
+        "trim": {
+            "stride": trim.MAX_STRIDE,
+            "turn_rate": float(trim.MAX_TURN_RATE),
+            "direction": float(trim.MAX_DIRECTION),
+            "slope": float(trim.MAX_SLOPE),
+        },
+        "hips": space.skeleton.names[space.anatomy.hips],
+        "size": float(space.skeleton.size),
+    }
+
+
+def _steered(space: BlendSpace, points: np.ndarray) -> tuple[list[Axis], np.ndarray, np.ndarray]:
+    """Return the axes, (count, axes) `points` and (axes, 2) ranges, with a trajectory as a steady arc."""
+    names = [axis.name for axis in space.axes]
+    plain = [index for index, axis in enumerate(space.axes) if not axis.is_trajectory]
+    if len(plain) == len(names):
+        return list(space.axes), points, space.ranges
+    arcs = np.array([trajectory.to_arc(row) for row in points[:, [names.index(name) for name in trajectory.NAMES]]])
+    speed, turn, direction = arcs[1:].T
+    sideways = (np.abs(direction[speed > 0.2 * speed.max()]) > _LEAST_SIDEWAYS).any()
+    limits = np.array([[speed.min(), speed.max()], [turn.min(), turn.max()], [-np.pi, np.pi]])
+    wanted = zip(trajectory.ARC, (True, np.ptp(turn) > _LEAST_TURN, sideways), strict=True)
+    kept = [index for index, (name, varies) in enumerate(wanted) if varies and name not in names]
+    return (
+        [*(Axis(trajectory.ARC[index]) for index in kept), *(space.axes[index] for index in plain)],
+        np.hstack([arcs[:, kept], points[:, plain]]),
+        np.vstack([limits[kept], space.ranges[plain]]),
+    )
+
+
+def _travel(space: BlendSpace, index: int) -> dict[str, Any]:
+    """Return where an example stands in its clip, and the steps that it has covered at each frame."""
+    blend = space.alone(index)
+    # The feet take their steps whatever is extracted. A mask may leave them standing.
+    steps = blend.walked if space.mask[1:].all() else blend.steps
+    start = blend.start - [*space.cast.home[:3], 0.0]
+    return {"start": start.round(6).tolist(), "covered": ground.accumulated(steps).round(6).tolist()}
+
+
+def gather(package: str, folder: Path, entries: Iterable[str]) -> dict[str, str]:
+    """Return the source of `entries` in `folder` and of what they import there, by names that start with `package`.
+
+    Relative imports become those names, because a module that is loaded from text has no folder.
+    """
+    modules: dict[str, str] = {}
+    waiting = list(entries)
+
+    def renamed(match: re.Match[str]) -> str:
+        if not match[3].startswith("."):
+            return match[0]
+        waiting.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), match[3])))
+        return f'{match[1]}"{package}/{waiting[-1]}"'
+
+    while waiting:
+        name = waiting.pop()
+        if f"{package}/{name}" not in modules:
+            modules[f"{package}/{name}"] = _IMPORT.sub(renamed, (folder / name).read_text(encoding="utf-8"))
+    return modules
+
+
+def to_html(data: Mapping[str, Any], character: bytes, three: Mapping[str, str]) -> str:
+    """Return the page. Without the modules of `three`, it looks for them in node_modules beside it."""
+
+    def own(name: str) -> str:
+        return (RUNTIME / "web" / name).read_text(encoding="utf-8")
+
+    parts = {
+        "title": html.escape(data["table"]["name"]),
+        "style": own("page.css"),
+        "boot": own("boot.js"),
+        "space": _embedded(data),
+        "modules": _embedded({**gather("blendspace", RUNTIME, ["web/main.js"]), **three}),
+        "character": base64.b64encode(character).decode(),
+    }
+    # In one pass, so that braces in a name are never taken for a slot.
+    return re.sub(r"\{\{(\w+)\}\}", lambda match: parts[match[1]], own("page.html"))
+
+
+def _embedded(value: Any) -> str:
+    """Return JSON that cannot end the script element that holds it."""
+    return json.dumps(value, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")

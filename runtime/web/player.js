@@ -1,0 +1,120 @@
+// Plays a space: from a request to weights, clip times and a place on the ground. It needs no browser.
+import { BlendTable } from "../blendspace.js";
+import { DEGREE, clamp, closing, mix, stepped, wrap } from "./maths.js";
+import { Travel } from "./travel.js";
+
+const EASING = 0.07; // Half-life in seconds, applied twice so that a change starts gently too.
+const LONGEST_STEP = 1 / 60;
+const HOLD = 0.7; // Seconds for which a one-shot keeps its last pose.
+
+export class Player {
+  constructor(space) {
+    this.table = new BlendTable(space.table);
+    this.travel = new Travel(this.table, space);
+    this.loop = space.table.loop;
+    this.axes = space.axes; // What is steered: the table's axes, with a trajectory as a steady arc.
+    this.starts = space.travel.map((example) => example.start);
+    this.request = Object.fromEntries(this.axes.map(({ name, value }) => [name, value]));
+    this.place = [0, 0, 0, 0];
+    this.clock = 0;
+    this.restart();
+  }
+
+  /** Asks for values by axis name, in m/s and degrees. Other axes stay as they are. */
+  ask(values) {
+    for (const { name, min, max, wraps } of this.axes) {
+      if (!Number.isFinite(values[name])) continue;
+      const middle = (min + max) / 2;
+      this.request[name] = clamp(wraps ? middle + wrap(values[name] - middle, 360) : values[name], min, max);
+    }
+  }
+
+  /** Plays the request from its first frame, with no easing. */
+  restart() {
+    [this.held, this.leading, this.eased] = [0, 1, 2].map(() => ({ ...this.request }));
+    if (!this.loop) this.place = [0, 0, 0, 0];
+    this.phase = this.waited = 0;
+    this.#solve();
+    this.#settle(this.table.times(this.blend, 0, this.clock));
+  }
+
+  advance(seconds) {
+    const count = Math.ceil(seconds / LONGEST_STEP - 1e-9);
+    for (let step = 0; step < count; step++) this.#step(seconds / count);
+  }
+
+  /** While paused, a new request shows at once. */
+  scrub() {
+    this.#follow(Infinity, true);
+    this.#settle(this.table.times(this.blend, this.phase, this.clock));
+  }
+
+  #step(seconds) {
+    const still = !this.blend.stride;
+    if (this.loop || still) {
+      this.#follow(seconds, still || this.lapped);
+    } else if (this.phase >= 1) {
+      if ((this.waited += seconds) > HOLD) this.restart();
+      return;
+    }
+    const { table, blend, phase, clock } = this;
+    this.phase = table.advance(blend, phase, seconds);
+    this.clock += seconds;
+    this.lapped = Math.floor(this.phase) > Math.floor(phase);
+    const times = table.times(blend, this.phase, this.clock);
+    const step = this.travel.step(blend, this.plan, table.times(blend, phase, clock), times, seconds);
+    if (this.loop) step[2] = this.plan.rate[2] * seconds;
+    this.place = stepped(this.place, step);
+    this.#settle(times);
+  }
+
+  #settle(times) {
+    this.times = times;
+    this.rise = this.loop ? this.travel.rise(this.blend, times) : 0;
+  }
+
+  #follow(seconds, unlocked) {
+    const part = closing(seconds, EASING);
+    let changed = false;
+    for (const { name, wraps, locked, min, max } of this.axes) {
+      if (unlocked || !locked) this.held[name] = this.request[name];
+      if (this.eased[name] === this.held[name] && this.leading[name] === this.held[name]) continue;
+      const gap = (from, to) => (wraps ? wrap(to[name] - from[name], 360) : to[name] - from[name]);
+      this.leading[name] += part * gap(this.leading, this.held);
+      this.eased[name] += part * gap(this.eased, this.leading);
+      const left = Math.abs(gap(this.eased, this.held)) + Math.abs(gap(this.leading, this.held));
+      // Setting off backwards does not sweep round through sideways.
+      const standing = wraps && this.eased.speed < 0.02;
+      if (standing || left <= 1e-4 * (max - min)) this.eased[name] = this.leading[name] = this.held[name];
+      changed = true;
+    }
+    if (changed) this.#solve();
+  }
+
+  #solve() {
+    const { table, eased } = this;
+    this.blend = table.blend({ ...eased, ...arc(eased) });
+    const expected = { ...eased, ...Object.fromEntries(table.axes.map(({ name }, index) => [name, this.blend.measured[index]])) };
+    const whole = this.axes.filter((axis) => axis.whole);
+    this.plan = this.travel.plan(this.blend, Object.fromEntries(whole.map(({ name }) => [name, expected[name]])));
+    this.measured = Object.fromEntries(
+      this.axes.map(({ name, whole, wraps }) => {
+        const value = (whole ? this.plan.measured[name] : undefined) ?? expected[name];
+        return [name, wraps ? this.held[name] + wrap(value - this.held[name], 360) : value];
+      }),
+    );
+    this.start = mix(this.blend.weights, (index) => this.starts[index]);
+  }
+}
+
+/** Returns the twelve values of a trajectory that keeps a steady speed, turn and direction. */
+function arc({ speed = 0, turn_rate = 0, travel_angle = 0 }) {
+  const rate = [speed * Math.cos(travel_angle * DEGREE), speed * Math.sin(travel_angle * DEGREE), 0, turn_rate * DEGREE];
+  return Object.fromEntries(
+    [1, 2, 3].flatMap((third) => {
+      const [forward, left, , turn] = stepped([0, 0, 0, 0], rate.map((value) => (value * third) / 3));
+      const parts = { forward, left, facing_forward: Math.cos(turn), facing_left: Math.sin(turn) };
+      return Object.entries(parts).map(([part, value]) => [`trajectory:${third}_${part}`, value]);
+    }),
+  );
+}

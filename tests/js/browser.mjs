@@ -1,0 +1,43 @@
+// Drives headless Chromium for tests/browser.py: each line in is a method of Playwright's page, and each line out its result.
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+
+const browser = await chromium.launch({
+  executablePath: process.argv[2],
+  args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-quic"],
+});
+let [page, problems] = [null, []];
+
+const own = {
+  /** Unless it is `live`, the page gets no frames but those that the test steps and draws. */
+  async open(url, live, width, height) {
+    await page?.close();
+    [page, problems] = [await browser.newPage({ viewport: { width, height } }), []];
+    page.setDefaultTimeout(120_000);
+    page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+    page.on("pageerror", (error) => problems.push(error.message));
+    page.on("request", (request) => /^(blob|data):/.test(request.url()) || request.url().startsWith(new URL(".", url).href) || problems.push(request.url()));
+    await page.addInitScript((live) => {
+      window.gamepad = { mapping: "standard", axes: [0, 0, 0, 0], buttons: Array.from({ length: 17 }, () => ({ value: 0 })) };
+      navigator.getGamepads = () => [null, window.gamepad];
+      if (!live) window.requestAnimationFrame = () => 0;
+    }, live);
+    await page.goto(url);
+    await own.until("window.blendspace || !document.getElementById('message').textContent.startsWith('Loading')");
+  },
+  until: async (test) => void (await page.waitForFunction(test, null, { polling: 50 })),
+  problems: () => problems,
+  picture: async (path) => void (await page.screenshot({ path })),
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const [name, ...values] = JSON.parse(line);
+  const [device, method] = name.includes(".") ? name.split(".") : [null, name];
+  const owner = device ? page[device] : name in own ? own : page;
+  try {
+    console.log(JSON.stringify({ value: (await owner[method](...values)) ?? null }));
+  } catch (error) {
+    console.log(JSON.stringify({ error: `${error.message}\n${problems.join("\n")}` }));
+  }
+}
+await browser.close();
