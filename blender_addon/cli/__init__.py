@@ -48,6 +48,11 @@ def main(argv: Sequence[str]) -> int:
 def _execute(args: Namespace, progress: Progress) -> dict[str, Any]:
     if args.command == "convert":
         return cryengine.convert(args.file, args.out, args.vgrid)
+    if args.command == "batch":
+        from ..batch import run_batch
+
+        options = ("jobs", "scheduler", "shard", "force", "dry_run", "report", "verbose")
+        return run_batch(args.file, progress=progress, **{name: getattr(args, name) for name in options})
     # Only now, so that convert, --help and a mistyped flag need not wait for Blender to load.
     from ... import register as register_addon
     from . import commands

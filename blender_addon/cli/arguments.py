@@ -108,6 +108,16 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("--error", type=float, metavar="WEIGHT", help="choose the grid for this error; default: 0.1")
     export.add_argument("--grid", metavar="17x17", help="this many points on each axis")
 
+    batch = command("batch", "run a file of build, check, bake and export jobs, skipping those that are up to date")
+    batch.add_argument("file", metavar="JOBS.toml")
+    where = batch.add_mutually_exclusive_group()
+    where.add_argument("--jobs", type=int, default=1, metavar="N", help="run this many at once; default: 1")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run them on a Dask cluster, such as tcp://HOST:8786")
+    batch.add_argument("--shard", metavar="I/N", help="run only part I of N, counting from 1")
+    batch.add_argument("--dry-run", action="store_true", help="check the file, and say what would run and why")
+    batch.add_argument("--force", action="store_true", help="also run the jobs that are up to date")
+    batch.add_argument("--report", metavar="FILE.json", help="also write what --json prints to this file")
+
     convert = command("convert", "write a CryEngine file again as clean XML or as JSON; needs no clips")
     convert.add_argument("file", metavar="FILE", help="a .bspace or .comb, text or binary, or a .json made from one")
     convert.add_argument("--out", required=True, metavar="FILE", help="a .bspace, .comb or .json")

@@ -53,7 +53,7 @@ def parse_grid(text: str) -> list[int]:
 
 def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, float]], list[str]]:
     """Return the points of a CSV file whose header names `axes`, and each one's name (empty where it has none)."""
-    text = _read_text(Path(path))
+    text = read_text(Path(path), "a list of points", "CSV")
     if any(axis.is_trajectory for axis in axes):  # A steady arc may stand for its twelve values.
         axes = [*map(Axis, ARC), *axes]
     delimiter, rows = _table(text, axes, path)
@@ -86,7 +86,8 @@ def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, 
     return points, names
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path, what: str, format: str) -> str:
+    """Return a text file in whichever encoding Notepad or a spreadsheet saved it."""
     try:
         with path.open("rb") as file:
             raw = file.read(_MAX_BYTES + 1)
@@ -94,7 +95,7 @@ def _read_text(path: Path) -> str:
         raise BlendSpaceError(f'Cannot read "{path}": {error.strerror}. Check the path.') from None
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if len(raw) > _MAX_BYTES or (b"\0" in raw and not wide):
-        raise BlendSpaceError(f'"{path}" is not a list of points. Save it as CSV text, under 20 MB.')
+        raise BlendSpaceError(f'"{path}" is not {what}. Save it as {format} text, under 20 MB.')
     try:
         return raw.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError:

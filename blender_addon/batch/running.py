@@ -1,0 +1,149 @@
+"""Planning a job file, running its jobs in order, and reporting on them."""
+
+from __future__ import annotations
+
+import json
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...core.batch.claims import sweep
+from ...core.batch.jobs import Job, read_jobs
+from ...core.batch.plan import ordered, parse_shard, shard_of
+from ...core.batch.state import release, require_inputs
+from ...core.errors import BlendSpaceError, quoted
+from ...core.files import write_text
+from ...core.progress import Progress
+from . import places
+from .flags import check_steps, command_flags, is_clip
+from .processes import Outcome, job_outcome, step_outcome, unchanged
+
+REPORT_VERSION = 1
+STATUSES = ("done", "unchanged", "planned", "failed", "blocked")
+
+
+def run_batch(
+    path: str | Path,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    shard: str | None = None,
+    force: bool = False,
+    dry_run: bool = False,
+    report: str | Path | None = None,
+    verbose: bool = False,
+    progress: Progress | None = None,
+) -> Outcome:
+    """Run a job file in other processes, and return the report. A bad file raises; a failed job does not."""
+    started, path = time.monotonic(), Path(path)
+    if not 1 <= jobs <= 256:
+        raise BlendSpaceError(f"--jobs is {jobs}. Give the number of jobs to run at once, from 1 to 256.")
+    if report is not None and (Path(report).suffix.lower() != ".json" or Path(report).is_dir()):
+        raise BlendSpaceError(f'Cannot write the report "{report}". Give the name of a .json file.')
+    every = read_jobs(path, command_flags())
+    check_steps(every, path)
+    every = ordered(every, is_clip, path, None if report is None else Path(report))
+    mine = every if shard is None else shard_of(every, *parse_shard(shard))
+    if dry_run:
+        outcomes = _foresee(mine, force)
+    else:
+        place = places.local(jobs, force, verbose) if scheduler is None else places.cluster(scheduler, force)
+        try:
+            with _interruptible(), place as start:
+                outcomes = _run(mine, start, "Jobs" if scheduler is None else "Jobs on Dask's workers", progress)
+        finally:
+            sweep(Path(every[0].folder), Path(every[0].state))
+    listed = [outcomes[job.name] for job in mine]
+    counts = {status: sum(outcome["status"] == status for outcome in listed) for status in STATUSES}
+    result = {
+        "format": "blendspace-batch-report",
+        "version": REPORT_VERSION,
+        "release": release(),
+        "file": str(path),
+        "shard": shard,
+        "dry_run": dry_run,
+        "passed": not counts["failed"],
+        "counts": counts,
+        "seconds": round(time.monotonic() - started, 2),
+        "jobs": listed,
+        "warnings": list(dict.fromkeys(_warnings(listed))),
+    }
+    if report is not None:
+        write_text(report, json.dumps(result, indent=1, allow_nan=False) + "\n")
+    return result
+
+
+def _run(jobs: Sequence[Job], start: places.Start, label: str, progress: Progress | None) -> dict[str, Outcome]:
+    waiting = list(jobs)
+    outcomes: dict[str, Outcome] = {}
+    running: dict[Future[Outcome], Job] = {}
+    while waiting or running:
+        later = []
+        for job in waiting:
+            if not all(name in outcomes for name in job.after):
+                later.append(job)
+            elif blocked := _blocked(job, outcomes):
+                outcomes[job.name] = blocked
+            else:
+                running[start(job)] = job
+        waiting = later
+        if progress:
+            progress(label, len(outcomes), len(jobs))
+        for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+            job = running.pop(future)
+            try:
+                outcomes[job.name] = future.result()
+            except Exception as error:  # A cluster can fail in any way, and the other jobs may still work.
+                advice = "Each needs this version of blendspace, and the project's folder at the same path."
+                cause = f"A worker could not run it: {str(error).rstrip('.') or type(error).__name__}."
+                outcomes[job.name] = job_outcome(job, "failed", error=f"{cause} {advice}")
+    return outcomes
+
+
+def _foresee(jobs: Sequence[Job], force: bool) -> dict[str, Outcome]:
+    outcomes: dict[str, Outcome] = {}
+    outputs = {job.name: [Path(job.folder, path) for step in job.steps for path in step.writes] for job in jobs}
+    for job in jobs:
+        first = [name for name in job.after if outcomes[name]["status"] == "planned"]
+        try:
+            require_inputs(job, [path for name in job.after for path in outputs[name]])
+            found = _blocked(job, outcomes) or (f"it follows {quoted(first)}" if first else unchanged(job, force))
+        except (BlendSpaceError, OSError) as error:
+            found = job_outcome(job, "failed", error=str(error))
+        if isinstance(found, str):
+            steps = [step_outcome(step, "planned", step.writes) for step in job.steps]
+            found = job_outcome(job, "planned", reason=found, steps=steps)
+        outcomes[job.name] = found
+    return outcomes
+
+
+def _blocked(job: Job, outcomes: dict[str, Outcome]) -> Outcome | None:
+    lost = [name for name in job.after if outcomes[name]["status"] in ("failed", "blocked")]
+    return job_outcome(job, "blocked", reason=f"it needs the output of {quoted(lost)}") if lost else None
+
+
+def _warnings(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    for outcome in outcomes:
+        for step in outcome["steps"]:
+            if step["status"] == "done":
+                yield from (f"{outcome['name']}: {warning}" for warning in step["result"]["warnings"])
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Make Ctrl-C, which Blender otherwise keeps for itself, and a farm's request to stop both end the run tidily."""
+    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    kept = {
+        number: signal.signal(number, signal.default_int_handler)
+        for number in signals
+        if signal.getsignal(number) is not signal.SIG_IGN
+    }
+    try:
+        yield
+    finally:
+        for number, handler in kept.items():
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)

@@ -1,0 +1,74 @@
+"""TOML as people save it: in any Windows encoding, with backslashes in paths and a word processor's quotes."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from ..errors import BlendSpaceError
+from ..formats.points import read_text
+
+_TOKEN = re.compile(
+    r"""(?P<kept>\#.*|"{3}[\s\S]*?"{3}|'{3}[\s\S]*?'{3}|'[^'\n]*')
+    |"(?P<basic>(?:\\.|[^"\\\n])*)"
+    |[\u201c\u201d\u201e](?P<double>[^"\u201c\u201d\n]*)["\u201c\u201d]
+    |[\u2018\u2019](?P<single>[^'\u2018\u2019\n]*)['\u2018\u2019]
+    |(?P<truth>\b(?:True|TRUE|False|FALSE)\b)
+    |(?P<blank>[\u00a0\u202f\u3000\u200b\ufeff\x1a])""",
+    re.VERBOSE,
+)
+_ESCAPE = re.compile(r'\\(?:[\\"]|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})')
+_HINTS = {
+    r'\\"': "Remove the backslash at the end of the path.",
+    r"[\u201c\u201d\u2018\u2019]": 'Use straight quotes: "like this".',
+    r"[={]\s*[+-]?[0-9]+,[0-9]": "Write decimals with a point.",
+    r"^\s*(;|//)": "Start a comment with #.",
+    r";": "Separate values with commas.",
+    r"^\s*[\w.-]+\s*:": "Write KEY = VALUE.",
+    r"""=\s*(?!true\b|false\b)(?![0-9.+-]+\s*$)[^\s"'\[{]""": "Put text in quotes.",
+    r"(?i)^\s*\[[\w.]+\]": "To give several jobs, or several steps of one kind, use double brackets: [[job]].",
+}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = re.sub(r"\r+\n|\r", "\n", read_text(path, "a job file", "TOML"))
+    try:
+        return tomllib.loads(_TOKEN.sub(_mended, text))
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+        hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, line)), "Correct its TOML.")
+        raise BlendSpaceError(f'Cannot read "{path}": {error}, in `{line.strip()[:80]}`. {hint}') from None
+
+
+def _mended(token: re.Match[str]) -> str:
+    kind = token.lastgroup or "kept"
+    text = token[kind]
+    if kind in ("kept", "truth", "blank"):
+        return {"kept": text, "truth": text.lower(), "blank": " "}[kind]
+    # No value needs a tab or a line break, so "clips\new" is a path. TOML would silently misread it.
+    if kind == "single" or "\\" in _ESCAPE.sub("", text):
+        text = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{text}"'
+
+
+def table(value: Any, what: str) -> dict[str, Any]:
+    """Return a table with its keys in lower case and with underscores, so `In-Place` is `in_place`."""
+    if not isinstance(value, dict):
+        raise BlendSpaceError(f"{what} must be a table of keys and values, not {value!r}.")
+    found: dict[str, Any] = {}
+    for key, item in value.items():
+        if folded(key) in found:
+            raise BlendSpaceError(f'{what} gives "{folded(key)}" twice, in two spellings. Keep one.')
+        found[folded(key)] = item
+    return found
+
+
+def folded(key: str) -> str:
+    return re.sub(r"[\s-]+", "_", key.strip().lstrip("-").casefold())
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
