@@ -1,0 +1,260 @@
+"""Batches in real worker processes: here, in shards, on a Dask cluster, and killed."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import blendspace
+import bpy
+import pytest
+from blendspace.blender_addon.batch import places, processes
+from blendspace.blender_addon.cli import main
+from blendspace.core.batch import state
+from pytest import approx
+from walkers import cycle, motion, walker
+
+from_pip = pytest.mark.skipif(bool(bpy.app.binary_path), reason="needs a Python that has bpy and Dask")
+TWENTY = """version = 1
+[each]
+character = "clips/*.blend"
+pace = [1.6, 1.8, 2.0, 2.2, 2.4, 2.6, 2.8, 3.0]
+
+[[job]]
+name = "bake"
+file = "out/{character}.blend"
+bake = { at = { speed = "{pace}", turn_rate = 5 }, out = "out/{character} {pace}.blend" }
+
+[[job]]
+name = "build"
+build = { inputs = "{character.path}", axes = ["speed", "turn_rate"], out = "out/{character}.blend" }
+
+[[job]]
+name = "table"
+export = { file = "out/{character}.blend", format = "table", grid = 3, out = "out/{character}.json" }
+"""
+ONE = """version = 1
+[[job]]
+name = "hero"
+build = { inputs = "clips/hero.blend", axes = "speed,turn_rate", out = "out/hero.blend" }
+bake = { points = "points.csv", out = "out/baked.blend" }
+"""
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """Holds two characters' clips, and the checkout under the package's name."""
+    folder = tmp_path_factory.mktemp("batch")
+    (folder / "clips").mkdir()
+    (folder / "blendspace").symlink_to(Path(blendspace.__file__).parent)
+    for character, size in (("hero", 1.0), ("orc", 0.9)):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        rig = walker()
+        for name, speed, turn, frames in [("Walk", 1.5, 0, 12), ("Run", 4, 0, 8), ("L", 2, 60, 10), ("R", 2, -60, 10)]:
+            cycle(rig, name, speed * size, turn=turn, frames=frames)
+        bpy.ops.wm.save_as_mainfile(filepath=str(folder / "clips" / f"{character}.blend"))
+    return folder
+
+
+def project(home, folder, text=TWENTY):
+    shutil.copytree(home / "clips", folder / "clips")
+    (folder / "points.csv").write_text("name,speed\nJog,2.5\n")
+    (folder / "jobs.toml").write_text(text)
+    return folder
+
+
+def batch(folder, *flags):
+    """Return the exit code and the report."""
+    code = main(["batch", str(folder / "jobs.toml"), "--report", str(folder / "report.json"), *flags])
+    return code, json.loads((folder / "report.json").read_text())
+
+
+def statuses(report):
+    return {job["name"]: [step["status"] for step in job["steps"]] or job["status"] for job in report["jobs"]}
+
+
+def contents(folder):
+    """Return the text of each output, or for a .blend all of its keys."""
+    found = {}
+    for path in (folder / "out").iterdir():
+        if path.suffix != ".blend":
+            found[path.name] = path.read_bytes()
+            continue
+        bpy.ops.wm.open_mainfile(filepath=str(path))
+        found[path.name] = {
+            (action.name, curve.data_path, curve.array_index): [tuple(key.co) for key in curve.keyframe_points]
+            for action in bpy.data.actions
+            for curve in curves(action)
+        }
+    return found
+
+
+def curves(action):
+    if not hasattr(action, "layers"):
+        return action.fcurves
+    return [c for layer in action.layers for strip in layer.strips for bag in strip.channelbags for c in bag.fcurves]
+
+
+@contextmanager
+def python(home, *arguments):
+    """Starts a Python that can import the package, and ends it after the block."""
+    environment = {**os.environ, "PYTHONPATH": str(home)}
+    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], env=environment, stdout=subprocess.PIPE) as own:
+        try:
+            yield own
+        finally:
+            own.kill()
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return found
+
+
+@pytest.fixture(scope="module")
+def serial(home):
+    folder = project(home, home / "serial")
+    code, report = batch(folder)
+    assert (code, report["version"], report["counts"]["done"]) == (0, 1, 20)
+    return contents(folder)
+
+
+def test_each_job_bakes_its_own_request(serial, home):
+    assert len(serial) == 20
+    bpy.ops.wm.open_mainfile(filepath=str(home / "serial" / "out" / "orc 2.4.blend"))
+    (baked,) = {action.name for action in bpy.data.actions} - {"Walk", "Run", "L", "R"}
+    found = motion(bpy.data.objects["Rig"], baked)
+    assert (found["speed"], found["turn_rate"]) == approx((2.4, 5), rel=1e-3)
+
+
+def test_two_processes_give_the_same_keys_as_one(serial, home, tmp_path):
+    assert batch(project(home, tmp_path), "--jobs", "2")[0] == 0
+    assert contents(tmp_path) == serial
+
+
+@from_pip
+def test_a_dask_cluster_gives_the_same_keys(serial, home, tmp_path):
+    import psutil
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        address = cluster.scheduler_address
+        worker = ["distributed.cli.dask_worker", address, "--host=127.0.0.1", "--nthreads=1", "--no-nanny"]
+        worker += ["--no-dashboard", "--dashboard-address=127.0.0.1:0", f"--local-directory={tmp_path / 'dask'}"]
+        with python(home, *worker) as first, python(home, *worker) as second:
+            until(lambda: len(cluster.scheduler.workers) == 2)
+            code, report = batch(project(home, tmp_path), "--scheduler", address)
+            blenders = [psutil.Process(own.pid).children() for own in (first, second)]
+    assert (code, report["counts"]["done"], [len(own) for own in blenders]) == (0, 20, [1, 1])
+    assert contents(tmp_path) == serial
+
+
+@from_pip
+def test_shards_that_run_at_once_add_up_to_the_whole(serial, home, tmp_path):
+    command = ["blendspace", "batch", project(home, tmp_path) / "jobs.toml", "--json", "--shard"]
+    with python(home, *command, "1/2") as first, python(home, *command, "2/2") as second:
+        assert [json.loads(own.communicate()[0])["counts"]["done"] for own in (first, second)] == [10, 10]
+    assert batch(tmp_path)[1]["counts"]["unchanged"] == 20
+    assert contents(tmp_path) == serial
+
+
+@from_pip
+def test_a_run_that_is_stopped_leaves_no_process_and_finishes_the_next_time(serial, home, tmp_path):
+    import psutil
+
+    command = ["blendspace", "batch", project(home, tmp_path) / "jobs.toml", "--jobs", "2"]
+    for how, outputs, code in ((signal.SIGINT, 4, 130), (signal.SIGKILL, 10, -signal.SIGKILL)):
+        with python(home, *command) as run:
+            until(lambda outputs=outputs: len(list(tmp_path.glob("out/[!.]*"))) >= outputs)
+            workers = psutil.Process(run.pid).children()
+            run.send_signal(how)
+            assert (run.wait(), len(workers)) == (code, 2)
+        until(lambda workers=workers: all(map(has_ended, workers)))
+    code, report = batch(tmp_path)
+    assert code == 0 and report["counts"]["unchanged"] >= 8 and report["counts"]["done"] >= 1
+    assert contents(tmp_path) == serial
+    assert {path.suffix for path in (tmp_path / ".blendspace" / "jobs.toml").iterdir()} == {".json", ".lock"}
+
+
+def has_ended(process):
+    import psutil
+
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_only_the_steps_whose_inputs_outputs_or_version_changed_run_again(home, tmp_path, monkeypatch):
+    pool = processes.Pool()  # One Blender for all of these runs.
+    monkeypatch.setattr(places, "Pool", lambda verbose: pool)
+    monkeypatch.setattr(pool, "close", lambda: None)
+    folder = project(home, tmp_path / "first", ONE)
+
+    def again(*flags):
+        return statuses(batch(folder, *flags)[1])["hero"]
+
+    assert again() == ["done", "done"]
+    folder = Path(shutil.copytree(folder, tmp_path / "moved", copy_function=shutil.copy))
+    assert again() == ["unchanged", "unchanged"]
+    (folder / "points.csv").write_text("name,speed\nJog,2.6\n")
+    assert batch(folder, "--dry-run")[1]["jobs"][0]["reason"] == '"points.csv" changed'
+    assert again() == ["unchanged", "done"]
+    (folder / "out" / "baked.blend").write_text("spoilt")
+    assert again() == ["unchanged", "done"]
+    (folder / "jobs.toml").write_text(ONE.replace("points =", "in_place = true, points ="))
+    assert again() == ["unchanged", "done"]
+    shutil.copy(folder / "clips" / "orc.blend", folder / "clips" / "hero.blend")
+    assert again() == again("--force") == ["done", "done"]
+    next(folder.glob(".blendspace/*/*.json")).write_text('{"version": 1, "steps": [')
+    assert again() == ["done", "done"]
+    monkeypatch.setattr(state, "release", lambda: "99.0")
+    assert "made by version" in batch(folder, "--dry-run")[1]["jobs"][0]["reason"]
+    pool.trim(0)
+
+
+def test_a_failure_or_a_stopped_blender_holds_up_only_the_jobs_that_need_it(home, tmp_path, capfd):
+    bad = """version = 1
+    job = [
+      { name = "slow", timeout = 0.01, build = { inputs = "clips/orc.blend", out = "out/slow.blend" } },
+      { name = "broken", build = { inputs = "points.csv", out = "out/broken.blend" } },
+      { name = "after", export = { file = "out/broken.blend", format = "csv", out = "out/after.csv" } },
+      { name = "good", build = { inputs = "clips/orc.blend", out = "out/good.blend" } },
+      { name = "strict", file = "out/good.blend", check = { grid = 3, limit = { steepness = 0.001 } }, export = { format = "csv", out = "out/strict.csv" } },
+    ]"""  # noqa: E501
+    code, report = batch(project(home, tmp_path, bad))
+    failed = dict.fromkeys(["slow", "broken", "strict"], ["failed"])  # noqa: RUF024
+    assert (code, statuses(report)) == (1, {**failed, "after": "blocked", "good": ["done"]})
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["good.blend"]
+    summary = capfd.readouterr().out
+    for words in (
+        "stopped after 0.01 s",
+        "cannot be loaded",
+        '"strict" failed in check',
+        "1 done, 3 failed, 1 blocked",
+    ):
+        assert words in summary
+
+
+@from_pip
+def test_a_scheduler_that_cannot_be_used_exits_2_with_the_cause(home, tmp_path, monkeypatch, capfd):
+    monkeypatch.setattr(places, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        command = [
+            "batch",
+            str(project(home, tmp_path) / "jobs.toml"),
+            f"--scheduler=127.0.0.1:{deaf.getsockname()[1]}",
+        ]
+        assert main(command) == 2 and "No Dask scheduler answers" in capfd.readouterr().err
+        monkeypatch.setitem(sys.modules, "distributed", None)
+        assert main(command) == 2 and "blendspace[dask]" in capfd.readouterr().err
