@@ -23,6 +23,7 @@ from mathutils import Matrix
 from ...core.errors import BlendSpaceError
 from ...core.files import replacing
 from ...core.formats.game_rig import GameRig
+from ...core.formats.glb import with_times_scaled
 from ...core.pose import Pose
 from ...core.skeleton import OBJECT, Skeleton
 from ..actions import slots
@@ -162,7 +163,10 @@ def _fbx(path: Path, preset: Preset) -> set[Any]:
 
 
 def _glb(path: Path) -> set[Any]:
-    return bpy.ops.export_scene.gltf(
+    # The exporter multiplies by the frame rate's base where it should divide, so it is given none.
+    render = bpy.context.scene.render  # type: ignore[union-attr]
+    base, render.fps_base = render.fps_base, 1.0
+    done = bpy.ops.export_scene.gltf(
         filepath=str(path),
         export_format="GLB",
         use_active_scene=True,
@@ -170,3 +174,6 @@ def _glb(path: Path) -> set[Any]:
         export_anim_slide_to_zero=True,
         export_morph_animation=False,
     )
+    if "FINISHED" in done and base != 1:
+        path.write_bytes(with_times_scaled(path.read_bytes(), base))
+    return done

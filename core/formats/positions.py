@@ -25,8 +25,8 @@ def to_csv(
     headings = [f"{axis.name} ({unit})" if unit else axis.name for axis, unit in zip(axes, units, strict=True)]
     writer.writerow(["clip", *headings, "seconds"])
     for clip, position, length in zip(clips, positions, seconds, strict=True):
-        values = [tidy(position[axis.name] * (100 if flag else 1)) for axis, flag in zip(axes, scaled, strict=True)]
-        writer.writerow([as_text(clip), *values, tidy(length)])
+        values = (position[axis.name] * (100 if flag else 1) for axis, flag in zip(axes, scaled, strict=True))
+        writer.writerow([as_text(clip), *(tidy(round(value, 3)) for value in values), tidy(length)])
     return text.getvalue()
 
 
