@@ -6,6 +6,7 @@ Values are in file units: m/s, metres, degrees. Bad input raises `BlendSpaceErro
 from ..core.errors import BlendSpaceError
 from .analysis import analyze
 from .baking import bake, describe, evaluate, grid
+from .batch import run_batch
 from .checking import check
 from .cryengine import import_bspace, match_clips, missing_clips, reload_bspace
 from .demo.spaces import add_demo
@@ -71,6 +72,7 @@ __all__ = [
     "remove_example",
     "remove_faces",
     "remove_space",
+    "run_batch",
     "set_contacts",
     "set_joint_mask",
     "set_position",

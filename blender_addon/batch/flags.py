@@ -14,6 +14,7 @@ from ...core.batch.jobs import COMMANDS, Flags, Job, within
 from ...core.batch.steps import Flag
 from ...core.errors import BlendSpaceError
 from ...core.formats.points import parse_grid, parse_point
+from ...core.solvers import SOLVERS
 from ..cli.arguments import _parser
 
 _OUTPUTS = ("out", "report")
@@ -43,9 +44,18 @@ def _flags(parser: argparse.ArgumentParser) -> dict[str, Flag]:
             required=action.required,
             role="writes" if key in _OUTPUTS else "reads" if re.match("FILE|PATH|DIR|INPUT", shown) else "",
             rivals=tuple(_key(rival) for group in groups if action in group for rival in group if rival is not action),
-            choices=tuple(shown.split("|")) if re.fullmatch(r"[a-z]+(\|[a-z]+)+", shown) else (),
+            choices=_choices(action),
         )
     return flags
+
+
+def _choices(action: argparse.Action) -> tuple[str, ...]:
+    if action.dest == "solver":
+        return tuple(SOLVERS)
+    if action.dest == "format":  # Their table needs bpy, which a dry run should not wait for. The help lists them all.
+        return tuple(re.findall(r"[:,] ([a-z]\w*)", action.help or ""))
+    shown = str(action.metavar)
+    return tuple(shown.split("|")) if re.fullmatch(r"[a-z]+(\|[a-z]+)+", shown) else ()
 
 
 def _key(action: argparse.Action) -> str:

@@ -32,7 +32,7 @@ _IDLE = 20.0  # Seconds before an unused process gives its memory back.
 
 
 def job_outcome(job: Job, status: str, **more: Any) -> Outcome:
-    blank = {"reason": None, "error": None, "log": None, "seconds": 0.0, "steps": []}
+    blank: Outcome = {"reason": None, "error": None, "log": None, "seconds": 0.0, "steps": []}
     return {"name": job.name, "status": status, "after": job.after, **blank, **more}
 
 

@@ -87,7 +87,7 @@ def _repeated(
         repeats = [(chosen, filled(own, chosen)) for chosen in choices(own, lists)]
     for chosen, values in repeats:
         unnamed = [str(item["name"]) for key, item in chosen.items() if key not in mentions(own.get("name"))]
-        name = " ".join([str(values.get("name", f"job {number}")).strip(), *unnamed])
+        name = " ".join([str(values.get("name", "")).strip() or f"job {number}", *unnamed])
         steps, file = [], values.get("file")
         for command in COMMANDS:
             for step in values[command]:

@@ -60,7 +60,7 @@ def ordered(jobs: Sequence[Job], is_clip: IsClip, job_file: Path, report: Path |
         linked[job.name] = replace(job, after=sorted(after))
     if report and place(".", report) in {*inputs, *writers}:
         raise BlendSpaceError(f'"{report}" is a file that the batch reads or writes. Choose another --report.')
-    sorter: TopologicalSorter[str] = TopologicalSorter({name: () for name in linked})
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(linked, ()))
     for job in linked.values():
         sorter.add(job.name, *job.after)
     try:

@@ -21,6 +21,7 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r'\\(?:[\\"]|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})')
 _HINTS = {
+    r"^\s*```": "Remove the lines of backticks.",
     r'\\"': "Remove the backslash at the end of the path.",
     r"[\u201c\u201d\u2018\u2019]": 'Use straight quotes: "like this".',
     r"[={]\s*[+-]?[0-9]+,[0-9]": "Write decimals with a point.",

@@ -16,8 +16,11 @@ from ..space.axes import TRAJECTORY, Axis, find_axis, finite
 
 NAME = "name"  # The column that names each point's action.
 _RESULTS = re.compile(r"(weight|measured):.*|duration|version", re.IGNORECASE)  # An exported table has these.
+_COMMENT = re.compile(r"```|#(?!(DIV/0|REF|VALUE|NUM|NULL)!|N/A$|NAME\?)")  # A spreadsheet's error is no comment.
 _UNIT = re.compile(r"(.*?)\s*[(\[]\s*(.*?)\s*[)\]]")
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+# A typeset minus, and the full-width digits and signs that East Asian keyboards type.
+_PLAIN = {0x2212: "-", **{ord(sign) + 0xFEE0: sign for sign in "0123456789+-."}}
 _MAX_BYTES = 20_000_000
 
 
@@ -59,7 +62,10 @@ def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, 
     delimiter, rows = _table(text, axes, path)
     (_, header), *body = rows
     numeric = {
-        index for _, cells in body for index, cell in enumerate(cells) if _NUMBER.fullmatch(cell.replace(",", "."))
+        index
+        for _, cells in body
+        for index, cell in enumerate(cells)
+        if _NUMBER.fullmatch(cell.translate(_PLAIN).replace(",", "."))
     }
     columns = {index: _column(cell, index in numeric, axes, path) for index, cell in enumerate(header) if cell}
     used = [column for column in columns.values() if column]
@@ -111,7 +117,7 @@ def _table(text: str, axes: Sequence[Axis], path: str | Path) -> tuple[str, list
             rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
         except csv.Error:
             continue
-        rows = [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
+        rows = [(line, cells) for line, cells in rows if any(cells) and not _COMMENT.match(cells[0])]
         for start, (_, cells) in enumerate(rows[:20]):
             named = sum(_axis_of(cell, axes) is not None for cell in cells)
             if named > best[0]:
@@ -159,7 +165,7 @@ def _cell(text: str, what: str, delimiter: str) -> float:
 
 
 def _number(text: str, what: str) -> float:
-    plain = text.replace("\u2212", "-")
+    plain = text.translate(_PLAIN)
     if not _NUMBER.fullmatch(plain):
         raise BlendSpaceError(f'{what} must be a finite number, not "{text}".')
     return finite(plain, what)

@@ -14,7 +14,8 @@ from pathlib import Path
 import blendspace
 import bpy
 import pytest
-from blendspace.blender_addon.batch import places, processes
+from blendspace.blender_addon import exporting
+from blendspace.blender_addon.batch import flags, places, processes
 from blendspace.blender_addon.cli import main
 from blendspace.core.batch import state
 from pytest import approx
@@ -69,9 +70,9 @@ def project(home, folder, text=TWENTY):
     return folder
 
 
-def batch(folder, *flags):
+def batch(folder, *options):
     """Return the exit code and the report."""
-    code = main(["batch", str(folder / "jobs.toml"), "--report", str(folder / "report.json"), *flags])
+    code = main(["batch", str(folder / "jobs.toml"), "--report", str(folder / "report.json"), *options])
     return code, json.loads((folder / "report.json").read_text())
 
 
@@ -200,8 +201,8 @@ def test_only_the_steps_whose_inputs_outputs_or_version_changed_run_again(home, 
     monkeypatch.setattr(pool, "close", lambda: None)
     folder = project(home, tmp_path / "first", ONE)
 
-    def again(*flags):
-        return statuses(batch(folder, *flags)[1])["hero"]
+    def again(*options):
+        return statuses(batch(folder, *options)[1])["hero"]
 
     assert again() == ["done", "done"]
     folder = Path(shutil.copytree(folder, tmp_path / "moved", copy_function=shutil.copy))
@@ -258,3 +259,21 @@ def test_a_scheduler_that_cannot_be_used_exits_2_with_the_cause(home, tmp_path, 
         assert main(command) == 2 and "No Dask scheduler answers" in capfd.readouterr().err
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert main(command) == 2 and "blendspace[dask]" in capfd.readouterr().err
+
+
+def test_a_job_file_knows_every_export_format():
+    assert set(flags.command_flags()["export"]["format"].choices) == set(exporting.FORMATS)
+
+
+def test_the_manuals_job_file_runs_and_an_engines_own_files_change_nothing(home, tmp_path):
+    page = (Path(blendspace.__file__).parent / "docs" / "batch.md").read_text("utf-8")
+    project(home, tmp_path, page.split("```toml\n")[1].split("```")[0].replace(', "orc"', ""))
+    code, report = batch(tmp_path)
+    written = {path for step in report["jobs"][0]["steps"] for path in step["outputs"]}
+    found = {path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("game/**/*") if path.is_file()}
+    assert (code, written) == (0, {"spaces/hero.blend", *found}) and "game/hero.glb" in found
+    clips = next(tmp_path.glob("game/unity/hero/*.fbx"))
+    clips.with_suffix(".meta").write_text("guid")
+    assert batch(tmp_path)[1]["counts"]["unchanged"] == 1
+    clips.unlink()
+    assert batch(tmp_path, "--dry-run")[1]["jobs"][0]["reason"].endswith('.fbx" is gone')
