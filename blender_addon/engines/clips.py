@@ -77,7 +77,7 @@ def write_blends(
     root: bool = False,
     progress: Progress | None = None,
 ) -> Clips:
-    """Write a clip for each blend. With `root`, a rig that travels on its hips gets a root bone too."""
+    """Write a clip for each blend. With `root`, one top bone at the ground carries the travel, whatever the rig."""
     path, preset = Path(path), preset_for(path, engine)
     skeleton, (unique, warnings) = built.skeleton, _unique(names)
     new_root = _new_root(built, preset, root)
@@ -115,7 +115,8 @@ def _played(
     rig: Object, double: StandIn, built: BlendSpace, game: GameRig, blend: Blend, cycles: int, in_place: bool
 ) -> Pose:
     """Return the game rig's channels for a bake of `blend`, as Blender plays it with every constraint."""
-    motion = replace(built.motion(blend, cycles, in_place), reference=None)
+    # A new root carries every bone, even those that the rig leaves behind.
+    motion = replace(built.motion(blend, cycles, in_place or game.adds_root), reference=None)
     steps = np.tile(blend.steps, (cycles, 1)) * (not in_place)
     moves = ground.between(built.cast.home, ground.from_steps(steps, blend.start))
     action = write_motion(".Baking", rig, built.skeleton, motion, built.keyed)
@@ -123,6 +124,8 @@ def _played(
         world = double.play(action, None, np.arange(len(moves), dtype=float), {})
     finally:
         bpy.data.actions.remove(action)
+    if game.adds_root:
+        world = (moves @ np.linalg.inv(moves[0]))[:, None] @ world
     pose = game.pose(world, moves)
     return pose if len(pose) > 1 else pose[np.zeros(2, int)]  # Engines drop a clip that has no length.
 
@@ -130,10 +133,9 @@ def _played(
 def _new_root(built: BlendSpace, preset: Preset, wanted: bool) -> str:
     """Return the name of the root bone to add, or "" if the rig needs none."""
     skeleton, anchor = built.skeleton, built.anchor
-    if anchor in built.anatomy.roots:
-        needed = preset.single_root and skeleton.children(OBJECT) != [anchor]
-    else:
-        needed = wanted or preset.single_root or anchor == OBJECT
+    # An engine takes the travel off one bone, and whatever is not under that bone would walk away from the rest.
+    has_one = anchor in built.anatomy.roots and skeleton.children(OBJECT) == [anchor]
+    needed = anchor == OBJECT or (not has_one and (wanted or preset.single_root))
     taken = {name.lower() for name in skeleton.names}
     options = itertools.chain(["root", "root_motion"], (f"root_motion_{number}" for number in itertools.count(2)))
     return next(name for name in options if name not in taken) if needed else ""
@@ -141,8 +143,11 @@ def _new_root(built: BlendSpace, preset: Preset, wanted: bool) -> str:
 
 def _to_origin(built: BlendSpace, turn: float) -> np.ndarray:
     """Return the (4, 4) move that takes the character to the origin, wherever it stands in the scene."""
-    home = built.cast.home
-    return ground.between(home, np.array([0.0, 0.0, 0.0, home[ground.YAW] + turn]))
+    home, floor = built.cast.home, built.skeleton.rest_world[OBJECT, 2, 3]
+    if built.cast.feet:  # The object's origin may be at the hips, and a root bone may be under the ground.
+        toes = np.median([track.start[ground.UP] + track.toes[..., 2].min() for track in built.tracks])
+        floor = min((floor, home[ground.UP], 0.0), key=lambda level: abs(level - toes))
+    return ground.between(home, np.array([0.0, 0.0, home[ground.UP] - floor, home[ground.YAW] + turn]))
 
 
 def _unique(names: Iterable[str]) -> tuple[list[str], list[str]]:

@@ -13,6 +13,7 @@ from ...core.errors import quoted
 from ...core.skeleton import Skeleton
 from ..actions.followers import followers, relink
 from ..actions.posing import Poser
+from ..actions.slots import all_curves
 
 
 def meshes_of(rig: Object) -> list[Object]:
@@ -52,7 +53,7 @@ def skinned_copies(
         else:
             mesh = bpy.data.meshes.new_from_object(posed, preserve_all_data_layers=True, depsgraph=layer.depsgraph)
         if mesh.shape_keys:
-            mesh.shape_keys.animation_data_clear()
+            _settle(mesh.shape_keys)
         for index, slot in enumerate(source.material_slots):
             if slot.link == "OBJECT" and index < len(mesh.materials):
                 mesh.materials[index] = slot.material
@@ -62,9 +63,9 @@ def skinned_copies(
     bpy.data.batch_remove(list(copies.values()))
     for obj in made.values():
         scene.collection.objects.link(obj)
-    warnings = [f"{quoted(unapplied)} kept shape keys, so other modifiers were left out. Apply them first."] * bool(
-        unapplied
-    )
+    warnings = []
+    if unapplied:
+        warnings.append(f"To keep the shape keys of {quoted(unapplied)}, modifiers were left out. Apply them first.")
     if with_keys:
         warnings.append(f"The shape keys of {quoted(with_keys)} are in the file, but not their keys or drivers.")
     return made, warnings
@@ -81,6 +82,17 @@ def _at_rest(rig: Object, skeleton: Skeleton, meshes: list[Object], scene: Scene
     copies[rig].data.pose_position = "REST"
     Poser(copies[rig], skeleton).apply(copies[rig], skeleton.rest)
     return copies
+
+
+def _settle(keys: Any) -> None:
+    """Turn off the shape keys that are animated, or the frame that the user is on would stay in the file."""
+    if animation := keys.animation_data:
+        paths = {curve.data_path for curve in animation.drivers}
+        paths |= {curve.data_path for curve in all_curves(animation.action)} if animation.action else set()
+        keys.animation_data_clear()
+        for key in keys.key_blocks:
+            if key.path_from_id("value") in paths:
+                key.value = 0.0
 
 
 def _transform(mesh: Any, matrix: Matrix) -> None:

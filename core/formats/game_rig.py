@@ -12,14 +12,14 @@ from ..skeleton import Skeleton
 class GameRig:
     def __init__(self, source: Skeleton, to_file: np.ndarray, new_root: str = "") -> None:
         """`to_file` is the (4, 4) matrix from the world, in metres, to the new armature's space."""
-        self.to_file, self._added = to_file, int(bool(new_root))
+        self.to_file, self.adds_root = to_file, bool(new_root)
         placed = to_file @ source.rest_world[1:]
         tips = source.tails(to_file @ source.rest_world)[1:]
         self.size = source.size * float(np.cbrt(np.linalg.det(to_file)))
         lengths = np.maximum(np.linalg.norm(tips - placed[:, :3, 3], axis=-1), 1e-3 * self.size)
         self.rests = _rigid(placed)  # (bones, 4, 4)
         self._unscale = np.linalg.inv(placed) @ self.rests
-        names, parents = list(source.names[1:]), source.parents[1:] - 1 + self._added
+        names, parents = list(source.names[1:]), source.parents[1:] - 1 + self.adds_root
         if new_root:
             self.rests = np.concatenate([np.eye(4)[None], self.rests])
             names, parents, lengths = [new_root, *names], np.append(-1, parents), np.append(0.2 * self.size, lengths)
@@ -31,7 +31,7 @@ class GameRig:
         `world` is (frames, source nodes, 4, 4). A new root makes the (frames, 4, 4) `moves`, given in the world.
         """
         wanted = self.to_file @ world[:, 1:] @ self._unscale
-        if self._added:
+        if self.adds_root:
             wanted = np.concatenate([(self.to_file @ moves @ np.linalg.inv(self.to_file))[:, None], wanted], axis=1)
         skeleton = self.skeleton
         pose = skeleton.rest.repeated(len(world))

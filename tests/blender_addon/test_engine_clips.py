@@ -9,9 +9,9 @@ from blendspace.blender_addon import api
 from blendspace.blender_addon.engines import writing
 from game_files import furthest, glb, reimport, skin, validation_errors
 from mannequins import add, mannequin, points, stretch
-from playback import add_object, play, snapshot, take_action
+from playback import add_object, make_rig, play, snapshot, take_action
 from pytest import approx
-from walkers import bend, bent, cycle, motion, played, walker
+from walkers import BONES, bend, bent, cycle, motion, played, walker
 
 REQUEST = {"speed": 2.5, "turn_rate": 20}
 KINDS = [("out.glb", ""), ("out.fbx", ""), ("out.fbx", "unity"), ("out.fbx", "unreal")]
@@ -222,7 +222,7 @@ def test_the_robots_deform_bones_follow_its_ik_controls(tmp_path, robot, name):
     request = {"speed": 0.6 * max(example["position"]["speed"] for example in api.describe(robot)["examples"])}
     root = api.bake_to_file(robot, tmp_path / name, request)["root"]
     expected = played(robot.id_data, api.bake(robot, request)["actions"][0]["name"], bones)[..., :3, 3]
-    expected -= np.array(robot.id_data.matrix_world @ robot.id_data.data.bones[root].head_local)
+    assert np.ptp(expected - expected[:, [bones.index(root)]], axis=0).max() > 0.2
     rig, actions = reimport(tmp_path / name, bpy.context.scene.render.fps)
     assert played(rig, *actions.values(), bones)[..., :3, 3] == approx(expected, abs=1e-3)
 
@@ -236,6 +236,30 @@ def test_raw_mocap_without_a_mesh_measures_what_was_asked(tmp_path, shared, meas
     rig, actions = reimport(tmp_path / name)
     measured = measure(rig, next(iter(actions.values())).name, "root" if engine else "Hips")
     assert measured["speed"] == approx(2, rel=0.01) and measured["seam"] < 1e-3
+
+
+def test_a_new_root_takes_along_the_bones_that_the_rig_leaves_behind(tmp_path):
+    rig = make_rig(bones={**BONES, "Marker": (None, (1, 0, 0), (1, 0, 0.2), 0.0)})
+    assert api.bake_to_file(gaits(rig), tmp_path / "out.fbx", REQUEST, engine="unreal")["root"] == "root_motion"
+    rig, actions = reimport(tmp_path / "out.fbx")
+    world = played(rig, *actions.values(), ["root_motion", "Root", "Marker"])
+    assert np.ptp(np.linalg.inv(world[:, :1]) @ world, axis=0).max() < 1e-4
+    assert motion(rig, *actions.values(), "root_motion")["speed"] == approx(2.5, rel=1e-3)
+
+
+def test_shape_keys_are_kept_and_driven_ones_are_off(tmp_path):
+    rig = walker(centimetres=True)
+    body = bpy.data.objects[dress(rig)[0]]
+    for name in ("Basis", "Tall", "Bulge"):
+        body.shape_key_add(name=name, from_mix=False).value = 0.5
+    keys = body.data.shape_keys.key_blocks
+    keys["Tall"].data[2].co.z += 0.25
+    keys["Bulge"].driver_add("value").driver.expression = "0.7"
+    assert "shape keys" in api.bake_to_file(gaits(rig), tmp_path / "out.glb", REQUEST)["warnings"][-1]
+    document, _ = glb(tmp_path / "out.glb")
+    (mesh,) = (mesh for mesh in document["meshes"] if "weights" in mesh)
+    assert mesh["weights"] == [0.5, 0] and keys["Bulge"].value == approx(0.7)
+    assert document["accessors"][mesh["primitives"][0]["targets"][0]["POSITION"]]["max"][1] == approx(0.25)
 
 
 def test_presets_turn_the_character_to_face_the_front(tmp_path):
