@@ -7,7 +7,7 @@ import json
 import operator
 import pkgutil
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 
@@ -57,9 +57,9 @@ def cluster(address: str, force: bool) -> Iterator[Start]:
             request = json.dumps({"job": asdict(job), "force": force, "release": release()})
             try:
                 return executor.submit(operator.call, runner, request)
-            except Exception as error:  # The scheduler has gone. The report still tells what was finished.
+            except Exception:  # The scheduler has gone. The report still tells what was finished.
                 lost: Future[Outcome] = Future()
-                lost.set_exception(error)
+                lost.set_exception(CancelledError())
                 return lost
 
         yield start

@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -97,6 +97,9 @@ def _run(jobs: Sequence[Job], start: places.Start, label: str, progress: Progres
             job = running.pop(future)
             try:
                 outcomes[job.name] = future.result()
+            except CancelledError:
+                lost = "The scheduler was lost, or cancelled the job. Run the batch again to resume."
+                outcomes[job.name] = job_outcome(job, "failed", error=lost)
             except Exception as error:  # A cluster can fail in any way, and the other jobs may still work.
                 advice = "Each needs this version of blendspace, and the project's folder at the same path."
                 cause = f"A worker could not run it: {str(error).rstrip('.') or type(error).__name__}."
@@ -127,6 +130,14 @@ def _blocked(job: Job, outcomes: dict[str, Outcome]) -> Outcome | None:
 
 
 def _warnings(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    # Commands write some files beside their `out`, which the plan cannot know of.
+    writers: dict[str, str] = {}
+    for outcome in outcomes:
+        for step in outcome["steps"]:
+            for path in step["outputs"]:
+                if other := writers.get(path.casefold()):
+                    yield f'"{path}" is written by both {other} and "{outcome["name"]}". Give each its own folder.'
+                writers[path.casefold()] = f'"{outcome["name"]}"'
     for outcome in outcomes:
         for step in outcome["steps"]:
             if step["status"] == "done":

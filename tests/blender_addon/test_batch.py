@@ -180,8 +180,13 @@ def test_a_run_that_is_stopped_leaves_no_process_and_finishes_the_next_time(seri
             run.send_signal(how)
             assert (run.wait(), len(workers)) == (code, 2)
         until(lambda workers=workers: all(map(has_ended, workers)))
+    with python(home, *command, "--json") as run:  # This time only a Blender dies.
+        until(psutil.Process(run.pid).children)[0].kill()
+        report = json.loads(run.communicate()[0])
+    (error,) = (job["error"] for job in report["jobs"] if job["error"])
+    assert run.returncode == 1 and "crashed" in error and report["counts"]["unchanged"] >= 8
     code, report = batch(tmp_path)
-    assert code == 0 and report["counts"]["unchanged"] >= 8 and report["counts"]["done"] >= 1
+    assert code == 0 and report["counts"]["done"] >= 1
     assert contents(tmp_path) == serial
     assert {path.suffix for path in (tmp_path / ".blendspace" / "jobs.toml").iterdir()} == {".json", ".lock"}
 
@@ -277,3 +282,17 @@ def test_the_manuals_job_file_runs_and_an_engines_own_files_change_nothing(home,
     assert batch(tmp_path)[1]["counts"]["unchanged"] == 1
     clips.unlink()
     assert batch(tmp_path, "--dry-run")[1]["jobs"][0]["reason"].endswith('.fbx" is gone')
+
+
+def test_a_gltfs_buffer_is_an_input_and_colliding_side_files_are_reported(home, tmp_path):
+    exports = ", ".join(f'{{ format = "{kind}", grid = 3, out = "out/hero.{kind}" }}' for kind in ("glb", "fbx"))
+    build = '{ inputs = "gltf", axes = "speed,turn_rate", out = "out/hero.blend" }'
+    project(home, tmp_path, f"version = 1\n[[job]]\nbuild = {build}\nexport = [{exports}]")
+    bpy.ops.wm.open_mainfile(filepath=str(home / "clips" / "hero.blend"))
+    (tmp_path / "gltf").mkdir()
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "gltf" / "hero.gltf"), export_format="GLTF_SEPARATE")
+    code, report = batch(tmp_path)
+    assert code == 0 and '"out/hero.table.json" is written by both' in report["warnings"][0]
+    with (tmp_path / "gltf" / "hero.bin").open("ab") as buffer:
+        buffer.write(bytes(4))
+    assert batch(tmp_path, "--dry-run")[1]["jobs"][0]["reason"] == '"gltf/hero.bin" changed'
