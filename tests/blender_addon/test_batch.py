@@ -97,7 +97,7 @@ def contents(folder):
 
 
 def curves(action):
-    if not hasattr(action, "layers"):
+    if not getattr(action, "layers", None):
         return action.fcurves
     return [c for layer in action.layers for strip in layer.strips for bag in strip.channelbags for c in bag.fcurves]
 
@@ -130,7 +130,7 @@ def serial(home):
 
 
 def test_each_job_bakes_its_own_request(serial, home):
-    assert len(serial) == 20
+    assert len(serial) == 20 and all(serial.values()) and serial["orc 2.4.blend"] != serial["orc 2.6.blend"]
     bpy.ops.wm.open_mainfile(filepath=str(home / "serial" / "out" / "orc 2.4.blend"))
     (baked,) = {action.name for action in bpy.data.actions} - {"Walk", "Run", "L", "R"}
     found = motion(bpy.data.objects["Rig"], baked)
