@@ -31,6 +31,8 @@ def page_data(space: BlendSpace, table: Mapping[str, Any], request: np.ndarray) 
     axes, points, ranges = _steered(space, np.vstack([request, space.positions]))
     units = np.array([axis.kind.in_core for axis in axes])
     points, ranges = points / units, ranges / units[:, None]
+    skeleton = space.skeleton
+    lengths = np.linalg.norm(skeleton.tails(skeleton.rest_world) - skeleton.rest_world[:, :3, 3], axis=1)
     return {
         "table": table,
         "axes": [
@@ -48,6 +50,7 @@ def page_data(space: BlendSpace, table: Mapping[str, Any], request: np.ndarray) 
             for axis, (low, high), value in zip(axes, ranges, points[0], strict=True)
         ],
         "positions": [{axis.name: tidy(value) for axis, value in zip(axes, row, strict=True)} for row in points[1:]],
+        "alone": (np.abs(np.diag(space.weights(space.positions)) - 1) < 1e-3).tolist(),
         "travel": [_travel(space, index) for index in range(len(space.tracks))],
         "trim": {
             "stride": trim.MAX_STRIDE,
@@ -55,8 +58,10 @@ def page_data(space: BlendSpace, table: Mapping[str, Any], request: np.ndarray) 
             "direction": float(trim.MAX_DIRECTION),
             "slope": float(trim.MAX_SLOPE),
         },
-        "hips": space.skeleton.names[space.anatomy.hips],
-        "size": float(space.skeleton.size),
+        "size": float(skeleton.size),
+        "has_feet": bool(space.cast.feet),
+        "hips": skeleton.names[space.anatomy.hips],
+        "ends": [[skeleton.names[n], tidy(lengths[n])] for n in range(1, len(skeleton)) if not skeleton.children(n)],
     }
 
 

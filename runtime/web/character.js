@@ -2,6 +2,8 @@
 import * as THREE from "three";
 import { GLTFLoader } from "three/examples/jsm/loaders/GLTFLoader.js";
 
+const OFF_THE_FLOOR = 0.08; // Of the character's size.
+
 export async function loadCharacter(bytes, space) {
   return new Character(await new GLTFLoader().parseAsync(bytes, ""), space);
 }
@@ -20,16 +22,34 @@ class Character {
         this.#channels.get(track.name).samplers[example] = track.createInterpolant();
       }
     });
-    let skinned = false;
+    let hasMesh = false;
     scene.traverse((node) => {
       if (!node.isMesh) return;
-      skinned = node.castShadow = node.receiveShadow = true;
+      hasMesh = node.castShadow = node.receiveShadow = true;
       node.frustumCulled = false; // Its bounds are those of the rest pose.
       // Without a material, glTF means bare metal, which is black with nothing to reflect.
       if (!node.material.name) node.material.setValues({ color: 0xc9ced6, metalness: 0, roughness: 0.7 });
       node.material.metalness = Math.min(node.material.metalness ?? 0, 0.4);
     });
-    if (!skinned) this.object.add((this.#sticks = new Sticks(scene, space)));
+    if (!hasMesh) this.object.add((this.#sticks = new Sticks(scene, space)));
+    if (space.has_feet) this.#stand(space);
+  }
+
+  /** Some rigs have their root well above or below their soles. The examples that climb and travel least tell. */
+  #stand({ travel, table, size }) {
+    const effort = travel.map(({ covered }) => Math.hypot(...covered.at(-1).slice(0, 2), 100 * covered.at(-1)[2]));
+    let nearest = Infinity;
+    for (const index of [...effort.keys()].sort((a, b) => effort[a] - effort[b]).slice(0, 4)) {
+      const soles = [0, 0.33, 0.67].map((part) => {
+        const times = effort.map(() => part * table.examples[index].length);
+        this.pose(effort.map((_, other) => Number(other === index)), times, [0, 0, 0, 0], travel[index].start);
+        return this.bounds().min.y;
+      });
+      const gap = Math.min(...soles);
+      if (Math.abs(gap) < OFF_THE_FLOOR * size) return;
+      if (Math.abs(gap) < Math.abs(nearest)) nearest = gap;
+    }
+    if (Number.isFinite(nearest)) this.#home.position.y = -nearest;
   }
 
   /** `place` and `start` are x, y, z and heading with Z up: where it is now, and where it stands in its clips. */
@@ -73,9 +93,16 @@ function channelOf(scene, track) {
 
 /** A rig without a mesh: a bone from each joint to its parent. */
 class Sticks extends THREE.InstancedMesh {
-  constructor(scene, { hips, size }) {
+  constructor(scene, { hips, size, ends }) {
     const nodes = [];
     scene.traverse((node) => nodes.push(node));
+    // A file holds no tips, without which there would be no head.
+    const lengths = new Map(ends);
+    for (const node of nodes.filter(({ userData }) => lengths.has(userData.name))) {
+      const tip = new THREE.Object3D().translateY(lengths.get(node.userData.name));
+      node.add(tip);
+      nodes.push(tip);
+    }
     // Lines from the ground to the hips or to IK controls are no part of the body.
     const above = new Set([scene, scene.parent, ...scene.children]);
     nodes.find((node) => node.userData.name === hips && !above.has(node))?.traverseAncestors((node) => above.add(node));

@@ -5,7 +5,7 @@ import { DEGREE } from "./maths.js";
 import { Panel, byId } from "./panel.js";
 import { Player } from "./player.js";
 import { Stage } from "./stage.js";
-import { Steering } from "./steering.js";
+import { Steering, growsLeft } from "./steering.js";
 
 const LONGEST_FRAME = 0.25; // Seconds. A tab that was hidden carries on from where it was.
 const AIMING = 0.2; // Seconds that a stick takes to reach where it is going.
@@ -20,8 +20,9 @@ export async function start(space, bytes) {
     character.pose(player.blend.weights, player.times, [x, y, z + player.rise, heading], player.start);
   };
   pose();
-  // From behind, the stick's left is the screen's. What does not travel is better seen from the front.
-  const stage = new Stage(byId("view"), character.bounds(), (steering.travels ? 38 : 155) * DEGREE);
+  // From behind, the stick's left is the screen's. What has no left is better seen from the front.
+  const sided = player.axes.some(growsLeft);
+  const stage = new Stage(byId("view"), character.bounds(), (sided ? 38 : 125) * DEGREE);
   stage.scene.add(character.object);
 
   let [gamepad, untilShot] = [false, Infinity];

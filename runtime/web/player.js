@@ -5,6 +5,7 @@ import { Travel } from "./travel.js";
 
 const EASING = 0.07; // Half-life in seconds, applied twice so that a change starts gently too.
 const LONGEST_STEP = 1 / 60;
+const CLOSE_BY = 0.2; // Of a cell of the grid.
 const HOLD = 0.7; // Seconds for which a one-shot keeps its last pose.
 
 export class Player {
@@ -14,6 +15,7 @@ export class Player {
     this.loop = space.table.loop;
     this.axes = space.axes; // What is steered: the table's axes, with a trajectory as a steady arc.
     this.starts = space.travel.map((example) => example.start);
+    this.alone = space.alone;
     this.request = Object.fromEntries(this.axes.map(({ name, value }) => [name, value]));
     this.place = [0, 0, 0, 0];
     this.clock = 0;
@@ -93,7 +95,7 @@ export class Player {
 
   #solve() {
     const { table, eased } = this;
-    this.blend = table.blend({ ...eased, ...arc(eased) });
+    this.blend = this.#sharpened(table.blend({ ...eased, ...arc(eased) }));
     const expected = { ...eased, ...Object.fromEntries(table.axes.map(({ name }, index) => [name, this.blend.measured[index]])) };
     const whole = this.axes.filter((axis) => axis.whole);
     this.plan = this.travel.plan(this.blend, Object.fromEntries(whole.map(({ name }) => [name, expected[name]])));
@@ -104,6 +106,26 @@ export class Player {
       }),
     );
     this.start = mix(this.blend.weights, (index) => this.starts[index]);
+  }
+
+  /** An example seldom lies on a point of the table's grid. Close by, this leans towards it, so that it plays alone. */
+  #sharpened(blend) {
+    const { axes, examples, data } = this.table;
+    if (data.solver_data) return blend;
+    const cells = examples.map(({ position }, index) => {
+      const gaps = axes.map(({ name, min, max, points, wraps }, axis) => {
+        const gap = this.eased[name] - position[axis];
+        return max > min ? ((wraps ? wrap(gap, 360) : gap) * (points - 1)) / (max - min) : 0;
+      });
+      return this.alone[index] ? Math.hypot(...gaps) : Infinity;
+    });
+    const index = cells.indexOf(Math.min(...cells));
+    const pull = 1 - cells[index] / CLOSE_BY;
+    if (pull <= 0) return blend;
+    const { duration, strides, paced } = examples[index];
+    const stride = paced ? duration / strides : blend.stride; // An idle keeps its own pace.
+    const weights = blend.weights.map((weight, other) => weight + pull * (Number(other === index) - weight));
+    return { ...blend, weights, stride: blend.stride + pull * (stride - blend.stride) };
   }
 }
 

@@ -17,7 +17,8 @@ export class Stage {
     this.eyeLevel = box.isEmpty() ? 0 : box.min.y + 0.46 * extent.y;
     this.orbit = { yaw, pitch: 14 * DEGREE, distance: 2.9 * size };
     this.camera = new THREE.PerspectiveCamera(35, 1, 0.05 * size, 80 * size);
-    this.focus = null;
+    this.focus = [0, 0, 0];
+    this.clock = 0;
     this.heading = 0;
 
     this.sun = new THREE.DirectionalLight(0xfff4e4, 2.2);
@@ -47,8 +48,8 @@ export class Stage {
     this.#turn(look[1] * LOOK_RATE * seconds, -look[0] * LOOK_RATE * seconds * 0.6);
     if (chases) this.heading += closing(seconds, 0.25) * wrap(player.place[3] - this.heading);
     // It moves on at the mean velocity and is only drawn to the root, so that it neither lags nor sways.
-    const rate = player.loop ? player.plan.rate.map((value) => value * (player.clock - (this.clock ?? 0))) : [0, 0, 0, 0];
-    const ahead = stepped([...(this.focus ?? player.place).slice(0, 3), player.place[3] - rate[3]], rate);
+    const rate = player.loop ? player.plan.rate.map((value) => value * (player.clock - this.clock)) : [0, 0, 0, 0];
+    const ahead = stepped([...this.focus.slice(0, 3), player.place[3] - rate[3]], rate);
     const pull = closing(seconds, player.loop ? 0.3 : 0.08);
     this.focus = ahead.map((value, part) => value + pull * (player.place[part] - value));
     this.clock = player.clock;
