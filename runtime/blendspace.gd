@@ -5,6 +5,7 @@ extends RefCounted
 const FORMAT := "blendspace-table"
 const VERSION := 1
 const MOST_STRIDES := 6
+const TRACE := 1e-4
 
 
 class Blend:
@@ -170,12 +171,23 @@ func _solve(values: PackedFloat64Array) -> Blend:
 			asked[axis] += goal[axis] - reached[axis]
 		found = _project(solver, points, asked)
 
+	# A trace of a gait would set the pace of an idle.
+	var total := 0.0
+	for point in points.size():
+		found[point] *= float(found[point] >= TRACE)
+		total += found[point]
+
 	var made := Blend.new()
 	made.measured = values
 	made.weights.resize(examples.size())
+	var kept := 0.0
+	for point in points.size():
+		if found[point] < 1e-4: # A trace of a gait would set the pace of an idle.
+			found[point] = 0.0
+		kept += found[point]
 	for point in points.size():
 		for pair: Array in solver.shares[point]:
-			made.weights[int(pair[0])] += found[point] * pair[1]
+			made.weights[int(pair[0])] += found[point] / kept * pair[1]
 	var paced := range(examples.size()).filter(func(index: int) -> bool: return examples[index].paced)
 	var before := 0.0
 	var after := 0.0

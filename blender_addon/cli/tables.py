@@ -47,6 +47,12 @@ def bake(result: Result) -> str:
     return f"{_bakes(result)}\n\nSaved {len(result['actions'])} action(s) in {result['file']}."
 
 
+def drive(result: Result) -> str:
+    made = result["actions"][0]
+    along = f", {short(made['length'])} m at {short(made['speed'])} m/s" if "length" in made else ""
+    return f'Saved "{_plain(made["name"])}", frames {made["first"]} to {made["last"]}{along}, in {result["file"]}.'
+
+
 def check(result: Result) -> str:
     rows = [
         [

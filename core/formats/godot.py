@@ -32,7 +32,7 @@ class Code(str):
 class Plan:
     """Where the examples sit in the resource."""
 
-    axes: tuple[str, ...]  # one or two of the space's, or "right" and "forward" for a speed and a direction
+    axes: tuple[str, ...]  # one or two of the space's, or "right", "forward" and "up", which are parts of a speed
     units: tuple[str, ...]
     points: np.ndarray  # (points, axes) in file units
     examples: np.ndarray  # (points,) the example that each one is
@@ -67,12 +67,17 @@ def plan_of(space: BlendSpace) -> Plan:
     names, units = [axis.name for axis in space.axes], [axis.kind.unit for axis in space.axes]
     faces = space.spec.method.faces if space.spec.solver == "faces" else ()
     in_core = np.array([axis.kind.in_core for axis in space.axes])
-    if "travel_angle" in names and {"speed", "distance"} & set(names):
+    pace = next((names.index(name) for name in ("speed", "distance") if name in names), None)
+    if pace is not None and {"travel_angle", "slope"} & set(names):
         # Velocities mix in straight lines, and a plane of them has no seam and needs no clip twice.
-        angle = names.index("travel_angle")
-        pace, heading = space.positions[:, 1 - angle], space.positions[:, angle]
-        points, examples = np.column_stack([-pace * np.sin(heading), pace * np.cos(heading)]), np.arange(len(pace))
-        names, units, spans = ["right", "forward"], [units[1 - angle]] * 2, np.full(2, space.layout.spans[1 - angle])
+        length, angle = space.positions[:, pace], space.positions[:, 1 - pace]
+        across, examples, units = length * np.sin(angle), np.arange(len(length)), [units[pace]] * 2
+        spans = np.full(2, space.layout.spans[pace])
+        if "slope" in names:
+            names, points = [names[pace], "up"], np.column_stack([length, across])
+            spans[1] *= space.layout.spans[1 - pace]
+        else:
+            names, points = ["right", "forward"], np.column_stack([-across, length * np.cos(angle)])
     else:
         chart = unroll(space.axes, space.ranges, space.positions, space.layout.directed, faces)
         points, examples, faces = chart.positions / in_core, chart.examples, chart.faces

@@ -99,6 +99,7 @@ def import_settings(fps: float) -> str:
     """Return the model's .import file. By default Godot resamples at 30 frames a second and thins the keys."""
     settings = {
         "nodes/use_node_type_suffixes": False,
+        "animation/remove_immutable_tracks": False,  # `root_motion_local` needs a track for the root's rotation.
         "animation/fps": max(round(fps), 1),
         "_subresources": Code(literal({"nodes": {"PATH:AnimationPlayer": {"optimizer/enabled": False}}})),
     }

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: MIT
 extends Node3D
 
+const MOST_STRETCH := 2.0
+
 ## A value for each axis, by name, in m/s and degrees. Left is positive.
 @export var request := {}
 ## Turn this off to apply `motion` yourself, to a CharacterBody3D for example.
@@ -55,3 +57,36 @@ func restart() -> void:
 ## Poses the skeleton `_seconds` later, and returns the root bone's step in its own frame.
 func _play(_seconds: float) -> Transform3D:
 	return Transform3D.IDENTITY
+
+
+## Returns the root's mean step. Each of `parts` is a clip's name, its weight, and its times before and after.
+## With `keep_length`, a diagonal is as long as the steps that it lies between.
+##
+## The tree's own root motion is not used: on a stretched timeline, Godot 4.6 loses part of a step at every seam.
+func _travel(parts: Array[Array], keep_length: bool) -> Transform3D:
+	var offset := Vector3.ZERO
+	var length := 0.0
+	var turn := Vector3.ZERO
+	for part in parts:
+		var clip := tree.get_animation(part[0])
+		var own := _root_at(clip, part[2]).affine_inverse()
+		if part[3] < part[2] - 1e-9:
+			own *= _root_at(clip, clip.length) * _root_at(clip, 0.0).affine_inverse()
+		own *= _root_at(clip, part[3])
+		var turned := own.basis.get_rotation_quaternion()
+		var half := Vector3(turned.x, turned.y, turned.z) * signf(turned.w)
+		offset += part[1] * own.origin
+		length += part[1] * own.origin.length()
+		turn += part[1] * 2.0 * asin(half.length()) * half.normalized()
+	if keep_length and offset.length() > 1e-9:
+		offset *= clampf(length / offset.length(), 0.0, MOST_STRETCH)
+	return Transform3D(Basis(turn.normalized(), turn.length()) if turn.length() > 1e-9 else Basis.IDENTITY, offset)
+
+
+func _root_at(clip: Animation, time: float) -> Transform3D:
+	var moved := clip.find_track(tree.root_motion_track, Animation.TYPE_POSITION_3D)
+	var turned := clip.find_track(tree.root_motion_track, Animation.TYPE_ROTATION_3D)
+	return Transform3D(
+		clip.rotation_track_interpolate(turned, time) if turned >= 0 else _root_rest.basis.get_rotation_quaternion(),
+		clip.position_track_interpolate(moved, time) if moved >= 0 else _root_rest.origin
+	)

@@ -36,34 +36,41 @@ func restart() -> void:
 
 
 func _play(seconds: float) -> Transform3D:
-	var shares := _shares(_requested() / _size)
-	var place := Vector2.ZERO
-	var paced_place := Vector2.ZERO
-	var paced := 0.0
-	var pull := 0.0
+	var weights := _shares(_requested() / _size)
+	var paced := {}  # An idle has no say in the pace.
+	var before := 0.0
+	var after := 0.0
 	var stride := 0.0
-	for index: int in shares:
-		var clip: AnimationNode = _space.get_blend_point_node(index)
-		if clip.has_meta(&"stride"):
-			var weight: float = shares[index] / clip.get_meta(&"dilution", 1.0)
-			paced += shares[index]
-			pull += weight
-			paced_place += weight * _points[index]
-			stride += weight * clip.get_meta(&"stride")
-		else:  # An idle has no say in the pace.
-			place += shares[index] * _points[index]
+	for index: int in weights:
+		var clip: AnimationNodeAnimation = _space.get_blend_point_node(index)
+		if clip.has_meta(&"stride") and weights[index] > 1e-6:
+			paced[index] = clip
+			before += weights[index]
+			weights[index] /= clip.get_meta(&"dilution", 1.0)
+			after += weights[index]
+			stride += weights[index] * clip.get_meta(&"stride")
 	var timeline: float = _space.get_meta(&"stride")
-	stride = stride / pull if paced > 1e-5 else timeline
-	place = (place + paced_place * paced / pull if pull else place) * _size
+	stride = stride / after if paced else timeline
+	var later := phase + seconds / stride if loops else minf(phase + seconds / stride, 1.0)
 
-	if not loops:
-		seconds = minf(seconds, (1.0 - phase) * stride)
-	phase += seconds / stride
+	var place := Vector2.ZERO
+	var parts: Array[Array] = []
+	for index: int in weights:
+		if index in paced:
+			var clip: AnimationNodeAnimation = paced[index]
+			weights[index] *= before / after
+			parts.append([clip.animation, weights[index], _time(clip, phase), _time(clip, later)])
+		place += weights[index] * _points[index] * _size
 	tree.set(&"parameters/Space/blend_position", place if _space is AnimationNodeBlendSpace2D else place.x)
 	tree.set(&"parameters/Pace/scale", timeline / stride)
-	tree.advance(seconds)
-	var turn := tree.get_root_motion_rotation()
-	return Transform3D(turn, turn * tree.get_root_motion_position())
+	tree.advance((later - phase) * stride)
+	phase = later
+	return _travel(parts, "travel_angle" in _space.get_meta(&"axes"))
+
+
+func _time(clip: AnimationNodeAnimation, at: float) -> float:
+	var part := at / roundf(clip.timeline_length / _space.get_meta(&"stride"))
+	return (part - floorf(part) if loops else part) * tree.get_animation(clip.animation).length
 
 
 ## Returns the request on the resource's axes.
@@ -72,7 +79,10 @@ func _requested() -> Vector2:
 	var angle := wrapf(request.get("travel_angle", 0.0), middle - 180.0, middle + 180.0)
 	var pace: float = request.get("speed", request.get("distance", 0.0))
 	var derived := {
-		"travel_angle": angle, "right": -pace * sin(deg_to_rad(angle)), "forward": pace * cos(deg_to_rad(angle))
+		"travel_angle": angle,
+		"right": -pace * sin(deg_to_rad(angle)),
+		"forward": pace * cos(deg_to_rad(angle)),
+		"up": pace * sin(deg_to_rad(request.get("slope", 0.0))),
 	}
 	var place := Vector2.ZERO
 	var names: PackedStringArray = _space.get_meta(&"axes")

@@ -3,7 +3,6 @@
 extends "character.gd"
 
 const BlendTable := preload("blendspace.gd")
-const MOST_STRETCH := 2.0
 
 @export var table_file: JSON
 
@@ -40,24 +39,15 @@ func _play(seconds: float) -> Transform3D:
 	_clock += seconds
 	var after := table.times(blend, phase, _clock)
 
-	var offset := Vector3.ZERO
-	var length := 0.0
-	var turn := Vector3.ZERO
+	var parts: Array[Array] = []
 	for index in after.size():
 		var weight := blend.weights[index]
 		tree.set("parameters/Add%d/add_amount" % index, weight)
 		if weight:
 			tree.set("parameters/Seek%d/seek_request" % index, after[index])
-			var own := _step(tree.get_animation(table.examples[index].clip), before[index], after[index])
-			var turned := own.basis.get_rotation_quaternion()
-			var half := Vector3(turned.x, turned.y, turned.z) * signf(turned.w)
-			offset += weight * own.origin
-			length += weight * own.origin.length()
-			turn += weight * 2.0 * asin(half.length()) * half.normalized()
+			parts.append([table.examples[index].clip, weight, before[index], after[index]])
 	tree.advance(0.0)
-	if _keeps_length and offset:  # A diagonal is as long as the steps that it lies between.
-		offset *= clampf(length / offset.length(), 0.0, MOST_STRETCH)
-	return Transform3D(Basis(turn.normalized(), turn.length()) if turn.length() > 1e-9 else Basis.IDENTITY, offset)
+	return _travel(parts, _keeps_length)
 
 
 ## Returns a tree that adds up every clip, each at a time and with a weight of its own.
@@ -81,20 +71,3 @@ func _chain() -> AnimationNodeBlendTree:
 		last = add
 	chain.connect_node(&"output", 0, last)
 	return chain
-
-
-## Returns the root's step between two times of a clip, round its end if need be.
-func _step(clip: Animation, from: float, to: float) -> Transform3D:
-	var start := _root_at(clip, from).affine_inverse()
-	if to < from - 1e-9:
-		start *= _root_at(clip, clip.length) * _root_at(clip, 0.0).affine_inverse()
-	return start * _root_at(clip, to)
-
-
-func _root_at(clip: Animation, time: float) -> Transform3D:
-	var moved := clip.find_track(tree.root_motion_track, Animation.TYPE_POSITION_3D)
-	var turned := clip.find_track(tree.root_motion_track, Animation.TYPE_ROTATION_3D)
-	return Transform3D(
-		clip.rotation_track_interpolate(turned, time) if turned >= 0 else _root_rest.basis.get_rotation_quaternion(),
-		clip.position_track_interpolate(moved, time) if moved >= 0 else _root_rest.origin
-	)
