@@ -59,7 +59,7 @@ class Browser:
     def close(self):
         self._driver.communicate(timeout=60)
 
-    def open(self, url, live=False, size=(800, 640)):
+    def open(self, url, live=False, size=(660, 480)):
         self("open", url, live, *size)
 
     def run(self, script):

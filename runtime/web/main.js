@@ -30,6 +30,7 @@ export async function start(space, bytes) {
     player,
     character,
     stage,
+    panel,
     paused: false,
     step(seconds) {
       const controls = input.read();

@@ -126,6 +126,7 @@ def test_a_rig_whose_root_is_far_below_its_feet_stands_on_the_ground(show):
 def test_skinned_bones_match_blenders_and_the_page_opens_from_a_file(show, tmp_path):
     rig = api.add_demo()
     space = api.find_space("Start")
+    space.foot_lock = False  # It would move the legs of the source action a little.
     editing.go_to_example(space, 1)
     page, bones = show(space), [bone.name for bone in rig.data.bones]
     truth = played(rig, space.examples[1].action, bones)[..., :3, 3]
@@ -205,7 +206,9 @@ def test_keys_sliders_and_the_pad_steer_it_uphill_too(show):
     assert travel(page)[0] == approx(1, rel=0.01)
 
     def click(selector, across, down):
-        box = page.run(f"page.draw(); return document.querySelector('{selector}').getBoundingClientRect().toJSON()")
+        box = page.run(
+            f"page.panel.update(); return document.querySelector('{selector}').getBoundingClientRect().toJSON()"
+        )
         page("mouse.click", box["x"] + across * box["width"], box["y"] + down * box["height"])
 
     click("#pad .guide", 0.75, 0.25)
@@ -234,7 +237,7 @@ def test_the_stick_aims_and_names_stay_text(show):
         page.hold(left=(row - 1, 0))
         drawn = page.play(2, [bone])[-1, 0, [1, 0, 2]] * [1, -1, 1]
         assert drawn == approx(played(rig, bpy.data.actions[name], [bone])[0, 0, :3, 3], abs=0.002)
-        text = page.run("page.draw(); return document.getElementById('panel').innerText")
+        text = page.run("page.panel.update(); return document.getElementById('panel').innerText")
         assert text.count(name) == 2
         assert all(words in text for words in (space.name, "<i>aim", "<s>tag"))
     assert page.run("return [document.title, window.ran, document.querySelector('img, i, u, s')]") == [
