@@ -3,6 +3,7 @@
 #   make demo      build, bake and export the demo character's space into build/demo
 #   make test      run the tests; ARGS="-k loading" goes to pytest
 #   make gui-test  test in a real Blender window, and save screenshots in build/screenshots; it takes ARGS too
+#   make godot-test  play exports in Godot 4: GODOT=PATH, the one on the PATH, or that of a Debian sid chroot
 #   make pictures  make the pictures in docs/images
 #   make lint      ruff and mypy
 #   make zip       build and validate the extension in dist
@@ -38,7 +39,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
 	{ python=$$($(FIND_PYTHON) $(2)) && "$$python" -m venv --clear $(1); }
 
-.PHONY: accuracy solvers demo test gui-test pictures lint zip clean
+.PHONY: accuracy solvers demo test gui-test godot-test pictures lint zip clean
 
 demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
@@ -48,6 +49,10 @@ test: $(ENV)/.test
 
 gui-test: $(GUI)/.plugin
 	sh scripts/with_blender.sh sh scripts/gui_test.sh $(GUI)/plugin "$(BACKGROUND)" $(ARGS)
+
+# Godot runs in each project's folder, so a relative path to it is made absolute.
+godot-test: $(ENV)/.test
+	GODOT="$(if $(findstring /,$(GODOT)),$(abspath $(GODOT)),$(GODOT))" $(ENV)/bin/python -m pytest $(or $(ARGS),tests/godot)
 
 pictures:
 	sh scripts/with_blender.sh sh scripts/in_window.sh -q tests/gui/pictures.py $(ARGS)

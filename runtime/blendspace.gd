@@ -172,19 +172,14 @@ func _solve(values: PackedFloat64Array) -> Blend:
 		found = _project(solver, points, asked)
 
 	# A trace of a gait would set the pace of an idle.
-	var total := 0.0
+	var kept := 0.0
 	for point in points.size():
 		found[point] *= float(found[point] >= TRACE)
-		total += found[point]
+		kept += found[point]
 
 	var made := Blend.new()
 	made.measured = values
 	made.weights.resize(examples.size())
-	var kept := 0.0
-	for point in points.size():
-		if found[point] < 1e-4: # A trace of a gait would set the pace of an idle.
-			found[point] = 0.0
-		kept += found[point]
 	for point in points.size():
 		for pair: Array in solver.shares[point]:
 			made.weights[int(pair[0])] += found[point] / kept * pair[1]

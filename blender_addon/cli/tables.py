@@ -76,6 +76,8 @@ def check(result: Result) -> str:
 
 
 def export(result: Result) -> str:
+    if result["format"] == "godot":
+        return f"Wrote {len(result['clips'])} clip(s). Open {result['file']} in Godot 4, and run {result['scene']}."
     if result["format"] == "web":
         return f"Wrote {result['page']}." + " Open it in a browser." * result["playable"]
     if result["format"] in ("glb", "fbx", "unity", "unreal"):
