@@ -188,8 +188,8 @@ def resource(plan: Plan, space: BlendSpace, clips: Sequence[str], seconds: Seque
     for label, axis, unit in zip(labels, plan.axes, plan.units, strict=True):
         values[label] = f"{axis} ({unit})" if unit else axis
     values |= {"sync": True, "metadata/axes": call("PackedStringArray", *plan.axes), "metadata/stride": stride}
-    for axis, ends in zip(space.axes, space.ranges, strict=True):
-        if axis.wraps:
+    for own, ends in zip(space.axes, space.ranges, strict=True):
+        if own.wraps:
             values["metadata/middle_angle"] = np.degrees(ends.mean())
     return "\n".join([*sections, section("resource", {}, values)])
 
