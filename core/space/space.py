@@ -154,15 +154,16 @@ class BlendSpace:
         """Return the blend for one (axes,) query."""
         return self.blends(np.array([query], float))[0]
 
-    def blends(self, queries: np.ndarray) -> list[Blend]:
-        """Return the blends for (count, axes) queries."""
+    def blends(self, queries: np.ndarray, in_step: bool = False) -> list[Blend]:
+        """Return the blends for (count, axes) queries. `in_step` starts even a lone example where blends start."""
         if not np.isfinite(queries).all():
             raise BlendSpaceError("The request holds a value that is not a number. Give each axis a finite value.")
         edge, shares = self.layout.solve(queries)
         nearest = within_reach([axis.name for axis in self.axes], edge, self.layout.clamped(queries))
         weights, durations = self._timing.weigh(self.real_shares(shares))
         mixed = self.layout.position_of(shares, nearest)
-        return [self._blend(*row) for row in zip(queries, nearest, mixed, shares, weights, durations, strict=True)]
+        rows = zip(queries, nearest, mixed, shares, weights, durations, strict=True)
+        return [self._blend(*row, in_step=in_step) for row in rows]
 
     def alone(self, index: int) -> Blend:
         """Return one lap of an example by itself, which starts where blends do and so stays in step with the others."""
@@ -225,7 +226,9 @@ class BlendSpace:
         shares: np.ndarray,
         weights: np.ndarray,
         seconds: float,
+        *,
         alone: bool = False,
+        in_step: bool = False,
     ) -> Blend:
         frames = max(round(self._timing.sync.cycle_strides(weights) * seconds * self.spec.fps), int(seconds > 0))
         if frames > MAX_BAKED_FRAMES:
@@ -235,7 +238,7 @@ class BlendSpace:
             weights, parts = dynamic.parts(requested, weights, frames, self.real_shares)
         else:
             phase = np.linspace(0, 1, frames + 1)
-            parts = self._timing.parts(weights, phase, frames / self.spec.fps, tidy=self._tidy or alone)
+            parts = self._timing.parts(weights, phase, frames / self.spec.fps, tidy=self._tidy or alone or in_step)
         duration = (len(parts[0].frames) - 1) / self.spec.fps
         # On velocity axes and in a trajectory, a diagonal is asked for as a vector: the plain mean of its neighbours.
         keep_length = not any(axis.name.startswith("velocity_") or axis.is_trajectory for axis in self.axes)
