@@ -143,8 +143,8 @@ def _export_entry(self: Any, context: Any) -> None:
 
 
 def register() -> None:
-    bpy.types.TOPBAR_MT_file_export.append(_export_entry)
+    bpy.types.TOPBAR_MT_file_export.append(_export_entry)  # type: ignore[arg-type]
 
 
 def unregister() -> None:
-    bpy.types.TOPBAR_MT_file_export.remove(_export_entry)
+    bpy.types.TOPBAR_MT_file_export.remove(_export_entry)  # type: ignore[arg-type]

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...core.errors import BlendSpaceError
 from ...core.files import write_text
 from ...core.formats import positions
@@ -54,7 +56,7 @@ def bake_to_file(
     if cycles != 1 and not built.spec.loop:
         raise BlendSpaceError(f'"{space.name}" plays once, so it has no cycles to repeat. Bake 1, or turn Loop on.')
 
-    blends = [built.blend(query) for query in queries]
+    blends = built.blends(np.array(queries), in_step=True)
     reports = [_report(built, blend) for blend in blends]
     wanted = [
         given.strip() or default_name(space.name, built.axes, report["requested"], cycles, in_place)

@@ -6,7 +6,7 @@ _FILES = """
 | File | What it holds |
 |---|---|
 | `NAME.fbx` | The character, and a clip for each example. Cycles start on the same foot |
-| `NAME.positions.csv` | Where each clip goes. Left and uphill are positive. An apostrophe before a name is not part of it |
+| `NAME.positions.csv` | Where each clip goes. Left and uphill are positive. Drop a name's leading apostrophe |
 | `NAME.table.json` | Blender's own weights, for the readers in the add-on's `runtime` folder |
 """
 
@@ -35,7 +35,7 @@ _CAVEAT = """
 {engine} works out its own weights, so between the clips it will not match Blender exactly. For a closer match, bake a
 grid of clips with `blendspace bake --grid 5x5 --engine {flag} --out FILE.fbx`, or drive the weights from the table.
 
-These steps follow {engine}'s documentation. Neither they nor the files have been tried in {engine}.
+Neither these steps nor the files have been tried in {engine}.
 """
 
 

@@ -51,7 +51,7 @@ def write_character(
         with replacing(path) as temporary, scratch_scene() as scene:
             temporary.touch()  # A place that cannot be written to is found before the slow part.
             scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
-            scene.unit_settings.scale_length = 1 / preset.units_per_metre  # type: ignore[union-attr]
+            scene.unit_settings.scale_length = 1 / preset.units_per_metre
             scene.frame_start = scene.frame_current = 0
             armature = _armature(game, scene)
             armature.rotation_euler[0] = math.pi / 2 * is_built_y_up(path, preset)
@@ -69,7 +69,7 @@ def write_character(
 def _armature(game: GameRig, scene: Scene) -> Any:
     data, skeleton = bpy.data.armatures.new("Skeleton"), game.skeleton
     armature = bpy.data.objects.new(".Exporting", data)
-    scene.collection.objects.link(armature)  # type: ignore[union-attr]
+    scene.collection.objects.link(armature)
     scene.view_layers[0].objects.active = armature
     bpy.ops.object.mode_set(mode="EDIT")
     try:
@@ -104,7 +104,8 @@ def _stack(armature: Any, skeleton: Skeleton, clips: Mapping[str, Pose]) -> None
 @contextlib.contextmanager
 def _named(wanted: Mapping[Object, str], bones: Iterable[str]) -> Iterator[None]:
     """Give our objects these names for a while. Names are unique in a file, so their holders have to lend them."""
-    taken, lent = set(bones), []
+    taken = set(bones)
+    lent: list[tuple[Object, str]] = []
     try:
         for obj, name in wanted.items():
             while name in taken:  # Engines find bones by name among all nodes.

@@ -120,6 +120,16 @@ def test_examples_start_on_the_same_foot_and_made_up_ones_are_real(tmp_path, nam
     assert np.abs(np.angle(np.array(furthest_ahead) / furthest_ahead[0])).max() < 2 * np.pi * 0.2
 
 
+def test_a_bake_at_an_example_keeps_step_with_its_neighbours_without_foot_lock(tmp_path):
+    rig = mannequin()
+    space = api.new_space(rig, [add(rig, "Walk"), add(rig, "Jog"), add(rig, "Run", stretch("Run", 10, 20))], ["speed"])
+    top = api.describe(space)["axes"][0]["max"]
+    api.bake_to_file(space, tmp_path / "out.glb", [{"speed": top}, {"speed": top - 0.05}], foot_lock=False)
+    rig, actions = reimport(tmp_path / "out.glb")
+    at, near = (points(rig, action)[0] for action in actions.values())
+    assert at == approx(near, abs=0.05)
+
+
 @pytest.mark.parametrize(("name", "engine"), KINDS[::3])
 @pytest.mark.parametrize("fails", [False, True])
 def test_the_users_file_is_unchanged_even_by_a_failure(tmp_path, monkeypatch, name, engine, fails):

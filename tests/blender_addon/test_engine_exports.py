@@ -26,6 +26,10 @@ def space(tmp_path, monkeypatch):
     return made
 
 
+def run(line):
+    return main(line.split())
+
+
 def rows(path):
     with open(path, encoding="utf-8", newline="") as file:
         return list(csv.reader(file))
@@ -78,7 +82,7 @@ def test_the_command_bakes_a_list_whose_names_are_long_or_repeated(space, tmp_pa
     long = "\u8d70" * 30
     (tmp_path / "points.csv").write_text(f"name,speed\n{long}a,2\n{long}b,3\nwalk,2.5\nWalk,3.5\n", "utf-8")
     capfd.readouterr()
-    assert main("bake space.blend --points points.csv --add-root --out out.GLB --json".split()) == 0
+    assert run("bake space.blend --points points.csv --add-root --out out.GLB --json") == 0
     result = json.loads(capfd.readouterr().out)
     names = [action["name"] for action in result["actions"]]
     assert names == [long[:21], f"{long[:20]}_2", "walk", "Walk_2"] and result["root"] == "root"
@@ -86,7 +90,7 @@ def test_the_command_bakes_a_list_whose_names_are_long_or_repeated(space, tmp_pa
 
 
 def test_a_grid_for_an_engine_lists_what_each_clip_really_does(space):
-    assert main("bake space.blend --grid 2x2 --engine unreal --out grid.fbx".split()) == 0
+    assert run("bake space.blend --grid 2x2 --engine unreal --out grid.fbx") == 0
     rig, actions = reimport("grid.fbx")
     body = rows("grid.positions.csv")[1:]
     assert len(body) == len(actions) == 4
@@ -109,7 +113,7 @@ def test_a_grid_for_an_engine_lists_what_each_clip_really_does(space):
     ],
 )
 def test_bad_input_names_its_cause_and_writes_nothing(space, tmp_path, capfd, line, cause):
-    assert main(line.split()) == 2
+    assert run(line) == 2
     assert cause in capfd.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["space.blend"]
 
