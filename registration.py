@@ -10,6 +10,7 @@ import bpy
 
 from . import operators, panels
 from .blender_addon import cli, cryengine, overlay, preferences, preview
+from .blender_addon.driving import keyed
 from .blender_addon.spaces import cache, editor_properties, model_properties, properties, views
 
 _MODULES: tuple[ModuleType, ...] = (
@@ -18,6 +19,7 @@ _MODULES: tuple[ModuleType, ...] = (
     model_properties,
     views,
     cache,
+    keyed,
     preview,
     *cryengine.MODULES,
     cli,

@@ -10,6 +10,7 @@ from .batch import run_batch
 from .checking import check
 from .cryengine import import_bspace, match_clips, missing_clips, reload_bspace
 from .demo.spaces import add_demo
+from .driving.verbs import bake_timeline, drive
 from .engines.baking import bake_to_file
 from .exporting import export
 from .loading import import_clips, load_inputs
@@ -47,12 +48,14 @@ __all__ = [
     "analyze",
     "annotate",
     "bake",
+    "bake_timeline",
     "bake_to_file",
     "check",
     "combine",
     "contacts",
     "describe",
     "describe_faces",
+    "drive",
     "duplicate_example",
     "evaluate",
     "export",

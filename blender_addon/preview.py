@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,16 +10,17 @@ import numpy as np
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
+from ..core.drive.shot_head import ShotHead
 from ..core.errors import BlendSpaceError
 from ..core.skeleton import OBJECT
-from ..core.space.playhead import Course, Follower, Playhead
+from ..core.space.playhead import Follower, Playhead
 from ..core.space.space import Blend, BlendSpace
 from .actions import extras
 from .actions.posing import Poser
 from .actions.rig import scene_of
+from .driving import keyed, requests
 from .spaces import cache, properties, saved_pose
 from .spaces.properties import BlendSpaceSettings, settings
-from .spaces.request_keys import request_curves
 
 
 @dataclass
@@ -30,14 +30,14 @@ class _Playing:
     follower: Follower
     request: np.ndarray
     frame: float
-    course: Course | None = None
-    driven: bool = False  # by a driver or the NLA, so that its phase depends on the frames before
+    driven: bool = False  # by something that cannot be sampled, so that its phase depends on the frames before
     shown: object = None
 
 
 _playing: dict[int, _Playing] = {}  # by the rig's `session_uid`
 _previewed: set[int] = set()  # so that a frame change costs nothing while no preview is on
 _held: dict[int, list[float]] = {}
+_catching_up = False
 
 
 def set_preview(space: BlendSpaceSettings, on: bool = True, *, in_place: bool | None = None) -> None:
@@ -124,7 +124,7 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
         playing = _advance(rig, space, built, cache.requested(asked, built), frame, edit)
         head, in_place = playing.playhead, stored.preview_in_place
         # Posing makes the cache check the rig, and that check counts as an edit: this ends the round.
-        if edit and playing.shown == (head, head.phase(frame), in_place, _pose_print(rig)):
+        if edit and playing.shown == (head.moment(frame), in_place, _pose_print(rig)):
             return
         motion = head.motion(frame, in_place)
     except (BlendSpaceError, KeyError):  # The panel shows the error; a renamed bone waits for the next reading.
@@ -132,7 +132,7 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
     for channel, extra in motion.extras.items():
         extras.set_value(rig, channel, float(extra.values[0]))
     playing.poser.apply(rig, motion.pose[0], built.keyed[OBJECT])
-    playing.shown = head, head.phase(frame), in_place, _pose_print(rig)
+    playing.shown = head.moment(frame), in_place, _pose_print(rig)
 
 
 def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, frame: float, edit: bool) -> _Playing:
@@ -151,12 +151,12 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
     playing.frame, playing.request = frame, request
     smoothing = np.array([next((a.smoothing for a in space.axes if a.axis_name == b.name), 0.0) for b in built.axes])
 
-    if (rebuilt or not edit) and rig.session_uid not in _held and _follow_keys(playing, space, smoothing):
+    if rig.session_uid not in _held and _follow_keys(playing, space):
         return playing
-    if edit and not changed and not rebuilt and not bpy.app.background and playing.course:
-        return playing
+    if isinstance(playing.playhead, ShotHead):
+        playing.playhead = Playhead(built, playing.playhead.blend)
     running = not edit and _is_running()
-    playing.driven = not edit and 0 <= elapsed <= 1 and (playing.driven or (changed and _is_driven(rig)))
+    playing.driven = not edit and 0 <= elapsed <= 1 and (playing.driven or (changed and requests.needs_blender(space)))
     step = _played(scene_of(rig), elapsed) if running else elapsed
     if earlier and step != elapsed:
         earlier.jump(frame - elapsed + step, frame)
@@ -177,26 +177,30 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
     return playing
 
 
-def _follow_keys(playing: _Playing, space: Any, smoothing: np.ndarray) -> bool:
-    """Play the request's keys from the first of them, if they are what sets it, and return whether they are."""
-    built, curves = playing.playhead.space, request_curves(space)
-    if not curves or [axis.axis_name for axis in space.axes] != [axis.name for axis in built.axes]:
-        playing.course = None
-        return False
-    first = math.floor(min(curve.range()[0] for curve in curves.values()))
-    frames = range(first, max(math.floor(playing.frame), first) + 1)
-    requests = np.tile(playing.request, (len(frames), 1))
-    for index, curve in curves.items():
-        unit = built.axes[index].kind.in_core
-        if not math.isclose(curve.evaluate(playing.frame) * unit, playing.request[index], abs_tol=1e-4):
-            return False
-        requests[:, index] = np.array([curve.evaluate(frame) for frame in frames]) * unit
-    course = playing.course
-    if course is None or course.first != first or not np.array_equal(course.smoothing, smoothing):
-        course = playing.course = Course(built, first, smoothing)
-    playing.playhead = course.playhead(requests)
-    playing.follower = Follower(playing.playhead.blend.requested)
-    return True
+def _follow_keys(playing: _Playing, space: Any) -> bool:
+    """Play the request's keys and drivers, if they are what sets it, and return whether they are."""
+    built = playing.playhead.space
+    shot = keyed.shown_shot(space, built, playing.frame, playing.request, bpy.app.background or _catching_up)
+    if shot:
+        playing.playhead = ShotHead(shot, playing.frame)
+        playing.follower = Follower(playing.playhead.query)
+    elif keyed.is_waiting(space, built, playing.frame) and not bpy.app.timers.is_registered(_catch_up):
+        bpy.app.timers.register(_catch_up, first_interval=0.1)
+    return shot is not None
+
+
+def _catch_up() -> float | None:
+    """Evaluating drivers is slow, and unsafe in the middle of a frame change or a render."""
+    global _catching_up
+    if bpy.app.is_job_running("RENDER"):
+        return 1.0
+    _catching_up = True
+    try:
+        for rig in [rig for rig in bpy.data.objects if rig.session_uid in _previewed]:
+            _show(rig, rig, scene_of(rig).frame_current_final, edit=True)
+    finally:
+        _catching_up = False
+    return None
 
 
 def _played(scene: Scene, elapsed: float) -> float:
@@ -204,11 +208,6 @@ def _played(scene: Scene, elapsed: float) -> float:
     preview = scene.use_preview_range
     span = 1 + (scene.frame_preview_end - scene.frame_preview_start if preview else scene.frame_end - scene.frame_start)
     return elapsed - span * round(elapsed / span)
-
-
-def _is_driven(rig: Object) -> bool:
-    animation = rig.animation_data
-    return bool(animation and (animation.drivers or animation.nla_tracks))
 
 
 def _pose_print(rig: Any) -> bytes:
@@ -265,6 +264,8 @@ def register() -> None:
 
 def unregister() -> None:
     properties.listeners.remove(_on_edit)
+    if bpy.app.timers.is_registered(_catch_up):
+        bpy.app.timers.unregister(_catch_up)
     for rig in getattr(bpy.data, "objects", ()):
         if rig.session_uid in _previewed:
             settings(rig).preview = False

@@ -63,6 +63,27 @@ def interpolate(values: np.ndarray, frames: np.ndarray) -> np.ndarray:
     return low + fraction * (values[np.minimum(before + 1, last)] - low)
 
 
+def joined(poses: Sequence[Pose]) -> Pose:
+    """Return (frames, nodes) poses one after another."""
+    return Pose(
+        *(np.concatenate([getattr(pose, name) for pose in poses]) for name in ("location", "rotation", "scale"))
+    )
+
+
+def difference(pose: Pose, reference: Pose) -> Pose:
+    """Return what `added` puts on `reference` to give `pose`."""
+    scale = pose.scale / np.where(reference.scale == 0, 1.0, reference.scale)
+    return Pose(pose.location - reference.location, quat.mul(quat.inverse(reference.rotation), pose.rotation), scale)
+
+
+def added(pose: Pose, change: Pose, weights: np.ndarray) -> Pose:
+    """Return `pose` with a `difference` on top, by (..., nodes) `weights`."""
+    amount = weights[..., None]
+    turn = quat.from_rotvec(amount * quat.to_rotvec(change.rotation))
+    scale = pose.scale * (1 + amount * (change.scale - 1))
+    return Pose(pose.location + amount * change.location, quat.mul(pose.rotation, turn), scale)
+
+
 def mix(poses: Sequence[Pose], weights: np.ndarray) -> Pose:
     """Return the mean of equally shaped `poses`; (count,) or (count, frames) weights sum to one, of any sign."""
     return Pose(

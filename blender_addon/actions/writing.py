@@ -10,22 +10,22 @@ from bpy.types import Action, Object
 
 from ...core.clip import Channel, Extra
 from ...core.maths import quat
-from ...core.pose import LOCATION, ROTATION, SCALE, Pose
+from ...core.pose import LOCATION, ROTATION, SCALE, Pose, difference
 from ...core.skeleton import Skeleton
 from ...core.space.space import Motion
 from . import curves, slots
 from .rig import from_quats, owners, path_prefix, rotation_property, to_quats
 
 
-def write_motion(name: str, rig: Object, skeleton: Skeleton, motion: Motion, keyed: np.ndarray) -> Action:
+def write_motion(
+    name: str, rig: Object, skeleton: Skeleton, motion: Motion, keyed: np.ndarray, frames: np.ndarray | None = None
+) -> Action:
     """As `write_action`. With a reference, an NLA strip set to Combine turns that reference into the motion."""
     if motion.reference is None:
-        return write_action(name, rig, skeleton, motion.pose, keyed, motion.extras)
+        return write_action(name, rig, skeleton, motion.pose, keyed, motion.extras, frames)
     pose, base = motion.pose, motion.reference.pose
-    scale = pose.scale / np.where(base.scale == 0, 1.0, base.scale)
-    added = Pose(
-        pose.location - base.location, quat.unroll(quat.mul(quat.inverse(base.rotation), pose.rotation)), scale
-    )
+    added = difference(pose, base)
+    added.rotation[:] = quat.unroll(added.rotation)
     modes = np.array([owner.rotation_mode for owner in owners(rig, skeleton)])
     for mode in set(modes) - {"QUATERNION", "AXIS_ANGLE"}:  # Combine multiplies quaternions, but adds Euler angles.
         angles = from_quats(np.concatenate([base.rotation, pose.rotation])[:, modes == mode], mode)
@@ -35,7 +35,7 @@ def write_motion(name: str, rig: Object, skeleton: Skeleton, motion: Motion, key
         for channel, extra in motion.extras.items()
         if not extra.discrete and np.abs(extra.values - motion.reference.extras[channel].values).max() > 1e-6
     }
-    return write_action(name, rig, skeleton, added, keyed, extras)
+    return write_action(name, rig, skeleton, added, keyed, extras, frames)
 
 
 def write_action(

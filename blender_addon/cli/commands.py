@@ -126,6 +126,21 @@ def bake(args: Namespace, progress: Progress) -> Result:
     return {**result, "armature": rig.name, "file": args.out}
 
 
+def drive(args: Namespace, progress: Progress) -> Result:
+    _check_blend(args.out)
+    along = {name: getattr(args, name) for name in ("speed", "arrive", "start", "ease", "target", "ground")}
+    given = [name for name, value in along.items() if value is not None and (value or name != "ease")]
+    if given and args.path is None:
+        raise BlendSpaceError(f"--{given[0]} is for following a curve. Name one with --path.")
+    space = _open_space(args)
+    options = {"name": args.name, "foot_lock": args.foot_lock, "assign": args.assign, "progress": progress}
+    result = (
+        api.bake_timeline(space, **options) if args.path is None else api.drive(space, args.path, **along, **options)
+    )
+    save_blend(args.out)
+    return {**result, "file": args.out}
+
+
 def check(args: Namespace, progress: Progress) -> Result:
     if args.report is not None:
         _refuse_overwriting(args.report, [args.file])

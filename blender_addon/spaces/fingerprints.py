@@ -27,22 +27,29 @@ def of_keys(action: Action) -> int:
 def of_action(action: Action) -> int:
     """Return a checksum of all that decides how `action` plays."""
     parts: list[Any] = [[slot.name_display for slot in slots.object_slots(action)]]
-    for curve in slots.all_curves(action):
-        keys = curve.keyframe_points
-        parts += [curve.data_path, curve.array_index, curves.plays(curve), curve.extrapolation]
-        parts.append(zlib.crc32(_floats(keys, "co")))
-        if len(keys) <= _HAND_KEYED:
-            modes = np.empty(len(keys), np.int32)
-            keys.foreach_get("interpolation", modes)
-            parts.append(modes.tobytes())
-            if (modes == curves.BEZIER).any():
-                parts += [_floats(keys, "handle_left"), _floats(keys, "handle_right")]
-            if (modes > curves.BEZIER).any():
-                parts += [(key.easing, key.back, key.amplitude, key.period) for key in keys]
-        else:
-            parts.append(keys[0].interpolation)
-        parts += [_settings(modifier) for modifier in curve.modifiers]
-    return hash(repr(parts))
+    return hash(repr([*parts, *map(of_curve, slots.all_curves(action))]))
+
+
+def of_curve(curve: Any) -> int:
+    keys = curve.keyframe_points
+    parts = [
+        curve.data_path,
+        curve.array_index,
+        curves.plays(curve),
+        curve.extrapolation,
+        zlib.crc32(_floats(keys, "co")),
+    ]
+    if len(keys) <= _HAND_KEYED:
+        modes = np.empty(len(keys), np.int32)
+        keys.foreach_get("interpolation", modes)
+        parts.append(modes.tobytes())
+        if (modes == curves.BEZIER).any():
+            parts += [_floats(keys, "handle_left"), _floats(keys, "handle_right")]
+        if (modes > curves.BEZIER).any():
+            parts += [(key.easing, key.back, key.amplitude, key.period) for key in keys]
+    else:
+        parts.append(keys[0].interpolation)
+    return hash(repr([*parts, *map(_settings, curve.modifiers)]))
 
 
 def of_rig(rig: Object, driven: Iterable[bool]) -> int:

@@ -36,7 +36,8 @@ def move_feet(
 ) -> Pose:
     """Return `pose` with each foot shifted by its (frames, feet, 3) world `moves`, and turned as it was.
 
-    The hips rise by (frames,) `lift`, less what it takes to keep every ankle within its (feet,) `reach` of its hip.
+    The hips rise by (frames,) `lift`, less what it takes to keep every ankle within its `reach` of its hip, which is
+    (feet,) or (feet, frames).
     """
     legs = {index: foot.joints for index, foot in enumerate(feet) if foot.joints}
     before = {index: skeleton.world(pose, joints) for index, joints in legs.items()}
@@ -45,7 +46,7 @@ def move_feet(
     if len(legs) == len(feet) and skeleton.location_axes[hips].any():
         headroom = np.min([_headroom(before[i][:, 0, :3, 3], goals[i], reach[i]) for i in legs], axis=0)
         sink = np.clip(lift - headroom, 0.0, _DEEPEST * skeleton.size + np.maximum(lift, 0.0))
-        rise = lift - _envelope(sink, max(1, round(_SETTLE * fps)), loop)
+        rise = lift - envelope(sink, max(1, round(_SETTLE * fps)), loop)
     pose = carry(skeleton, pose, _shifts(rise[:, None] * [0.0, 0.0, 1.0]), [hips])
     for index, foot in enumerate(feet):
         if index in legs:
@@ -58,7 +59,9 @@ def move_feet(
     return pose
 
 
-def _reach_for(skeleton: Skeleton, pose: Pose, foot: Foot, world: np.ndarray, goal: np.ndarray, reach: float) -> None:
+def _reach_for(
+    skeleton: Skeleton, pose: Pose, foot: Foot, world: np.ndarray, goal: np.ndarray, reach: np.ndarray
+) -> None:
     """Turn a leg's joints in `pose`, whose (frames, 3, 4, 4) `world` matrices are given, to put its ankle at `goal`."""
     assert foot.joints is not None and foot.hinge is not None
     hip, knee, ankle = world[..., :3, 3].swapaxes(0, 1)
@@ -71,7 +74,7 @@ def _reach_for(skeleton: Skeleton, pose: Pose, foot: Foot, world: np.ndarray, go
     # Turning the shin by t gives thigh . shin = along + cosine cos t + sine sin t, and the law of cosines gives that.
     along = quat.dot(thigh, axis) * quat.dot(shin, axis)
     cosine, sine = quat.dot(thigh, shin) - along, quat.dot(thigh, np.cross(axis, shin))
-    distance = np.minimum(np.linalg.norm(goal - hip, axis=-1, keepdims=True), reach)
+    distance = np.minimum(np.linalg.norm(goal - hip, axis=-1, keepdims=True), np.reshape(reach, (-1, 1)))
     wanted = (distance**2 - quat.dot(thigh, thigh) - quat.dot(shin, shin)) / 2 - along
     angle = np.arctan2(sine, cosine) + np.arccos(np.clip(wanted / np.maximum(np.hypot(cosine, sine), 1e-30), -1, 1))
     flex = quat.from_rotvec(axis * angle)
@@ -87,13 +90,13 @@ def _reach_for(skeleton: Skeleton, pose: Pose, foot: Foot, world: np.ndarray, go
     pose.rotation[:, joints] = quat.unroll(quat.mul(pose.rotation[:, joints], own))
 
 
-def _headroom(hip: np.ndarray, goal: np.ndarray, reach: float) -> np.ndarray:
+def _headroom(hip: np.ndarray, goal: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """Return (frames,) how far the hip could rise and still reach `goal`; negative if it must sink."""
     away = goal - hip
     return np.sqrt(np.maximum(reach**2 - away[:, 0] ** 2 - away[:, 1] ** 2, 0.0)) - np.abs(away[:, 2])
 
 
-def _envelope(values: np.ndarray, reach: int, loop: bool) -> np.ndarray:
+def envelope(values: np.ndarray, reach: int, loop: bool) -> np.ndarray:
     """Return a smooth (frames,) curve that is nowhere below `values`."""
     padded = np.pad(values[:-1], (2 * reach, 2 * reach + 1), "wrap") if loop else np.pad(values, 2 * reach, "edge")
     widened = np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1).max(axis=1)

@@ -44,12 +44,46 @@ def firmly_down(inside: np.ndarray, disputed: np.ndarray, toes: np.ndarray) -> n
         np.interp(duty, _LONG_DUTY, _UNDER_WAY) * speeds.max(axis=0), np.quantile(speeds, _DUTY[1], axis=0)
     )
     under_way = np.vstack([speeds, speeds[:1]]) > fast
-    for foot, doubtful in enumerate((held & under_way & disputed).T):
-        for first, last in runs(doubtful).tolist():
-            if not held[[first - 1, (last + 1) % len(held)], foot].all():  # Only from a contact's ends.
-                held[first : last + 1, foot] = False
+    _free_ends(held, under_way & disputed)
     held[[0, -1]] = held[0] & held[-1]
     return held
+
+
+def firmly_down_along(
+    inside: np.ndarray, duty: np.ndarray, disputed: np.ndarray, toes: np.ndarray, around: int
+) -> np.ndarray:
+    """As `firmly_down`, for a gait that changes. `inside` is in strides, `duty` is the (frames, feet) part of a stride
+    that a foot is down, and a stride lasts about `around` frames to each side."""
+    held = inside >= np.interp(duty, _DUTY, _ROLL) * (duty > 0)
+    speeds = np.pad(np.linalg.norm(np.diff(toes[..., :2], axis=0), axis=-1), ((0, 1), (0, 0)), "edge")
+    near = np.lib.stride_tricks.sliding_window_view(
+        np.pad(speeds, ((around, around), (0, 0)), "reflect"), 2 * around + 1, 0
+    )
+    fast = np.maximum(np.interp(duty, _LONG_DUTY, _UNDER_WAY) * near.max(axis=-1), np.quantile(near, _DUTY[1], axis=-1))
+    _free_ends(held, (speeds > fast) & disputed)
+    beside = np.pad(held, ((1, 1), (0, 0)))
+    return held & (beside[2:] | beside[:-2])  # One frame is no contact.
+
+
+def _free_ends(held: np.ndarray, doubtful: np.ndarray) -> None:
+    """Let go of the (frames, feet) `held` frames that are `doubtful`, but only from a contact's ends."""
+    for foot, flags in enumerate((held & doubtful).T):
+        for first, last in runs(flags).tolist():
+            if not held[[first - 1, (last + 1) % len(held)], foot].all():
+                held[first : last + 1, foot] = False
+
+
+def strain(reach: np.ndarray, spans: np.ndarray, size: float) -> np.ndarray:
+    """Return (frames, feet) how little room there is for legs with `spans` from hip to ankle to stretch to `reach`."""
+    return (np.maximum(reach - spans, 0.0) / size + 0.005) ** -2
+
+
+def held_still(toes: np.ndarray, planted: np.ndarray, strain: np.ndarray, fps: float, size: float) -> np.ndarray:
+    """Return (frames, feet, dims) world `toes` held still where they are (frames, feet) `planted`."""
+    feet = zip(toes.swapaxes(0, 1), planted.T, strain.T, strict=True)
+    return toes + np.stack(
+        [_held(*foot, _RELEASE * fps, 2 * _FARTHEST * size, pin_ends=False) for foot in feet], axis=1
+    )
 
 
 def hold_offsets(
@@ -90,6 +124,8 @@ def _held(
         spot = during[0] if pin_ends and first == 0 else during[-1] if pin_ends and last == end else spot
         slide = spot - during
         offsets[first : last + 1] = slide * min(1.0, farthest / max(np.abs(slide).max(), 1e-30))
+    if contacts and not pin_ends:  # With no contact to reach, there is no hurry to get back.
+        offsets[0], offsets[end] = offsets[contacts[0][0]], offsets[contacts[-1][1]]
     for leaves, lands in zip(
         [0, *(last for _, last in contacts)], [*(first for first, _ in contacts), end], strict=True
     ):

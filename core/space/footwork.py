@@ -8,14 +8,14 @@ import numpy as np
 
 from ..feet.contacts import depth, heights_over_ground
 from ..feet.ik import leg_spans, move_feet
-from ..feet.lock import firmly_down, hold_offsets, mix_depths
+from ..feet.lock import firmly_down, hold_offsets, mix_depths, strain
 from ..maths import ground, quat
 from ..pose import LOCATION, ROTATION, Pose
 from .cast import Cast
 from .mixing import Part, weights_of
 from .tracks import Track
 
-_MOST_BOB_GAIN = 2.5  # Where bobs cancel outright, what is left has no timing worth keeping.
+MOST_BOB_GAIN = 2.5  # Where bobs cancel outright, what is left has no timing worth keeping.
 
 
 class Footwork:
@@ -72,9 +72,9 @@ class Footwork:
         toes = self.toes(parts, pose)
         reach = _pull(parts) @ np.array([part.track.reach for part in parts])
         planted, size = self.planted(parts, steps), cast.skeleton.size
-        strain = (np.maximum(reach - leg_spans(cast.feet, cast.skeleton, pose), 0.0) / size + 0.005) ** -2
+        strained = strain(reach, leg_spans(cast.feet, cast.skeleton, pose), size)
         held = self.intended(parts)
-        held[..., :2] += hold_offsets(held, planted, strain, steps, self._loop, self._fps, size)
+        held[..., :2] += hold_offsets(held, planted, strained, steps, self._loop, self._fps, size)
         held[..., 2] += np.maximum(self.floor(parts) - heights_over_ground(held, steps.sum(axis=0)), 0.0)
         moves = ground.placed_at(cast.home, held) - ground.placed_at(cast.home, toes)
         lift = self._lost_bob(parts)
@@ -93,7 +93,7 @@ class Footwork:
         waves = np.fft.rfft([part.sample(self._bob(part.track))[:-1] for part in parts])[:, 1:]
         sizes, mixed = weights @ np.abs(waves), weights @ waves
         beat = int(sizes.argmax())
-        gain = np.clip(sizes[beat] / max(abs(mixed[beat]), 1e-30), 1.0, _MOST_BOB_GAIN)
+        gain = np.clip(sizes[beat] / max(abs(mixed[beat]), 1e-30), 1.0, MOST_BOB_GAIN)
         turns = np.exp(2j * np.pi * (beat + 1) * np.arange(count + 1) / count)
         lift = 2 / count * ((gain - 1) * mixed[beat] * turns).real
         return lift - lift.max()  # A straight leg has no room to rise, so deepen the dips instead.
@@ -113,7 +113,7 @@ class Footwork:
         """Return the blend's (frames, feet, 3) values from each track's."""
         weights = weights_of(parts)
         mixed = quat.weighted(weights, np.array([part.sample(of_track(part.track)) for part in parts]))
-        for foot in parts[0].legs:
+        for foot in {foot for part in parts for foot in part.legs}:
             own = [part.leg(foot).sample(of_track(part.track)[:, foot]) for part in parts]
             mixed[:, foot] = quat.weighted(weights, np.array(own))
         return mixed

@@ -27,6 +27,7 @@ class Part:
     excerpt: bool = False  # only a piece of the track plays, so it has to be closed
     legs: Mapping[int, Part] = field(default_factory=dict)  # by foot, for the legs that keep a time of their own
     by_frame: np.ndarray | None = None  # (blend frames,) weights, in a dynamic space; `weight` is then their mean
+    strides: int = 1  # that the track holds
 
     def leg(self, foot: int) -> Part:
         return self.legs.get(foot, self)
@@ -84,7 +85,7 @@ def mix_poses(parts: Sequence[Part], rest: Pose, keyed: np.ndarray, legs: Sequen
     `legs` holds a (nodes,) mask for each foot.
     """
     pose, weights = rest.repeated(len(parts[0].frames)), weights_of(parts)
-    for foot in (-1, *parts[0].legs):
+    for foot in (-1, *sorted({foot for part in parts for foot in part.legs})):
         nodes = np.flatnonzero(keyed if foot < 0 else keyed & legs[foot])
         mixed = mix([part.leg(foot).pose(nodes) for part in parts], weights)
         pose[:, nodes] = Pose(mixed.location, quat.unroll(mixed.rotation), mixed.scale)
@@ -93,11 +94,12 @@ def mix_poses(parts: Sequence[Part], rest: Pose, keyed: np.ndarray, legs: Sequen
 
 def mix_extras(parts: Sequence[Part], templates: Mapping[Channel, Extra]) -> dict[Channel, Extra]:
     """Blend the values that have in-betweens, and take the others from the heaviest part."""
-    heaviest = max(parts, key=lambda part: (round(part.weight, 6), part.track.name))
+    ranked = sorted(parts, key=lambda part: part.track.name, reverse=True) if templates else []
     mixed = {}
     for channel, template in templates.items():
         if template.discrete:
-            values = heaviest.values(channel, template)
+            options = np.array([part.values(channel, template) for part in ranked])
+            values = options[weights_of(ranked).round(6).argmax(axis=0), np.arange(options.shape[1])]
         else:
             values = quat.weighted(weights_of(parts), np.array([part.values(channel, template) for part in parts]))
         mixed[channel] = Extra(values, template.rest, template.discrete)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..clip import Extra
 from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
@@ -16,7 +14,7 @@ from ..pose import interpolate
 from .space import Blend, BlendSpace, Motion
 
 _PAUSE = 0.5  # Seconds for which a one-shot holds its last pose before it plays again.
-_STIFFNESS = 4.0  # Covers nine tenths of a step within the smoothing time.
+STIFFNESS = 4.0  # Covers nine tenths of a step within the smoothing time.
 
 
 class Playhead:
@@ -70,6 +68,10 @@ class Playhead:
     def loops(self) -> bool:
         return self.space.spec.loop and self.blend.frames > 0
 
+    def moment(self, frame: float) -> object:
+        """Return a value that is equal whenever the same is shown."""
+        return self, self.phase(frame)
+
     def phase(self, frame: float) -> float:
         """Return how far through its cycle the blend is, from 0 to 1."""
         return self._locate(frame)[1] / max(self.blend.frames, 1)
@@ -91,13 +93,8 @@ class Playhead:
 
     def motion(self, frame: float, in_place: bool) -> Motion:
         """Return the one-frame motion to show."""
-        at = np.array([self._locate(frame)[1]])
-        extras = {
-            channel: Extra(interpolate(e.values, np.floor(at) if e.discrete else at), e.rest, e.discrete)
-            for channel, e in self._cycle.extras.items()
-        }
         placement = self.blend.start if in_place else self.placement(frame)
-        return self.space.placed(Motion(self._cycle.pose.sample(at), extras), placement[None])
+        return self.space.placed(self._cycle.sample(np.array([self._locate(frame)[1]])), placement[None])
 
     def _stand_at(self, here: np.ndarray, frame: float) -> None:
         if self.space.spec.loop:
@@ -139,53 +136,12 @@ class Follower:
         """Return the follower `seconds` later. `smoothing` is (axes,) seconds, and 0 follows at once."""
         gap = self.query - request
         gap = np.where([axis.wraps for axis in space.axes], wrap(gap), gap)
-        rate = _STIFFNESS / np.maximum(smoothing, 1e-9)
+        rate = STIFFNESS / np.maximum(smoothing, 1e-9)
         push, decay = self.velocity + rate * gap, np.exp(-rate * seconds)
         gap, velocity = (gap + push * seconds) * decay, (self.velocity - rate * push * seconds) * decay
         # Arriving exactly lets the preview stop solving.
         moving = np.abs(gap) + np.abs(velocity) / rate > 1e-3 * np.ptp(space.ranges, axis=1) + 1e-9
         return Follower(request + gap * moving, velocity * moving)
-
-
-class Course:
-    """A keyed request, played from frame `first`. A frame looks the same whichever frames were shown before it."""
-
-    def __init__(self, space: BlendSpace, first: int, smoothing: np.ndarray) -> None:
-        self.space, self.first, self.smoothing = space, first, smoothing
-        self._requests = np.zeros((0, len(space.axes)))
-        self._frames: list[tuple[Follower, Playhead]] = []
-        self._shown: tuple[Playhead, Playhead] | None = None
-
-    def playhead(self, requests: np.ndarray) -> Playhead:
-        """Return the playhead for the last of the (frames, axes) requests, which are those from `first` on."""
-        shared = min(len(requests), len(self._requests))
-        known = int(np.append((requests[:shared] != self._requests[:shared]).any(axis=1), True).argmax())
-        if known < len(requests):
-            self._requests = requests[:known]
-            del self._frames[known:]
-            for request in requests[known:]:
-                self._frames.append(self._next(request))
-            self._requests = requests
-        head = self._frames[len(requests) - 1][1]
-        # Only this copy is ever posed, so the others hold no poses.
-        if self._shown is None or self._shown[0] is not head:
-            self._shown = head, copy(head)
-        shown = self._shown[1]
-        shown._shift, shown._start = head._shift, head._start
-        return shown
-
-    def _next(self, request: np.ndarray) -> tuple[Follower, Playhead]:
-        if not self._frames:
-            return Follower(request), Playhead(self.space, self.space.blend(request))
-        follower, earlier = self._frames[-1]
-        follower = follower.towards(self.space, request, self.smoothing, 1 / self.space.spec.fps)
-        frame = self.first + len(self._frames)
-        query = earlier.admitted(follower.query, frame - 1, frame)
-        if np.array_equal(query, earlier.blend.requested):
-            return follower, earlier
-        head = Playhead(self.space, self.space.blend(query))
-        head.continue_from(earlier, frame)
-        return follower, head
 
 
 def _after(start: np.ndarray, move: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from ..analysis.carriers import carry, hinges_under
 from ..clip import Channel, Extra
 from ..errors import BlendSpaceError
 from ..maths import ground
-from ..pose import LOCATION, ROTATION, Pose
+from ..pose import LOCATION, ROTATION, Pose, interpolate
 from ..solvers.limit import limit_clips
 from . import layers, placing, problems
 from .axes import to_query
@@ -65,6 +65,14 @@ class Motion:
         extras = {channel: Extra(e.values[frames], e.rest, e.discrete) for channel, e in self.extras.items()}
         return Motion(self.pose[frames], extras, self.reference)
 
+    def sample(self, frames: np.ndarray) -> Motion:
+        """Return the motion at (count,) fractional frames."""
+        extras = {
+            channel: replace(e, values=interpolate(e.values, np.floor(frames) if e.discrete else frames))
+            for channel, e in self.extras.items()
+        }
+        return Motion(self.pose.sample(frames), extras, self.reference)
+
 
 class BlendSpace:
     """Read-only once built."""
@@ -83,16 +91,21 @@ class BlendSpace:
         self.locks = self._tidy and not self.footwork.keyed()[~self.mask].any()
         self._travels = not spec.additive and self.mask[self._carriers].all()
 
+        self.carried = np.zeros((len(self.skeleton), 3), bool)  # what travel is keyed on
+        self.carried[np.ix_(self._carriers, [LOCATION, ROTATION])] = True
+        self.carried[hinges_under(self.skeleton, self._carriers), ROTATION] = True
+        self.carried[~self.mask] = False
         self.keyed = np.any([track.keyed for track in self.tracks], axis=0)  # (nodes, 3): what a bake keys
         if not all(track.travel.stands for track in self.tracks):
-            self.keyed[np.ix_(self._carriers, [LOCATION, ROTATION])] = True
-            self.keyed[hinges_under(self.skeleton, self._carriers), ROTATION] = True
+            self.keyed |= self.carried
+        # On velocity axes and in a trajectory, a diagonal is asked for as a vector: the plain mean of its neighbours.
+        self.keeps_length = not any(axis.name.startswith("velocity_") or axis.is_trajectory for axis in self.axes)
         for track in self.tracks:  # Taking the travel off may have moved a bone that no clip keys.
             self.keyed[:, LOCATION] |= np.abs(track.pose.location - self.skeleton.rest.location).max(axis=(0, 2)) > 1e-5
         if self.locks and any(track.duration for track in self.tracks):
             self.keyed |= self.footwork.keyed()
         self.keyed[~self.mask] = False
-        self._extras = layers.masked({c: e for track in self.tracks for c, e in track.extras.items()}, spec.joints)
+        self.extras = layers.masked({c: e for track in self.tracks for c, e in track.extras.items()}, spec.joints)
 
         placed = placing.place(spec, self.cast)
         # (examples, axes): what the clips do, and where they sit once manual positions have had their say.
@@ -119,7 +132,7 @@ class BlendSpace:
 
     @property
     def extra_channels(self) -> list[Channel]:
-        return list(self._extras)
+        return list(self.extras)
 
     @property
     def strides(self) -> np.ndarray:
@@ -158,9 +171,7 @@ class BlendSpace:
         """Return the blends for (count, axes) queries. `in_step` starts even a lone example where blends start."""
         if not np.isfinite(queries).all():
             raise BlendSpaceError("The request holds a value that is not a number. Give each axis a finite value.")
-        edge, shares = self.layout.solve(queries)
-        nearest = within_reach([axis.name for axis in self.axes], edge, self.layout.clamped(queries))
-        weights, durations = self._timing.weigh(self.real_shares(shares))
+        nearest, shares, weights, durations = self.solve(queries)
         mixed = self.layout.position_of(shares, nearest)
         rows = zip(queries, nearest, mixed, shares, weights, durations, strict=True)
         return [self._blend(*row, in_step=in_step) for row in rows]
@@ -172,6 +183,16 @@ class BlendSpace:
             real, seconds = self._timing.weigh(self.real_shares(weights[None], limited=False))
             return self._blend(at, at, at, weights, real[0], seconds[0], alone=True)
         return self._blend(at, at, at, weights, weights, self.tracks[index].duration / self.strides[index], alone=True)
+
+    def solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Return, for (count, axes) queries, what can be reached, the shares, the weights, and a stride's seconds."""
+        edge, shares = self.layout.solve(queries)
+        nearest = within_reach([axis.name for axis in self.axes], edge, self.layout.clamped(queries))
+        return nearest, shares, *self._timing.weigh(self.real_shares(shares))
+
+    def shown(self, steps: np.ndarray) -> np.ndarray:
+        """Return the part of the feet's (count, 4) steps that moves the character."""
+        return layers.extracted(steps, self.axes, self.spec.extraction) * self._travels
 
     def contacts(self, index: int) -> dict[str, list[tuple[float, float]]]:
         """Return, by foot, the frames of an example's action at which it lands and leaves, before any mirroring."""
@@ -187,7 +208,7 @@ class BlendSpace:
         pose = mix_poses(blend.parts, self.skeleton.rest, self.keyed.any(axis=1), self.footwork.legs)
         if self.locks:
             pose = self.footwork.lock(blend.parts, blend.walked, pose)
-        return Motion(pose, mix_extras(blend.parts, self._extras))
+        return Motion(pose, mix_extras(blend.parts, self.extras))
 
     def placed(self, motion: Motion, path: np.ndarray) -> Motion:
         """Return `motion`, which stands at home, carried along the (frames, 4) `path`."""
@@ -203,7 +224,10 @@ class BlendSpace:
             )
         frames = np.append(np.tile(np.arange(blend.frames), cycles), blend.frames)
         steps = np.zeros((total, 4)) if in_place else np.tile(blend.steps, (cycles, 1))
-        motion = self.placed(self.cycle(blend)[frames], ground.from_steps(steps, blend.start))
+        return self.as_layer(self.placed(self.cycle(blend)[frames], ground.from_steps(steps, blend.start)))
+
+    def as_layer(self, motion: Motion) -> Motion:
+        """Return `motion` with its reference, if the space is additive."""
         return replace(motion, reference=self.reference(motion)) if self.spec.additive else motion
 
     def reference(self, motion: Motion) -> Motion:
@@ -240,11 +264,9 @@ class BlendSpace:
             phase = np.linspace(0, 1, frames + 1)
             parts = self._timing.parts(weights, phase, frames / self.spec.fps, tidy=self._tidy or alone or in_step)
         duration = (len(parts[0].frames) - 1) / self.spec.fps
-        # On velocity axes and in a trajectory, a diagonal is asked for as a vector: the plain mean of its neighbours.
-        keep_length = not any(axis.name.startswith("velocity_") or axis.is_trajectory for axis in self.axes)
         goal = {axis.name: value for axis, value in zip(self.axes, nearest.tolist(), strict=True) if not axis.is_manual}
         size, loop = self.skeleton.size, self.spec.loop
-        walked = mix_steps(parts, keep_length)
+        walked = mix_steps(parts, self.keeps_length)
         walked, trim, values = trim_steps(
             dynamic.without_drift(parts, walked) if dynamic else walked,
             duration,
@@ -252,7 +274,7 @@ class BlendSpace:
             goal,
             lambda steps: placing.values_of(self.axes, steps, duration, size, loop),
         )
-        steps = layers.extracted(walked, self.axes, self.spec.extraction) * self._travels
+        steps = self.shown(walked)
         if not placing.goes_somewhere(walked, size):  # Standing still suits any direction and any slope.
             values = {name: value for name, value in values.items() if name not in ("travel_angle", "slope")}
         measured = np.array([values.get(axis.name, value) for axis, value in zip(self.axes, mixed, strict=True)])

@@ -57,23 +57,32 @@ class Sync:
         counts = self.strides[weights != 0].tolist()
         return math.lcm(*counts) if math.lcm(*counts) <= _MOST_STRIDES else max(counts)
 
-    def frames(self, weights: np.ndarray, phase: np.ndarray, foot: int | None = None) -> dict[int, np.ndarray]:
-        """Return, for each paced track in a blend, its fractional frames at the blend's (count,) `phase`.
+    def frames(
+        self, weights: np.ndarray, phase: np.ndarray, foot: int | None = None, strides: int | None = None
+    ) -> dict[int, np.ndarray]:
+        """Return, for each paced track in a blend, its fractional frames at the (count,) `phase` of a cycle.
 
-        With `foot`, one of `stray_feet`, they are the frames for that leg alone.
+        `weights` are (examples,), or (count, examples) with the cycle's `strides`. With `foot`, one of `stray_feet`,
+        the frames are for that leg alone.
         """
-        strides = self.cycle_strides(weights)
-        paced = np.flatnonzero(self._paced & (weights != 0)).tolist()
+        strides, weights = strides or self.cycle_strides(weights), np.atleast_2d(weights)
+        paced = np.flatnonzero(self._paced & weights.any(axis=0)).tolist()
         frames = {index: phase * strides * self._lasts[index] for index in paced}
         knots = {index: self._spanning(index, strides) for index in paced if index in self._knots}
         if knots:
-            pull = np.abs(weights[list(knots)]) / np.abs(weights[list(knots)]).sum()
+            pull = np.abs(weights[:, list(knots)])
+            pull /= pull.sum(axis=1, keepdims=True)
             shared = pull @ np.array([(own - own[0]) / (own[-1] - own[0]) for own in knots.values()])
             shifted = phase - pull @ self._leads[list(knots)] / strides
             lags = np.zeros(len(knots)) if foot is None else self._lags[foot][list(knots)]
-            for (index, own), lag in zip(knots.items(), lags - pull @ lags, strict=True):
-                frames[index] = _warp(shifted + lag / strides, shared, own)
+            for (index, own), lag in zip(knots.items(), lags, strict=True):
+                frames[index] = _warp(shifted + (lag - pull @ lags) / strides, shared, own)
         return frames
+
+    def lead(self, weights: np.ndarray) -> np.ndarray:
+        """Return, for (count, examples) weights, how many strides after each blend's start its first event comes."""
+        pull = (np.abs(weights) + 1e-12)[:, list(self._knots)]
+        return pull @ self._leads[list(self._knots)] / np.maximum(pull.sum(axis=1), 1e-30)
 
     def _spanning(self, index: int, strides: int) -> np.ndarray:
         """Return a track's knots over `strides`, going round it as often as that takes."""
@@ -177,14 +186,19 @@ def _ordered(found: list[np.ndarray], chosen: list[int], last: int) -> tuple[np.
 
 
 def _warp(phase: np.ndarray, shared: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Map `phase` through the knots `shared` (0 to 1) onto `own`, repeating, with no jump in pace at any knot."""
+    """Map `phase` through the knots `shared` (0 to 1) onto `own`, repeating, with no jump in pace at any knot.
+
+    `shared` has one row, or one for each phase.
+    """
     laps = np.floor(phase)
-    within = phase - laps
+    within, rows = phase - laps, np.arange(len(shared))
     widths, rises = np.diff(shared), np.diff(own)
     paces = rises / widths
     # The harmonic mean of the neighbouring paces keeps a cubic from running backwards.
-    slopes = 2 / (1 / paces + 1 / np.roll(paces, 1))
-    piece = np.clip(shared.searchsorted(within, "right") - 1, 0, len(widths) - 1)
-    t = (within - shared[piece]) / widths[piece]
-    leaving, arriving = (slope[piece] * widths[piece] - rises[piece] for slope in (slopes, np.roll(slopes, -1)))
+    slopes = 2 / (1 / paces + 1 / paces[:, np.arange(len(rises)) - 1])
+    piece = (shared[:, 1:-1] <= within[:, None]).sum(axis=1)
+    t = (within - shared[rows, piece]) / widths[rows, piece]
+    leaving, arriving = (
+        slopes[rows, k] * widths[rows, piece] - rises[piece] for k in (piece, (piece + 1) % len(rises))
+    )
     return own[piece] + t * rises[piece] + t * (1 - t) * ((1 - t) * leaving - t * arriving) + laps * (own[-1] - own[0])

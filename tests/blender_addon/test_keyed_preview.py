@@ -32,7 +32,7 @@ def test_a_keyed_request_plays_without_a_jump_and_the_same_in_any_order(space):
     played = np.array([heads(space, frame) for frame in range(51)])
     assert played[50] == approx(late, abs=1e-6)
     speeds = np.linalg.norm(np.diff(played[:, 0], axis=0), axis=1) * 30
-    assert speeds == approx([request_curves(space)[0].evaluate(frame) for frame in range(50)], abs=0.02)
+    assert speeds == approx([request_curves(space)[0].evaluate(frame + 0.5) for frame in range(50)], abs=0.02)
     assert np.linalg.norm(np.diff(played, axis=0), axis=-1).max() < 0.35
 
 

@@ -1,0 +1,1 @@
+"""Animating shots: keyed requests, paths and the scene that they run through."""

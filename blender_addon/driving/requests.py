@@ -1,0 +1,78 @@
+"""A space's request on every frame, from its keys, drivers and NLA strips."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.space.space import BlendSpace
+from ..actions import slots
+from ..actions.rig import scene_of
+from ..spaces import cache, fingerprints
+from ..spaces.request_keys import request_curves
+from .scenery import evaluated, evaluating
+
+
+def needs_blender(space: Any) -> bool:
+    """Return whether a driver or the NLA has a say in the request, so that only Blender can work it out."""
+    animation = space.id_data.animation_data
+    paths = {axis.path_from_id("value") for axis in space.axes} if animation else set()
+    if not paths or any(driver.data_path in paths and not driver.mute for driver in animation.drivers):
+        return bool(paths)
+    return any(curve.data_path in paths for strip in _strips(animation) for curve in slots.all_curves(strip.action))
+
+
+def is_animated(space: Any) -> bool:
+    return bool(request_curves(space)) or needs_blender(space)
+
+
+def span(space: Any) -> tuple[int, int]:
+    """Return the frames between which the request is played: the scene's, the one before, and all of its keys."""
+    scene = scene_of(space.id_data)
+    ends = [end for curve in request_curves(space).values() for end in curve.range()[:]]
+    return math.floor(min([scene.frame_start - 1, *ends])), math.ceil(max([scene.frame_end, *ends]))
+
+
+def signature(space: Any) -> Hashable:
+    """Return a value that changes with the request's keys, drivers and strips, and with the sliders that have none."""
+    animation, curves = space.id_data.animation_data, request_curves(space)
+    by_blender = needs_blender(space)
+    still = tuple(axis.value for index, axis in enumerate(space.axes) if index not in curves and not by_blender)
+    keys = tuple((index, fingerprints.of_curve(curve)) for index, curve in curves.items())
+    others = [(driver.data_path, driver.driver.expression) for driver in animation.drivers] if by_blender else []
+    strips = (
+        [(s.action.name, s.frame_start, s.frame_end, s.blend_type) for s in _strips(animation)] if by_blender else []
+    )
+    return still, keys, tuple(others), tuple(strips), tuple(axis.smoothing for axis in space.axes)
+
+
+def sample(space: Any, built: BlendSpace, frames: Sequence[int]) -> np.ndarray:
+    """Return the (frames, axes) request in core units. With `needs_blender`, it evaluates a scene for each frame."""
+    requests = np.tile(cache.requested(space, built), (len(frames), 1))
+    if not needs_blender(space):
+        for index, curve in request_curves(space).items():
+            requests[:, index] = np.array([curve.evaluate(frame) for frame in frames]) * built.axes[index].kind.in_core
+        return requests
+    copy = space.id_data.copy()  # The preview follows the rig itself into any scene.
+    try:
+        copy.hide_viewport = False
+        with evaluating([copy], scene_of(space.id_data)) as scene:
+            for row, frame in enumerate(frames):
+                scene.frame_set(frame)
+                requests[row] = cache.requested(evaluated(copy, scene).path_resolve(space.path_from_id()), built)
+    finally:
+        bpy.data.objects.remove(copy)
+    return requests
+
+
+def smoothing(space: Any) -> np.ndarray:
+    return np.array([axis.smoothing for axis in space.axes])
+
+
+def _strips(animation: Any) -> list[Any]:
+    tracks = [track for track in animation.nla_tracks if not track.mute] if animation.use_nla else []
+    return [strip for track in tracks for strip in track.strips if strip.action and not strip.mute]

@@ -1,0 +1,179 @@
+"""Baking a keyed request, and following a curve."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.drive.curve import Curve
+from ...core.drive.following import follow, out_of_reach
+from ...core.drive.player import Player, smoothed
+from ...core.drive.take import Shot, check_length
+from ...core.errors import BlendSpaceError
+from ...core.maths import ground as ground_maths
+from ...core.progress import Progress
+from ...core.space.axes import KINDS, finite, short, tidy
+from ...core.space.space import BlendSpace
+from .. import baked
+from ..actions import slots
+from ..actions.rig import scene_of
+from ..actions.writing import write_motion
+from ..spaces import cache
+from ..spaces.editing import keep_on_save
+from ..spaces.properties import settings
+from . import keyed, requests, scenery
+
+Result = dict[str, Any]
+STEP = 0.3  # Body sizes: ground that is higher above the path than this is a ceiling.
+
+
+def bake_timeline(
+    space: Any,
+    *,
+    frames: tuple[int, int] | None = None,
+    name: str = "",
+    in_place: bool = False,
+    foot_lock: bool = True,
+    assign: bool = False,
+    progress: Progress | None = None,
+) -> Result:
+    """Bake the space's keyed or driven request over `frames`, or the scene's range, as the preview shows it."""
+    built, rig = cache.compiled(space, verify=True, progress=progress), space.id_data
+    first, last = frames or (scene_of(rig).frame_start, scene_of(rig).frame_end)
+    shot = keyed.shot_of(space, built, last, foot_lock)
+    if not shot.first <= first < last <= shot.last:
+        raise BlendSpaceError(f"Cannot bake frames {first} to {last}. Give a rising range from {shot.first} on.")
+    origin = {"rig": rig.name, "space": space.name, "at": "timeline"}
+    report = write_shot(rig, shot, (first, last), name or f"{space.name}_timeline", origin, in_place, assign, progress)
+    solved = shot.take.streams[0].solved[first - shot.first : last - shot.first + 1]
+    still = [] if requests.is_animated(space) else ["The request has no keys or drivers, so it is the same throughout."]
+    report["warnings"] += [*still, *out_of_reach(built.axes, solved, first)]
+    return {"actions": [report], "warnings": [*cache.peek(space).warnings, *report["warnings"]]}
+
+
+def drive(
+    space: Any,
+    path: Object | str,
+    *,
+    speed: float | None = None,
+    arrive: int | None = None,
+    start: int | None = None,
+    ease: float = 0.0,
+    target: Object | str | None = None,
+    ground: Object | str | None = None,
+    name: str = "",
+    foot_lock: bool = True,
+    assign: bool = False,
+    progress: Progress | None = None,
+) -> Result:
+    """Bake one action that follows the curve `path` from frame `start`, at `speed` or so as to `arrive` on a frame.
+
+    With neither, the speed is the space's own request, keys included. `ease` is the seconds that it takes to set off
+    from standing and to stop. The character faces `target` if there is one, and stands on the mesh `ground`.
+    """
+    built, rig = cache.compiled(space, verify=True, progress=progress), space.id_data
+    scene, size, fps = scene_of(rig), built.skeleton.size, built.spec.fps
+    first = scene.frame_start if start is None else start
+    path = scenery.find_object(path, "CURVE", "path")
+    floor = scenery.Ground([scenery.find_object(ground, "MESH", "ground")], scene, STEP * size) if ground else None
+    curve = Curve(scenery.curve_points(path, scene), size, floor.heights if floor else None)
+    warnings = (
+        ["A part of the path is off the ground, and keeps its own height there."] if floor and floor.misses else []
+    )
+    if speed is None and arrive is None:
+        distances = _requested_distances(space, built, curve, first, warnings)
+    else:
+        distances = _even_distances(curve, speed, None if arrive is None else arrive - first, ease, fps)
+    frames = range(first, first + len(distances))
+    faced = scenery.matrices(scenery.find_object(target, what="target"), scene, frames)[:, :3, 3] if target else None
+    take, shortfalls = follow(Player(built), curve, distances, requests.sample(space, built, frames), faced, foot_lock)
+
+    origin = {"rig": rig.name, "space": space.name, "at": path.name}
+    wanted, span = name or f"{space.name}_{path.name}", (first, frames[-1])
+    report = write_shot(rig, Shot(take, first), span, wanted, origin, False, assign, progress)
+    report["warnings"] += [*warnings, *(shortfall.message(first, built.axes) for shortfall in shortfalls[:12])]
+    report |= {"path": path.name, "length": tidy(distances[-1]), "speed": tidy(distances[-1] / report["duration"])}
+    report["shortfalls"] = [
+        {
+            "axis": shortfall.axis,
+            "frames": [first + frame for frame in shortfall.frames],
+            "distances": [tidy(distance) for distance in shortfall.distances],
+            "requested": tidy(shortfall.wanted / KINDS[shortfall.axis].in_core),
+            "reached": tidy(shortfall.given / KINDS[shortfall.axis].in_core),
+        }
+        for shortfall in shortfalls
+    ]
+    return {"actions": [report], "warnings": [*cache.peek(space).warnings, *report["warnings"]]}
+
+
+def write_shot(
+    rig: Any,
+    shot: Shot,
+    frames: Sequence[int],
+    name: str,
+    origin: Mapping[str, Any],
+    in_place: bool = False,
+    assign: bool = False,
+    progress: Progress | None = None,
+) -> Result:
+    """Key the first to the last of the scene's `frames` in a new action, which replaces an untouched one of the same
+    `origin`. With `assign`, the rig then plays it in place of the preview."""
+    take, (first, last) = shot.take, frames
+    if assign and rig.animation_data and rig.animation_data.use_tweak_mode:
+        raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Leave it, or bake without assigning.')
+    motion = take.space.as_layer(take.motion(first - shot.first, last - shot.first, in_place, progress))
+    claimed, clash = baked.claim(name.strip(), origin, ())
+    action = write_motion(".Baking", rig, take.space.skeleton, motion, take.keyed, np.arange(first, last + 1))
+    if motion.reference:
+        baked.mark_additive(action)
+    baked.install(action, claimed, origin)
+    if assign:
+        settings(rig).preview = False
+        before = rig.animation_data_create().action
+        slots.assign(rig, action)
+        keep_on_save([before])
+    duration = tidy((last - first) / take.space.spec.fps)
+    return {"name": claimed, "first": first, "last": last, "duration": duration, "warnings": [clash] if clash else []}
+
+
+def _even_distances(curve: Curve, speed: float | None, frames: int | None, ease: float, fps: float) -> np.ndarray:
+    if speed is not None and frames is not None:
+        raise BlendSpaceError("Give a speed or a frame to arrive at, not both.")
+    if speed is not None and not finite(speed, "The speed") > 0:
+        raise BlendSpaceError(f"The speed is {speed:g} m/s. Give one above 0.")
+    if finite(ease, "The ease") < 0:
+        raise BlendSpaceError(f"The ease is {ease:g} seconds. Give 0 or more.")
+    if frames is not None and frames < 2:
+        raise BlendSpaceError("The frame to arrive at must be at least two after the start. Give a later one.")
+    return curve.distances(frames or (curve.length / (speed or 1) + ease) * fps, ease * fps)
+
+
+def _requested_distances(space: Any, built: BlendSpace, curve: Curve, first: int, warnings: list[str]) -> np.ndarray:
+    """Return how far the space's own speed has come on each frame, until it arrives or stops for good."""
+    names, fps = [axis.name for axis in built.axes], built.spec.fps
+    if "speed" not in names:
+        raise BlendSpaceError(
+            f'"{space.name}" has no speed axis to take the speed from. Give a speed, or a frame to arrive at.'
+        )
+    last = max(requests.span(space)[1] if requests.is_animated(space) else 0, first + 2)
+    check_length(last - first)
+    asked = requests.sample(space, built, range(first, last + 1))
+    speeds = np.maximum(smoothed(built.axes, asked, requests.smoothing(space), fps)[:, names.index("speed")], 0.0)
+    distances = ground_maths.accumulated((speeds[1:] + speeds[:-1]) / (2 * fps))
+    if distances[-1] < curve.length and speeds[-1] > 1e-3:
+        more = np.ceil((curve.length - distances[-1]) * fps / speeds[-1])
+        check_length(len(distances) + more)
+        distances = np.append(distances, distances[-1] + np.arange(1, more + 1) * speeds[-1] / fps)
+    if not distances[-1]:
+        raise BlendSpaceError(f'The speed of "{space.name}" is 0. Raise or key it, or give a speed.')
+    if distances[-1] < curve.length:
+        if distances[-1] < curve.length - 0.01:
+            warnings.append(
+                f"The keyed speed stops {short(curve.length - distances[-1])} m before the end of the path."
+            )
+        return distances
+    distances = distances[: max(int(np.abs(distances - curve.length).argmin()), 2) + 1]
+    return distances * curve.length / distances[-1]

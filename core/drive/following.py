@@ -1,0 +1,134 @@
+"""Following a curve: what it asks of a space, the take that results, and where the space falls short."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..analysis import trajectory
+from ..errors import BlendSpaceError
+from ..feet.contacts import runs
+from ..maths import ground
+from ..maths.euler import wrap
+from ..maths.ground import UP, YAW
+from ..maths.smoothing import smooth
+from ..space.axes import DIRECTIONS, Axis, short
+from ..space.problems import describe
+from .curve import Curve
+from .player import MOTION, Player, Solved, Stream
+from .take import Route, Take
+
+_HASTE = (0.0, 2.0)  # Out of the examples' reach, the clips play slower or faster so that the feet keep up.
+_SURGE = 0.3  # Seconds. Quicker changes in the clips' own speed are kept.
+_NOTICEABLE = np.array([0.05, np.radians(15), np.radians(15), np.radians(5)])  # For each of `MOTION`.
+_BRIEF = 0.25  # Seconds.
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """A stretch on which the path asks for more than the space has. Values are at its worst, in core units."""
+
+    axis: str
+    frames: tuple[int, int]
+    distances: tuple[float, float]
+    wanted: float
+    given: float
+
+    def message(self, first_frame: int, axes: Sequence[Axis]) -> str:
+        axis, (first, last) = Axis(self.axis), (first_frame + frame for frame in self.frames)
+        where = f"Frames {first} to {last} ({short(self.distances[0], 1)} to {short(self.distances[1], 1)} m along)"
+        has = any(own.name == self.axis or own.is_trajectory or own.name.startswith("velocity") for own in axes)
+        fix = "Add an example out there" if has else f"Add a {self.axis} axis"
+        result = "the clips play at another pace" if self.axis == "speed" else "the legs make up the rest"
+        given = f"{short(self.given / axis.kind.in_core)} {axis.kind.unit}"
+        asked = f"{where} ask for {axis.describe(self.wanted)}"
+        return f"{asked}, and the space gives {given}, so {result}. {fix}, or ease the path."
+
+
+def motion_of(route: Route, fps: float) -> np.ndarray:
+    """Return the (frames, 4) `MOTION` that a route asks for."""
+    change = np.gradient(route.path, axis=0) * fps
+    direction = wrap(np.arctan2(route.tangents[:, 1], route.tangents[:, 0]) - route.path[:, YAW])
+    speed = np.linalg.norm(change[:, :3], axis=1)
+    return np.column_stack([speed, change[:, YAW], direction, np.arcsin(route.tangents[:, UP])])
+
+
+def queries_for(axes: Sequence[Axis], motion: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+    """Return (frames, axes) queries for (frames, 4) `MOTION`. Axes that it says nothing of keep `otherwise`."""
+    speed, turn_rate, direction, slope = motion.T
+    velocity = speed * np.cos(slope) * np.exp(1j * direction)
+    turns = turn_rate[:, None] * trajectory.TIMES
+    ahead = trajectory.join(
+        velocity[:, None] * trajectory.TIMES * ground.chord_ratio(turns) * np.exp(0.5j * turns), turns
+    )
+    values = dict(zip((*MOTION, *trajectory.NAMES), (*motion.T, *ahead.T), strict=True))
+    values |= {"velocity_forward": velocity.real, "velocity_left": velocity.imag}
+    queries = np.broadcast_to(otherwise, (len(motion), len(axes))).copy()
+    for column, axis in enumerate(axes):
+        queries[:, column] = values.get(axis.name, queries[:, column])
+    return queries.round(9)  # Rounding noise would make every frame of a straight a new query.
+
+
+def follow(
+    player: Player,
+    curve: Curve,
+    distances: np.ndarray,
+    otherwise: np.ndarray,
+    target: np.ndarray | None = None,
+    foot_lock: bool = True,
+) -> tuple[Take, list[Shortfall]]:
+    """Return the take that is (frames,) `distances` along `curve`. `otherwise` is the request on other axes."""
+    space, fps = player.space, player.space.spec.fps
+    if not space.spec.loop or all(track.travel.stands for track in space.tracks):
+        raise BlendSpaceError(f'"{space.spec.name}" has no gait that loops and travels. Choose a locomotion space.')
+    if space.spec.additive or space.spec.joints:
+        raise BlendSpaceError(f'"{space.spec.name}" is a layer, and cannot carry the character. Choose another space.')
+    if target is not None and not any(axis.name in DIRECTIONS for axis in space.axes):
+        raise BlendSpaceError(f'To face a target, "{space.spec.name}" must step sideways. Give it a travel_angle axis.')
+    wanted = motion_of(curve.route(distances, target), fps)
+    solved = player.solve(queries_for(space.axes, wanted, otherwise))
+    given = solved.motion
+    haste = np.clip((wanted[:, 0] + 1e-3) / (given[:, 0] + 1e-3), *_HASTE)
+    stream = player.stream(solved, haste)
+    take = Take([stream], route=curve.route(_with_surge(stream, distances), target), foot_lock=foot_lock)
+    return take, shortfalls(wanted, given, distances, fps)
+
+
+def shortfalls(wanted: np.ndarray, given: np.ndarray, distances: np.ndarray, fps: float) -> list[Shortfall]:
+    """Return where (frames, 4) `MOTION` is noticeably not what is `wanted`."""
+    gaps = np.abs(wanted - given)
+    gaps[:, 2:] = np.abs(wrap(gaps[:, 2:])) * (wanted[:, :1] > 0.1)  # Standing suits any direction and slope.
+    gaps[:, 0] /= np.maximum(wanted[:, 0], 1.0)
+    found = []
+    for column, name in enumerate(MOTION):
+        for first, last in runs(gaps[:, column] > _NOTICEABLE[column]).tolist():
+            worst = first + int(gaps[first : last + 1, column].argmax())
+            if last - first >= _BRIEF * fps or gaps[worst, column] > 3 * _NOTICEABLE[column]:
+                along = float(distances[first]), float(distances[last])
+                found.append(Shortfall(name, (first, last), along, wanted[worst, column], given[worst, column]))
+    return sorted(found, key=lambda shortfall: shortfall.frames)
+
+
+def out_of_reach(axes: Sequence[Axis], solved: Solved, first_frame: int) -> list[str]:
+    """Return a warning for each of the first few stretches on which the examples do not reach the request."""
+    misses = np.max([axis.miss(*pair) for axis, *pair in zip(axes, solved.nearest.T, solved.queries.T, strict=True)], 0)
+    warnings = []
+    for first, last in runs(misses > 1)[:12].tolist():
+        worst = first + int(misses[first : last + 1].argmax())
+        warnings.append(
+            f"Frames {first_frame + first} to {first_frame + last} ask for {describe(axes, solved.queries[worst])}, "
+            f"and get the nearest: {describe(axes, solved.nearest[worst])}. Add an example out there."
+        )
+    return warnings
+
+
+def _with_surge(stream: Stream, distances: np.ndarray) -> np.ndarray:
+    """Return `distances` with the surge that the clips' own root has within each stride."""
+    fps = stream.space.spec.fps
+    own = ground.accumulated(np.linalg.norm(stream.steps(stream.parts())[:, :3], axis=1))
+    surge = own - distances - smooth((own - distances)[:, None], _SURGE * fps, 1)[:, 0]
+    # It fades out at the ends, and wherever the character all but stands.
+    room = np.minimum(np.minimum(distances - distances[0], distances[-1] - distances), np.gradient(distances) * fps / 5)
+    return distances + np.clip(surge, -np.abs(room), np.abs(room))

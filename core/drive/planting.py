@@ -1,0 +1,113 @@
+"""Where the toes of a whole take belong. It needs no poses, so it is quick, and poses can then be made in any order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..feet import lock
+from ..feet.contacts import depth, heights_over_ground
+from ..feet.ik import envelope, leg_spans
+from ..maths import ground
+from ..maths.ground import UP
+from ..space.cast import Cast
+from ..space.footwork import MOST_BOB_GAIN
+from ..space.mixing import Part
+from ..space.tracks import Track
+
+Heights = Callable[[np.ndarray], np.ndarray]  # The (count,) heights of the ground at (count, 3) points near it.
+_IDLE_VOTE = 1e-6  # An idle's feet say nothing of when a slow walk lifts them.
+_CLEARANCE, _BRISK = 0.01, 0.3  # Body sizes by which a low toe is lifted, once it is well past that many a second.
+_STRIDE = 1.0  # Seconds around a frame within which a foot's top speed is looked for.
+
+
+@dataclass(frozen=True, eq=False)
+class Footing:
+    toes: np.ndarray  # (frames, feet, 3) in the world
+    planted: np.ndarray  # (frames, feet)
+    reach: np.ndarray  # (frames, feet) from hip to ankle at the most
+    lift: np.ndarray  # (frames,) that gives the hips back their bob
+
+
+class Feet:
+    """Sums what the feet of a take's parts do."""
+
+    def __init__(self, cast: Cast, frames: int) -> None:
+        self._cast, feet = cast, len(cast.feet)
+        self._toes = np.zeros((frames, feet, 3))  # forward, left, and above the ground
+        self._votes, self._voters, self._duty = np.zeros((3, frames, feet))
+        self._spans, self._reach, self._floor = np.zeros((3, frames, feet))
+        self._disputed = np.zeros((frames, feet), bool)
+        self._pull, self._bob_size, self._bob = np.zeros((frames, 1)), np.zeros(frames), np.zeros(frames, complex)
+
+    def add(self, parts: Sequence[Part], level: np.ndarray, first: int, loop: bool) -> None:
+        """Add the parts of a stream that starts at frame `first`, at its (frames,) `level`."""
+        span = slice(first, first + len(level))
+        for part in parts:
+            assert part.by_frame is not None
+            track, weight = part.track, (part.by_frame * level)[:, None]
+            toes, spans, bob = _by_frame(self._cast, track, int(part.strides))
+            pull, last = np.maximum(weight, 0.0), len(track.pose) - 1
+            stride = max(last, 1) / part.strides
+            for foot, contacts in enumerate(track.contacts):
+                leg = part.leg(foot)
+                self._toes[span, foot] += weight * leg.sample(toes[:, foot])
+                inside = (
+                    depth(contacts, leg.frames % last if loop and last else leg.frames, last, track.cyclic) / stride
+                )
+                say = np.abs(weight[:, 0]) * ~np.isposinf(inside) * (_IDLE_VOTE if track.travel.stands else 1.0)
+                self._votes[span, foot] += say * np.clip(inside, -0.5, 0.5)
+                self._voters[span, foot] += say
+                self._duty[span, foot] += say * sum(up - down for down, up in contacts) / max(last, 1)
+                self._disputed[span, foot] |= (inside < 0) & (say > 0.01)
+            self._spans[span] += weight * part.sample(spans)
+            self._reach[span] += pull * track.reach
+            self._floor[span] += pull * track.floor
+            self._pull[span] += pull
+            self._bob[span] += weight[:, 0] * part.sample(bob)
+            self._bob_size[span] += weight[:, 0] * abs(bob[0])
+
+    def footing(self, path: np.ndarray, incline: np.ndarray, heights: Heights | None, fps: float) -> Footing:
+        """Return the footing along the (frames, 4) `path`. Without `heights`, the ground under each frame is a plane
+        that rises by its (frames, 2) `incline` for each metre forward and left."""
+        size, pull, voters = self._cast.skeleton.size, np.maximum(self._pull, 1e-30), np.maximum(self._voters, 1e-30)
+        floor = self._floor / pull
+        above = np.maximum(self._toes[..., UP], floor)
+        rise = np.einsum("ftd,fd->ft", self._toes[..., :2], incline)
+        toes = ground.placed_at(path[:, None], np.dstack([self._toes[..., :2], rise]))  # On the ground, for now.
+        planted = lock.firmly_down_along(
+            self._votes / voters, self._duty / voters, self._disputed, toes, round(_STRIDE * fps / 2)
+        )
+        reach = self._reach / pull
+        strain = lock.strain(reach, self._spans, size)
+        toes[..., :2] = lock.held_still(toes[..., :2], planted, strain, fps, size)
+        if heights:
+            under = heights(toes.reshape(-1, 3)).reshape(above.shape)
+            # A swinging foot rises before a step, and not through it.
+            cleared = np.column_stack([envelope(column, max(round(0.05 * fps), 1), False) for column in under.T])
+            toes[..., UP] = np.where(planted, under, cleared)
+        # Close to an idle a step keeps its length longer than its height, and would drag along the floor.
+        speeds = np.linalg.norm(np.gradient(toes[..., :2], axis=0), axis=-1) * fps
+        clearance = _CLEARANCE * size * np.sqrt(speeds / (speeds + _BRISK * size))
+        level = lock.held_still((toes[..., UP] + above)[..., None], planted, strain, fps, size)[..., 0]
+        over = np.maximum(level - toes[..., UP] - floor, 0.0)
+        swinging = toes[..., UP] + floor + over + clearance * np.exp(-over / (_CLEARANCE * size))
+        toes[..., UP] = np.where(planted, level, swinging)
+        gain = np.clip(self._bob_size / np.maximum(np.abs(self._bob), 1e-30), 1.0, MOST_BOB_GAIN)
+        return Footing(toes, planted, reach, (gain - 1) * (self._bob.real - np.abs(self._bob)))
+
+
+@lru_cache(maxsize=512)
+def _by_frame(cast: Cast, track: Track, strides: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return a track's (frames, feet, 3) toes over its own ground, its (frames, feet) lengths from hip to ankle, and
+    its hips' (frames,) bob, twice a stride, as a turning complex number."""
+    toes = np.dstack([track.toes[..., :2], heights_over_ground(track.toes, track.covered[-1])])
+    count, bob = len(toes) - 1, np.zeros(len(toes), complex)
+    if track.cyclic and not track.travel.stands:
+        hips = cast.skeleton.world(track.pose, [cast.anatomy.hips])[:-1, 0, 2, 3]
+        turns = np.exp(4j * np.pi * strides * np.arange(count + 1) / count)
+        bob = 2 / count * np.vdot(turns[:-1], hips - hips.mean()) * turns
+    return toes, leg_spans(cast.feet, cast.skeleton, track.pose), bob

@@ -1,0 +1,183 @@
+"""A space asked for something new on every frame."""
+
+from __future__ import annotations
+
+import math
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..analysis import trajectory
+from ..errors import BlendSpaceError
+from ..maths import ground
+from ..maths.euler import wrap
+from ..maths.ground import UP, YAW
+from ..space import trim
+from ..space.axes import Axis
+from ..space.mixing import Part, mix_steps
+from ..space.playhead import STIFFNESS
+from ..space.space import BlendSpace
+
+MOTION = ("speed", "turn_rate", "travel_angle", "slope")  # What `Solved.motion` and `Solved.trim` hold.
+_TRACE = 1e-9
+_MOST_REMEMBERED = 200_000
+_remembered: weakref.WeakKeyDictionary[BlendSpace, dict[bytes, np.ndarray]] = weakref.WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Solved:
+    """What (frames, axes) queries come to, in core units."""
+
+    queries: np.ndarray
+    nearest: np.ndarray  # the queries, or the closest that the examples reach
+    weights: np.ndarray  # (frames, examples)
+    pace: np.ndarray  # (frames,) strides a second; of a one-shot, its lengths. 0 for an idle or a pose
+    motion: np.ndarray  # (frames, 4) the steady `MOTION` of each blend, trimmed
+    trim: np.ndarray  # (frames, 4) the stride's factor, then what is added to the others
+
+    def __getitem__(self, frames: slice | np.ndarray) -> Solved:
+        return Solved(*(values[frames] for values in vars(self).values()))
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Solved]) -> Solved:
+        return cls(*map(np.concatenate, zip(*(vars(piece).values() for piece in pieces), strict=True)))
+
+
+class Player:
+    """Solves a space's queries, each only once for as long as the space lasts."""
+
+    def __init__(self, space: BlendSpace) -> None:
+        self.space = space
+        self._known = _remembered.setdefault(space, {})
+        self._strides = np.array([track.covered[-1] for track in space.tracks]) / space.strides[:, None]
+
+    def solve(self, queries: np.ndarray) -> Solved:
+        if not np.isfinite(queries).all():
+            raise BlendSpaceError("The request is not a number on some frame. Check its keys and drivers.")
+        if len(self._known) > _MOST_REMEMBERED:
+            self._known.clear()
+        distinct, rows = np.unique(queries, axis=0, return_inverse=True)
+        new = distinct[[query.tobytes() not in self._known for query in distinct]]
+        if len(new):
+            self._known.update(zip((query.tobytes() for query in new), self._solved(new), strict=True))
+        packed = np.array([self._known[query.tobytes()] for query in distinct])[rows.ravel()]
+        nearest, weights, rest = np.split(packed, np.cumsum([queries.shape[1], len(self.space.tracks)]), axis=1)
+        return Solved(queries, nearest, weights, rest[:, 0], rest[:, 1:5], rest[:, 5:])
+
+    def play(self, queries: np.ndarray) -> Stream:
+        """Return the stream of (frames, axes) queries. A locked axis keeps its value until a cycle ends."""
+        space, locked = self.space, np.array([axis.locked for axis in self.space.axes])
+        fps, pieces, done, phase = space.spec.fps, [], 0, 0.0
+        while done < len(queries):
+            longest = max(track.duration for track in space.tracks)
+            ahead = queries[done : done + round(4 * longest * fps) + 1] if locked.any() else queries
+            piece = self.solve(np.where(locked, queries[done], ahead))
+            if locked.any():
+                phases = phase + np.cumsum(piece.pace) / fps
+                free = (phases + _TRACE >= math.floor(phase + _TRACE) + 1) & space.spec.loop | (piece.pace == 0)
+                piece = piece[: int(free.argmax()) + 1 if free.any() else None]
+                phase = phases[len(piece.pace) - 1]
+                if not space.spec.loop and piece.pace.any():  # A one-shot has no later cycle.
+                    piece = self.solve(np.where(locked, queries[done], queries[done:]))
+            pieces.append(piece)
+            done += len(piece.pace)
+        return self.stream(Solved.joined(pieces))
+
+    def stream(self, solved: Solved, haste: np.ndarray | float = 1.0) -> Stream:
+        """Return the stream of `solved` frames that plays (frames,) `haste` times as fast as the clips do."""
+        fps = self.space.spec.fps
+        pace, lead = solved.pace * haste, self.space.sync.lead(solved.weights)
+        # It is the touchdowns that keep the pace, however far from a blend's start they come.
+        phase = ground.accumulated((pace[1:] + pace[:-1]) / (2 * fps)) + lead - lead[0]
+        return Stream(self.space, solved, phase, np.arange(len(phase)) / fps, np.ones(len(phase)))
+
+    def _solved(self, queries: np.ndarray) -> np.ndarray:
+        """Return the fields of `Solved` after the queries, side by side."""
+        space = self.space
+        nearest, _, weights, seconds = space.solve(queries)
+        paced = weights * space.paced
+        pace = np.divide(paced.any(axis=1), seconds, out=np.zeros(len(seconds)), where=seconds > 0)
+        forward, left, up, turn = (paced @ self._strides * pace[:, None]).T
+        flat = np.hypot(forward, left)
+        if space.keeps_length:
+            flat = np.minimum(paced @ np.hypot(*self._strides[:, :2].T) * pace, 2 * flat)
+        own = np.column_stack([np.hypot(flat, up), turn, np.arctan2(left, forward), np.arctan2(up, flat)])
+        goal = _wanted(space.axes, nearest, own) if space.spec.loop else own
+        limits = np.array([trim.MAX_STRIDE, trim.MAX_TURN_RATE, trim.MAX_DIRECTION, trim.MAX_SLOPE])
+        lacking = np.column_stack([goal[:, 0] / np.maximum(own[:, 0], 1e-6) - 1, wrap(goal - own)[:, 1:]])
+        trims = np.clip(lacking, -limits, limits) * (pace > 0)[:, None] + [1, 0, 0, 0]
+        motion = np.column_stack([own[:, 0] * trims[:, 0], own[:, 1:] + trims[:, 1:]])
+        return np.column_stack([nearest, weights, pace, motion, trims])
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """One space playing over a span of a take's frames. Arrays have a row for each of them."""
+
+    space: BlendSpace
+    solved: Solved
+    phase: np.ndarray  # strides since a blend's start, without a jump; a one-shot holds its end from 1 on
+    clock: np.ndarray  # seconds, which idles follow
+    level: np.ndarray  # its part in the take, from 0 to 1
+    first: int = 0  # the take's frame at which it starts
+
+    def __len__(self) -> int:
+        return len(self.phase)
+
+    def parts(self) -> list[Part]:
+        """Return a part for each example that it uses, with weights that do not include `level`."""
+        space, weights, loop = self.space, self.solved.weights, self.space.spec.loop
+        used = np.flatnonzero(weights.any(axis=0))
+        everyone = weights + _TRACE * weights.any(axis=0)  # A clip keeps time before it has any weight.
+        phase = self.phase if loop else np.clip(self.phase, 0.0, 1.0)
+        strides = math.lcm(*space.strides[used].tolist())
+        feet = (None, *space.sync.stray_feet)
+        frames = {foot: space.sync.frames(everyone, phase / strides, foot, strides) for foot in feet}
+        parts = []
+        for index in used.tolist():
+            track = space.tracks[index].looped if loop else space.tracks[index]
+            at = frames[None].get(index, self.clock / (track.duration or 1.0) * (len(track.pose) - 1))
+            part = Part(track, weights[:, index].mean(), at, by_frame=weights[:, index], strides=space.strides[index])
+            legs = {foot: replace(part, frames=frames[foot].get(index, at)) for foot in space.sync.stray_feet}
+            parts.append(replace(part, legs=legs))
+        return parts
+
+    def steps(self, parts: Sequence[Part]) -> np.ndarray:
+        """Return the (frames - 1, 4) trimmed steps of its `parts`."""
+        steps, (stride, turn_rate, direction, slope) = (
+            mix_steps(parts, self.space.keeps_length),
+            self.solved.trim[:-1].T,
+        )
+        steps[:, :3] *= stride[:, None]
+        steps[:, :2] = ground.rotated(steps[:, :2], direction)
+        steps[:, UP] += np.tan(slope) * np.linalg.norm(steps[:, :2], axis=1)
+        steps[:, YAW] += turn_rate / self.space.spec.fps
+        return steps
+
+
+def smoothed(axes: Sequence[Axis], requests: np.ndarray, seconds: np.ndarray, fps: float) -> np.ndarray:
+    """Return (frames, axes) `requests`, followed by a critically damped spring within each axis's (axes,) `seconds`."""
+    queries = requests.copy()
+    for column in np.flatnonzero(seconds > 0).tolist():
+        values = np.unwrap(requests[:, column]) if axes[column].wraps else requests[:, column]
+        time = (
+            np.arange(1, min(len(values), math.ceil(4 * seconds[column] * fps)) + 1) / fps * STIFFNESS / seconds[column]
+        )
+        behind = np.convolve(np.diff(values, prepend=values[0]), (1 + time) * np.exp(-time))[: len(values)]
+        queries[:, column] = values - behind * (np.abs(behind) > 1e-4)
+    return queries
+
+
+def _wanted(axes: Sequence[Axis], points: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Return the (count, 4) `MOTION` that (count, axes) points ask for, with `own` where they say nothing."""
+    goal, values = own.copy(), dict(zip((axis.name for axis in axes), points.T, strict=True))
+    for column, name in enumerate(MOTION):
+        goal[:, column] = values.get(name, own[:, column])
+    if {"velocity_forward", "velocity_left"} <= values.keys():
+        velocity = values["velocity_forward"] + 1j * values["velocity_left"]
+        goal[:, 0], goal[:, 2] = np.abs(velocity) / np.cos(own[:, 3]), np.angle(velocity)
+    if trajectory.NAMES[0] in values:
+        goal[:, :3] = [trajectory.to_arc(row) for row in np.column_stack([values[name] for name in trajectory.NAMES])]
+    return goal

@@ -1,0 +1,213 @@
+"""Keyed and driven requests, and following a curve."""
+
+import json
+
+import bpy
+import numpy as np
+import pytest
+from blendspace.blender_addon import api, cli
+from blendspace.blender_addon.demo.character import add_character
+from blendspace.blender_addon.spaces.request_keys import key_request
+from blendspace.core.drive.take import Take
+from playback import add_object, key, play, snapshot
+from pytest import approx
+from shots import add_curve, add_ramp, off_path, places, planted_speed, ramp, slowest_fifth, winding
+
+BONES = ["root", "hips", "toe.L", "toe.R"]
+PATH = winding()
+IDLE_WALK_RUN_STOP = {1: {0: 0}, 30: {0: 0}, 60: {0: 1.4}, 150: {0: 1.4}, 200: {0: 4}, 290: {0: 4}, 345: {0: 0}}
+
+
+def preset(name):
+    return api.add_preset(add_character(bpy.context.scene)[0], name)
+
+
+@pytest.fixture
+def space():
+    add_curve(PATH)
+    return preset("speed_turn")
+
+
+def driven(space, bones=BONES, **options):
+    result = api.drive(space, "Path", **options)
+    return result["actions"][0], places(space.id_data, result["actions"][0]["name"], bones)
+
+
+def assert_follows(heads, heights=lambda points: 0.0):
+    assert off_path(heads[:, 0], PATH).max() < 0.03
+    assert off_path(heads[:, 1], PATH).max() < 0.12
+    assert heads[-1, 0, :2] == approx(PATH[-1, :2], abs=0.01)
+    slide, sunk = planted_speed(heads[:, 2:], 30, heights)
+    assert slide < 0.02 and sunk < 0.01
+
+
+def shown(space, frames):
+    rig, found = space.id_data, []
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        posed = rig.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        found.append([np.array(posed.matrix_world @ posed.pose.bones[bone.name].matrix) for bone in rig.data.bones])
+    return np.array(found)
+
+
+@pytest.mark.parametrize("speed", [0.6, 1.8, 3.0])
+def test_the_demo_follows_a_winding_curve_on_time_with_planted_feet(space, speed):
+    made, heads = driven(space, speed=speed)
+    assert_follows(heads)
+    assert made["last"] - made["first"] == approx(25 / speed * 30, abs=1)
+    assert not made["warnings"]
+
+
+def test_it_sets_off_stops_and_arrives_on_the_frame(space):
+    made, heads = driven(space, start=10, arrive=330, ease=2)
+    assert_follows(heads)
+    assert (made["first"], made["last"], len(heads)) == (10, 330, 321)
+    assert np.linalg.norm(np.diff(heads[:, 0], axis=0), axis=1)[[0, -1]].max() * 30 < 0.01
+
+
+def test_a_keyed_speed_takes_it_through_idle_walk_run_and_stop(space):
+    key_request(space, IDLE_WALK_RUN_STOP)
+    heads = driven(space)[1]
+    assert_follows(heads)
+    speeds = np.linalg.norm(np.diff(heads[:, 0], axis=0), axis=1) * 30
+    assert speeds[[10, 100, 240]] == approx([0, 1.4, 4], abs=0.05)
+
+
+def test_a_flat_curve_takes_it_up_a_ramp():
+    add_curve(PATH)
+    add_ramp(1.6).hide_viewport = True
+    made, heads = driven(preset("speed_turn_slope"), speed=1.4, ground="Ground")
+    assert_follows(heads, lambda points: 1.6 * ramp(points[..., 1]))
+    assert heads[-1, 0, 2] == approx(1.6, abs=0.01)
+    assert not made["warnings"]
+
+
+def test_mocap_follows_the_curve(shared):
+    takes = ["16_1[1-9]", "16_2[1-9]", "16_3[5-9]", "16_40"]
+    loaded = api.load_inputs([shared / "data" / "cmu_16_speed_turn"], scale=0.056444, patterns=takes, fps=30)
+    add_curve(PATH)
+    bones = ["Hips", "LeftToeBase", "RightToeBase"]
+    made, heads = driven(api.new_space(loaded.rig, loaded.actions, cycles=True), bones, speed=1.5)
+    assert off_path(heads[:, 0], PATH).max() < 0.12
+    assert made["last"] - made["first"] == approx(25 / 1.5 * 30, abs=1)
+    assert slowest_fifth(heads[:, 1:], 30) < 0.02
+
+
+def test_it_faces_a_moving_target():
+    add_curve(PATH[:600])
+    space, target = preset("speed_strafe"), add_object("Target")
+    key(target, "location", {1: (5, 0, 0), 250: (-5, -12, 1)})
+    made, heads = driven(space, speed=0.9, target="Target")
+    frames = range(made["first"], made["last"] + 1, 40)
+    for frame, (root,) in zip(
+        frames, play(space.id_data, bpy.data.actions[made["name"]], frames, names=["root"]), strict=True
+    ):
+        bpy.context.scene.frame_set(frame)
+        facing = root[:3, :3] @ np.array(space.id_data.data.bones["root"].matrix_local)[:3, :3].T @ [0, -1, 0]
+        away = np.array(target.location) - root[:3, 3]
+        assert facing[:2] == approx(away[:2] / np.linalg.norm(away[:2]), abs=0.01)
+    assert planted_speed(heads[:, 2:], 30)[0] < 0.02
+
+
+def test_it_says_where_the_path_asks_for_too_much(space):
+    bpy.data.objects.remove(bpy.data.objects["Path"])
+    add_curve(np.array([[0, 0, 0], [0, -6, 0], [6, -6, 0]]))
+    made = driven(space, speed=2)[0]
+    (corner,) = [shortfall for shortfall in made["shortfalls"] if shortfall["axis"] == "turn_rate"]
+    assert corner["frames"][0] < 91 < corner["frames"][1] and corner["distances"] == approx([6, 6], abs=0.7)
+    assert any("turn rate" in warning and "m along" in warning for warning in made["warnings"])
+
+
+def test_a_bevelled_closed_bezier_in_a_centimetre_scene_is_measured_in_metres():
+    bpy.context.scene.unit_settings.scale_length = 0.01
+    space = preset("speed_turn")
+    bpy.ops.curve.primitive_bezier_circle_add(radius=150, location=(100, 0, 0))
+    circle = bpy.context.object
+    circle.scale, circle.data.bevel_depth = (2, 2, 2), 10
+    bpy.context.view_layer.update()
+    before = snapshot(space.id_data)
+    made = api.drive(space, circle, speed=1.4)["actions"][0]
+    assert made["length"] == approx(2 * np.pi * 3, rel=0.002)
+    assert snapshot(space.id_data, ignore=[bpy.data.actions[made["name"]]]) == before
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"path": "Pth"}, 'Did you mean "Path"'),
+        ({"path": "Mannequin"}, "is not a curve"),
+        ({"speed": 0}, "above 0"),
+        ({"speed": 1e-9}, "raise the speed"),
+        ({"speed": 1, "arrive": 50}, "not both"),
+        ({"arrive": 1}, "later one"),
+        ({"speed": 1, "target": "Path"}, "travel_angle"),
+        ({"speed": 1, "ground": "Path"}, "is not a mesh"),
+    ],
+)
+def test_bad_input_names_the_fix_and_leaves_nothing(space, options, words):
+    before = snapshot(space.id_data)
+    with pytest.raises(api.BlendSpaceError, match=words):
+        api.drive(space, **{"path": "Path", **options})
+    assert snapshot(space.id_data) == before
+
+
+def test_the_command_drives(space, tmp_path, capfd):
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "in.blend"))
+    capfd.readouterr()
+    files = [str(tmp_path / "in.blend"), "--out", str(tmp_path / "out.blend")]
+    assert cli.main(["drive", *files, "--path", "Path", "--speed", "2.5", "--json"]) == 0
+    (made,) = json.loads(capfd.readouterr().out)["actions"]
+    bpy.ops.wm.open_mainfile(filepath=files[-1])
+    assert bpy.data.actions[made["name"]].frame_range[:] == (1, 301)
+    assert cli.main(["drive", *files, "--speed", "2"]) == 2
+
+
+def drive_by_empty(space):
+    dial = add_object("Dial")
+    key(dial, "location", {1: (0.5, 0, 0), 120: (3.5, 0, 0)})
+    variable = space.axes[0].driver_add("value").driver.variables.new()
+    variable.type, variable.targets[0].id, variable.targets[0].transform_type = "TRANSFORMS", dial, "LOC_X"
+    space.id_data.animation_data.drivers[0].driver.type = "SUM"
+    return dial
+
+
+@pytest.mark.parametrize("by", ["keys", "driver", "nla"])
+def test_frames_in_any_order_equal_the_bake(space, by):
+    rig, bpy.context.scene.frame_end = space.id_data, 200
+    if by == "driver":
+        drive_by_empty(space)
+    else:
+        key_request(space, {1: {0: 0.0, 1: 0.0}, 60: {0: 1.4, 1: 40.0}, 130: {0: 3.5, 1: -30.0}, 180: {0: 0.0, 1: 0.0}})
+    if by == "nla":
+        rig.animation_data.nla_tracks.new().strips.new("Requests", 20, rig.animation_data.action)
+        rig.animation_data.action = None
+    frames = np.random.default_rng(0).permutation(np.arange(1, 201))[:40].tolist()
+    api.set_preview(space, in_place=False)
+    previewed = shown(space, frames)
+    name = api.bake_timeline(space, assign=True)["actions"][0]["name"]
+    assert previewed == approx(play(rig, bpy.data.actions[name], frames), abs=1e-4)
+    heads = places(rig, name, BONES)
+    assert np.linalg.norm(heads[-1, 0] - heads[0, 0]) > 5
+    assert planted_speed(heads[:, 2:], 30)[0] < 0.02
+
+
+def test_the_preview_follows_an_edit_to_what_drives_it(space):
+    dial = drive_by_empty(space)
+    api.set_preview(space, in_place=False)
+    before = shown(space, [100])[0, 0, 1, 3]
+    key(dial, "location", {1: (1.0, 0, 0), 120: (1.0, 0, 0)})
+    assert before < -5 and shown(space, [100])[0, 0, 1, 3] == approx(-100 / 30, abs=0.03)
+
+
+def test_a_far_frame_is_worked_out_once(space, monkeypatch):
+    key_request(space, {1: {0: 1.0, 1: 0.0}, 100: {0: 2.0, 1: 0.0}})
+    api.set_preview(space, in_place=False)
+    far = shown(space, [10_000])
+    assert far[0, 0, 1, 3] == approx(-(100 * 1.5 + 9900 * 2) / 30, rel=1e-3)
+    work = []
+    monkeypatch.setattr(Take, "__init__", lambda *_, **__: work.append("take"))
+    monkeypatch.setattr(
+        Take, "_posed", lambda self, frames, posed=Take._posed: (work.append(len(frames)), posed(self, frames))[1]
+    )
+    assert shown(space, [9_000, 10_000])[1] == approx(far[0])
+    assert len(work) == 1 and work[0] < 100
