@@ -52,7 +52,9 @@ def describe(space: BlendSpaceSettings, progress: Progress | None = None) -> dic
 def evaluate(space: BlendSpaceSettings, point: Point | None = None) -> dict[str, Any]:
     """Return what a bake of `point`, or of the sliders, would be, without making it."""
     built = cache.compiled(space)
-    return _report(built, built.blend(cache.requested(space, built) if point is None else to_query(built.axes, point)))
+    return report_of(
+        built, built.blend(cache.requested(space, built) if point is None else to_query(built.axes, point))
+    )
 
 
 def grid(space: BlendSpaceSettings, counts: Sequence[int] | None = None) -> list[dict[str, float]]:
@@ -81,26 +83,14 @@ def bake(
     Either every action is made or none is. Nothing is assigned to the rig. `foot_lock` and `root_motion` ("root",
     "hips" or "object") default to the space's own settings.
     """
-    own = cache.compiled(space, verify=True, progress=progress)
-    changes: dict[str, Any] = {"foot_lock": foot_lock, "root_motion": root_motion}
-    changes = {name: value for name, value in changes.items() if value is not None}
-    built = BlendSpace(replace(own.spec, **changes), own) if changes else own
+    built, queries, warnings = prepare(space, points, cycles, names, foot_lock, root_motion, progress)
     rig: Any = space.id_data
-    listed = [points] if isinstance(points, Mapping) else points
-    queries = [cache.requested(space, built)] if listed is None else [to_query(built.axes, point) for point in listed]
-    if not 0 < len(queries) <= MAX_BAKES:
-        raise BlendSpaceError(f"That would bake {len(queries):,} actions. Ask for 1 to {MAX_BAKES:,} at a time.")
-    if names is not None and len(names) != len(queries):
-        raise BlendSpaceError(f"There are {len(names)} names for {len(queries)} points. Give one name for each.")
-    if cycles != 1 and not built.spec.loop:
-        raise BlendSpaceError(f'"{space.name}" plays once, so it has no cycles to repeat. Bake 1, or turn Loop on.')
-
     made: dict[str, tuple[Action, dict[str, Any]]] = {}
     reports = []
     try:
         for index in tracked(range(len(queries)), progress, "Baking"):
             blend = built.blend(queries[index])
-            report = _report(built, blend)
+            report = report_of(built, blend)
             given = names[index].strip() if names else ""
             # A name that the user chose stands for that action, wherever it is baked from next time.
             at = None if given else [round(value, 4) for value in report["requested"].values()]
@@ -121,15 +111,40 @@ def bake(
         raise
     for name, (action, origin) in made.items():
         baked.install(action, name, origin)
-    warnings = [
-        *(w for w in cache.peek(space).warnings if w not in own.warnings),
-        *built.warnings,
-        *(warning for report in reports for warning in report["warnings"]),
-    ]
+    warnings += [warning for report in reports for warning in report["warnings"]]
     return {"actions": reports, "warnings": list(dict.fromkeys(warnings))}
 
 
-def _report(space: BlendSpace, blend: Blend) -> dict[str, Any]:
+def prepare(
+    space: BlendSpaceSettings,
+    points: Point | Sequence[Point] | None,
+    cycles: int,
+    names: Sequence[str] | None,
+    foot_lock: bool | None,
+    root_motion: str | None,
+    progress: Progress | None,
+) -> tuple[BlendSpace, np.ndarray, list[str]]:
+    """Check a bake's arguments, and return the space that it bakes, its (count, axes) queries and its warnings."""
+    own = cache.compiled(space, verify=True, progress=progress)
+    changes: dict[str, Any] = {"foot_lock": foot_lock, "root_motion": root_motion}
+    changes = {name: value for name, value in changes.items() if value is not None}
+    built = BlendSpace(replace(own.spec, **changes), own) if changes else own
+    listed = [points] if isinstance(points, Mapping) else points
+    if listed is not None and not 0 < len(listed) <= MAX_BAKES:
+        raise BlendSpaceError(f"That would bake {len(listed):,} actions. Ask for 1 to {MAX_BAKES:,} at a time.")
+    queries = [cache.requested(space, built)] if listed is None else [to_query(built.axes, point) for point in listed]
+    if names is not None and len(names) != len(queries):
+        raise BlendSpaceError(f"There are {len(names)} names for {len(queries)} points. Give one name for each.")
+    if cycles != 1 and not built.spec.loop:
+        raise BlendSpaceError(f'"{space.name}" plays once, so it has no cycles to repeat. Bake 1, or turn Loop on.')
+    return (
+        built,
+        np.array(queries),
+        [*(w for w in cache.peek(space).warnings if w not in own.warnings), *built.warnings],
+    )
+
+
+def report_of(space: BlendSpace, blend: Blend) -> dict[str, Any]:
     trim = blend.trim
     return {
         "requested": to_values(space.axes, blend.requested),
