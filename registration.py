@@ -11,12 +11,14 @@ import bpy
 from . import operators, panels
 from .blender_addon import cli, cryengine, overlay, preferences, preview
 from .blender_addon.driving import keyed
+from .blender_addon.driving import properties as drive_properties
 from .blender_addon.spaces import cache, editor_properties, model_properties, properties, views
 
 _MODULES: tuple[ModuleType, ...] = (
     properties,
     editor_properties,
     model_properties,
+    drive_properties,
     views,
     cache,
     keyed,

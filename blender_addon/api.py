@@ -32,6 +32,7 @@ from .spaces.editing import (
 from .spaces.faces import add_face, describe_faces, generate_faces, remove_faces
 from .spaces.gaps import fill_gaps
 from .spaces.model import add_extrapolated, combine, set_joint_mask, train_network
+from .spaces.ordering import move_axis, move_space
 from .spaces.presets import add_preset
 
 __all__ = [
@@ -69,6 +70,8 @@ __all__ = [
     "load_inputs",
     "match_clips",
     "missing_clips",
+    "move_axis",
+    "move_space",
     "new_space",
     "reload_bspace",
     "remove_axis",

@@ -11,6 +11,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
 from ..core.drive.shot_head import ShotHead
+from ..core.drive.take import Shot
 from ..core.errors import BlendSpaceError
 from ..core.skeleton import OBJECT
 from ..core.space.playhead import Follower, Playhead
@@ -36,7 +37,7 @@ class _Playing:
 
 _playing: dict[int, _Playing] = {}  # by the rig's `session_uid`
 _previewed: set[int] = set()  # so that a frame change costs nothing while no preview is on
-_held: dict[int, list[float]] = {}
+_held: dict[int, tuple[list[float], Shot | None]] = {}
 _catching_up = False
 
 
@@ -64,10 +65,10 @@ def shown_blend(space: BlendSpaceSettings, built: BlendSpace) -> Blend:
     return head.blend if head and head.space is built else cache.blend_at(space, built, cache.requested(space, built))
 
 
-def hold(space: BlendSpaceSettings, values: list[float]) -> None:
-    """Set the whole request at once, and keep it from the request's own keys until `let_go`."""
+def hold(space: BlendSpaceSettings, values: list[float], shot: Shot | None = None) -> None:
+    """Set the whole request at once, and keep it from its own keys until `let_go`. A `shot` is shown in its place."""
     rig: Any = space.id_data
-    _held[rig.session_uid] = values
+    _held[rig.session_uid] = values, shot
     space.axes.foreach_set("value", values)
     rig.update_tag()
     _on_edit(rig)
@@ -118,7 +119,7 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
     if built is None or len(built.skeleton) - 1 != len(rig.pose.bones):  # type: ignore[union-attr]
         return
     if rig.session_uid in _held:
-        space.axes.foreach_set("value", _held[rig.session_uid])
+        space.axes.foreach_set("value", _held[rig.session_uid][0])
         asked = space
     try:
         playing = _advance(rig, space, built, cache.requested(asked, built), frame, edit)
@@ -151,6 +152,9 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
     playing.frame, playing.request = frame, request
     smoothing = np.array([next((a.smoothing for a in space.axes if a.axis_name == b.name), 0.0) for b in built.axes])
 
+    if steered := _held.get(rig.session_uid, ((), None))[1]:
+        playing.playhead = ShotHead(steered, frame)
+        return playing
     if rig.session_uid not in _held and _follow_keys(playing, space):
         return playing
     if isinstance(playing.playhead, ShotHead):

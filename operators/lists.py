@@ -1,4 +1,4 @@
-"""Adding and removing a space's axes and examples."""
+"""Adding, moving and removing a space's axes and examples."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from ..core.errors import quoted
 from ..core.space.axes import MANUAL, TRAJECTORY
 from .actions import ChoosesActions, measure_sources
 from .base import SpaceVerb, the_rig, the_space
+
+_DIRECTIONS = [("UP", "Up", "Towards the top of the list"), ("DOWN", "Down", "Towards the bottom of the list")]
 
 
 class BLENDSPACE_OT_add_axis(SpaceVerb):
@@ -53,6 +55,31 @@ class BLENDSPACE_OT_remove_axis(SpaceVerb):
     def run(self, context: Any) -> None:
         space = the_space(context)
         api.remove_axis(space, space.active_axis)
+
+
+class BLENDSPACE_OT_move_axis(SpaceVerb):
+    """Move the selected axis in the list. Its keys, drivers and examples' positions go with it"""
+
+    bl_idname = "blendspace.move_axis"
+    bl_label = "Move Axis"
+
+    direction: EnumProperty(name="Direction", items=_DIRECTIONS)
+
+    def run(self, context: Any) -> None:
+        space = the_space(context)
+        api.move_axis(space, space.active_axis, -1 if self.direction == "UP" else 1)
+
+
+class BLENDSPACE_OT_move_space(SpaceVerb):
+    """Move the selected space in the list. Its keys and drivers go with it"""
+
+    bl_idname = "blendspace.move_space"
+    bl_label = "Move Space"
+
+    direction: EnumProperty(name="Direction", items=_DIRECTIONS)
+
+    def run(self, context: Any) -> None:
+        api.move_space(the_space(context), -1 if self.direction == "UP" else 1)
 
 
 class BLENDSPACE_OT_add_examples(SpaceVerb, ChoosesActions):
@@ -104,6 +131,8 @@ class BLENDSPACE_OT_go_to_example(SpaceVerb):
 CLASSES = (
     BLENDSPACE_OT_add_axis,
     BLENDSPACE_OT_remove_axis,
+    BLENDSPACE_OT_move_axis,
+    BLENDSPACE_OT_move_space,
     BLENDSPACE_OT_add_examples,
     BLENDSPACE_OT_remove_example,
     BLENDSPACE_OT_go_to_example,

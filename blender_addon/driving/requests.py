@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -12,8 +13,9 @@ import numpy as np
 from ...core.space.space import BlendSpace
 from ..actions import slots
 from ..actions.rig import scene_of
+from ..baked import is_baked
 from ..spaces import cache, fingerprints
-from ..spaces.request_keys import request_curves
+from ..spaces.request_keys import keys_set_aside, request_curves
 from .scenery import evaluated, evaluating
 
 
@@ -28,6 +30,22 @@ def needs_blender(space: Any) -> bool:
 
 def is_animated(space: Any) -> bool:
     return bool(request_curves(space)) or needs_blender(space)
+
+
+@contextmanager
+def resumed(space: Any) -> Iterator[None]:
+    """While a bake has taken the place of the request's keys, put them back, so that baking again finds them."""
+    rig = space.id_data
+    own, animation = keys_set_aside(rig), rig.animation_data
+    if not own or animation.use_tweak_mode or not is_baked(animation.action):
+        yield
+        return
+    playing, slot = animation.action, getattr(animation, "action_slot", None)
+    slots.assign(rig, own)
+    try:
+        yield
+    finally:
+        slots.assign(rig, playing, slot)
 
 
 def span(space: Any) -> tuple[int, int]:

@@ -43,13 +43,14 @@ def bake_timeline(
     """Bake the space's keyed or driven request over `frames`, or the scene's range, as the preview shows it."""
     built, rig = cache.compiled(space, verify=True, progress=progress), space.id_data
     first, last = frames or (scene_of(rig).frame_start, scene_of(rig).frame_end)
-    shot = keyed.shot_of(space, built, last, foot_lock)
+    with requests.resumed(space):
+        shot, animated = keyed.shot_of(space, built, last, foot_lock), requests.is_animated(space)
     if not shot.first <= first < last <= shot.last:
         raise BlendSpaceError(f"Cannot bake frames {first} to {last}. Give a rising range from {shot.first} on.")
     origin = {"rig": rig.name, "space": space.name, "at": "timeline"}
     report = write_shot(rig, shot, (first, last), name or f"{space.name}_timeline", origin, in_place, assign, progress)
     solved = shot.take.streams[0].solved[first - shot.first : last - shot.first + 1]
-    still = [] if requests.is_animated(space) else ["The request has no keys or drivers, so it is the same throughout."]
+    still = [] if animated else ["The request has no keys or drivers, so it is the same throughout."]
     report["warnings"] += [*still, *out_of_reach(built.axes, solved, first)]
     return {"actions": [report], "warnings": [*cache.peek(space).warnings, *report["warnings"]]}
 
@@ -84,12 +85,15 @@ def drive(
         ["A part of the path is off the ground, and keeps its own height there."] if floor and floor.misses else []
     )
     if speed is None and arrive is None:
-        distances = _requested_distances(space, built, curve, first, warnings)
+        with requests.resumed(space):
+            distances = _requested_distances(space, built, curve, first, warnings)
     else:
         distances = _even_distances(curve, speed, None if arrive is None else arrive - first, ease, fps)
     frames = range(first, first + len(distances))
     faced = scenery.matrices(scenery.find_object(target, what="target"), scene, frames)[:, :3, 3] if target else None
-    take, shortfalls = follow(Player(built), curve, distances, requests.sample(space, built, frames), faced, foot_lock)
+    with requests.resumed(space):
+        otherwise = requests.sample(space, built, frames)
+    take, shortfalls = follow(Player(built), curve, distances, otherwise, faced, foot_lock)
 
     origin = {"rig": rig.name, "space": space.name, "at": path.name}
     wanted, span = name or f"{space.name}_{path.name}", (first, frames[-1])

@@ -3,27 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ...core.errors import BlendSpaceError
 from ..actions import slots
-from .properties import settings
+from .properties import settings, space_of
 
 _PREFIX = "blend_spaces."
 
 
 def request_curves(space: Any) -> dict[int, FCurve]:
     """Return the curves of the rig's action that key the request, by the index of their axis."""
-    animation = space.id_data.animation_data
-    if not animation or not animation.action:
-        return {}
-    holders = slots.bags(animation.action)
-    if slots.SLOTTED:
-        holders = [bag for bag in holders if bag.slot == animation.action_slot]
+    holders = _assigned_bags(space.id_data)
     paths = [axis.path_from_id("value") for axis in space.axes] if holders else []
     found = ((index, holder.fcurves.find(path)) for holder in holders for index, path in enumerate(paths))
     return {index: curve for index, curve in found if curve and len(curve.keyframe_points) and not curve.mute}
@@ -54,23 +50,116 @@ def key_request(space: Any, keys: Mapping[float, Mapping[int, float]]) -> str:
     return notice
 
 
+def replace_keys(space: Any, keys: Mapping[int, np.ndarray], keep_earlier: bool) -> str:
+    """Give axes, by index, linear (keys, 2) frames and values in place of their own keys, or of those from then on."""
+    notice = _use_own_action(space.id_data)
+    for index, points in keys.items():
+        path, start = space.axes[index].path_from_id("value"), points[0, 0]
+        for bag in () if keep_earlier else _assigned_bags(space.id_data):
+            if old := bag.fcurves.find(path):
+                bag.fcurves.remove(old)
+        if earlier := request_curves(space).get(index):
+            _cut(earlier, start)
+        else:
+            key_request(space, {start: {index: points[0, 1]}})
+        curve = next(found for bag in _assigned_bags(space.id_data) if (found := bag.fcurves.find(path)))
+        curve.mute, curve.extrapolation = False, "CONSTANT"
+        for frame, value in points.tolist():
+            curve.keyframe_points.insert(frame, value, options={"FAST"}).interpolation = "LINEAR"
+        curve.update()
+    return notice
+
+
+def is_keyed_apart(space: Any) -> bool:
+    """Return whether the request has keys, in an action to which more can be added."""
+    return bool(request_curves(space)) and _is_ours(space.id_data.animation_data.action, space.id_data)
+
+
+def keys_set_aside(rig: Any) -> Action | None:
+    """Return the requests' own action, if the rig plays another."""
+    own, playing = bpy.data.actions.get(_own_name(rig)), rig.animation_data and rig.animation_data.action
+    return own if own and playing and own != playing else None
+
+
+def resume_keys(rig: Any) -> None:
+    """Make the requests' own action the rig's again."""
+    if not keys_set_aside(rig):
+        raise BlendSpaceError(f'"{rig.name}" has no request keys set aside. Key the request, or take a test drive.')
+    _use_own_action(rig)
+
+
 def forget_keys(item: Any) -> None:
     """Call before removing a space or an axis. Keys address them by index, and would pass to the next one."""
     rig, (collection, _, number) = item.id_data, item.path_from_id()[:-1].rpartition("[")
+    later = range(int(number) + 1, len(rig.path_resolve(collection)))
+    lists = [example.path_from_id("positions") for example in space_of(item).examples if collection.endswith("axes")]
+    renumber_keys(rig, [collection, *lists], {int(number): None, **{row: row - 1 for row in later}})
+
+
+def renumber_keys(rig: Any, lists: Sequence[str], rows: Mapping[int, int | None]) -> None:
+    """Send the keys and drivers on the `lists` at these paths, and the drivers that read them, to their items' new
+    `rows`. Those whose row is None are removed, or read nothing."""
+    pattern = re.compile(f"({'|'.join(map(re.escape, lists))})" + r"\[(\d+)\](.*)")
+
+    def moved(path: str) -> str:
+        found = pattern.fullmatch(path)
+        row = rows.get(int(found[2]), found[2]) if found else None
+        return path if not found else "" if row is None else f"{found[1]}[{row}]{found[3]}"
+
+    for curves in _keyed_lists(rig):
+        for curve in list(curves):
+            if not (path := moved(curve.data_path)):
+                curves.remove(curve)
+            elif path != curve.data_path:
+                curve.data_path = path
+    users = {rig, *bpy.data.user_map(subset=[rig])[rig]}
+    for user in (*users, *(getattr(user, "node_tree", None) for user in users)):
+        for curve in getattr(getattr(user, "animation_data", None), "drivers", ()):
+            for target in (target for variable in curve.driver.variables for target in variable.targets):
+                if target.id == rig and moved(target.data_path) != target.data_path:
+                    target.data_path = moved(target.data_path)
+    rig.update_tag()
+
+
+def check_keyable(rig: Any) -> None:
+    if rig.library:
+        raise BlendSpaceError(f'"{rig.name}" is linked from another file. Make it local to key its request.')
+    animation = rig.animation_data
+    if animation and animation.use_tweak_mode and not (animation.action and _is_ours(animation.action, rig)):
+        raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Leave it to key the request.')
+
+
+def _keyed_lists(rig: Any) -> list[Any]:
+    """Return the rig's drivers, and the curves of each action that it plays, other than its examples."""
     animation = rig.animation_data
     if not animation:
-        return
-    pattern = re.compile(re.escape(collection) + r"\[(\d+)\](.*)")
+        return []
     actions = {animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)}
     actions.add(bpy.data.actions.get(_own_name(rig)))  # It may be set aside for now.
-    holders = [bag.fcurves for action in actions if action and _is_ours(action, rig) for bag in slots.bags(action)]
-    for curves in (*holders, animation.drivers):
-        for curve in list(curves):
-            found = pattern.fullmatch(curve.data_path)
-            if found and int(found[1]) == int(number):
-                curves.remove(curve)
-            elif found and int(found[1]) > int(number):
-                curve.data_path = f"{collection}[{int(found[1]) - 1}]{found[2]}"
+    actions -= {example.action for space in settings(rig).spaces for example in space.examples}
+    bags = [bag for action in actions if action and not action.library for bag in slots.bags(action)]
+    own = [bag for bag in bags if not slots.SLOTTED or rig in (bag.slot.users() or [rig])]
+    return [*(bag.fcurves for bag in own), animation.drivers]
+
+
+def _assigned_bags(rig: Any) -> list[Any]:
+    animation = rig.animation_data
+    bags = slots.bags(animation.action) if animation and animation.action else []
+    return [bag for bag in bags if not slots.SLOTTED or bag.slot == animation.action_slot]
+
+
+def _cut(curve: FCurve, frame: float) -> None:
+    """End `curve` with a key on `frame`, and keep its shape until then."""
+    points = curve.keyframe_points
+    for key in points:
+        key.handle_left_type = key.handle_right_type = "FREE"
+    before = [key.interpolation for key in points if key.co.x < frame]
+    points.insert(frame, curve.evaluate(frame))  # Blender splits a segment whose handles are free.
+    if before and len(before) == len(points) - 1:
+        points[-2].interpolation = "LINEAR"
+    while points[-1].co.x > frame:
+        points.remove(points[-1], fast=True)
+    points[-1].handle_left_type = "FREE"
 
 
 def _set_quietly(space: Any, values: list[float]) -> None:
@@ -92,14 +181,11 @@ def _is_ours(action: Action, rig: Object) -> bool:
 
 
 def _use_own_action(rig: Any) -> str:
-    if rig.library:
-        raise BlendSpaceError(f'"{rig.name}" is linked from another file. Make it local to key its request.')
+    check_keyable(rig)
     animation = rig.animation_data or rig.animation_data_create()
     before = animation.action
     if before and _is_ours(before, rig):
         return ""
-    if animation.use_tweak_mode:
-        raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Leave it to key the request.')
     name = _own_name(rig)
     action = bpy.data.actions.get(name)
     if action is None or not _is_ours(action, rig):

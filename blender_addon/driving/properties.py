@@ -1,0 +1,85 @@
+"""What a .blend stores for Follow Curve, as `space.drive`. The promise of `spaces/properties.py` holds."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Object, PropertyGroup
+
+from ..actions.rig import metres_per_unit, scene_of
+from ..spaces.properties import BlendSpaceSettings, attach, detach
+
+
+def _object(name: str, description: str, kind: str = "") -> Any:
+    def poll(self: Any, obj: Object) -> bool:
+        return obj.type == kind if kind else obj != self.id_data
+
+    return PointerProperty(name=name, description=description, type=Object, poll=poll)
+
+
+class ShortfallSettings(PropertyGroup):
+    """A stretch of the last path that asked too much. Values are at its worst, in file units."""
+
+    axis: StringProperty(options=set())
+    first: IntProperty(options=set())
+    last: IntProperty(options=set())
+    requested: FloatProperty(options=set())
+    reached: FloatProperty(options=set())
+
+
+def _jump(self: Any, context: Any) -> None:
+    if self.active_shortfall < len(self.shortfalls):
+        context.scene.frame_set(self.shortfalls[self.active_shortfall].first)
+
+
+class DriveSettings(PropertyGroup):
+    path: _object("Curve", "The path to follow, from its first point", "CURVE")
+    timing: EnumProperty(
+        name="Timing",
+        description="What sets the pace",
+        items=[
+            ("SPEED", "Speed", "Go at an even speed", 0),
+            ("ARRIVE", "Arrive", "Reach the end on a given frame", 1),
+            ("KEYED", "Keyed", "Go at the space's own speed request, keys included", 2),
+        ],
+        options=set(),
+    )
+    speed: FloatProperty(
+        name="Speed",
+        description="The speed along the path",
+        unit="VELOCITY",
+        min=0,
+        options=set(),
+        get=lambda self: self.metres_a_second / metres_per_unit(scene_of(self.id_data)),
+        set=lambda self, value: setattr(self, "metres_a_second", value * metres_per_unit(scene_of(self.id_data))),
+    )
+    metres_a_second: FloatProperty(default=1.4, options=set())
+    arrive: IntProperty(name="Frame", description="The frame on which the path ends", default=250, options=set())
+    ease: FloatProperty(
+        name="Ease",
+        description="Seconds to set off from standing, and to stop. It needs an idle in the space",
+        unit="TIME_ABSOLUTE",
+        min=0,
+        soft_max=5,
+        step=10,
+        options=set(),
+    )
+    target: _object("Face", "An object to face on the way. The space needs a direction axis")
+    ground: _object("Ground", "A mesh for the root and the feet to stand on", "MESH")
+    shortfalls: CollectionProperty(type=ShortfallSettings)
+    active_shortfall: IntProperty(
+        name="Stretch", description="Click a row to go to its first frame", min=0, options=set(), update=_jump
+    )
+
+
+CLASSES = (ShortfallSettings, DriveSettings)
+_ATTACHED: dict[Any, dict[str, Any]] = {BlendSpaceSettings: {"drive": PointerProperty(type=DriveSettings)}}
+
+
+def register() -> None:
+    attach(_ATTACHED)
+
+
+def unregister() -> None:
+    detach(_ATTACHED)
