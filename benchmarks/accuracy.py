@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,15 @@ import blendspace
 import bpy
 import numpy as np
 from blendspace.blender_addon import api
+from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core import fit_solver
 from scipy.spatial import Delaunay
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-sys.path.insert(0, str(SHARED / "tools"))
+sys.path[:0] = [str(SHARED / "tools"), str(Path(__file__).resolve().parents[1] / "tests")]
 import measure_motion  # noqa: E402
 import score_solver  # noqa: E402
+import shots as paths  # noqa: E402
 
 QUERIES = 60
 WALKING = 1.6  # m/s
@@ -82,6 +85,62 @@ def in_place() -> None:
                 found = measure_motion.measure(loaded.rig, bpy.data.actions[name], clip["root"], clip["feet"])
                 figures |= {"speed": found["speed"], label: round(found["slide"], 3)}
             report(action.name, figures)
+
+
+def shots() -> None:
+    def demo_space(preset: str) -> Any:
+        bpy.ops.wm.read_homefile(use_empty=True)
+        bpy.context.scene.render.fps = 30
+        return api.add_preset(api.add_demo(), preset)
+
+    print("\nshots: a winding 25 m curve")
+    bones, space = ["root", "hips", "toe.L", "toe.R"], demo_space("speed_turn")
+    for speed in (0.6, 1.8, 4.0):
+        shot(f"demo at {speed}", space, bones, speed=speed)
+    key_request(space, paths.IDLE_WALK_RUN_STOP)
+    shot("demo idle, walk, run, stop", space, bones)
+    shot("demo up a ramp", demo_space("speed_turn_slope"), bones, rise=1.6, speed=1.4)
+    patterns = ["16_08", "16_1[1-9]", "16_[2-5]?"]
+    loaded = api.load_inputs([SHARED / "data" / "cmu_16_speed_turn"], scale=0.056444, patterns=patterns, fps=30)
+    space = api.new_space(loaded.rig, loaded.actions, ["speed", "turn_rate"], cycles=True)
+    for speed in (1.2, 1.8, 3.0):
+        shot(f"cmu at {speed}", space, ["Hips", "Hips", "LeftToeBase", "RightToeBase"], speed=speed)
+
+    print("\nshots: CPU seconds, with a new request on every frame")
+    for length in (1_000, 10_000):
+        space, scene = demo_space("speed_turn"), bpy.context.scene
+        scene.frame_end, random = length, np.random.default_rng(0)
+        api.set_preview(space, in_place=False)
+        key_request(space, {f: {0: random.uniform(1, 4), 1: random.uniform(-30, 30)} for f in range(0, length + 1, 50)})
+        frames, shown, clock = [length, *random.integers(1, length, 20).tolist()], [], [time.process_time()]
+        for frame in frames:
+            scene.frame_set(frame)
+            shown.append(heads_now(space.id_data))
+            clock.append(time.process_time())
+        api.bake_timeline(space, assign=True)
+        first, *later, bake = np.diff([*clock, time.process_time()])
+        baked = [(scene.frame_set(frame), heads_now(space.id_data))[1] for frame in frames]
+        apart = 1000 * np.abs(np.subtract(shown, baked)).max()
+        report(f"{length} frames", {"first jump": first, "later jump": np.mean(later), "bake": bake, "apart mm": apart})
+
+
+def shot(title: str, space: Any, bones: Sequence[str], rise: float = 0.0, speed: float | None = None) -> None:
+    """`bones` are the root, the hips and the toes."""
+    path, ground = paths.winding(), paths.add_ramp(rise) if rise else None
+    (made,) = api.drive(space, paths.add_curve(path), speed=speed, ground=ground)["actions"]
+    heads = paths.places(space.id_data, made["name"], bones)
+    figures = {name: 100 * paths.off_path(heads[:, row], path).max() for row, name in enumerate(("root cm", "hips cm"))}
+    figures["end cm"] = 100 * np.linalg.norm(heads[-1, 0, :2] - path[-1, :2])
+    if speed:
+        length = np.linalg.norm(np.diff(paths.winding(rise=rise), axis=0), axis=1).sum()
+        figures["frames late"] = len(heads) - 1 - 30 * length / speed
+    figures["planted m/s"] = paths.planted_speed(heads[:, 2:], 30, lambda at: rise * paths.ramp(at[..., 1]))[0]
+    report(title, {**figures, "slowest fifth m/s": paths.slowest_fifth(heads[:, 2:], 30)})
+
+
+def heads_now(rig: Any) -> np.ndarray:
+    posed = rig.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return np.array([posed.matrix_world @ bone.head for bone in posed.pose.bones])
 
 
 def takes(folder: str, scale: float | None, patterns: list[str], body: str, hips: str, legs: Legs) -> None:
@@ -165,7 +224,7 @@ def report(title: str, figures: dict[str, Any]) -> None:
 
 if __name__ == "__main__":
     blendspace.register()
-    parts: list[Callable[[], None]] = [solver, demo, robot, cmu, accad, o3de, in_place]
+    parts: list[Callable[[], None]] = [solver, demo, robot, cmu, accad, o3de, in_place, shots]
     for part in parts:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -5,6 +5,8 @@ import numpy as np
 from playback import add_object
 from walkers import played
 
+IDLE_WALK_RUN_STOP = {1: {0: 0}, 30: {0: 0}, 60: {0: 1.4}, 150: {0: 1.4}, 200: {0: 4}, 290: {0: 4}, 345: {0: 0}}
+
 
 def winding(length=25.0, rise=0.0):
     """Return (count, 3) points of an S-curve that is `length` long over the ground, and sets off along -Y."""

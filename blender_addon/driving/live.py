@@ -57,8 +57,10 @@ class LiveDrive:
     def discard(self, space: Any) -> None:
         preview.let_go()
         stored, (frame, subframe) = settings(space.id_data), self._frame
-        scene_of(space.id_data).frame_set(frame, subframe=subframe)
         space.axes.foreach_set("value", self._sliders)
+        space.id_data.update_tag()
+        scene_of(space.id_data).frame_set(frame, subframe=subframe)
+        space.axes.foreach_set("value", self._sliders)  # One may have been moved off its keys.
         space.id_data.update_tag()
         stored.preview, stored.preview_in_place, stored.active_space = self._preview
         edited(space)

@@ -33,6 +33,14 @@ def _jump(self: Any, context: Any) -> None:
         context.scene.frame_set(self.shortfalls[self.active_shortfall].first)
 
 
+def _get_speed(self: Any) -> float:
+    return float(self.metres_a_second / metres_per_unit(scene_of(self.id_data)))
+
+
+def _set_speed(self: Any, value: float) -> None:
+    self.metres_a_second = value * metres_per_unit(scene_of(self.id_data))
+
+
 class DriveSettings(PropertyGroup):
     path: _object("Curve", "The path to follow, from its first point", "CURVE")
     timing: EnumProperty(
@@ -51,8 +59,8 @@ class DriveSettings(PropertyGroup):
         unit="VELOCITY",
         min=0,
         options=set(),
-        get=lambda self: self.metres_a_second / metres_per_unit(scene_of(self.id_data)),
-        set=lambda self, value: setattr(self, "metres_a_second", value * metres_per_unit(scene_of(self.id_data))),
+        get=_get_speed,
+        set=_set_speed,
     )
     metres_a_second: FloatProperty(default=1.4, options=set())
     arrive: IntProperty(name="Frame", description="The frame on which the path ends", default=250, options=set())

@@ -11,11 +11,10 @@ from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.drive.take import Take
 from playback import add_object, key, play, snapshot
 from pytest import approx
-from shots import add_curve, add_ramp, off_path, places, planted_speed, ramp, slowest_fifth, winding
+from shots import IDLE_WALK_RUN_STOP, add_curve, add_ramp, off_path, places, planted_speed, ramp, slowest_fifth, winding
 
 BONES = ["root", "hips", "toe.L", "toe.R"]
 PATH = winding()
-IDLE_WALK_RUN_STOP = {1: {0: 0}, 30: {0: 0}, 60: {0: 1.4}, 150: {0: 1.4}, 200: {0: 4}, 290: {0: 4}, 345: {0: 0}}
 
 
 def preset(name):
