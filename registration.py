@@ -12,6 +12,7 @@ from . import operators, panels
 from .blender_addon import cli, cryengine, overlay, preferences, preview
 from .blender_addon.driving import keyed
 from .blender_addon.driving import properties as drive_properties
+from .blender_addon.nodes import kinds, tree, watching
 from .blender_addon.spaces import cache, editor_properties, model_properties, properties, views
 
 _MODULES: tuple[ModuleType, ...] = (
@@ -22,6 +23,9 @@ _MODULES: tuple[ModuleType, ...] = (
     views,
     cache,
     keyed,
+    tree,
+    kinds,
+    watching,
     preview,
     *cryengine.MODULES,
     cli,

@@ -9,11 +9,14 @@ from .baking import bake, describe, evaluate, grid
 from .batch import run_batch
 from .checking import check
 from .cryengine import import_bspace, match_clips, missing_clips, reload_bspace
+from .demo.scene import add_demo_scene
 from .demo.spaces import add_demo
 from .driving.verbs import bake_timeline, drive
 from .engines.baking import bake_to_file
 from .exporting import export
 from .loading import import_clips, load_inputs
+from .nodes.states import set_state
+from .nodes.verbs import add_node, bake_graph, find_graph, graph_problems, new_graph, preview_graph
 from .preview import set_preview
 from .rooting import add_root_bone
 from .spaces.annotation import annotate, duplicate_example
@@ -39,16 +42,19 @@ __all__ = [
     "BlendSpaceError",
     "add_axis",
     "add_demo",
+    "add_demo_scene",
     "add_example",
     "add_extrapolated",
     "add_face",
     "add_marker",
     "add_mirror",
+    "add_node",
     "add_preset",
     "add_root_bone",
     "analyze",
     "annotate",
     "bake",
+    "bake_graph",
     "bake_timeline",
     "bake_to_file",
     "check",
@@ -62,8 +68,10 @@ __all__ = [
     "export",
     "fill_gaps",
     "find_cycles",
+    "find_graph",
     "find_space",
     "generate_faces",
+    "graph_problems",
     "grid",
     "import_bspace",
     "import_clips",
@@ -72,7 +80,9 @@ __all__ = [
     "missing_clips",
     "move_axis",
     "move_space",
+    "new_graph",
     "new_space",
+    "preview_graph",
     "reload_bspace",
     "remove_axis",
     "remove_example",
@@ -84,6 +94,7 @@ __all__ = [
     "set_position",
     "set_preview",
     "set_request",
+    "set_state",
     "suggest_examples",
     "train_network",
 ]

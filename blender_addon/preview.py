@@ -1,4 +1,4 @@
-"""Showing the active space's blend on its rig. It only sets the pose: no action, track or key is touched."""
+"""Showing the active space's blend, or the graph, on a rig. It only sets the pose: no action, track or key is touched."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from .actions import extras
 from .actions.posing import Poser
 from .actions.rig import scene_of
 from .driving import keyed, requests
+from .nodes import showing, watching
 from .spaces import cache, properties, saved_pose
 from .spaces.properties import BlendSpaceSettings, settings
 
@@ -47,6 +48,7 @@ def set_preview(space: BlendSpaceSettings, on: bool = True, *, in_place: bool | 
     stored = settings(rig)
     if on:
         cache.compiled(space, verify=True)
+        stored.preview_graph = False  # type: ignore[attr-defined]
         stored.active_space = list(stored.spaces).index(space)
     if in_place is not None:
         stored.preview_in_place = in_place
@@ -84,8 +86,10 @@ def _is_running() -> bool:
 
 
 def _on_edit(rig: Object) -> None:
-    stored = settings(rig)
-    if not stored.preview or stored.active is None:
+    stored: Any = settings(rig)
+    if stored.shows_graph and not (stored.preview and stored.graph):
+        stored.shows_graph = stored.preview = False
+    if not stored.preview or (stored.active is None and not stored.shows_graph):
         _stop(rig)
         return
     _previewed.add(rig.session_uid)
@@ -97,7 +101,7 @@ def _on_edit(rig: Object) -> None:
 def _stop(rig: Object) -> None:
     _previewed.discard(rig.session_uid)
     _playing.pop(rig.session_uid, None)
-    saved_pose.restore(rig)
+    showing.stop(rig)
 
 
 def _compiled(space: BlendSpaceSettings) -> BlendSpace | None:
@@ -111,7 +115,12 @@ def _compiled(space: BlendSpaceSettings) -> BlendSpace | None:
 
 
 def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
-    stored = settings(rig)
+    stored: Any = settings(rig)
+    if stored.shows_graph:
+        _playing.pop(rig.session_uid, None)
+        if stored.graph and rig.mode != "EDIT" and not cache.is_reading():
+            showing.show(rig, frame, edit)
+        return
     space, asked = stored.active, settings(evaluated).active
     if space is None or asked is None or rig.mode == "EDIT" or cache.is_reading():
         return
@@ -245,6 +254,8 @@ def _resume(*_: Any) -> None:
         del _playing[stopped]
     for rig in rigs:
         _on_edit(rig)
+        if bpy.app.background and settings(rig).shows_graph:  # type: ignore[attr-defined]
+            _show(rig, rig, scene_of(rig).frame_current_final, edit=False)  # Before a render can begin.
 
 
 @persistent
@@ -264,14 +275,16 @@ HANDLERS = {
 
 def register() -> None:
     properties.listeners.append(_on_edit)
+    watching.listeners.append(_on_edit)
 
 
 def unregister() -> None:
     properties.listeners.remove(_on_edit)
+    watching.listeners.remove(_on_edit)
     if bpy.app.timers.is_registered(_catch_up):
         bpy.app.timers.unregister(_catch_up)
     for rig in getattr(bpy.data, "objects", ()):
         if rig.session_uid in _previewed:
-            settings(rig).preview = False
+            settings(rig).preview = settings(rig).shows_graph = False  # type: ignore[attr-defined]
             _stop(rig)
     _forget()

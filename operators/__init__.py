@@ -15,6 +15,7 @@ from . import (
     lists,
     model,
     network,
+    nodes,
     quality,
     spaces,
 )
@@ -31,6 +32,7 @@ MODULES = (
     quality,
     bake,
     driving,
+    nodes,
     files,
     cryengine,
     engines,

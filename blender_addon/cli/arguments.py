@@ -108,10 +108,11 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("--error", type=float, metavar="WEIGHT", help="choose the grid for this error; default: 0.1")
     export.add_argument("--grid", metavar="17x17", help="this many points on each axis")
 
-    drive = command("drive", "bake one action that follows a curve, or that plays a keyed request")
+    drive = command("drive", "bake one action that follows a curve, or that plays a keyed request or a graph")
     _add_space(drive)
     drive.add_argument("--out", required=True, metavar="FILE.blend")
     drive.add_argument("--path", metavar="CURVE", help="without one, the space's keyed request steers")
+    drive.add_argument("--graph", metavar="NAME", help="bake this node graph over the scene's frames, and not a space")
     pace = drive.add_mutually_exclusive_group()
     pace.add_argument("--speed", type=float, metavar="M/S", help="default: the space's own request, keys included")
     pace.add_argument("--arrive", type=int, metavar="FRAME", help="the frame on which the path ends")

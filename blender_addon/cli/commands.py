@@ -130,6 +130,8 @@ def drive(args: Namespace, progress: Progress) -> Result:
     _check_blend(args.out)
     along = {name: getattr(args, name) for name in ("speed", "arrive", "start", "ease", "target", "ground")}
     given = [name for name, value in along.items() if value is not None and (value or name != "ease")]
+    if args.graph is not None:
+        return _drive_graph(args, [*given, *(name for name in ("path", "space") if getattr(args, name))], progress)
     if given and args.path is None:
         raise BlendSpaceError(f"--{given[0]} is for following a curve. Name one with --path.")
     space = _open_space(args)
@@ -137,6 +139,19 @@ def drive(args: Namespace, progress: Progress) -> Result:
     result = (
         api.bake_timeline(space, **options) if args.path is None else api.drive(space, args.path, **along, **options)
     )
+    save_blend(args.out)
+    return {**result, "file": args.out}
+
+
+def _drive_graph(args: Namespace, others: list[str], progress: Progress) -> Result:
+    if others:
+        raise BlendSpaceError(f"--{others[0]} does not go with --graph, whose nodes say how to move. Leave one out.")
+    if Path(args.file).suffix.lower() != ".blend":
+        raise BlendSpaceError(f'"{args.file}" is not a .blend. Give the one that holds the graph.')
+    open_blend(args.file)
+    reload_changed()
+    rig = api.find_graph(args.graph, find_rig(args.armature) if args.armature else None)
+    result = api.bake_graph(rig, name=args.name, foot_lock=args.foot_lock, assign=args.assign, progress=progress)
     save_blend(args.out)
     return {**result, "file": args.out}
 

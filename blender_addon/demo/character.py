@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +22,9 @@ from .mesh import new_skin
 NAME = "Mannequin"
 
 
-def add_character(scene: Scene) -> tuple[Object, dict[str, Action]]:
+def add_character(
+    scene: Scene, make_clips: Callable[[float], Sequence[DemoClip]] = demo_clips
+) -> tuple[Object, dict[str, Action]]:
     """Add the mannequin at the origin, and return its rig and an action for each clip, by the clip's name.
 
     It is life-size in the scene's units and moves at its true speeds at the scene's frame rate. Building bones takes
@@ -36,7 +39,7 @@ def add_character(scene: Scene) -> tuple[Object, dict[str, Action]]:
     scene.collection.objects.link(new_skin(rig, units))
     # A scene too slow to show a stride gets keys between its frames.
     keys_a_frame = math.ceil(LOWEST_FPS / frame_rate(scene))
-    clips = demo_clips(frame_rate(scene) * keys_a_frame)
+    clips = make_clips(frame_rate(scene) * keys_a_frame)
     return rig, {clip.name: _write(rig, clip, units, keys_a_frame) for clip in clips}
 
 

@@ -40,7 +40,7 @@ def auto_keyed(space: Any, axes: Collection[int], scene: Any) -> list[int]:
 def key_request(space: Any, keys: Mapping[float, Mapping[int, float]]) -> str:
     """Key values, by frame and index of axis, and return what the user should be told, if anything."""
     rig = space.id_data
-    notice = _use_own_action(rig)
+    notice = use_own_action(rig)
     before = [axis.value for axis in space.axes]
     for frame, values in keys.items():
         for index, value in values.items():
@@ -52,7 +52,7 @@ def key_request(space: Any, keys: Mapping[float, Mapping[int, float]]) -> str:
 
 def replace_keys(space: Any, keys: Mapping[int, np.ndarray], keep_earlier: bool) -> str:
     """Give axes, by index, linear (keys, 2) frames and values in place of their own keys, or of those from then on."""
-    notice = _use_own_action(space.id_data)
+    notice = use_own_action(space.id_data)
     for index, points in keys.items():
         path, start = space.axes[index].path_from_id("value"), points[0, 0]
         for bag in () if keep_earlier else _assigned_bags(space.id_data):
@@ -85,7 +85,7 @@ def resume_keys(rig: Any) -> None:
     """Make the requests' own action the rig's again."""
     if not keys_set_aside(rig):
         raise BlendSpaceError(f'"{rig.name}" has no request keys set aside. Key the request, or take a test drive.')
-    _use_own_action(rig)
+    use_own_action(rig)
 
 
 def forget_keys(item: Any) -> None:
@@ -180,7 +180,7 @@ def _is_ours(action: Action, rig: Object) -> bool:
     )
 
 
-def _use_own_action(rig: Any) -> str:
+def use_own_action(rig: Any) -> str:
     check_keyable(rig)
     animation = rig.animation_data or rig.animation_data_create()
     before = animation.action

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -85,14 +85,16 @@ def demo_clips(fps: float = FPS) -> tuple[DemoClip, ...]:
 
 @lru_cache(maxsize=4)
 def _clips(fps: float) -> tuple[DemoClip, ...]:
-    return (*(_performed(name, plan, fps) for name, plan in _plans(fps)), *_aims())
+    return (*(performed(name, plan, fps) for name, plan in _plans(fps)), *_aims())
+
+
+def whole_frames(seconds: float, fps: float) -> float:
+    """An even number of frames puts both feet's touchdowns on a frame."""
+    return 2 * round(seconds * fps / 2) / fps
 
 
 def _plans(fps: float) -> Iterator[tuple[str, Plan]]:
-    def whole(seconds: float) -> float:
-        """An even number of frames puts both feet's touchdowns on a frame."""
-        return 2 * round(seconds * fps / 2) / fps
-
+    whole = partial(whole_frames, fps=fps)
     gaits = {name: (style, whole(period), speed) for name, (style, period, speed) in _GAITS.items()}
     yield "Idle", stand(whole(3.6), styles.IDLE)
     for name, gait in gaits.items():
@@ -115,7 +117,7 @@ def _plans(fps: float) -> Iterator[tuple[str, Plan]]:
             yield f"Pivot_{hand}_{angle}", pivot(whole(seconds), [sign * yaw for yaw in yaws])
 
 
-def _performed(name: str, plan: Plan, fps: float) -> DemoClip:
+def performed(name: str, plan: Plan, fps: float) -> DemoClip:
     times = np.arange(round(plan.duration * fps) + 1) / fps
     course = plan.course
     turn = math.radians(float(course.yaw_at(times[-1])))

@@ -1,0 +1,1 @@
+"""The node editor: a view of `core.graph`, with its preview and its bake."""

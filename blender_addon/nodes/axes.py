@@ -1,0 +1,85 @@
+"""Keeping a Blend Space node in step with its space, whose name and axes may change."""
+
+from __future__ import annotations
+
+import secrets
+from typing import Any
+
+from bpy.types import Object
+
+from ...core.errors import BlendSpaceError
+from ...core.graph.kinds import NUMBER, Socket, axis_inputs
+from ..spaces.properties import settings
+from ..spaces.recipe import read_axes
+from .tree import rig_of, socket_type
+
+
+def space_of(node: Any, rig: Object | None) -> Any:
+    spaces: Any = settings(rig).spaces if rig else {}
+    renamed = (space for space in spaces if node.space and node.space_uid and space.uid == node.space_uid)
+    return spaces.get(node.space) or next(renamed, None)
+
+
+def wanted(node: Any, rig: Object | None) -> tuple[Socket, ...] | None:
+    """Return the inputs for the space's axes, or None if they cannot be known now."""
+    space = space_of(node, rig)
+    try:
+        return tuple({socket.name: socket for socket in axis_inputs(read_axes(space))}.values()) if space else None
+    except BlendSpaceError:
+        return None
+
+
+def sockets(node: Any) -> list[Any]:
+    own = {spec.name for spec in node.spec.inputs}
+    return [socket for socket in node.inputs if socket.identifier not in own]
+
+
+def choose(node: Any) -> None:
+    """Call when the node has been given a space's name."""
+    rig: Any = rig_of(node.id_data)
+    space = settings(rig).spaces.get(node.space) if rig else None
+    if space and not space.uid and not rig.library:
+        space.uid = 1 + secrets.randbelow(2**30)  # A counter could give a removed space's number to another.
+    node.space_uid = space.uid if space else 0
+    _fit(node, rig)
+
+
+def behind(tree: Any, rig: Object | None) -> list[Any]:
+    """Return the nodes that `follow` would change."""
+    nodes = [node for node in tree.nodes if hasattr(node, "spec") and node.spec.by_axis and not tree.library]
+    return [
+        node
+        for node in nodes
+        if (specs := wanted(node, rig)) is not None
+        if space_of(node, rig).name != node.space or [s.name for s in specs] != [s.identifier for s in sockets(node)]
+    ]
+
+
+def follow(tree: Any) -> None:
+    rig = rig_of(tree)
+    for node in behind(tree, rig):
+        node.space = space_of(node, rig).name
+
+
+def _fit(node: Any, rig: Object | None) -> None:
+    specs = wanted(node, rig)
+    if specs is None:
+        return
+    space, names = space_of(node, rig), [spec.name for spec in specs]
+    had = [socket.identifier for socket in sockets(node)]
+    # A manual axis that takes another's place has been renamed, and keeps its link and value.
+    gone = [name for name in had if name not in names]
+    held = {s.identifier: (s.value, [link.from_socket for link in s.links]) for s in sockets(node)}
+    for name in gone:
+        node.inputs.remove(next(socket for socket in node.inputs if socket.identifier == name))
+    sliders = {axis.axis_name: axis.value for axis in space.axes}
+    for row, spec in enumerate(specs):
+        if spec.name not in had:
+            added = node.inputs.new(socket_type(NUMBER), spec.label, identifier=spec.name)
+            renamed = row < len(had) and had[row] in gone and ":" in had[row] and ":" in spec.name
+            added.value, sources = held[had[row]] if renamed else (sliders.get(spec.name, 0.0), [])
+            for source in sources:
+                node.id_data.links.new(source, added)
+        now = [socket.identifier for socket in node.inputs].index(spec.name)
+        if now != row:
+            node.inputs.move(now, row)

@@ -1,0 +1,241 @@
+"""Each graph's last outcome, and knowing when it is out of date. All of it is disposable.
+
+`outcome` is for drawing and for frame changes. In a window it only returns what there is, and a timer catches up.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.app.handlers import persistent
+from bpy.types import Action, Armature, Depsgraph, Material, Object, Scene
+
+from ...core.errors import BlendSpaceError
+from ...core.skeleton import OBJECT
+from ..actions import slots
+from ..actions.rig import frame_rate, metres_per_unit, scene_of
+from ..spaces import cache, fingerprints, properties
+from ..spaces.properties import settings
+from . import axes, running, states, world
+from . import tree as trees
+from .running import Outcome
+from .translating import pointed_at, translate
+from .tree import graph_of
+
+_SETTLE = 0.2  # Seconds without an edit before the graph is run again.
+
+
+@dataclass
+class _Known:
+    outcome: Outcome
+    glance: Any
+    look: Any
+    suspect: bool = False  # an action or the armature may have changed
+    stale: bool = False
+
+
+_known: dict[int, _Known] = {}  # by the rig's `session_uid`
+_wanted: set[int] = set()
+_quick: dict[int, dict[str, list[str]]] = {}  # problems, by the tree's `session_uid`
+listeners: list[Callable[[Object], None]] = []  # Told when the timer has looked at a rig's graph.
+
+
+def outcome(rig: Object, at_once: bool = False) -> Outcome | None:
+    known = _known.get(rig.session_uid)
+    if known is None or known.stale or known.suspect or known.glance != _glance(rig, known.outcome):
+        if at_once:
+            return _refresh(rig)
+        _want(rig)
+    return known.outcome if known else None
+
+
+def peek(rig: Object | None) -> Outcome | None:
+    """Return the last outcome without looking at anything."""
+    known = _known.get(rig.session_uid) if rig else None
+    if rig and not known:
+        _want(rig)
+    return known.outcome if known else None
+
+
+def problems(tree: Any) -> dict[str, list[str]]:
+    """Return what to show on the nodes."""
+    rig = trees.rig_of(tree)
+    if rig and axes.behind(tree, rig):
+        _want(rig)
+    if tree.session_uid not in _quick:
+        _quick[tree.session_uid] = running.quick_problems(tree, rig)
+    known = peek(rig)
+    return (known.problems if known and rig and rig.session_uid not in _wanted else {}) | _quick[tree.session_uid]
+
+
+def is_waiting() -> bool:
+    return bool(_wanted)
+
+
+def _refresh(rig: Object) -> Outcome:
+    known = _known.get(rig.session_uid)
+    if known and not known.stale:
+        for name in known.outcome.spaces.keys() & set(settings(rig).spaces.keys()):
+            try:
+                cache.compiled(settings(rig).spaces[name])
+            except BlendSpaceError:
+                break  # The glance finds that it is gone.
+        if known.glance == _glance(rig, known.outcome) and known.look == _look(rig, known.outcome):
+            known.suspect = False
+            return known.outcome
+    previewed = settings(rig).preview_graph  # type: ignore[attr-defined]
+    made = running.work_out(rig, running.scene_range(rig) if previewed else None)
+    _known[rig.session_uid] = _Known(made, _glance(rig, made), _look(rig, made))
+    return made
+
+
+def _watched(rig: Object, made: Outcome) -> list[Any]:
+    """Return the objects that the graph reads, with their parents and the targets of their constraints."""
+    named = [block for (kind, _), block in pointed_at(graph_of(rig)).items() if kind == "OBJECT"]
+    named += [c.target for obj in named for c in obj.constraints if getattr(c, "target", None)]
+    found = dict.fromkeys(other for obj in named if rig not in world.lineage(obj) for other in world.lineage(obj))
+    return [obj for obj in found if obj.name not in made.tracks]
+
+
+def _glance(rig: Any, made: Outcome) -> Any:
+    """Return what the outcome depends on and is quick to read on each frame: a script's edits are not announced."""
+    scene, stored = scene_of(rig), settings(rig)
+    try:
+        graph = translate(graph_of(rig), rig)
+    except BlendSpaceError as error:
+        return str(error)
+    spaces = [cache.peek(space) for space in stored.spaces if space.name in made.spaces or made.errors]
+    placed = made.result and not made.result.shot.take.keyed[OBJECT].any() and not _played(rig)
+    read = [(n.options["object"], n.options["path"]) for n in graph.nodes if n.kind == "property"]
+    return (
+        graph,
+        (stored.preview_graph, running.scene_range(rig), frame_rate(scene), metres_per_unit(scene)),  # type: ignore[attr-defined]
+        states.keys(rig) or states.chosen(rig, [0]),
+        [(state.space, state.is_current) for state in spaces],
+        np.array(rig.matrix_basis).tobytes() if placed else b"",
+        [_played(obj) or np.array(obj.matrix_basis).tobytes() for obj in _watched(rig, made)],
+        [_property(bpy.data.objects.get(owner, rig), path) for owner, path in read],
+    )
+
+
+def _look(rig: Any, made: Outcome) -> Any:
+    """Return the rest, which is slower."""
+    held = [block for (kind, _), block in pointed_at(graph_of(rig)).items() if kind == "ACTION"]
+    actions = [*held, *filter(None, map(bpy.data.actions.get, sorted(made.actions)))]
+    rest = rig.mode != "EDIT" and fingerprints.of_rig(rig, [True] * 3)
+    return rest, [(fingerprints.of_action(action), action.frame_range[:]) for action in dict.fromkeys(actions)]
+
+
+def _played(obj: Any, path: str = "") -> list[Any]:
+    """Return a print of the keys and drivers of `path`, or else of the object's own transform."""
+    animation = obj.animation_data
+    if not animation:
+        return []
+    starts = (path.rpartition("[")[0] or path, f'["{path}"]') if path else ("location", "rotation_", "scale", "delta_")
+    strips = [strip for track in animation.nla_tracks if not track.mute for strip in track.strips]
+    actions = dict.fromkeys(filter(None, [animation.action, *(strip.action for strip in strips)]))
+    keyed = [c for action in actions for c in slots.all_curves(action) if c.data_path.startswith(starts)]
+    driven = [curve.driver.expression for curve in animation.drivers if curve.data_path.startswith(starts)]
+    return [*map(fingerprints.of_curve, keyed), *driven, *((s.frame_start, s.frame_end) for s in strips if keyed)]
+
+
+def _property(obj: Any, path: str) -> Any:
+    if "matrix" in path or (path.startswith("data.") and getattr(obj.data, "animation_data", None)):
+        return None
+    try:
+        return _played(obj, path) or repr(world.number(obj, path))
+    except BlendSpaceError:
+        return None
+
+
+def _want(rig: Object, afresh: bool = False) -> None:
+    _wanted.add(rig.session_uid)
+    if afresh and bpy.app.timers.is_registered(_catch_up):  # A drag is worked out once, when it pauses.
+        bpy.app.timers.unregister(_catch_up)
+    if not bpy.app.timers.is_registered(_catch_up):
+        bpy.app.timers.register(_catch_up, first_interval=_SETTLE)
+
+
+def _catch_up() -> float | None:
+    if bpy.app.is_job_running("RENDER"):
+        return 1.0
+    try:
+        for rig in [obj for obj in bpy.data.objects if obj.session_uid in _wanted and graph_of(obj)]:
+            if rig.mode != "EDIT":
+                with running.busy():
+                    axes.follow(graph_of(rig))
+                _refresh(rig)
+                for listener in listeners:
+                    listener(rig)
+    finally:
+        _wanted.clear()
+    _quick.clear()
+    for window in bpy.context.window_manager.windows:  # type: ignore[union-attr]
+        for area in window.screen.areas:
+            if area.type in ("VIEW_3D", "NODE_EDITOR"):
+                area.tag_redraw()
+    return None
+
+
+def _on_tree(tree: Any) -> None:
+    _quick.clear()
+    # Blender also updates trees while it reads a file, when there are no objects to look through.
+    for rig in trees.rigs_of(tree) if _known and hasattr(bpy.data, "objects") else ():
+        _want(rig, afresh=not running.is_busy())
+
+
+def _on_rig(rig: Object) -> None:
+    if graph_of(rig) and not running.is_busy():
+        axes.follow(graph_of(rig))
+        _quick.clear()
+        if rig.session_uid in _known:
+            _want(rig)
+
+
+@persistent
+def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
+    if not _known or running.is_busy() or cache.is_reading() or scene != bpy.context.scene:
+        return
+    updates: list[Any] = list(depsgraph.updates)
+    moved = {update.id.original for update in updates if update.is_updated_transform or update.is_updated_geometry}
+    for rig in [obj for obj in scene.objects if obj.session_uid in _known and graph_of(obj)]:
+        known = _known[rig.session_uid]
+        # What follows the rig moves whenever the preview does, and would have it run for ever.
+        watched = [obj for obj in _watched(rig, known.outcome) if not obj.constraints]
+        known.stale |= not moved.isdisjoint(watched)
+        known.suspect |= any(isinstance(update.id, Action | Armature | Material) for update in updates)
+        if known.stale or known.suspect or known.glance != _glance(rig, known.outcome):
+            _quick.clear()
+            _want(rig, afresh=True)
+
+
+@persistent
+def _forget(*_: Any) -> None:
+    for held in (_known, _wanted, _quick):
+        held.clear()
+
+
+@persistent
+def _on_load(*_: Any) -> None:
+    _forget()
+    world.forget()
+
+
+HANDLERS = {"depsgraph_update_post": _on_depsgraph, "load_pre": _on_load, "undo_pre": _forget, "redo_pre": _forget}
+
+
+def register() -> None:
+    trees.listeners.append(_on_tree)
+    properties.listeners.append(_on_rig)
+
+
+def unregister() -> None:
+    trees.listeners.remove(_on_tree)
+    properties.listeners.remove(_on_rig)
+    if bpy.app.timers.is_registered(_catch_up):
+        bpy.app.timers.unregister(_catch_up)
+    _on_load()

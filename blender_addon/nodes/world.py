@@ -1,0 +1,126 @@
+"""The scene, as a graph asks for it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.errors import BlendSpaceError, unknown_name
+from ...core.space.axes import MANUAL, Axis
+from ...core.space.space import BlendSpace
+from ...core.space.spec import BlendSpaceSpec, Example
+from ..actions import slots
+from ..actions.reading import Source, read_clips, source_range
+from ..actions.rig import frame_rate, metres_per_unit, needs_blender, read_skeleton, scene_of
+from ..baked import is_additive
+from ..driving import scenery
+from ..driving.verbs import STEP
+from ..spaces import cache, fingerprints, saved_pose
+from ..spaces.editing import find_space
+from ..spaces.properties import settings
+from ..spaces.recipe import split_names
+from . import states
+from .translating import pointed_at
+from .tree import graph_of
+
+_AXIS = Axis(MANUAL + "clip")
+_clips: dict[tuple[int, int, bool], tuple[Hashable, BlendSpace]] = {}  # by rig, action and loop
+
+
+class SceneWorld:
+    """Lives for one run. With `verify`, it also finds edits that Blender did not announce."""
+
+    def __init__(self, rig: Object, verify: bool) -> None:
+        self._rig, self._scene, self._verify = rig, scene_of(rig), verify
+        self._held = pointed_at(graph_of(rig))
+        self._found: dict[Hashable, Any] = {}
+        self.spaces: dict[str, BlendSpace] = {}
+        self.actions: set[str] = set()
+
+    def space(self, name: str) -> BlendSpace:
+        if name not in self.spaces:
+            self.spaces[name] = cache.compiled(find_space(name, self._rig), self._verify)
+        return self.spaces[name]
+
+    def clip(self, name: str, loop: bool) -> BlendSpace:
+        if ("clip", name, loop) not in self._found:
+            action = self._held.get(("ACTION", name)) or bpy.data.actions.get(name)
+            if action is None:
+                raise unknown_name("action", name, [action.name for action in slots.rig_actions(self._rig)])
+            self.actions.add(name)
+            with saved_pose.as_the_user_left_it(self._rig):
+                self._found["clip", name, loop] = self._compiled(action, loop)
+        return self._found["clip", name, loop]
+
+    def states(self, frames: Sequence[int]) -> Sequence[str]:
+        return states.chosen(self._rig, frames)
+
+    def values(self, owner: str, path: str, frames: Sequence[int]) -> np.ndarray:
+        obj = self.object(owner) if owner else self._rig
+        found = np.full(len(frames), number(obj, path))
+        if obj.animation_data or path.startswith("data.") or "matrix" in path:
+            copy = obj.copy()  # The preview follows the rig itself into any scene.
+            try:
+                copy.hide_viewport = False
+                with scenery.evaluating([copy], self._scene) as scene:
+                    for row, frame in enumerate(frames):
+                        scene.frame_set(frame)
+                        found[row] = number(scenery.evaluated(copy, scene), path)
+            finally:
+                bpy.data.objects.remove(copy)
+        return found
+
+    def matrices(self, name: str, frames: Sequence[int]) -> np.ndarray:
+        obj = self.object(name)
+        if self._rig in lineage(obj):
+            raise BlendSpaceError(f'"{name}" moves with the character. Use a Character or Bone Position node for that.')
+        return scenery.matrices(obj, self._scene, frames)
+
+    def curve(self, name: str) -> np.ndarray:
+        return scenery.curve_points(scenery.find_object(self.object(name), "CURVE", "path"), self._scene)
+
+    def ground(self, name: str) -> scenery.Ground:
+        if ("ground", name) not in self._found:
+            mesh = scenery.find_object(self.object(name), "MESH", "ground")
+            self._found["ground", name] = scenery.Ground([mesh], self._scene, STEP * read_skeleton(self._rig).size)
+        return self._found["ground", name]
+
+    def object(self, name: str) -> Object:
+        return self._held.get(("OBJECT", name)) or scenery.find_object(name)
+
+    def _compiled(self, action: Any, loop: bool) -> BlendSpace:
+        rig, fps, spaces = self._rig, frame_rate(self._scene), settings(self._rig).spaces
+        # What the user had to tell a space about the rig holds for lone clips too.
+        told = (spaces[0].root, spaces[0].forward.removeprefix("AUTO"), spaces[0].feet) if spaces else ("", "", "")
+        source, key = Source(action), (rig.session_uid, action.session_uid, loop)
+        frames = source_range(source, rig)
+        prints = fingerprints.of_action(action), fingerprints.of_rig(rig, [False] * 3)
+        signature = action.name, frames, fps, metres_per_unit(self._scene), told, prints
+        if key not in _clips or _clips[key][0] != signature or (self._verify and needs_blender(rig)):
+            clip, additive = read_clips(rig, [source])[0], is_additive(action)
+            example = Example(action.name, clip, manual={_AXIS.name: 0.0}, frames=frames, additive=additive)
+            rigged: Any = {"root": told[0], "forward": told[1], "feet": split_names(told[2]), "additive": additive}
+            _clips[key] = signature, BlendSpace(BlendSpaceSpec(action.name, (_AXIS,), (example,), fps, loop, **rigged))
+        return _clips[key][1]
+
+
+def lineage(obj: Any) -> list[Object]:
+    """Return `obj`, its parent, and so on."""
+    return [obj, *lineage(obj.parent)] if obj else []
+
+
+def number(obj: Any, path: str) -> float:
+    """Return the value of a custom property, or of a data path."""
+    try:
+        return float(obj[path] if path in obj else obj.path_resolve(path))
+    except (ValueError, TypeError):
+        fix = "Give a custom property's name, or a data path such as location[2]."
+        raise BlendSpaceError(f'"{obj.name}" has no number called "{path}". {fix}') from None
+
+
+def forget() -> None:
+    _clips.clear()
