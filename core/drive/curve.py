@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from ..errors import BlendSpaceError
@@ -40,6 +42,18 @@ class Curve:
             away = target - places
             heading = np.unwrap(np.arctan2(away[:, 1], away[:, 0]))
         return Route(np.column_stack([places, heading]), tangents, self.heights)
+
+    def bearing(self, distance: float) -> tuple[np.ndarray, float, float]:
+        """Return the (4,) placement at one `distance` along, the slope there, and the radians turned for each metre."""
+        index = min(max(int(np.searchsorted(self._along, distance)), 1), len(self._along) - 1)
+        before, after = self._table[index - 1 : index + 1]
+        row = before + (after - before) * min(max((distance - before[0]) / max(after[0] - before[0], 1e-30), 0.0), 1.0)
+        return row[1:5], float(row[5]), float(row[6])
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        bend = np.gradient(self._angles[:, 0]) / np.maximum(np.gradient(self._along), 1e-30)
+        return np.column_stack([self._along, self.points, self._angles, bend])
 
     def distances(self, frames: float, easing: float = 0.0) -> np.ndarray:
         """Return how far along it is on each frame, to arrive `frames` later. It takes `easing` frames to set off from

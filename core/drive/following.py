@@ -17,7 +17,7 @@ from ..maths.smoothing import smooth
 from ..space.axes import DIRECTIONS, Axis, short
 from ..space.problems import describe
 from .curve import Curve
-from .player import MOTION, Player, Solved, Stream
+from .player import MOTION, Player, Solved
 from .take import Route, Take
 
 _HASTE = (0.0, 2.0)  # Out of the examples' reach, the clips play slower or faster so that the feet keep up.
@@ -92,7 +92,8 @@ def follow(
     given = solved.motion
     haste = np.clip((wanted[:, 0] + 1e-3) / (given[:, 0] + 1e-3), *_HASTE)
     stream = player.stream(solved, haste)
-    take = Take([stream], route=curve.route(_with_surge(stream, distances), target), foot_lock=foot_lock)
+    surging = with_surge(distances, np.linalg.norm(stream.steps(stream.parts())[:, :3], axis=1), fps)
+    take = Take([stream], route=curve.route(surging, target), foot_lock=foot_lock)
     return take, shortfalls(wanted, given, distances, fps)
 
 
@@ -124,10 +125,9 @@ def out_of_reach(axes: Sequence[Axis], solved: Solved, first_frame: int) -> list
     return warnings
 
 
-def _with_surge(stream: Stream, distances: np.ndarray) -> np.ndarray:
-    """Return `distances` with the surge that the clips' own root has within each stride."""
-    fps = stream.space.spec.fps
-    own = ground.accumulated(np.linalg.norm(stream.steps(stream.parts())[:, :3], axis=1))
+def with_surge(distances: np.ndarray, steps: np.ndarray, fps: float) -> np.ndarray:
+    """Return `distances` with the surge that the clips' own (frames - 1,) `steps` have within each stride."""
+    own = ground.accumulated(steps)
     surge = own - distances - smooth((own - distances)[:, None], _SURGE * fps, 1)[:, 0]
     # It fades out at the ends, and wherever the character all but stands.
     room = np.minimum(np.minimum(distances - distances[0], distances[-1] - distances), np.gradient(distances) * fps / 5)

@@ -139,7 +139,8 @@ class Take:
     def _posed(self, frames: np.ndarray) -> Motion:
         """Return consecutive `frames`, standing at home."""
         space, cast = self.space, self.space.cast
-        parts = [part for stream in self.streams for part in self._cut(stream, frames, _level(stream, frames))]
+        playing = [stream for stream in self.streams if _overlaps(stream, frames)]
+        parts = [part for stream in playing for part in self._cut(stream, frames, _level(stream, frames))]
         pose = self._mixed(parts)
         if self.footing:
             held = ground.seen_from(self._walked[frames, None], self.footing.toes[frames])
@@ -149,8 +150,7 @@ class Take:
                 cast.skeleton, cast.anatomy.hips, cast.feet, pose, moves, lift, reach, False, space.spec.fps
             )
         for layer in self._layers:
-            level = _level(layer.stream, frames)
-            if level.any():
+            if _overlaps(layer.stream, frames) and (level := _level(layer.stream, frames)).any():
                 own = self._mixed(self._cut(layer.stream, frames, np.ones(len(frames))))
                 mask = layer.stream.space.keyed.any(axis=1) & (True if layer.mask is None else layer.mask)
                 pose = added(pose, difference(own, layer.reference), np.outer(level, mask))
@@ -190,6 +190,10 @@ class Shot:
         """Return the one-frame motion to show. Between frames it is what linear keys would give."""
         row, part = divmod(self.row(frame), 1)
         return self.take.motion(int(row), int(row) + (part > 0), in_place).sample(np.array([part]))
+
+
+def _overlaps(stream: Stream, frames: np.ndarray) -> bool:
+    return bool(stream.first <= frames[-1] and frames[0] < stream.first + len(stream))
 
 
 def _level(stream: Stream, frames: np.ndarray) -> np.ndarray:

@@ -85,6 +85,11 @@ _FADE = _number("fade", "Seconds over which it cross-fades in", 0.25, limits=(0.
 _RATE = _number("rate", "How many times as fast as it was animated it plays", 1.0, limits=(0.0, 100.0))
 _LOOP = _boolean("loop", "Go round again at the end, or else hold the last pose", True)
 _FINISHED = _boolean("finished", "True once it has played to its end; for a loop, on the frame that ends each lap")
+_EARLY = _number(
+    "early",
+    "Seconds before its end at which it counts as finished, to fade out while it still moves",
+    limits=(0.0, 60.0),
+)
 _STATE = _text("state", "The state's name", names="state")
 
 KINDS = {
@@ -115,7 +120,7 @@ KINDS = {
         "Motion",
         (_text("clip", "The action", names="clip"), _RATE, _FADE),
         (_motion(), _FINISHED),
-        (_LOOP,),
+        (_LOOP, _EARLY),
     ),
     "blend_space": Kind(
         "Blend Space",
@@ -123,7 +128,7 @@ KINDS = {
         "Motion",
         (_RATE,),
         (_motion(), _FINISHED),
-        (_text("space", "The blend space", names="space"),),
+        (_text("space", "The blend space", names="space"), _EARLY),
         by_axis=True,
     ),
     "blend": Kind(

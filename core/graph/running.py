@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..drive.take import Shot
-from ..progress import Progress
+from ..drive.following import out_of_reach
+from ..drive.player import Stream
+from ..drive.take import Shot, Take, check_length
+from ..errors import BlendSpaceError, unknown_name
+from ..progress import Progress, tracked
+from .checking import find_problems
+from .layering import bone_matrices, streams_of
+from .lookups import Lookups
 from .model import Graph, World
+from .stepping import Stepper
+from .travel import Following
+from .wiring import Wiring
+
+_MOST_WARNINGS = 12  # Of one kind.
+_FLICKER = 4  # Changes of state on this many frames running.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,4 +50,72 @@ def run(
     graph: Graph, world: World, first: int, last: int, foot_lock: bool = True, progress: Progress | None = None
 ) -> Result:
     """Return frames `first` to `last`, both included. A graph that has `problems` raises `BlendSpaceError`."""
-    raise NotImplementedError
+    if last <= first:
+        raise BlendSpaceError(f"Frames {first} to {last} leave nothing to play. End on a later frame.")
+    check_length(last - first)
+    frames = range(first, last + 1)
+    wiring, lookups = Wiring(graph), Lookups(world, frames)
+    names = _sound_nodes(wiring, find_problems(graph, lookups))
+    if not lookups.spaces:
+        raise BlendSpaceError("The graph names no clip or space. Choose one on a Play Clip or a Blend Space node.")
+    keyed = list(world.states(frames))
+    for state in sorted(set(keyed) - {"", *wiring.states}):
+        raise BlendSpaceError(f"Frame {first + keyed.index(state)}: {unknown_name('state', state, wiring.states)}")
+
+    stepper = Stepper(wiring, lookups, names)
+    stepper.settle(keyed[0])
+    for row in tracked(range(len(frames)), progress, "Running the graph"):
+        stepper.step(keyed[row] if row and keyed[row] != keyed[row - 1] else "")
+
+    voices, travel = stepper.motions.voices, stepper.travel
+    streams, layers = streams_of(voices, 0, last - first), stepper.layering.layers(voices, 0, last - first)
+    warnings = _flicker(stepper.states, first)
+    if isinstance(travel, Following):
+        take = Take(streams, layers=layers, route=travel.route(streams), foot_lock=foot_lock)
+        warnings += travel.warnings(first, [stream.space for stream in streams])
+    else:
+        take = Take(streams, layers=layers, start=travel.start, foot_lock=foot_lock)
+    warnings += _beyond_examples([*streams, *(layer.stream for layer in layers)], first)
+
+    values, carried = {key: np.array(rows) for key, rows in stepper.history.items()}, {}
+    pose = take.motion(progress=progress).pose if stepper.held else take.space.skeleton.rest
+    for name, held in stepper.held.items():
+        options = wiring.options[name]
+        matrices = bone_matrices(take.space.skeleton, pose, options)
+        values.setdefault((name, "position"), matrices[np.maximum(np.arange(len(frames)) - 1, 0), :3, 3])
+        if options["object"]:
+            carried[options["object"]] = Carried(matrices, np.array(held))
+    return Result(Shot(take, first), tuple(stepper.states), values, carried, tuple(warnings))
+
+
+def _sound_nodes(wiring: Wiring, found: Mapping[str, Sequence[str]]) -> list[str]:
+    """Return the nodes that can be evaluated, each after its sources. Raise if one that matters cannot."""
+    for name in ["", *wiring.needed()]:
+        if name in found:
+            raise BlendSpaceError(f'Node "{name}": ' * bool(name) + found[name][0])
+    sound: dict[str, None] = {}
+    for name in wiring.upstream(wiring.nodes):
+        if name not in found and all(link.source in sound for link in wiring.links[name].values()):
+            sound[name] = None
+    return list(sound)
+
+
+def _flicker(states: Sequence[str], first: int) -> list[str]:
+    names = np.array(states)
+    restless = np.convolve(names[1:] != names[:-1], np.ones(_FLICKER))[: len(states) - 1] == _FLICKER
+    if not restless.any():
+        return []
+    row = int(restless.argmax())
+    return [
+        f'From frame {first + row - _FLICKER + 2}, the state flips between "{states[row]}" and "{states[row + 1]}" on '
+        "every frame. Change the Set State nodes so that their conditions do not hold together."
+    ]
+
+
+def _beyond_examples(streams: Sequence[Stream], first: int) -> list[str]:
+    return [
+        f'"{stream.space.spec.name}": {warning}'
+        for stream in streams
+        if len(stream.space.tracks) > 1
+        for warning in out_of_reach(stream.space.axes, stream.solved, first + stream.first)
+    ][:_MOST_WARNINGS]

@@ -1,0 +1,154 @@
+"""The nodes that give a motion: which voices play on a frame, and how much of each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..maths.smoothing import ease
+from ..space.space import BlendSpace
+from .lookups import Lookups
+from .voices import BASE, Voice, keep_in_step
+from .wiring import Wiring
+
+Mix = dict[tuple[Voice, str], float]  # Levels, by voice and by `BASE` or the Add node that it is a layer of.
+_CLIP_FADE = 0.25  # Seconds, when the clip of an Add node changes.
+
+
+class Turn(NamedTuple):
+    """Why a node is playing."""
+
+    since: int  # the row from which it has been wanted, on which its one-shots start
+    current: bool  # it is not being faded out
+
+
+@dataclass
+class _Entry:
+    choice: Any
+    row: int
+    frames: float  # that it takes to fade in
+
+
+class Motions:
+    def __init__(self, wiring: Wiring, lookups: Lookups, read: Callable[[str, str], Any]) -> None:
+        """`read` gives this frame's value of a node's input."""
+        self._wiring, self._lookups, self._read = wiring, lookups, read
+        self._fps, self._row = lookups.spaces[0].spec.fps, -1
+        self.voices: list[Voice] = []  # all that have played
+        self.levels: dict[Voice, dict[str, float]] = {}  # this frame's
+        self._newest: dict[str, Voice] = {}  # by node, within the current state
+        # What a frame does not use is forgotten, and so starts afresh when it is next wanted.
+        self._kept: dict[Hashable, Any] = {}
+        self._before: dict[Hashable, Any] = {}
+        self._mixes: dict[tuple[str, Turn], Mix] = {}
+
+    def play(self, row: int, state: str) -> None:
+        """Work out `levels` for the next row."""
+        self._row, self._before, self._kept, self._mixes = row, self._kept, {}, {}
+        node = self._wiring.states[state]
+        mix = self._faded(BASE, node, self._read(node, "fade"), Turn(0, True), lambda n, t: self._input(n, "motion", t))
+        self.levels = {}
+        for (voice, use), level in mix.items():
+            self.levels.setdefault(voice, {})[use] = level
+        keep_in_step(self.levels, row)
+
+    def advance(self) -> None:
+        for voice in self.levels:
+            voice.advance()
+
+    def leave_state(self) -> None:
+        """A one-shot that has finished stays so, even once it has faded out, until the state changes."""
+        self._newest.clear()
+
+    def finished(self, name: str) -> bool:
+        voice = self._newest.get(name)
+        if voice is None or (voice.space.spec.loop and voice not in self.levels):
+            return False
+        return voice.finished(self._wiring.options[name].get("early", 0.0))
+
+    def shares(self) -> dict[str, float]:
+        """Return, by node that plays on this frame, its part in the pose."""
+        found: dict[str, float] = {}
+        for (name, _), mix in self._mixes.items():
+            parts = (abs(level) for voice, use in mix if use == BASE for level in self.levels[voice].values())
+            found[name] = min(found.get(name, 0.0) + sum(parts), 1.0)
+        return found
+
+    def _input(self, name: str, input: str, turn: Turn) -> Mix:
+        source = self._wiring.links[name][input].source
+        if (source, turn) not in self._mixes:
+            self._mixes[source, turn] = self._mix(source, turn)
+        return self._mixes[source, turn]
+
+    def _mix(self, name: str, turn: Turn) -> Mix:
+        kind, options, read = self._wiring.nodes[name].kind, self._wiring.options[name], self._read
+        if kind == "blend_space":
+            request = {key: read(name, key) for key in self._wiring.inputs[name] if key != "rate"}
+            return self._voice(name, self._lookups.space(options["space"]), request, read(name, "rate"), turn)
+        if kind == "play_clip":
+            return self._clip(name, read(name, "rate"), read(name, "fade"), turn)
+        if kind == "switch":
+            side = "if_true" if read(name, "switch") else "if_false"
+            return self._faded(name, side, read(name, "fade"), turn, lambda side, t: self._input(name, side, t))
+        if kind == "blend":
+            factor = read(name, "factor")
+            return _summed([(1 - factor, self._input(name, "a", turn)), (factor, self._input(name, "b", turn))])
+        base, weight = self._input(name, "base", turn), read(name, "weight")
+        if not weight:
+            return base
+        turn = turn._replace(since=max(turn.since, self._keep(("added", name), lambda: self._row)))
+        if "layer" in self._wiring.links[name]:
+            layer = self._input(name, "layer", turn)
+            if turn.current:
+                self._newest[name] = [voice for voice, use in layer if use == BASE][-1]
+        else:
+            layer = self._clip(name, 1.0, _CLIP_FADE, turn)
+        return _summed([(1.0, base), (weight, {(voice, use or name): level for (voice, use), level in layer.items()})])
+
+    def _clip(self, name: str, rate: float, fade: float, turn: Turn) -> Mix:
+        def played(clip: str, turn: Turn) -> Mix:
+            return self._voice(name, self._lookups.clip(clip, self._wiring.options[name]["loop"]), {}, rate, turn)
+
+        return self._faded(name, self._read(name, "clip"), fade, turn, played)
+
+    def _voice(self, name: str, space: BlendSpace, request: Mapping[str, float], rate: float, turn: Turn) -> Mix:
+        key = name, space, None if space.spec.loop else turn.since
+        if key not in self._kept:
+            if key not in self._before:
+                self.voices.append(Voice(name, space, self._row))
+            self._keep(key, lambda: self.voices[-1]).ask(request, rate)
+        if turn.current:
+            self._newest[name] = self._kept[key]
+        return {(self._kept[key], BASE): 1.0}
+
+    def _faded(self, name: str, choice: Any, seconds: float, turn: Turn, mix_of: Callable[[Any, Turn], Mix]) -> Mix:
+        """Return the cross-fade to `choice`. Each fades in over all before it, so an interruption makes no jump."""
+        entries: list[_Entry] = self._keep(("fade", name), lambda: [_Entry(choice, self._row, 0.0)])
+        if entries[-1].choice != choice:
+            entries.append(_Entry(choice, self._row, seconds * self._fps))
+        mixes, left = [], 1.0
+        for entry in entries[::-1]:
+            level = (
+                1.0 if self._row - entry.row >= entry.frames else float(ease((self._row - entry.row) / entry.frames))
+            )
+            own = Turn(max(turn.since, entry.row), turn.current and entry is entries[-1])
+            mixes.append((left * level, mix_of(entry.choice, own)))
+            left *= 1 - level
+            if level == 1:
+                break
+        del entries[: -len(mixes)]
+        return _summed(mixes[::-1])
+
+    def _keep(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        if key not in self._kept:
+            self._kept[key] = self._before[key] if key in self._before else make()
+        return self._kept[key]
+
+
+def _summed(mixes: list[tuple[float, Mix]]) -> Mix:
+    total: Mix = {}
+    for weight, mix in mixes:
+        for key, level in mix.items():
+            total[key] = total.get(key, 0.0) + weight * level
+    return total

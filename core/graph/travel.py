@@ -1,0 +1,130 @@
+"""Where the character is while a graph is stepped through: roaming free, or on a curve."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..drive.curve import Curve
+from ..drive.following import motion_of, shortfalls, with_surge
+from ..drive.planting import Heights
+from ..drive.player import Stream
+from ..drive.take import Route
+from ..maths import ground
+from ..maths.ground import UP, YAW
+from ..space.space import BlendSpace
+
+_RUN_OUT = 1.0  # Body sizes of curve kept beyond each end of a lap, so that its seam is rounded like the rest.
+_SIDESTEP = 0.1  # Body sizes within which the body turns to a new travel angle.
+_PAST_THE_END = 0.25  # Body sizes.
+
+
+def steps_of(streams: Sequence[Stream], frames: int, shown: bool) -> np.ndarray:
+    """Return the (frames - 1, 4) steps that a take of `streams` walks, or those that it shows."""
+    total = np.zeros((frames - 1, 4))
+    for stream in streams:
+        steps = stream.steps(stream.parts()) * (stream.level[1:] + stream.level[:-1])[:, None] / 2
+        total[stream.first :][: len(steps)] += stream.space.shown(steps) if shown else steps
+    return total
+
+
+class Roaming:
+    """It moves by steady motion, which is cheap, and is told from time to time where the real steps have led."""
+
+    def __init__(self, start: np.ndarray, fps: float) -> None:
+        self.start, self.speed, self._fps = start, 0.0, fps
+        self.placement, self._known, self._drift = start, start, np.zeros(4)
+
+    def aim(self, step: np.ndarray, gait: complex) -> None:
+        """Take this frame's (4,) step. `gait` is the forward and left of the part that loops."""
+        self._step, self.speed = step, math.hypot(*step[:3]) * self._fps
+
+    def advance(self) -> None:
+        forward, left, up, turn = self._step.tolist()
+        heading = self.placement[YAW] + turn / 2
+        cos, sin = math.cos(heading), math.sin(heading)
+        self.placement = self.placement + self._drift
+        self.placement += [cos * forward - sin * left, sin * forward + cos * left, up, turn]
+
+    def correct(self, steps: np.ndarray) -> None:
+        """Take the real (count, 4) steps since the last correction. A jump could cross a border twice."""
+        self._known = ground.from_steps(steps, self._known)[-1]
+        self._drift = (self._known - self.placement) / len(steps)
+
+
+class Following:
+    def __init__(self, points: np.ndarray, heights: Heights | None, space: BlendSpace) -> None:
+        self._size, self._fps = space.skeleton.size, space.spec.fps
+        self._curve = Curve(points, self._size, heights)
+        self.length, self._from = self._curve.length, 0.0
+        self._closed = bool(np.linalg.norm(points[0] - points[-1]) < 1e-4 * self._size)
+        if self._closed:
+            laid = self._curve.points
+            count = min(int(np.ceil(_RUN_OUT * self._size / self.length * len(laid))), len(laid) - 1)
+            self._curve = Curve(np.vstack([laid[-1 - count : -1], laid, laid[1 : count + 1]]), self._size, heights)
+            self._from = float(np.linalg.norm(np.diff(laid[-1 - count :], axis=0), axis=1).sum())
+            self._turn = 2 * np.pi * round((self._heading(self.length) - self._heading(0.0)) / (2 * np.pi))
+        self.distance = self.speed = self._sideways = 0.0
+        self._rows: list[tuple[float, ...]] = []  # distance, travel angle and the step
+        self._place()
+
+    def outputs(self) -> tuple[float, float, float, float, bool]:
+        """Return those of a Follow Curve node."""
+        turn_rate, remaining = math.degrees(self._bend * self.speed), max(self.length - self.distance, 0.0)
+        return turn_rate, math.degrees(self._slope), self.distance, remaining, not remaining
+
+    def aim(self, step: np.ndarray, gait: complex) -> None:
+        self._step = step
+        if gait:  # A gait that goes sideways or backwards turns the body, and still goes along the curve.
+            turn = math.remainder(math.atan2(gait.imag, gait.real) - self._sideways, math.tau)
+            self._sideways += turn * (min(abs(gait) / (_SIDESTEP * self._size), 1.0) if self._rows else 1.0)
+        flat = step[0] * math.cos(self._sideways) + step[1] * math.sin(self._sideways)
+        self.speed = flat * (math.hypot(*step[:3]) / math.hypot(*step[:2]) if gait and flat else 1.0) * self._fps
+        if not self._rows:
+            self._place()
+
+    def advance(self) -> None:
+        self._rows.append((self.distance, self._sideways, *self._step))
+        self.distance += self.speed / self._fps
+        self._place()
+
+    def route(self, streams: Sequence[Stream]) -> Route:
+        distances, sideways = np.array(self._rows)[:, :2].T
+        steps = ground.rotated(steps_of(streams, len(distances), False), -sideways[:-1])[:, 0]
+        return self._route(with_surge(distances, steps, self._fps), sideways)
+
+    def warnings(self, first_frame: int, spaces: Sequence[BlendSpace]) -> list[str]:
+        table = np.array(self._rows)
+        (distances, sideways), steps = table[:, :2].T, table[:, 2:]
+        wanted = motion_of(self._route(distances, sideways), self._fps)
+        given = wanted.copy()
+        given[:, 1], given[:, 3] = steps[:, YAW] * self._fps, np.arctan2(steps[:, UP], np.hypot(*steps[:, :2].T))
+        axes = [axis for space in spaces for axis in space.axes]
+        found = [miss.message(first_frame, axes) for miss in shortfalls(wanted, given, distances, self._fps)[:12]]
+        if not self._closed and distances[-1] > self.length + _PAST_THE_END * self._size:
+            found.append(
+                f"The curve ends on frame {first_frame + int((distances >= self.length).argmax())}, and the character "
+                "goes straight on. To stop it there, set a state when Follow Curve's Remaining is small."
+            )
+        return found
+
+    def _route(self, distances: np.ndarray, sideways: np.ndarray) -> Route:
+        laps = np.floor(distances / self.length) * self._closed
+        along = distances - laps * self.length + self._from
+        route = self._curve.route(along)
+        route.path[:, :2] += route.tangents[:, :2] * (along - np.clip(along, 0, self._curve.length))[:, None]
+        route.path[:, YAW] += (laps * self._turn if self._closed else 0.0) - sideways
+        return route
+
+    def _heading(self, distance: float) -> float:
+        return float(self._curve.bearing(self._from + distance)[0][YAW])
+
+    def _place(self) -> None:
+        along = self.distance % self.length + self._from if self._closed else self.distance
+        self.placement, self._slope, self._bend = self._curve.bearing(along)
+        if beyond := along - min(max(along, 0.0), self._curve.length):
+            self.placement[:2] += ground.rotated(np.array([beyond * math.cos(self._slope), 0.0]), self.placement[YAW])
+            self._slope = self._bend = 0.0
+        self.placement[YAW] -= self._sideways
