@@ -46,7 +46,7 @@ async def test_enter_keeps_a_run_that_plays_back_in_one_undo_step_and_escape_kee
     await go(80)
     step = np.subtract(*[went[frame] for frame in sorted(went)[:-3:-1]])
     assert np.degrees(np.arctan2(step[0], -step[1])) == approx(45, abs=5) and ui.request[0] > 4
-    assert np.linalg.norm(view.view_location - root(ui)) < 2
+    assert np.linalg.norm(root(ui) - view.view_location[:]) < 2
     await ui.screenshot("test_drive")
     await ui.key("RET")
     assert sum(len(curve.keyframe_points) for curve in request_curves(ui.space).values()) < 30
