@@ -14,6 +14,7 @@ from .demo.spaces import add_demo
 from .driving.verbs import bake_timeline, drive
 from .engines.baking import bake_to_file
 from .exporting import export
+from .inbetween.learning import score_inbetweening, train_inbetweener
 from .loading import import_clips, load_inputs
 from .nodes.states import set_state
 from .nodes.verbs import add_node, bake_graph, find_graph, graph_problems, new_graph, preview_graph
@@ -89,6 +90,7 @@ __all__ = [
     "remove_faces",
     "remove_space",
     "run_batch",
+    "score_inbetweening",
     "set_contacts",
     "set_joint_mask",
     "set_position",
@@ -96,5 +98,6 @@ __all__ = [
     "set_request",
     "set_state",
     "suggest_examples",
+    "train_inbetweener",
     "train_network",
 ]

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 from ...core.quality import FIGURES
 from ...core.solvers import SOLVERS
 from ...core.space.axes import KINDS, TRAJECTORY
+from . import inbetween
 
 _UNITS = "Speeds are in m/s, angles in degrees and turn rates in degrees a second. Left and uphill are positive."
 
@@ -23,16 +25,19 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     for index, word in enumerate(words[:-1]):
         if word == "--forward":  # argparse would take -Y for a flag.
             words[index + 1] = words[index + 1].replace("-", "neg_", 1)
-    return _parser().parse_args(words or ["--help"])
+    args = _parser().parse_args(words or ["--help"])
+    if "verb" in args:
+        args.command += f"_{args.verb}"
+    return args
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="blendspace", description="Blend a rig's actions into the motion you ask for.", epilog=_UNITS)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> Any:
+    def command(name: str, summary: str, under: Any = commands) -> Any:
         # Without abbreviations, a new flag cannot break a script.
-        added = commands.add_parser(name, help=summary, description=summary, epilog=_UNITS, allow_abbrev=False)
+        added = under.add_parser(name, help=summary, description=summary, epilog=_UNITS, allow_abbrev=False)
         added.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
         added.add_argument("--verbose", action="store_true", help="show Blender's own messages on standard error")
         return added
@@ -123,6 +128,11 @@ def _parser() -> argparse.ArgumentParser:
     drive.add_argument("--name", default="", help="the action's")
     drive.add_argument("--assign", action="store_true", help="make it the rig's action")
     drive.add_argument("--no-foot-lock", action="store_false", dest="foot_lock", help="let the feet slide")
+
+    summary = "fill gaps between keys and between clips, and train and score models that do"
+    verbs = commands.add_parser("inbetween", help=summary, description=summary)
+    verb = partial(command, under=verbs.add_subparsers(dest="verb", required=True, metavar="VERB"))
+    inbetween.add_learning(verb, _add_inputs)
 
     batch = command("batch", "run a file of build, check, bake and export jobs, skipping those that are up to date")
     batch.add_argument("file", metavar="JOBS.toml")

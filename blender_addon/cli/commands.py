@@ -11,6 +11,7 @@ from ...core.analysis.anatomy import direction_name
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.formats import cryengine
 from ...core.formats.points import parse_grid, parse_point, read_points
+from ...core.inbetween.network import Design
 from ...core.progress import Progress
 from ...core.solvers import SOLVERS
 from ...core.space.axes import axis_name, find_axis, finite
@@ -222,6 +223,35 @@ def _new_space(args: Namespace, axes: list[str] | None, loaded: Loaded, progress
     if lost := missing_members(space):
         raise BlendSpaceError(f"Cannot find {quoted(lost)}. Put each at that path in the game, or beside the .comb.")
     return space
+
+
+def inbetween_train(args: Namespace, progress: Progress) -> Result:
+    _refuse_overwriting(args.out, args.inputs)
+    loaded = _load(args, progress)
+    names = (
+        "minutes",
+        "steps",
+        "hold_out",
+        "preset",
+        "batch",
+        "mirror",
+        "critics",
+        "noise",
+        "device",
+        "seed",
+        "resume",
+    )
+    options = {name: getattr(args, name) for name in names}
+    widths = {name: getattr(args, name) for name in vars(Design()) if getattr(args, name) is not None}
+    result = api.train_inbetweener(loaded.rig, loaded.actions, args.out, widths=widths, progress=progress, **options)
+    return {**result, "warnings": [*loaded.warnings, *result["warnings"]]}
+
+
+def inbetween_score(args: Namespace, progress: Progress) -> Result:
+    loaded = _load(args, progress)
+    options = {"hold_out": args.hold_out, "gaps": args.gaps, "progress": progress}
+    result = api.score_inbetweening(loaded.rig, loaded.actions, args.model, **options)
+    return {**result, "warnings": [*loaded.warnings, *result["warnings"]]}
 
 
 def _load(args: Namespace, progress: Progress) -> Loaded:

@@ -53,6 +53,22 @@ def drive(result: Result) -> str:
     return f'Saved "{_plain(made["name"])}", frames {made["first"]} to {made["last"]}{along}, in {result["file"]}.'
 
 
+def inbetween_train(result: Result) -> str:
+    scores = f"{inbetween_score({**result['scores'], 'clips': result['held_out']})}\n\n" if result["scores"] else ""
+    return f"{scores}Trained for {result['steps']:,} steps, and saved {result['file']}."
+
+
+def inbetween_score(result: Result) -> str:
+    figures = {"l2q": ("L2Q", 3), "l2p": ("L2P", 3), "npss": ("NPSS", 4), "slide": ("slide m/s", 3)}
+    rows = [
+        [name, *(f"{value:.{places}f}" for figure, (_, places) in figures.items() for value in scores[figure])]
+        for name, scores in result["methods"].items()
+    ]
+    headings = [f"{label}\n{gap}" for label, _ in figures.values() for gap in result["gaps"]]
+    where = f"{result['windows']} windows of {_plain(', '.join(result['clips']))}"
+    return f"{table(['method', *headings], rows, text_columns=1)}\n\nBy frames in the gap, on {where}. Lower is better."
+
+
 def check(result: Result) -> str:
     rows = [
         [

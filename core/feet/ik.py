@@ -29,7 +29,7 @@ def move_feet(
     feet: Sequence[Foot],
     pose: Pose,
     moves: np.ndarray,
-    lift: np.ndarray,
+    lift: np.ndarray | None,
     reach: np.ndarray,
     loop: bool,
     fps: float,
@@ -37,13 +37,13 @@ def move_feet(
     """Return `pose` with each foot shifted by its (frames, feet, 3) world `moves`, and turned as it was.
 
     The hips rise by (frames,) `lift`, less what it takes to keep every ankle within its `reach` of its hip, which is
-    (feet,) or (feet, frames).
+    (feet,) or (feet, frames). With no `lift`, they stay.
     """
     legs = {index: foot.joints for index, foot in enumerate(feet) if foot.joints}
     before = {index: skeleton.world(pose, joints) for index, joints in legs.items()}
     goals = {index: before[index][:, 2, :3, 3] + moves[:, index] for index in legs}
     rise = np.zeros(len(pose))
-    if len(legs) == len(feet) and skeleton.location_axes[hips].any():
+    if lift is not None and len(legs) == len(feet) and skeleton.location_axes[hips].any():
         headroom = np.min([_headroom(before[i][:, 0, :3, 3], goals[i], reach[i]) for i in legs], axis=0)
         sink = np.clip(lift - headroom, 0.0, _DEEPEST * skeleton.size + np.maximum(lift, 0.0))
         rise = lift - envelope(sink, max(1, round(_SETTLE * fps)), loop)

@@ -78,12 +78,12 @@ def strain(reach: np.ndarray, spans: np.ndarray, size: float) -> np.ndarray:
     return (np.maximum(reach - spans, 0.0) / size + 0.005) ** -2
 
 
-def held_still(toes: np.ndarray, planted: np.ndarray, strain: np.ndarray, fps: float, size: float) -> np.ndarray:
+def held_still(
+    toes: np.ndarray, planted: np.ndarray, strain: np.ndarray, fps: float, size: float, pin_ends: bool = False
+) -> np.ndarray:
     """Return (frames, feet, dims) world `toes` held still where they are (frames, feet) `planted`."""
     feet = zip(toes.swapaxes(0, 1), planted.T, strain.T, strict=True)
-    return toes + np.stack(
-        [_held(*foot, _RELEASE * fps, 2 * _FARTHEST * size, pin_ends=False) for foot in feet], axis=1
-    )
+    return toes + np.stack([_held(*foot, _RELEASE * fps, 2 * _FARTHEST * size, pin_ends) for foot in feet], axis=1)
 
 
 def hold_offsets(

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..analysis.anatomy import Anatomy
 from ..analysis.sides import other_side, side_pairs
+from ..clip import Clip
 from ..errors import BlendSpaceError
 from ..feet.legs import Foot
 from ..maths import quat
@@ -24,7 +25,7 @@ _SYMMETRIC = 0.08  # Body sizes by which a joint may miss its partner's reflecti
 class Mirror:
     """Each bone takes its partner's motion, reflected, relative to a pose that is taken to be symmetric."""
 
-    def __init__(self, anatomy: Anatomy, feet: Sequence[Foot], tracks: Sequence[Track]) -> None:
+    def __init__(self, anatomy: Anatomy, feet: Sequence[Foot], tracks: Sequence[Track] | Sequence[Clip]) -> None:
         self._skeleton = skeleton = anatomy.skeleton
         left = np.array([-np.sin(anatomy.forward), np.cos(anatomy.forward), 0.0])
         reflection = np.eye(3) - 2 * np.outer(left, left)
@@ -66,7 +67,7 @@ class Mirror:
         return replace(
             track,
             steps=track.steps * [1, -1, 1, -1],
-            pose=self._pose(track.pose, track.keyed[:, LOCATION]),
+            pose=self.pose(track.pose, track.keyed[:, LOCATION]),
             keyed=track.keyed[self._partners],
             extras=extras,
             toes=track.toes[:, self._feet] * [1, -1, 1],
@@ -76,7 +77,8 @@ class Mirror:
             markers={other_side(name, track.markers): frames for name, frames in track.markers.items()},
         )
 
-    def _pose(self, pose: Pose, slides: np.ndarray) -> Pose:
+    def pose(self, pose: Pose, slides: np.ndarray) -> Pose:
+        """Return a (frames, nodes) pose mirrored, but for the object. (nodes,) `slides` have keyed locations."""
         skeleton, partners = self._skeleton, self._partners
         theirs = pose[:, partners]
         rests, places = skeleton.offsets[:, :3, :3], skeleton.offsets[:, :3, 3]

@@ -1,0 +1,1 @@
+"""In-betweening on Blender's actions."""
