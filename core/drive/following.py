@@ -13,7 +13,7 @@ from ..feet.contacts import runs
 from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
-from ..maths.smoothing import smooth
+from ..maths.smoothing import ease, smooth
 from ..space.axes import DIRECTIONS, Axis, short
 from ..space.problems import describe
 from .curve import Curve
@@ -130,5 +130,7 @@ def with_surge(distances: np.ndarray, steps: np.ndarray, fps: float) -> np.ndarr
     own = ground.accumulated(steps)
     surge = own - distances - smooth((own - distances)[:, None], _SURGE * fps, 1)[:, 0]
     # It fades out at the ends, and wherever the character all but stands.
+    frames = np.arange(len(surge))
+    surge *= ease(np.minimum(frames, frames[::-1]) / (_SURGE * fps))
     room = np.minimum(np.minimum(distances - distances[0], distances[-1] - distances), np.gradient(distances) * fps / 5)
     return distances + np.clip(surge, -np.abs(room), np.abs(room))
