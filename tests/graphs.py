@@ -17,7 +17,20 @@ from blendspace.core.space.spec import BlendSpaceSpec
 from vectors import example, spaces
 
 SKELETON = demo_skeleton()
-CLIPS = "Idle Walk_Slow Walk Jog Run Walk_Left Strafe_L Start_Walk Pivot_Left_90 Aim_Centre Aim_Left Aim_Up".split()
+CLIPS = [
+    "Idle",
+    "Walk_Slow",
+    "Walk",
+    "Jog",
+    "Run",
+    "Walk_Left",
+    "Strafe_L",
+    "Start_Walk",
+    "Pivot_Left_90",
+    "Aim_Centre",
+    "Aim_Left",
+    "Aim_Up",
+]
 
 
 class Wire(str):

@@ -35,6 +35,7 @@ class Layer:
     stream: Stream
     reference: Pose  # (nodes,) standing at home, as `BlendSpace.cycle` gives poses
     mask: np.ndarray | None = None  # (nodes,)
+    keeps_feet: bool = False  # it is added before the feet are planted, so it cannot move them
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ class Take:
             self.keyed |= lead.carried
 
         self.footing: Footing | None = None
-        moves = route or any(stream.solved.pace.any() for stream in streams)
+        moves = route or any(s.solved.pace.any() for s in streams) or any(layer.keeps_feet for layer in layers)
         if foot_lock and lead.locks and moves and self.frames > 2:
             feet = Feet(lead.cast, self.frames)
             for stream in streams:
@@ -141,7 +142,7 @@ class Take:
         space, cast = self.space, self.space.cast
         playing = [stream for stream in self.streams if _overlaps(stream, frames)]
         parts = [part for stream in playing for part in self._cut(stream, frames, _level(stream, frames))]
-        pose = self._mixed(parts)
+        pose = self._layered(self._mixed(parts), frames, keeps_feet=True)
         if self.footing:
             held = ground.seen_from(self._walked[frames, None], self.footing.toes[frames])
             moves = ground.placed_at(cast.home, held) - ground.placed_at(cast.home, space.footwork.toes(parts, pose))
@@ -149,12 +150,16 @@ class Take:
             pose = move_feet(
                 cast.skeleton, cast.anatomy.hips, cast.feet, pose, moves, lift, reach, False, space.spec.fps
             )
+        return Motion(self._layered(pose, frames, keeps_feet=False), mix_extras(parts, self._extras))
+
+    def _layered(self, pose: Pose, frames: np.ndarray, keeps_feet: bool) -> Pose:
         for layer in self._layers:
-            if _overlaps(layer.stream, frames) and (level := _level(layer.stream, frames)).any():
+            playing = layer.keeps_feet == keeps_feet and _overlaps(layer.stream, frames)
+            if playing and (level := _level(layer.stream, frames)).any():
                 own = self._mixed(self._cut(layer.stream, frames, np.ones(len(frames))))
                 mask = layer.stream.space.keyed.any(axis=1) & (True if layer.mask is None else layer.mask)
                 pose = added(pose, difference(own, layer.reference), np.outer(level, mask))
-        return Motion(pose, mix_extras(parts, self._extras))
+        return pose
 
     def _mixed(self, parts: Sequence[Part]) -> Pose:
         return mix_poses(parts, self.space.skeleton.rest, self.keyed.any(axis=1), self.space.footwork.legs)

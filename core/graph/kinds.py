@@ -154,6 +154,7 @@ KINDS = {
             _choice("reference", "The pose that adds nothing", "First Frame", "Rest", "Clip"),
             _text("reference_clip", "The action whose first frame is the reference", names="clip", optional=True),
             _socket(BONES, "mask", "Only these bones and all below them; empty is the whole body", (), names="bone"),
+            _boolean("keep_feet", "Let the legs make up for what it does to the hips, so that the feet do not move"),
         ),
     ),
     "switch": Kind(

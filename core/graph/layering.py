@@ -33,9 +33,8 @@ class Layering:
 
     def layers(self, voices: Sequence[Voice], first: int, last: int) -> list[Layer]:
         return [
-            Layer(stream, self._reference(name, stream.space), _mask(stream.space.skeleton, options["mask"]))
+            self._layer(name, stream)
             for name in self._adds
-            for options in [self._wiring.options[name]]
             for stream in streams_of((voice for voice in voices if name in voice.levels), first, last, name)
         ]
 
@@ -43,6 +42,10 @@ class Layering:
         """Return one row's (1, nodes) pose at a (4,) `placement`. Foot lock needs later frames, and is left out."""
         streams, layers = streams_of(voices, row, row), self.layers(voices, row, row)
         return Take(streams, layers=layers, start=placement, foot_lock=False).motion().pose
+
+    def _layer(self, name: str, stream: Stream) -> Layer:
+        options, space = self._wiring.options[name], stream.space
+        return Layer(stream, self._reference(name, space), _mask(space.skeleton, options["mask"]), options["keep_feet"])
 
     def _reference(self, name: str, space: BlendSpace) -> Pose:
         if (name, space) not in self._references:
@@ -77,4 +80,4 @@ def _first_pose(space: BlendSpace) -> Pose:
 
 def _mask(skeleton: Skeleton, bones: Sequence[str]) -> np.ndarray | None:
     tops = [skeleton.index(bone) for bone in bones if bone]
-    return skeleton.lineage[:, tops].any(axis=1) if tops else None
+    return np.asarray(skeleton.lineage[:, tops].any(axis=1)) if tops else None

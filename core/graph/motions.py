@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -69,11 +70,13 @@ class Motions:
 
     def shares(self) -> dict[str, float]:
         """Return, by node that plays on this frame, its part in the pose."""
-        found: dict[str, float] = {}
+        voices: dict[str, set[Voice]] = {}
         for (name, _), mix in self._mixes.items():
-            parts = (abs(level) for voice, use in mix if use == BASE for level in self.levels[voice].values())
-            found[name] = min(found.get(name, 0.0) + sum(parts), 1.0)
-        return found
+            voices.setdefault(name, set()).update(voice for voice, use in mix if use == BASE)
+        return {
+            name: min(math.fsum(abs(level) for voice in own for level in self.levels[voice].values()), 1.0)
+            for name, own in voices.items()
+        }
 
     def _input(self, name: str, input: str, turn: Turn) -> Mix:
         source = self._wiring.links[name][input].source

@@ -63,7 +63,8 @@ class Stepper:
 
     def settle(self, keyed: str) -> None:
         """Try the first frame until it knows its state, speed and pose, so that the shot does not open on a fade."""
-        self.state, tried = keyed or self.state, []
+        self.state = keyed or self.state
+        tried: list[str] = []
         while tried.count(self.state) < 2:
             tried.append(self.state)
             self._play()
