@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,7 +75,8 @@ def run(
         warnings += travel.warnings(first, [stream.space for stream in streams])
     else:
         take = Take(streams, layers=layers, start=travel.start, foot_lock=foot_lock)
-    warnings += _beyond_examples([*streams, *(layer.stream for layer in layers)], first)
+    told = ("turn_rate", "slope") if isinstance(travel, Following) else ()  # The curve has said what is noticeable.
+    warnings += _beyond_examples([*streams, *(layer.stream for layer in layers)], first, told)
 
     values, carried = {key: np.array(rows) for key, rows in stepper.history.items()}, {}
     pose = take.motion(progress=progress).pose if stepper.held else take.space.skeleton.rest
@@ -112,10 +113,12 @@ def _flicker(states: Sequence[str], first: int) -> list[str]:
     ]
 
 
-def _beyond_examples(streams: Sequence[Stream], first: int) -> list[str]:
-    return [
-        f'"{stream.space.spec.name}": {warning}'
-        for stream in streams
-        if len(stream.space.tracks) > 1
-        for warning in out_of_reach(stream.space.axes, stream.solved, first + stream.first)
-    ][:_MOST_WARNINGS]
+def _beyond_examples(streams: Sequence[Stream], first: int, skipped: Sequence[str]) -> list[str]:
+    """Return where spaces are asked for more than they have, leaving out the `skipped` axes."""
+    warnings = []
+    for stream in streams:
+        space, solved = stream.space, stream.solved
+        nearest = np.where([axis.name in skipped for axis in space.axes], solved.queries, solved.nearest)
+        found = out_of_reach(space.axes, replace(solved, nearest=nearest), first + stream.first)
+        warnings += [f'"{space.spec.name}": {warning}' for warning in found if len(space.tracks) > 1]
+    return warnings[:_MOST_WARNINGS]

@@ -13,11 +13,13 @@ from ..drive.player import Player, Stream
 from ..pose import interpolate
 from ..space.axes import to_query
 from ..space.space import BlendSpace
+from ..space.tracks import Track
 
 BASE = ""  # Stands in for an Add node's name, where a voice is part of the whole pose.
 _TRACE = 1e-9
 _STARTS = np.arange(32) / 32  # The phases at which a gait may set off.
 _GLANCE = 0.1  # Seconds. Where the feet were this long ago tells a forward swing from a backward one.
+_MOST_DUTY = 0.8  # Of its length. A clip on the spot whose feet are down for longer is an idle.
 _NUDGE = 0.02  # Of an axis's range. While a request changes by less, the pace and speed found before will do.
 
 
@@ -181,8 +183,14 @@ def _landing(space: BlendSpace) -> float | None:
     """
     found = []
     for index, track in enumerate(space.tracks if space.spec.loop else ()):
-        if events := space.sync.events(index):
+        if (events := space.sync.events(index)) and not _fidgets(track):
             last, spans = len(track.pose) - 1, track.contacts[0] if track.contacts else []
             down = max(spans, key=lambda span: span[1] - span[0])[0] / last if spans else events[0][0]
             found.append(cmath.exp(2j * math.pi * (down - events[0][0]) * space.strides[index]))
     return cmath.phase(sum(found)) / (2 * math.pi) if found else None
+
+
+def _fidgets(track: Track) -> bool:
+    """Return whether a track only shifts a foot now and then, and so must not pace a walk."""
+    down = sum(up - landed for spans in track.contacts for landed, up in spans)
+    return track.travel.stands and down > _MOST_DUTY * len(track.contacts) * (len(track.pose) - 1)
