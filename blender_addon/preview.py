@@ -1,4 +1,4 @@
-"""Showing the active space's blend, or the graph, on a rig. It only sets the pose: no action, track or key is touched."""
+"""Showing the active space, or the graph, on a rig. It only sets the pose: no action, track or key is touched."""
 
 from __future__ import annotations
 
@@ -70,6 +70,9 @@ def shown_blend(space: BlendSpaceSettings, built: BlendSpace) -> Blend:
 def hold(space: BlendSpaceSettings, values: list[float], shot: Shot | None = None) -> None:
     """Set the whole request at once, and keep it from its own keys until `let_go`. A `shot` is shown in its place."""
     rig: Any = space.id_data
+    stored: Any = settings(rig)
+    if stored.preview_graph:  # Whoever drags a request wants to see its space.
+        stored.preview_graph, stored.preview = False, True
     _held[rig.session_uid] = values, shot
     space.axes.foreach_set("value", values)
     rig.update_tag()
@@ -134,7 +137,7 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
         playing = _advance(rig, space, built, cache.requested(asked, built), frame, edit)
         head, in_place = playing.playhead, stored.preview_in_place
         # Posing makes the cache check the rig, and that check counts as an edit: this ends the round.
-        if edit and playing.shown == (head.moment(frame), in_place, _pose_print(rig)):
+        if edit and playing.shown == (head.moment(frame), in_place, showing.pose_print(rig)):
             return
         motion = head.motion(frame, in_place)
     except (BlendSpaceError, KeyError):  # The panel shows the error; a renamed bone waits for the next reading.
@@ -142,7 +145,7 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
     for channel, extra in motion.extras.items():
         extras.set_value(rig, channel, float(extra.values[0]))
     playing.poser.apply(rig, motion.pose[0], built.keyed[OBJECT])
-    playing.shown = head.moment(frame), in_place, _pose_print(rig)
+    playing.shown = head.moment(frame), in_place, showing.pose_print(rig)
 
 
 def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, frame: float, edit: bool) -> _Playing:
@@ -221,14 +224,6 @@ def _played(scene: Scene, elapsed: float) -> float:
     preview = scene.use_preview_range
     span = 1 + (scene.frame_preview_end - scene.frame_preview_start if preview else scene.frame_end - scene.frame_start)
     return elapsed - span * round(elapsed / span)
-
-
-def _pose_print(rig: Any) -> bytes:
-    bones, parts = rig.pose.bones, []
-    for name, size in (("location", 3), ("rotation_quaternion", 4), ("rotation_euler", 3), ("scale", 3)):
-        parts.append(np.empty(size * len(bones), np.float32))
-        bones.foreach_get(name, parts[-1])
-    return np.concatenate([*parts, np.ravel(rig.matrix_basis)]).tobytes()
 
 
 @persistent

@@ -103,6 +103,8 @@ class BLENDSPACE_OT_add_demo_scene(Verb):
         rig = api.add_demo_scene(context.scene)
         select_only(context, rig)
         api.preview_graph(rig)
+        if context.area and context.area.type == "VIEW_3D":
+            context.space_data.region_3d.view_perspective = "CAMERA"
         _open(context, graph_of(rig))
 
 
@@ -133,7 +135,7 @@ def _frame_all(tries: Any) -> float | None:
                 return None if next(tries, None) is None else 0.1
             if tree:
                 region = next(region for region in area.regions if region.type == "WINDOW")
-                with bpy.context.temp_override(window=window, area=area, region=region):
+                with bpy.context.temp_override(window=window, area=area, region=region):  # type: ignore[attr-defined]
                     bpy.ops.node.view_all()
     return None
 

@@ -86,7 +86,8 @@ def _draw_graph(context: Any, layout: Any, rig: Any) -> None:
 
 def _draw_state(row: Any, rig: Any, frame: int) -> None:
     keyed = dict(states.keys(rig))
-    row.menu("BLENDSPACE_MT_states", text=f"State: {states.shown(rig, frame)}", translate=False)
+    text = f"{'Keyed' if keyed else 'Start'} State: {states.shown(rig, frame)}"
+    row.menu("BLENDSPACE_MT_states", text=text, translate=False, icon="DOWNARROW_HLT")
     icon = "DECORATE_KEYFRAME" if frame in keyed else "DECORATE_ANIMATE" if keyed else "DECORATE"
     row.operator("blendspace.key_state", text="", icon=icon)
 
@@ -125,14 +126,15 @@ def _draw_header(self: Any, context: Any) -> None:
 
 
 _MENUS = tuple(map(_category_menu, CATEGORIES))
+_ADDED = {"NODE_MT_add": _draw_add_menu, "NODE_HT_header": _draw_header}
 CLASSES = (BLENDSPACE_MT_states, *_MENUS, BLENDSPACE_PT_nodes, BLENDSPACE_PT_node_editor)
 
 
 def register() -> None:
-    bpy.types.NODE_MT_add.append(_draw_add_menu)
-    bpy.types.NODE_HT_header.append(_draw_header)
+    for holder, draw in _ADDED.items():
+        getattr(bpy.types, holder).append(draw)
 
 
 def unregister() -> None:
-    bpy.types.NODE_MT_add.remove(_draw_add_menu)
-    bpy.types.NODE_HT_header.remove(_draw_header)
+    for holder, draw in _ADDED.items():
+        getattr(bpy.types, holder).remove(draw)

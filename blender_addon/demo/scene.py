@@ -15,7 +15,7 @@ from ..spaces import editing
 from .character import add_character
 from .scene_set import Set, add_set
 
-_SECONDS = 36.0  # A little over one lap.
+_SECONDS = 34.5  # A little over one lap.
 _GAITS = {"Grass": "Walk", "Cave": "Creep", "Mud": "Wade"}
 _HANDS = ("", "_Left", "_Right")
 _TINTS = {"Grass": (0.13, 0.22, 0.11), "Cave": (0.17, 0.18, 0.24), "Mud": (0.24, 0.16, 0.1)}
@@ -56,26 +56,26 @@ def _add_graph(rig: Object, actions: dict[str, Action], made: Set) -> None:
     path = add_node(tree, "follow_curve", (-480, 40), curve=made.path)
     framed("The path", [path])
 
-    under = add_node(tree, "ground_material", (-900, -430), ground=made.ground)
+    under = add_node(tree, "ground_material", (-900, -390), ground=made.ground)
     choosing = [under]
     for row, state in enumerate(_GAITS):
-        test = add_node(tree, "is_material", (-670, -290 - 135 * row), material=under, wanted=made.materials[state])
+        test = add_node(tree, "is_material", (-670, -270 - 120 * row), material=under, wanted=made.materials[state])
         test.width = 150
-        choosing += [test, add_node(tree, "set_state", (-480, -290 - 135 * row), state=state, when=test)]
+        choosing += [test, add_node(tree, "set_state", (-480, -270 - 120 * row), state=state, when=test)]
     framed("The ground chooses the state", choosing)
 
     layers: dict[str, dict[str, Any]] = {
         "Grass": {"clip": actions["Lean"], "reference_clip": actions["Stand"], "mask": "spine", "weight": against},
         "Cave": {"clip": actions["Hold_Light"], "reference_clip": actions["Creep"], "mask": "shoulder.L"},
     }
-    layers["Mud"] = layers["Grass"]
     for row, (state, gait) in enumerate(_GAITS.items()):
         top = 420 - _ROW * row
         nodes = [add_node(tree, "blend_space", (-160, top), space=gait, turn_rate=path)]
-        nodes.append(add_node(tree, "add", (90, top), base=nodes[0], reference="clip", **layers[state]))
-        nodes.append(add_node(tree, "state", (340, top), state=state, motion=nodes[1], fade=0.5))
+        if state in layers:
+            nodes.append(add_node(tree, "add", (90, top), base=nodes[0], reference="clip", **layers[state]))
+        nodes.append(add_node(tree, "state", (340, top), state=state, motion=nodes[-1], fade=0.5))
         if state == "Cave":
             inside = add_node(tree, "in_state", (340, top - 170), state=state)
-            hand = {"bone": "hand.L", "along": 0.7, "object": made.light, "offset": (0.0, 0.0, 0.0)}
+            hand = {"bone": "hand.L", "along": 0.8, "object": made.light}
             nodes += [inside, add_node(tree, "bone_position", (560, top), carry=inside, **hand)]
         framed(state, nodes, _TINTS[state])

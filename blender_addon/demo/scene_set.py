@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Material, Object, Scene
 
-from ...core.demo.scene import GROUNDS, RADII, on_oval
+from ...core.demo.scene import GROUNDS, on_oval
 from ..actions.rig import metres_per_unit
 from .mesh import new_material
 
@@ -75,7 +75,7 @@ def _ground(stage: _Stage, materials: dict[str, Material]) -> Object:
     points = on_oval(angles[:, None], np.array([0.0, _BAND[0], 0.0, _BAND[1], 3.2, 3.3]))
     points[:, 0] = 0.0
     points[:, -1, 2] = -0.5
-    points[:-1, [1, 3], :2] += stage.random.normal(0, 0.07, (len(angles) - 1, 2, 2))
+    points[:-1, [1, 3], :2] += stage.random.normal(0, 0.09, (len(angles) - 1, 2, 2))
     points[-1] = points[0]
     slots = np.zeros((len(angles) - 1, points.shape[1] - 1), int)
     for slot, (first, last) in enumerate(GROUNDS.values()):
@@ -155,7 +155,7 @@ def _arrow(stage: _Stage) -> Object:
     """It points along its own -Y, which is forwards for an object."""
     points, faces = _lathed([(0, -0.9), (0.07, -0.9), (0.07, 0.3), (0.24, 0.3), (0, 0.9)], 12)
     mesh = stage.mesh("Wind", points[:, [0, 2, 1]] * [1, -1, 1], faces, [new_material("Wind", (0.55, 0.8, 0.95))])
-    return stage.add("Wind", mesh, (0, -0.4 * RADII[1], 1.5), (0, 0, -90))
+    return stage.add("Wind", mesh, (0, 0, 0.7), (0, 0, -90))
 
 
 def _wisp(stage: _Stage) -> Object:
@@ -166,7 +166,7 @@ def _wisp(stage: _Stage) -> Object:
     shader = next(node for node in glow.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
     shader.inputs["Emission Color"].default_value = (1.0, 0.75, 0.35, 1.0)
     shader.inputs["Emission Strength"].default_value = 12.0
-    place = on_oval(GROUNDS["Cave"][0] + 7, -0.25) + np.array([0, 0, 1.1])
+    place = on_oval(GROUNDS["Cave"][0] + 9, -0.55) + np.array([0, 0, 1.2])
     wisp = stage.add("Wisp", stage.mesh("Wisp", *ball, [glow]), place)
     wisp.visible_shadow = False
     light: Any = bpy.data.lights.new("Wisp Light", "POINT")

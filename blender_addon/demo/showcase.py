@@ -13,8 +13,10 @@ from ..actions.slots import assign
 from ..baking import bake
 from ..exporting import export
 from ..loading import save_blend
+from ..nodes.verbs import bake_graph
 from ..spaces.editing import find_space
 from .picture import render_strips
+from .scene import add_demo_scene
 from .spaces import add_demo
 
 _REQUESTS = [(3.0, 20.0), (1.1, 0.0), (1.8, -35.0), (4.6, 10.0)]
@@ -41,10 +43,22 @@ def run_demo(folder: Path, progress: Progress | None = None) -> dict[str, Any]:
     rig.select_set(True)
     scene.view_layers[0].objects.active = rig
     save_blend(folder / "demo.blend")
+    _save_scene(folder / "scene.blend")
     files = {
         "demo.blend": "the character, its spaces and these bakes",
         "demo.png": "frames of each bake",
+        "scene.blend": "a walk over grass, cave and mud, with the node graph that it was baked from",
         "locomotion.json": "the blend table",
         "locomotion.csv": "the same for a spreadsheet",
     }
     return {**result, "files": {str(folder / name): what for name, what in files.items()}}
+
+
+def _save_scene(path: Path) -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    scene: Any = bpy.context.scene
+    scene.render.fps = FPS
+    rig = add_demo_scene(scene)
+    bake_graph(rig, assign=True)
+    scene.frame_set(scene.frame_start)
+    save_blend(path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from typing import Any
 
-from ...core.graph.kinds import BOOLEAN, CHOICE, NUMBER, TEXT, VECTOR, Socket
+from ...core.graph.kinds import BONES, BOOLEAN, CHOICE, NUMBER, TEXT, VECTOR, Socket
 from ...core.space.axes import short
 from ..actions.rig import scene_of
 from ..spaces.properties import settings
@@ -60,10 +60,10 @@ def _draw_value(node: Any, layout: Any, spec: Socket) -> None:
         column.row(align=True).prop(node, spec.name, text="")
     elif spec.type in (NUMBER, BOOLEAN):
         layout.prop(node, spec.name, slider=spec.limits == (0.0, 1.0))
-    elif spec.type == CHOICE and spec.name != "operation":
+    elif spec.type == BONES or (spec.type == CHOICE and spec.name != "operation"):
         split = layout.split(factor=0.42)
         split.label(text=spec.label)
-        split.prop(node, spec.name, text="")
+        split.prop(node, spec.name, text="", placeholder="Whole body")
     else:
         layout.prop(node, spec.name, text="", icon=_ICONS.get(spec.names, "NONE"), placeholder=spec.label)
 

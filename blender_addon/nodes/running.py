@@ -36,6 +36,7 @@ class Outcome:
     tracks: dict[str, carrying.Track] = field(default_factory=dict)  # by carried object
     spaces: dict[str, BlendSpace] = field(default_factory=dict)
     actions: set[str] = field(default_factory=set)
+    shown: object = None  # what the preview last made of it
 
 
 @contextmanager

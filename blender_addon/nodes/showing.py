@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
 from ...core.skeleton import OBJECT
@@ -30,18 +31,34 @@ def show(rig: Any, frame: float, edit: bool) -> None:
     take, skeleton = shot.take, shot.take.space.skeleton
     if set(skeleton.names[1:]) != set(rig.pose.bones.keys()):  # It waits for the next reading.
         return
+    held = pointed_at(graph_of(rig))
+    carried = {held["OBJECT", name]: track for name, track in known.tracks.items() if ("OBJECT", name) in held}
+
+    def shown() -> object:
+        return frame, pose_print(rig), np.array([obj.matrix_basis for obj in carried]).tobytes()
+
+    # Posing makes the cache check the rig, and that check counts as an edit: this ends the round.
+    if edit and known.shown == shown():
+        return
     motion = shot.motion(frame, False)
     saved_pose.remember(rig, take.keyed[OBJECT], motion.extras)
     for channel, extra in motion.extras.items():
         extras.set_value(rig, channel, float(extra.values[0]))
     Poser(rig, skeleton, take.mask).apply(rig, motion.pose[0], take.keyed[OBJECT])
-    held = pointed_at(graph_of(rig))
-    for name, track in known.tracks.items():
-        if obj := held.get(("OBJECT", name)):
-            carrying.remember(rig, obj)
-            track.apply(obj, shot.row(frame))
+    for obj, track in carried.items():
+        carrying.remember(rig, obj)
+        track.apply(obj, shot.row(frame))
+    known.shown = shown()
 
 
 def stop(rig: Object) -> None:
     carrying.give_back(rig)
     saved_pose.restore(rig)
+
+
+def pose_print(rig: Any) -> bytes:
+    bones, parts = rig.pose.bones, []
+    for name, size in (("location", 3), ("rotation_quaternion", 4), ("rotation_euler", 3), ("scale", 3)):
+        parts.append(np.empty(size * len(bones), np.float32))
+        bones.foreach_get(name, parts[-1])
+    return np.concatenate([*parts, np.ravel(rig.matrix_basis)]).tobytes()

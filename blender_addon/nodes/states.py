@@ -124,7 +124,7 @@ def _name(rig: Object, number: int) -> str:
 
 def _holder(rig: Object) -> Any:
     """The keys still count while a bake has taken their action's place, so that it can be baked again."""
-    animation = rig.animation_data
+    animation: Any = rig.animation_data
     actions = filter(None, [animation and animation.action, settings(rig).graph_keys])  # type: ignore[attr-defined]
     return next((bag for action in actions for bag in slots.bags(action) if bag.fcurves.find(_PATH)), None)
 

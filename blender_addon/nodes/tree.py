@@ -132,7 +132,7 @@ _ATTACHED = {
             name="Graph",
             description="The rig's animation graph",
             type=NodeTree,
-            poll=lambda self, tree: tree.bl_idname == TREE,
+            poll=lambda self, tree: isinstance(tree, GraphTree),
             update=edited,
         ),
         # Keys hold a row of `graph_states`, counted from 1. That list only grows, so they keep their meaning.

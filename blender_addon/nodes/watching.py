@@ -190,6 +190,8 @@ def _on_tree(tree: Any) -> None:
 
 def _on_rig(rig: Object) -> None:
     if graph_of(rig) and not running.is_busy():
+        if rig.session_uid in _known and not settings(rig).preview:  # Turning it off and on always runs it again.
+            _known[rig.session_uid].stale |= _known[rig.session_uid].outcome.result is not None
         axes.follow(graph_of(rig))
         _quick.clear()
         if rig.session_uid in _known:

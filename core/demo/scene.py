@@ -27,7 +27,7 @@ _WADE = replace(
     drive_peak=0.58, sway=0.05, drop=-3.0, twist=7.0, counter=11.0, lean=9.0, nod=2.0,
     arm_swing=16.0, arm_back=0.0, arm_out=40.0, elbow=52.0, elbow_swing=10.0,
 )
-_HOLD = replace(_CREEP, arm_back=-62.0, arm_out=20.0, arm_in=4.0, elbow=52.0)
+_HOLD = replace(_CREEP, arm_back=-66.0, arm_out=32.0, arm_in=-8.0, elbow=58.0)
 # fmt: on
 _GAITS = {"Creep": (_CREEP, 36 / 30, 0.8), "Wade": (_WADE, 44 / 30, 0.65)}  # style, seconds a stride, m/s
 _BOW = {"spine": 15.0, "chest": 14.0, "neck": -4.0, "head": -4.0, "upper_arm.L": -12.0, "upper_arm.R": -12.0}  # degrees
