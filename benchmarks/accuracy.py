@@ -11,6 +11,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -134,8 +135,10 @@ def shot(title: str, space: Any, bones: Sequence[str], rise: float = 0.0, speed:
     if speed:
         length = np.linalg.norm(np.diff(paths.winding(rise=rise), axis=0), axis=1).sum()
         figures["frames late"] = len(heads) - 1 - 30 * length / speed
-    figures["planted m/s"] = paths.planted_speed(heads[:, 2:], 30, lambda at: rise * paths.ramp(at[..., 1]))[0]
-    report(title, {**figures, "slowest fifth m/s": paths.slowest_fifth(heads[:, 2:], 30)})
+    planted = partial(paths.planted_speed, fps=30, heights=lambda at: rise * paths.ramp(at[..., 1]))
+    figures["planted m/s"] = planted(heads[:, 2:])[0]
+    figures["but for 7 frames"] = planted(heads[:-7, 2:])[0]
+    report(title, figures)
 
 
 def heads_now(rig: Any) -> np.ndarray:

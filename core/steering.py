@@ -14,10 +14,11 @@ import numpy as np
 
 from .drive.following import queries_for
 from .drive.player import Player, smoothed
-from .drive.take import Shot, Take, check_length
+from .drive.take import Route, Shot, Take, check_length
 from .errors import BlendSpaceError
 from .maths.euler import wrap
 from .maths.ground import YAW
+from .maths.smoothing import ease
 from .space.axes import DIRECTIONS, TURNS
 from .space.playhead import STIFFNESS
 from .space.space import BlendSpace
@@ -26,6 +27,7 @@ _STEERED = (DIRECTIONS | TURNS | {"speed"}) - {"turn_angle"}
 _TICK = 0.25  # Seconds between knots while the keys stay as they are.
 _FORESEEN = 4  # Knots that are planned ahead, so that a foot knows where it will land.
 _BEHIND = 1.0  # Seconds of the past that are posed again with each plan, for the feet that are already down.
+_CATCHING_UP = 0.2  # Seconds.
 _SPEEDING, _BRAKING = 1.5, 1.0  # Seconds from standing to the top speed, and back.
 _CRUISE = 0.3  # Of the top speed. The nearest example's speed is the one without sprinting.
 _NEAR_ENOUGH = math.radians(2)
@@ -167,7 +169,16 @@ class Run:
             if row == self.frame - self._first:
                 self._next = going
         since = max(self.frame - round(_BEHIND * self._fps), self.shot.first)
-        self.shot = self._shot(since, last, self.shot.take.path[since - self.shot.first])
+        earlier, self.shot = self.shot, self._shot(since, last, self.shot.take.path[since - self.shot.first])
+        self._keep_footing(earlier)
+
+    def _keep_footing(self, earlier: Shot) -> None:
+        """A new plan would put the feet elsewhere. They stay where they were seen, and catch up while in the air."""
+        was, now, row = earlier.take.footing, self.shot.take.footing, self.frame - self.shot.first
+        if was and now and self._player.space.spec.extraction is None:
+            off = was.toes[self.frame - earlier.first] - now.toes[row]
+            airborne = np.cumsum(~now.planted & (np.arange(len(now.planted)) > row)[:, None], axis=0)
+            now.toes[:] += off * (1 - ease(airborne / (_CATCHING_UP * self._fps)))[..., None]
 
     def _query(self, going: Going, before: np.ndarray) -> np.ndarray:
         """Return the (axes,) request for `going`, within the examples' reach, and the short way round from `before`."""
@@ -191,4 +202,7 @@ class Run:
         asked, rows = self._asked[: last - self._first + 1], slice(first - self._first, None)
         whole = self._player.play(smoothed(self._player.space.axes, asked, self._smoothing, self._fps))
         cut = {name: getattr(whole, name)[rows] for name in ("solved", "phase", "clock", "level")}
-        return Shot(Take([replace(whole, **cut)], start=start), first)
+        take = Take([replace(whole, **cut)], start=start)
+        if take.footing is None:  # Only a route plants the feet of one who stands, which the next plan starts from.
+            take = Take(take.streams, route=Route(take.path, np.zeros((take.frames, 3))))
+        return Shot(take, first)

@@ -14,6 +14,8 @@ from ..spaces import cache, request_keys
 from ..spaces.properties import edited, settings
 from . import requests
 
+_PREVIEW = ("preview_graph", "preview_in_place", "active_space", "preview")
+
 
 class LiveDrive:
     """It takes over from the request's keys on the current frame. Without any, it starts with the scene."""
@@ -33,7 +35,7 @@ class LiveDrive:
         self.run = Run(built, asked, first, start, requests.smoothing(space), not self._continues)
         self.size = built.skeleton.size
         self._sliders, self._frame = [axis.value for axis in space.axes], (scene.frame_current, scene.frame_subframe)
-        self._preview = stored.preview, stored.preview_in_place, stored.active_space
+        self._preview = {name: getattr(stored, name) for name in _PREVIEW}
         preview.set_preview(space, in_place=False)
         self.advance(space, Controls(), 0)
 
@@ -62,5 +64,6 @@ class LiveDrive:
         scene_of(space.id_data).frame_set(frame, subframe=subframe)
         space.axes.foreach_set("value", self._sliders)  # One may have been moved off its keys.
         space.id_data.update_tag()
-        stored.preview, stored.preview_in_place, stored.active_space = self._preview
+        for name, value in self._preview.items():
+            setattr(stored, name, value)
         edited(space)

@@ -76,7 +76,7 @@ def test_a_run_goes_where_it_is_sent_and_plays_back_from_few_keys(name, smoothin
     assert late / np.linalg.norm(late) == approx([1, 0, 0], abs=0.08)
     again = played_back(space, heads)
     assert again[:, 0] == approx(driven[:, 0], abs=0.002)
-    assert planted_speed(again[:, 1:], 30)[0] < 0.02
+    assert planted_speed(again[:, 1:], 30)[0] < 0.02 and planted_speed(driven[:, 1:], 30)[0] < 0.02
     assert max(len(curve.keyframe_points) for curve in request_curves(space).values()) < 30
     assert np.ptp(played_back(space, [live.run.frame + 40, live.run.frame + 80])[:, 0], axis=0).max() < 0.01
 
