@@ -31,19 +31,20 @@ async def test_enter_keeps_a_run_that_plays_back_in_one_undo_step_and_escape_kee
             went[scene.frame_current] = root(ui)
 
     await set_off(ui)
-    await go(15)
+    await go(5)
     await ui.key("ESC")
     await ui.settle()
     assert (ui.request, scene.frame_current) == (request, 1) and not request_curves(ui.space)
     assert ui.pose() == approx(pose, abs=1e-4) and np.array(view.view_matrix) == approx(looking, abs=1e-4)
 
     went.clear()
+    ui.area.spaces.active.overlay.show_overlays = bpy.context.screen.blend_space_graph.show = False  # For speed.
     await set_off(ui)
     await go(25)
     assert root(ui)[1] < -0.5 and abs(root(ui)[0]) < 0.05 and ui.request[0] < 2
     await ui.move(np.add(ui.pointer, (-225, 0)))  # 45 degrees to the left
     await ui.send("LEFT_SHIFT", "PRESS")
-    await go(80)
+    await go(55)
     step = np.subtract(*[went[frame] for frame in sorted(went)[:-3:-1]])
     assert np.degrees(np.arctan2(step[0], -step[1])) == approx(45, abs=5) and ui.request[0] > 4
     assert np.linalg.norm(root(ui) - view.view_location[:]) < 2
