@@ -86,8 +86,8 @@ def _draw_graph(context: Any, layout: Any, rig: Any) -> None:
 
 def _draw_state(row: Any, rig: Any, frame: int) -> None:
     keyed = dict(states.keys(rig))
-    text = f"{'Keyed' if keyed else 'Start'} State: {states.shown(rig, frame)}"
-    row.menu("BLENDSPACE_MT_states", text=text, translate=False, icon="DOWNARROW_HLT")
+    text = f"{'Keyed' if keyed else 'Start'}: {states.shown(rig, frame)}"
+    row.menu("BLENDSPACE_MT_states", text=text, translate=False)
     icon = "DECORATE_KEYFRAME" if frame in keyed else "DECORATE_ANIMATE" if keyed else "DECORATE"
     row.operator("blendspace.key_state", text="", icon=icon)
 
@@ -119,7 +119,8 @@ def _draw_add_menu(self: Any, context: Any) -> None:
 def _draw_header(self: Any, context: Any) -> None:
     rig = graph_rig(context) if _is_ours(context) and context.space_data.edit_tree else None
     if rig:
-        _draw_state(self.layout.row(align=True), rig, context.scene.frame_current)
+        row = self.layout.row(align=True)
+        _draw_state(row, rig, context.scene.frame_current)
         row = self.layout.row(align=True)
         row.prop(settings(rig), "preview_graph", toggle=True, icon="PLAY")
         row.operator("blendspace.bake_graph", text="Bake", icon="ACTION")

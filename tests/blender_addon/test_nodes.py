@@ -138,7 +138,7 @@ def test_the_preview_follows_an_edit_to_a_clip(rig):
         curve.update()
     bpy.data.actions["Run"].update_tag()
     bpy.context.view_layer.update()
-    assert speed(rig) == approx(2, abs=0.02)
+    assert speed(rig, 20, 60) == approx(2, abs=0.02)  # over one whole cycle
 
 
 def test_state_keys_keep_their_meaning_and_stay_out_of_clips(rig):

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from blendspace.blender_addon import api
 from blendspace.blender_addon.nodes import states, watching
-from driver import turns
+from driver import TAB, turns
 from walkers import cycle, walker
 
 
@@ -117,4 +117,7 @@ async def test_the_demo_scene_follows_its_wind_and_is_not_worked_out_again_while
     assert leaning[head, 0, 3] - ui.pose()[head, 0, 3] > 0.1
     bpy.context.scene.frame_set(450)
     editor(ui).spaces.active.show_region_ui = True
+    await turns(3)
+    ui.region("UI", editor(ui)).active_panel_category = TAB
+    editor(ui).tag_redraw()
     await ui.screenshot("nodes_scene")
