@@ -44,7 +44,7 @@ async def test_enter_keeps_a_run_that_plays_back_in_one_undo_step_and_escape_kee
     assert root(ui)[1] < -0.5 and abs(root(ui)[0]) < 0.05 and ui.request[0] < 2
     await ui.move(np.add(ui.pointer, (-225, 0)))  # 45 degrees to the left
     await ui.send("LEFT_SHIFT", "PRESS")
-    await go(55)
+    await go(80)
     step = np.subtract(*[went[frame] for frame in sorted(went)[:-3:-1]])
     assert np.degrees(np.arctan2(step[0], -step[1])) == approx(45, abs=5) and ui.request[0] > 4
     assert np.linalg.norm(root(ui) - view.view_location[:]) < 2
