@@ -12,6 +12,7 @@
 #   make clean     remove the environments and all that was built
 #
 # BPY=4.2, 4.5, 5.2 or 5.3 chooses the Blender. The default is 5.2, or 4.5 where there is Python 3.11 but no 3.13.
+# TORCH=1 also installs PyTorch, which can be several GB, for the tests of training. CI does so.
 # gui-test and pictures run in a Debian chroot, which they make as root (SUITE=trixie or sid), or use BLENDER=PATH.
 
 FIND_PYTHON := sh scripts/find_python.sh
@@ -24,6 +25,7 @@ WHEEL_4.5 := bpy==4.5.18 numpy==1.26.4
 WHEEL_5.2 := bpy==5.2.6 numpy==2.5.5
 WHEEL_5.3 := bpy==5.3.1 numpy==2.5.5
 TEST_TOOLS := jsonschema==4.26.0 pytest==9.2.0 hypothesis==6.177.3 scipy==1.17.1 pillow==13.0.0 dask==2026.11.0 distributed==2026.11.0
+TRAIN_TOOLS := torch==2.13.0
 LINT_TOOLS := ruff==0.17.8 mypy==2.5.0 fake-bpy-module-5.2==20260730 numpy==2.4.6
 
 ifeq ($(WHEEL_$(BPY)),)
@@ -44,7 +46,7 @@ venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
 demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
 
-test: $(ENV)/.test
+test: $(ENV)/.test $(if $(TORCH),$(ENV)/.torch) tests/js/node_modules/.installed
 	$(ENV)/bin/python -m pytest $(ARGS)
 
 gui-test: $(GUI)/.plugin
@@ -72,7 +74,7 @@ solvers: $(ENV)/.command $(ENV)/.test
 	$(ENV)/bin/python benchmarks/solvers.py $(ARGS)
 
 clean:
-	rm -rf .venv-* build dist *.egg-info
+	rm -rf tests/js/node_modules .venv-* build dist *.egg-info
 
 $(ENV)/.bpy: Makefile
 	@$(call venv,$(ENV),$(if $(filter 4.%,$(BPY)),3.11,3.13))
@@ -89,6 +91,14 @@ $(ENV)/.command: $(ENV)/.bpy pyproject.toml
 $(ENV)/.test: $(ENV)/.bpy
 	$(ENV)/bin/python $(PIP) $(WHEEL_$(BPY)) $(TEST_TOOLS)
 	@touch $@
+
+$(ENV)/.torch: $(ENV)/.test
+	$(ENV)/bin/python $(PIP) $(WHEEL_$(BPY)) $(TRAIN_TOOLS)
+	@touch $@
+
+# Without npm, the tests of the web page and of the glTF validator are skipped.
+tests/js/node_modules/.installed: tests/js/package.json
+	@if command -v npm >/dev/null; then npm install --prefix tests/js --no-package-lock --no-audit --no-fund && touch $@; fi
 
 # Only the plug-in, which is plain Python, is used from here. The rest comes with the chroot's Blender.
 $(GUI)/.plugin: Makefile

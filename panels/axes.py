@@ -40,6 +40,9 @@ class BLENDSPACE_PT_axes(SpacePanel):
         buttons = row.column(align=True)
         buttons.operator_menu_enum("blendspace.add_axis", "kind", text="", icon="ADD")
         buttons.operator("blendspace.remove_axis", text="", icon="REMOVE")
+        if len(space.axes) > 1:
+            for direction in ("UP", "DOWN"):
+                buttons.operator("blendspace.move_axis", text="", icon=f"TRIA_{direction}").direction = direction
         if space.active_axis >= len(space.axes):
             return
         axis = space.axes[space.active_axis]

@@ -40,6 +40,12 @@ class BLENDSPACE_MT_spaces(Menu):
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator_menu_enum("blendspace.add_preset", "preset", icon="PRESET")
         layout.operator("blendspace.combine", text="Combine Spaces\u2026", icon="LINKED")
+        layout.separator()
+        for direction in ("UP", "DOWN"):
+            moving = layout.operator(
+                "blendspace.move_space", text=f"Move {direction.title()}", icon=f"TRIA_{direction}"
+            )
+            moving.direction = direction
 
 
 class BLENDSPACE_PT_spaces(Sidebar):
@@ -86,7 +92,7 @@ class BLENDSPACE_PT_request(SpacePanel):
         row.operator("blendspace.play", text="Pause" if playing else "Play", icon="PAUSE" if playing else "PLAY")
         row.operator("blendspace.key_request", text="", icon="KEY_HLT")
         row = layout.row()
-        row.prop(stored, "preview")
+        row.prop(stored, "preview", text="Preview (the Graph)" if stored.preview_graph else "Preview")
         spot = row.row()
         spot.active = stored.preview
         spot.prop(stored, "preview_in_place")

@@ -15,6 +15,7 @@ MAY_USE = {
     "panels": {"core", "blender_addon", "operators", "panels"},
 }
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}
+EXTRAS = {"core/inbetween/training.py": {"torch"}, "core/inbetween/losses.py": {"torch"}}  # Loaded only on demand.
 SOURCES = sorted([*ROOT.glob("*.py"), *(path for layer in MAY_USE for path in (ROOT / layer).rglob("*.py"))])
 
 
@@ -47,6 +48,7 @@ def test_core_needs_only_numpy_and_the_rest_only_what_blender_bundles():
     wrong = []
     for path in SOURCES:
         allowed = {"numpy", *sys.stdlib_module_names} | (set() if ROOT / "core" in path.parents else BLENDER)
+        allowed |= EXTRAS.get(path.relative_to(ROOT).as_posix(), set())
         wrong += [
             (str(path.relative_to(ROOT)), name) for name, ours in imports(path) if not ours and name not in allowed
         ]

@@ -28,9 +28,9 @@ class Editor:
 
 
 def shown_space(context: Any) -> Any:
-    """Return the active space, unless its rig's bones are being edited."""
+    """Return the active space, unless its rig's bones are being edited or it is playing its node graph."""
     space: Any = active_space(context)
-    return space if space and space.id_data.mode != "EDIT" else None
+    return space if space and space.id_data.mode != "EDIT" and not space.id_data.blend_spaces.preview_graph else None
 
 
 def blend_now(space: Any, built: BlendSpace, scene: Any) -> Blend:

@@ -106,7 +106,7 @@ _ATTACHED: dict[Any, dict[str, Any]] = {
         "smoothing": _plain(
             FloatProperty,
             "Smoothing",
-            "Seconds that the playing preview takes to catch up with the request, as a game would. Bakes ignore it",
+            "Seconds that playback takes to catch up with the request, as a game would. Cycle bakes ignore it",
             min=0,
             max=60,
             soft_max=2,

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import blendspace
@@ -106,7 +107,10 @@ def curves(action):
 def python(home, *arguments):
     """Starts a Python that can import the package, and ends it after the block."""
     environment = {**os.environ, "PYTHONPATH": str(home)}
-    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], env=environment, stdout=subprocess.PIPE) as own:
+    command = [sys.executable, "-m", *map(str, arguments)]
+    # A shell starts its background jobs deaf to Ctrl-C, and their children inherit that.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, preexec_fn=listening) as own:
         try:
             yield own
         finally:

@@ -48,8 +48,8 @@ def source(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def modules(source):
-    """Every module that has to ship."""
-    names = run("git", "ls-files", "*.py", cwd=source).splitlines()
+    """Every module that has to ship, and the files that exports copy."""
+    names = run("git", "ls-files", "*.py", "runtime", cwd=source).splitlines()
     return {name for name in names if name.partition("/")[0] not in NOT_SHIPPED}
 
 

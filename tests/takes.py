@@ -1,0 +1,32 @@
+"""Long takes of the demo's gaits, and a model that needs no training."""
+
+from functools import cache
+
+import numpy as np
+from blendspace.core.analysis.anatomy import find_anatomy
+from blendspace.core.clip import Clip
+from blendspace.core.demo import FPS
+from blendspace.core.feet.legs import find_feet
+from blendspace.core.inbetween import network
+from blendspace.core.inbetween.body import Body
+from blendspace.core.inbetween.model import Model
+from blendspace.core.space.axes import Axis
+from blendspace.core.space.space import BlendSpace
+from blendspace.core.space.spec import BlendSpaceSpec
+from vectors import example
+
+
+@cache
+def long_take(name, cycles=6):
+    space = BlendSpace(BlendSpaceSpec(name, (Axis("speed"),), (example(name),), FPS, foot_lock=False))
+    pose = space.motion(space.blend(space.positions[0]), cycles).pose
+    return Clip(name, space.skeleton, (len(pose) - 1) / FPS, pose, space.keyed)
+
+
+def random_model(clips):
+    anatomy, design, random = find_anatomy(clips), network.Design(8, 4, 8, 4, longest=12), np.random.default_rng(0)
+    body, feet = Body.of(anatomy, clips), find_feet(anatomy, clips)
+    weights = {name: 0.3 * random.normal(size=shape) for name, shape in network.shapes(design, body.width, 2).items()}
+    weights |= {name: np.full(body.width, value) for name, value in (("spread", 1), ("step", 0.02), ("carry", 0.7))}
+    toes = tuple((anatomy.skeleton.names[foot.node], foot.at_tail) for foot in feet)
+    return Model(body, toes, FPS, design, {name: values.astype(np.float32) for name, values in weights.items()})
