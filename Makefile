@@ -4,6 +4,7 @@
 #   make test      run the tests; ARGS="-k loading" goes to pytest
 #   make gui-test  test in a real Blender window, and save screenshots in build/screenshots; it takes ARGS too
 #   make godot-test  play exports in Godot 4: GODOT=PATH, the one on the PATH, or that of a Debian sid chroot
+#   make matrix    the tests on all four Blender wheels, then in a window of Blender 4.3 and of 5.2; about 45 minutes
 #   make pictures  make the pictures in docs/images
 #   make lint      ruff and mypy
 #   make zip       build and validate the extension in dist
@@ -41,7 +42,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
 	{ python=$$($(FIND_PYTHON) $(2)) && "$$python" -m venv --clear $(1); }
 
-.PHONY: accuracy solvers demo test gui-test godot-test pictures lint zip clean
+.PHONY: matrix accuracy solvers demo test gui-test godot-test pictures lint zip clean
 
 demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
@@ -55,6 +56,14 @@ gui-test: $(GUI)/.plugin
 # Godot runs in each project's folder, so a relative path to it is made absolute.
 godot-test: $(ENV)/.test
 	GODOT="$(if $(findstring /,$(GODOT)),$(abspath $(GODOT)),$(GODOT))" $(ENV)/bin/python -m pytest $(or $(ARGS),tests/godot)
+
+# Every part runs, whatever came before it. The names of those that failed come last.
+matrix:
+	@failed=""; \
+	for version in 4.2 4.5 5.2 5.3; do \
+		$(MAKE) test BPY=$$version TORCH=$$([ $$version = 4.5 ] && echo 1) || failed="$$failed $$version"; done; \
+	for suite in trixie sid; do SUITE=$$suite $(MAKE) gui-test || failed="$$failed $$suite"; done; \
+	[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 
 pictures:
 	sh scripts/with_blender.sh sh scripts/in_window.sh -q tests/gui/pictures.py $(ARGS)
