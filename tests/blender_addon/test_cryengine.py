@@ -14,7 +14,6 @@ from blendspace.core import BlendSpaceError
 from blendspace.core.formats import cryengine
 from cry_files import SAMPLE, real_files, to_binary
 from pytest import approx
-from scipy.interpolate import RegularGridInterpolator
 from walkers import cycle, walker
 
 GAIT = """<ParaGroup>
@@ -60,7 +59,10 @@ def played(path, queries):
         for slot in range(2 ** len(lines)):
             table[clips[int(point.get(f"i{slot}"))]][row] += float(point.get(f"w{slot}"))
     shape = [len(line) for line in lines]
-    return {c: RegularGridInterpolator(lines, w.reshape(shape, order="F"))(queries) for c, w in table.items()}
+    return {
+        c: pytest.importorskip("scipy.interpolate").RegularGridInterpolator(lines, w.reshape(shape, order="F"))(queries)
+        for c, w in table.items()
+    }
 
 
 def stored(holder):
