@@ -1,0 +1,208 @@
+"""Print the figures of "Speed" in docs/performance.md: CPU time against Blender's own route, in one run.
+
+    make bench ARGS="quaternius playing"      rigs and parts to measure; with none of either, all of them
+
+It needs the rigs in ../shared/data. The two sides of a ratio take turns, and each time is the median of its rounds.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import blendspace
+import bpy
+import numpy as np
+import speed_nla as nla
+from blendspace.blender_addon import api
+from blendspace.blender_addon.spaces import cache
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+ROUNDS = 5
+FRAMES = 60
+
+
+class Case:
+    """A space on a rig without meshes, and a grid of 100 points in it."""
+
+    def __init__(self, space: Any, counts: list[int]) -> None:
+        self.space, self.rig = space, space.id_data
+        bpy.data.batch_remove([obj for obj in bpy.data.objects if obj != self.rig and obj != self.rig.parent])
+        nla.clear_strips(self.rig)
+        self.points = api.grid(space, counts)
+        self.blends = [api.evaluate(space, point) for point in self.points]
+        self.clips = {
+            example["name"]: (stored.action, *range_of(stored))
+            for example, stored in zip(api.describe(space)["examples"], space.examples, strict=True)
+        }
+        # The point whose number of clips is the grid's median, nearest its middle.
+        clips = int(median(len(blend["weights"]) for blend in self.blends))
+        self.typical = min(range(100), key=lambda i: (abs(len(self.blends[i]["weights"]) - clips), abs(i - 55)))
+        for obj in bpy.context.scene.objects:
+            obj.select_set(obj == self.rig)
+        bpy.context.view_layer.objects.active = self.rig
+
+
+def range_of(example: Any) -> tuple[float, float]:
+    return (example.frame_start, example.frame_end) if example.use_frame_range else example.action.frame_range[:]
+
+
+def quaternius() -> Case:
+    patterns = ["Idle_Loop", "Walk_Loop", "Jog_Fwd_Loop", "Sprint_Loop"]
+    loaded = api.load_inputs([DATA / "rig_quaternius_ual"], patterns=patterns, fps=30)
+    return Case(api.new_space(loaded.rig, loaded.actions, ["speed"]), [100])
+
+
+def o3de() -> Case:
+    loaded = api.load_inputs([DATA / "o3de_root_motion"], patterns=["Jog1", "Run1", "Walk1"], fps=30)
+    return Case(api.new_space(loaded.rig, loaded.actions, ["speed", "turn_rate"], cycles=True), [10, 10])
+
+
+def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
+    """Return the milliseconds of CPU time that `work` takes, on all threads."""
+    start = time.process_time()
+    work(*arguments, **options)
+    return 1000 * (time.process_time() - start)
+
+
+@contextmanager
+def scratch_actions() -> Iterator[None]:
+    before = set(bpy.data.actions)
+    yield
+    bpy.data.batch_remove(set(bpy.data.actions) - before)
+
+
+def nla_bake(case: Case, index: int) -> float:
+    """Return the time of `nla.bake` alone: laying out its strips is not counted."""
+    with scratch_actions():
+        nla.stack_strips(case.rig, case.clips, case.blends[index])
+        bpy.context.view_layer.update()
+        spent = timed(nla.bake_strips, case.blends[index]["frames"])
+        nla.clear_strips(case.rig)
+    return spent
+
+
+def grid(case: Case) -> None:
+    rounds = []
+    for turn in range(ROUNDS):
+        sample = [10 * row + (row + 2 * turn) % 10 for row in range(10)]  # A new diagonal of the grid.
+        theirs = np.mean([nla_bake(case, index) for index in sample])
+        with scratch_actions():
+            loose = timed(api.bake, case.space, case.points, foot_lock=False) / 100
+            made = [action for action in bpy.data.actions if action.name.startswith(case.space.name)]
+            keys = [nla.keys_of(made[index]) for index in sample]
+            floor = np.mean([timed(nla.write_keys, one) for one in keys])
+        with scratch_actions():
+            locked = timed(api.bake, case.space, case.points, foot_lock=True) / 100
+        rounds.append((theirs, loose, locked, floor))
+    theirs, loose, locked, floor = np.median(rounds, axis=0)
+    report("nla.bake, an action", theirs)
+    report(f"only writing {len(keys[0])} curves", floor)
+    for title, ours, goal in (("grid, no foot lock", loose, 10), ("grid, foot lock", locked, 5)):
+        report(title, ours, f"{theirs / ours:.1f} times faster (goal {goal}); {ours / floor:.2f} of only writing")
+
+
+def cold(case: Case) -> None:
+    rounds = []
+    for _ in range(ROUNDS):
+        cache.forget(case.space)
+        with scratch_actions():
+            ours = timed(api.bake, case.space, case.points[case.typical])
+        rounds.append((nla_bake(case, case.typical), ours))
+    theirs, ours = np.median(rounds, axis=0)
+    report("nla.bake, one blend", theirs)
+    report("one bake from cold", ours, f"{ours / theirs:.2f} of nla.bake (goal 1)")
+
+
+def playing(case: Case) -> None:
+    point, blend = case.points[case.typical], case.blends[case.typical]
+    rounds = []
+    for _ in range(ROUNDS):
+        nla.stack_strips(case.rig, case.clips, blend, cycles=FRAMES // blend["frames"] + 1)
+        strips = frame_time()
+        nla.clear_strips(case.rig)
+        api.set_request(case.space, point)
+        api.set_preview(case.space, in_place=False)
+        shown = frame_time()
+        steps = [timed(scrub, case.space, one) for one in case.points]
+        api.set_preview(case.space, False)
+        rounds.append((strips, shown, median(steps)))
+    strips, shown, step = np.median(rounds, axis=0)
+    report(f"a frame of {len(blend['weights'])} NLA strips", strips)
+    report("a frame of the preview", shown, f"{shown / strips:.2f} NLA frames (goal 1)")
+    report("a scrub step", step, f"{step / strips:.1f} NLA frames (goal 4)")
+
+
+def idle(case: Case) -> None:
+    """Time the add-on's handlers with the preview off, once a space and a node graph have been used."""
+    api.new_graph(case.rig)
+    api.graph_problems(case.rig)
+    api.set_preview(case.space)
+    api.set_preview(case.space, False)
+    nla.stack_strips(case.rig, case.clips, case.blends[case.typical], cycles=4)
+    rounds = []
+    for _ in range(4 * ROUNDS):
+        with without_handlers():
+            bare = frame_time(), edit_time(case.rig)
+        rounds.append((*bare, frame_time(), edit_time(case.rig)))
+    nla.clear_strips(case.rig)
+    frame, edit, our_frame, our_edit = np.median(rounds, axis=0)
+    report("a frame, preview off", our_frame, f"{our_frame - frame:+.3f} ms, {our_frame / frame:.3f} of no handlers")
+    report("an edit, preview off", our_edit, f"{our_edit - edit:+.3f} ms, {our_edit / edit:.3f} of no handlers")
+
+
+def frame_time() -> float:
+    return median(timed(bpy.context.scene.frame_set, frame) for frame in range(FRAMES))
+
+
+def edit_time(rig: Any) -> float:
+    def edit() -> None:
+        rig.update_tag()
+        bpy.context.view_layer.update()
+
+    return median(timed(edit) for _ in range(FRAMES))
+
+
+def scrub(space: Any, point: dict[str, float]) -> None:
+    api.set_request(space, point)
+    bpy.context.view_layer.update()
+
+
+@contextmanager
+def without_handlers() -> Iterator[None]:
+    lists = [found for found in bpy.app.handlers if isinstance(found, list)]
+    kept = [list(found) for found in lists]
+    for found in lists:
+        found[:] = [handler for handler in found if not handler.__module__.startswith("blendspace")]
+    yield
+    for found, handlers in zip(lists, kept, strict=True):
+        found[:] = handlers
+
+
+def report(title: str, milliseconds: float, ratio: str = "") -> None:
+    print(f"  {title:28}{milliseconds:9.2f} ms   {ratio}", flush=True)
+
+
+def chosen(options: list[Any]) -> list[Any]:
+    return [option for option in options if option.__name__ in sys.argv[1:]] or options
+
+
+if __name__ == "__main__":
+    blendspace.register()
+    for load in chosen([quaternius, o3de]):
+        case = load()
+        clips, frames = np.mean([(len(blend["weights"]), blend["frames"]) for blend in case.blends], axis=0)
+        print(
+            f"\n{load.__name__}, Blender {bpy.app.version_string}: {len(case.rig.pose.bones)} bones, "
+            f"{len(case.clips)} examples; a blend has {clips:.1f} clips and {frames:.0f} frames"
+        )
+        for part in chosen([grid, cold, playing, idle]):
+            part(case)
+    sys.stdout.flush()
+    os._exit(0)  # Some bpy wheels hang or crash while Python shuts down.
