@@ -12,6 +12,7 @@ from . import operators, panels
 from .blender_addon import cli, cryengine, overlay, preferences, preview
 from .blender_addon.driving import keyed
 from .blender_addon.driving import properties as drive_properties
+from .blender_addon.inbetween import properties as inbetween_properties
 from .blender_addon.nodes import kinds, tree, watching
 from .blender_addon.spaces import cache, editor_properties, model_properties, properties, views
 
@@ -20,6 +21,7 @@ _MODULES: tuple[ModuleType, ...] = (
     editor_properties,
     model_properties,
     drive_properties,
+    inbetween_properties,
     views,
     cache,
     keyed,

@@ -15,6 +15,7 @@ from .driving.verbs import bake_timeline, drive
 from .engines.baking import bake_to_file
 from .exporting import export
 from .inbetween.learning import score_inbetweening, train_inbetweener
+from .inbetween.verbs import inbetween, transition
 from .loading import import_clips, load_inputs
 from .nodes.states import set_state
 from .nodes.verbs import add_node, bake_graph, find_graph, graph_problems, new_graph, preview_graph
@@ -76,6 +77,7 @@ __all__ = [
     "grid",
     "import_bspace",
     "import_clips",
+    "inbetween",
     "load_inputs",
     "match_clips",
     "missing_clips",
@@ -100,4 +102,5 @@ __all__ = [
     "suggest_examples",
     "train_inbetweener",
     "train_network",
+    "transition",
 ]

@@ -25,6 +25,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     for index, word in enumerate(words[:-1]):
         if word == "--forward":  # argparse would take -Y for a flag.
             words[index + 1] = words[index + 1].replace("-", "neg_", 1)
+    for index in range(len(words) - 2, -1, -1):
+        if words[index] == "--gap" and words[index + 1][:1] == "-" and ":" in words[index + 1]:  # Likewise -9:-2.
+            words[index : index + 2] = [f"--gap={words[index + 1]}"]
     args = _parser().parse_args(words or ["--help"])
     if "verb" in args:
         args.command += f"_{args.verb}"
@@ -132,6 +135,7 @@ def _parser() -> argparse.ArgumentParser:
     summary = "fill gaps between keys and between clips, and train and score models that do"
     verbs = commands.add_parser("inbetween", help=summary, description=summary)
     verb = partial(command, under=verbs.add_subparsers(dest="verb", required=True, metavar="VERB"))
+    inbetween.add_filling(verb)
     inbetween.add_learning(verb, _add_inputs)
 
     batch = command("batch", "run a file of build, check, bake and export jobs, skipping those that are up to date")

@@ -23,6 +23,7 @@ from ..demo.showcase import run_demo
 from ..loading import Loaded, find_rig, open_blend, save_blend
 from ..spaces.properties import BlendSpaceSettings, settings
 from ..spaces.recipe import member_spaces, read_axes, split_names
+from .inbetween import parse_gap
 
 Result = dict[str, Any]
 
@@ -223,6 +224,27 @@ def _new_space(args: Namespace, axes: list[str] | None, loaded: Loaded, progress
     if lost := missing_members(space):
         raise BlendSpaceError(f"Cannot find {quoted(lost)}. Put each at that path in the game, or beside the .comb.")
     return space
+
+
+def inbetween_fill(args: Namespace, progress: Progress) -> Result:
+    gaps = [parse_gap(text) for text in args.gap]
+    return _inbetween(args, api.inbetween, action=args.action, gaps=gaps, replace=args.replace)
+
+
+def inbetween_transition(args: Namespace, progress: Progress) -> Result:
+    names = ("first", "second", "frames", "exit", "entry", "loop", "root")
+    return _inbetween(args, api.transition, **{name: getattr(args, name) for name in names})
+
+
+def _inbetween(args: Namespace, verb: Any, **options: Any) -> Result:
+    _check_blend(args.out)
+    if Path(args.file).suffix.lower() != ".blend":
+        raise BlendSpaceError(f'"{args.file}" is not a .blend. Import it in Blender, or with `blendspace build`.')
+    open_blend(args.file)
+    options |= {name: getattr(args, name) for name in ("model", "variation", "seed", "name", "assign", "foot_lock")}
+    result = verb(find_rig(args.armature), feet=split_names(args.feet), slot=args.slot, **options)
+    save_blend(args.out)
+    return {**result, "file": args.out}
 
 
 def inbetween_train(args: Namespace, progress: Progress) -> Result:

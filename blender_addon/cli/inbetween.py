@@ -5,7 +5,49 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ...core.errors import BlendSpaceError
 from ...core.inbetween.network import PRESETS, Design
+
+
+def add_filling(verb: Callable[[str, str], Any]) -> None:
+    fill = verb("fill", "make the frames of gaps in an action")
+    fill.add_argument("--action", required=True, metavar="NAME")
+    fill.add_argument(
+        "--gap", action="extend", nargs="+", required=True, metavar="FIRST:LAST", help="the frames to make"
+    )
+    fill.add_argument("--replace", action="store_true", help="fill the action itself, and not a copy")
+
+    transition = verb("transition", "make an action that goes from one action into another")
+    transition.add_argument("--from", required=True, dest="first", metavar="ACTION")
+    transition.add_argument("--to", required=True, dest="second", metavar="ACTION")
+    transition.add_argument("--frames", type=int, metavar="N", help="between the two; default: 0.4 seconds")
+    transition.add_argument("--exit", type=int, metavar="FRAME", help="of the first; default: its last")
+    transition.add_argument("--entry", type=int, metavar="FRAME", help="of the second; default: where it fits best")
+    transition.add_argument("--root", default="", metavar="BONE", help='the bone that travels, or "object"')
+    playing = transition.add_mutually_exclusive_group()
+    playing.add_argument("--loop", action="store_const", const=True, help="the second is a cycle; default: detected")
+    playing.add_argument("--one-shot", action="store_const", const=False, dest="loop", help="it plays to its end")
+
+    for parser in (fill, transition):
+        parser.add_argument("file", metavar="FILE.blend")
+        parser.add_argument("--out", required=True, metavar="FILE.blend")
+        parser.add_argument("--model", metavar="FILE", help="from `inbetween train`; default: none")
+        parser.add_argument("--variation", type=float, default=0.0, help="of the model's motion, such as 0.5")
+        parser.add_argument("--seed", type=int, default=0, help="which variation")
+        parser.add_argument("--name", default="", help="the new action's")
+        parser.add_argument("--assign", action="store_true", help="make it the rig's action")
+        parser.add_argument("--no-foot-lock", action="store_false", dest="foot_lock", help="let the feet slide")
+        parser.add_argument("--armature", default="", metavar="NAME", help="which rig, if there are several")
+        parser.add_argument("--slot", default="", metavar="NAME", help="which slot, if actions have several")
+        parser.add_argument("--feet", default="", metavar="BONE,BONE", help="the toe bones")
+
+
+def parse_gap(text: str) -> tuple[int, int]:
+    first, _, last = text.partition(":")
+    try:
+        return int(first), int(last)
+    except ValueError:
+        raise BlendSpaceError(f'Cannot read the gap "{text}". Give its first and last frames, as in 11:29.') from None
 
 
 def add_learning(verb: Callable[[str, str], Any], add_inputs: Callable[[Any], None]) -> None:

@@ -53,6 +53,17 @@ def drive(result: Result) -> str:
     return f'Saved "{_plain(made["name"])}", frames {made["first"]} to {made["last"]}{along}, in {result["file"]}.'
 
 
+def inbetween_fill(result: Result) -> str:
+    made = result["actions"][0]
+    gaps = ", ".join(f"{first} to {last}" for first, last in made["gaps"])
+    return f'Saved "{_plain(made["name"])}", with frames {gaps} filled, in {result["file"]}.'
+
+
+def inbetween_transition(result: Result) -> str:
+    made = result["actions"][0]
+    return f'{inbetween_fill(result)} It enters "{_plain(made["sources"][1])}" on frame {made["entry"]}.'
+
+
 def inbetween_train(result: Result) -> str:
     scores = f"{inbetween_score({**result['scores'], 'clips': result['held_out']})}\n\n" if result["scores"] else ""
     return f"{scores}Trained for {result['steps']:,} steps, and saved {result['file']}."

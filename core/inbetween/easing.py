@@ -1,4 +1,4 @@
-"""The filling that needs no training: interpolation that carries velocity in and out, and leaves planted feet alone."""
+"""The filling that needs no training: interpolation that carries velocity in and out."""
 
 from __future__ import annotations
 
@@ -15,9 +15,7 @@ from ..pose import Pose, joined
 
 # Seconds within which a velocity that differs from the gap's own dies away. Limbs swing back, but travel goes on.
 _TURNING, _TRAVELLING = 0.2, 0.4
-_SAME_SPOT = (0.015, 0.04)  # Body sizes within which a foot has surely stayed put, and beyond which it has stepped.
-_RESTING = (0.15, 0.4)  # Likewise for its speed at the ends, in body sizes a second.
-_NEAR_FLOOR = 0.04  # Body sizes above the lowest foot.
+_LANDING = 0.05
 
 
 def interpolated(start: Pose, end: Pose, gap: int) -> Pose:
@@ -46,6 +44,27 @@ def eased(before: Pose, after: Pose, gap: int, fps: float) -> Pose:
     return _between(start, end, gap, Pose(bends[0], quat.from_rotvec(bends[1]), 1 + bends[2]))
 
 
+def landed(filled: Pose, after: Pose, fps: float) -> Pose:
+    """Return `filled` with its last moments bent, so that it arrives with the velocity that `after` leaves with."""
+    if len(after) < 2:
+        return filled
+    frames = np.arange(len(filled), 0, -1)
+    shape = frames * np.exp(-(frames - 1) / (_LANDING * fps)) * (1 - frames / (len(filled) + 1)) ** 2
+    move, turn, _ = (
+        shape[:, None, None] * (arriving - leaving)
+        for arriving, leaving in zip(_steps(filled[-1], after[0]), _steps(after[0], after[1]), strict=True)
+    )
+    return Pose(filled.location + move, quat.mul(quat.from_rotvec(turn), filled.rotation), filled.scale)
+
+
+def resampled(values: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """Return (frames, channels) `values` at (count,) fractional indices, on a curve without corners."""
+    index, slopes = np.minimum(frames.astype(int), len(values) - 2), np.gradient(values, axis=0)
+    part = (frames - index)[:, None]
+    bend = part * (1 - part) * ((1 - part) * slopes[index] - part * slopes[index + 1])
+    return values[index] + ease(part) * (values[index + 1] - values[index]) + bend
+
+
 def passing(earlier: Pose, key: Pose, later: Pose, since: int, until: int) -> Pose:
     """Return `key` and the frame after it, for motion from `since` frames before it to `until` frames after.
 
@@ -61,31 +80,32 @@ def passing(earlier: Pose, key: Pose, later: Pose, since: int, until: int) -> Po
     return joined([key[None], then[None]])
 
 
-def with_feet_kept(anatomy: Anatomy, feet: Sequence[Foot], before: Pose, filled: Pose, after: Pose, fps: float) -> Pose:
-    """Return `filled` with each foot held that is down, still and in the same spot on both sides of the gap."""
-    skeleton, size = anatomy.skeleton, anatomy.skeleton.size
-    ends = [foot_points(skeleton, feet, skeleton.world(pose)) for pose in (before[-2:], after[:2])]
-    first, last = ends[0][-1], ends[1][0]
-    speed = np.max([np.linalg.norm(points[-1] - points[0], axis=-1) for points in ends], axis=0) * fps
-    hold = _fading(np.linalg.norm(last - first, axis=-1) / size, _SAME_SPOT) * _fading(speed / size, _RESTING)
-    hold *= first[:, 2] < first[:, 2].min() + _NEAR_FLOOR * size
-    if not hold.any():
-        return filled
-    part = np.linspace(0, 1, len(filled) + 2)[1:-1, None, None]
-    toes = foot_points(skeleton, feet, skeleton.world(filled))
-    return with_toes_at(
-        anatomy, feet, before, filled, after, toes + hold[:, None] * (first + part * (last - first) - toes), fps
-    )
+def eased_values(values: np.ndarray, gaps: Sequence[tuple[int, int]], discrete: bool) -> np.ndarray:
+    """Return a property's (frames,) `values` with `gaps` filled. It has limits of its own, so it never overshoots."""
+    values, known = values.copy(), np.ones(len(values) + 1, bool)
+    known[-1] = False
+    for first, last in gaps:
+        known[first : last + 1] = False
+    for first, last in gaps:
+        start, change, frames = values[first - 1], values[last + 1] - values[first - 1], last + 2 - first
+        values[first : last + 1] = start
+        if change and not discrete:
+            leaving = start - values[first - 2] if known[first - 2] else 0.0
+            arriving = values[last + 2] - values[last + 1] if known[last + 2] else 0.0
+            leaving, arriving = np.clip(np.array([leaving, arriving]) * frames / change, 0, 3)
+            part = np.arange(1, frames) / frames
+            values[first : last + 1] += change * (ease(part) + part * (1 - part) * (leaving - part * (leaving + arriving)))
+    return values
 
 
 def with_toes_at(
-    anatomy: Anatomy, feet: Sequence[Foot], before: Pose, filled: Pose, after: Pose, goals: np.ndarray, fps: float
+    anatomy: Anatomy, feet: Sequence[Foot], whole: Pose, goals: np.ndarray, fps: float, hips_sink: bool
 ) -> Pose:
-    """Return `filled` with its toes at (gap, feet, 3) `goals`, and still leading from `before` to `after`."""
-    skeleton, whole = anatomy.skeleton, joined([before[-1:], filled, after[:1]])
-    moves = np.pad(goals - foot_points(skeleton, feet, skeleton.world(filled)), ((1, 1), (0, 0), (0, 0)))
+    """Return a gap's poses with their toes at (gap, feet, 3) `goals`. `whole` holds them and a frame on either side."""
+    skeleton, whole = anatomy.skeleton, whole.copy()
+    moves = np.pad(goals - foot_points(skeleton, feet, skeleton.world(whole[1:-1])), ((1, 1), (0, 0), (0, 0)))
     reach = leg_spans(feet, skeleton, whole).max(axis=0)
-    moved = move_feet(skeleton, anatomy.hips, feet, whole, moves, np.zeros(len(whole)), reach, False, fps)
+    moved = move_feet(skeleton, anatomy.hips, feet, whole, moves, np.zeros(len(whole)) if hips_sink else None, reach, False, fps)
     # The hips ease down ahead of need, which must not reach the keys.
     edge = np.minimum(np.arange(len(whole)), np.arange(len(whole))[::-1]) / max(0.1 * fps, 1.0)
     sunk = (moved.location - whole.location)[:, anatomy.hips]
@@ -107,7 +127,3 @@ def _between(start: Pose, end: Pose, gap: int, bend: Pose) -> Pose:
     location, turn, scale = (part * change for change in _steps(start, end))
     rotation = quat.mul(bend.rotation, quat.mul(quat.from_rotvec(turn), start.rotation))
     return Pose(start.location + location + bend.location, rotation, start.scale + scale + bend.scale - 1)
-
-
-def _fading(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
-    return ease((limits[1] - values) / (limits[1] - limits[0]))

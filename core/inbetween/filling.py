@@ -18,10 +18,16 @@ from . import easing
 from .corpus import planted
 from .model import Model
 from .network import PAST
+from .stepping import End, takes_strides, toe_goals
 
 MAX_GAP = 10_000
 MAX_VARIATION = 10.0
 Gap = tuple[int, int]  # The first and last frames to make, as indices of poses.
+
+
+def check_variation(variation: float, seed: int) -> None:
+    if not 0 <= variation <= MAX_VARIATION or seed < 0 or seed % 1:
+        raise BlendSpaceError(f"Give a variation from 0 to {MAX_VARIATION:g}, and a whole seed of 0 or more.")
 
 
 class Filler:
@@ -34,52 +40,103 @@ class Filler:
         foot_lock: bool = True,
         feet: Sequence[str] = (),
         forward: str = "",
+        free: np.ndarray | None = None,
     ) -> None:
-        """The `clips` show where the rig's hips and feet are. Poses come `fps` times a second."""
+        """The `clips` show where the rig's hips and feet are. Poses come `fps` times a second.
+
+        The model and the feet change no channel outside the (nodes, 3) mask `free`.
+        """
         self.skeleton, self.fps, self.model = clips[0].skeleton, fps, model
         self.anatomy = find_anatomy(clips, forward)
         found = find_feet(self.anatomy, clips, feet) if foot_lock else ()
-        self.feet = found if any(not foot.obstacle for foot in found) else ()
+        self.free = np.ones((len(self.skeleton), 3), bool) if free is None else free
+        self.feet = found if any(self._can_move(foot) for foot in found) else ()
         # (nodes, 3): what it may change, besides the channels that differ across a gap.
         self.keyed = model.body.keyed(self.skeleton) if model else np.zeros((len(self.skeleton), 3), bool)
         for foot in self.feet:
             if foot.joints:
                 self.keyed[list(foot.joints), ROTATION] = self.keyed[self.anatomy.hips, LOCATION] = True
             self.keyed[[node for node in (foot.control, *foot.riders) if node is not None], LOCATION] = True
+        self.keyed &= self.free
 
     def fill(self, pose: Pose, gaps: Sequence[Gap], variation: float = 0.0, seed: int = 0) -> tuple[Pose, list[str]]:
         """Return the (frames, nodes) `pose` with its `gaps` filled one after another, and warnings."""
-        if not 0 <= variation <= MAX_VARIATION or seed < 0:
-            raise BlendSpaceError(f"Give a variation from 0 to {MAX_VARIATION:g}, and a seed of 0 or more.")
+        check_variation(variation, seed)
         pose, gaps = pose.copy(), sorted(gaps)
-        for (first, last), following in zip(gaps, [*gaps[1:], None], strict=True):
+        for (first, last), following in zip(gaps, [*gaps[1:], None], strict=False):
             if not 0 < first <= last < len(pose) - 1 or (following and following[0] <= last + 1):
                 raise BlendSpaceError("Each gap needs a frame to keep before and after it. Shorten or join the gaps.")
             if last - first >= MAX_GAP:
                 raise BlendSpaceError(f"A gap of {last - first + 1:,} frames is too long. Keep it to {MAX_GAP:,}.")
-            after = pose[last + 1 : last + 3]
-            if following and following[0] == last + 2:  # A lone key: the motion passes through it.
-                after = easing.passing(
-                    pose[first - 1], after[0], pose[following[1] + 1], last + 2 - first, following[1] - last
-                )
-            pose[first : last + 1] = self.between(pose[:first], after, last + 1 - first, variation, seed + first)
-        warnings = []
+        for index, (first, last) in enumerate(gaps):
+            before, after = pose[:first], pose[last + 1 : last + 3]
+            since = index > 0 and gaps[index - 1][1] == first - 2
+            until = index + 1 < len(gaps) and gaps[index + 1][0] == last + 2
+            if until:  # A lone key: the motion passes through it.
+                later = gaps[index + 1][1] + 1
+                after = easing.passing(before[-1], after[0], pose[later], last + 2 - first, later - last - 1)
+            lone = (since or len(before) == 1, until or len(after) == 1)
+            if all(lone):  # Key poses alone start from rest, and come to rest.
+                before, after = (side if len(side) > 1 else side[[0, 0]] for side in (before, after))
+            pose[first : last + 1] = self.between(before, after, last + 1 - first, variation, int(seed) * len(gaps) + index, lone)
         longest = max((last + 1 - first for first, last in gaps), default=0)
-        if self.model and round(longest * self.model.fps / self.fps) > self.model.design.longest:
-            most = round(self.model.design.longest * self.fps / self.model.fps)
-            warnings.append(
-                f"A gap has {longest} frames, and the model was trained for {most} at most. Add a key in it."
-            )
-        if variation and not self.model:
-            warnings.append("Variation needs a model, so it changes nothing here.")
-        return Pose(pose.location, quat.unroll(pose.rotation), pose.scale), warnings
+        return Pose(pose.location, quat.unroll(pose.rotation), pose.scale), self.warnings(longest, variation)
 
-    def between(self, before: Pose, after: Pose, gap: int, variation: float = 0.0, seed: int = 0) -> Pose:
-        """Return the (gap, nodes) poses that lead from the last of `before` to the first of `after`."""
+    def warnings(self, gap: int, variation: float) -> list[str]:
+        if self.model and round((gap + 1) * self.model.fps / self.fps) - 1 > self.model.design.longest:
+            most = int((self.model.design.longest + 1) * self.fps / self.model.fps) - 1
+            return [f"A gap has {gap} frames, and the model was trained for {most} at most. Shorten it, or add a key."]
+        return ["Variation needs a model, so it changes nothing here."] * bool(variation and not self.model)
+
+    def between(
+        self,
+        before: Pose,
+        after: Pose,
+        gap: int,
+        variation: float = 0.0,
+        seed: int = 0,
+        lone: tuple[bool, bool] = (False, False),
+    ) -> Pose:
+        """Return the (gap, nodes) poses that lead from the last of `before` to the first of `after`.
+
+        At a `lone` key pose the velocity is only a guess, so a foot on the floor counts as planted.
+        """
         filled = easing.eased(before[-2:], after[:2], gap, self.fps)
         if self.model:
-            return self._generated(self.model, before, filled, after, variation, seed)
-        return easing.with_feet_kept(self.anatomy, self.feet, before, filled, after, self.fps) if self.feet else filled
+            # The model is shown the key, but not where the motion goes next.
+            return easing.landed(self._generated(self.model, before, filled, after, variation, seed), after, self.fps)
+        return self.with_steps(before, filled, after, lone)
+
+    def with_steps(self, before: Pose, filled: Pose, after: Pose, lone: tuple[bool, bool] = (False, False)) -> Pose:
+        """Return `filled` with its feet planted, or stepping, as the frames on either side call for."""
+        if not self.feet:
+            return filled
+        skeleton, whole = self.skeleton, joined([before[-1:], filled, after[:1]])
+        ends = []
+        for side, frame, alone in ((before[-2:], -1, lone[0]), (after[:2], 0, lone[1])):
+            points = foot_points(skeleton, self.feet, skeleton.world(side))
+            ends.append(End(points[frame], None if alone or len(side) < 2 else points[1] - points[0]))
+        world = skeleton.world(whole)
+        toes, hips = foot_points(skeleton, self.feet, world), world[:, self.anatomy.hips, :3, 3]
+        goals = toe_goals(toes, hips, ends[0], ends[1], skeleton.size, self.fps)
+        # Hips that sank to every guessed footfall would crouch all the way, so there a foot falls short instead.
+        sink = not takes_strides(hips, skeleton.size, self.fps)
+        return self._with_toes_at(whole, goals, sink) if (goals != toes).any() else filled
+
+    def _can_move(self, foot: Foot) -> bool:
+        return bool(self.free[list(foot.joints[:2]), ROTATION].all()) if foot.joints else not foot.obstacle
+
+    def _with_toes_at(self, whole: Pose, goals: np.ndarray, sink: bool = True) -> Pose:
+        sink &= bool(self.free[self.anatomy.hips, LOCATION])
+        for _ in range(1 if all(self.free[foot.joints[2], ROTATION] for foot in self.feet if foot.joints) else 4):
+            # A foot that may not turn swings its toe with the shin, which the next round makes up for.
+            moved = easing.with_toes_at(self.anatomy, self.feet, whole, goals[1:-1], self.fps, sink)
+            whole = joined([whole[:1], self._where_free(moved, whole[1:-1]), whole[-1:]])
+        return whole[1:-1]
+
+    def _where_free(self, changed: Pose, kept: Pose) -> Pose:
+        location = np.where(self.free[:, LOCATION, None], changed.location, kept.location)
+        return Pose(location, np.where(self.free[:, ROTATION, None], changed.rotation, kept.rotation), kept.scale)
 
     def _generated(self, model: Model, before: Pose, eased: Pose, after: Pose, variation: float, seed: int) -> Pose:
         """Bones that the model does not move, and every scale, stay as they are `eased`."""
@@ -98,19 +155,20 @@ class Filler:
             stands[:, 2] = over * (over < -0.05 * body.size or (down[-1].any() and over > 0.05 * body.size))
         known = body.seen_from(body.channels(world[:, nodes])[None], stands, -2)
         made, chances = model.generate(known[:, :-1], down[None], known[:, -1], gap, variation, seed)
-        whole = body.placed_at(np.concatenate([known[:, -2:-1], made, known[:, -1:]], axis=1), stands)[0]
+        whole = body.placed_at(np.concatenate([known[:, -3:-1], made, known[:, -1:]], axis=1), stands)[0]
         at = np.linspace(0, gap + 1, len(eased) + 2)[1:-1]
-        filled = body.posed(skeleton, interpolate(whole, at), eased)
+        filled = self._where_free(body.posed(skeleton, easing.resampled(whole, at + 1), eased), eased)
         if [foot.node for foot in self.feet] != [foot.node for foot in toes] or not toes:
             return filled
         contacts = interpolate(np.concatenate([down[-1:], chances[0], chances[0, -1:]]), np.r_[0, at, gap + 1]) > 0.5
         return self._with_contacts_held(before, filled, after, contacts)
 
     def _with_contacts_held(self, before: Pose, filled: Pose, after: Pose, contacts: np.ndarray) -> Pose:
+        """Return `filled` with each toe still during its (gap + 2, feet) `contacts`."""
         skeleton, whole = self.skeleton, joined([before[-1:], filled, after[:1]])
         toes, spans = foot_points(skeleton, self.feet, skeleton.world(whole)), leg_spans(self.feet, skeleton, whole)
         strain = lock.strain(spans.max(axis=0), spans, skeleton.size)
         held = lock.held_still(toes[..., :2], contacts, strain, self.fps, skeleton.size, pin_ends=True)
         # A contact that lasts the whole gap is held at its start, and has yet to come to the key at its end.
         toes[..., :2] = held + np.linspace(0, 1, len(toes))[:, None, None] * (toes[-1, :, :2] - held[-1])
-        return easing.with_toes_at(self.anatomy, self.feet, before, filled, after, toes[1:-1], self.fps)
+        return self._with_toes_at(whole, toes)

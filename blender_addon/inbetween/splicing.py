@@ -1,0 +1,150 @@
+"""Putting new keys into stretches of an F-curve, so that the rest of it plays as it did and stays editable."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import FCurve
+
+from ..actions.curves import BEZIER, CONSTANT, LINEAR, ask_blender
+
+_KEY = np.dtype(
+    [
+        *((name, np.float32, 2) for name in ("co", "handle_left", "handle_right")),
+        *((name, np.int32) for name in ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")),
+        *((name, np.float32) for name in ("back", "amplitude", "period")),
+        *((name, bool) for name in ("select_control_point", "select_left_handle", "select_right_handle")),
+    ]
+)
+_FREE, _AUTO_CLAMPED = 0, 4  # Handle types, as `foreach_get` gives them.
+_BREAKDOWN = 2
+_SAME_FRAME = 0.011  # Blender merges keys that are nearer.
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """The keys that replace all those between two frames."""
+
+    start: int
+    end: int
+    frames: np.ndarray  # (keys,) which may be none, to hold the value at `start`
+    values: np.ndarray
+    jumps: bool = False  # the last of them holds until `end`
+
+
+def splice(curve: FCurve, patches: Sequence[Patch]) -> None:
+    keys = _read(curve)
+    ends = keys["co"][[0, 0, -1, -1], 0] + np.array([-1.0, 0.0, 0.0, 1.0])
+    slopes = np.diff(ask_blender(curve, ends))[::2]
+    for frame in sorted({frame for patch in patches for frame in (patch.start, patch.end)}):
+        keys = _with_key_at(curve, keys, frame)
+    for patch in patches:
+        times = keys["co"][:, 0]
+        before, after = keys[times < patch.start + _SAME_FRAME], keys[times > patch.end - _SAME_FRAME]
+        keys = np.concatenate([before, _linear(patch.frames, patch.values), after])
+        keys["interpolation"][len(before) - 1] = LINEAR
+        if patch.jumps:
+            keys["interpolation"][len(before) - 1 + len(patch.frames)] = CONSTANT
+    if curve.extrapolation != "CONSTANT":
+        _keep_slopes(keys, slopes)
+    _write(curve, keys)
+
+
+def flatten(curve: FCurve, frames: np.ndarray, stepped: bool) -> None:
+    """Replace the curve's keys and modifiers with what they give on `frames`."""
+    keys = _linear(frames, ask_blender(curve, frames))
+    keys["interpolation"] = CONSTANT if stepped else LINEAR
+    if len(curve.sampled_points):
+        curve.convert_to_keyframes(int(frames[0]), int(frames[-1]))
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+    _write(curve, keys)
+
+
+def _keep_slopes(keys: Any, slopes: np.ndarray) -> None:
+    """Give the curve handles to extrapolate along, since the keys that it took its (2,) `slopes` from may be gone."""
+    if keys["interpolation"][0] == LINEAR:
+        third = (keys["co"][1] - keys["co"][0]) / 3
+        keys["handle_right"][0], keys["handle_left"][1] = keys["co"][0] + third, keys["co"][1] - third
+        keys["interpolation"][0] = BEZIER
+    keys["interpolation"][-1] = BEZIER
+    keys["handle_left"][0] = keys["co"][0] - np.array([1.0, slopes[0]])
+    keys["handle_right"][-1] = keys["co"][-1] + np.array([1.0, slopes[1]])
+    keys["handle_left_type"][[0, -1]] = keys["handle_right_type"][[0, -1]] = _FREE
+
+
+def _read(curve: FCurve) -> Any:
+    keys: Any = np.zeros(len(curve.keyframe_points), _KEY)
+    for name in _KEY.names or ():
+        flat = keys[name].flatten()
+        curve.keyframe_points.foreach_get(name, flat)
+        keys[name] = flat.reshape(keys[name].shape)
+    return keys
+
+
+def _write(curve: FCurve, keys: Any) -> None:
+    """Automatic handles follow their neighbours, so those that would move, and bend the curve, are set free."""
+    points, curved = curve.keyframe_points, keys["interpolation"] == BEZIER
+    matters = {"handle_right": curved, "handle_left": np.r_[curved[0], curved[:-1]]}
+    points.clear()
+    points.add(len(keys))
+    for attempt in range(4):
+        for name in _KEY.names or ():
+            points.foreach_set(name, keys[name].flatten())
+        curve.update()
+        moved, found = np.zeros(len(keys), bool), np.empty(2 * len(keys), np.float32)
+        for name, used in matters.items():
+            points.foreach_get(name, found)
+            moved |= used & (np.abs(found.reshape(-1, 2) - keys[name]) > 1e-7 * (1 + np.abs(keys[name]))).any(axis=1)
+        if not moved.any():
+            return
+        freed = moved if attempt < 2 else matters["handle_right"] | matters["handle_left"]
+        keys["handle_left_type"][freed] = keys["handle_right_type"][freed] = _FREE
+
+
+def _linear(frames: Any, values: Any) -> Any:
+    keys: Any = np.zeros(len(frames), _KEY)
+    keys["co"] = keys["handle_left"] = keys["handle_right"] = np.column_stack([frames, values])
+    keys["interpolation"], keys["type"] = LINEAR, _BREAKDOWN
+    keys["handle_left_type"] = keys["handle_right_type"] = _AUTO_CLAMPED
+    return keys
+
+
+def _with_key_at(curve: FCurve, keys: Any, frame: int) -> Any:
+    """Return `keys` with one on `frame`, and the shape that `curve` has."""
+    times = keys["co"][:, 0]
+    if np.abs(times - frame).min() < _SAME_FRAME:
+        return keys
+    index, new = int(times.searchsorted(frame)), _linear([frame], [curve.evaluate(frame)])
+    if index == len(keys):
+        keys["interpolation"][-1] = LINEAR
+    elif index and keys["interpolation"][index - 1] == BEZIER:
+        _split(keys[index - 1 : index + 1], new)
+    elif index and keys["interpolation"][index - 1] == CONSTANT:
+        new["interpolation"] = CONSTANT
+    elif index and keys["interpolation"][index - 1] != LINEAR:  # A bounce and the like cannot be cut in two.
+        frames = np.arange(np.floor(times[index - 1] + _SAME_FRAME) + 1, times[index] - _SAME_FRAME)
+        new, keys["interpolation"][index - 1] = _linear(frames, ask_blender(curve, frames)), LINEAR
+    return np.concatenate([keys[:index], new, keys[index:]])
+
+
+def _split(pair: Any, new: Any) -> None:
+    """Cut the Bézier segment between a `pair` of keys at the `new` one, by setting the handles of all three."""
+    start, end = pair["co"].astype(float)
+    handles = np.array([pair["handle_right"][0] - start, pair["handle_left"][1] - end])
+    # Blender shortens a handle that reaches past the other key.
+    handles *= np.minimum(1, (end[0] - start[0]) / np.maximum(np.abs(handles[:, :1]), 1e-12))
+    points = np.array([start, start + handles[0], end + handles[1], end])
+    low, high = 0.0, 1.0
+    a, b, c, d = points[:, 0].tolist()
+    for _ in range(40):
+        t = (low + high) / 2
+        early = (1 - t) ** 3 * a + 3 * t * (1 - t) * ((1 - t) * b + t * c) + t**3 * d < float(new["co"][0, 0])
+        low, high = (t, high) if early else (low, t)
+    once = points[:-1] + low * np.diff(points, axis=0)
+    twice = once[:-1] + low * np.diff(once, axis=0)
+    pair["handle_right"][0], pair["handle_left"][1] = once[0], once[2]
+    new["handle_left"], new["handle_right"], new["interpolation"] = twice[0], twice[1], BEZIER

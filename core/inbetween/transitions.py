@@ -1,0 +1,160 @@
+"""One clip, then a filled gap, then another clip that goes on from where the character has got to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..analysis.anatomy import Anatomy
+from ..analysis.carriers import carry, find_carriers, hinges_under, remove_travel
+from ..analysis.travel import Travel, home
+from ..clip import Channel, Clip, Extra
+from ..cycles.last_frame import with_closing_frames
+from ..errors import BlendSpaceError
+from ..maths import ground, quat
+from ..maths.smoothing import ease
+from ..pose import LOCATION, ROTATION, Pose, added, difference, interpolate, joined
+from . import easing
+from .corpus import planted
+from .filling import MAX_GAP, Filler, check_variation
+
+_AHEAD = 0.15  # Seconds: a difference in velocity counts as the distance that it makes in this time.
+_OTHER_FOOT = 0.03  # Body sizes that a foot counts for which is down in only one of the clips.
+_SEARCH = 1.2  # Seconds at the start of a clip that does not loop, within which it may be entered.
+_PACES = (0.1, 4.0)  # Of the first clip, as a share of the second's, beyond which the cadence changes no more.
+_STANDING = 0.1  # Body sizes a second.
+
+
+@dataclass(frozen=True, eq=False)
+class Transition:
+    pose: Pose  # (frames, nodes): the first clip up to the exit, the gap, and the second from the entry
+    keyed: np.ndarray  # (nodes, 3)
+    extras: dict[Channel, Extra]
+    entry: int  # the second clip's sample that follows the gap
+    loops: bool  # whether the second goes round once from there
+    warnings: list[str]
+
+
+def connect(
+    filler: Filler,
+    first: Clip,
+    second: Clip,
+    exit: int,
+    gap: int,
+    entry: int | None = None,
+    *,
+    loop: bool | None = None,
+    root: str = "",
+    variation: float = 0.0,
+    seed: int = 0,
+) -> Transition:
+    """`exit` and `entry` are indices of samples. `loop` says whether `second` is a cycle, and is otherwise detected."""
+    check_variation(variation, seed)
+    if not 1 <= gap <= MAX_GAP:
+        raise BlendSpaceError(f"A transition cannot take {gap:,} frames. Give a number from 1 to {MAX_GAP:,}.")
+    anatomy, skeleton = filler.anatomy, filler.skeleton
+    (_, second), (leaving, coming) = with_closing_frames(anatomy, [first, second], root, [False, loop is not False])
+    loops = len(second) > 2 and (_is_cycle(second, coming) if loop is None else loop)
+    had = leaving.steps[max(exit - 1, 0)] if len(first) > 1 else np.zeros(4)
+    carried = 1 - ease((np.arange(gap + 1) + 0.5) / (gap + 1))  # How much of that step is left in each of the gap's.
+    lead = _lead_in(had, coming, carried)
+    if entry is None:
+        entry = _best_entry(filler, first, leaving, exit, second, coming, round(lead[1]), loops)
+
+    # The second's samples that line up with the first's last two, with the gap, and with all that follows it.
+    last = len(second) - 1
+    rows = np.r_[entry - lead, np.arange(entry, entry + last + 1 if loops else last + 1)]
+    rows = rows % last if loops else np.maximum(rows, 0)
+    steps = interpolate(coming.steps if last else np.zeros((1, 4)), rows[1:-1])
+    steps[: gap + 1] += carried[:, None] * (had - steps[: gap + 1])
+    path = np.vstack([leaving.path[max(exit - 1, 0)], ground.from_steps(steps, leaving.path[exit])])
+
+    pairs = [(first, leaving), (second, coming)]
+    moving = [travel.anchor for _, travel in pairs if travel.motion != "in_place"]
+    keyed, placed = first.keyed | second.keyed | filler.keyed, second.pose.sample(rows)
+    if moving:
+        taken, given = (_carriers(anatomy, pairs, anchor) for anchor in (coming.anchor, moving[0]))
+        stands = home(anatomy, moving[0])
+        at_home = remove_travel(second, coming.anchor, taken, coming.path, stands)
+        placed = carry(skeleton, at_home.sample(rows), ground.between(stands, path), given)
+        keyed[taken + given, LOCATION] = keyed[taken + given + hinges_under(skeleton, given), ROTATION] = True
+
+    before, after = first.pose[: exit + 1], placed[gap + 2 :]
+    before, after = (side if len(side) > 1 else side[[0, 0]] for side in (before, after))
+    if filler.model:
+        filled = filler.between(before, after, gap, variation, int(seed))
+    else:
+        # The second clip's own lead-in, plus its difference from the first, which dies away.
+        nodes = len(skeleton)
+        fading = easing.eased(difference(before[-2:], placed[:2]), Pose.identity(2, nodes), gap, filler.fps)
+        filled = filler.with_steps(before, added(placed[2 : gap + 2], fading, np.ones((gap, nodes))), after)
+    pose = joined([first.pose[: exit + 1], filled, placed[gap + 2 :]])
+
+    extras = {}
+    for channel, extra in {**first.extras, **second.extras}.items():
+        early, late = (c.extras[channel].values if channel in c.extras else np.full(len(c), extra.rest) for c, _ in pairs)
+        values = easing.eased_values(np.r_[early[: exit + 1], late[rows[2:].astype(int)]], [(exit + 1, exit + gap)], extra.discrete)
+        extras[channel] = Extra(values, extra.rest, extra.discrete)
+    warnings = filler.warnings(gap, variation)
+    for clip, travel in pairs if len(moving) == 1 else ():
+        if travel.motion == "in_place" and _is_treadmill(filler, clip):
+            warnings.append(f'"{clip.name}" steps in place while the other clip travels. Give both root motion, or neither.')
+    return Transition(Pose(pose.location, quat.unroll(pose.rotation), pose.scale), keyed, extras, entry, loops, warnings)
+
+
+def _lead_in(had: np.ndarray, coming: Travel, carried: np.ndarray) -> np.ndarray:
+    """Return how many of the second's samples lie between its entry and each of the gap + 2 frames before that.
+
+    A gait's cadence goes with about the square root of its speed, so the feet keep up while the speed changes.
+    """
+    pace = 0.0 if coming.motion == "in_place" else float(np.linalg.norm(coming.steps[:, :2], axis=1).mean())
+    ratio = np.clip(np.linalg.norm(had[:2]) / pace, *_PACES) if pace > 1e-6 else 1.0
+    return np.sqrt(1 + np.r_[1.0, carried] * (ratio - 1))[::-1].cumsum()[::-1]
+
+
+def _carriers(anatomy: Anatomy, pairs: list[tuple[Clip, Travel]], anchor: int) -> list[int]:
+    evidence = [(clip, t.path) for clip, t in pairs if t.anchor == anchor and t.motion != "in_place"]
+    return find_carriers(anatomy.skeleton, anchor, evidence)
+
+
+def _stirring(clip: Clip) -> np.ndarray:
+    """Return (frames,) how far the body's bones move in a frame, in body sizes."""
+    heads = clip.world[..., :3, 3][:, clip.skeleton.body] / clip.skeleton.size
+    return np.linalg.norm(np.gradient(heads, axis=0), axis=-1).mean(axis=1) if len(clip) > 1 else np.zeros(1)
+
+
+def _is_cycle(clip: Clip, travel: Travel) -> bool:
+    """A jump or a blow also ends as it began, but it is at rest there."""
+    stirring = _stirring(clip)
+    return travel.closes and bool(stirring[[0, -1]].min() > 0.4 * stirring.mean())
+
+
+def _is_treadmill(filler: Filler, clip: Clip) -> bool:
+    return bool(filler.feet) and planted(filler.skeleton, filler.feet, clip.world, filler.fps).any(axis=1).mean() < 0.5
+
+
+def _best_entry(
+    filler: Filler, first: Clip, leaving: Travel, exit: int, second: Clip, coming: Travel, lead: int, loops: bool
+) -> int:
+    """Return the sample that comes `lead` after the one where `second` is most like `first` at its exit."""
+    last = len(second) - 1
+    if not loops and (last <= lead or _stirring(second)[0] * filler.fps < _STANDING):
+        return 0  # It starts from rest, so all of it is wanted.
+    count = last if loops else max(min(round(_SEARCH * filler.fps), last // 2 - lead), 1)
+    cost = np.square(_features(filler, second, coming)[:count] - _features(filler, first, leaving)[exit]).sum(axis=1)
+    best = int(cost.argmin()) + lead
+    return best % last if loops else best
+
+
+def _features(filler: Filler, clip: Clip, travel: Travel) -> np.ndarray:
+    """Return (frames, features): the pose over the path, its velocity and its contacts. Feet count most."""
+    skeleton = filler.skeleton
+    weights = np.zeros(len(skeleton))
+    weights[skeleton.body] = len(skeleton.body) ** -0.5
+    weights[[foot.node for foot in filler.feet]] = 1.0
+    seen = ground.seen_from(travel.path[:, None], clip.world[..., :3, 3]) * weights[:, None] / skeleton.size
+    seen = seen.reshape(len(clip), -1)
+    velocity = np.gradient(seen, axis=0) * filler.fps if len(clip) > 1 else np.zeros_like(seen)
+    down = planted(skeleton, filler.feet, clip.world, filler.fps) if filler.feet else np.zeros((len(clip), 0))
+    return np.column_stack([seen, _AHEAD * velocity, _OTHER_FOOT * down])
