@@ -49,12 +49,20 @@ def patch_curves(
         warnings.append(f"Curve modifiers on {names} would alter the gaps, so they are baked over the action's frames.")
     if short_way:
         names = quoted(dict.fromkeys(short_way))
-        warnings.append(f"The keys of {names} are over half a turn apart, and it goes the short way. Add a key between.")
+        warnings.append(
+            f"The keys of {names} are over half a turn apart, and it goes the short way. Add a key between."
+        )
     return warnings
 
 
 def _transforms(
-    rig: Object, played: dict[Any, FCurve], clip: Clip, pose: Pose, gaps: Sequence[Gap], start: int, short_way: list[str]
+    rig: Object,
+    played: dict[Any, FCurve],
+    clip: Clip,
+    pose: Pose,
+    gaps: Sequence[Gap],
+    start: int,
+    short_way: list[str],
 ) -> Iterator[tuple[str, FCurve, list[Patch], bool]]:
     skeleton = clip.skeleton
     holders = owners(rig, skeleton)
@@ -107,7 +115,9 @@ def _patch(start: int, values: np.ndarray, stepped: bool = False, jumps: bool = 
     end, frames = start + len(values) - 1, start + np.arange(len(values), dtype=float)
     if jumps:  # Interpolating from one spelling of a rotation to another would spin it between two frames.
         frames[-1] -= _JUST_BEFORE
-        return Patch(start, end, frames[1:], np.r_[values[1:-1], values[-1] + _JUST_BEFORE * (values[-2] - values[-1])], True)
+        return Patch(
+            start, end, frames[1:], np.r_[values[1:-1], values[-1] + _JUST_BEFORE * (values[-2] - values[-1])], True
+        )
     if stepped or np.ptp(values) < _SAME:
         return Patch(start, end, frames[:0], values[:0], stepped)
     return Patch(start, end, frames[1:-1], values[1:-1])

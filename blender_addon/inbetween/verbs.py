@@ -70,7 +70,9 @@ def inbetween(
     made: Any = action if replace else action.copy()
     own = chosen and made.slots[chosen.identifier]
     try:
-        warnings += patch_curves(rig, slots.slot_curves(made, own), clip, pose, rows, start, np.arange(lowest, highest + 1))
+        warnings += patch_curves(
+            rig, slots.slot_curves(made, own), clip, pose, rows, start, np.arange(lowest, highest + 1)
+        )
     except BaseException:
         if not replace:
             bpy.data.actions.remove(made)
@@ -118,7 +120,9 @@ def transition(
     gap = max(round(_TRANSITION * fps), 1) if frames is None else _whole(frames)
     filler = Filler(clips, fps, _model(model), foot_lock=foot_lock, feet=feet)
     loop = True if loop is None and sources[1].action.use_cyclic else loop
-    found = connect(filler, clips[0], clips[1], leaves, gap, enters, loop=loop, root=root, variation=variation, seed=seed)
+    found = connect(
+        filler, clips[0], clips[1], leaves, gap, enters, loop=loop, root=root, variation=variation, seed=seed
+    )
     start = round(ranges[0][0])
     times = start + np.arange(len(found.pose))
     made = write_action(".Transition", rig, filler.skeleton, found.pose, found.keyed, found.extras, times)
@@ -213,7 +217,8 @@ def _checked(gaps: Iterable[Sequence[int]], action: Action, lowest: int, highest
 def _sample(what: str, frame: int, clip: Clip, played: tuple[float, float]) -> int:
     if not round(played[0]) <= _whole(frame) <= round(played[1]):
         raise BlendSpaceError(
-            f'The {what} is frame {frame}, but "{clip.name}" runs from {played[0]:g} to {played[1]:g}. Choose one of those.'
+            f'The {what} is frame {frame}, but "{clip.name}" runs from {played[0]:g} to {played[1]:g}. '
+            "Choose one of those."
         )
     return min(int(frame) - round(played[0]), len(clip) - 1)
 
@@ -235,7 +240,9 @@ def _named(action: Action, name: str, default: str) -> list[str]:
         if bpy.data.actions.get((free, None)) not in (None, action):
             free = f"{base}.{number:03}"
     action.name = free
-    return [f'The name "{name}" is taken or too long, so this one is "{action.name}".'] * (name not in ("", action.name))
+    return [f'The name "{name}" is taken or too long, so this one is "{action.name}".'] * (
+        name not in ("", action.name)
+    )
 
 
 def _check_assignable(rig: Object, assign: bool) -> None:

@@ -15,7 +15,8 @@ from ..pose import Pose, joined
 
 # Seconds within which a velocity that differs from the gap's own dies away. Limbs swing back, but travel goes on.
 _TURNING, _TRAVELLING = 0.2, 0.4
-_LANDING = 0.05
+_LANDING, _ROLLING = 0.15, 0.25  # Seconds.
+_HEEL_UP, _TRAILING = np.radians(50), 0.3  # A foot's pitch when its toe is this many body sizes behind the hips.
 
 
 def interpolated(start: Pose, end: Pose, gap: int) -> Pose:
@@ -49,7 +50,7 @@ def landed(filled: Pose, after: Pose, fps: float) -> Pose:
     if len(after) < 2:
         return filled
     frames = np.arange(len(filled), 0, -1)
-    shape = frames * np.exp(-(frames - 1) / (_LANDING * fps)) * (1 - frames / (len(filled) + 1)) ** 2
+    shape = frames * np.exp(-(frames - 1) / (_LANDING * fps)) * ease(2 - 2 * frames / (len(filled) + 1))
     move, turn, _ = (
         shape[:, None, None] * (arriving - leaving)
         for arriving, leaving in zip(_steps(filled[-1], after[0]), _steps(after[0], after[1]), strict=True)
@@ -94,8 +95,32 @@ def eased_values(values: np.ndarray, gaps: Sequence[tuple[int, int]], discrete: 
             arriving = values[last + 2] - values[last + 1] if known[last + 2] else 0.0
             leaving, arriving = np.clip(np.array([leaving, arriving]) * frames / change, 0, 3)
             part = np.arange(1, frames) / frames
-            values[first : last + 1] += change * (ease(part) + part * (1 - part) * (leaving - part * (leaving + arriving)))
+            values[first : last + 1] += change * (
+                ease(part) + part * (1 - part) * (leaving - part * (leaving + arriving))
+            )
     return values
+
+
+def with_feet_rolled(
+    anatomy: Anatomy, feet: Sequence[Foot], soles: np.ndarray, whole: Pose, toes: np.ndarray, fps: float
+) -> Pose:
+    """Return `whole` with each foot flat, and its heel rising as its (frames, feet, 3) toe falls behind the hips.
+
+    `soles` is (feet, 3): which way is up in each ankle's frame when it stands. The first and last frames stay.
+    """
+    skeleton, whole, frames = anatomy.skeleton, whole.copy(), np.arange(len(whole))
+    world, amount = skeleton.world(whole), ease(np.minimum(frames, frames[::-1]) / (_ROLLING * fps))[:, None]
+    heading = anatomy.heading(world, anatomy.hips)
+    ahead = np.column_stack([np.cos(heading), np.sin(heading), np.zeros(len(whole))])
+    for foot, sole, toe in zip(feet, soles, toes.swapaxes(0, 1), strict=True):
+        if foot.joints:
+            axes = world[:, foot.joints[2], :3, :3]
+            behind = quat.dot(world[:, anatomy.hips, :3, 3] - toe, ahead) / skeleton.size
+            pitch = _HEEL_UP * ease(behind / _TRAILING)
+            turn = quat.to_rotvec(quat.between(axes @ sole, np.sin(pitch) * ahead + np.cos(pitch) * [0, 0, 1]))
+            own = quat.from_matrix(np.linalg.solve(axes, quat.to_matrix(quat.from_rotvec(amount * turn)) @ axes))
+            whole.rotation[:, foot.joints[2]] = quat.mul(whole.rotation[:, foot.joints[2]], own)
+    return whole
 
 
 def with_toes_at(
@@ -105,7 +130,9 @@ def with_toes_at(
     skeleton, whole = anatomy.skeleton, whole.copy()
     moves = np.pad(goals - foot_points(skeleton, feet, skeleton.world(whole[1:-1])), ((1, 1), (0, 0), (0, 0)))
     reach = leg_spans(feet, skeleton, whole).max(axis=0)
-    moved = move_feet(skeleton, anatomy.hips, feet, whole, moves, np.zeros(len(whole)) if hips_sink else None, reach, False, fps)
+    moved = move_feet(
+        skeleton, anatomy.hips, feet, whole, moves, np.zeros(len(whole)) if hips_sink else None, reach, False, fps
+    )
     # The hips ease down ahead of need, which must not reach the keys.
     edge = np.minimum(np.arange(len(whole)), np.arange(len(whole))[::-1]) / max(0.1 * fps, 1.0)
     sunk = (moved.location - whole.location)[:, anatomy.hips]

@@ -30,6 +30,12 @@ def check_variation(variation: float, seed: int) -> None:
         raise BlendSpaceError(f"Give a variation from 0 to {MAX_VARIATION:g}, and a whole seed of 0 or more.")
 
 
+def _sole(foot: Foot, clips: Sequence[Clip]) -> np.ndarray:
+    """Return (3,) which way is up in the ankle's frame, from the frames in which it is lowest."""
+    ankle = np.concatenate([clip.world[:, foot.joints[2] if foot.joints else foot.node] for clip in clips])
+    return np.median(ankle[ankle[:, 2, 3] <= np.quantile(ankle[:, 2, 3], 0.2), 2, :3], axis=0)
+
+
 class Filler:
     def __init__(
         self,
@@ -58,6 +64,7 @@ class Filler:
                 self.keyed[list(foot.joints), ROTATION] = self.keyed[self.anatomy.hips, LOCATION] = True
             self.keyed[[node for node in (foot.control, *foot.riders) if node is not None], LOCATION] = True
         self.keyed &= self.free
+        self._soles = np.array([_sole(foot, clips) for foot in self.feet])
 
     def fill(self, pose: Pose, gaps: Sequence[Gap], variation: float = 0.0, seed: int = 0) -> tuple[Pose, list[str]]:
         """Return the (frames, nodes) `pose` with its `gaps` filled one after another, and warnings."""
@@ -78,7 +85,9 @@ class Filler:
             lone = (since or len(before) == 1, until or len(after) == 1)
             if all(lone):  # Key poses alone start from rest, and come to rest.
                 before, after = (side if len(side) > 1 else side[[0, 0]] for side in (before, after))
-            pose[first : last + 1] = self.between(before, after, last + 1 - first, variation, int(seed) * len(gaps) + index, lone)
+            pose[first : last + 1] = self.between(
+                before, after, last + 1 - first, variation, int(seed) * len(gaps) + index, lone
+            )
         longest = max((last + 1 - first for first, last in gaps), default=0)
         return Pose(pose.location, quat.unroll(pose.rotation), pose.scale), self.warnings(longest, variation)
 
@@ -119,14 +128,17 @@ class Filler:
         world = skeleton.world(whole)
         toes, hips = foot_points(skeleton, self.feet, world), world[:, self.anatomy.hips, :3, 3]
         goals = toe_goals(toes, hips, ends[0], ends[1], skeleton.size, self.fps)
-        # Hips that sank to every guessed footfall would crouch all the way, so there a foot falls short instead.
-        sink = not takes_strides(hips, skeleton.size, self.fps)
-        return self._with_toes_at(whole, goals, sink) if (goals != toes).any() else filled
+        if not takes_strides(hips, skeleton.size, self.fps):
+            return self.with_toes_at(whole, goals) if (goals != toes).any() else filled
+        rolled = easing.with_feet_rolled(self.anatomy, self.feet, self._soles, whole, goals, self.fps)
+        # Hips that sank to every guessed footfall would crouch all the way, so here a foot falls short instead.
+        return self.with_toes_at(self._where_free(rolled, whole), goals, sink=False)
 
     def _can_move(self, foot: Foot) -> bool:
         return bool(self.free[list(foot.joints[:2]), ROTATION].all()) if foot.joints else not foot.obstacle
 
-    def _with_toes_at(self, whole: Pose, goals: np.ndarray, sink: bool = True) -> Pose:
+    def with_toes_at(self, whole: Pose, goals: np.ndarray, sink: bool = True) -> Pose:
+        """Return all but the ends of `whole`, with the toes at (frames, feet, 3) `goals`."""
         sink &= bool(self.free[self.anatomy.hips, LOCATION])
         for _ in range(1 if all(self.free[foot.joints[2], ROTATION] for foot in self.feet if foot.joints) else 4):
             # A foot that may not turn swings its toe with the shin, which the next round makes up for.
@@ -171,4 +183,4 @@ class Filler:
         held = lock.held_still(toes[..., :2], contacts, strain, self.fps, skeleton.size, pin_ends=True)
         # A contact that lasts the whole gap is held at its start, and has yet to come to the key at its end.
         toes[..., :2] = held + np.linspace(0, 1, len(toes))[:, None, None] * (toes[-1, :, :2] - held[-1])
-        return self._with_toes_at(whole, toes)
+        return self.with_toes_at(whole, toes)

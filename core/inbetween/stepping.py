@@ -40,7 +40,9 @@ def toe_goals(toes: np.ndarray, hips: np.ndarray, start: End, end: End, size: fl
     floors = [min(floors)] * 2 if abs(floors[1] - floors[0]) < _NEAR_FLOOR * size else floors
     heights = [(side.places[:, 2] - floor) / size for side, floor in zip((start, end), floors, strict=True)]
     still = [
-        np.ones(len(moves)) if side.velocities is None else _fading(_length(side.velocities[:, :2]) * fps / size, _RESTING)
+        np.ones(len(moves))
+        if side.velocities is None
+        else _fading(_length(side.velocities[:, :2]) * fps / size, _RESTING)
         for side in (start, end)
     ]
     hold = _fading(_length(moves) / size, _SAME_SPOT) * np.minimum(*still) * (heights[0] < _NEAR_FLOOR)
@@ -96,7 +98,7 @@ def _within_reach(hips: np.ndarray, place: np.ndarray, size: float) -> float:
 def _strides(
     hips: np.ndarray, ends: list[Stance], down: tuple[bool, bool], floors: list[float], size: float, fps: float
 ) -> list[Stance]:
-    """Return the stances of a foot that keeps up with the hips. Where it is beside them at the `ends` gives its phase."""
+    """Return the stances of a foot that keeps up with the hips. Its places at the `ends` give its phase."""
     first, last, time = ends[0][2], ends[1][2], np.arange(len(hips), dtype=float)
     along = accumulated(_length(np.diff(hips[:, :2], axis=0)) + 1e-9)
     heading = np.gradient(hips[:, 0] + 1j * hips[:, 1]) + 0.2 * complex(*(hips[-1] - hips[0])[:2]) / len(hips)
@@ -110,7 +112,11 @@ def _strides(
     early = ahead[0] if down[0] else reach + (1 - swung[0]) * (stride - 2 * reach)
     late = along[-1] + (ahead[1] if down[1] else -reach - swung[1] * (stride - 2 * reach))
     count = max(round((late - early) / stride), 1 if all(down) else 0 if any(down) else -1)
-    marks = np.linspace(early, late, count + 1) if count else [early if down[0] else late if down[1] else (early + late) / 2]
+    marks = (
+        np.linspace(early, late, count + 1)
+        if count
+        else [early if down[0] else late if down[1] else (early + late) / 2]
+    )
     reach = min(reach, 0.3 * abs(late - early) / count) if count > 0 else reach
     stances = [(0.0, 0.0, first), (time[-1], time[-1], last)]
     for index, mark in enumerate(marks):
@@ -123,7 +129,10 @@ def _strides(
         elif lands > stances[-2][1] and lifts > lands:
             part = over / time[-1]
             aside = heading[round(over)] * complex(_AHEAD * size, np.interp(part, [0, 1], offsets.imag))
-            place = [*(interpolate(hips, np.array([over]))[0, :2] + (aside.real, aside.imag)), np.interp(part, [0, 1], floors)]
+            place = [
+                *(interpolate(hips, np.array([over]))[0, :2] + (aside.real, aside.imag)),
+                np.interp(part, [0, 1], floors),
+            ]
             stances.insert(-1, (lands, min(lifts, time[-1] - 1 - down[1]), np.array(place)))
     return stances
 

@@ -14,10 +14,11 @@ from ..cycles.last_frame import with_closing_frames
 from ..errors import BlendSpaceError
 from ..maths import ground, quat
 from ..maths.smoothing import ease
-from ..pose import LOCATION, ROTATION, Pose, added, difference, interpolate, joined
+from ..pose import LOCATION, ROTATION, Pose, interpolate, joined
 from . import easing
 from .corpus import planted
 from .filling import MAX_GAP, Filler, check_variation
+from .lead_in import led_in
 
 _AHEAD = 0.15  # Seconds: a difference in velocity counts as the distance that it makes in this time.
 _OTHER_FOOT = 0.03  # Body sizes that a foot counts for which is down in only one of the clips.
@@ -60,7 +61,7 @@ def connect(
     carried = 1 - ease((np.arange(gap + 1) + 0.5) / (gap + 1))  # How much of that step is left in each of the gap's.
     lead = _lead_in(had, coming, carried)
     if entry is None:
-        entry = _best_entry(filler, first, leaving, exit, second, coming, round(lead[1]), loops)
+        entry = _best_entry(filler, first, leaving, exit, second, coming, round(lead[1]), lead[0] - lead[1], loops)
 
     # The second's samples that line up with the first's last two, with the gap, and with all that follows it.
     last = len(second) - 1
@@ -73,6 +74,7 @@ def connect(
     pairs = [(first, leaving), (second, coming)]
     moving = [travel.anchor for _, travel in pairs if travel.motion != "in_place"]
     keyed, placed = first.keyed | second.keyed | filler.keyed, second.pose.sample(rows)
+    given: list[int] = []
     if moving:
         taken, given = (_carriers(anatomy, pairs, anchor) for anchor in (coming.anchor, moving[0]))
         stands = home(anatomy, moving[0])
@@ -83,34 +85,42 @@ def connect(
     before, after = first.pose[: exit + 1], placed[gap + 2 :]
     before, after = (side if len(side) > 1 else side[[0, 0]] for side in (before, after))
     if filler.model:
-        filled = filler.between(before, after, gap, variation, int(seed))
+        placed[2 : gap + 2] = filler.between(before, after, gap, variation, int(seed))
     else:
-        # The second clip's own lead-in, plus its difference from the first, which dies away.
-        nodes = len(skeleton)
-        fading = easing.eased(difference(before[-2:], placed[:2]), Pose.identity(2, nodes), gap, filler.fps)
-        filled = filler.with_steps(before, added(placed[2 : gap + 2], fading, np.ones((gap, nodes))), after)
-    pose = joined([first.pose[: exit + 1], filled, placed[gap + 2 :]])
+        placed = led_in(
+            filler, before, placed, second, rows[1 : gap + 3], path, given if coming.motion != "in_place" else []
+        )
+    pose = joined([first.pose[: exit + 1], placed[2:]])
 
     extras = {}
     for channel, extra in {**first.extras, **second.extras}.items():
-        early, late = (c.extras[channel].values if channel in c.extras else np.full(len(c), extra.rest) for c, _ in pairs)
-        values = easing.eased_values(np.r_[early[: exit + 1], late[rows[2:].astype(int)]], [(exit + 1, exit + gap)], extra.discrete)
+        early, late = (
+            c.extras[channel].values if channel in c.extras else np.full(len(c), extra.rest) for c, _ in pairs
+        )
+        values = easing.eased_values(
+            np.r_[early[: exit + 1], late[rows[2:].astype(int)]], [(exit + 1, exit + gap)], extra.discrete
+        )
         extras[channel] = Extra(values, extra.rest, extra.discrete)
     warnings = filler.warnings(gap, variation)
     for clip, travel in pairs if len(moving) == 1 else ():
         if travel.motion == "in_place" and _is_treadmill(filler, clip):
-            warnings.append(f'"{clip.name}" steps in place while the other clip travels. Give both root motion, or neither.')
-    return Transition(Pose(pose.location, quat.unroll(pose.rotation), pose.scale), keyed, extras, entry, loops, warnings)
+            warnings.append(
+                f'"{clip.name}" steps in place while the other clip travels. Give both root motion, or neither.'
+            )
+    return Transition(
+        Pose(pose.location, quat.unroll(pose.rotation), pose.scale), keyed, extras, entry, loops, warnings
+    )
 
 
 def _lead_in(had: np.ndarray, coming: Travel, carried: np.ndarray) -> np.ndarray:
     """Return how many of the second's samples lie between its entry and each of the gap + 2 frames before that.
 
-    A gait's cadence goes with about the square root of its speed, so the feet keep up while the speed changes.
+    Above the clip's own speed, cadence and step length share the difference. Below it, the steps keep their length.
     """
     pace = 0.0 if coming.motion == "in_place" else float(np.linalg.norm(coming.steps[:, :2], axis=1).mean())
     ratio = np.clip(np.linalg.norm(had[:2]) / pace, *_PACES) if pace > 1e-6 else 1.0
-    return np.sqrt(1 + np.r_[1.0, carried] * (ratio - 1))[::-1].cumsum()[::-1]
+    paces = 1 + np.r_[1.0, carried] * (ratio - 1)
+    return np.minimum(np.sqrt(paces), paces)[::-1].cumsum()[::-1]
 
 
 def _carriers(anatomy: Anatomy, pairs: list[tuple[Clip, Travel]], anchor: int) -> list[int]:
@@ -135,19 +145,29 @@ def _is_treadmill(filler: Filler, clip: Clip) -> bool:
 
 
 def _best_entry(
-    filler: Filler, first: Clip, leaving: Travel, exit: int, second: Clip, coming: Travel, lead: int, loops: bool
+    filler: Filler,
+    first: Clip,
+    leaving: Travel,
+    exit: int,
+    second: Clip,
+    coming: Travel,
+    lead: int,
+    rate: float,
+    loops: bool,
 ) -> int:
-    """Return the sample that comes `lead` after the one where `second` is most like `first` at its exit."""
+    """Return the sample `lead` after that where `second`, played at `rate`, is most like `first` at its exit."""
     last = len(second) - 1
     if not loops and (last <= lead or _stirring(second)[0] * filler.fps < _STANDING):
         return 0  # It starts from rest, so all of it is wanted.
     count = last if loops else max(min(round(_SEARCH * filler.fps), last // 2 - lead), 1)
-    cost = np.square(_features(filler, second, coming)[:count] - _features(filler, first, leaving)[exit]).sum(axis=1)
+    cost = np.square(_features(filler, second, coming, rate)[:count] - _features(filler, first, leaving)[exit]).sum(
+        axis=1
+    )
     best = int(cost.argmin()) + lead
     return best % last if loops else best
 
 
-def _features(filler: Filler, clip: Clip, travel: Travel) -> np.ndarray:
+def _features(filler: Filler, clip: Clip, travel: Travel, rate: float = 1.0) -> np.ndarray:
     """Return (frames, features): the pose over the path, its velocity and its contacts. Feet count most."""
     skeleton = filler.skeleton
     weights = np.zeros(len(skeleton))
@@ -157,4 +177,4 @@ def _features(filler: Filler, clip: Clip, travel: Travel) -> np.ndarray:
     seen = seen.reshape(len(clip), -1)
     velocity = np.gradient(seen, axis=0) * filler.fps if len(clip) > 1 else np.zeros_like(seen)
     down = planted(skeleton, filler.feet, clip.world, filler.fps) if filler.feet else np.zeros((len(clip), 0))
-    return np.column_stack([seen, _AHEAD * velocity, _OTHER_FOOT * down])
+    return np.column_stack([seen, _AHEAD * rate * velocity, _OTHER_FOOT * down])

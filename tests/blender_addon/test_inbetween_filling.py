@@ -67,7 +67,9 @@ def test_what_a_gap_held_has_no_effect(walker, tmp_path, with_model):
     for curve in curves_of(spoiled):
         for point in curve.keyframe_points[30:42]:
             point.co.y += 0.7
-    assert key_data(filled(rig, spoiled, [(30, 41)], model=model)) == key_data(filled(rig, walk, [(30, 41)], model=model))
+    assert key_data(filled(rig, spoiled, [(30, 41)], model=model)) == key_data(
+        filled(rig, walk, [(30, 41)], model=model)
+    )
 
 
 @pytest.mark.parametrize("mode", ["QUATERNION", "XYZ", "YZX"])
@@ -78,7 +80,9 @@ def test_a_rotation_that_is_spelled_another_way_after_the_gap_does_not_spin(mode
         key(bone, "rotation_quaternion", {f: np.r_[1, turn] * (-1 if f < 9 else 1) for f, turn in turns.items()})
     else:
         twin = [-1 if axis == mode[1] else 1 for axis in "XYZ"]
-        key(bone, "rotation_euler", {f: np.pi + turn * twin if f < 9 else turn + 2 * np.pi for f, turn in turns.items()})
+        key(
+            bone, "rotation_euler", {f: np.pi + turn * twin if f < 9 else turn + 2 * np.pi for f, turn in turns.items()}
+        )
     source = take_action(rig, "Turn")
     made = filled(rig, source, [(6, 13)])
     assert_kept(rig, source, made, [(6, 13)], 0, 20)
@@ -141,14 +145,14 @@ def test_a_model_works_at_any_frame_rate_and_its_seeds_land_on_the_key(walker, t
     bpy.context.scene.render.fps = fps
     walk = add(rig, "Walk", stretch("Walk", 0, 80).sample(np.arange(round(70 * scale)) / scale))
     first, last = round(20 * scale), round(44 * scale)
-    frames = range(first - 1, last + 2)
+    frames = range(first - 1, last + 3)
     plain, again, one, two = (
         heads(rig, filled(rig, walk, [(first, last)], model=model, variation=variation, seed=seed), frames)
         for variation, seed in ((0, 1), (0, 2), (1, 1), (1, 2))
     )
     assert (plain == again).all() and np.abs(one - two).max() > 1e-3
     for points in (one, two):
-        assert np.abs(points - heads(rig, walk, frames))[[0, -1]].max() < 1e-5
+        assert np.abs(points - heads(rig, walk, frames))[[0, -2]].max() < 1e-5
         assert jolt(points[-3:]) < jolt(heads(rig, walk, frames))
     (warning,) = api.inbetween(rig, walk, [(first, round(60 * scale))], model=model)["warnings"]
     assert "trained for" in warning
@@ -210,7 +214,11 @@ def test_the_commands_need_no_space(walker, tmp_path, capfd):
 
 @pytest.mark.parametrize(
     ("path", "name", "scale"),
-    [("rig_godot_red_robot", "Walk-cycle", None), ("rig_kaykit_knight", "Walking_A", None), ("cmu_16_speed_turn/16_15.bvh", "16_15", 0.0564)],
+    [
+        ("rig_godot_red_robot", "Walk-cycle", None),
+        ("rig_kaykit_knight", "Walking_A", None),
+        ("cmu_16_speed_turn/16_15.bvh", "16_15", 0.0564),
+    ],
 )
 def test_real_rigs_are_filled_with_no_jolt(shared, path, name, scale):
     loaded = api.load_inputs([shared / "data" / path], patterns=[name], scale=scale)

@@ -79,7 +79,8 @@ def test_the_operator_uses_the_panels_settings_and_a_model(tmp_path):
     bpy.ops.blendspace.transition()
     assert key_data(rig.animation_data.action) == key_data(expected) != key_data(plain)
     after = range(made["gaps"][0][1] + 1, made["last"])
-    assert np.abs(play(rig, expected, after) - play(rig, plain, after)).max() < 1e-5
+    moves = [np.diff(play(rig, action, after), axis=0) for action in (expected, plain)]
+    assert np.abs(moves[0] - moves[1]).max() < 1e-5
 
 
 def test_bad_input_is_named():

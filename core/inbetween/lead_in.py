@@ -1,0 +1,83 @@
+"""A transition's frames without a model: the second clip's own lead-in, bent to start where the first clip left off."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..analysis.carriers import carry
+from ..clip import Clip
+from ..feet.legs import foot_points
+from ..maths import ground
+from ..maths.smoothing import ease
+from ..pose import Pose, added, difference, interpolate
+from . import easing
+from .filling import Filler
+
+_HASTE = 3.0  # The lead-in has motion of its own, so what is left of the first clip's dies away this much sooner.
+_SWINGING = (0.1, 0.6)  # Body sizes a second at which a foot is surely down, and surely up.
+_HANDOVER = 0.15  # Seconds in which the second clip's contacts take over from the first's.
+_LANDING = 0.25  # Seconds.
+_SHORTEST_SWING = 0.06  # Seconds. A foot with less in which to make up its way slides instead.
+_LEEWAY = 0.5  # Of the way covered in the gap.
+_CLEARANCE = 0.7  # Of a swinging toe's height in the second clip.
+
+
+def led_in(
+    filler: Filler, before: Pose, placed: Pose, second: Clip, rows: np.ndarray, path: np.ndarray, carriers: list[int]
+) -> Pose:
+    """Return `placed`, the `second` clip on its (frames, 4) `path`, leading on from `before` at its third frame.
+
+    `rows` are the clip's samples for the gap and a frame on either side. `carriers` hold its travel, if it has any.
+    """
+    skeleton, steps, fps = filler.skeleton, len(rows) - 1, filler.fps
+    whole, gap, pose = slice(1, steps + 2), slice(2, steps + 1), placed.copy()
+    fading = easing.eased(difference(before[-2:], placed[:2]), Pose.identity(2, len(skeleton)), steps - 1, fps / _HASTE)
+    pose[1], pose[gap] = before[-1], added(placed[gap], fading, np.ones((steps - 1, len(skeleton))))
+
+    def toes_of(poses: Pose) -> np.ndarray:
+        return foot_points(skeleton, filler.feet, skeleton.world(poses))
+
+    def moves_of(poses: Pose) -> np.ndarray:
+        return np.diff(toes_of(poses)[..., :2], axis=0)
+
+    def swinging(paces: np.ndarray) -> np.ndarray:
+        return ease((paces * fps / skeleton.size - _SWINGING[0]) / (_SWINGING[1] - _SWINGING[0]))
+
+    own = interpolate(_length(moves_of(second.pose)), rows[:-1]) if filler.feet and carriers else np.zeros((steps, 1))
+    if swinging(own[steps // 2 :]).max() < 0.5:  # It takes no step of its own.
+        pose[gap] = filler.with_steps(before, pose[gap], pose[steps + 1 : steps + 3])
+        return pose
+    part = (np.arange(steps)[:, None] + 0.5) / steps
+    handed = ease(part * max(steps / (_HANDOVER * fps), 1.0))
+    was_up, lands = swinging(_length(moves_of(before[-2:]))), (swinging(own) < 0.5).argmax(axis=0)
+    # A foot that is down already does not lift for the last moments of a swing.
+    early = (np.arange(steps)[:, None] <= lands) & (0 < lands) & (lands < _LANDING * fps) & (was_up < 0.5)
+    own[early] = 0.0
+    up = (1 - handed) * was_up + handed * swinging(own)
+
+    def slips_of(poses: Pose) -> np.ndarray:
+        moves = moves_of(poses[whole])
+        return moves * ((1 - up) * np.maximum(1 - own / (_length(moves) + 1e-12), 0.0))[..., None]
+
+    # The body goes a little further, or less far, rather than drag a foot that stays down nearly all the while.
+    stuck = (1 - up).mean(axis=0)[:, None] ** 4
+    shift = -(slips_of(pose).sum(axis=0) * stuck).sum(axis=0) / max(stuck.sum(), 0.5)
+    shift *= min(1.0, _LEEWAY * float(_length(path[steps + 1, :2] - path[1, :2]) / (_length(shift) + 1e-12)))
+    shifts = np.zeros((len(pose), 4))
+    shifts[:, :2] = ease((np.arange(len(pose)) - 1) / steps)[:, None] * shift
+    pose = carry(skeleton, pose, ground.to_matrix(shifts), carriers)
+
+    # A toe makes up in the air for what it may not slide on the floor.
+    toes, slips, middle = toes_of(pose[whole]), slips_of(pose), np.sin(np.pi * part)
+    shares = middle * (up + np.maximum(_SHORTEST_SWING * fps - (up * middle).sum(axis=0), 1e-3) / middle.sum())
+    toes[..., :2] += ground.accumulated((shares / shares.sum(axis=0))[..., None] * slips.sum(axis=0) - slips)
+    heights = [points[..., 2] - path[whole, None, ground.UP] for points in (toes, toes_of(placed[whole]))]
+    floor = min(heights[0][[0, -1]].min(), heights[1].min())
+    lowest = floor + _CLEARANCE * handed * ~early * (heights[1][1:] - floor)
+    toes[1:, :, 2] += np.maximum(lowest - heights[0][1:], 0.0)
+    pose[gap] = filler.with_toes_at(pose[whole], toes)
+    return pose
+
+
+def _length(vectors: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(vectors, axis=-1)
