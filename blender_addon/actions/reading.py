@@ -13,6 +13,7 @@ from bpy.types import Action, FCurve, Object
 
 from ...core.clip import Channel, Clip, Extra
 from ...core.errors import BlendSpaceError, quoted
+from ...core.limits import BONE_FRAMES
 from ...core.maths import quat
 from ...core.pose import LOCATION, ROTATION, SCALE, Pose
 from ...core.progress import Progress, tracked
@@ -46,6 +47,8 @@ def read_clips(rig: Object, sources: Sequence[Source], progress: Progress | None
         for source, slot in zip(sources, chosen, strict=True)
     ]
     times = [_sample_frames(source, slot) for source, slot in zip(sources, chosen, strict=True)]
+    names = quoted((source.action.name for source in sources), 3)
+    BONE_FRAMES.check(sum(map(len, times)) * (len(skeleton) - 1), f"Reading {names} would take")
     skeleton = channels.settle_object(played, times)
     fps = frame_rate(scene_of(rig))
     clips = [

@@ -11,6 +11,7 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...core.errors import BlendSpaceError
+from ...core.limits import BONES
 from ...core.maths import euler, quat
 from ...core.pose import Pose
 from ...core.skeleton import OBJECT, Skeleton
@@ -43,6 +44,7 @@ def read_skeleton(rig: Object) -> Skeleton:
     bones = list(rig.data.bones)  # type: ignore[union-attr]  # Blender lists parents first.
     if not bones:
         raise BlendSpaceError(f'"{rig.name}" has no bones. Choose the character\'s rig.')
+    BONES.check(len(bones), f'"{rig.name}" has')
     place = {bone.name: index for index, bone in enumerate(bones)}
     plain = Skeleton.from_rest(
         place,

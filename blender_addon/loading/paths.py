@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.errors import BlendSpaceError
+from ...core.limits import CLIP_MEGABYTES
 
 _KINDS = {".blend": "blend", ".bvh": "BVH", ".fbx": "FBX", ".glb": "glTF", ".gltf": "glTF"}
 _SUPPORTED = ".blend, .bvh, .fbx, .glb or .gltf"
@@ -27,6 +29,8 @@ def gather(paths: Sequence[str | Path]) -> list[Path]:
                 require_file(file)
                 if not kind_of(file):
                     raise BlendSpaceError(f'"{file}" is of a type that cannot be loaded. Give a {_SUPPORTED} file.')
+                if kind_of(file) != "blend":  # The importers hold a file in memory many times over.
+                    CLIP_MEGABYTES.check(math.ceil(file.stat().st_size / 1e6), f'"{file}" is')
                 files.setdefault(file.resolve(), file)
         except OSError as error:
             raise _unreadable(path, error) from error

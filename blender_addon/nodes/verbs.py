@@ -10,17 +10,19 @@ from bpy.types import Object
 
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.graph.kinds import KINDS
+from ...core.limits import NODES
 from ...core.progress import Progress
 from .. import baked
 from ..actions import slots
 from ..actions.rig import read_skeleton, scene_of
 from ..driving.verbs import write_shot
+from ..spaces import recipe
 from ..spaces.editing import check_editable, keep_on_save
 from ..spaces.properties import settings
 from . import axes, running, showing, watching
 from .kinds import node_type
 from .translating import pointed_at
-from .tree import TREE, graph_of, rigs_of
+from .tree import TREE, check_version, checked_graph, graph_of, rigs_of
 
 
 def new_graph(rig: Object, name: str = "", *, empty: bool = False) -> Any:
@@ -28,6 +30,8 @@ def new_graph(rig: Object, name: str = "", *, empty: bool = False) -> Any:
     read_skeleton(rig)
     check_editable(rig)
     stored: Any = settings(rig)
+    if stored.graph:
+        check_version(stored.graph)
     tree = bpy.data.node_groups.new(name.strip() or f"{rig.name} Graph", TREE)  # type: ignore[arg-type]
     for kept in filter(None, [tree, stored.graph]):
         kept.use_fake_user = True
@@ -46,8 +50,10 @@ def new_graph(rig: Object, name: str = "", *, empty: bool = False) -> Any:
 def add_node(tree: Any, kind: str, at: tuple[float, float] = (0, 0), /, **values: Any) -> Any:
     """Add a node and return it. Each of `values` is for an option or an input: a value, or what to link to it, which
     is an output or a node's first output."""
+    check_version(tree)
     if kind not in KINDS:
         raise unknown_name("kind of node", kind, KINDS)
+    NODES.check(len(tree.nodes) + 1, f'"{tree.name}" would have')
     node = tree.nodes.new(node_type(kind))
     node.location, node.select = at, False
     options = [spec.name for spec in node.spec.options]
@@ -76,15 +82,18 @@ def find_graph(name: str = "", rig: Object | None = None) -> Object:
 
 def graph_problems(rig: Object) -> dict[str, list[str]]:
     """Return what is wrong with the rig's graph, by node; "" is the graph as a whole."""
-    axes.follow(_tree(rig))
+    if graph_of(rig) is None:
+        checked_graph(rig)
+    axes.follow(graph_of(rig))
     return running.work_out(rig, None).problems
 
 
 def preview_graph(rig: Object, on: bool = True) -> None:
     """Play the graph on `rig`, or give back the rig and what it carries. Each frame is that of a bake."""
+    recipe.check_version(rig)
     stored: Any = settings(rig)
     if on:
-        axes.follow(_tree(rig))
+        axes.follow(checked_graph(rig))
         _check(rig, running.work_out(rig, None))
     stored.preview_graph = on
     if on:
@@ -107,7 +116,7 @@ def bake_graph(
 
     The graph always starts on the scene's first frame. With `assign`, they then play in place of the preview.
     """
-    tree, (start, end) = _tree(rig), running.scene_range(rig)
+    tree, (start, end) = checked_graph(rig), running.scene_range(rig)
     first, last = frames or (start, end)
     if not start <= first < last:
         raise BlendSpaceError(f"Cannot bake frames {first} to {last}. Give a rising range from {start} on.")
@@ -139,12 +148,6 @@ def bake_graph(
         span = {key: report[key] for key in ("first", "last", "duration")}
         reports.append({"name": claimed, **span, "object": held, "warnings": [clash] if clash else []})
     return {"actions": reports, "warnings": [*made.warnings, *(text for r in reports for text in r["warnings"])]}
-
-
-def _tree(rig: Object) -> Any:
-    if graph_of(rig) is None:
-        raise BlendSpaceError(f'"{rig.name}" has no graph. Make one with New Graph.')
-    return graph_of(rig)
 
 
 def _check(rig: Object, made: running.Outcome) -> None:

@@ -9,7 +9,7 @@ from ...core.errors import BlendSpaceError
 from ...core.space.axes import finite
 from ...core.space.spec import check_playback_scale
 from ...core.view.style import example_color
-from .editing import check_editable, example_row, set_position
+from .editing import check_editable, example_row, new_example, set_position
 from .properties import edited
 from .recipe import example_names, read_axes
 
@@ -72,7 +72,7 @@ def duplicate_example(space: Any, example: str | int, playback_scale: float) -> 
             f'"{example_names(space)[row]}" is extrapolated, and has no clip to copy. Choose another.'
         )
     check_playback_scale(example_names(space)[row], playback_scale)
-    made = space.examples.add()
+    made = new_example(space)
     _copy(space.examples[row], made)
     for axis, position in zip(axes, made.positions, strict=False):
         if axis.kind.is_rate:  # Otherwise a copy that was placed by hand would sit on top of its original.

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...core.errors import BlendSpaceError
+from ...core.limits import EXAMPLES
 from ...core.progress import Progress
 from ...core.quality.coverage import best_few
 from ...core.space.axes import SIDED, finite
@@ -32,6 +33,8 @@ def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> 
     sources = [Source(space.examples[entry.row].action, entry.clip.frames, entry.clip.slot) for entry in entries]
     root, forward, feet = (recipe.options[name] for name in ("root", "forward", "feet"))
     found, warnings = stride_ranges(rig, sources, [axis.name for axis in recipe.axes], root, forward, feet, progress)
+    added = sum(len(ranges) - 1 for ranges in found if ranges)
+    EXAMPLES.check(len(space.examples) + added, f'With its strides, "{space.name}" would have')
     for entry, source, ranges in zip(entries, sources, found, strict=True):
         if ranges is None:
             continue

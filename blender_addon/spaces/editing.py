@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Action, Object
 
+from ...core import limits as most
 from ...core.analysis.anatomy import direction_name
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.progress import Progress
@@ -22,7 +23,7 @@ from ..analysis import analyze
 from ..baked import is_additive
 from ..takes import stride_ranges
 from . import cache
-from .properties import FORMAT_VERSION, AxisSettings, BlendSpaceSettings, ExampleSettings, edited, settings
+from .properties import FORMAT_VERSION, AxisSettings, BlendSpaceSettings, ExampleSettings, edited, file_rigs, settings
 from .recipe import check_version, example_names, parent_rows, read_axes
 from .request_keys import forget_keys
 
@@ -50,9 +51,12 @@ def new_space(
     check_editable(rig)
     if not actions:
         raise BlendSpaceError("A space needs at least one action. Choose the actions to blend.")
+    most.SPACES.check(len(settings(rig).spaces) + 1, f'"{rig.name}" would have')
+    most.EXAMPLES.check(len(actions), f'"{name}" would have')
     if solver not in SOLVERS:
         raise unknown_name("solver", solver, SOLVERS)
     names = None if axes is None else [axis_name(axis) for axis in axes]
+    most.AXES.check(sum(len(parts_of(axis)) for axis in names or ()), f'"{name}" would have')
     strides: list[Any] = [None] * len(actions)
     if cycles:
         names, loop = ["speed", "turn_rate"] if names is None else names, loop is not False
@@ -92,17 +96,17 @@ def new_space(
 def add_empty_space(rig: Object, name: str) -> BlendSpaceSettings:
     """Add a space with no axes or examples, called `name` or, if that is taken, the like."""
     check_editable(rig)
-    stored, base = settings(rig), name.strip() or "Space"
-    taken = set(stored.spaces.keys())
+    stored = settings(rig)
+    most.SPACES.check(len(stored.spaces) + 1, f'"{rig.name}" would have')
     stored.version = FORMAT_VERSION
     space = stored.spaces.add()
-    space.name = next(n for n in (base, *(f"{base}.{i:03}" for i in range(1, len(taken) + 2))) if n not in taken)
+    space.name = name.strip() or "Space"
     return space
 
 
 def find_space(name: str = "", rig: Object | None = None) -> BlendSpaceSettings:
     """Return the space called `name`, or the only one; of `rig`, or of the whole file."""
-    rigs = [rig] if rig else [obj for obj in bpy.data.objects if obj.type == "ARMATURE"]
+    rigs = [rig] if rig else file_rigs()
     spaces = [space for holder in rigs for space in settings(holder).spaces]
     if not spaces:
         raise BlendSpaceError("There is no blend space here. Make one with `blendspace build`, or in the sidebar.")
@@ -144,6 +148,7 @@ def add_axis(
     axes = [Axis(part, limits, window) for part in parts_of(axis_name(name))]
     if any(other.axis_name == axes[0].name for other in space.axes):
         raise BlendSpaceError(f'"{space.name}" already has the axis {axis_name(name)}. Choose another.')
+    most.AXES.check(len(space.axes) + len(axes), f'"{space.name}" would have')
     for part, axis in enumerate(axes):
         stored = space.axes.add()
         stored.kind = "manual" if axis.is_manual else TRAJECTORY if axis.is_trajectory else axis.name
@@ -196,7 +201,7 @@ def add_example(
     check_playback_scale(action.name, playback_scale)
     manual = _by_index(space, position or {})
     first, last = (finite(frame, "A frame") for frame in frames or (0, 0))
-    example = space.examples.add()
+    example = new_example(space)
     for _ in space.axes:
         example.positions.add()
     for index, value in manual.items():
@@ -207,6 +212,12 @@ def add_example(
     example.slot, example.playback_scale, example.action = slot, playback_scale, action
     space.active_example = len(space.examples) - 1
     return example
+
+
+def new_example(space: Any) -> Any:
+    """Add an empty row to the list of examples, if there is room."""
+    most.EXAMPLES.check(len(space.examples) + 1, f'"{space.name}" would have')
+    return space.examples.add()
 
 
 def remove_example(space: BlendSpaceSettings, example: str | int) -> None:
@@ -237,6 +248,7 @@ def set_position(space: BlendSpaceSettings, example: str | int, values: Mapping[
 
 def set_request(space: BlendSpaceSettings, values: Mapping[str, float]) -> None:
     """Move the sliders of the named axes."""
+    check_version(space.id_data)  # type: ignore[arg-type]
     for index, value in _by_index(space, values).items():
         space.axes[index].value = value
 
@@ -280,16 +292,24 @@ def example_row(space: BlendSpaceSettings, example: str | int) -> int:
 
 def example_uid(space: Any, row: int) -> int:
     """Return the number by which faces and pseudo examples know an example, giving it one if need be."""
-    example = space.examples[row]
-    if not example.uid:  # The number of a removed example may still be held, and must not pass to this one.
+    return example_uids(space, [row])[row]
+
+
+def example_uids(space: Any, rows: Iterable[int]) -> dict[int, int]:
+    """As `example_uid`, by row, looking through the space only once."""
+    examples = {row: space.examples[row] for row in rows}
+    if lacking := [example for example in examples.values() if not example.uid]:
+        # The number of a removed example may still be held, and must not pass to these.
         held = [uid for other in space.examples for uid in (other.uid, other.first, other.second)]
-        example.uid = 1 + max([*held, *(uid for face in space.faces for uid in face.corners[:])])
-    return int(example.uid)
+        highest = max([*held, *(uid for face in space.faces for uid in face.corners[:])])
+        for uid, example in enumerate(lacking, highest + 1):
+            example.uid = uid
+    return {row: int(example.uid) for row, example in examples.items()}
 
 
 def check_editable(rig: Object) -> None:
     check_version(rig)
-    if rig.library:
+    if rig.library or rig.override_library:
         raise BlendSpaceError(f'"{rig.name}" is linked from another file. Edit its spaces there, or make it local.')
 
 

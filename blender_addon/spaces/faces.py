@@ -11,7 +11,7 @@ from ...core.faces.shapes import MAX_CORNERS
 from ...core.faces.survey import survey
 from ...core.space.space import BlendSpace
 from . import cache
-from .editing import check_editable, example_row, example_uid
+from .editing import check_editable, example_row, example_uids
 from .properties import edited
 from .recipe import compiled_faces, example_names, face_rows
 
@@ -82,8 +82,9 @@ def _indices(space: Any, rows: Sequence[int], examples: Examples) -> list[int]:
 
 def _store(space: Any, faces: Sequence[Sequence[int]]) -> None:
     space.faces.clear()
+    uids = example_uids(space, (row for face in faces for row in face))
     for face in faces:
-        corners = [example_uid(space, row) for row in face]
+        corners = [uids[row] for row in face]
         space.faces.add().corners = corners + [0] * (MAX_CORNERS - len(face))
     edited(space)
     cache.redraw()

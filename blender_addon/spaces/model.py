@@ -11,7 +11,7 @@ from ...core.space import networks
 from ...core.space.axes import TRAJECTORY, find_axis, finite
 from ...core.space.spec import MAX_EXTRAPOLATION
 from . import cache
-from .editing import add_axis, add_empty_space, editable_rig, example_row, example_uid, remove_space
+from .editing import add_axis, add_empty_space, editable_rig, example_row, example_uid, new_example, remove_space
 from .properties import BlendSpaceSettings, ExampleSettings, edited, settings
 from .recipe import example_names, member_spaces, read_axes
 
@@ -25,7 +25,7 @@ def add_extrapolated(space: Any, first: str | int, second: str | int, weight: fl
     if abs(finite(weight, "The weight")) > MAX_EXTRAPOLATION:
         raise BlendSpaceError(f"A weight of {weight:g} would twist the pose. Try one between 1 and 2.")
     uids = [example_uid(space, row) for row in rows]
-    example = space.examples.add()
+    example = new_example(space)
     for _ in space.axes:
         example.positions.add()
     example.first, example.second = uids

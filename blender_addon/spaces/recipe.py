@@ -12,6 +12,7 @@ from bpy.types import Object, Scene
 from ...core.clip import Clip
 from ...core.errors import BlendSpaceError
 from ...core.faces.mesh import Face
+from ...core.limits import AXES, EXAMPLES
 from ...core.space.axes import Axis, finite, short
 from ...core.space.spec import BlendSpaceSpec, Example, Extrapolation, Marker, Member, Method
 from ..actions.reading import Source
@@ -75,6 +76,9 @@ def check_version(rig: Object) -> None:
 def read_recipe(space: Any) -> Recipe:
     rig: Object = space.id_data
     check_version(rig)
+    AXES.check(len(space.axes), f'"{space.name}" has')
+    holders = filter(None, member_spaces(space)) if space.members else [space]
+    EXAMPLES.check(sum(len(holder.examples) for holder in holders), f'"{space.name}" has')
     axes, scene = read_axes(space), scene_of(rig)
     entries, members, warnings = _members(space, scene) if space.members else _entries(space, axes, scene)
     options = {

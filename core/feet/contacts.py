@@ -14,6 +14,7 @@ _OF_SWING = (0.15, 0.25, 0.4)  # A foot is planted below this part of its speed 
 _CREEP = 0.05  # Body sizes a second: slower than this is planted, whatever else the foot does.
 _SHORTEST_SWING, _SHORTEST_CONTACT = 0.1, 0.03  # Seconds.
 _AIRBORNE = 0.06  # Body sizes above the lowest that the same foot gets around then.
+_LAPS = np.array([[-1], [0], [1]])
 
 
 def find_contacts(toes: np.ndarray, path: np.ndarray, rate: float, size: float, cyclic: bool) -> list[list[Span]]:
@@ -67,10 +68,17 @@ def depth(spans: list[Span], frames: np.ndarray, last: int, cyclic: bool) -> np.
     starts, ends = np.array(spans).T
     if (ends - starts).max() >= last:
         return np.full(len(frames), np.inf)
-    offsets = frames[:, None] - (starts + ends) / 2
-    if cyclic:
-        offsets = (offsets + last / 2) % last - last / 2
-    return ((ends - starts) / 2 - np.abs(offsets)).max(axis=1)
+    if cyclic:  # Three laps of contacts, with the frames in the middle one.
+        shifts = last * (_LAPS - (starts + ends) // (2 * last))
+        starts, ends, frames = (starts + shifts).ravel(), (ends + shifts).ravel(), frames % last
+    # Of the contacts behind a frame only the latest end counts, and of those ahead only the earliest start. Comparing
+    # every frame with every contact would take a gigabyte on a long take.
+    order = np.argsort(starts + ends)
+    starts, ends = starts[order], ends[order]
+    behind = np.searchsorted(starts + ends, 2 * frames)
+    latest = np.maximum.accumulate(np.concatenate([[-np.inf], ends]))
+    earliest = np.minimum.accumulate(np.concatenate([[np.inf], starts[::-1]]))[::-1]
+    return np.maximum(latest[behind] - frames, frames - earliest[behind])
 
 
 def runs(flags: np.ndarray) -> np.ndarray:

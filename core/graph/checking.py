@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ..drive.curve import Curve
 from ..errors import BlendSpaceError, quoted, unknown_name
+from ..limits import NODES
 from ..space.axes import to_query
 from .kinds import CHOICE, KINDS, MOTION, TEXT, fits
 from .lookups import Lookups
@@ -25,6 +26,8 @@ def problems(graph: Graph, world: World | None = None) -> dict[str, list[str]]:
 
 
 def find_problems(graph: Graph, lookups: Lookups | None) -> dict[str, list[str]]:
+    if len(graph.nodes) > NODES.most:
+        return {"": [NODES.message(len(graph.nodes), "The graph has")]}
     wiring = Wiring(graph)
     found: dict[str, list[str]] = {}
     for name, message in (*_of_graph(graph, wiring), *_of_links(graph.links, wiring)):

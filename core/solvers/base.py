@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import BlendSpaceError
+from ..limits import EXAMPLES, Limit
 from .options import DEFAULTS, Options
 
+# A space may repeat its examples on either side of an axis that wraps.
+POINTS = Limit(3 * EXAMPLES.most, "points", "Use fewer: every point is compared with every other.")
 _COINCIDENT = 1e-7  # Of the points' spread.
 _AT_ONCE = 1_000_000
 _FARTHEST = 1e6  # Times the spread. Beyond this only a query's direction matters, and rounding would swamp it.
@@ -58,6 +61,7 @@ def checked(points: ArrayLike, options: Options) -> np.ndarray:
     array = _numbers(points, "Example positions")
     if array.ndim != 2 or 0 in array.shape:
         raise BlendSpaceError("Example positions need one row for each example, and at least one example and axis.")
+    POINTS.check(len(array), "The solver was given")
     options.check(array.shape[1])
     return array
 

@@ -160,11 +160,18 @@ def spelt_out(axes: Sequence[Axis], values: Mapping[str, Any]) -> Mapping[str, A
 
 def find_axis(axes: Sequence[Axis], text: str) -> int:
     """Return the index of the axis that `text` means. A manual axis also answers to its bare name."""
+    index = axis_index(axes, text)
+    if index is None:
+        raise unknown_name("axis in this space", text, [axis.name for axis in axes])
+    return index
+
+
+def axis_index(axes: Sequence[Axis], text: str) -> int | None:
     spellings = ([axis.name for axis in axes], [_folded(axis.name) for axis in axes], [_folded(a.label) for a in axes])
     for names, wanted in zip(spellings, (text, _folded(text), _folded(text)), strict=True):
         if wanted in names:
             return names.index(wanted)
-    raise unknown_name("axis in this space", text, [axis.name for axis in axes])
+    return None
 
 
 def to_query(axes: Sequence[Axis], values: Mapping[str, float]) -> np.ndarray:
