@@ -31,7 +31,8 @@ def patch_curves(
     """
     played = {(curve.data_path, curve.array_index): curve for curve in found if curves.plays(curve)}
     spans = [(start + first - 1, start + last + 1) for first, last in gaps]
-    flattened, short_way = [], []
+    flattened: list[str] = []
+    short_way: list[str] = []
     work = list(_transforms(rig, played, clip, pose, gaps, start, short_way))
     for channel, extra in clip.extras.items():
         values = eased_values(extra.values, gaps, extra.discrete)
@@ -97,11 +98,12 @@ def _mode(owner: Any, keyed: FCurve | None, frame: int) -> str:
 
 def _spelled_like(values: np.ndarray, ends: np.ndarray, mode: str) -> np.ndarray:
     """Return the same (frames, 3 or 4) rotations, starting at the first of the two `ends`' own numbers."""
+    part = np.linspace(0, 1, len(values))
     if mode == "QUATERNION":
-        lengths = np.linspace(*np.linalg.norm(ends, axis=1), len(values))[:, None]
+        lengths = np.interp(part, [0, 1], np.linalg.norm(ends, axis=1))[:, None]
         return values * np.copysign(lengths, values[0] @ ends[0])
     if mode == "AXIS_ANGLE":
-        lengths = np.maximum(np.linspace(*np.linalg.norm(ends[:, 1:], axis=1), len(values)), 1e-3)
+        lengths = np.maximum(np.interp(part, [0, 1], np.linalg.norm(ends[:, 1:], axis=1)), 1e-3)
         values = np.column_stack([values[:, 0], values[:, 1:] * lengths[:, None]])
         options, wraps = [values, -values], np.array([1, 0, 0, 0])
     else:

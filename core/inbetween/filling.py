@@ -22,6 +22,7 @@ from .stepping import End, takes_strides, toe_goals
 
 MAX_GAP = 10_000
 MAX_VARIATION = 10.0
+_BESIDE = 0.11  # Seconds.
 Gap = tuple[int, int]  # The first and last frames to make, as indices of poses.
 
 
@@ -180,7 +181,17 @@ class Filler:
         skeleton, whole = self.skeleton, joined([before[-1:], filled, after[:1]])
         toes, spans = foot_points(skeleton, self.feet, skeleton.world(whole)), leg_spans(self.feet, skeleton, whole)
         strain = lock.strain(spans.max(axis=0), spans, skeleton.size)
-        held = lock.held_still(toes[..., :2], contacts, strain, self.fps, skeleton.size, pin_ends=True)
+        # A contact just beside a key is held where it begins or ends, as there is no time to ease it anywhere else.
+        rows, near = np.arange(len(toes))[:, None], _BESIDE * self.fps
+        lands, lifts = contacts.argmax(axis=0), contacts[::-1].argmax(axis=0)
+        within = np.clip(rows, lands * (lands <= near), len(toes) - 1 - lifts * (lifts <= near))
+        flat, columns = toes[..., :2], np.arange(len(self.feet))
+        still = flat[within, columns]
+        held = (
+            flat
+            - still
+            + lock.held_still(still, contacts[within, columns], strain, self.fps, skeleton.size, pin_ends=True)
+        )
         # A contact that lasts the whole gap is held at its start, and has yet to come to the key at its end.
         toes[..., :2] = held + np.linspace(0, 1, len(toes))[:, None, None] * (toes[-1, :, :2] - held[-1])
         return self.with_toes_at(whole, toes)

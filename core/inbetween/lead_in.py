@@ -51,7 +51,7 @@ def led_in(
     handed = ease(part * max(steps / (_HANDOVER * fps), 1.0))
     was_up, lands = swinging(_length(moves_of(before[-2:]))), (swinging(own) < 0.5).argmax(axis=0)
     # A foot that is down already does not lift for the last moments of a swing.
-    early = (np.arange(steps)[:, None] <= lands) & (0 < lands) & (lands < _LANDING * fps) & (was_up < 0.5)
+    early = (np.arange(steps)[:, None] <= lands) & (lands > 0) & (lands < _LANDING * fps) & (was_up < 0.5)
     own[early] = 0.0
     up = (1 - handed) * was_up + handed * swinging(own)
 

@@ -62,7 +62,9 @@ def toe_goals(toes: np.ndarray, hips: np.ndarray, start: End, end: End, size: fl
     stepping &= down[0] | down[1] | striding
     if (down[0] | down[1]).any():
         goals[..., 2] = np.maximum(goals[..., 2], min(floors))
-    in_turn = sorted(np.flatnonzero(stepping & down[0] & down[1]), key=lambda foot: start.places[foot, :2] @ travel)
+    in_turn = [
+        foot for foot in np.argsort(start.places[:, :2] @ travel).tolist() if (stepping & down[0] & down[1])[foot]
+    ]
     for foot in np.flatnonzero(stepping).tolist():
         first, last = start.places[foot], end.places[foot]
         velocities = [

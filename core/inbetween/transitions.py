@@ -56,7 +56,7 @@ def connect(
         raise BlendSpaceError(f"A transition cannot take {gap:,} frames. Give a number from 1 to {MAX_GAP:,}.")
     anatomy, skeleton = filler.anatomy, filler.skeleton
     (_, second), (leaving, coming) = with_closing_frames(anatomy, [first, second], root, [False, loop is not False])
-    loops = len(second) > 2 and (_is_cycle(second, coming) if loop is None else loop)
+    loops = len(second) > 2 and (_is_cycle(filler, second, coming) if loop is None else loop)
     had = leaving.steps[max(exit - 1, 0)] if len(first) > 1 else np.zeros(4)
     carried = 1 - ease((np.arange(gap + 1) + 0.5) / (gap + 1))  # How much of that step is left in each of the gap's.
     lead = _lead_in(had, coming, carried)
@@ -134,10 +134,10 @@ def _stirring(clip: Clip) -> np.ndarray:
     return np.linalg.norm(np.gradient(heads, axis=0), axis=-1).mean(axis=1) if len(clip) > 1 else np.zeros(1)
 
 
-def _is_cycle(clip: Clip, travel: Travel) -> bool:
-    """A jump or a blow also ends as it began, but it is at rest there."""
+def _is_cycle(filler: Filler, clip: Clip, travel: Travel) -> bool:
+    """A jump or a blow also ends as it began, but it is at rest there, and mostly on its feet."""
     stirring = _stirring(clip)
-    return travel.closes and bool(stirring[[0, -1]].min() > 0.4 * stirring.mean())
+    return travel.closes and (bool(stirring[[0, -1]].min() > 0.4 * stirring.mean()) or _is_treadmill(filler, clip))
 
 
 def _is_treadmill(filler: Filler, clip: Clip) -> bool:

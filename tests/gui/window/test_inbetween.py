@@ -14,7 +14,7 @@ async def test_the_dope_sheet_fills_between_keys_and_makes_a_transition_with_und
     play(rig, walk, [1])
     for curve in curves_of(walk):
         for point in curve.keyframe_points:
-            point.select_control_point = point.co.x in (8, 20)
+            point.select_control_point = point.select_left_handle = point.select_right_handle = point.co.x in (8, 20)
     chosen, sheet = rig.blend_spaces.inbetween, ui.area
     chosen.first, chosen.second = walk, run
     await ui.checkpoint()
