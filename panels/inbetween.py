@@ -68,8 +68,8 @@ CLASSES = (BLENDSPACE_PT_inbetween, BLENDSPACE_PT_inbetween_keys)
 
 
 def register() -> None:
-    bpy.types.DOPESHEET_MT_key.append(_draw_key_menu)
+    bpy.types.DOPESHEET_MT_key.append(_draw_key_menu)  # type: ignore[arg-type]
 
 
 def unregister() -> None:
-    bpy.types.DOPESHEET_MT_key.remove(_draw_key_menu)
+    bpy.types.DOPESHEET_MT_key.remove(_draw_key_menu)  # type: ignore[arg-type]

@@ -184,7 +184,7 @@ def _read(rig: Object, sources: Sequence[Source]) -> list[Clip]:
 
 
 def _whole(value: Any) -> int:
-    if not isinstance(value, int | float | np.number) or not math.isfinite(value) or value % 1:
+    if not isinstance(value, int | float | np.number) or not math.isfinite(value) or float(value) % 1:
         raise BlendSpaceError(f"{value!r} is not a whole number of frames. Round it.")
     return int(value)
 
