@@ -69,14 +69,18 @@ def claim(name: str, origin: Mapping[str, Any], spoken_for: Collection[str]) -> 
     return candidate, f'{warning}, so this bake is called "{candidate}".' if warning else ""
 
 
-def install(action: Action, name: str, origin: Mapping[str, Any]) -> None:
-    """Give a new bake its claimed name. Whatever used the bake that it replaces now uses this one."""
+def install(action: Action, name: str, origin: Mapping[str, Any], checksum: int | None = None) -> None:
+    """Give a new bake its claimed name. Whatever used the bake that it replaces now uses this one.
+
+    `checksum` is that of its keys, if it is known already.
+    """
     old = bpy.data.actions.get((name, None))
     if old:
         old.user_remap(action)
         bpy.data.actions.remove(old)
     action.name, action.use_fake_user = name, True
-    mark = {"version": _MARK_VERSION, "name": name, "origin": origin, "keys": fingerprints.of_keys(action)}
+    checksum = fingerprints.of_keys(action) if checksum is None else checksum
+    mark = {"version": _MARK_VERSION, "name": name, "origin": origin, "keys": checksum}
     action[_MARK] = json.dumps(mark)
 
 
@@ -84,7 +88,7 @@ def _why_kept(action: Action, origin: Mapping[str, Any]) -> str:
     try:
         mark = json.loads(action[_MARK])
         ours = mark["version"] == _MARK_VERSION and mark["name"] == action.name and mark["origin"] == origin
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, RecursionError):
         ours = False
     if not ours:
         return "is the name of another action"

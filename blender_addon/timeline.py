@@ -10,14 +10,24 @@ import bpy
 from bpy.types import Scene
 
 from ..core.errors import BlendSpaceError
+from ..core.stored import read_stored
 from .actions import slots
 from .spaces import cache, saved_pose
 from .spaces.cleanup import contacts, set_contacts
-from .spaces.editing import check_no_timeline_edit, keep_on_save
+from .spaces.editing import check_no_timeline_edit, editable_rig, keep_on_save
 from .spaces.properties import BlendSpaceSettings, settings
 
 _DOWN, _UP = "\u25bc", "\u25b2"
 _MARKER = re.compile(f"([{_DOWN}{_UP}]) (.+)")
+_EDIT = {
+    "row": int,
+    "action": str,
+    "range": (float, float),
+    "preview": bool,
+    "assigned": str,
+    "view": (bool, int, int, int),
+    "pose": saved_pose.SHAPE,
+}
 
 
 def is_editing(space: BlendSpaceSettings) -> bool:
@@ -26,7 +36,7 @@ def is_editing(space: BlendSpaceSettings) -> bool:
 
 def begin(space: BlendSpaceSettings, row: int, scene: Scene) -> None:
     """Put a marker on the timeline wherever a foot lands or leaves, and let the rig play the example's action."""
-    rig: Any = space.id_data
+    rig: Any = editable_rig(space)
     spans, example = contacts(space, row), space.examples[row]
     if not spans:
         raise BlendSpaceError("No feet were found, so there are no contacts. Name the toe bones under Feet.")
@@ -63,11 +73,13 @@ def begin(space: BlendSpaceSettings, row: int, scene: Scene) -> None:
 def finish(space: BlendSpaceSettings, scene: Scene, keep: bool) -> None:
     """Take the markers off the timeline, with `keep` into the example, and put the scene back."""
     rig: Any = space.id_data
-    before = json.loads(space.timeline_edit)
+    before = read_stored(space.timeline_edit, _EDIT)
     found = _markers(scene)
-    row = before["row"]
     if keep:
-        action = space.examples[row].action if row < len(space.examples) else None
+        if before is None:
+            raise BlendSpaceError("What was stored about these contacts is damaged. Discard them.")
+        row = before["row"]
+        action = space.examples[row].action if 0 <= row < len(space.examples) else None
         if action is None or (action.name != before["action"] and action != rig.animation_data.action):
             raise BlendSpaceError("The example of these contacts has been removed or changed. Discard them.")
         first, last = before["range"]
@@ -82,6 +94,9 @@ def finish(space: BlendSpaceSettings, scene: Scene, keep: bool) -> None:
         set_contacts(space, row, spans)
     for _, marker in found:
         scene.timeline_markers.remove(marker)
+    if before is None:
+        space.timeline_edit = ""
+        return
     slots.assign(rig, bpy.data.actions.get(before["assigned"]))
     space.timeline_edit = ""
     _view(scene, *before["view"])

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 _LARGEST = 3.5e38  # Blender's numbers are 32-bit.
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def read_stored(text: str | bytes, shape: Any) -> Any:
@@ -27,7 +29,7 @@ def fits(value: Any, shape: Any) -> bool:
     if shape is int:
         return type(value) is int and abs(value) < 2**31
     if shape is str:
-        return isinstance(value, str) and not any(c == "\0" or "\ud800" <= c <= "\udfff" for c in value)
+        return isinstance(value, str) and not _NOT_TEXT.search(value)
     if isinstance(shape, type):
         return isinstance(value, shape)
     if isinstance(shape, list):

@@ -4,6 +4,7 @@
 const FORMAT = "blendspace-table";
 const VERSION = 1;
 const MOST_STRIDES = 6;
+const MOST_AXES = 32;
 const TRACE = 1e-4;
 const DEGREE = Math.PI / 180;
 
@@ -17,6 +18,7 @@ export class BlendTable {
   constructor(data) {
     if (data?.format !== FORMAT) throw new Error("This is not a blend table. Export one with --format table.");
     if (data.version > VERSION) throw new Error(`This table is version ${data.version}. Update blendspace.js.`);
+    if (!isWhole(data)) throw new Error("This table is damaged. Export it again.");
     this.data = data;
     this.axes = data.axes;
     this.examples = data.examples.map((example) => ({
@@ -86,11 +88,12 @@ export class BlendTable {
     const places = this.axes.map(({ min, max, points }, index) =>
       max > min ? ((values[index] - min) / (max - min)) * (points - 1) : 0,
     );
-    for (let corner = 0; corner < 2 ** values.length; corner++) {
-      let [share, row, step] = [1, 0, 1];
+    // An axis with one point has no far side.
+    for (let corner = 0; corner < 2 ** this.axes.filter(({ points }) => points > 1).length; corner++) {
+      let [share, row, step, bit] = [1, 0, 1, 0];
       this.axes.forEach(({ points }, index) => {
         const first = clamp(Math.floor(places[index]), 0, Math.max(points - 2, 0));
-        const far = (corner >> index) & 1;
+        const far = points > 1 ? (corner >> bit++) & 1 : 0;
         share *= far ? places[index] - first : 1 - places[index] + first;
         row += (first + far) * step;
         step *= points;
@@ -122,6 +125,46 @@ export class BlendTable {
     const scale = sum(diluted) ? sum(paced) / sum(diluted) : 0;
     return { weights: shares.map((share, index) => share - paced[index] + diluted[index] * scale), measured: values };
   }
+}
+
+/** Whether all that playing relies on is there, so that damage shows as one error and not as NaN in a pose. */
+function isWhole({ version, loop, axes, examples, grid, solver_data: solver }) {
+  const number = (value) => typeof value === "number" && Math.abs(value) < 1e30;
+  const positive = (value) => number(value) && value > 1e-30;
+  const seconds = (value) => number(value) && value >= 0;
+  const flag = (value) => typeof value === "boolean";
+  const whole = (value, low, high) => Number.isInteger(value) && value >= low && value <= high;
+  const list = (items, test, length) => Array.isArray(items) && items.length === (length ?? (items.length || 1)) && items.every(test);
+  const weights = (pairs) =>
+    list(pairs, (pair) => list(pair, number, 2) && whole(pair[0], 0, examples.length - 1)) &&
+    Math.abs(sum(pairs.map((pair) => pair[1])) - 1) < 0.01;
+  const rising = (phase, k, phases) => number(phase) && Math.abs(phase) < 1e6 && phase < (phases[k + 1] ?? phases[0] + 1);
+  const axis = (a) => typeof a?.name === "string" && number(a.min) && number(a.max) && a.min <= a.max && flag(a.wraps);
+  const example = (e) =>
+    seconds(e?.duration) &&
+    (e.length === undefined ? positive(e.playback_scale) : seconds(e.length)) &&
+    flag(e.paced) &&
+    whole(e.strides, 1, 10000) &&
+    (e.sync == null || (number(e.sync.lead) && list(e.sync.phases, rising) && e.sync.phases.length % e.strides === 0));
+  if (!(version === VERSION && flag(loop) && list(axes, axis) && axes.length <= MOST_AXES && list(examples, example))) return false;
+  if (new Set(examples.filter((e) => e.sync).map((e) => e.sync.phases.length / e.strides)).size > 1) return false;
+  if (!solver) {
+    const point = (p) => weights(p?.weights) && list(p.measured, number, axes.length);
+    return axes.every((a) => whole(a.points, 1, Infinity)) && list(grid, point, axes.reduce((count, a) => count * a.points, 1));
+  }
+  const [dims, count] = [axes.length + axes.filter((a) => a.wraps).length, solver.points?.length];
+  const modest = (value) => number(value) && Math.abs(value) < 1e12;
+  return (
+    list(solver.centre, modest, dims) &&
+    list(solver.points, (point) => list(point, modest, dims)) &&
+    list(solver.inverse, (row) => list(row, modest, count), count) &&
+    list(solver.shares, weights, count) &&
+    list(solver.spans, positive, axes.length) &&
+    list(solver.dilution, (value, index) => (examples[index].paced ? positive(value) : number(value)), examples.length) &&
+    whole(solver.pace_axis, -1, axes.length - 1) &&
+    whole(solver.refinements, 0, 99) &&
+    [solver.radius, solver.stiffness, solver.pace_axis < 0 ? 1 : solver.fastest].every(positive)
+  );
 }
 
 /** Maps `phase` through the knots `shared` (0 to 1) onto `own`, repeating, with no jump in pace at a knot. */

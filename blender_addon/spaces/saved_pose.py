@@ -3,19 +3,40 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from bpy.types import Object
 
 from ...core.clip import Channel
+from ...core.stored import fits, read_stored
 from ..actions import extras
 from ..actions.rig import scene_of
 from .properties import settings
 
 _BY_KIND = (("location",), ("rotation_quaternion", "rotation_euler", "rotation_axis_angle"), ("scale",))
 _TRANSFORMS = [name for names in _BY_KIND for name in names]
+_SIZES = dict(zip(_TRANSFORMS, (3, 4, 3, 4, 3), strict=True))
+
+
+def _is_transform(values: Any) -> bool:
+    return isinstance(values, dict) and all(
+        name in _SIZES and fits(numbers, (float,) * _SIZES[name]) for name, numbers in values.items()
+    )
+
+
+def _is_channel(key: str) -> bool:
+    return fits(key, str) and bool(re.match("[0-9]{1,9}:", key))
+
+
+def _is_value(value: Any) -> bool:
+    return value is None or any(fits(value, kind) for kind in (bool, float, str))
+
+
+_OBJECT_SHAPE = {"object": _is_transform, "extras": {_is_channel: _is_value}}
+SHAPE = {**_OBJECT_SHAPE, "frame": float, "bones": {str: _is_transform}}  # Of a `snapshot`, for `read_stored`.
 
 
 def remember(rig: Object, object_channels: Iterable[bool], channels: Iterable[Channel]) -> None:
@@ -23,7 +44,7 @@ def remember(rig: Object, object_channels: Iterable[bool], channels: Iterable[Ch
     stored = settings(rig)
     names = [name for names, set_ in zip(_BY_KIND, object_channels, strict=True) if set_ for name in names]
     now = snapshot(rig, names, channels)
-    before = json.loads(stored.saved_pose) if stored.saved_pose else now
+    before = read_stored(stored.saved_pose, SHAPE) or now
     merged = {**before, **{part: now[part] | before[part] for part in ("object", "extras")}}
     text = json.dumps(merged)
     if text != stored.saved_pose:
@@ -35,8 +56,10 @@ def restore(rig: Object) -> None:
     stored = settings(rig)
     if not stored.saved_pose:
         return
-    saved = json.loads(stored.saved_pose)
+    saved = read_stored(stored.saved_pose, SHAPE)
     stored.saved_pose = ""
+    if saved is None:  # It is damaged, so the rig stays as it is.
+        return
     apply(rig, saved)
     # On another frame, the rig's own action has moved on as well.
     rig.update_tag(refresh={"OBJECT", "DATA"} if saved["frame"] == _frame(rig) else {"OBJECT", "DATA", "TIME"})
@@ -45,11 +68,11 @@ def restore(rig: Object) -> None:
 @contextmanager
 def as_the_user_left_it(rig: Object) -> Iterator[None]:
     """Put the object and its properties back for a while, so that reading does not take the preview for their rest."""
-    text = settings(rig).saved_pose
-    if not text:
+    saved = read_stored(settings(rig).saved_pose, _OBJECT_SHAPE)
+    if saved is None:
         yield
         return
-    saved = {**json.loads(text), "bones": {}}
+    saved["bones"] = {}
     previewed = {**snapshot(rig, saved["object"], map(_channel, saved["extras"])), "bones": {}}
     apply(rig, saved)
     try:
@@ -82,7 +105,8 @@ def apply(rig: Object, saved: dict[str, Any]) -> None:
             setattr(holder, name, value)
     for key, value in saved["extras"].items():
         if value is not None:
-            extras.set_value(rig, _channel(key), value)
+            with suppress(ValueError, TypeError, OverflowError):  # The property may be of another type by now.
+                extras.set_value(rig, _channel(key), value)
 
 
 def _channel(key: str) -> Channel:

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import IO
 
 from ..errors import BlendSpaceError
+from ..stored import read_stored
 from .jobs import Job
 from .state import state_file
 
@@ -78,7 +79,7 @@ def sweep(folder: Path, state: Path) -> None:
 
 
 def _outputs(note: Path, folder: Path) -> list[Path]:
-    return [Path(os.path.realpath(folder / path)) for path in json.loads(note.read_bytes() or "[]")]
+    return [Path(os.path.realpath(folder / path)) for path in read_stored(note.read_bytes(), [str]) or ()]
 
 
 def _is_live(note: Path) -> bool:

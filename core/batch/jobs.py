@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BlendSpaceError, unknown_name
+from ..limits import JOBS
 from .repeats import Item, choices, filled, mentions, read_lists
 from .steps import Flag, Step, make_step, portable
 from .text import listed, read_toml, table
@@ -47,6 +48,7 @@ def read_jobs(path: Path, flags: Flags) -> list[Job]:
             raise BlendSpaceError(f"It states no version. Start it with the line: version = {VERSION}")
         if not top.get("job"):
             raise BlendSpaceError("It has no jobs. Add a [[job]] table.")
+        JOBS.check(len(listed(top["job"])), "It has")
         state = folder / portable(top.get("state", ".blendspace"), "state") / path.name
         lists = read_lists(top.get("each", {}), folder)
         defaults = table(top.get("defaults", {}), "[defaults]")
@@ -56,7 +58,7 @@ def read_jobs(path: Path, flags: Flags) -> list[Job]:
             _check_keys(defaults[command], flags[command], f"key of [defaults.{command}]")
     jobs: dict[str, Job] = {}
     for number, entry in enumerate(listed(top["job"]), 1):
-        for job in _repeated(entry, f'"{path}", job', number, defaults, lists, flags, folder, state):
+        for job in _repeated(entry, f'"{path}", job', number, len(jobs), defaults, lists, flags, folder, state):
             if jobs.setdefault(job.name.casefold(), job) is not job:
                 raise BlendSpaceError(f'"{path}" has two jobs called "{job.name}". Give each its own name.')
     return list(jobs.values())
@@ -66,6 +68,7 @@ def _repeated(
     entry: Any,
     where: str,
     number: int,
+    before: int,
     defaults: Mapping[str, Any],
     lists: Mapping[str, list[Item]],
     flags: Flags,
@@ -84,7 +87,7 @@ def _repeated(
             steps = listed(own.get(command, []))
             own[command] = [_with_defaults(step, command, defaults[command], flags[command]) for step in steps]
         own.setdefault("timeout", defaults.get("timeout"))
-        repeats = [(chosen, filled(own, chosen)) for chosen in choices(own, lists)]
+        repeats = [(chosen, filled(own, chosen)) for chosen in choices(own, lists, before)]
     for chosen, values in repeats:
         unnamed = [str(item["name"]) for key, item in chosen.items() if key not in mentions(own.get("name"))]
         name = " ".join([str(values.get("name", "")).strip() or f"job {number}", *unnamed])

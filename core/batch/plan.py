@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import os
 import re
 from collections import defaultdict
@@ -81,9 +82,15 @@ def shard_of(jobs: Sequence[Job], index: int, count: int) -> list[Job]:
     """Return shard `index` (from 1) of `count`. It depends only on the jobs' names and links, and keeps those whole."""
     groups = {job.name: {job.name} for job in jobs}
     for job in jobs:
-        joined = groups[job.name].union(*(groups[name] for name in job.after))
-        groups.update(dict.fromkeys(joined, joined))
-    shards: list[set[str]] = [set() for _ in range(count)]
-    for group in sorted({min(group): group for group in groups.values()}.values(), key=lambda g: (-len(g), min(g))):
-        min(shards, key=len).update(group)
-    return [job for job in jobs if job.name in shards[index - 1]]
+        for name in job.after:
+            smaller, larger = sorted((groups[job.name], groups[name]), key=len)
+            if smaller is not larger:
+                larger |= smaller
+                groups.update(dict.fromkeys(smaller, larger))
+    sizes, taken = [(0, shard) for shard in range(1, min(count, len(jobs)) + 1)], set()  # A heap.
+    for group in sorted({id(group): group for group in groups.values()}.values(), key=lambda g: (-len(g), min(g))):
+        size, shard = sizes[0]
+        heapq.heapreplace(sizes, (size + len(group), shard))
+        if shard == index:
+            taken |= group
+    return [job for job in jobs if job.name in taken]

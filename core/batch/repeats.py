@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import glob
 import itertools
+import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..errors import BlendSpaceError, unknown_name
+from ..limits import JOBS
 from .text import folded, listed, table
 
 Item = dict[str, Any]  # Has at least "name".
@@ -48,12 +50,13 @@ def mentions(value: Any) -> list[str]:
     return list(dict.fromkeys(name for part in parts for name in mentions(part)))
 
 
-def choices(value: Any, lists: Mapping[str, list[Item]]) -> Iterator[dict[str, Item]]:
-    """Yield every way to take one item from each list that `value` mentions."""
+def choices(value: Any, lists: Mapping[str, list[Item]], before: int) -> Iterator[dict[str, Item]]:
+    """Yield every way to take one item from each list that `value` mentions. There are `before` jobs already."""
     names = sorted(set(mentions(value)))
     for name in names:
         if name not in lists:
             raise BlendSpaceError(f"{unknown_name('list', name, lists)} Lists are given under [each].")
+    JOBS.check(before + math.prod(len(lists[name]) for name in names), "The file would have")
     for items in itertools.product(*(lists[name] for name in names)):
         yield dict(zip(names, items, strict=True))
 

@@ -50,7 +50,7 @@ class Record:
                     for key, entry in saved["steps"].items()
                     if all(isinstance(entry[name], kind) for name, kind in shape.items())
                 }
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             pass  # A lost or damaged record costs only time.
 
     def why(self, step: Step) -> str:

@@ -10,11 +10,14 @@ from typing import Any
 from ..errors import BlendSpaceError
 from ..formats.points import read_text
 
+MAX_DEPTH = 32
+_LONG_KEY = re.compile(rf"(?<![\w-])(?:[\w-]++[ \t]*+\.[ \t]*+){{{MAX_DEPTH + 1}}}")
 _TOKEN = re.compile(
     r"""(?P<kept>\#.*|"{3}[\s\S]*?"{3}|'{3}[\s\S]*?'{3}|'[^'\n]*')
-    |"(?P<basic>(?:\\.|[^"\\\n])*)"
+    |"(?P<basic>(?:\\.|[^"\\\n])*+)"
     |[\u201c\u201d\u201e](?P<double>[^"\u201c\u201d\n]*)["\u201c\u201d]
     |[\u2018\u2019](?P<single>[^'\u2018\u2019\n]*)['\u2018\u2019]
+    |(?P<unclosed>["\u201e].*)
     |(?P<truth>\b(?:True|TRUE|False|FALSE)\b)
     |(?P<blank>[\u00a0\u202f\u3000\u200b\ufeff\x1a])""",
     re.VERBOSE,
@@ -34,21 +37,42 @@ _HINTS = {
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = re.sub(r"\r+\n|\r", "\n", read_text(path, "a job file", "TOML"))
+    text = re.sub(r"(?<!\r)\r++\n|\r", "\n", read_text(path, "a job file", "TOML"))
+    too_deep = BlendSpaceError(f'"{path}" nests lists or tables over {MAX_DEPTH} deep. Check its brackets and dots.')
+    if _LONG_KEY.search(text):  # tomllib would take the square of its length.
+        raise too_deep
     try:
-        return tomllib.loads(_TOKEN.sub(_mended, text))
+        document = tomllib.loads(_TOKEN.sub(_mended, text))
+    except RecursionError:
+        raise too_deep from None
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
-        hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, line)), "Correct its TOML.")
+        hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, line[:500])), "Correct its TOML.")
         raise BlendSpaceError(f'Cannot read "{path}": {error}, in `{line.strip()[:80]}`. {hint}') from None
+    except ValueError:  # Python refuses an integer of thousands of digits.
+        raise BlendSpaceError(f'"{path}" has a number that is far too long. Correct it.') from None
+    level: list[Any] = [document]
+    for _ in range(MAX_DEPTH + 1):
+        level = [inner for item in level for inner in _parts(item)]
+        if any(isinstance(item, str) and "\0" in item for item in level):
+            raise BlendSpaceError(f'"{path}" has a null character (\\u0000) in its text. Remove it.')
+        if any(isinstance(item, int) and abs(item) >= 2**63 for item in level):
+            raise BlendSpaceError(f'"{path}" has a number that is far too long. Correct it.')
+    if level:
+        raise too_deep
+    return document
+
+
+def _parts(value: Any) -> list[Any]:
+    return [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, list) else []
 
 
 def _mended(token: re.Match[str]) -> str:
     kind = token.lastgroup or "kept"
     text = token[kind]
-    if kind in ("kept", "truth", "blank"):
-        return {"kept": text, "truth": text.lower(), "blank": " "}[kind]
+    if kind in ("kept", "unclosed", "truth", "blank"):
+        return {"truth": text.lower(), "blank": " "}.get(kind, text)
     # No value needs a tab or a line break, so "clips\new" is a path. TOML would silently misread it.
     if kind == "single" or "\\" in _ESCAPE.sub("", text):
         text = text.replace("\\", "\\\\").replace('"', '\\"')

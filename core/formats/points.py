@@ -6,22 +6,29 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ..analysis.trajectory import ARC
 from ..errors import BlendSpaceError, quoted
-from ..space.axes import TRAJECTORY, Axis, find_axis, finite
+from ..limits import Limit
+from ..space.axes import TRAJECTORY, Axis, axis_index, finite
 
+Row = tuple[int, list[str]]  # A line's number, and its cells.
 NAME = "name"  # The column that names each point's action.
 _RESULTS = re.compile(r"(weight|measured):.*|duration|version", re.IGNORECASE)  # An exported table has these.
 _COMMENT = re.compile(r"```|#(?!(DIV/0|REF|VALUE|NUM|NULL)!|N/A$|NAME\?)")  # A spreadsheet's error is no comment.
-_UNIT = re.compile(r"(.*?)\s*[(\[]\s*(.*?)\s*[)\]]")
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_UNIT = re.compile(r"(.*?)[(\[](.*)[)\]]")
+_NUMBER = re.compile(r"[+-]?([0-9]++\.?[0-9]*+|\.[0-9]++)([eE][+-]?[0-9]++)?")
 # A typeset minus, and the full-width digits and signs that East Asian keyboards type.
 _PLAIN = {0x2212: "-", **{ord(sign) + 0xFEE0: sign for sign in "0123456789+-."}}
-_MAX_BYTES = 20_000_000
+_LONGEST_HEADING = 300
+_END = "\0"  # A last line, which an open quote would swallow.
+MAX_TEXT_MEGABYTES = 20
+ROWS = Limit(100_000, "rows with numbers", "Split it into several lists.")
+COLUMNS = Limit(5000, "columns", "Remove those that name no axis.")
 
 
 def parse_point(text: str) -> dict[str, Any]:
@@ -48,7 +55,7 @@ def parse_point(text: str) -> dict[str, Any]:
 
 def parse_grid(text: str) -> list[int]:
     """Return the counts in `5x3`."""
-    counts = re.split(r"\s*[xX\u00d7]\s*", text.strip())
+    counts = [count.strip() for count in re.split(r"[xX\u00d7]", text)]
     if not all(re.fullmatch(r"[0-9]{1,9}", count) for count in counts):
         raise BlendSpaceError(f'Cannot read the grid "{text}". Give the number of points on each axis, as in 5x3.')
     return [int(count) for count in counts]
@@ -57,16 +64,12 @@ def parse_grid(text: str) -> list[int]:
 def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, float]], list[str]]:
     """Return the points of a CSV file whose header names `axes`, and each one's name (empty where it has none)."""
     text = read_text(Path(path), "a list of points", "CSV")
+    ROWS.check(len(re.findall(r"[0-9][^\r\n]*+", text)) - 1, f'"{path}" has')  # One may be the header.
     if any(axis.is_trajectory for axis in axes):  # A steady arc may stand for its twelve values.
         axes = [*map(Axis, ARC), *axes]
     delimiter, rows = _table(text, axes, path)
     (_, header), *body = rows
-    numeric = {
-        index
-        for _, cells in body
-        for index, cell in enumerate(cells)
-        if _NUMBER.fullmatch(cell.translate(_PLAIN).replace(",", "."))
-    }
+    numeric = {index for _, cells in body for index, cell in enumerate(cells) if _is_number(cell)}
     columns = {index: _column(cell, index in numeric, axes, path) for index, cell in enumerate(header) if cell}
     used = [column for column in columns.values() if column]
     if len(set(used)) < len(used):
@@ -96,46 +99,58 @@ def read_text(path: Path, what: str, format: str) -> str:
     """Return a text file in whichever encoding Notepad or a spreadsheet saved it."""
     try:
         with path.open("rb") as file:
-            raw = file.read(_MAX_BYTES + 1)
+            raw = file.read(MAX_TEXT_MEGABYTES * 10**6 + 1)
     except OSError as error:
         raise BlendSpaceError(f'Cannot read "{path}": {error.strerror}. Check the path.') from None
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if len(raw) > _MAX_BYTES or (b"\0" in raw and not wide):
-        raise BlendSpaceError(f'"{path}" is not {what}. Save it as {format} text, under 20 MB.')
+    if len(raw) > MAX_TEXT_MEGABYTES * 10**6 or (b"\0" in raw and not wide):
+        raise BlendSpaceError(f'"{path}" is not {what}. Save it as {format} text, under {MAX_TEXT_MEGABYTES} MB.')
     try:
         return raw.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError:
         return raw.decode("cp1252", "replace")  # What Excel writes on Western Windows.
 
 
-def _table(text: str, axes: Sequence[Axis], path: str | Path) -> tuple[str, list[tuple[int, list[str]]]]:
+def _table(text: str, axes: Sequence[Axis], path: str | Path) -> tuple[str, list[Row]]:
     """Return the delimiter, and the numbered rows from the header on. The header is the row that names most axes."""
-    best: tuple[int, str, list[tuple[int, list[str]]]] = (0, ",", [])
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        except csv.Error:
-            continue
-        rows = [(line, cells) for line, cells in rows if any(cells) and not _COMMENT.match(cells[0])]
-        for start, (_, cells) in enumerate(rows[:20]):
-            named = sum(_axis_of(cell, axes) is not None for cell in cells)
-            if named > best[0]:
-                best = (named, delimiter, rows[start:])
-    if not best[0]:
+    named: list[int] = []
+    for other in ",;\t|":
+        for row, (_, cells) in enumerate(islice(_rows(text, other, path), 20)):
+            columns = [index for index, cell in enumerate(cells) if cell and _axis_of(cell, axes)]
+            if len(columns) > len(named):
+                named, delimiter, start = columns, other, row
+    if not named:
         header = ",".join(axis.name for axis in axes if not axis.is_trajectory)
         raise BlendSpaceError(f'"{path}" has no header that names this space\'s axes. Start it with the line: {header}')
-    return best[1:]
+    *rows, (_, last) = _rows(text, delimiter, path)
+    if last != [_END]:
+        after = f" after line {rows[-1][0]}" if rows else ""
+        raise BlendSpaceError(f'"{path}" has a quote (") that never closes{after}. Close it, or remove it.')
+    for line, cells in rows[:start]:  # As when a spreadsheet is sorted along with its header.
+        if len(cells) >= len(rows[start][1]) and all(_is_number(cells[index]) for index in named):
+            raise BlendSpaceError(f'"{path}", line {line} is a point above the header. Move the header to the top.')
+    return delimiter, rows[start:]
+
+
+def _rows(text: str, delimiter: str, path: str | Path) -> Iterator[Row]:
+    """Yield the rows that are not blank or comments. The last is `_END`, unless a quote is left open."""
+    reader = csv.reader(io.StringIO(f"{text}\n{_END}", newline=None), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for given in filter(any, reader):
+            COLUMNS.check(len(given) - given.count(""), f'"{path}" has')
+            cells = [cell.strip() for cell in given]
+            if any(cells) and (not _COMMENT.match(cells[0]) or cells[-1].endswith(_END)):
+                yield reader.line_num, cells
+    except csv.Error:  # A cell that runs on and on.
+        yield reader.line_num, []
 
 
 def _axis_of(cell: str, axes: Sequence[Axis]) -> Axis | None:
+    if len(cell) > _LONGEST_HEADING:
+        return None
     with_unit = _UNIT.fullmatch(cell)
-    for text in (cell, with_unit[1] if with_unit else cell):
-        try:
-            return axes[find_axis(axes, text)]
-        except BlendSpaceError:
-            continue
-    return None
+    found = (axis_index(axes, text) for text in (cell, *([with_unit[1].strip()] if with_unit else ())))
+    return next((axes[index] for index in found if index is not None), None)
 
 
 def _column(cell: str, numeric: bool, axes: Sequence[Axis], path: str | Path) -> str:
@@ -150,7 +165,7 @@ def _column(cell: str, numeric: bool, axes: Sequence[Axis], path: str | Path) ->
         known = quoted([*(axis.name for axis in axes), NAME], 12)
         raise BlendSpaceError(f'"{path}" has a column "{cell}", which is no axis of this space. Use only {known}.')
     with_unit = _UNIT.fullmatch(cell)
-    unit = re.sub(r"\u00b0|degrees?", "deg", with_unit[2].casefold()) if with_unit else axis.kind.unit
+    unit = re.sub(r"\u00b0|degrees?", "deg", with_unit[2].strip().casefold()) if with_unit else axis.kind.unit
     if unit != axis.kind.unit and not axis.is_manual:
         raise BlendSpaceError(f'"{path}" has a column "{cell}", but {axis.name} is in {axis.kind.unit}. Convert it.')
     return axis.name
@@ -162,6 +177,10 @@ def _cell(text: str, what: str, delimiter: str) -> float:
     if delimiter == "," and re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", text):
         raise BlendSpaceError(f'{what} is "{text}", which could be thousands or decimals. Write it with a point.')
     return _number(text if "." in text else text.replace(",", "."), what)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.translate(_PLAIN).replace(",", ".")))
 
 
 def _number(text: str, what: str) -> float:

@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import fuzzing
 import numpy as np
 import pytest
 import vectors
@@ -95,3 +96,16 @@ def test_a_damaged_table_never_crashes_the_c_reader(compiled, folder, tmp_path, 
         assert done.returncode in (0, 2), done.stderr
         outcomes.add(done.returncode)
     assert outcomes == {0, 2}
+
+
+@pytest.mark.parametrize("name", ["limping", "strides", "trajectory", "first"])
+def test_the_js_reader_refuses_a_damaged_table_or_plays_it_sanely(name):
+    whole = json.loads(FIRST_TABLE.read_text()) if name == "first" else vectors.table(name)
+    odd = [value for value in fuzzing.ODD_VALUES if not isinstance(value, float) or np.isfinite(value)]
+    tables = [json.dumps(whole), *(json.dumps(fuzzing.altered(rng, whole, odd)) for rng in fuzzing.cases(100))]
+    words = [program("node"), HERE / "fuzz.mjs"]
+    said = subprocess.run(
+        words, input="\n".join(tables), capture_output=True, text=True, timeout=600
+    ).stdout.splitlines()
+    assert (len(said), said[0]) == (len(tables), "played")
+    assert set(said) == {"played", "refused"}

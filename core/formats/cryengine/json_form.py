@@ -9,11 +9,14 @@ from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from ...errors import BlendSpaceError
+from ...stored import fits
 from .document import ROOTS, Document
+from .limits import MOST_DEPTH, MOST_ELEMENTS, too_large
 from .reader import from_tree
 from .writer import to_tree
 
 FORMAT, VERSION = "blendspace.cryengine", 1
+_CORNERS = 8  # p0 to p7
 
 
 def to_json(document: Document) -> str:
@@ -31,6 +34,7 @@ def from_json(text: str, warnings: list[str]) -> Document:
             raise BlendSpaceError(
                 f"It is version {version} of the format, and this reads {VERSION}. Update the add-on."
             )
+        _check_size(data)
         document = typed(Document, data)
     except BlendSpaceError:
         raise
@@ -38,7 +42,25 @@ def from_json(text: str, warnings: list[str]) -> Document:
         raise BlendSpaceError(f"The JSON is damaged ({error}). Correct it, or convert the file again.") from None
     if document.kind not in ROOTS:
         raise BlendSpaceError('Its "kind" is unknown. Make it "bspace" or "comb".')
+    slots = 2 ** len(document.dimensions)
+    if any(not len(point.examples) == len(point.weights) <= slots for point in document.grid):
+        raise BlendSpaceError(f'Each point of its "grid" needs a weight for each example, {slots} at most. Correct it.')
+    if any(len(face.corners) > _CORNERS for face in document.faces):
+        raise BlendSpaceError(f"A face has over {_CORNERS} corners, which no CryEngine file can hold. Split it.")
     return from_tree(to_tree(document), warnings)
+
+
+def _check_size(data: Any) -> None:
+    level = [data]
+    for _ in range(2 * MOST_DEPTH + 4):  # An element is a dictionary in a list.
+        if sum(isinstance(item, dict) for item in level) > MOST_ELEMENTS:
+            raise too_large()
+        if not all(fits(item, str) for item in level if isinstance(item, str)):
+            raise BlendSpaceError("The JSON escapes a character that text cannot hold. Remove it.")
+        nested = (item for item in level if isinstance(item, list | dict))
+        level = [inner for item in nested for inner in ([*item, *item.values()] if isinstance(item, dict) else item)]
+    if level:
+        raise BlendSpaceError(f"Its elements nest over {MOST_DEPTH} deep. Convert the file again.")
 
 
 def plain(value: Any) -> Any:
@@ -69,7 +91,8 @@ def typed(kind: Any, value: Any, name: str = "the file") -> Any:
         if odd := sorted(value.keys() - hints.keys()) or sorted(needed - value.keys()):
             raise BlendSpaceError(f'In {name}, "{odd[0]}" is unknown or missing. The keys are {", ".join(hints)}.')
         return kind(**{key: typed(hints[key], item, f'"{key}"') for key, item in value.items()})
-    if type(value) is kind or (type(value) in (int, float) and kind in (int, float, bool) and kind(value) == value):
+    same = type(value) is kind or (type(value) in (int, float) and kind in (int, float, bool) and kind(value) == value)
+    if same and (kind is not int or abs(value) < 2**31):
         return kind(value)
     raise BlendSpaceError(f"{json.dumps(value)[:40]} is the wrong kind of value for {name}. Correct it.")
 

@@ -32,7 +32,9 @@ def decode(data: bytes) -> str:
     encodings = [name for mark, name in _MARKS.items() if data.startswith(mark)]
     if 0 in data[:2]:
         encodings.append("utf-16-le" if data[0] else "utf-16-be")
-    declared = re.match(rb"""\s*<\?xml[^>]{0,80}encoding=["'](?!utf)([\w-]+)""", data, re.IGNORECASE)
+    declared = re.match(
+        rb"""\s*<\?xml[^>]{0,80}encoding=["'](?!utf|puny|idna|\w*.escape)([\w-]{1,40})""", data, re.IGNORECASE
+    )
     for encoding in [*encodings, "utf-8", *([declared[1].decode()] if declared else []), "cp1252"]:
         try:
             return data.decode(encoding).lstrip("\ufeff")
@@ -43,7 +45,7 @@ def decode(data: bytes) -> str:
 
 def parse(text: str) -> Node:
     """Return the root element."""
-    if text.count("<") > 2 * MOST_ELEMENTS:
+    if text.count("<") - text.count("</") - text.count("<!") > MOST_ELEMENTS or text.count("<") > 3 * MOST_ELEMENTS:
         raise too_large()
     top, line = Node(), 1
     path = [top]
@@ -128,7 +130,10 @@ def _unescaped(text: str, line: int) -> str:
         if match[1] in _ENTITIES:
             return _ENTITIES[match[1]]
         if re.fullmatch("#[0-9]{1,6}|#x[0-9a-fA-F]{1,5}", match[1]):
-            return chr(int(match[1][2:], 16) if match[1][1] == "x" else int(match[1][1:]))
+            found = chr(int(match[1][2:], 16) if match[1][1] == "x" else int(match[1][1:]))
+            if _NOT_TEXT.match(found):
+                raise BlendSpaceError(f"Line {line}: {match[0]} is a character that XML cannot hold. Remove it.")
+            return found
         raise BlendSpaceError(f"Line {line}: entities such as {match[0]} are not read. Write the text out.")
 
     return re.sub(r"&(#?\w{1,40});", character, text) if "&" in text else text
