@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Panel
 
 from ..blender_addon.selection import active_space
-from ..blender_addon.spaces import cache
+from ..blender_addon.spaces import cache, redraws
 from ..core.space.axes import Axis, short
 
 
@@ -30,7 +30,8 @@ class SpacePanel(Sidebar):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.use_property_decorate = False
-        self.draw_space(context, layout, active_space(context))
+        with redraws.drawing():
+            self.draw_space(context, layout, active_space(context))
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
         raise NotImplementedError
