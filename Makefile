@@ -9,6 +9,8 @@
 #   make lint      ruff and mypy
 #   make zip       build and validate the extension in dist
 #   make accuracy  measure bakes of the real rigs and mocap in ../shared, for docs/accuracy.md
+#   make bench     time bakes and the preview against the NLA on the real rigs in ../shared, for docs/performance.md
+#   make bench-size  time and memory at the usual size and at ten times it, for docs/performance.md
 #   make solvers   score and draw the solvers, for docs/solvers.md
 #   make clean     remove the environments and all that was built
 #
@@ -42,7 +44,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
 	{ python=$$($(FIND_PYTHON) $(2)) && "$$python" -m venv --clear $(1); }
 
-.PHONY: matrix accuracy solvers demo test gui-test godot-test pictures lint zip clean
+.PHONY: bench bench-size matrix accuracy solvers demo test gui-test godot-test pictures lint zip clean
 
 demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
@@ -78,6 +80,12 @@ zip: $(ENV)/.bpy
 
 accuracy: $(ENV)/.command $(ENV)/.test
 	$(ENV)/bin/python benchmarks/accuracy.py $(ARGS)
+
+bench: $(ENV)/.command
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(ENV)/bin/python benchmarks/speed.py $(ARGS)
+
+bench-size: $(ENV)/.command
+	$(ENV)/bin/python benchmarks/size.py $(ARGS)
 
 solvers: $(ENV)/.command $(ENV)/.test
 	$(ENV)/bin/python benchmarks/solvers.py $(ARGS)

@@ -20,12 +20,12 @@ import blendspace
 import bpy
 import numpy as np
 import speed_nla as nla
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, preview
 from blendspace.blender_addon.spaces import cache
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ROUNDS = 5
-FRAMES = 60
+FRAMES = 250
 
 
 class Case:
@@ -44,9 +44,10 @@ class Case:
         # The point whose number of clips is the grid's median, nearest its middle.
         clips = int(median(len(blend["weights"]) for blend in self.blends))
         self.typical = min(range(100), key=lambda i: (abs(len(self.blends[i]["weights"]) - clips), abs(i - 55)))
-        for obj in bpy.context.scene.objects:
-            obj.select_set(obj == self.rig)
-        bpy.context.view_layer.objects.active = self.rig
+        with scratch_actions():
+            action = bpy.data.actions[api.bake(space, self.points[0])["actions"][0]["name"]]
+            self.channels = {(curve.data_path, curve.array_index) for curve in nla.curves_of(action)}
+        nla.select_bones(self.rig, {path.split('"')[1] for path, _ in self.channels})
 
 
 def range_of(example: Any) -> tuple[float, float]:
@@ -84,6 +85,8 @@ def nla_bake(case: Case, index: int) -> float:
         nla.stack_strips(case.rig, case.clips, case.blends[index])
         bpy.context.view_layer.update()
         spent = timed(nla.bake_strips, case.blends[index]["frames"])
+        baked = {(curve.data_path, curve.array_index) for curve in nla.curves_of(case.rig.animation_data.action)}
+        assert baked == case.channels, "Both sides must key the same channels."
         nla.clear_strips(case.rig)
     return spent
 
@@ -131,8 +134,9 @@ def playing(case: Case) -> None:
         api.set_preview(case.space, in_place=False)
         shown = frame_time()
         steps = [timed(scrub, case.space, one) for one in case.points]
+        preview.let_go()
         api.set_preview(case.space, False)
-        rounds.append((strips, shown, median(steps)))
+        rounds.append((strips, shown, np.mean(steps)))
     strips, shown, step = np.median(rounds, axis=0)
     report(f"a frame of {len(blend['weights'])} NLA strips", strips)
     report("a frame of the preview", shown, f"{shown / strips:.2f} NLA frames (goal 1)")
@@ -141,24 +145,31 @@ def playing(case: Case) -> None:
 
 def idle(case: Case) -> None:
     """Time the add-on's handlers with the preview off, once a space and a node graph have been used."""
-    api.new_graph(case.rig)
-    api.graph_problems(case.rig)
     api.set_preview(case.space)
     api.set_preview(case.space, False)
-    nla.stack_strips(case.rig, case.clips, case.blends[case.typical], cycles=4)
+    added_time(case, "a space")
+    api.new_graph(case.rig)
+    api.preview_graph(case.rig)
+    api.preview_graph(case.rig, False)
+    added_time(case, "a graph")
+
+
+def added_time(case: Case, used: str) -> None:
+    nla.stack_strips(case.rig, case.clips, case.blends[case.typical], cycles=FRAMES)
     rounds = []
-    for _ in range(4 * ROUNDS):
+    for _ in range(ROUNDS):
         with without_handlers():
             bare = frame_time(), edit_time(case.rig)
         rounds.append((*bare, frame_time(), edit_time(case.rig)))
     nla.clear_strips(case.rig)
     frame, edit, our_frame, our_edit = np.median(rounds, axis=0)
-    report("a frame, preview off", our_frame, f"{our_frame - frame:+.3f} ms, {our_frame / frame:.3f} of no handlers")
-    report("an edit, preview off", our_edit, f"{our_edit - edit:+.3f} ms, {our_edit / edit:.3f} of no handlers")
+    report(f"a frame, {used} off", our_frame, f"{our_frame - frame:+.3f} ms, {our_frame / frame:.3f} of no handlers")
+    report(f"an edit, {used} off", our_edit, f"{our_edit - edit:+.3f} ms, {our_edit / edit:.3f} of no handlers")
 
 
 def frame_time() -> float:
-    return median(timed(bpy.context.scene.frame_set, frame) for frame in range(FRAMES))
+    """The mean, since the preview works out several frames at a time."""
+    return timed(lambda: [bpy.context.scene.frame_set(frame) for frame in range(FRAMES)]) / FRAMES
 
 
 def edit_time(rig: Any) -> float:
@@ -170,7 +181,8 @@ def edit_time(rig: Any) -> float:
 
 
 def scrub(space: Any, point: dict[str, float]) -> None:
-    api.set_request(space, point)
+    """Do what one step of a drag on the graph does."""
+    preview.hold(space, list(point.values()))
     bpy.context.view_layer.update()
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import bpy
@@ -40,12 +40,20 @@ def clear_strips(rig: Any) -> None:
         animation.nla_tracks.remove(track)
 
 
+def select_bones(rig: Any, names: Collection[str]) -> None:
+    bpy.context.view_layer.objects.active = rig
+    rig.select_set(True)
+    bpy.ops.object.mode_set(mode="POSE")
+    for bone in rig.pose.bones:
+        (bone if hasattr(bone, "select") else bone.bone).select = bone.name in names
+
+
 def bake_strips(frames: int) -> None:
-    """Bake the selected rig with the cheapest settings: no visual keying, cleaning, bendy bones or properties."""
+    """Bake the selected bones with the cheapest settings: no visual keying, cleaning, bendy bones or properties."""
     bpy.ops.nla.bake(
         frame_start=0,
         frame_end=frames,
-        only_selected=False,
+        only_selected=True,
         bake_types={"POSE"},
         channel_types={"LOCATION", "ROTATION", "SCALE"},
     )

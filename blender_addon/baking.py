@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,16 +12,17 @@ import numpy as np
 from bpy.types import Action
 
 from ..core.errors import BlendSpaceError
-from ..core.progress import Progress, tracked
+from ..core.progress import Progress, Steps, finish
 from ..core.space.axes import tidy, to_query, to_values
 from ..core.space.grid import arc_grid, grid_points, grid_values
 from ..core.space.space import Blend, BlendSpace
 from . import baked
-from .actions.writing import write_motion
-from .spaces import cache
+from .actions.writing import Writer
+from .spaces import cache, fingerprints
 from .spaces.properties import BlendSpaceSettings
 
 MAX_BAKES = 5000
+_SOLVED_AT_ONCE = 50
 Point = Mapping[str, float]
 
 
@@ -83,13 +84,26 @@ def bake(
     Either every action is made or none is. Nothing is assigned to the rig. `foot_lock` and `root_motion` ("root",
     "hips" or "object") default to the space's own settings.
     """
-    built, queries, warnings = prepare(space, points, cycles, names, foot_lock, root_motion, progress)
+    prepared = prepare(space, points, cycles, names, foot_lock, root_motion, progress)
+    return finish(bake_steps(space, prepared, cycles, in_place, names), progress)
+
+
+def bake_steps(
+    space: BlendSpaceSettings,
+    prepared: tuple[BlendSpace, np.ndarray, list[str]],
+    cycles: int,
+    in_place: bool,
+    names: Sequence[str] | None,
+) -> Steps[dict[str, Any]]:
+    """Bake what `prepare` returned, an action at a time."""
+    built, queries, warnings = prepared
     rig: Any = space.id_data
-    made: dict[str, tuple[Action, dict[str, Any]]] = {}
-    reports = []
+    made: dict[str, tuple[Action, dict[str, Any], int]] = {}
+    reports, writer, blends = [], Writer(rig, built.skeleton, built.keyed), _blends(built, queries)
     try:
-        for index in tracked(range(len(queries)), progress, "Baking"):
-            blend = built.blend(queries[index])
+        for index in range(len(queries)):
+            yield "Baking", index, len(queries)
+            blend = next(blends)
             report = report_of(built, blend)
             given = names[index].strip() if names else ""
             # A name that the user chose stands for that action, wherever it is baked from next time.
@@ -98,19 +112,21 @@ def bake(
             wanted = given or baked.default_name(space.name, built.axes, report["requested"], cycles, in_place)
             name, clash = baked.claim(wanted, origin, made)
             motion = built.motion(blend, cycles, in_place)
-            action = write_motion(".Baking", rig, built.skeleton, motion, built.keyed)
-            made[name] = action, origin
+            keys = writer.keys(motion)
+            action = writer.write(f".Baking {index}", keys)
+            made[name] = action, origin, fingerprints.of_written(keys)
             if built.spec.additive:
                 baked.mark_additive(action)
             action.frame_start, action.frame_end = 0, len(motion.pose) - 1
             action.use_frame_range, action.use_cyclic = bool(blend.frames), built.spec.loop
             report["warnings"] += [clash] if clash else []
             reports.append({"name": name, **report, "cycles": cycles, "in_place": in_place})
+        yield "Baking", len(queries), len(queries)
     except BaseException:
-        bpy.data.batch_remove([action for action, _ in made.values()])
+        bpy.data.batch_remove([action for action, *_ in made.values()])
         raise
-    for name, (action, origin) in made.items():
-        baked.install(action, name, origin)
+    for name, (action, origin, checksum) in made.items():
+        baked.install(action, name, origin, checksum)
     warnings += [warning for report in reports for warning in report["warnings"]]
     return {"actions": reports, "warnings": list(dict.fromkeys(warnings))}
 
@@ -142,6 +158,12 @@ def prepare(
         np.array(queries),
         [*(w for w in cache.peek(space).warnings if w not in own.warnings), *built.warnings],
     )
+
+
+def _blends(space: BlendSpace, queries: np.ndarray) -> Iterator[Blend]:
+    """Solving many queries costs little more than one, but progress has to move."""
+    for start in range(0, len(queries), _SOLVED_AT_ONCE):
+        yield from space.blends(queries[start : start + _SOLVED_AT_ONCE])
 
 
 def report_of(space: BlendSpace, blend: Blend) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from .actions.posing import Poser
 from .actions.rig import scene_of
 from .driving import keyed, requests
 from .nodes import showing, watching
-from .spaces import cache, properties, saved_pose
+from .spaces import cache, properties, recipe, saved_pose
 from .spaces.properties import BlendSpaceSettings, settings
 
 
@@ -33,7 +33,8 @@ class _Playing:
     request: np.ndarray
     frame: float
     driven: bool = False  # by something that cannot be sampled, so that its phase depends on the frames before
-    shown: object = None
+    unkeyed: object = None  # the rig's animation when it was found to have no say in the request
+    shown: object = None  # what the last edit showed, until the frame changes
 
 
 _playing: dict[int, _Playing] = {}  # by the rig's `session_uid`
@@ -45,6 +46,7 @@ _catching_up = False
 def set_preview(space: BlendSpaceSettings, on: bool = True, *, in_place: bool | None = None) -> None:
     """Show `space` on its rig, or give the rig back as it was. Frame N of the scene shows frame N of a bake."""
     rig: Any = space.id_data
+    recipe.check_version(rig)
     stored = settings(rig)
     if on:
         cache.compiled(space, verify=True)
@@ -90,12 +92,15 @@ def _is_running() -> bool:
 
 def _on_edit(rig: Object) -> None:
     stored: Any = settings(rig)
+    if stored.version > properties.FORMAT_VERSION:
+        return
     if stored.shows_graph and not (stored.preview and stored.graph):
         stored.shows_graph = stored.preview = False
     if not stored.preview or (stored.active is None and not stored.shows_graph):
         _stop(rig)
         return
     _previewed.add(rig.session_uid)
+    cache.stir()
     # During playback the next frame shows it, so that a drag solves once a frame and not once an event.
     if not _is_running():
         _show(rig, rig, scene_of(rig).frame_current_final, edit=True)
@@ -107,8 +112,10 @@ def _stop(rig: Object) -> None:
     showing.stop(rig)
 
 
-def _compiled(space: BlendSpaceSettings) -> BlendSpace | None:
+def _compiled(space: BlendSpaceSettings, scrubbing: bool) -> BlendSpace | None:
     """With a window, reading is left to the cache's timer: it is slow, and unsafe in the middle of a render."""
+    if built := cache.undisturbed(space, scrubbing):
+        return built
     try:
         if bpy.app.background:
             return cache.compiled(space)
@@ -117,8 +124,18 @@ def _compiled(space: BlendSpaceSettings) -> BlendSpace | None:
     return cache.peek(space).space
 
 
+def _is_scrubbed(rig: Object, space: BlendSpaceSettings) -> bool:
+    """Return whether an edit follows another and has moved the request, so that it was of nothing else."""
+    playing = _playing.get(rig.session_uid)
+    if playing is None or playing.shown is None:
+        return False
+    return not np.array_equal(cache.requested(space, playing.playhead.space), playing.request)
+
+
 def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
     stored: Any = settings(rig)
+    if stored.version > properties.FORMAT_VERSION:
+        return
     if stored.shows_graph:
         _playing.pop(rig.session_uid, None)
         if stored.graph and rig.mode != "EDIT" and not cache.is_reading():
@@ -127,12 +144,12 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
     space, asked = stored.active, settings(evaluated).active
     if space is None or asked is None or rig.mode == "EDIT" or cache.is_reading():
         return
-    built = _compiled(space)
-    if built is None or len(built.skeleton) - 1 != len(rig.pose.bones):  # type: ignore[union-attr]
-        return
     if rig.session_uid in _held:
         space.axes.foreach_set("value", _held[rig.session_uid][0])
         asked = space
+    built = _compiled(space, scrubbing=edit and _is_scrubbed(rig, asked))
+    if built is None or len(built.skeleton) - 1 != len(rig.pose.bones):  # type: ignore[union-attr]
+        return
     try:
         playing = _advance(rig, space, built, cache.requested(asked, built), frame, edit)
         head, in_place = playing.playhead, stored.preview_in_place
@@ -145,7 +162,7 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
     for channel, extra in motion.extras.items():
         extras.set_value(rig, channel, float(extra.values[0]))
     playing.poser.apply(rig, motion.pose[0], built.keyed[OBJECT])
-    playing.shown = head.moment(frame), in_place, showing.pose_print(rig)
+    playing.shown = (head.moment(frame), in_place, showing.pose_print(rig)) if edit else None
 
 
 def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, frame: float, edit: bool) -> _Playing:
@@ -162,7 +179,6 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
         _playing[rig.session_uid] = playing
     elapsed, changed = frame - playing.frame, not np.array_equal(request, playing.request)
     playing.frame, playing.request = frame, request
-    smoothing = np.array([next((a.smoothing for a in space.axes if a.axis_name == b.name), 0.0) for b in built.axes])
 
     if steered := _held.get(rig.session_uid, ((), None))[1]:
         playing.playhead = ShotHead(steered, frame)
@@ -178,7 +194,9 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
         earlier.jump(frame - elapsed + step, frame)
     if not (running or playing.driven):
         playing.follower = Follower(request)
-    elif step:
+    elif step and (changed or not np.array_equal(playing.follower.query, request)):
+        by_name = {axis.axis_name: axis.smoothing for axis in space.axes}
+        smoothing = np.array([by_name.get(axis.name, 0.0) for axis in built.axes])
         playing.follower = playing.follower.towards(built, request, smoothing, abs(step) / built.spec.fps)
     query = playing.follower.query
     if running or playing.driven:
@@ -195,7 +213,15 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
 
 def _follow_keys(playing: _Playing, space: Any) -> bool:
     """Play the request's keys and drivers, if they are what sets it, and return whether they are."""
-    built = playing.playhead.space
+    built, animation = playing.playhead.space, space.id_data.animation_data
+    # Looking through the curves of every strip costs more than the rest of a frame.
+    glance = (
+        cache.stirs(),
+        animation and (getattr(animation.action, "name", ""), len(animation.drivers), len(animation.nla_tracks)),
+    )
+    if glance == playing.unkeyed:
+        return False
+    playing.unkeyed = None if requests.is_animated(space) else glance
     shot = keyed.shown_shot(space, built, playing.frame, playing.request, bpy.app.background or _catching_up)
     if shot:
         playing.playhead = ShotHead(shot, playing.frame)
@@ -231,6 +257,8 @@ def _on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     if not _previewed:
         return
     rigs = [rig for rig in scene.objects if rig.session_uid in _previewed]
+    if depsgraph.id_type_updated("ACTION"):  # A script's edit, which goes unannounced if it then sets the frame.
+        cache.stir()
     for rig in rigs:
         # Keyed requests reach only the evaluated object during a render.
         _show(rig, rig.evaluated_get(depsgraph), scene.frame_current_final, edit=False)
@@ -238,6 +266,14 @@ def _on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
         for deleted in _previewed - {rig.session_uid for rig in bpy.data.objects}:
             _previewed.discard(deleted)
             _playing.pop(deleted, None)
+
+
+@persistent
+def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
+    """A rig that is appended, linked or duplicated arrives with its preview on, and tells no one."""
+    if not scene.name.startswith("."):  # Our own scratch scenes hold copies too.
+        changed: list[Any] = [update.id.original for update in depsgraph.updates if isinstance(update.id, Object)]
+        _previewed.update(rig.session_uid for rig in changed if rig.type == "ARMATURE" and settings(rig).preview)
 
 
 @persistent
@@ -261,6 +297,7 @@ def _forget(*_: Any) -> None:
 
 HANDLERS = {
     "frame_change_post": _on_frame,
+    "depsgraph_update_post": _on_depsgraph,
     "load_pre": _forget,
     "load_post": _resume,
     "undo_post": _resume,
@@ -279,7 +316,7 @@ def unregister() -> None:
     if bpy.app.timers.is_registered(_catch_up):
         bpy.app.timers.unregister(_catch_up)
     for rig in getattr(bpy.data, "objects", ()):
-        if rig.session_uid in _previewed:
+        if rig.session_uid in _previewed and settings(rig).version <= properties.FORMAT_VERSION:
             settings(rig).preview = settings(rig).shows_graph = False  # type: ignore[attr-defined]
             _stop(rig)
     _forget()

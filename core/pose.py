@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,25 +42,35 @@ class Pose:
 
     def repeated(self, frames: int) -> Pose:
         """Return this single pose, held for `frames`."""
-        return self[None][np.zeros(frames, int)]
+        return Pose(*(part[None].repeat(frames, axis=0) for part in (self.location, self.rotation, self.scale)))
 
     def sample(self, frames: np.ndarray) -> Pose:
         """Return the poses at (count,) fractional frame indices. The rotations must be unrolled."""
-        return Pose(
-            interpolate(self.location, frames),
-            quat.normalize(interpolate(self.rotation, frames)),
-            interpolate(self.scale, frames),
-        )
+        taps = Taps.at(frames, len(self))
+        return Pose(taps.of(self.location), quat.normalize(taps.of(self.rotation)), taps.of(self.scale))
 
 
 def interpolate(values: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """Return (frames, ...) `values` at (count,) fractional indices, held beyond the ends."""
-    last = len(values) - 1
-    frames = np.clip(frames, 0, last)
-    before = frames.astype(int)
-    fraction = (frames - before).reshape(-1, *[1] * (values.ndim - 1))
-    low = values[before]
-    return low + fraction * (values[np.minimum(before + 1, last)] - low)
+    return Taps.at(frames, len(values)).of(values)
+
+
+class Taps(NamedTuple):
+    """Fractional indices, worked out once for all the arrays that are sampled there. Each is (count,)."""
+
+    before: np.ndarray
+    after: np.ndarray
+    fraction: np.ndarray
+
+    @classmethod
+    def at(cls, frames: np.ndarray, length: int) -> Taps:
+        frames = np.minimum(np.maximum(frames, 0), length - 1)
+        before = frames.astype(int)
+        return cls(before, np.minimum(before + 1, length - 1), frames - before)
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        low = values.take(self.before, axis=0)
+        return low + self.fraction.reshape(-1, *[1] * (values.ndim - 1)) * (values.take(self.after, axis=0) - low)
 
 
 def joined(poses: Sequence[Pose]) -> Pose:

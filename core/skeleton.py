@@ -105,23 +105,40 @@ class Skeleton:
 
     def world(self, pose: Pose, nodes: Iterable[int] | None = None) -> np.ndarray:
         """Return (..., nodes, 4, 4) world matrices, of every node or of just `nodes`."""
-        wanted = None if nodes is None else list(nodes)
-        needed = np.arange(len(self)) if wanted is None else np.flatnonzero(self.lineage[wanted].any(axis=0))
-        place = np.zeros(len(self), int)
-        place[needed] = np.arange(len(needed))
-        part = pose if wanted is None else pose[..., needed, :]
-
-        basis = np.zeros((*part.location.shape[:-1], 4, 4))
-        basis[..., :3, :3] = quat.to_matrix(part.rotation) * part.scale[..., None, :]
-        basis[..., :1, :3, :3] *= self.delta_scale
-        basis[..., :3, 3] = (self.location_axes[needed] @ part.location[..., None])[..., 0]
+        needed, parents, rows = self._chain(None if nodes is None else tuple(nodes))
+        # With nodes as the first axis, each one's matrices lie together.
+        location, rotation, scale = (
+            values.reshape(-1, *values.shape[-2:]).swapaxes(0, 1)[needed]
+            for values in (pose.location, pose.rotation, pose.scale)
+        )
+        basis = np.zeros((*location.shape[:2], 4, 4))
+        basis[..., :3, :3] = quat.to_matrix(rotation) * scale[..., None, :]
+        basis[OBJECT, :, :3, :3] *= self.delta_scale
+        basis[..., :3, 3] = location @ self.location_axes[needed].swapaxes(1, 2)
         basis[..., 3, 3] = 1.0
-        matrices = self.offsets[needed] @ basis
-        for row, node in enumerate(needed[1:], 1):
-            matrices[..., row, :, :] = matrices[..., place[self.parents[node]], :, :] @ matrices[..., row, :, :]
-            if self.hinged[node]:
-                matrices[..., row, :3, :3] = matrices[..., 0, :3, :3] @ self._in_object[node] @ basis[..., row, :3, :3]
-        return matrices if wanted is None else matrices[..., place[wanted], :, :]
+        matrices = self.offsets[needed, None] @ basis
+        for row, hinged in enumerate(self.hinged[needed[1:]].tolist(), 1):
+            matrices[row] = matrices[parents[row]] @ matrices[row]
+            if hinged:
+                turn = self._in_object[needed[row]] @ basis[row, :, :3, :3]
+                matrices[row, :, :3, :3] = matrices[OBJECT, :, :3, :3] @ turn
+        return matrices.swapaxes(0, 1).take(rows, axis=1).reshape(*pose.location.shape[:-2], len(rows), 4, 4)
+
+    def _chain(self, wanted: tuple[int, ...] | None) -> tuple[np.ndarray, list[int], np.ndarray]:
+        """Return the nodes that `wanted` hang from, and the rows among those of their parents and of `wanted`."""
+        if wanted not in self._chains:
+            nodes = np.arange(len(self)) if wanted is None else np.array(wanted, int)
+            needed = nodes if wanted is None else np.union1d([OBJECT], np.flatnonzero(self.lineage[nodes].any(axis=0)))
+            self._chains[wanted] = (
+                needed,
+                needed.searchsorted(self.parents[needed]).tolist(),
+                needed.searchsorted(nodes),
+            )
+        return self._chains[wanted]
+
+    @cached_property
+    def _chains(self) -> dict[tuple[int, ...] | None, tuple[np.ndarray, list[int], np.ndarray]]:
+        return {}
 
     def channel_frames(self, pose: Pose, node: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the world frames in which `node`'s location, (..., 4, 4), and rotation, (..., 3, 3), are keyed."""

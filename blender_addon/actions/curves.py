@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from bpy.types import FCurve
@@ -13,7 +14,7 @@ from .slots import SLOTTED
 CONSTANT, LINEAR, BEZIER = range(3)  # `Keyframe.interpolation`, as `foreach_get` gives it.
 _ON_KEY = 1e-4  # Frames. Blender takes a key's own value this close to it.
 _GROUPS_MUTE = not SLOTTED  # Blender plays the curves of a muted group in a slotted action.
-_FEW_SAMPLES = 48  # Below this, asking Blender for each one is faster than setting up arrays.
+_FEW_SAMPLES = 80  # Below this, asking Blender for each one is faster than setting up arrays.
 
 
 def plays(curve: FCurve) -> bool:
@@ -22,13 +23,20 @@ def plays(curve: FCurve) -> bool:
     return not muted and not curve.is_empty
 
 
+def frames_between(first: float, last: float) -> np.ndarray:
+    """Return where a range is sampled: at both ends, and about once a frame."""
+    return np.linspace(first, last, max(round(last - first), last > first) + 1)
+
+
 def sample(curves: Sequence[FCurve], frames: np.ndarray) -> np.ndarray:
     """Return the (curves, frames) values of float curves at ascending `frames`."""
+    if len(frames) < _FEW_SAMPLES:
+        return ask_all(curves, frames)
     values = np.empty((len(curves), len(frames)))
     # Bézier segments of all curves are solved together: where they go in `values`, and their control points.
     rows, columns, segments = [], [], []
     for row, curve in enumerate(curves):
-        if len(frames) < _FEW_SAMPLES or len(curve.modifiers) or not len(curve.keyframe_points):
+        if len(curve.modifiers) or not len(curve.keyframe_points):
             values[row] = ask_blender(curve, frames)
             continue
         keys = points(curve, "co")
@@ -65,13 +73,26 @@ def ask_blender(curve: FCurve, frames: np.ndarray) -> np.ndarray:
     return np.fromiter(map(curve.evaluate, frames.tolist()), float, len(frames))
 
 
+def ask_all(curves: Sequence[FCurve], frames: np.ndarray) -> np.ndarray:
+    """As `ask_blender`, for (curves, frames) values."""
+    listed = frames.tolist()
+    values = chain.from_iterable(map(curve.evaluate, listed) for curve in curves)
+    return np.fromiter(values, float, len(curves) * len(listed)).reshape(len(curves), len(listed))
+
+
 def set_keys(curve: FCurve, frames: np.ndarray, values: np.ndarray, interpolation: int = LINEAR) -> None:
     """Give an empty curve a key for each of the ascending (count,) `frames` and `values`."""
     keys = np.empty((len(frames), 2), np.float32)
     keys[:, 0], keys[:, 1] = frames, values
-    curve.keyframe_points.add(len(keys))
-    curve.keyframe_points.foreach_set("co", keys.ravel())
-    curve.keyframe_points.foreach_set("interpolation", np.full(len(keys), interpolation, np.int32))
+    add_keys(curve, keys, np.full(len(keys), interpolation, np.int32))
+
+
+def add_keys(curve: FCurve, keys: np.ndarray, interpolations: np.ndarray) -> None:
+    """As `set_keys`, from (count, 2) float32 frames and values and (count,) int32 interpolations."""
+    held = curve.keyframe_points
+    held.add(len(keys))
+    held.foreach_set("co", keys.ravel())
+    held.foreach_set("interpolation", interpolations)
     curve.update()
 
 

@@ -22,19 +22,21 @@ class Poser:
         self.modes = [owner.rotation_mode for owner in owners(rig, skeleton)]
         listed = {name: row for row, name in enumerate(rig.pose.bones.keys())}  # type: ignore[union-attr]
         self.bone_rows = np.array([listed[name] for name in skeleton.names[1:]])  # each bone's row in `pose.bones`
-        self._nodes = np.argsort(self.bone_rows) + 1
-        modes = np.array(self.modes)[self._nodes]
-        posed = np.ones(len(modes), bool) if mask is None else mask[self._nodes]
-        self._rows = np.flatnonzero(posed)
-        self._rows_by_mode = {str(mode): np.flatnonzero(posed & (modes == mode)) for mode in set(modes[posed])}
+        nodes = np.argsort(self.bone_rows) + 1
+        modes = np.array(self.modes)[nodes]
+        posed = np.ones(len(modes), bool) if mask is None else mask[nodes]
+        self._posed = np.flatnonzero(posed), nodes[posed]  # rows, and their nodes
+        chosen = {str(mode): posed & (modes == mode) for mode in set(modes[posed])}
+        self._by_mode = {mode: (np.flatnonzero(own), nodes[own]) for mode, own in chosen.items()}
 
     def apply(self, rig: Object, pose: Pose, object_channels: Any = _ALL) -> None:
         """Give `rig` the single `pose`. `object_channels` says which of the object's three transforms to set."""
-        bones = rig.pose.bones  # type: ignore[union-attr]
-        _set(bones, "location", self._rows, pose.location[self._nodes[self._rows]])
-        _set(bones, "scale", self._rows, pose.scale[self._nodes[self._rows]])
-        for mode, rows in self._rows_by_mode.items():
-            _set(bones, rotation_property(mode), rows, from_quats(pose.rotation[None, self._nodes[rows]], mode)[0])
+        bones, (rows, nodes) = rig.pose.bones, self._posed  # type: ignore[union-attr]
+        self._set(bones, "location", rows, pose.location.take(nodes, axis=0))
+        self._set(bones, "scale", rows, pose.scale.take(nodes, axis=0))
+        for mode, (rows, nodes) in self._by_mode.items():
+            turns = from_quats(pose.rotation.take(nodes, axis=0)[None], mode)[0]
+            self._set(bones, rotation_property(mode), rows, turns)
         located, turned, scaled = object_channels
         if located:
             rig.location = pose.location[OBJECT].tolist()
@@ -45,10 +47,10 @@ class Poser:
             rig.scale = pose.scale[OBJECT].tolist()
         rig.update_tag()
 
-
-def _set(bones: Any, name: str, rows: np.ndarray, new: np.ndarray) -> None:
-    values = np.empty((len(bones), new.shape[1]), np.float32)
-    if len(rows) < len(bones):
-        bones.foreach_get(name, values.ravel())
-    values[rows] = new
-    bones.foreach_set(name, values.ravel())
+    def _set(self, bones: Any, name: str, rows: np.ndarray, new: np.ndarray) -> None:
+        values = new.astype(np.float32, order="C")
+        if len(rows) < len(self.bone_rows):
+            values = np.empty((len(self.bone_rows), new.shape[1]), np.float32)
+            bones.foreach_get(name, values.ravel())
+            values[rows] = new
+        bones.foreach_set(name, values.ravel())

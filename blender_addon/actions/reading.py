@@ -42,10 +42,9 @@ def read_clips(rig: Object, sources: Sequence[Source], progress: Progress | None
     skeleton = read_skeleton(rig)
     channels = _Channels(rig, skeleton)
     chosen = [slots.choose_slot(source.action, rig, source.slot) for source in sources]
-    played = [
-        [curve for curve in slots.slot_curves(source.action, slot) if curves.plays(curve)]
-        for source, slot in zip(sources, chosen, strict=True)
-    ]
+    pairs = [(source.action, slot) for source, slot in zip(sources, chosen, strict=True)]
+    by_pair = {pair: list(filter(curves.plays, slots.slot_curves(*pair))) for pair in set(pairs)}
+    played = [by_pair[pair] for pair in pairs]
     times = [_sample_frames(source, slot) for source, slot in zip(sources, chosen, strict=True)]
     names = quoted((source.action.name for source in sources), 3)
     BONE_FRAMES.check(sum(map(len, times)) * (len(skeleton) - 1), f"Reading {names} would take")
@@ -76,7 +75,7 @@ def _sample_frames(source: Source, slot: Any) -> np.ndarray:
             f'"{source.action.name}" has the frame range {first:g} to {last:g}. '
             f"Give it one that runs forwards, over at most {MAX_FRAMES:,} frames."
         )
-    return np.linspace(first, last, max(round(last - first), last > first) + 1)
+    return curves.frames_between(first, last)
 
 
 class _Channels:
@@ -123,7 +122,7 @@ class _Channels:
             if prop == rotation_property(modes[node]):
                 if node not in turns:
                     rest = self._object_values[prop] if node == OBJECT else _ROTATIONS[prop]
-                    turns[node] = np.tile(np.array(rest, float), (len(frames), 1))
+                    turns[node] = np.array([rest], float).repeat(len(frames), axis=0)
                 kind, block = ROTATION, turns[node]
             elif prop in ("location", "scale"):
                 kind, block = LOCATION if prop == "location" else SCALE, getattr(pose, prop)[:, node]

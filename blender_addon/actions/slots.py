@@ -18,11 +18,11 @@ def slot_curves(action: Action, slot: Any) -> list[FCurve]:
     """Return the curves of `slot`, as `choose_slot` gave it."""
     if not SLOTTED:
         return list(action.fcurves)  # type: ignore[attr-defined]
-    return [curve for bag in bags(action) if bag.slot == slot for curve in bag.fcurves]
+    return [curve for bag in bags(action) if bag.slot == slot for curve in bag.fcurves.values()]
 
 
 def all_curves(action: Action) -> list[FCurve]:
-    return [curve for bag in bags(action) for curve in bag.fcurves]
+    return [curve for bag in bags(action) for curve in bag.fcurves.values()]
 
 
 def frame_range(action: Action, slot: Any) -> tuple[float, float]:
@@ -30,7 +30,7 @@ def frame_range(action: Action, slot: Any) -> tuple[float, float]:
     if action.use_frame_range:
         return action.frame_start, action.frame_end
     keyed = [curve for curve in slot_curves(action, slot) if len(curve.keyframe_points) or len(curve.sampled_points)]
-    ranges = [curve.range()[:] for curve in keyed] or [(0.0, 0.0)]
+    ranges = [curve.range().to_tuple() for curve in keyed] or [(0.0, 0.0)]
     return min(first for first, _ in ranges), max(last for _, last in ranges)
 
 

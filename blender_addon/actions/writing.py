@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -10,32 +11,34 @@ from bpy.types import Action, Object
 
 from ...core.clip import Channel, Extra
 from ...core.maths import quat
-from ...core.pose import LOCATION, ROTATION, SCALE, Pose, difference
+from ...core.pose import ROTATION, Pose, difference
 from ...core.skeleton import Skeleton
 from ...core.space.space import Motion
 from . import curves, slots
 from .rig import from_quats, owners, path_prefix, rotation_property, to_quats
+
+_FIRST_COLUMNS = (0, 3, 7)  # Of a node's location, rotation and scale, among its ten values.
+
+
+class _Curve(NamedTuple):
+    group: str
+    channel: Channel
+    interpolation: int = curves.LINEAR
+
+
+class Keys(NamedTuple):
+    """All the keys of an action."""
+
+    curves: tuple[_Curve, ...]
+    points: np.ndarray  # (curves, keys, 2) frames and values, in single precision as Blender keeps them
 
 
 def write_motion(
     name: str, rig: Object, skeleton: Skeleton, motion: Motion, keyed: np.ndarray, frames: np.ndarray | None = None
 ) -> Action:
     """As `write_action`. With a reference, an NLA strip set to Combine turns that reference into the motion."""
-    if motion.reference is None:
-        return write_action(name, rig, skeleton, motion.pose, keyed, motion.extras, frames)
-    pose, base = motion.pose, motion.reference.pose
-    added = difference(pose, base)
-    added.rotation[:] = quat.unroll(added.rotation)
-    modes = np.array([owner.rotation_mode for owner in owners(rig, skeleton)])
-    for mode in set(modes) - {"QUATERNION", "AXIS_ANGLE"}:  # Combine multiplies quaternions, but adds Euler angles.
-        angles = from_quats(np.concatenate([base.rotation, pose.rotation])[:, modes == mode], mode)
-        added.rotation[:, modes == mode] = to_quats(angles[1:] - angles[0], mode)
-    extras = {
-        channel: Extra(extra.values - motion.reference.extras[channel].values, 0.0)
-        for channel, extra in motion.extras.items()
-        if not extra.discrete and np.abs(extra.values - motion.reference.extras[channel].values).max() > 1e-6
-    }
-    return write_action(name, rig, skeleton, added, keyed, extras, frames)
+    writer = Writer(rig, skeleton, keyed)
+    return writer.write(name, writer.keys(motion, frames))
 
 
 def write_action(
@@ -52,43 +55,93 @@ def write_action(
     `pose` is (frames, nodes, ...), and the (nodes, 3) mask `keyed` says which locations, rotations and scales get
     curves. `frames` gives each sample's frame: 0, 1, 2 and so on by default.
     """
-    action = bpy.data.actions.new(name)
-    try:
-        bag = slots.empty_bag(action, rig)
-        times = np.arange(len(pose)) if frames is None else frames
-        groups = {}
-        for group, (path, index), values, discrete in _tracks(rig, skeleton, pose, keyed, extras or {}):
-            if group not in groups:
-                groups[group] = bag.groups.new(group)
+    return write_motion(name, rig, skeleton, Motion(pose, extras or {}), keyed, frames)
+
+
+class Writer:
+    """Writes a batch of actions for one rig. Their keys must be left alone until the last one is written.
+
+    Blender copies an action many times faster than it takes keys, and most curves of a batch are alike. So each action
+    starts as a copy of the last one of its length, and only the curves that differ are set.
+    """
+
+    def __init__(self, rig: Object, skeleton: Skeleton, keyed: np.ndarray) -> None:
+        self._rig = rig
+        self._modes = np.array([owner.rotation_mode for owner in owners(rig, skeleton)])
+        self._turned = {mode: keyed[:, ROTATION] & (self._modes == mode) for mode in set(self._modes.tolist())}
+        self._curves: list[_Curve] = []
+        self._columns: list[int] = []
+        for node, kind in np.argwhere(keyed).tolist():
+            prop = ("location", rotation_property(self._modes[node]), "scale")[kind]
+            group, path = skeleton.names[node] or "Object Transforms", path_prefix(skeleton, node) + prop
+            for index in range(4 if prop in ("rotation_quaternion", "rotation_axis_angle") else 3):
+                self._curves.append(_Curve(group, (path, index)))
+                self._columns.append(10 * node + _FIRST_COLUMNS[kind] + index)
+        self._last: dict[int, tuple[Action, Keys]] = {}  # by number of keys
+
+    def keys(self, motion: Motion, frames: np.ndarray | None = None) -> Keys:
+        """Return the keys of `motion`, at (count,) `frames` or else at 0, 1, 2 and so on."""
+        motion = _as_difference(motion, self._modes) if motion.reference else motion
+        pose, extras = motion.pose, motion.extras
+        table = np.concatenate([pose.location, pose.rotation, pose.scale], axis=-1, dtype=np.float32)
+        for mode, nodes in self._turned.items():
+            if nodes.any():
+                turns = from_quats(pose.rotation[:, nodes], mode)
+                table[:, nodes, 3 : 3 + turns.shape[-1]] = turns
+        points = np.empty((len(self._curves) + len(extras), len(pose), 2), np.float32)
+        points[..., 0] = np.arange(len(pose)) if frames is None else frames
+        points[: len(self._curves), :, 1] = table.reshape(len(pose), -1).T[self._columns]
+        listed = list(self._curves)
+        for channel, extra in extras.items():
+            points[len(listed), :, 1] = extra.values
+            listed.append(_Curve("Properties", channel, curves.CONSTANT if extra.discrete else curves.LINEAR))
+        return Keys(tuple(listed), points)
+
+    def write(self, name: str, keys: Keys) -> Action:
+        """Return a new action that is kept on save."""
+        last, before = self._last.get(keys.points.shape[1], (None, keys))
+        model = last if before.curves == keys.curves else None
+        action = model.copy() if model else bpy.data.actions.new(name)
+        try:
+            if model:
+                action.name = name
+                # Bits are compared, as a checksum of the keys tells -0.0 from 0.0.
+                differs = (keys.points.view(np.int32) != before.points.view(np.int32)).any(axis=(1, 2))
+                held = slots.all_curves(action)
+                for row in np.flatnonzero(differs).tolist():
+                    held[row].keyframe_points.foreach_set("co", keys.points[row].ravel())
+                    held[row].update()
+            else:
+                self._fill(action, keys)
+        except BaseException:
+            bpy.data.actions.remove(action)
+            raise
+        action.use_fake_user = True
+        self._last[keys.points.shape[1]] = action, keys
+        return action
+
+    def _fill(self, action: Action, keys: Keys) -> None:
+        bag, count = slots.empty_bag(action, self._rig), keys.points.shape[1]
+        groups = {group: bag.groups.new(group) for group in dict.fromkeys(curve.group for curve in keys.curves)}
+        modes = {mode: np.full(count, mode, np.int32) for mode in (curves.CONSTANT, curves.LINEAR)}
+        for (group, (path, index), mode), points in zip(keys.curves, keys.points, strict=True):
             curve = bag.fcurves.new(path, index=index)
             curve.group = groups[group]
-            curves.set_keys(curve, times, values, curves.CONSTANT if discrete else curves.LINEAR)
-    except BaseException:
-        bpy.data.actions.remove(action)
-        raise
-    action.use_fake_user = True
-    return action
+            curves.add_keys(curve, points, modes[mode])
 
 
-def _tracks(
-    rig: Object, skeleton: Skeleton, pose: Pose, keyed: np.ndarray, extras: Mapping[Channel, Extra]
-) -> Iterator[tuple[str, Channel, np.ndarray, bool]]:
-    """Yield each curve's group, channel, (frames,) values, and whether it is stepped."""
-    modes = [owner.rotation_mode for owner in owners(rig, skeleton)]
-    turned = np.flatnonzero(keyed[:, ROTATION]).tolist()
-    turns: dict[int, np.ndarray] = {}
-    for mode in {modes[node] for node in turned}:
-        nodes = [node for node in turned if modes[node] == mode]
-        turns.update(zip(nodes, from_quats(pose.rotation[:, nodes], mode).swapaxes(0, 1), strict=True))
-    for node, kind in np.argwhere(keyed).tolist():
-        if kind == LOCATION:
-            prop, block = "location", pose.location[:, node]
-        elif kind == SCALE:
-            prop, block = "scale", pose.scale[:, node]
-        else:
-            prop, block = rotation_property(modes[node]), turns[node]
-        path = path_prefix(skeleton, node) + prop
-        for index, values in enumerate(block.T):
-            yield skeleton.names[node] or "Object Transforms", (path, index), values, False
-    for channel, extra in extras.items():
-        yield "Properties", channel, extra.values, extra.discrete
+def _as_difference(motion: Motion, modes: np.ndarray) -> Motion:
+    """Return what an NLA strip set to Combine must add to the motion's reference, given (nodes,) rotation `modes`."""
+    assert motion.reference is not None
+    pose, base = motion.pose, motion.reference.pose
+    added = difference(pose, base)
+    added.rotation[:] = quat.unroll(added.rotation)
+    for mode in set(modes) - {"QUATERNION", "AXIS_ANGLE"}:  # Combine multiplies quaternions, but adds Euler angles.
+        angles = from_quats(np.concatenate([base.rotation, pose.rotation])[:, modes == mode], mode)
+        added.rotation[:, modes == mode] = to_quats(angles[1:] - angles[0], mode)
+    extras = {
+        channel: Extra(extra.values - motion.reference.extras[channel].values, 0.0)
+        for channel, extra in motion.extras.items()
+        if not extra.discrete and np.abs(extra.values - motion.reference.extras[channel].values).max() > 1e-6
+    }
+    return Motion(added, extras)

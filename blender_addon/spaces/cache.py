@@ -19,8 +19,8 @@ from ...core.progress import Progress
 from ...core.skeleton import OBJECT
 from ...core.space.space import Blend, BlendSpace
 from ..actions.reading import Source, read_clips, source_range
-from ..actions.rig import needs_blender
-from . import fingerprints, saved_pose
+from ..actions.rig import frame_rate, metres_per_unit, needs_blender
+from . import fingerprints, redraws, saved_pose
 from .properties import BlendSpaceSettings, edited, settings
 from .recipe import ClipKey, Recipe, read_recipe
 
@@ -43,45 +43,72 @@ class _Slot:
     recipe: Recipe | None = None
     state: State = field(default_factory=State)
     clips: dict[ClipKey, Clip] = field(default_factory=dict)
-    action_prints: dict[int, int] = field(default_factory=dict)
+    prints: dict[ClipKey, int] = field(default_factory=dict)
+    actions: set[int] = field(default_factory=set)  # the `session_uid`s of those that have prints
     rig_print: int = 0
     driven: tuple[bool, ...] = (False, False, False)
     suspects: set[int] = field(default_factory=set)  # the `session_uid`s of what may have changed
     blend: Blend | None = None
+    glance: object = None  # as it was when the recipe was last found to be current
+    stirs: int = 0  # likewise
 
 
 _slots: dict[tuple[int, str], _Slot] = {}
 _wanted: set[tuple[int, str]] = set()
 _reading = False
+_stirs = 0
 
 
 def compiled(space: BlendSpaceSettings, verify: bool = False, progress: Progress | None = None) -> BlendSpace:
     """Return the compiled space, or raise its error. `verify` also finds edits that Blender did not announce."""
     slot, rig = _slot(space), _rig(space)
-    recipe = read_recipe(space)
+    slot.glance, recipe = None, read_recipe(space)
     if verify:
-        slot.suspects |= {rig.session_uid, *slot.action_prints}
+        slot.suspects |= {rig.session_uid, *slot.actions}
         if needs_blender(rig):  # Constraints and drivers can depend on anything.
             slot.clips = {}
     if slot.suspects or recipe != slot.recipe:
         _refresh(space, slot, recipe, progress)
     if slot.state.space is None:
         raise BlendSpaceError(slot.state.error)
+    slot.glance, slot.stirs = _glance(space), _stirs
     return slot.state.space
 
 
 def peek(space: BlendSpaceSettings) -> State:
     """Return the space's state without reading or solving anything."""
     slot = _slot(space)
+    slot.glance = None
     try:
-        current = read_recipe(space) == slot.recipe
+        current = redraws.once((_key(space), _stirs, id(slot.recipe)), lambda: read_recipe(space) == slot.recipe)
     except BlendSpaceError as error:
         return State(error=str(error))
+    slot.glance, slot.stirs = _glance(space) if current else None, _stirs
     if slot.suspects or not current:
         _wanted.add(_key(space))
         if not bpy.app.timers.is_registered(_catch_up):
             bpy.app.timers.register(_catch_up, first_interval=_SETTLE if current else 0.0)
     return slot.state if current else replace(slot.state, is_current=False)
+
+
+def undisturbed(space: BlendSpaceSettings, scrubbing: bool = False) -> BlendSpace | None:
+    """Return the compiled space if there is no sign of a change, without reading all its settings.
+
+    Each step of `scrubbing` has Blender update the rig, which is then no such sign.
+    """
+    slot = _slot(space)
+    calm = slot.suspects <= {_rig(space).session_uid} if scrubbing else not slot.suspects and slot.stirs == _stirs
+    return slot.state.space if calm and slot.glance == _glance(space) else None
+
+
+def stir() -> None:
+    """Note that some setting may have changed."""
+    global _stirs
+    _stirs += 1
+
+
+def stirs() -> int:
+    return _stirs
 
 
 def requested(space: BlendSpaceSettings, compiled_space: BlendSpace) -> np.ndarray:
@@ -143,16 +170,15 @@ def _refresh(space: BlendSpaceSettings, slot: _Slot, recipe: Recipe, progress: P
 
 
 def _drop_stale_clips(rig: Object, slot: _Slot, sources: dict[ClipKey, Source]) -> None:
-    before = slot.action_prints
-    slot.action_prints = prints = {uid: before[uid] for uid in before.keys() - slot.suspects}
+    before = slot.prints
+    slot.prints = prints = {key: value for key, value in before.items() if key.action not in slot.suspects}
     slot.suspects = set()
-    for key, source in sources.items():
-        if key.action not in prints:
-            prints[key.action] = fingerprints.of_action(source.action)
+    for action in {source.action for key, source in sources.items() if key not in prints}:
+        keys = [key for key in sources if key.action == action.session_uid and key not in prints]
+        prints.update(zip(keys, fingerprints.of_ranges(action, [key.frames for key in keys]), strict=True))
+    slot.actions = {key.action for key in prints}
     same_rig = fingerprints.of_rig(rig, slot.driven) == slot.rig_print
-    slot.clips = {
-        key: clip for key, clip in slot.clips.items() if same_rig and prints.get(key.action) == before[key.action]
-    }
+    slot.clips = {key: clip for key, clip in slot.clips.items() if same_rig and prints.get(key) == before[key]}
 
 
 def _with_missing_clips(
@@ -197,18 +223,27 @@ def _key(space: BlendSpaceSettings) -> tuple[int, str]:
 
 
 def _slot(space: BlendSpaceSettings) -> _Slot:
-    return _slots.setdefault(_key(space), _Slot())
+    key = _key(space)
+    return _slots.get(key) or _slots.setdefault(key, _Slot())
+
+
+def _glance(space: BlendSpaceSettings) -> object:
+    """Return what a script most often changes without announcing it."""
+    scene: Any = bpy.context.scene
+    counts = len(space.axes), len(space.examples), len(bpy.data.actions)
+    return space.name, counts, frame_rate(scene), metres_per_unit(scene)
 
 
 @persistent
 def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
     if _reading or not _slots:
         return
+    stir()
     for update in depsgraph.updates:
         changed: Any = update.id
+        uid = changed.original.session_uid
         for (rig, _), slot in _slots.items():
-            uid = changed.original.session_uid
-            if isinstance(changed, Action) and uid in slot.action_prints:
+            if isinstance(changed, Action) and uid in slot.actions:
                 slot.suspects.add(uid)
             elif isinstance(changed, Armature) or (uid == rig and update.is_updated_transform):
                 slot.suspects.add(rig)
@@ -216,8 +251,9 @@ def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
 
 @persistent
 def _on_undo(*_: Any) -> None:
+    stir()
     for (rig, _path), slot in _slots.items():
-        slot.suspects |= {rig, *slot.action_prints}
+        slot.suspects |= {rig, *slot.actions}
 
 
 @persistent

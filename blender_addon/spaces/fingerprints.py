@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from bpy.types import Action, Object
 from ...core.skeleton import OBJECT
 from ..actions import curves, slots
 from ..actions.rig import read_skeleton
+from ..actions.writing import Keys
 
 _HAND_KEYED = 200  # A curve with more keys than this is baked, and its handles are too slow to read.
 
@@ -24,32 +26,59 @@ def of_keys(action: Action) -> int:
     return checksum
 
 
+def of_written(keys: Keys) -> int:
+    """Return what `of_keys` gives for the action that `keys` are written to, without reading it back."""
+    return zlib.crc32(keys.points[_in_order(keys.curves)].tobytes())
+
+
+@lru_cache(maxsize=1)
+def _in_order(listed: tuple[Any, ...]) -> np.ndarray:
+    return np.array(sorted(range(len(listed)), key=lambda row: listed[row].channel), int)
+
+
 def of_action(action: Action) -> int:
     """Return a checksum of all that decides how `action` plays."""
-    parts: list[Any] = [[slot.name_display for slot in slots.object_slots(action)]]
-    return hash(repr([*parts, *map(of_curve, slots.all_curves(action))]))
+    return of_ranges(action, [None])[0]
+
+
+def of_ranges(action: Action, ranges: Sequence[tuple[float, float] | None]) -> list[int]:
+    """Return a checksum of how `action` plays over each range of frames; None is the whole of it.
+
+    A stride of a long take is told by its values, since reading every key of the take is far slower.
+    """
+    every = slots.all_curves(action)
+    long = [curve for curve in every if len(curve.keyframe_points) > _HAND_KEYED]
+    names = [slot.name_display for slot in slots.object_slots(action)]
+    shared = hash((*names, *map(_outline, every)))
+    short = len(long[0].keyframe_points) / 4 if long else 0
+    strides = {frames for frames in ranges if frames and 0 <= frames[1] - frames[0] < short}
+    found: dict[Any, bytes] = {at: curves.ask_all(long, curves.frames_between(*at)).tobytes() for at in strides}
+    whole = () if strides >= set(ranges) else tuple(zlib.crc32(_floats(curve.keyframe_points, "co")) for curve in long)
+    return [hash((shared, found.get(frames, whole))) for frames in ranges]
 
 
 def of_curve(curve: Any) -> int:
+    return hash((_outline(curve), _floats(curve.keyframe_points, "co")))
+
+
+def _outline(curve: Any) -> int:
+    """Return a checksum of `curve`, short of where the keys of a baked one are."""
     keys = curve.keyframe_points
-    parts = [
-        curve.data_path,
-        curve.array_index,
-        curves.plays(curve),
-        curve.extrapolation,
-        zlib.crc32(_floats(keys, "co")),
-    ]
-    if len(keys) <= _HAND_KEYED:
-        modes = np.empty(len(keys), np.int32)
+    count = len(keys)
+    parts = [curve.data_path, curve.array_index, curves.plays(curve), curve.extrapolation, count]
+    if count > _HAND_KEYED:
+        parts += [keys[0].interpolation, *curve.range()]
+    elif count:
+        modes = [0] * count
         keys.foreach_get("interpolation", modes)
-        parts.append(modes.tobytes())
-        if (modes == curves.BEZIER).any():
+        parts += [*modes, _floats(keys, "co")]
+        if curves.BEZIER in modes:
             parts += [_floats(keys, "handle_left"), _floats(keys, "handle_right")]
-        if (modes > curves.BEZIER).any():
+        if max(modes) > curves.BEZIER:
             parts += [(key.easing, key.back, key.amplitude, key.period) for key in keys]
-    else:
-        parts.append(keys[0].interpolation)
-    return hash(repr([*parts, *map(_settings, curve.modifiers)]))
+    if curve.modifiers:
+        parts.append(repr([*map(_settings, curve.modifiers)]))
+    return hash(tuple(parts))
 
 
 def of_rig(rig: Object, driven: Iterable[bool]) -> int:

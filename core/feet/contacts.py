@@ -83,7 +83,8 @@ def depth(spans: list[Span], frames: np.ndarray, last: int, cyclic: bool) -> np.
 
 def runs(flags: np.ndarray) -> np.ndarray:
     """Return (runs, 2): the first and last index of each run of true `flags`."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    padded = np.concatenate([[False], flags, [False]])
+    edges = (padded[1:] != padded[:-1]).nonzero()[0]
     return edges.reshape(-1, 2) - [0, 1]
 
 

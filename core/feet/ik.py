@@ -40,17 +40,20 @@ def move_feet(
     (feet,) or (feet, frames). With no `lift`, they stay.
     """
     legs = {index: foot.joints for index, foot in enumerate(feet) if foot.joints}
-    before = {index: skeleton.world(pose, joints) for index, joints in legs.items()}
-    goals = {index: before[index][:, 2, :3, 3] + moves[:, index] for index in legs}
+    joints, rows = np.array(list(legs.values()), int).reshape(-1, 3), list(legs)
+    before = skeleton.world(pose, joints.ravel().tolist()).reshape(len(pose), len(legs), 3, 4, 4)
+    goals = before[:, :, 2, :3, 3] + moves[:, rows]
+    spans = np.reshape(reach, (len(feet), -1))[rows].T  # (1 or frames, legs)
     rise = np.zeros(len(pose))
     if lift is not None and len(legs) == len(feet) and skeleton.location_axes[hips].any():
-        headroom = np.min([_headroom(before[i][:, 0, :3, 3], goals[i], reach[i]) for i in legs], axis=0)
+        headroom = _headroom(before[:, :, 0, :3, 3], goals, spans).min(axis=1)
         sink = np.clip(lift - headroom, 0.0, _DEEPEST * skeleton.size + np.maximum(lift, 0.0))
         rise = lift - envelope(sink, max(1, round(_SETTLE * fps)), loop)
     pose = carry(skeleton, pose, _shifts(rise[:, None] * [0.0, 0.0, 1.0]), [hips])
+    if legs:
+        _reach_for(skeleton, pose, [feet[row] for row in rows], before, goals - rise[:, None, None] * [0, 0, 1], spans)
     for index, foot in enumerate(feet):
         if index in legs:
-            _reach_for(skeleton, pose, foot, before[index], goals[index] - rise[:, None] * [0, 0, 1], reach[index])
             for rider in foot.riders:
                 ankle, left_at = skeleton.world(pose, [legs[index][2], rider])[..., :3, 3].swapaxes(0, 1)
                 pose = carry(skeleton, pose, _shifts(ankle - left_at), [rider])
@@ -60,40 +63,40 @@ def move_feet(
 
 
 def _reach_for(
-    skeleton: Skeleton, pose: Pose, foot: Foot, world: np.ndarray, goal: np.ndarray, reach: np.ndarray
+    skeleton: Skeleton, pose: Pose, feet: Sequence[Foot], world: np.ndarray, goal: np.ndarray, reach: np.ndarray
 ) -> None:
-    """Turn a leg's joints in `pose`, whose (frames, 3, 4, 4) `world` matrices are given, to put its ankle at `goal`."""
-    assert foot.joints is not None and foot.hinge is not None
-    hip, knee, ankle = world[..., :3, 3].swapaxes(0, 1)
+    """Turn the legs' joints in `pose`, whose (frames, legs, 3, 4, 4) `world` matrices are given, to put their ankles
+    at the (frames, legs, 3) `goal`."""
+    joints, hinges = np.array([foot.joints for foot in feet]), np.array([foot.hinge for foot in feet])
+    axes = world[..., :3, :3]
+    hip, knee, ankle = world[..., :3, 3].transpose(2, 0, 1, 3)
     thigh, shin = knee - hip, ankle - knee
     # The plane that the knee is bent in says nothing once it is straight, and there its usual hinge takes over.
-    hinge = _unit(world[:, 0, :3, :3] @ foot.hinge) * np.sign(np.linalg.det(world[0, 0, :3, :3]))
-    bend = np.cross(_unit(thigh), _unit(shin))
+    hinge = _unit((axes[:, :, 0] @ hinges[..., None])[..., 0]) * np.sign(np.linalg.det(axes[0, :, 0]))[:, None]
+    bend = quat.cross(_unit(thigh), _unit(shin))
     axis = _unit(bend * np.copysign(1.0, quat.dot(bend, hinge)) + 0.05 * hinge)
 
     # Turning the shin by t gives thigh . shin = along + cosine cos t + sine sin t, and the law of cosines gives that.
     along = quat.dot(thigh, axis) * quat.dot(shin, axis)
-    cosine, sine = quat.dot(thigh, shin) - along, quat.dot(thigh, np.cross(axis, shin))
-    distance = np.minimum(np.linalg.norm(goal - hip, axis=-1, keepdims=True), np.reshape(reach, (-1, 1)))
+    cosine, sine = quat.dot(thigh, shin) - along, quat.dot(thigh, quat.cross(axis, shin))
+    distance = np.minimum(np.linalg.norm(goal - hip, axis=-1, keepdims=True), reach[..., None])
     wanted = (distance**2 - quat.dot(thigh, thigh) - quat.dot(shin, shin)) / 2 - along
     angle = np.arctan2(sine, cosine) + np.arccos(np.clip(wanted / np.maximum(np.hypot(cosine, sine), 1e-30), -1, 1))
     flex = quat.from_rotvec(axis * angle)
     swing = quat.between(thigh + quat.mul_vec(flex, shin), goal - hip)
     both = quat.mul(swing, flex)
     # The foot undoes the leg's turn, unless it never inherited it.
-    _, own_shin, own_foot = skeleton.hinged[list(foot.joints)]
-    level = np.broadcast_to(quat.IDENTITY, both.shape) if own_foot else quat.inverse(both)
-    turns = np.stack([swing, both if own_shin else flex, level], axis=1)
-    axes = world[..., :3, :3]
+    _, own_shin, own_foot = skeleton.hinged[joints].T[..., None]
+    level = np.where(own_foot, quat.IDENTITY, quat.inverse(both))
+    turns = np.stack([swing, np.where(own_shin, both, flex), level], axis=2)
     own = quat.from_matrix(np.linalg.solve(axes, quat.to_matrix(turns) @ axes))
-    joints = list(foot.joints)
     pose.rotation[:, joints] = quat.unroll(quat.mul(pose.rotation[:, joints], own))
 
 
 def _headroom(hip: np.ndarray, goal: np.ndarray, reach: np.ndarray) -> np.ndarray:
-    """Return (frames,) how far the hip could rise and still reach `goal`; negative if it must sink."""
+    """Return (frames, legs) how far each hip could rise and still reach `goal`; negative if it must sink."""
     away = goal - hip
-    return np.sqrt(np.maximum(reach**2 - away[:, 0] ** 2 - away[:, 1] ** 2, 0.0)) - np.abs(away[:, 2])
+    return np.sqrt(np.maximum(reach**2 - away[..., 0] ** 2 - away[..., 1] ** 2, 0.0)) - np.abs(away[..., 2])
 
 
 def envelope(values: np.ndarray, reach: int, loop: bool) -> np.ndarray:
@@ -105,10 +108,10 @@ def envelope(values: np.ndarray, reach: int, loop: bool) -> np.ndarray:
 
 
 def _shifts(vectors: np.ndarray) -> np.ndarray:
-    matrices = np.tile(np.eye(4), (len(vectors), 1, 1))
+    matrices = np.eye(4)[None].repeat(len(vectors), axis=0)
     matrices[:, :3, 3] = vectors
     return matrices
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+    return vectors / np.maximum(np.sqrt(quat.dot(vectors, vectors)), 1e-30)

@@ -119,7 +119,7 @@ def _held(
     end = len(toe) - 1
     for first, last in contacts:
         during = toe[first : last + 1]
-        spot = np.average(during, axis=0, weights=strain[first : last + 1])
+        spot = strain[first : last + 1] @ during / strain[first : last + 1].sum()
         # A one-shot begins and ends in its own pose, so that it joins whatever is played around it.
         spot = during[0] if pin_ends and first == 0 else during[-1] if pin_ends and last == end else spot
         slide = spot - during

@@ -14,7 +14,7 @@ FORWARD, LEFT, UP, YAW = range(4)
 
 def to_steps(path: np.ndarray) -> np.ndarray:
     """Return the (frames - 1, 4) steps of `path`."""
-    steps = np.diff(path, axis=0)
+    steps = path[1:] - path[:-1]
     turn = steps[:, YAW]
     steps[:, :2] = rotated(steps[:, :2], -(path[:-1, YAW] + turn / 2)) / chord_ratio(turn)[:, None]
     return steps
@@ -35,14 +35,14 @@ def accumulated(steps: np.ndarray) -> np.ndarray:
 
 def chord_ratio(turn: np.ndarray) -> np.ndarray:
     """Return an arc's chord over its length, for arcs that turn by `turn`."""
-    return np.sinc(turn / (2 * np.pi))
+    half = np.maximum(np.abs(turn) / 2, 1e-20)
+    return np.sin(half) / half
 
 
 def rotated(vectors: np.ndarray, angles: np.ndarray | float) -> np.ndarray:
     """Return (..., 2) `vectors` turned anticlockwise."""
-    cos, sin = np.cos(angles), np.sin(angles)
-    x, y = vectors[..., 0], vectors[..., 1]
-    return np.stack([cos * x - sin * y, sin * x + cos * y], axis=-1)
+    turned = (vectors[..., 0] + 1j * vectors[..., 1]) * np.exp(1j * angles)
+    return np.ascontiguousarray(turned[..., None]).view(float)
 
 
 def to_matrix(placements: np.ndarray) -> np.ndarray:

@@ -2,11 +2,67 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 _TINY = 1e-12
+_CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
+
+
+def _table(size: int, formula: Callable[..., list[np.ndarray]]) -> np.ndarray:
+    """Return the (size * size, results) coefficients of a `formula` that is linear in each of two vectors.
+
+    Most arrays here are so small that numpy's cost is by the call, and `_by_table` needs two for any such formula.
+    """
+    return np.stack(formula(*np.repeat(np.eye(size), size, axis=1), *np.tile(np.eye(size), size)), axis=-1)
+
+
+def _by_table(table: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    products = a[..., :, None] * b[..., None, :]
+    return (products.reshape(-1, len(table)) @ table).reshape(*products.shape[:-2], table.shape[1])
+
+
+_CROSS = _table(3, lambda ax, ay, az, bx, by, bz: [ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+_PRODUCT = _table(
+    4,
+    lambda aw, ax, ay, az, bw, bx, by, bz: [
+        aw * bw - ax * bx - ay * by - az * bz,
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+    ],
+)
+_MATRIX = 2 * _table(  # A rotation's matrix, less the identity, from the rotation given twice.
+    4,
+    lambda w, x, y, z, _, i, j, k: [
+        *(-y * j - z * k, x * j - w * k, x * k + w * j),
+        *(x * j + w * k, -x * i - z * k, y * k - w * i),
+        *(x * k - w * j, y * k + w * i, -x * i - y * j),
+    ],
+)
+_EYE3, _EYE4 = np.eye(3), np.eye(4)
+
+
+def _outer_rows(xx: Any, xy: Any, xz: Any, yx: Any, yy: Any, yz: Any, zx: Any, zy: Any, zz: Any) -> list[Any]:
+    """Return four times a rotation's outer product with itself, less the identity, from the entries of its matrix."""
+    return [
+        *(xx + yy + zz, zy - yz, xz - zx, yx - xy),
+        *(zy - yz, xx - yy - zz, xy + yx, xz + zx),
+        *(xz - zx, xy + yx, yy - xx - zz, yz + zy),
+        *(yx - xy, xz + zx, yz + zy, zz - xx - yy),
+    ]
+
+
+_OUTER = np.stack(_outer_rows(*np.eye(9)), axis=-1)
+
+
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return (..., 3) cross products, several times faster than `np.cross` on small arrays."""
+    return _by_table(_CROSS, a, b)
 
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -17,38 +73,30 @@ def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def normalize(quats: np.ndarray) -> np.ndarray:
     """Return unit quaternions. A zero one becomes a half turn about X, as it does in Blender."""
     length = np.sqrt(dot(quats, quats))
+    if (length > _TINY).all():
+        return quats / length
     return np.where(length > _TINY, quats / np.maximum(length, _TINY), [0.0, 1.0, 0.0, 0.0])
 
 
 def inverse(quats: np.ndarray) -> np.ndarray:
-    return quats * [1.0, -1.0, -1.0, -1.0]
+    return quats * _CONJUGATE
 
 
 def mul(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Return the rotation `b`, then `a`."""
-    aw, ax, ay, az = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
-    bw, bx, by, bz = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
-    return np.stack(
-        [
-            aw * bw - ax * bx - ay * by - az * bz,
-            aw * bx + ax * bw + ay * bz - az * by,
-            aw * by - ax * bz + ay * bw + az * bx,
-            aw * bz + ax * by - ay * bx + az * bw,
-        ],
-        axis=-1,
-    )
+    return _by_table(_PRODUCT, a, b)
 
 
 def mul_vec(quats: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """Return (..., 3) `vectors`, rotated."""
-    twice = 2 * np.cross(quats[..., 1:], vectors)
-    return vectors + quats[..., :1] * twice + np.cross(quats[..., 1:], twice)
+    twice = 2 * cross(quats[..., 1:], vectors)
+    return vectors + quats[..., :1] * twice + cross(quats[..., 1:], twice)
 
 
 def from_rotvec(vectors: np.ndarray) -> np.ndarray:
     """Return the rotations about (..., 3) `vectors` by their lengths, in radians."""
-    half = np.sqrt(dot(vectors, vectors)) / 2
-    return np.concatenate([np.cos(half), vectors * (np.sinc(half / np.pi) / 2)], axis=-1)
+    angle = np.maximum(np.sqrt(dot(vectors, vectors)), _TINY)
+    return np.concatenate([np.cos(angle / 2), vectors * (np.sin(angle / 2) / angle)], axis=-1)
 
 
 def to_rotvec(quats: np.ndarray) -> np.ndarray:
@@ -69,52 +117,41 @@ def between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     lengths = np.sqrt(dot(start, start) * dot(end, end))
     real = lengths + dot(start, end)
     # Opposite vectors turn half way round any axis square to them.
-    square = np.cross(start, np.eye(3)[np.abs(start).argmin(axis=-1)])
-    axis = np.where(real > 1e-14 * lengths, np.cross(start, end), square)
+    square = cross(start, np.eye(3)[np.abs(start).argmin(axis=-1)])
+    axis = np.where(real > 1e-14 * lengths, cross(start, end), square)
     turn = np.concatenate([real, axis], axis=-1)
     return np.where(lengths > 0, turn / np.sqrt(np.maximum(dot(turn, turn), 1e-300)), IDENTITY)
 
 
 def to_matrix(quats: np.ndarray) -> np.ndarray:
     """Return (..., 3, 3) matrices that act on column vectors."""
-    w, x, y, z = quats[..., 0], quats[..., 1], quats[..., 2], quats[..., 3]
-    entries = [
-        *(0.5 - y * y - z * z, x * y - w * z, x * z + w * y),
-        *(x * y + w * z, 0.5 - x * x - z * z, y * z - w * x),
-        *(x * z - w * y, y * z + w * x, 0.5 - x * x - y * y),
-    ]
-    return 2 * np.stack(entries, axis=-1).reshape(*quats.shape[:-1], 3, 3)
+    return _by_table(_MATRIX, quats, quats).reshape(*quats.shape[:-1], 3, 3) + _EYE3
 
 
 def from_matrix(matrices: np.ndarray) -> np.ndarray:
     """Return the rotations of (..., 3, 3) or (..., 4, 4) matrices, whose scale is ignored."""
-    m = matrices[..., :3, :3]
-    m = m / np.maximum(np.linalg.norm(m, axis=-2, keepdims=True), _TINY)
-    m = m * np.where(dot(np.cross(m[..., 0], m[..., 1]), m[..., 2]) < 0, -1.0, 1.0)[..., None]
-    xx, yy, zz = m[..., 0, 0], m[..., 1, 1], m[..., 2, 2]
-    wx, wy, wz = m[..., 2, 1] - m[..., 1, 2], m[..., 0, 2] - m[..., 2, 0], m[..., 1, 0] - m[..., 0, 1]
-    xy, xz, yz = m[..., 0, 1] + m[..., 1, 0], m[..., 0, 2] + m[..., 2, 0], m[..., 1, 2] + m[..., 2, 1]
-    entries = [
-        *(1 + xx + yy + zz, wx, wy, wz),
-        *(wx, 1 + xx - yy - zz, xy, xz),
-        *(wy, xy, 1 - xx + yy - zz, yz),
-        *(wz, xz, yz, 1 - xx - yy + zz),
-    ]
+    m = matrices[..., :3, :3].reshape(-1, 3, 3)
+    lengths = np.maximum(np.sqrt(np.einsum("nij,nij->nj", m, m)), _TINY)
+    m = m / np.where(dot(cross(m[..., 0], m[..., 1]), m[..., 2]) < 0, -lengths, lengths)[:, None]
     # Every row is a multiple of the answer; the one with the largest diagonal entry is the most precise.
-    rows = np.stack(entries, axis=-1).reshape(*m.shape[:-2], 4, 4)
-    best = np.einsum("...ii->...i", rows).argmax(axis=-1)
-    return normalize(np.take_along_axis(rows, best[..., None, None], axis=-2)[..., 0, :])
+    rows = (m.reshape(-1, 9) @ _OUTER).reshape(-1, 4, 4) + _EYE4
+    best = rows.diagonal(axis1=1, axis2=2).argmax(axis=1)
+    return normalize(rows[np.arange(len(rows)), best]).reshape(*matrices.shape[:-2], 4)
 
 
 def unroll(quats: np.ndarray) -> np.ndarray:
     """Return (frames, ..., 4) rotations that start with w >= 0 and never flip sign between frames."""
+    if len(quats) == 1:
+        return np.where(quats[..., :1] < 0, -quats, quats)
     flips = np.concatenate([quats[:1, ..., :1], dot(quats[1:], quats[:-1])]) < 0
     return np.where(np.logical_xor.accumulate(flips, axis=0), -quats, quats)
 
 
 def weighted(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Return the sum of (count, frames, ...) `values` by (count,) or (count, frames) `weights`."""
-    return np.tensordot(weights, values, 1) if weights.ndim == 1 else np.einsum("kf,kf...->f...", weights, values)
+    if weights.ndim == 1:
+        return (weights @ values.reshape(len(values), -1)).reshape(values.shape[1:])
+    return np.einsum("kf,kf...->f...", weights, values)
 
 
 def average(quats: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -28,5 +28,5 @@ def smooth(values: np.ndarray, sigma: float, degree: int) -> np.ndarray:
 
 def ease(fraction: np.ndarray | float) -> np.ndarray:
     """Return 0 up to `fraction` 0 and 1 from `fraction` 1, with an S-curve between."""
-    t = np.clip(fraction, 0.0, 1.0)
+    t = np.minimum(np.maximum(fraction, 0.0), 1.0)
     return t * t * (3 - 2 * t)

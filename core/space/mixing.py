@@ -11,10 +11,12 @@ import numpy as np
 from ..clip import Channel, Extra
 from ..loops import close_pose, close_values
 from ..maths import quat
-from ..pose import Pose, interpolate, mix
+from ..pose import Pose, Taps
+from ..skeleton import Skeleton
 from .tracks import Track
 
 _MOST_STRETCH = 2.0  # Steps that nearly cancel have no direction worth stretching them along.
+_NOISE = 1e-6  # Single-precision keys of a channel that holds still differ by up to this much.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +35,17 @@ class Part:
         return self.legs.get(foot, self)
 
     def steps(self) -> np.ndarray:
-        laps, frames = self._laps
-        covered = self.track.covered
-        return np.diff(interpolate(covered, frames) + laps[:, None] * covered[-1], axis=0)
+        covered = self._taps.of(self.track.covered) + self._laps[0][:, None] * self.track.covered[-1]
+        return covered[1:] - covered[:-1]
 
-    def pose(self, nodes: np.ndarray) -> Pose:
-        pose = self.track.pose[:, nodes].sample(self._laps[1])
-        return close_pose(pose) if self.excerpt else pose
+    def rotations(self, nodes: np.ndarray) -> np.ndarray:
+        sampled = quat.normalize(self._taps.of(self.track.pose.rotation[:, nodes]))
+        unused = sampled[..., :0]
+        return close_pose(Pose(unused, sampled, unused)).rotation if self.excerpt else sampled
 
     def sample(self, values: np.ndarray) -> np.ndarray:
         """Return (track frames, ...) `values` at each frame of the blend."""
-        sampled = interpolate(values, self._laps[1])
+        sampled = self._taps.of(values)
         return close_values(sampled) if self.excerpt else sampled
 
     def values(self, channel: Channel, template: Extra) -> np.ndarray:
@@ -51,6 +53,10 @@ class Part:
         if extra is None:
             return np.full(len(self.frames), template.rest)
         return extra.values[(self._laps[1] + 1e-6).astype(int)] if extra.discrete else self.sample(extra.values)
+
+    @cached_property
+    def _taps(self) -> Taps:
+        return Taps.at(self._laps[1], len(self.track.pose))
 
     @cached_property
     def _laps(self) -> tuple[np.ndarray, np.ndarray]:
@@ -79,16 +85,40 @@ def mix_steps(parts: Sequence[Part], keep_length: bool) -> np.ndarray:
     return mixed
 
 
-def mix_poses(parts: Sequence[Part], rest: Pose, keyed: np.ndarray, legs: Sequence[np.ndarray]) -> Pose:
-    """Return the (frames, nodes) blend of the (nodes,) `keyed` ones, with the others at `rest`.
+def split_still(skeleton: Skeleton, tracks: Sequence[Track], keyed: np.ndarray) -> tuple[Pose, np.ndarray]:
+    """Return a pose with the channels that hold one value in every track, and the (nodes, 3) mask of the others.
 
-    `legs` holds a (nodes,) mask for each foot.
+    Exporters key everything, so most channels are still. Nodes that are not (nodes,) `keyed` stay at rest.
     """
-    pose, weights = rest.repeated(len(parts[0].frames)), weights_of(parts)
+    still = skeleton.rest.copy()
+    still[keyed] = tracks[0].pose[0, keyed]
+    extent = min(np.abs(skeleton.offsets[1:, :3, 3]).max(initial=0.0), 1.0)  # Some rigs are modelled very small.
+    moving = np.zeros((len(skeleton), 3), bool)
+    for kind, (name, noise) in enumerate({"location": _NOISE * extent, "rotation": _NOISE, "scale": _NOISE}.items()):
+        for track in tracks:
+            moving[:, kind] |= (np.abs(getattr(track.pose, name) - getattr(still, name)).max(axis=0) > noise).any(
+                axis=1
+            )
+    return still, moving & keyed[:, None]
+
+
+def mix_poses(parts: Sequence[Part], still: Pose, moving: np.ndarray, legs: Sequence[np.ndarray]) -> Pose:
+    """Return the (frames, nodes) blend of the (nodes, 3) `moving` channels, with the others as in `still`.
+
+    A (nodes,) mask stands for whole nodes. `legs` holds such a mask for each foot.
+    """
+    pose, weights = still.repeated(len(parts[0].frames)), weights_of(parts)
+    moving = np.broadcast_to(moving.T, (3, len(moving)))
     for foot in (-1, *sorted({foot for part in parts for foot in part.legs})):
-        nodes = np.flatnonzero(keyed if foot < 0 else keyed & legs[foot])
-        mixed = mix([part.leg(foot).pose(nodes) for part in parts], weights)
-        pose[:, nodes] = Pose(mixed.location, quat.unroll(mixed.rotation), mixed.scale)
+        own = [part.leg(foot) for part in parts]
+        located, turned, scaled = map(np.flatnonzero, moving if foot < 0 else moving & legs[foot])
+        if len(turned):
+            turns = np.array([part.rotations(turned) for part in own])
+            pose.rotation[:, turned] = quat.unroll(quat.average(turns, weights))
+        for name, nodes in (("location", located), ("scale", scaled)):
+            if len(nodes):
+                values = np.array([part.sample(getattr(part.track.pose, name)[:, nodes]) for part in own])
+                getattr(pose, name)[:, nodes] = quat.weighted(weights, values)
     return pose
 
 

@@ -4,17 +4,25 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..maths import ground
 from ..maths.euler import wrap
-from ..maths.ground import UP, YAW
+from ..maths.ground import YAW
 from ..pose import interpolate
 from .space import Blend, BlendSpace, Motion
 
 _PAUSE = 0.5  # Seconds for which a one-shot holds its last pose before it plays again.
+_AHEAD = 48  # Frames that playback works out at once, which costs little more than one.
 STIFFNESS = 4.0  # Covers nine tenths of a step within the smoothing time.
+
+
+class _Ready(NamedTuple):
+    setting: tuple[float, bytes, bool]  # the shift, the start, and whether in place
+    first: float  # frame
+    motion: Motion
 
 
 class Playhead:
@@ -23,6 +31,7 @@ class Playhead:
     def __init__(self, space: BlendSpace, blend: Blend) -> None:
         self.space, self.blend = space, blend
         self._path = ground.from_steps(blend.steps, np.zeros(4))
+        self._ready: _Ready | None = None
         self.rewind()
 
     @cached_property
@@ -82,7 +91,7 @@ class Playhead:
 
     def placement(self, frame: float) -> np.ndarray:
         """Return the (4,) placement that the character has reached."""
-        return _after(self._start, self._travelled(frame))
+        return _after(self._start, self._travelled(*self._locate(frame)))
 
     def ahead(self, frame: float, in_place: bool, seconds: float) -> np.ndarray:
         """Return the (frames, 4) path from where the character is shown. A one-shot's is the whole of it."""
@@ -93,12 +102,21 @@ class Playhead:
 
     def motion(self, frame: float, in_place: bool) -> Motion:
         """Return the one-frame motion to show."""
-        placement = self.blend.start if in_place else self.placement(frame)
-        return self.space.placed(self._cycle.sample(np.array([self._locate(frame)[1]])), placement[None])
+        setting, ready = (self._shift, self._start.tobytes(), in_place), self._ready
+        row = frame - ready.first if ready and ready.setting == setting else -1.0
+        if ready is None or row % 1 or not 0 <= row < len(ready.motion.pose):
+            plays = ready is not None and row % 1 == 0 and 0 < row < len(ready.motion.pose) + 4  # It may drop frames.
+            laps, within = np.array([self._locate(frame + step) for step in range(_AHEAD if plays else 1)]).T
+            path = _after(self._start, self._travelled(laps, within))
+            if in_place:
+                path[:] = self.blend.start
+            self._ready = ready = _Ready(setting, frame, self.space.placed(self._cycle.sample(within), path))
+            row = 0
+        return ready.motion[int(row) : int(row) + 1]
 
     def _stand_at(self, here: np.ndarray, frame: float) -> None:
         if self.space.spec.loop:
-            travelled = self._travelled(frame)
+            travelled = self._travelled(*self._locate(frame))
             yaw = here[YAW] - travelled[YAW]
             self._start = np.append(ground.placed_at(np.append(here[:3], yaw), -travelled[:3]), yaw)
 
@@ -115,14 +133,14 @@ class Playhead:
         laps = 0 if time == frames else int(time // frames)
         return laps, time - laps * frames
 
-    def _travelled(self, frame: float) -> np.ndarray:
-        laps, within = self._locate(frame)
-        lap, part = self._path[-1], interpolate(self._path, np.array([within]))[0]
+    def _travelled(self, laps: np.ndarray | int, within: np.ndarray | float) -> np.ndarray:
+        """Return (..., 4) placements, seen from the start, after (...) whole `laps` and frames `within` the next."""
+        lap, before = self._path[-1], np.multiply.outer(laps, self._path[-1])
         # Each lap is the last one turned by the cycle's yaw: a geometric series.
         half = lap[YAW] / 2
         stretch = np.sin(laps * half) / np.sin(half) if abs(np.sin(half)) > 1e-9 else laps * np.cos((laps - 1) * half)
-        before = np.array([*ground.rotated(lap[:2] * stretch, (laps - 1) * half), laps * lap[UP], laps * lap[YAW]])
-        return _after(before, part)
+        before[..., :2] = ground.rotated(np.multiply.outer(stretch, lap[:2]), (laps - 1) * half)
+        return _after(before, interpolate(self._path, np.ravel(within)).reshape(before.shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,5 +163,5 @@ class Follower:
 
 
 def _after(start: np.ndarray, move: np.ndarray) -> np.ndarray:
-    """Return the (4,) placement reached from `start` by `move`, which is a placement seen from it."""
-    return np.append(ground.placed_at(start, move[:3]), start[YAW] + move[YAW])
+    """Return the (..., 4) placement reached from `start` by `move`, which is a placement seen from it."""
+    return np.concatenate([ground.placed_at(start, move[..., :3]), (start + move)[..., YAW:]], axis=-1)

@@ -21,7 +21,7 @@ from .combined import Combined
 from .dynamic import Dynamic
 from .footwork import Footwork
 from .layout import Layout, make_layout
-from .mixing import Part, mix_extras, mix_poses, mix_steps
+from .mixing import Part, mix_extras, mix_poses, mix_steps, split_still
 from .spec import BlendSpaceSpec
 from .sync import Sync
 from .timing import Timing
@@ -61,7 +61,7 @@ class Motion:
     extras: Mapping[Channel, Extra]
     reference: Motion | None = None  # one frame, if what gets keyed is the difference from it
 
-    def __getitem__(self, frames: np.ndarray) -> Motion:
+    def __getitem__(self, frames: np.ndarray | slice) -> Motion:
         extras = {channel: Extra(e.values[frames], e.rest, e.discrete) for channel, e in self.extras.items()}
         return Motion(self.pose[frames], extras, self.reference)
 
@@ -205,7 +205,7 @@ class BlendSpace:
 
     def cycle(self, blend: Blend) -> Motion:
         """Return one cycle of `blend`, both ends included, standing at home."""
-        pose = mix_poses(blend.parts, self.skeleton.rest, self.keyed.any(axis=1), self.footwork.legs)
+        pose = mix_poses(blend.parts, *self._still, self.footwork.legs)
         if self.locks:
             pose = self.footwork.lock(blend.parts, blend.walked, pose)
         return Motion(pose, mix_extras(blend.parts, self.extras))
@@ -236,6 +236,10 @@ class BlendSpace:
             at_rest = {channel: replace(e, values=np.array([e.rest])) for channel, e in motion.extras.items()}
             return Motion(self.skeleton.rest.repeated(1), at_rest)
         return (motion if self.spec.reference == "first_frame" else self._neutral)[np.zeros(1, int)]
+
+    @cached_property
+    def _still(self) -> tuple[Pose, np.ndarray]:
+        return split_still(self.skeleton, self.tracks, self.keyed.any(axis=1))
 
     @cached_property
     def _neutral(self) -> Motion:

@@ -1,0 +1,163 @@
+"""What is not done twice, and that the shortcuts miss nothing. Calls are counted; benchmarks/speed.py has the times."""
+
+import sys
+from collections import Counter
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+import pytest
+from blendspace.blender_addon import api, preview
+from blendspace.blender_addon.demo.character import add_character
+from blendspace.blender_addon.overlay import editor, state
+from blendspace.blender_addon.spaces import cache
+from blendspace.blender_addon.spaces.request_keys import key_request
+from blendspace.core.view.canvas import Box
+from blendspace.core.view.style import Style
+from playback import curves_of, make_action, make_rig
+from pytest import approx
+
+SOLVING = {"solve", "_solve", "_blend", "cycle", "read_clips"}
+
+
+@pytest.fixture
+def space():
+    rig, actions = add_character(bpy.context.scene)
+    clips = [actions[name] for name in ("Idle", "Walk", "Jog_Left", "Jog_Right", "Run")]
+    made = api.new_space(rig, clips, ["speed", "turn_rate"], loop=True)
+    api.set_request(made, {"speed": 2.0, "turn_rate": 10.0})
+    return made
+
+
+@contextmanager
+def calls():
+    """Count the calls of the add-on's functions, by name."""
+    counts = Counter()
+
+    def note(frame, event, _):
+        if event == "call" and frame.f_globals.get("__name__", "").startswith("blendspace"):
+            counts[frame.f_code.co_name] += 1
+
+    sys.setprofile(note)
+    try:
+        yield counts
+    finally:
+        sys.setprofile(None)
+
+
+def shown_at(rig, frame):
+    bpy.context.scene.frame_set(frame)
+    return np.array([bone.matrix for bone in rig.pose.bones])
+
+
+def test_with_the_preview_off_a_frame_change_is_one_call(space):
+    rig = space.id_data
+    api.new_graph(rig)
+    api.preview_graph(rig)
+    api.preview_graph(rig, False)
+    api.set_preview(space)
+    api.set_preview(space, False)
+    shown_at(rig, 0)
+    with calls() as counts:
+        for frame in range(1, 11):
+            shown_at(rig, frame)
+    assert counts == {"_on_frame": 10}
+
+
+@pytest.mark.parametrize("previewed", [False, True])
+def test_the_overlay_solves_nothing_when_it_only_redraws(space, previewed):
+    scene, style = bpy.context.scene, Style()
+
+    def redraw():
+        model = state.model_of(space, scene, cache.peek(space))
+        state.graph_of(model, Box(0, 0, 400, 300), style, cache.requested(space, model.space))
+        return editor.blend_now(space, model.space, scene)
+
+    cache.compiled(space)
+    with calls() as first:
+        api.set_preview(space, previewed)
+        redraw()
+    with calls() as later:
+        for frame in range(5):
+            scene.frame_set(frame)
+            redraw()
+    assert first["solve"] and not SOLVING & later.keys()
+
+
+def test_playing_and_scrubbing_read_no_settings_and_a_step_blends_once(space):
+    api.set_preview(space)
+    shown_at(space.id_data, 0)
+    with calls() as playing:
+        for frame in range(1, 60):
+            shown_at(space.id_data, frame)
+    assert not (SOLVING | {"read_recipe"}) & playing.keys() and playing["placed"] <= 3
+    preview.hold(space, [1.0, 0.0])
+    with calls() as scrubbing:
+        for speed in (1.5, 2.0, 2.5):
+            preview.hold(space, [speed, speed])
+            bpy.context.view_layer.update()
+    preview.let_go()
+    assert scrubbing["_blend"] == scrubbing["cycle"] == 3 and not scrubbing["read_recipe"]
+
+
+def shorten_an_action(space):
+    action = bpy.data.actions["Walk"]
+    action.use_frame_range, action.frame_start, action.frame_end = True, 0, 12
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        shorten_an_action,
+        lambda space: space.examples.remove(1),
+        lambda space: setattr(space.examples[1], "playback_scale", 1.4),
+        lambda space: setattr(bpy.context.scene.render, "fps", 24),
+        lambda space: key_request(space, {0: {0: 1.0}, 20: {0: 3.0}}),
+    ],
+)
+def test_a_playing_preview_notices_a_scripts_edit(space, edit):
+    rig = space.id_data
+    api.set_preview(space, in_place=False)
+    before = [shown_at(rig, frame) for frame in range(10)][-1]
+    edit(space)
+    noticed = shown_at(rig, 9)
+    api.set_preview(space, False)
+    cache.forget(space)
+    api.set_preview(space)
+    assert noticed == approx(shown_at(rig, 9), abs=1e-5) and np.abs(noticed - before).max() > 1e-3
+
+
+def test_frames_that_are_played_in_turn_equal_those_jumped_to(space):
+    api.set_preview(space, in_place=False)
+    played = [shown_at(space.id_data, frame) for frame in range(110)]
+    for frame in (109, 49, 48, 23, 0):
+        assert shown_at(space.id_data, frame) == approx(played[frame], abs=1e-5)
+
+
+def test_a_batch_equals_single_bakes_and_each_is_known_as_untouched(space):
+    points = [{"speed": 2.0, "turn_rate": turn} for turn in (-12.0, -4.0, 0.0, 4.0, 12.0)]
+    made = api.bake(space, points)["actions"]
+    assert len({one["frames"] for one in made}) < len(made), "some start as copies"
+
+    def keys(name):
+        curves = curves_of(bpy.data.actions[name])
+        places = [[(*k.co, *k.handle_left, *k.handle_right) for k in curve.keyframe_points] for curve in curves]
+        return [(curve.group.name, curve.data_path, curve.array_index) for curve in curves], np.array(places)
+
+    for point, one in zip(points, made, strict=True):
+        channels, places = keys(one["name"])
+        assert api.bake(space, point)["actions"][0]["name"] == one["name"]
+        assert keys(one["name"])[0] == channels and np.abs(keys(one["name"])[1] - places).max() < 1e-5
+
+
+def test_an_edit_of_a_long_take_counts_only_within_an_examples_range():
+    rig = make_rig()
+    take = make_action(rig, frames=range(1, 260))
+    space = api.new_space(rig, [take], ["manual:Blend"])
+    example = space.examples[0]
+    example.use_frame_range, example.frame_start, example.frame_end = True, 100, 120
+    built, points = cache.compiled(space, verify=True), curves_of(take)[0].keyframe_points
+    points[20].co.y += 0.2
+    assert cache.compiled(space, verify=True) is built
+    points[110].co.y += 0.2
+    assert cache.compiled(space, verify=True) is not built
