@@ -24,6 +24,7 @@ from ..actions.writing import write_motion
 from ..spaces import cache
 from ..spaces.editing import keep_on_save
 from ..spaces.properties import settings
+from ..spaces.request_keys import remember_keys
 from . import keyed, requests, scenery
 
 Result = dict[str, Any]
@@ -43,6 +44,7 @@ def bake_timeline(
     """Bake the space's keyed or driven request over `frames`, or the scene's range, as the preview shows it."""
     built, rig = cache.compiled(space, verify=True, progress=progress), space.id_data
     first, last = frames or (scene_of(rig).frame_start, scene_of(rig).frame_end)
+    check_length(last - first)
     with requests.resumed(space):
         shot, animated = keyed.shot_of(space, built, last, foot_lock), requests.is_animated(space)
     if not shot.first <= first < last <= shot.last:
@@ -136,6 +138,7 @@ def write_shot(
     baked.install(action, claimed, origin)
     if assign:
         settings(rig).preview = False
+        remember_keys(rig)
         before = rig.animation_data_create().action
         slots.assign(rig, action)
         keep_on_save([before])
