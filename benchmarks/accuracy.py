@@ -137,7 +137,6 @@ def shot(title: str, space: Any, bones: Sequence[str], rise: float = 0.0, speed:
         figures["frames late"] = len(heads) - 1 - 30 * length / speed
     planted = partial(paths.planted_speed, fps=30, heights=lambda at: rise * paths.ramp(at[..., 1]))
     figures["planted m/s"] = planted(heads[:, 2:])[0]
-    figures["but for 7 frames"] = planted(heads[:-7, 2:])[0]
     report(title, figures)
 
 

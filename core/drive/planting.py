@@ -92,7 +92,7 @@ class Feet:
         # Close to an idle a step keeps its length longer than its height, and would drag along the floor.
         speeds = np.linalg.norm(np.gradient(toes[..., :2], axis=0), axis=-1) * fps
         clearance = _CLEARANCE * size * np.sqrt(speeds / (speeds + _BRISK * size))
-        level = lock.held_still((toes[..., UP] + above)[..., None], planted, strain, fps, size)[..., 0]
+        level = lock.held_still((toes[..., UP] + above)[..., None], planted, strain, fps, size, pin_ends=True)[..., 0]
         over = np.maximum(level - toes[..., UP] - floor, 0.0)
         swinging = toes[..., UP] + floor + over + clearance * np.exp(-over / (_CLEARANCE * size))
         toes[..., UP] = np.where(planted, level, swinging)
