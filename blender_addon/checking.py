@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..core.files import write_text
-from ..core.progress import Progress
+from ..core.progress import Progress, Steps, as_steps
 from ..core.quality import comparison
 from ..core.quality.page import to_html
 from ..core.quality.sweep import read_limits, summary, sweep
@@ -35,11 +36,32 @@ def check(
     """
     all_limits = read_limits(limits or {})
     built = cache.compiled(space, verify=True, progress=progress)
+    return _check(built, list(cache.peek(space).warnings), all_limits, grid, report, compare, progress)
+
+
+def check_steps(
+    space: BlendSpaceSettings, report: str | None, compare: bool, progress: Progress
+) -> Steps[dict[str, Any]]:
+    """As `check`, a step at a time once the clips are read."""
+    built = cache.compiled(space, verify=True, progress=progress)
+    return as_steps(partial(_check, built, list(cache.peek(space).warnings), read_limits({}), None, report, compare))
+
+
+def _check(
+    built: BlendSpace,
+    warnings: list[str],
+    limits: Mapping[str, float],
+    grid: Sequence[int] | None,
+    report: str | Path | None,
+    compare: bool,
+    progress: Progress | None,
+) -> dict[str, Any]:
     swept = sweep(built, None if grid is None else list(grid), progress)
-    result = _results[built] = {**summary(swept, all_limits), "warnings": list(cache.peek(space).warnings)}
+    result = {**summary(swept, limits), "warnings": warnings}
     trials = comparison.compare(built, progress, maps=report is not None) if compare else []
     if trials:
         result["solvers"] = [trial.row for trial in trials]
+    _results[built] = result
     if report is not None:
         write_text(report, to_html(swept, result, trials))
     return result

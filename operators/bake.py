@@ -10,20 +10,25 @@ from bpy.props import StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ..blender_addon import api
-from ..blender_addon.baking import Point
+from ..blender_addon.baking import Point, bake_steps, prepare
 from ..blender_addon.selection import show_action
 from ..blender_addon.spaces.recipe import read_axes
 from ..blender_addon.spaces.views import trajectory_parts
 from ..core.formats.points import read_points
+from ..core.progress import Steps
 from .actions import find_action
 from .base import SpaceVerb, show_progress, the_rig, the_space
+from .stepping import LongVerb
 
 
-class _Bakes(SpaceVerb):
-    def bake(self, context: Any, points: Sequence[Point] | None = None, names: Sequence[str] | None = None) -> None:
+class _Bakes(LongVerb, SpaceVerb):
+    def bake(
+        self, context: Any, points: Sequence[Point] | None = None, names: Sequence[str] | None = None
+    ) -> Steps[None]:
         space: Any = the_space(context)
         cycles = space.bake_cycles if space.loop and not space.idle_to_move else 1
-        made = api.bake(space, points, cycles=cycles, in_place=space.bake_in_place, names=names, progress=show_progress)
+        prepared = prepare(space, points, cycles, names, None, None, show_progress)
+        made = yield from bake_steps(space, prepared, cycles, space.bake_in_place, names)
         actions = made["actions"]
         space.last_bake = actions[-1]["name"]
         # The space's own warnings are in the panel already.
@@ -37,8 +42,8 @@ class BLENDSPACE_OT_bake(_Bakes):
     bl_idname = "blendspace.bake"
     bl_label = "Bake"
 
-    def run(self, context: Any) -> None:
-        self.bake(context)
+    def steps(self, context: Any) -> Steps[None]:
+        yield from self.bake(context)
 
 
 class BLENDSPACE_OT_bake_grid(_Bakes):
@@ -59,11 +64,11 @@ class BLENDSPACE_OT_bake_grid(_Bakes):
         for axis, title in zip(space.axes, titles, strict=False):
             layout.prop(axis, "grid_points", text=title, translate=False)
 
-    def run(self, context: Any) -> None:
-        self.bake(context, api.grid(the_space(context)))
+    def steps(self, context: Any) -> Steps[None]:
+        yield from self.bake(context, api.grid(the_space(context)))
 
 
-class BLENDSPACE_OT_bake_list(_Bakes, ImportHelper):  # type: ignore[misc]
+class BLENDSPACE_OT_bake_list(ImportHelper, _Bakes):  # type: ignore[misc]
     """Bake an action for each row of a CSV file that has a column for each axis, and optionally one called name"""
 
     bl_idname = "blendspace.bake_list"
@@ -71,8 +76,8 @@ class BLENDSPACE_OT_bake_list(_Bakes, ImportHelper):  # type: ignore[misc]
 
     filter_glob: StringProperty(default="*.csv;*.tsv;*.txt", options={"HIDDEN"})
 
-    def run(self, context: Any) -> None:
-        self.bake(context, *read_points(self.filepath, read_axes(the_space(context))))  # type: ignore[attr-defined]
+    def steps(self, context: Any) -> Steps[None]:
+        yield from self.bake(context, *read_points(self.filepath, read_axes(the_space(context))))  # type: ignore[attr-defined]
 
 
 class BLENDSPACE_OT_show_bake(SpaceVerb):

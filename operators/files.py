@@ -11,13 +11,16 @@ from bpy.types import OperatorFileListElement
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..blender_addon import api
+from ..blender_addon.loading.loader import import_steps
 from ..core.formats.table_grid import DEFAULT_ERROR
+from ..core.progress import Steps
 from .base import RigVerb, SpaceVerb, show_progress, the_rig, the_space
+from .stepping import LongVerb
 
 _ENDINGS = {"table": ".json", "csv": ".csv"}
 
 
-class BLENDSPACE_OT_import_clips(RigVerb, ImportHelper):  # type: ignore[misc]
+class BLENDSPACE_OT_import_clips(ImportHelper, LongVerb, RigVerb):  # type: ignore[misc]
     """Add the clips of BVH, FBX or glTF files to this rig as actions"""
 
     bl_idname = "blendspace.import_clips"
@@ -33,9 +36,9 @@ class BLENDSPACE_OT_import_clips(RigVerb, ImportHelper):  # type: ignore[misc]
         precision=4,
     )
 
-    def run(self, context: Any) -> None:
+    def steps(self, context: Any) -> Steps[None]:
         paths = [Path(self.directory, file.name) for file in self.files] or [self.filepath]  # type: ignore[attr-defined]
-        loaded = api.import_clips(the_rig(context), paths, scale=self.scale or None, progress=show_progress)
+        loaded = yield from import_steps(the_rig(context), paths, self.scale or None)
         self.tell(f"Imported {len(loaded.actions)} clip(s).", loaded.warnings)
 
 

@@ -8,37 +8,37 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 
 from ..blender_addon import api
-from ..blender_addon.checking import last_check
+from ..blender_addon.checking import check_steps, last_check
+from ..blender_addon.spaces.editing import editable_rig
 from ..blender_addon.spaces.properties import SOLVER_ITEMS
+from ..core.progress import Steps
 from ..core.quality.comparison import COLUMNS
 from ..core.space.axes import short
 from .base import SpaceVerb, show_progress, the_space
+from .stepping import LongVerb
 
 
-class BLENDSPACE_OT_check(SpaceVerb):
+class BLENDSPACE_OT_check(LongVerb, SpaceVerb):
     """Sweep the space for missed requests, sliding feet, seams and gaps, and say what to do about them"""
 
     bl_idname = "blendspace.check"
     bl_label = "Check"
     bl_options = set()  # noqa: RUF012
 
-    def run(self, context: Any) -> None:
-        self.tell(
-            "The check passed."
-            if api.check(the_space(context), progress=show_progress)["passed"]
-            else "The check failed."
-        )
+    def steps(self, context: Any) -> Steps[None]:
+        result = yield from check_steps(the_space(context), None, False, show_progress)
+        self.tell("The check passed." if result["passed"] else "The check failed.")
 
 
-class BLENDSPACE_OT_compare_solvers(SpaceVerb):
-    """Check the space, and try every solver on it. This trains a network, and so can take a minute"""
+class BLENDSPACE_OT_compare_solvers(LongVerb, SpaceVerb):
+    """Check the space, and try every solver on it. This trains a network, and so can take a minute. Esc cancels"""
 
     bl_idname = "blendspace.compare_solvers"
     bl_label = "Compare Solvers"
     bl_options = set()  # noqa: RUF012
 
-    def run(self, context: Any) -> None:
-        api.check(the_space(context), compare=True, progress=show_progress)
+    def steps(self, context: Any) -> Steps[None]:
+        yield from check_steps(the_space(context), None, True, show_progress)
         self.tell("Compared the solvers: lower is better. Point at one for all its figures, or click to use it.")
 
 
@@ -64,10 +64,11 @@ class BLENDSPACE_OT_use_solver(SpaceVerb):
     def run(self, context: Any) -> None:
         if reason := _compared(context, self.solver).get("reason"):
             raise api.BlendSpaceError(reason)
+        editable_rig(the_space(context))
         the_space(context).solver = self.solver
 
 
-class BLENDSPACE_OT_check_report(SpaceVerb):
+class BLENDSPACE_OT_check_report(LongVerb, SpaceVerb):
     """Check the space and save the result as one web page, with heat maps and pictures"""
 
     bl_idname = "blendspace.check_report"
@@ -83,9 +84,9 @@ class BLENDSPACE_OT_check_report(SpaceVerb):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def run(self, context: Any) -> None:
+    def steps(self, context: Any) -> Steps[None]:
         path = bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".html")
-        api.check(the_space(context), report=path, progress=show_progress)
+        yield from check_steps(the_space(context), path, False, show_progress)
         self.tell(f'Wrote "{path}".')
 
 

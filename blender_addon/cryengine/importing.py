@@ -52,14 +52,16 @@ def import_bspace(
     editing.check_editable(rig)
     notes = [] if warnings is None else warnings
     files = read_files(Path(path), notes)
-    editing.add_empty_space(rig, name or files.path.stem)
     stored = settings(rig)
-    row = len(stored.spaces) - 1
-    fill(rig, row, files)
-    stored.active_space, space = row, stored.spaces[row]
-    space.cryengine.link, space.cryengine.filepath = link, str(files.path)
-    space.cryengine.stamp = stamp_of(files.path, files.document.members)
-    notes += problems(space, progress)
+    with editing.adding_spaces(rig):
+        editing.add_empty_space(rig, name or files.path.stem)
+        row = len(stored.spaces) - 1
+        fill(rig, row, files)
+        space = stored.spaces[row]
+        space.cryengine.link, space.cryengine.filepath = link, str(files.path)
+        space.cryengine.stamp = stamp_of(files.path, files.document.members)
+        notes += problems(space, progress)
+    stored.active_space = row
     return space
 
 

@@ -12,7 +12,7 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ...core.errors import BlendSpaceError
-from ...core.progress import Progress, tracked
+from ...core.progress import Progress, Steps, finish, tracked
 from ..actions import slots
 from ..actions.posing import Poser
 from ..actions.rig import frame_rate, metres_per_unit, read_skeleton, scene_of
@@ -78,13 +78,21 @@ def import_clips(
     rig: Object, paths: Sequence[str | Path], *, scale: float | None = None, progress: Progress | None = None
 ) -> Loaded:
     """Add the clips of `paths` to the open file as actions of `rig`, and nothing else. A failure adds nothing."""
+    return finish(import_steps(rig, paths, scale), progress)
+
+
+def import_steps(rig: Object, paths: Sequence[str | Path], scale: float | None) -> Steps[Loaded]:
+    """As `import_clips`, a file at a time. Between them, the user's scene is the current one."""
     _check_scale(scale)
     files = gather(paths)
     job = _Job(scale, (), rate=frame_rate(scene_of(rig)))
     job.merger = Merger(rig, rig.name)
     added = Additions()
     try:
-        job.add(files, progress)
+        for done, file in enumerate(files):
+            yield "Importing", done, len(files)
+            job.add([file], None)
+        yield "Importing", len(files), len(files)
         return job.finish(files)
     except BaseException:
         added.remove()
