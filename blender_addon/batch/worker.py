@@ -76,7 +76,7 @@ def _run(job: Job, force: bool, send: Callable[[Outcome], None]) -> None:
             record.forget(step)
             args, inputs, before = parse(step.words), record.inputs(step), _stamps(step)
             bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-            result = getattr(commands, step.command)(args, None)
+            result = commands.run(args, None)
             # A folder may hold others' files too, such as an engine's, which are free to change.
             written = [path for path, stamp in _stamps(step).items() if before.get(path) != stamp]
             written += [path for path in map(Path, result.get("files", ())) if path.is_file()]

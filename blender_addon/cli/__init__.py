@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ...core.errors import BlendSpaceError
+from ...core.files import unusable
 from ...core.formats import cryengine
 from ...core.progress import Progress
 from . import tables
@@ -29,10 +30,11 @@ def main(argv: Sequence[str]) -> int:
     try:
         with Console(args.verbose) as console:
             result = _execute(args, console.progress)
-    except BlendSpaceError as error:
-        print(f"blendspace: error: {error}", file=sys.stderr)
+    except (BlendSpaceError, OSError) as error:
+        message = str(unusable(error) if isinstance(error, OSError) else error)
+        print(f"blendspace: error: {message}", file=sys.stderr)
         if args.json:
-            print(json.dumps({"error": str(error)}))
+            print(json.dumps({"error": message}))
         return BAD_INPUT
     except KeyboardInterrupt:
         print("blendspace: interrupted", file=sys.stderr)
@@ -58,7 +60,7 @@ def _execute(args: Namespace, progress: Progress) -> dict[str, Any]:
     from . import commands
 
     register_addon()
-    return getattr(commands, args.command)(args, progress)
+    return commands.run(args, progress)
 
 
 def run() -> NoReturn:

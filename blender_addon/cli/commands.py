@@ -9,6 +9,7 @@ from typing import Any
 
 from ...core.analysis.anatomy import direction_name
 from ...core.errors import BlendSpaceError, quoted, unknown_name
+from ...core.files import check_not_an_input, protecting
 from ...core.formats import cryengine
 from ...core.formats.points import parse_grid, parse_point, read_points
 from ...core.inbetween.network import Design
@@ -24,8 +25,17 @@ from ..loading import Loaded, find_rig, open_blend, save_blend
 from ..spaces.properties import BlendSpaceSettings, settings
 from ..spaces.recipe import member_spaces, read_axes, split_names
 from .inbetween import parse_gap
+from .inputs import files_read
 
 Result = dict[str, Any]
+
+
+def run(args: Namespace, progress: Progress | None) -> Result:
+    """Run the command, which cannot write over anything that it reads."""
+    with protecting(lambda: files_read(args)):
+        for path in filter(None, (getattr(args, name, None) for name in ("out", "report"))):
+            check_not_an_input(path)  # Before the work, as well as when each file is written.
+        return globals()[args.command](args, progress)  # type: ignore[no-any-return]
 
 
 def demo(args: Namespace, progress: Progress) -> Result:
@@ -51,9 +61,6 @@ def analyze(args: Namespace, progress: Progress) -> Result:
 
 def build(args: Namespace, progress: Progress) -> Result:
     _check_blend(args.out)
-    blends = [path for path in args.inputs if Path(path).suffix.lower() == ".blend"]
-    # The first .blend is opened whole, so saving over it only adds to it. Of the others just the clips are taken.
-    _refuse_overwriting(args.out, blends[1:])
     axes = None if args.axes is None else [axis_name(name) for name in args.axes.split(",") if name.strip()]
     if args.solver is not None and args.solver not in SOLVERS:
         raise unknown_name("solver", args.solver, SOLVERS)
@@ -104,7 +111,7 @@ def bake(args: Namespace, progress: Progress) -> Result:
     if args.engine and suffix != ".fbx":
         raise BlendSpaceError(f"--engine {args.engine} is a preset for .fbx files. End --out in .fbx.")
     if args.engine and args.points is not None:
-        _refuse_overwriting(str(Path(args.out).with_suffix(".positions.csv")), [args.points])
+        check_not_an_input(Path(args.out).with_suffix(".positions.csv"))
     points = [parse_point(text) for text in args.at or ()]
     counts = None if args.grid is None else parse_grid(args.grid)
     space, names = _open_space(args), None
@@ -159,8 +166,6 @@ def _drive_graph(args: Namespace, others: list[str], progress: Progress) -> Resu
 
 
 def check(args: Namespace, progress: Progress) -> Result:
-    if args.report is not None:
-        _refuse_overwriting(args.report, [args.file])
     limits = {name: value for text in args.limit for name, value in parse_point(text).items()}
     counts = None if args.grid is None else parse_grid(args.grid)
     return api.check(
@@ -169,7 +174,6 @@ def check(args: Namespace, progress: Progress) -> Result:
 
 
 def export(args: Namespace, progress: Progress) -> Result:
-    _refuse_overwriting(args.out, [args.file])
     counts = None if args.grid is None else parse_grid(args.grid)
     return api.export(_open_space(args), args.out, args.format, grid=counts, error=args.error, progress=progress)
 
@@ -248,7 +252,6 @@ def _inbetween(args: Namespace, verb: Any, **options: Any) -> Result:
 
 
 def inbetween_train(args: Namespace, progress: Progress) -> Result:
-    _refuse_overwriting(args.out, args.inputs)
     loaded = _load(args, progress)
     names = (
         "minutes",
@@ -303,8 +306,3 @@ def _window(text: str) -> tuple[float, float]:
 def _check_blend(path: str) -> None:
     if Path(path).suffix.lower() != ".blend":
         raise BlendSpaceError(f'Cannot write "{path}": --out must end in .blend.')
-
-
-def _refuse_overwriting(output: str, inputs: list[str]) -> None:
-    if any(Path(output).resolve() == Path(path).resolve() for path in inputs):
-        raise BlendSpaceError(f'"{output}" is an input, and writing there would destroy it. Choose another --out.')

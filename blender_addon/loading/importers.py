@@ -112,10 +112,7 @@ def _blend(path: Path, scene: Scene, scale: float | None, find: Callable[[], Obj
             wanted.actions, wanted.scenes, wanted.objects = list(names), list(stored.scenes), list(stored.objects)
     except (OSError, RuntimeError) as error:
         raise unreadable_blend(path) from error
-    for obj in added.among(bpy.data.objects):
-        for curve in obj.animation_data.drivers if obj.animation_data else ():
-            # The open file may be trusted to run Python, but this one is not.
-            curve.mute |= curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression
+    added.mute_scripts()  # The open file may be trusted to run Python, but this one is not.
     rig = find()
     if not rig.users_scene:
         (wanted.scenes[0] if wanted.scenes else scene).collection.objects.link(rig)

@@ -28,6 +28,14 @@ class Additions:
     def keep(self, block: ID) -> None:
         self._before.add(block.session_uid)
 
+    def mute_scripts(self) -> None:
+        """Mute every driver that needs Python."""
+        blocks = self.among([*_all_blocks(), *bpy.data.shape_keys])
+        trees = (getattr(block, "node_tree", None) for block in blocks)
+        for holder in (*blocks, *trees):
+            for curve in getattr(getattr(holder, "animation_data", None), "drivers", ()):
+                curve.mute |= curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression
+
     def remove(self) -> None:
         bpy.data.batch_remove(self.among(_all_blocks()))
 

@@ -1,0 +1,39 @@
+"""The files that a command reads, and so must not write."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+
+import bpy
+
+from ...core.errors import BlendSpaceError
+from ...core.files import is_same_file
+from ..cryengine.linking import linked_path
+from ..loading.paths import gather, kind_of
+from ..spaces.properties import file_rigs, settings
+
+_SAVES_A_BLEND = {"build", "bake", "drive", "inbetween_fill", "inbetween_transition"}
+
+
+def files_read(args: Namespace) -> list[Path]:
+    """Return those that `args` name, and those that the open file refers to.
+
+    The .blend that a command opens whole is left out if `--out` names it: saving over that only adds to it.
+    """
+    named = [Path(path) for name in ("file", "points", "bspace", "model") if (path := getattr(args, name, None))]
+    for path in getattr(args, "inputs", ()):
+        with suppress(BlendSpaceError):  # Loading explains it.
+            named += gather([path])
+    opened = next((path for path in named if kind_of(path) == "blend"), None)
+    if opened and args.command in _SAVES_A_BLEND and kind_of(Path(args.out)) == "blend":
+        named = [path for path in named if not is_same_file(path, opened)]
+    if not (opened and is_same_file(opened, bpy.data.filepath)):
+        return named
+    named += [Path(bpy.path.abspath(library.filepath)) for library in bpy.data.libraries]
+    named += [Path(bpy.path.abspath(image.filepath, library=image.library)) for image in bpy.data.images]
+    if getattr(args, "format", "") != "bspace":  # Writing a space back to its own file is what that export is for.
+        spaces = (space for rig in file_rigs() for space in settings(rig).spaces)
+        named += [linked_path(space) for space in spaces if space.cryengine.filepath]
+    return named
