@@ -14,7 +14,7 @@ from .blender_addon.driving import keyed
 from .blender_addon.driving import properties as drive_properties
 from .blender_addon.inbetween import properties as inbetween_properties
 from .blender_addon.nodes import kinds, tree, watching
-from .blender_addon.spaces import cache, editor_properties, model_properties, properties, views
+from .blender_addon.spaces import cache, editor_properties, model_properties, properties, renaming, views
 
 _MODULES: tuple[ModuleType, ...] = (
     properties,
@@ -28,6 +28,7 @@ _MODULES: tuple[ModuleType, ...] = (
     tree,
     kinds,
     watching,
+    renaming,
     preview,
     *cryengine.MODULES,
     cli,

@@ -39,6 +39,7 @@ from .spaces.gaps import fill_gaps
 from .spaces.model import add_extrapolated, combine, set_joint_mask, train_network
 from .spaces.ordering import move_axis, move_space
 from .spaces.presets import add_preset
+from .spaces.renaming import update_actions
 
 __all__ = [
     "BlendSpaceError",
@@ -103,4 +104,5 @@ __all__ = [
     "train_inbetweener",
     "train_network",
     "transition",
+    "update_actions",
 ]

@@ -13,6 +13,7 @@ from .actions.rig import read_skeleton, scene_of
 from .spaces import saved_pose
 from .spaces.editing import check_no_timeline_edit
 from .spaces.properties import settings
+from .spaces.recipe import check_version
 
 
 def add_root_bone(rig: Object, name: str = "root") -> Object:
@@ -20,6 +21,7 @@ def add_root_bone(rig: Object, name: str = "root") -> Object:
 
     The rig's actions play the same on the copy. The rig itself is not changed.
     """
+    check_version(rig)
     if name in read_skeleton(rig).names:
         raise BlendSpaceError(f'"{rig.name}" already has a bone "{name}". Set Root Motion to Root Bone to use it.')
     check_no_timeline_edit(rig)

@@ -10,8 +10,9 @@ from bpy.types import Context, Object, Operator
 
 from ..blender_addon.selection import active_rig, active_space
 from ..blender_addon.spaces import cache
-from ..blender_addon.spaces.properties import BlendSpaceSettings
+from ..blender_addon.spaces.properties import FORMAT_VERSION, BlendSpaceSettings, settings
 from ..core.errors import BlendSpaceError
+from ..core.files import unusable
 
 _MOST_WARNINGS = 5
 
@@ -28,6 +29,8 @@ class Verb(Operator):
             self.run(context)
         except BlendSpaceError as error:
             return self.refuse(error)
+        except OSError as error:
+            return self.refuse(unusable(error))
         finally:
             context.window_manager.progress_end()
         cache.redraw()
@@ -57,7 +60,10 @@ class SpaceVerb(RigVerb):
     def poll(cls, context: Any) -> bool:
         if not super().poll(context):
             return False
-        cls.poll_message_set("Make a blend space first")
+        is_newer = settings(the_rig(context)).version > FORMAT_VERSION
+        cls.poll_message_set(
+            "Saved by a newer Blend Spaces: update the add-on" if is_newer else "Make a blend space first"
+        )
         return active_space(context) is not None
 
 

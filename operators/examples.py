@@ -13,6 +13,7 @@ from ..blender_addon.actions.slots import rig_actions
 from ..blender_addon.overlay.editor import editor_in
 from ..blender_addon.overlay.state import pointer
 from ..blender_addon.spaces import annotation
+from ..blender_addon.spaces.editing import editable_rig
 from ..blender_addon.spaces.recipe import example_names
 from ..core.space.axes import to_values
 from ..core.space.spec import MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
@@ -133,6 +134,7 @@ class BLENDSPACE_OT_mute_examples(SelectionVerb):
     bl_label = "Mute or Unmute"
 
     def run(self, context: Any) -> None:
+        editable_rig(the_space(context))
         chosen = [example for example in the_space(context).examples if example.select]
         mute = not all(example.mute for example in chosen)
         for example in chosen:

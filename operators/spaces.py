@@ -98,6 +98,16 @@ class BLENDSPACE_OT_refresh(SpaceVerb):
         api.set_preview(space, settings(the_rig(context)).preview)
 
 
+class BLENDSPACE_OT_update_actions(RigVerb):
+    """Rename the channels of the bones that you renamed, in the actions that this rig blends"""
+
+    bl_idname = "blendspace.update_actions"
+    bl_label = "Update Actions"
+
+    def run(self, context: Any) -> None:
+        self.tell(f"Updated {len(api.update_actions(the_rig(context)))} action(s).")
+
+
 class BLENDSPACE_OT_play(SpaceVerb):
     """Play the blend on the rig, and drag the sliders while it runs"""
 
@@ -129,6 +139,7 @@ CLASSES = (
     BLENDSPACE_OT_new_space,
     BLENDSPACE_OT_remove_space,
     BLENDSPACE_OT_refresh,
+    BLENDSPACE_OT_update_actions,
     BLENDSPACE_OT_play,
     BLENDSPACE_OT_key_request,
 )

@@ -40,7 +40,8 @@ class BLENDSPACE_PT_drive(SpacePanel):
         column = layout.column(align=True)
         column.prop(chosen, "timing")
         if chosen.timing != "KEYED":
-            column.prop(chosen, "speed" if chosen.timing == "SPEED" else "arrive")
+            speed = "metres_a_second" if space.id_data.override_library else "speed"  # An override locks views.
+            column.prop(chosen, speed if chosen.timing == "SPEED" else "arrive")
             column.prop(chosen, "ease")
         layout.prop(chosen, "target")
         layout.prop(chosen, "ground")

@@ -15,7 +15,7 @@ from ..blender_addon.spaces.recipe import check_version
 from ..blender_addon.spaces.request_keys import request_curves
 from ..blender_addon.spaces.views import arc_view, axis_title, in_scene_units, listed_axes, trajectory_parts
 from ..core.analysis.trajectory import ARC
-from ..core.errors import BlendSpaceError
+from ..core.errors import BlendSpaceError, quoted
 from ..core.space.axes import KINDS
 from ..core.view.shown import on_shown_axes, percent, shown_axes
 from .base import Sidebar, SpacePanel, message, value_text
@@ -63,7 +63,13 @@ class BLENDSPACE_PT_spaces(Sidebar):
         except BlendSpaceError as error:
             message(context, layout, str(error), "ERROR")
             return
-        stored = settings(rig)
+        stored: Any = settings(rig)
+        if rig.library and stored.spaces:
+            message(context, layout, "A linked rig cannot be posed. Make a library override to preview it.", "LINKED")
+        if stored.renamed_bones:
+            box, names = layout.box(), quoted(dict.fromkeys(stored.renamed_bones.keys()), 3)
+            message(context, box, f"Bones were renamed, and some actions still key {names}.", "ERROR")
+            box.operator("blendspace.update_actions")
         if not stored.spaces:
             message(context, layout, f'Choose some of the actions of "{rig.name}" to blend between.')
             row = layout.row()
@@ -98,17 +104,11 @@ class BLENDSPACE_PT_request(SpacePanel):
         spot.prop(stored, "preview_in_place")
 
         column = layout.column(align=True)
-        for name in ARC if trajectory_parts(space) else ():
-            split = column.split(factor=0.64, align=True)
-            split.prop(
-                space, f"arc_{name}_slider", text=_TURN if name == "turn_rate" else KINDS[name].label, slider=True
-            )
-            split.prop(space, arc_view(name), text="")
-        for axis in (axis for axis in space.axes if axis.kind != "trajectory"):
-            split = column.split(factor=0.64, align=True)
-            title = _TURN if axis.kind == "turn_rate" else axis.title
-            split.prop(axis, "slider", text=title, slider=True, translate=False)
-            split.prop(axis, in_scene_units(axis, "value"), text="")
+        if space.id_data.override_library:  # Blender locks the sliders, which are only views of these values.
+            for axis in space.axes:
+                column.prop(axis, "value", text=axis_title(axis), translate=False)
+        else:
+            self.draw_sliders(column, space)
         if request_curves(space):
             message(context, layout, f'Keyed in "{space.id_data.animation_data.action.name}"', "KEYFRAME_HLT")
 
@@ -122,6 +122,19 @@ class BLENDSPACE_PT_request(SpacePanel):
             layout.label(text="Measuring the actions\u2026", icon="TIME")
         else:
             self.draw_result(context, layout.box(), space, state.space)
+
+    def draw_sliders(self, column: Any, space: Any) -> None:
+        for name in ARC if trajectory_parts(space) else ():
+            split = column.split(factor=0.64, align=True)
+            split.prop(
+                space, f"arc_{name}_slider", text=_TURN if name == "turn_rate" else KINDS[name].label, slider=True
+            )
+            split.prop(space, arc_view(name), text="")
+        for axis in (axis for axis in space.axes if axis.kind != "trajectory"):
+            split = column.split(factor=0.64, align=True)
+            title = _TURN if axis.kind == "turn_rate" else axis.title
+            split.prop(axis, "slider", text=title, slider=True, translate=False)
+            split.prop(axis, in_scene_units(axis, "value"), text="")
 
     def draw_result(self, context: Any, box: Any, space: Any, built: Any) -> None:
         try:

@@ -9,9 +9,9 @@ from bpy.types import Object
 
 from ...core.errors import BlendSpaceError
 from ...core.graph.kinds import NUMBER, Socket, axis_inputs
-from ..spaces.properties import settings
+from ..spaces.properties import FORMAT_VERSION, settings
 from ..spaces.recipe import read_axes
-from .tree import rig_of, socket_type
+from .tree import VERSION, rig_of, rigs_of, socket_type
 
 
 def space_of(node: Any, rig: Object | None) -> Any:
@@ -38,7 +38,7 @@ def choose(node: Any) -> None:
     """Call when the node has been given a space's name."""
     rig: Any = rig_of(node.id_data)
     space = settings(rig).spaces.get(node.space) if rig else None
-    if space and not space.uid and not rig.library:
+    if space and not space.uid and not (rig.library or rig.override_library):
         space.uid = 1 + secrets.randbelow(2**30)  # A counter could give a removed space's number to another.
     node.space_uid = space.uid if space else 0
     _fit(node, rig)
@@ -46,12 +46,16 @@ def choose(node: Any) -> None:
 
 def behind(tree: Any, rig: Object | None) -> list[Any]:
     """Return the nodes that `follow` would change."""
-    nodes = [node for node in tree.nodes if hasattr(node, "spec") and node.spec.by_axis and not tree.library]
+    rigs = rigs_of(tree)
+    if tree.library or tree.version > VERSION or any(settings(user).version > FORMAT_VERSION for user in rigs):
+        return []
+    nodes = [node for node in tree.nodes if hasattr(node, "spec") and node.spec.by_axis]
     return [
         node
         for node in nodes
-        if (specs := wanted(node, rig)) is not None
-        if space_of(node, rig).name != node.space or [s.name for s in specs] != [s.identifier for s in sockets(node)]
+        if (specs := _wanted_by_all(node, rig)) is not None
+        if all(node.space not in settings(user).spaces for user in rigs)
+        or [s.name for s in specs] != [s.identifier for s in sockets(node)]
     ]
 
 
@@ -61,8 +65,15 @@ def follow(tree: Any) -> None:
         node.space = space_of(node, rig).name
 
 
+def _wanted_by_all(node: Any, rig: Object | None) -> tuple[Socket, ...] | None:
+    """Copies of a rig share its graph, and one's edits must not take away another's inputs."""
+    if wanted(node, rig) is None:
+        return None
+    return tuple({spec.name: spec for user in rigs_of(node.id_data) for spec in wanted(node, user) or ()}.values())
+
+
 def _fit(node: Any, rig: Object | None) -> None:
-    specs = wanted(node, rig)
+    specs = _wanted_by_all(node, rig)
     if specs is None:
         return
     space, names = space_of(node, rig), [spec.name for spec in specs]

@@ -17,6 +17,7 @@ from ...core.graph.wiring import Wiring
 from ...core.progress import Progress
 from ...core.space.space import BlendSpace
 from ..actions.rig import scene_of
+from ..spaces.recipe import check_version
 from . import carrying, states
 from .translating import strangers, translate
 from .tree import graph_of
@@ -75,6 +76,7 @@ def work_out(
         world = SceneWorld(rig, verify)
         outcome = Outcome(spaces=world.spaces, actions=world.actions)
         try:
+            check_version(rig)
             graph = translate(tree, rig)
             outcome.problems = problems(graph, world) | _carrying_problems(graph, world, rig) | strangers(tree)
             needed = {"", *Wiring(graph).needed(), *strangers(tree)}

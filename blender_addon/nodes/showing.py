@@ -14,11 +14,11 @@ from ..actions.posing import Poser
 from ..spaces import saved_pose
 from . import carrying, running, watching
 from .translating import pointed_at
-from .tree import graph_of
+from .tree import VERSION, graph_of
 
 
 def show(rig: Any, frame: float, edit: bool) -> None:
-    if running.is_busy():
+    if running.is_busy() or graph_of(rig).version > VERSION:
         return
     # Without a window there are no timers, and a script's many edits are worked out when it sets the frame.
     known = watching.outcome(rig, at_once=bpy.app.background and not edit)

@@ -13,9 +13,8 @@ from ...core.space.axes import finite
 from ..actions import curves, slots
 from ..baked import is_baked
 from ..spaces import request_keys
-from ..spaces.editing import check_editable
 from ..spaces.properties import edited, settings
-from .tree import graph_of, rigs_of
+from .tree import checked_graph, graph_of, rigs_of
 
 _PATH = "blend_spaces.graph_state"
 
@@ -32,10 +31,9 @@ def state_names(tree: Any) -> list[str]:
 
 def set_state(rig: Object, state: str, frame: float | None = None) -> str:
     """Start in `state`, or key it on `frame`. Return what the user should be told, if anything."""
-    check_editable(rig)
+    checked_graph(rig)
+    request_keys.check_local(rig)
     stored: Any = settings(rig)
-    if stored.graph is None:
-        raise BlendSpaceError(f'"{rig.name}" has no graph. Make one with New Graph.')
     if state not in state_names(stored.graph):
         raise unknown_name("state", state, state_names(stored.graph))
     if frame is None and keys(rig):
@@ -54,7 +52,9 @@ def set_state(rig: Object, state: str, frame: float | None = None) -> str:
 
 
 def remove_key(rig: Object, frame: float) -> None:
-    check_editable(rig)
+    checked_graph(rig)
+    request_keys.check_local(rig)
+    request_keys.unshare(rig)
     holder, curve = _holder(rig), _curve(rig)
     for key in [key for key in curve.keyframe_points if key.co.x == frame][:1] if curve else ():
         curve.keyframe_points.remove(key)

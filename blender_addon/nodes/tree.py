@@ -22,7 +22,8 @@ from bpy.types import Action, NodeSocket, NodeTree, Object, PropertyGroup
 from ...core.errors import BlendSpaceError
 from ...core.graph.kinds import BOOLEAN, MOTION, NUMBER, TEXT, VECTOR
 from ..selection import active_rig
-from ..spaces.properties import RigSettings, attach, detach, edited, settings
+from ..spaces import recipe
+from ..spaces.properties import EXTENDABLE, OVERRIDABLE, RigSettings, attach, detach, edited, file_rigs, settings
 
 VERSION = 1
 TREE = "BlendSpaceGraph"
@@ -89,8 +90,8 @@ class GraphStateName(PropertyGroup):
 class GraphCarried(PropertyGroup):
     """Where an object was before the preview took it."""
 
-    object: PointerProperty(type=Object)
-    channels: FloatVectorProperty(size=14)
+    object: PointerProperty(type=Object, override=OVERRIDABLE)
+    channels: FloatVectorProperty(size=14, override=OVERRIDABLE)
 
 
 def graph_of(rig: Object) -> Any:
@@ -98,7 +99,7 @@ def graph_of(rig: Object) -> Any:
 
 
 def rigs_of(tree: Any) -> list[Object]:
-    return [obj for obj in bpy.data.objects if obj.type == "ARMATURE" and graph_of(obj) == tree]
+    return [rig for rig in file_rigs() if graph_of(rig) == tree]
 
 
 def rig_of(tree: Any) -> Object | None:
@@ -112,6 +113,15 @@ def check_version(tree: Any) -> None:
         raise BlendSpaceError(
             f'"{tree.name}" was saved by a newer Blend Spaces (format {tree.version}). Update the add-on.'
         )
+
+
+def checked_graph(rig: Object) -> Any:
+    """Return the rig's graph, which this version can use."""
+    recipe.check_version(rig)
+    if graph_of(rig) is None:
+        raise BlendSpaceError(f'"{rig.name}" has no graph. Make one with New Graph.')
+    check_version(graph_of(rig))
+    return graph_of(rig)
 
 
 def _is_previewed(stored: Any) -> bool:
@@ -134,19 +144,22 @@ _ATTACHED = {
             type=NodeTree,
             poll=lambda self, tree: isinstance(tree, GraphTree),
             update=edited,
+            override=OVERRIDABLE,
         ),
         # Keys hold a row of `graph_states`, counted from 1. That list only grows, so they keep their meaning.
-        "graph_state": IntProperty(name="Graph State", min=0, update=edited),
-        "graph_states": CollectionProperty(type=GraphStateName),
-        "graph_keys": PointerProperty(type=Action),  # Where the state was last keyed.
-        "graph_carried": CollectionProperty(type=GraphCarried),
-        "shows_graph": BoolProperty(options={"HIDDEN"}),  # The preview is the graph's, and not the active space's.
+        "graph_state": IntProperty(name="Graph State", min=0, update=edited, override=OVERRIDABLE),
+        "graph_states": CollectionProperty(type=GraphStateName, override=EXTENDABLE),
+        "graph_keys": PointerProperty(type=Action, override=OVERRIDABLE),  # Where the state was last keyed.
+        "graph_carried": CollectionProperty(type=GraphCarried, override=EXTENDABLE),
+        # The preview is the graph's, and not the active space's.
+        "shows_graph": BoolProperty(options={"HIDDEN"}, override=OVERRIDABLE),
         "preview_graph": BoolProperty(
             name="Preview",
             description="Play the graph over the scene's frames. Turning it off gives back the rig and what it carries",
             options=set(),
             get=_is_previewed,
             set=_set_previewed,
+            override=OVERRIDABLE,
         ),
     }
 }

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Action, Object
 
@@ -70,9 +70,8 @@ def new_space(
         loop = suggest_loop(rows, names) if loop is None else loop
 
     stored = settings(rig)
-    before = stored.version, stored.active_space
-    space: Any = add_empty_space(rig, name)
-    try:
+    with adding_spaces(rig):
+        space: Any = add_empty_space(rig, name)
         space.layer = "ADDITIVE" if all(map(is_additive, actions)) else "OVERRIDE"
         space.loop, space.solver, space.root, space.feet = loop, solver, root, ", ".join(feet)
         space.forward = direction_name(forward) if forward else "AUTO"
@@ -83,14 +82,24 @@ def new_space(
             add_axis(space, axis)
         space.active_example = space.active_axis = 0
         built = cache.compiled(space, verify=True, progress=progress)
-    except BaseException:
-        cache.forget(space)
-        stored.spaces.remove(len(stored.spaces) - 1)
-        stored.version, stored.active_space = before
-        raise
     go_to_plain_example(space, built)
     stored.active_space = len(stored.spaces) - 1
     return space
+
+
+@contextmanager
+def adding_spaces(rig: Object) -> Iterator[None]:
+    """If the block fails or is cancelled, remove the spaces that it added."""
+    stored = settings(rig)
+    count, before = len(stored.spaces), (stored.version, stored.active_space)
+    try:
+        yield
+    except BaseException:
+        for row in reversed(range(count, len(stored.spaces))):
+            cache.forget(stored.spaces[row])
+            stored.spaces.remove(row)
+        stored.version, stored.active_space = before
+        raise
 
 
 def add_empty_space(rig: Object, name: str) -> BlendSpaceSettings:

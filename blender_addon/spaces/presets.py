@@ -60,16 +60,9 @@ def add_preset(
         raise BlendSpaceError(f"{among} too little for {preset.label}. Add {lacking}.") from None
 
     stored = settings(rig)
-    count, before = len(stored.spaces), (stored.version, stored.active_space)
     shared = {"root": root, "forward": direction_name(forward) if forward else "AUTO", "feet": ", ".join(feet)}
-    try:
+    with editing.adding_spaces(rig):
         space = _make(rig, space_name.strip() or preset.label, draft, shared, sources, clips, progress)
-    except BaseException:
-        for row in reversed(range(count, len(stored.spaces))):
-            cache.forget(stored.spaces[row])
-            stored.spaces.remove(row)
-        stored.version, stored.active_space = before
-        raise
     stored.active_space = len(stored.spaces) - 1
     if warnings is not None:
         used = {pick.clip for part in (draft, *draft.members.values()) for pick in part.picks}

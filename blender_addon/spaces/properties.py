@@ -6,9 +6,11 @@ but never rename or renumber without raising `FORMAT_VERSION` and writing a migr
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -27,6 +29,9 @@ from ...core.space.spec import MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
 from ..actions.slots import object_slots
 
 FORMAT_VERSION = 1
+# A library override has its own request, preview and bakes. What a space is made of stays the library's.
+OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
+EXTENDABLE: Any = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
 AXIS_ITEMS = [
     (name, kind.label, kind.description, number)
     for number, (name, kind) in [
@@ -66,9 +71,27 @@ def edited(self: Any, context: Context | None = None) -> None:
         listener(self.id_data)
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Tell no listener of the edits that are made meanwhile."""
+    silenced = listeners.copy()
+    listeners.clear()
+    try:
+        yield
+    finally:
+        listeners[:] = silenced
+
+
 def space_of(item: Any) -> BlendSpaceSettings:
     """Return the space that holds an axis, an example or a position."""
     return item.id_data.path_resolve(item.path_from_id().partition("]")[0] + "]")
+
+
+def _keep_name_distinct(self: Any, context: Context) -> None:
+    """Commands and nodes find a space by its name."""
+    taken = {space.name for space in settings(self.id_data).spaces if space != self}
+    if self.name in taken:
+        self.name = next(name for n in range(1, len(taken) + 1) if (name := f"{self.name}.{n:03}") not in taken)
 
 
 def _remember_action(self: Any, context: Context) -> None:
@@ -95,7 +118,9 @@ class AxisSettings(PropertyGroup):
     kind: EnumProperty(name="Axis", description="What this axis stands for", items=AXIS_ITEMS, update=edited)
     label: StringProperty(name="Name", description="The name of this manual axis", default="Blend", update=edited)
     part: IntProperty(min=0, max=len(TRAJECTORY_KINDS) - 1, options={"HIDDEN"})  # Which of a trajectory's values.
-    value: FloatProperty(name="Request", description="The value that you ask for", step=10, update=edited)
+    value: FloatProperty(
+        name="Request", description="The value that you ask for", step=10, update=edited, override=OVERRIDABLE
+    )
     use_range: BoolProperty(
         name="Own Range", description="Set the range yourself instead of fitting it to the examples", update=edited
     )
@@ -111,7 +136,12 @@ class AxisSettings(PropertyGroup):
         update=edited,
     )
     grid_points: IntProperty(
-        name="Grid Points", description="How many values a grid bake takes on this axis", default=3, min=1, max=1000
+        name="Grid Points",
+        description="How many values a grid bake takes on this axis",
+        default=3,
+        min=1,
+        max=1000,
+        override=OVERRIDABLE,
     )
 
     @property
@@ -199,10 +229,11 @@ class ExampleSettings(PropertyGroup):
 
 
 class BlendSpaceSettings(PropertyGroup):
-    axes: CollectionProperty(type=AxisSettings)
-    active_axis: IntProperty(name="Axis", min=0)
+    name: StringProperty(name="Name", description="The name of the space", update=_keep_name_distinct)
+    axes: CollectionProperty(type=AxisSettings, override=OVERRIDABLE)
+    active_axis: IntProperty(name="Axis", min=0, override=OVERRIDABLE)
     examples: CollectionProperty(type=ExampleSettings)
-    active_example: IntProperty(name="Example", min=0)
+    active_example: IntProperty(name="Example", min=0, override=OVERRIDABLE)
     loop: BoolProperty(
         name="Loop",
         description="The examples are cycles. Turn it off for starts, dodges and other motion that plays once",
@@ -230,27 +261,39 @@ class BlendSpaceSettings(PropertyGroup):
         name="Root Motion", description="What carries the travel in bakes", items=ROOT_MOTION_ITEMS, update=edited
     )
     bake_cycles: IntProperty(
-        name="Cycles", description="How many cycles a baked action holds", default=1, min=1, max=1000
+        name="Cycles",
+        description="How many cycles a baked action holds",
+        default=1,
+        min=1,
+        max=1000,
+        override=OVERRIDABLE,
     )
-    bake_in_place: BoolProperty(name="In Place", description="Bake without root motion")
-    last_bake: StringProperty(name="Last Bake")
+    bake_in_place: BoolProperty(name="In Place", description="Bake without root motion", override=OVERRIDABLE)
+    last_bake: StringProperty(name="Last Bake", override=OVERRIDABLE)
     timeline_edit: StringProperty(name="Timeline Edit")  # What to put back after contacts were edited on the timeline.
 
 
 class RigSettings(PropertyGroup):
     version: IntProperty(name="Format Version")  # 0 until the first space is made, so that it is always written
-    spaces: CollectionProperty(type=BlendSpaceSettings)
-    active_space: IntProperty(name="Space", min=0, update=edited)
+    spaces: CollectionProperty(type=BlendSpaceSettings, override=OVERRIDABLE)
+    active_space: IntProperty(name="Space", min=0, update=edited, override=OVERRIDABLE)
     preview: BoolProperty(
         name="Preview",
         description="Show the blend on the rig. Turning it off gives back the pose that the rig had",
         options=set(),
         update=edited,
+        override=OVERRIDABLE,
     )
     preview_in_place: BoolProperty(
-        name="In Place", description="Keep the previewed character on the spot", default=True, update=edited
+        name="In Place",
+        description="Keep the previewed character on the spot",
+        default=True,
+        update=edited,
+        override=OVERRIDABLE,
     )
-    saved_pose: StringProperty(name="Saved Pose")  # What the preview replaced. Stored, to survive undo and saving.
+    # What the preview replaced. Stored, to survive undo and saving.
+    saved_pose: StringProperty(name="Saved Pose", override=OVERRIDABLE)
+    request_keys: PointerProperty(type=Action, override=OVERRIDABLE)  # Where requests were last keyed.
 
     @property
     def active(self) -> BlendSpaceSettings | None:
@@ -262,6 +305,13 @@ CLASSES = (AxisSettings, PositionSettings, MarkerSettings, ExampleSettings, Blen
 
 def settings(rig: Object) -> RigSettings:
     return rig.blend_spaces  # type: ignore[attr-defined]
+
+
+def file_rigs() -> list[Any]:
+    """Return the file's armatures, but for the linked ones that an override stands for."""
+    rigs = [obj for obj in bpy.data.objects if obj.type == "ARMATURE"]
+    replaced = {rig.override_library.reference for rig in rigs if rig.override_library}
+    return [rig for rig in rigs if rig not in replaced]
 
 
 def attach(by_class: dict[Any, dict[str, Any]]) -> None:
@@ -278,7 +328,7 @@ def detach(by_class: dict[Any, dict[str, Any]]) -> None:
 
 
 def register() -> None:
-    Object.blend_spaces = PointerProperty(type=RigSettings)  # type: ignore[attr-defined]
+    Object.blend_spaces = PointerProperty(type=RigSettings, override=OVERRIDABLE)  # type: ignore[attr-defined]
 
 
 def unregister() -> None:

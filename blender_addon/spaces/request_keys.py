@@ -12,7 +12,8 @@ from bpy.types import Action, FCurve, Object
 
 from ...core.errors import BlendSpaceError
 from ..actions import slots
-from .properties import settings, space_of
+from .properties import file_rigs, settings, space_of
+from .recipe import check_version
 
 _PREFIX = "blend_spaces."
 
@@ -77,7 +78,7 @@ def is_keyed_apart(space: Any) -> bool:
 
 def keys_set_aside(rig: Any) -> Action | None:
     """Return the requests' own action, if the rig plays another."""
-    own, playing = bpy.data.actions.get(_own_name(rig)), rig.animation_data and rig.animation_data.action
+    own, playing = _own_action(rig), rig.animation_data and rig.animation_data.action
     return own if own and playing and own != playing else None
 
 
@@ -106,6 +107,7 @@ def renumber_keys(rig: Any, lists: Sequence[str], rows: Mapping[int, int | None]
         row = rows.get(int(found[2]), found[2]) if found else None
         return path if not found else "" if row is None else f"{found[1]}[{row}]{found[3]}"
 
+    unshare(rig)
     for curves in _keyed_lists(rig):
         for curve in list(curves):
             if not (path := moved(curve.data_path)):
@@ -121,12 +123,60 @@ def renumber_keys(rig: Any, lists: Sequence[str], rows: Mapping[int, int | None]
     rig.update_tag()
 
 
-def check_keyable(rig: Any) -> None:
+def unshare(rig: Any) -> None:
+    """Call before changing keys. A duplicate or an override plays its original's action, and gets a copy of it."""
+    animation, stored = rig.animation_data, settings(rig)
+    slot = getattr(animation, "action_slot", None)
+    examples = {example.action for space in stored.spaces for example in space.examples}
+    others = [other for other in file_rigs() if other != rig]
+    if slot:  # With another slot of the same action, it has keys of its own.
+        others = [other for other in others if _slot_in(other, animation.action) in (None, slot)]
+    theirs = {getattr(*held) for other in others for held in _holders(other)}
+    for action in dict.fromkeys(getattr(*held) for held in _holders(rig)):
+        if not action or action in examples or not (action.library or action in theirs):
+            continue
+        if any(curve.data_path.startswith(_PREFIX) for curve in slots.all_curves(action)):
+            copy = action.copy()
+            if _is_ours(copy, rig):
+                copy.name, copy.use_fake_user = _own_name(rig), True
+            for holder, name in (held for held in _holders(rig) if getattr(*held) == action):
+                chosen = getattr(holder, "action_slot", None)
+                setattr(holder, name, copy)
+                if chosen:
+                    holder.action_slot = copy.slots[chosen.identifier]
+
+
+def remember_keys(rig: Any) -> None:
+    """Call before assigning another action, so that the request's keys can be found again under any name."""
+    playing = rig.animation_data and rig.animation_data.action
+    if playing and slots.all_curves(playing) and _keys_only_requests(playing):
+        settings(rig).request_keys = playing
+
+
+def check_local(rig: Any) -> None:
     if rig.library:
-        raise BlendSpaceError(f'"{rig.name}" is linked from another file. Make it local to key its request.')
+        raise BlendSpaceError(f'"{rig.name}" is linked from another file. Make it local, or override it, to key it.')
+
+
+def check_keyable(rig: Any) -> None:
+    check_version(rig)
+    check_local(rig)
     animation = rig.animation_data
     if animation and animation.use_tweak_mode and not (animation.action and _is_ours(animation.action, rig)):
         raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Leave it to key the request.')
+
+
+def _holders(rig: Any) -> list[tuple[Any, str]]:
+    """Return what may hold an action with keys on the rig's settings, and in which property."""
+    animation = rig.animation_data
+    free = animation and not animation.use_tweak_mode
+    playing = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)] if free else []
+    return [(settings(rig), "request_keys"), (settings(rig), "graph_keys"), *((held, "action") for held in playing)]
+
+
+def _slot_in(rig: Any, action: Action) -> Any:
+    animation = rig.animation_data
+    return animation.action_slot if animation and animation.action == action else None
 
 
 def _keyed_lists(rig: Any) -> list[Any]:
@@ -135,7 +185,7 @@ def _keyed_lists(rig: Any) -> list[Any]:
     if not animation:
         return []
     actions = {animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)}
-    actions.add(bpy.data.actions.get(_own_name(rig)))  # It may be set aside for now.
+    actions.add(_own_action(rig))  # It may be set aside for now.
     actions -= {example.action for space in settings(rig).spaces for example in space.examples}
     bags = [bag for action in actions if action and not action.library for bag in slots.bags(action)]
     own = [bag for bag in bags if not slots.SLOTTED or rig in (bag.slot.users() or [rig])]
@@ -170,28 +220,33 @@ def _own_name(rig: Object) -> str:
     return f"{rig.name} Requests"
 
 
+def _own_action(rig: Object) -> Action | None:
+    return settings(rig).request_keys or bpy.data.actions.get((_own_name(rig), None))
+
+
+def _keys_only_requests(action: Action) -> bool:
+    return all(curve.data_path.startswith(_PREFIX) for curve in slots.all_curves(action))
+
+
 def _is_ours(action: Action, rig: Object) -> bool:
     """Return whether `action` keys nothing but requests, and is nobody's example."""
     examples = (example for space in settings(rig).spaces for example in space.examples)
-    return (
-        not action.library
-        and all(curve.data_path.startswith(_PREFIX) for curve in slots.all_curves(action))
-        and all(example.action != action for example in examples)
-    )
+    return not action.library and _keys_only_requests(action) and all(example.action != action for example in examples)
 
 
 def use_own_action(rig: Any) -> str:
     check_keyable(rig)
     animation = rig.animation_data or rig.animation_data_create()
+    unshare(rig)
     before = animation.action
     if before and _is_ours(before, rig):
+        settings(rig).request_keys = before
         return ""
-    name = _own_name(rig)
-    action = bpy.data.actions.get(name)
+    action = _own_action(rig)
     if action is None or not _is_ours(action, rig):
-        action = bpy.data.actions.new(name)
+        action = bpy.data.actions.new(_own_name(rig))
         slots.empty_bag(action, rig)
-    action.use_fake_user = True
+    action.use_fake_user, settings(rig).request_keys = True, action
     slots.assign(rig, action)
     if before and not before.users:
         before.use_fake_user = True

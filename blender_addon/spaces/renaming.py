@@ -1,0 +1,170 @@
+"""Following renamed bones. Blender mends only its own settings, and the actions that a rig plays just then.
+
+Our settings follow at once. The other actions are the user's, so they are listed until the user has them updated.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from bpy.app.handlers import persistent
+from bpy.props import CollectionProperty, PointerProperty, StringProperty
+from bpy.types import Action, Depsgraph, Object, PropertyGroup, Scene
+
+from ...core.graph.kinds import BONES
+from ..actions import slots
+from . import cache, properties
+from .editing import check_editable, keep_on_save
+from .properties import FORMAT_VERSION, RigSettings, attach, detach, edited, file_rigs, settings
+from .recipe import split_names
+
+# By the rig's `session_uid`. A renamed pose bone keeps its row and its address, which is only ever compared.
+_bones: dict[int, list[tuple[int, str]]] = {}
+
+
+class RenamedBone(PropertyGroup):
+    """`action` still keys the bone `name`, which is now called `to`."""
+
+    action: PointerProperty(type=Action)
+    to: StringProperty(options=set())
+
+
+def update_actions(rig: Object) -> list[str]:
+    """Give the channels of renamed bones their new names in the actions that the rig blends, and return those actions.
+
+    One that is linked, or that a rig with other bones uses too, is left alone, and a copy takes its place.
+    """
+    check_editable(rig)
+    stored: Any = settings(rig)
+    twins = [other for other in file_rigs() if other.data == rig.data and not (other.library or other.override_library)]
+    others = [other for other in file_rigs() if other not in twins]
+    theirs = {action for other in others for action in (*_played(other), *_blended(other))}
+    updated = []
+    for action in dict.fromkeys(entry.action for entry in stored.renamed_bones if entry.action):
+        names = {entry.name: entry.to for entry in stored.renamed_bones if entry.action == action}
+        own = action.copy() if action.library or action.override_library or action in theirs else action
+        _rename_channels(own, names)
+        for holder, name in (held for twin in twins for held in _holders(twin)):
+            if getattr(holder, name) == action != own:
+                setattr(holder, name, own)
+        updated.append((action, own))
+    for twin in twins:
+        settings(twin).renamed_bones.clear()  # type: ignore[attr-defined]
+        for space in settings(twin).spaces:
+            cache.forget(space)
+        edited(settings(twin))
+    keep_on_save([action for action, _ in updated])
+    return [own.name for _, own in updated]
+
+
+def _holders(rig: Object) -> list[tuple[Any, str]]:
+    examples = [(example, "action") for space in settings(rig).spaces for example in space.examples]
+    return examples + [(node, "clip") for node in _own_nodes(rig) if hasattr(node, "clip")]
+
+
+def _blended(rig: Object) -> list[Action]:
+    return list(dict.fromkeys(filter(None, (getattr(*held) for held in _holders(rig)))))
+
+
+def _own_nodes(rig: Object) -> list[Any]:
+    """A graph that a rig with other bones uses too is as much that rig's."""
+    graph = settings(rig).graph  # type: ignore[attr-defined]
+    users = [other for other in file_rigs() if settings(other).graph == graph]  # type: ignore[attr-defined]
+    is_own = graph and not graph.library and all(other.data == rig.data for other in users)
+    return [node for node in graph.nodes if hasattr(node, "spec")] if is_own else []
+
+
+def _played(rig: Any) -> list[Action]:
+    animation = rig.animation_data
+    strips = [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
+    return [holder.action for holder in (animation, *strips) if holder and holder.action]
+
+
+def _rename_channels(action: Action, names: Mapping[str, str]) -> None:
+    paths = {slots.bone_path(old): slots.bone_path(new) for old, new in names.items()}
+    for bag in slots.bags(action):
+        for curve in bag.fcurves:
+            if (bone := slots.bone_of(curve.data_path)) in paths:
+                curve.data_path = paths[bone] + curve.data_path[len(bone) :]
+        for group, name in [(group, names[group.name]) for group in bag.groups if group.name in names]:
+            group.name = name
+    action.update_tag()
+
+
+def _follow(rig: Object, names: Mapping[str, str]) -> None:
+    def rename(holder: Any, setting: str, is_list: bool = False) -> None:
+        old = split_names(getattr(holder, setting)) if is_list else (getattr(holder, setting),)
+        if not names.keys().isdisjoint(old):
+            setattr(holder, setting, ", ".join(names.get(name, name) for name in old))
+
+    stored: Any = settings(rig)
+    for space in stored.spaces:
+        rename(space, "root")
+        rename(space, "feet", is_list=True)
+        for named in (*space.joints, *(marker for example in space.examples for marker in example.markers)):
+            rename(named, "name")
+    for node in _own_nodes(rig):
+        for option in (option for option in node.spec.options if option.names == "bone"):
+            rename(node, option.name, is_list=option.type == BONES)
+
+    for entry in stored.renamed_bones:
+        entry.to = names.get(entry.to, entry.to)
+    for action in (action for action in _blended(rig) if action not in _played(rig)):
+        keyed = {slots.bone_of(curve.data_path) for curve in slots.all_curves(action)}
+        listed = {entry.name for entry in stored.renamed_bones if entry.action == action}
+        for old in (old for old in names if old not in listed and slots.bone_path(old) in keyed):
+            entry = stored.renamed_bones.add()
+            entry.action, entry.name, entry.to = action, old, names[old]
+    for row, entry in reversed(list(enumerate(stored.renamed_bones))):
+        if entry.name == entry.to:
+            stored.renamed_bones.remove(row)
+
+
+def _listed(rig: Any) -> list[tuple[int, str]]:
+    return [(bone.as_pointer(), bone.name) for bone in rig.pose.bones] if rig.pose else []
+
+
+def _meet(rig: Object) -> None:
+    if rig.session_uid not in _bones:
+        _bones[rig.session_uid] = _listed(rig)
+
+
+@persistent
+def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
+    if not depsgraph.id_type_updated("ARMATURE") or cache.is_reading():
+        return
+    for rig in file_rigs():
+        stored: Any = settings(rig)
+        if (stored.spaces or stored.graph) and stored.version <= FORMAT_VERSION:
+            before, _bones[rig.session_uid] = _bones.get(rig.session_uid, []), (now := _listed(rig))
+            names = {old: new for (was, old), (at, new) in zip(before, now, strict=False) if was == at and old != new}
+            if names and len(before) == len(now) and not (rig.library or rig.override_library):
+                with properties.quietly():  # The preview would read the clips, in the middle of an update.
+                    _follow(rig, names)
+
+
+@persistent
+def _start_afresh(*_: Any) -> None:
+    _bones.clear()
+    for rig in file_rigs():
+        _meet(rig)
+
+
+CLASSES = (RenamedBone,)
+HANDLERS = {
+    "depsgraph_update_post": _on_depsgraph,
+    **dict.fromkeys(("load_post", "undo_post", "redo_post"), _start_afresh),
+}
+_ATTACHED: dict[Any, dict[str, Any]] = {RigSettings: {"renamed_bones": CollectionProperty(type=RenamedBone)}}
+
+
+def register() -> None:
+    attach(_ATTACHED)
+    properties.listeners.append(_meet)
+
+
+def unregister() -> None:
+    properties.listeners.remove(_meet)
+    detach(_ATTACHED)
+    _bones.clear()
