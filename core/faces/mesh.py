@@ -10,7 +10,7 @@ from ..errors import BlendSpaceError, quoted
 from ..maths.euler import wrap
 from ..space.axes import Axis
 from .delaunay import triangulate
-from .shapes import MAX_DIMS, SHAPES, barycentric, fatness, is_twisted, shape_of, wound
+from .shapes import BORDER, MAX_DIMS, SHAPES, depths_near, fatness, is_twisted, shape_of, wound
 
 Face = tuple[int, ...]  # indices of examples
 
@@ -94,20 +94,26 @@ class Mesh:
             simplices.append([points.argmax(), points.argmin()])
         return [tuple(examples[index] for index in simplex) for simplex in simplices]
 
-    def depths(self, faces: Sequence[Face], points: np.ndarray) -> np.ndarray:
-        """Return (points, faces): positive inside a face, zero on the border of its simplices, negative outside."""
+    def holders(self, faces: Sequence[Face], points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return, for each of (count, dims) `points`, the face that it lies deepest in, that depth, and how many faces
+        it is well inside. A depth is positive inside, zero on the border of a simplex, and negative or -inf outside."""
+        best, depths = np.zeros(len(points), int), np.full(len(points), -np.inf)
         if not faces:
-            return np.zeros((len(points), 0))
+            return best, depths, best.copy()
         parts = [corners[np.array(shape_of(corners).simplices)] for corners in map(self.corners, faces)]
-        simplices, firsts = np.concatenate(parts), np.cumsum([0, *map(len, parts[:-1])])
-        laps = (-1, 0, 1) if self.is_ring else (0,)
-        depths = np.max([barycentric(simplices, points + lap).min(axis=-1) for lap in laps], axis=0)
-        return np.maximum.reduceat(depths, firsts, axis=1)
+        simplices, owners = np.concatenate(parts), np.repeat(np.arange(len(faces)), [len(part) for part in parts])
+        if self.is_ring:
+            simplices, owners = np.concatenate([simplices + lap for lap in (-1, 0, 1)]), np.tile(owners, 3)
+        rows, near, found = depths_near(simplices, points)
+        order = np.lexsort((-owners[near], found))  # The deepest is written last, and of equals the first face.
+        best[rows[order]], depths[rows[order]] = owners[near[order]], found[order]
+        inside = np.unique((rows * len(faces) + owners[near])[found > BORDER])
+        return best, depths, np.bincount(inside // len(faces), minlength=len(points))
 
     def face_at(self, faces: Sequence[Face], position: np.ndarray) -> int | None:
         """Return the index of the face that holds an (axes,) position."""
-        depths = self.depths(faces, self.to_points(position[None]))[0]
-        return int(depths.argmax()) if len(depths) and depths.max() > -1e-3 else None
+        best, depths, _ = self.holders(faces, self.to_points(position[None]))
+        return int(best[0]) if depths[0] > -BORDER else None
 
     def _check_dims(self) -> None:
         if self.dims > MAX_DIMS:

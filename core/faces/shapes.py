@@ -41,6 +41,8 @@ SHAPES = {  # by dimensions and corners
     ),
 }
 MAX_DIMS, MAX_CORNERS = 3, 6
+BORDER = 1e-3  # A barycentric weight nearer to zero than this is on the border.
+_AT_ONCE = 256
 
 
 def shape_of(points: np.ndarray) -> Shape:
@@ -76,11 +78,36 @@ def is_twisted(points: np.ndarray) -> bool:
 
 def barycentric(simplices: np.ndarray, queries: np.ndarray) -> np.ndarray:
     """Return (queries, count, dims + 1) weights in (count, dims + 1, dims) simplices. A flat one holds nothing."""
-    solid = np.abs(volumes(simplices)) > 1e-14
-    frames = np.concatenate([simplices, np.ones((*simplices.shape[:2], 1))], axis=-1)
-    inverses = np.linalg.inv(np.where(solid[:, None, None], frames, np.eye(frames.shape[1])))
+    solid, inverses = _inverses(simplices)
     weights = np.einsum("qd,sdc->qsc", np.column_stack([queries, np.ones(len(queries))]), inverses)
     return np.where(solid[:, None], weights, -np.inf)
+
+
+def depths_near(simplices: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pair (queries, dims) with the (count, dims + 1, dims) simplices that they may be in or on the border of.
+
+    Return each pair's query, its simplex, and its least barycentric weight. A flat simplex holds nothing.
+    """
+    solid, inverses = _inverses(simplices)
+    margin = 5 * BORDER * np.ptp(simplices, axis=1)
+    lows, highs = (simplices.min(axis=1) - margin).T, (simplices.max(axis=1) + margin).T
+    pairs = []
+    for first in range(0, len(queries), _AT_ONCE):  # Weighing every query in every simplex would take gigabytes.
+        part, boxed = queries[first : first + _AT_ONCE], solid
+        for values, low, high in zip(part.T[..., None], lows, highs, strict=True):
+            boxed = boxed & (low <= values) & (values <= high)
+        rows, near = np.nonzero(boxed)
+        weights = np.einsum("pd,pdc->pc", part[rows], inverses[near, :-1]) + inverses[near, -1]
+        pairs.append((first + rows, near, weights.min(axis=1)))
+    rows, near, depths = map(np.concatenate, zip(*pairs, strict=True))
+    return rows, near, depths
+
+
+def _inverses(simplices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return which simplices are not flat, and the matrices that take a point and a 1 to its weights in each."""
+    solid = np.abs(volumes(simplices)) > 1e-14
+    frames = np.concatenate([simplices, np.ones((*simplices.shape[:2], 1))], axis=-1)
+    return solid, np.linalg.inv(np.where(solid[:, None, None], frames, np.eye(frames.shape[1])))
 
 
 def _twist(faces: np.ndarray, shape: Shape) -> np.ndarray:

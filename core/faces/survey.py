@@ -10,11 +10,10 @@ import numpy as np
 from ..errors import BlendSpaceError, quoted
 from ..space.grid import grid_points
 from .mesh import Face, Mesh
-from .shapes import MAX_DIMS, fatness, is_twisted, shape_of
+from .shapes import BORDER, MAX_DIMS, fatness, is_twisted, shape_of
 
 _SAMPLES = {1: 160, 2: 48, 3: 14}  # along each dimension
 _SLIVER = {1: 0.06, 2: 0.06, 3: 0.03}  # Any triangulation of a solid has some thin tetrahedra.
-_BORDER = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +59,13 @@ def _coverage(mesh: Mesh, faces: Sequence[Face]) -> Iterator[Problem]:
     steps = (np.arange(_SAMPLES[mesh.dims]) + 0.5) / _SAMPLES[mesh.dims]
     lattice = grid_points([a + steps * (b - a) for a, b in zip(low, high, strict=True)])
     probes = np.vstack([lattice, [mesh.corners(face).mean(axis=0) for face in (*whole, *faces)]])
-    depths, reached = mesh.depths(faces, probes), mesh.depths(whole, probes)
+    (owners, depths, counts), (gaps, reached, _) = mesh.holders(faces, probes), mesh.holders(whole, probes)
 
-    bare = (reached.max(axis=1) > _BORDER) & (depths.max(axis=1) < -_BORDER)
-    for corners, members in _joined(whole, reached.argmax(axis=1), bare, mesh.dims):
+    bare = (reached > BORDER) & (depths < -BORDER)
+    for corners, members in _joined(whole, gaps, bare, mesh.dims):
         text = "No face covers a part of the space between {}. Make one there."
         yield _problem(mesh, "hole", text, corners, probes[members])
-    shared = (depths > _BORDER).sum(axis=1) > 1
-    for corners, members in _joined(faces, depths.argmax(axis=1), shared, mesh.dims):
+    for corners, members in _joined(faces, owners, counts > 1, mesh.dims):
         yield _problem(mesh, "overlap", "Faces overlap between {}. Delete one of them.", corners, probes[members])
 
 
