@@ -20,8 +20,11 @@ from . import (
     solver,
 )
 
+# From the top: what a newcomer needs without scrolling, then editing the space, then other uses of it.
 MODULES = (
     main,
+    bake,
+    engines,
     graph,
     members,
     examples,
@@ -29,13 +32,11 @@ MODULES = (
     faces,
     cleanup,
     quality,
-    bake,
-    driving,
-    nodes,
-    inbetween,
-    engines,
-    cryengine,
     options,
     solver,
     model,
+    driving,
+    nodes,
+    inbetween,
+    cryengine,
 )

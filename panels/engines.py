@@ -12,6 +12,7 @@ _FOLDERS = {"godot": "Godot", "unity": "Unity", "unreal": "Unreal", "web": "Web 
 class BLENDSPACE_PT_engines(SpacePanel):
     bl_label = "Game Engines"
     bl_parent_id = "BLENDSPACE_PT_bake"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)

@@ -63,6 +63,12 @@ async def test_the_empty_state_offers_the_demo_and_adding_it_undoes(ui):
     assert ui.rig is None
 
 
+async def test_play_and_bake_need_no_scrolling_on_a_laptop(ui):
+    await ui.demo(scale=1.4)  # As much room as a window 700 pixels high has.
+    await ui.sidebar()
+    assert (await ui.find("blendspace.play"))[1] > (await ui.find("blendspace.bake"))[1]
+
+
 async def test_sliders_steer_playback_and_baking_and_the_lists_undo(ui, tmp_path):
     await ui.demo()
     await ui.sidebar()
