@@ -29,7 +29,10 @@ def read_lists(value: Any, folder: Path) -> dict[str, list[Item]]:
 
 def _items(entry: Any, name: str, folder: Path) -> list[Item]:
     if isinstance(entry, str) and re.search(r"[*?]", entry):
-        paths = [Path(path) for path in glob.glob(entry.strip().replace("\\", "/"), root_dir=folder)]
+        try:
+            paths = [Path(path) for path in glob.glob(entry.strip().replace("\\", "/"), root_dir=folder)]
+        except RecursionError:  # No real folder lies so deep.
+            paths = []
         if not paths:
             raise BlendSpaceError(f'Nothing matches "{entry}" of the list "{name}". Paths start at the job file.')
         return [

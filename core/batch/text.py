@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import BlendSpaceError
 from ..formats.points import read_text
 
-MAX_DEPTH = 32
+MAX_DEPTH, MAX_LENGTH = 32, 4096
 _LONG_KEY = re.compile(rf"(?<![\w-])(?:[\w-]++[ \t]*+\.[ \t]*+){{{MAX_DEPTH + 1}}}")
 _TOKEN = re.compile(
     r"""(?P<kept>\#.*|"{3}[\s\S]*?"{3}|'{3}[\s\S]*?'{3}|'[^'\n]*')
@@ -52,16 +52,24 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise BlendSpaceError(f'Cannot read "{path}": {error}, in `{line.strip()[:80]}`. {hint}') from None
     except ValueError:  # Python refuses an integer of thousands of digits.
         raise BlendSpaceError(f'"{path}" has a number that is far too long. Correct it.') from None
-    level: list[Any] = [document]
-    for _ in range(MAX_DEPTH + 1):
-        level = [inner for item in level for inner in _parts(item)]
-        if any(isinstance(item, str) and "\0" in item for item in level):
-            raise BlendSpaceError(f'"{path}" has a null character (\\u0000) in its text. Remove it.')
-        if any(isinstance(item, int) and abs(item) >= 2**63 for item in level):
-            raise BlendSpaceError(f'"{path}" has a number that is far too long. Correct it.')
-    if level:
+    if _depth(path, document) > MAX_DEPTH:
         raise too_deep
     return document
+
+
+def _depth(path: Path, document: dict[str, Any]) -> int:
+    """Return how deep the document nests, and refuse any value that no command could take."""
+    level: list[Any] = [document]
+    depth = 0
+    while level := [inner for item in level for inner in _parts(item)]:
+        depth += 1
+        if any(isinstance(item, str) and "\0" in item for item in level):
+            raise BlendSpaceError(f'"{path}" has a null character (\\u0000) in its text. Remove it.')
+        if any(isinstance(item, str) and len(item) > MAX_LENGTH for item in level):
+            raise BlendSpaceError(f'"{path}" has a name or a path of over {MAX_LENGTH:,} characters. Check its quotes.')
+        if any(isinstance(item, int) and abs(item) >= 2**63 for item in level):
+            raise BlendSpaceError(f'"{path}" has a number that is far too long. Correct it.')
+    return depth
 
 
 def _parts(value: Any) -> list[Any]:

@@ -63,6 +63,7 @@ def test_the_manual_states_the_limits_in_the_code():
         "Nodes of a graph": limits.NODES.most,
         "Jobs in a job file": limits.JOBS.most,
         "Nesting in a job file": text.MAX_DEPTH,
+        "Characters of a name or a path in a job file": text.MAX_LENGTH,
         "A BVH, FBX or glTF file": limits.CLIP_MEGABYTES.most,
         "A job file or a list of points": points.MAX_TEXT_MEGABYTES,
         "Rows of a list of points": points.ROWS.most,
@@ -185,6 +186,7 @@ def test_a_job_file_past_a_limit_is_refused(tmp_path):
     for most, body in (
         (limits.JOBS.most, f"[each]\na = {names}\nb = {names}\nc = {names}\n{job}"),
         (limits.JOBS.most, "[[job]]\n" * (limits.JOBS.most + 1)),
+        (text.MAX_LENGTH, f'state = "{"a/" * text.MAX_LENGTH}"'),
         (text.MAX_DEPTH, "job = " + "[" * 40 + "]" * 40),
         (points.MAX_TEXT_MEGABYTES, "#" * points.MAX_TEXT_MEGABYTES * 10**6),
     ):

@@ -141,7 +141,21 @@ def test_mending_a_job_file_changes_no_valid_value(saved):
 
 def test_a_damaged_job_file_gives_a_message_or_a_plan(saved):
     assert [job.after for job in plan(saved(job_file(JOBS)))] == [[], [], ["hero"]]
-    odd = [*ODD_VALUES[1:], "{who}", "{who.scale}", "{x}", "~", "~\0", "*\0", "/", "..", "-", "--help", "a" * 300]
+    odd = [
+        *ODD_VALUES[1:],
+        "{who}",
+        "{who.scale}",
+        "{x}",
+        "~",
+        "~\0",
+        "*\0",
+        "/",
+        "..",
+        "-",
+        "--help",
+        "a" * 300,
+        "*/" * 2000,
+    ]
     planned = 0
     for rng in cases(150):
         words = ["[", "{a=", "]", "\u201e", '"""', "{who}", "a.", "\\u0000", "=", "1979-05-27"]

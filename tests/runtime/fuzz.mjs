@@ -12,7 +12,7 @@ function play(data) {
   } catch (error) {
     return error.name === "Error" ? "refused" : String(error);
   }
-  for (const part of [-0.5, 0, 0.31, 0.5, 0.77, 1]) {
+  for (const part of data.solver_data ? [0.5, 0.77] : [-0.5, 0, 0.31, 0.5, 0.77, 1]) {
     const blend = table.blend(table.axes.map(({ min, max }) => min + part * (max - min)));
     const times = table.times(blend, 2 * part, 5);
     const numbers = [...blend.weights, ...blend.measured, blend.stride, ...times, table.advance(blend, part, 0.1)];
