@@ -80,8 +80,8 @@ def scratch_actions() -> Iterator[None]:
 
 
 def nla_bake(case: Case, index: int) -> float:
-    """Return the time of `nla.bake` alone: laying out its strips is not counted."""
-    with scratch_actions():
+    """Return the time of `nla.bake` alone: laying out its strips is not counted, nor are the add-on's handlers."""
+    with scratch_actions(), without_handlers():
         nla.stack_strips(case.rig, case.clips, case.blends[index])
         bpy.context.view_layer.update()
         spent = timed(nla.bake_strips, case.blends[index]["frames"])
@@ -128,7 +128,8 @@ def playing(case: Case) -> None:
     rounds = []
     for _ in range(ROUNDS):
         nla.stack_strips(case.rig, case.clips, blend, cycles=FRAMES // blend["frames"] + 1)
-        strips = frame_time()
+        with without_handlers():
+            strips = frame_time()
         nla.clear_strips(case.rig)
         api.set_request(case.space, point)
         api.set_preview(case.space, in_place=False)

@@ -41,6 +41,7 @@ def carry(skeleton: Skeleton, pose: Pose, moves: np.ndarray, carriers: Sequence[
     `onto` is the pose to write them into, if the nodes above them are to stand differently there.
     """
     result = (pose if onto is None else onto).copy()
+    turns = (moves[:, :3, :3] != np.eye(3)).any() or onto is not None
     for node in [*carriers, *hinges_under(skeleton, carriers)]:
         moving, turning = skeleton.channel_frames(pose, node)
         new_moving, new_turning = (moving, turning) if onto is None else skeleton.channel_frames(onto, node)
@@ -49,13 +50,17 @@ def carry(skeleton: Skeleton, pose: Pose, moves: np.ndarray, carriers: Sequence[
                 continue  # A connected bone, or one under a parent scaled to nothing, cannot be moved.
             shift = np.linalg.solve(new_moving, moves @ moving)
             result.location[:, node] = (shift[:, :3, :3] @ pose.location[:, node, :, None])[..., 0] + shift[:, :3, 3]
-        turn = quat.from_matrix(np.linalg.solve(new_turning, moves[:, :3, :3] @ turning))
-        result.rotation[:, node] = quat.unroll(quat.mul(turn, pose.rotation[:, node]))
+        rotation = pose.rotation[:, node]
+        if turns:
+            rotation = quat.mul(quat.from_matrix(np.linalg.solve(new_turning, moves[:, :3, :3] @ turning)), rotation)
+        result.rotation[:, node] = quat.unroll(rotation)
     return result
 
 
 def hinges_under(skeleton: Skeleton, carriers: Sequence[int]) -> list[int]:
     """Return the bones that do not inherit the carriers' turn, so that it has to be keyed on them as well."""
+    if not skeleton.hinged.any():
+        return []
     under = skeleton.lineage[:, [node for node in carriers if node != OBJECT]].any(axis=1)
     return [node for node in np.flatnonzero(under & skeleton.hinged).tolist() if node not in carriers]
 

@@ -60,7 +60,7 @@ def _lengths(steps: np.ndarray, path: np.ndarray, size: float) -> tuple[float, f
     if steady:
         # Repeating the clip carries each point of its path along an arc. Their mean length is free of sway.
         repeated = ground.placed_at(path[-1], path[:-1, :3])
-        chord = np.linalg.norm((repeated - path[:-1, :3])[:, :2], axis=1).mean()
+        chord = np.hypot(*(repeated - path[:-1, :3])[:, :2].T).sum() / len(steps)
         flat += steady * (chord / ground.chord_ratio(path[-1, YAW]) - flat)
     return flat, np.hypot(flat, climb)
 

@@ -101,8 +101,9 @@ def _headroom(hip: np.ndarray, goal: np.ndarray, reach: np.ndarray) -> np.ndarra
 
 def envelope(values: np.ndarray, reach: int, loop: bool) -> np.ndarray:
     """Return a smooth (frames,) curve that is nowhere below `values`."""
-    padded = np.pad(values[:-1], (2 * reach, 2 * reach + 1), "wrap") if loop else np.pad(values, 2 * reach, "edge")
-    widened = np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1).max(axis=1)
+    around = np.arange(-2 * reach, len(values) + 2 * reach)
+    padded = values[:-1].take(around, mode="wrap") if loop else values.take(around, mode="clip")
+    widened = padded[np.arange(2 * reach + 1)[:, None] + np.arange(len(values) + 2 * reach)].max(axis=0)
     kernel = np.hanning(2 * reach + 3)[1:-1]
     return np.convolve(widened, kernel / kernel.sum(), "valid")
 

@@ -78,5 +78,10 @@ def placed_at(placements: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 def steady_arc(path: np.ndarray) -> np.ndarray:
     """Return the path of constant speed and turn rate between the ends of `path`, which turns less than a circle."""
-    steps = len(path) - 1
-    return from_steps(np.repeat(to_steps(path[[0, -1]]) / steps, steps, axis=0), path[0])
+    turn, fraction = path[-1, YAW] - path[0, YAW], np.arange(len(path)) / (len(path) - 1)
+    arc = fraction[:, None] * (path[-1] - path[0])
+    # The chord to each frame is a part of the whole one, turned back by half of the turn that is still to come.
+    arc[:, :2] = (
+        rotated(arc[:, :2], (fraction - 1) * turn / 2) * (chord_ratio(fraction * turn) / chord_ratio(turn))[:, None]
+    )
+    return path[0] + arc

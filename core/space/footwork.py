@@ -50,15 +50,16 @@ class Footwork:
         between a stride and a stand the toe dips through the floor."""
         return self._mix(parts, lambda track: track.toes)
 
-    def planted(self, parts: Sequence[Part], steps: np.ndarray) -> np.ndarray:
-        """Return (frames, feet) whether each foot is down."""
+    def planted(self, parts: Sequence[Part], steps: np.ndarray, toes: np.ndarray | None = None) -> np.ndarray:
+        """Return (frames, feet) whether each foot is down. `toes` are the `intended` ones, if they are at hand."""
         # An idle's feet say nothing of when a slow walk lifts them.
         stepping = [part for part in parts if not part.track.travel.stands] or parts
         depths = np.array([self._depths(part) for part in stepping])
         inside = mix_depths(depths, np.abs(weights_of(stepping)))
         if not self._loop or not len(steps):
             return inside >= 0
-        world = ground.placed_at(ground.from_steps(steps, np.zeros(4))[:, None], self.intended(parts))
+        toes = self.intended(parts) if toes is None else toes
+        world = ground.placed_at(ground.from_steps(steps, np.zeros(4))[:, None], toes)
         return firmly_down(inside, depths.min(axis=0) < 0, world)
 
     def floor(self, parts: Sequence[Part]) -> np.ndarray:
@@ -69,11 +70,10 @@ class Footwork:
         cast = self._cast
         if len(steps) < 2:
             return pose
-        toes = self.toes(parts, pose)
+        toes, held = self.toes(parts, pose), self.intended(parts)
         reach = _pull(parts) @ np.array([part.track.reach for part in parts])
-        planted, size = self.planted(parts, steps), cast.skeleton.size
+        planted, size = self.planted(parts, steps, held), cast.skeleton.size
         strained = strain(reach, leg_spans(cast.feet, cast.skeleton, pose), size)
-        held = self.intended(parts)
         held[..., :2] += hold_offsets(held, planted, strained, steps, self._loop, self._fps, size)
         held[..., 2] += np.maximum(self.floor(parts) - heights_over_ground(held, steps.sum(axis=0)), 0.0)
         moves = ground.placed_at(cast.home, held) - ground.placed_at(cast.home, toes)
