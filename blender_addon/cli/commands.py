@@ -67,7 +67,7 @@ def build(args: Namespace, progress: Progress) -> Result:
     if args.max_clips is not None and not 0 <= args.max_clips <= 1000:
         raise BlendSpaceError(f"--max-clips is {args.max_clips}. Give a number of clips such as 4, or 0 for no limit.")
     if args.cycles and (args.bspace or args.preset):
-        raise BlendSpaceError("--cycles cuts raw takes, but --bspace and --preset need finished clips. Use --axes.")
+        raise BlendSpaceError("--cycles goes with --axes. A preset finds strides itself, and a .bspace names clips.")
     if args.bspace is not None:
         cryengine.read(args.bspace)  # So that a broken file is refused before the clips are loaded.
     loaded = _load(args, progress)

@@ -99,7 +99,7 @@ def check(result: Result) -> str:
     if "solvers" in result:
         lines += ["", *_solvers(result["solvers"]), ""]
     outcome = "passed" if result["passed"] else "failed"
-    return "\n".join([*lines, f'"{_plain(result["space"])}" {outcome} at {result["points"]} points.'])
+    return "\n".join([*lines, f'"{_plain(result["space"])}" {outcome}. {result["points"]} points were checked.'])
 
 
 def export(result: Result) -> str:

@@ -39,6 +39,11 @@ def run(capfd, tmp_path, monkeypatch):
     return run
 
 
+def test_a_failed_check_does_not_blame_every_point(run):
+    code, out, _ = run("check space.blend --grid 2x2 --limit coverage=100")
+    assert code == 1 and '"Locomotion" failed. ' in out and out.endswith(" points were checked.\n")
+
+
 def test_analyze_prints_one_json_object_or_a_table(run):
     code, out, _ = run("analyze clips.blend --actions L* Walk --forward -Y --json")
     clips = {clip["name"]: clip for clip in json.loads(out)["clips"]}
@@ -103,6 +108,7 @@ def test_exported_tables_agree_with_bakes_and_keep_names_as_text(run, tmp_path):
         ("build clips.blend --axes sped --out new.blend", 'Did you mean "speed"'),
         ("build clips.blend --solver magic --out new.blend", "no solver"),
         ("build clips.blend --window speed=2:1 --out new.blend", "window"),
+        ("build clips.blend --cycles --preset speed --out new.blend", "finds strides itself"),
         ("build clips.blend --out new.txt", "must end in .blend"),
         ("build clips.blend space.blend --out space.blend", "is an input"),
         ("analyze clips.blend --actions Swim", "Swim"),
