@@ -15,14 +15,15 @@ from ..core.errors import BlendSpaceError
 from ..core.progress import Progress, Steps, finish
 from ..core.space.axes import tidy, to_query, to_values
 from ..core.space.grid import arc_grid, grid_points, grid_values
-from ..core.space.space import Blend, BlendSpace
+from ..core.space.space import Blend, BlendSpace, Motion
 from . import baked
 from .actions.writing import Writer
 from .spaces import cache, fingerprints
 from .spaces.properties import BlendSpaceSettings
 
 MAX_BAKES = 5000
-_SOLVED_AT_ONCE = 50
+_SOLVED_AT_ONCE = 50  # Many cost little more than one, but progress has to move.
+_FRAMES_AT_ONCE = 600
 Point = Mapping[str, float]
 
 
@@ -99,11 +100,12 @@ def bake_steps(
     built, queries, warnings = prepared
     rig: Any = space.id_data
     made: dict[str, tuple[Action, dict[str, Any], int]] = {}
-    reports, writer, blends = [], Writer(rig, built.skeleton, built.keyed), _blends(built, queries)
+    reports, writer = [], Writer(rig, built.skeleton, built.keyed)
+    motions = _motions(built, queries, cycles, in_place)
     try:
         for index in range(len(queries)):
             yield "Baking", index, len(queries)
-            blend = next(blends)
+            blend, motion = next(motions)
             report = report_of(built, blend)
             given = names[index].strip() if names else ""
             # A name that the user chose stands for that action, wherever it is baked from next time.
@@ -111,7 +113,6 @@ def bake_steps(
             origin = {"rig": rig.name, "space": space.name, "at": at}
             wanted = given or baked.default_name(space.name, built.axes, report["requested"], cycles, in_place)
             name, clash = baked.claim(wanted, origin, made)
-            motion = built.motion(blend, cycles, in_place)
             keys = writer.keys(motion)
             action = writer.write(f".Baking {index}", keys)
             made[name] = action, origin, fingerprints.of_written(keys)
@@ -160,10 +161,16 @@ def prepare(
     )
 
 
-def _blends(space: BlendSpace, queries: np.ndarray) -> Iterator[Blend]:
-    """Solving many queries costs little more than one, but progress has to move."""
+def _motions(space: BlendSpace, queries: np.ndarray, cycles: int, in_place: bool) -> Iterator[tuple[Blend, Motion]]:
+    """Blend in runs. Taking turns with Blender's writing, action by action, keeps the processor's caches cold."""
+    ready: list[tuple[Blend, Motion]] = []
     for start in range(0, len(queries), _SOLVED_AT_ONCE):
-        yield from space.blends(queries[start : start + _SOLVED_AT_ONCE])
+        for blend in space.blends(queries[start : start + _SOLVED_AT_ONCE]):
+            ready.append((blend, space.motion(blend, cycles, in_place)))
+            if sum(len(motion.pose) for _, motion in ready) > _FRAMES_AT_ONCE:
+                yield from ready
+                ready = []
+    yield from ready
 
 
 def report_of(space: BlendSpace, blend: Blend) -> dict[str, Any]:

@@ -107,10 +107,11 @@ class Writer:
                 action.name = name
                 # Bits are compared, as a checksum of the keys tells -0.0 from 0.0.
                 differs = (keys.points.view(np.int32) != before.points.view(np.int32)).any(axis=(1, 2))
-                held = slots.all_curves(action)
+                held = slots.bags(action)[0].fcurves
                 for row in np.flatnonzero(differs).tolist():
-                    held[row].keyframe_points.foreach_set("co", keys.points[row].ravel())
-                    held[row].update()
+                    curve = held[row]
+                    curve.keyframe_points.foreach_set("co", keys.points[row].ravel())
+                    curve.update()
             else:
                 self._fill(action, keys)
         except BaseException:
