@@ -12,7 +12,7 @@ from projects import add_scripts, disk_state, small_project, whole_project
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    """ "a.blend" links an object from "library.blend", and "clips" holds two more files."""
+    """The file "a.blend" links an object from "library.blend", and "clips" holds two more files."""
     monkeypatch.chdir(tmp_path)
     whole_project(tmp_path)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"), copy=True)

@@ -79,3 +79,22 @@ def test_bad_input_exits_2_with_a_message_and_writes_nothing(blender, space_file
     assert done.returncode == 2
     assert words in done.stderr and "Traceback" not in done.stderr
     assert not (folder / "no.blend").exists()
+
+
+def test_no_script_of_a_file_runs_though_blender_is_set_to_run_them(blender, space_file, folder):
+    from projects import add_scripts, small_project
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    add_scripts(small_project(), folder / "ran")
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "scripted.blend"))
+    (folder / "jobs.toml").write_text(
+        'version = 1\n[[job]]\nname = "a"\nfile = "scripted.blend"\n[job.bake]\ngrid = "1x1"\nout = "job.blend"\n'
+    )
+    trust = "import bpy; bpy.context.preferences.filepaths.use_scripts_auto_execute = True; bpy.ops.wm.save_userpref()"
+    blender("blendspace", "--help", flags=("--background", "--python-expr", trust))
+    for flags in (("--background",), ("--background", "--enable-autoexec")):
+        for words in ("bake scripted.blend --at speed=2 --out safe.glb", "batch jobs.toml --force"):
+            done = blender("blendspace", *words.split(), flags=flags)
+            assert done.returncode == 0 and not os.listdir(folder / "ran"), done.stderr
+    blender("blendspace", "--help", flags=("--background", "scripted.blend"))
+    assert "text" in os.listdir(folder / "ran")  # Blender itself does run them.
