@@ -30,7 +30,7 @@ def finish(steps: Steps[_Item], progress: Progress | None) -> _Item:
             try:
                 report = next(steps)
             except StopIteration as end:
-                return end.value  # type: ignore[no-any-return]
+                return end.value
             if progress:
                 progress(*report)
 
@@ -62,4 +62,4 @@ def as_steps(work: Callable[[Progress], _Item]) -> Steps[_Item]:
         thread.join()
     if message[0] == "error":
         raise message[1]
-    return message[1]  # type: ignore[no-any-return]
+    return message[1]

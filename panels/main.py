@@ -91,7 +91,7 @@ class BLENDSPACE_PT_request(SpacePanel):
     bl_label = "Request"
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
-        stored = settings(space.id_data)
+        stored: Any = settings(space.id_data)
         playing = context.screen.is_animation_playing
         row = layout.row(align=True)
         row.scale_y = 1.3

@@ -9,6 +9,7 @@ from shots import add_curve
 from walkers import cycle, walker
 
 CLIPS = {"Walk": (1, 0), "Run": (3, 0), "Left": (2, 40), "Right": (2, -40)}
+OF_ANY_NODE = set(bpy.types.Node.bl_rna.properties.keys()) - {"name"}
 BSPACE = """<ParaGroup Author="Zoë">
  <Dimensions><Param Name="MoveSpeed" Min="1" Max="3" Cells="3"/></Dimensions>
  <ExampleList><Example AName="walk"/><Example AName="run"/></ExampleList>
@@ -57,12 +58,12 @@ def whole_project(folder, network=False):
     return rig
 
 
-def stored(struct, skip=frozenset(bpy.types.Node.bl_rna.properties.keys()) - {"name"}):
+def stored(struct):
     """Return the add-on's properties of `struct` and all below it as plain data, with data-blocks by name."""
     found = {}
     for about in struct.bl_rna.properties:
         name = about.identifier
-        if name == "rna_type" or about.is_skip_save or (isinstance(struct, bpy.types.Node) and name in skip):
+        if name == "rna_type" or about.is_skip_save or (isinstance(struct, bpy.types.Node) and name in OF_ANY_NODE):
             continue
         value = getattr(struct, name)
         if about.type == "COLLECTION":

@@ -35,7 +35,7 @@ def run(args: Namespace, progress: Progress | None) -> Result:
     with protecting(lambda: files_read(args)):
         for path in filter(None, (getattr(args, name, None) for name in ("out", "report"))):
             check_not_an_input(path)  # Before the work, as well as when each file is written.
-        return globals()[args.command](args, progress)  # type: ignore[no-any-return]
+        return globals()[args.command](args, progress)
 
 
 def demo(args: Namespace, progress: Progress) -> Result:

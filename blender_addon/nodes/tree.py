@@ -169,5 +169,21 @@ def register() -> None:
     attach(_ATTACHED)
 
 
+def _drop_evaluated_copies() -> None:
+    """Blender 4.2 leaves a tree's evaluated copy pointing at the freed node types, and crashes when it frees that."""
+    users = [(rig, graph_of(rig)) for rig in file_rigs() if graph_of(rig)] if hasattr(bpy.data, "objects") else []
+    try:
+        for rig, _ in users:
+            settings(rig).graph = None  # type: ignore[attr-defined]
+        for scene in {scene for rig, _ in users for scene in rig.users_scene}:
+            for layer in scene.view_layers:
+                layer.update()
+    finally:
+        for rig, tree in users:
+            settings(rig).graph = tree  # type: ignore[attr-defined]
+
+
 def unregister() -> None:
+    if bpy.app.version < (4, 5):
+        _drop_evaluated_copies()
     detach(_ATTACHED)

@@ -24,7 +24,13 @@ def blender(folder):
     environment["BLENDER_USER_RESOURCES"] = str(folder)
 
     def run(*arguments, flags=("--background",)):
-        command = [bpy.app.binary_path, "--offline-mode", *flags, "--command", *map(str, arguments)]
+        command = [
+            bpy.app.binary_path,
+            "--offline-mode",
+            *flags,
+            *["--command"] * bool(arguments),
+            *map(str, arguments),
+        ]
         return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
 
     built = run("extension", "build", "--source-dir", ROOT, "--output-filepath", "blendspace.zip")
@@ -91,10 +97,10 @@ def test_no_script_of_a_file_runs_though_blender_is_set_to_run_them(blender, spa
         'version = 1\n[[job]]\nname = "a"\nfile = "scripted.blend"\n[job.bake]\ngrid = "1x1"\nout = "job.blend"\n'
     )
     trust = "import bpy; bpy.context.preferences.filepaths.use_scripts_auto_execute = True; bpy.ops.wm.save_userpref()"
-    blender("blendspace", "--help", flags=("--background", "--python-expr", trust))
+    blender(flags=("--background", "--python-expr", trust))
     for flags in (("--background",), ("--background", "--enable-autoexec")):
         for words in ("bake scripted.blend --at speed=2 --out safe.glb", "batch jobs.toml --force"):
             done = blender("blendspace", *words.split(), flags=flags)
             assert done.returncode == 0 and not os.listdir(folder / "ran"), done.stderr
-    blender("blendspace", "--help", flags=("--background", "scripted.blend"))
+    blender(flags=("--background", "scripted.blend"))
     assert "text" in os.listdir(folder / "ran")  # Blender itself does run them.
