@@ -47,9 +47,10 @@ def export_web(
     else:
         if not (folder / "package.json").exists():
             files["package.json"] = PACKAGE
-        warnings.append(
+        warnings.insert(
+            0,
             f'The page cannot play yet: it needs three.js, and {three}. In "{folder}", run "{INSTALL}", '
-            "then export again."
+            "then export again.",
         )
     with ExitStack() as written:  # They take their places last to first, once all are written.
         for name, text in files.items():

@@ -59,7 +59,19 @@ def _bvh(path: Path, scene: Scene, scale: float | None, find: Callable[[], Objec
         raise BlendSpaceError(f'"{path}" cannot be imported at a scale of {scale:g}. Give metres per unit of the file.')
     with _as_utf8(path) as readable:
         _run(bpy.ops.import_anim.bvh, path, readable, global_scale=scale or 1.0)
-    return Imported(path, find(), [("", action) for action in added.among(bpy.data.actions)], rate, rate)
+    rig = find()
+    if _has_z_up(rig):
+        rig.rotation_euler = -np.pi / 2, 0.0, 0.0
+        rig.matrix_world = rig.matrix_basis
+    return Imported(path, rig, [("", action) for action in added.among(bpy.data.actions)], rate, rate)
+
+
+def _has_z_up(rig: Any) -> bool:
+    """Most BVH files have Y up, but Blender's own exporter writes Z up. Read as Y up, an upright body
+    lies flat along the floor, with its feet at the origin."""
+    heads = np.array([bone.head_local for bone in rig.data.bones])
+    _, length, depth = np.ptp(heads, axis=0)
+    return bool(length > 3 * depth and abs(heads[:, 1].max()) < 0.1 * length and heads[:, 2].min() < 0.1 * length)
 
 
 def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:

@@ -74,7 +74,9 @@ def find_graph(name: str = "", rig: Object | None = None) -> Object:
     rigs = [r for key, tree in trees.items() if key == name or not name for r in rigs_of(tree) if rig in (r, None)]
     if not rigs:
         whose = f'"{rig.name}" does not use' if rig else "No rig uses"
-        raise BlendSpaceError(f"{whose} {quoted([name]) if name else 'a graph'}. Choose one in the Graph panel.")
+        raise BlendSpaceError(
+            f"{whose} {quoted([name]) if name else 'a graph'}. Choose one in the Animation Graph panel."
+        )
     if len(rigs) > 1:
         raise BlendSpaceError(f"{quoted(r.name for r in rigs)} each have a graph. Choose one with --armature.")
     return rigs[0]

@@ -23,7 +23,16 @@ from ..analysis import analyze
 from ..baked import is_additive
 from ..takes import stride_ranges
 from . import cache
-from .properties import FORMAT_VERSION, AxisSettings, BlendSpaceSettings, ExampleSettings, edited, file_rigs, settings
+from .properties import (
+    FORMAT_VERSION,
+    AxisSettings,
+    BlendSpaceSettings,
+    ExampleSettings,
+    edited,
+    file_rigs,
+    quietly,
+    settings,
+)
 from .recipe import check_version, example_names, parent_rows, read_axes
 from .request_keys import forget_keys
 
@@ -258,8 +267,10 @@ def set_position(space: BlendSpaceSettings, example: str | int, values: Mapping[
 def set_request(space: BlendSpaceSettings, values: Mapping[str, float]) -> None:
     """Move the sliders of the named axes."""
     check_version(space.id_data)  # type: ignore[arg-type]
-    for index, value in _by_index(space, values).items():
-        space.axes[index].value = value
+    with quietly():  # Or the preview would blend once for each axis.
+        for index, value in _by_index(space, values).items():
+            space.axes[index].value = value
+    edited(space)
 
 
 def go_to_example(space: BlendSpaceSettings, example: str | int) -> None:

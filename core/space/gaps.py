@@ -75,7 +75,8 @@ def fill(space: BlendSpace, most: int, progress: Progress | None = None) -> Fill
         for candidate in ranked:
             candidates.remove(candidate)
             if _looks_right(space, candidate):
-                chosen.append(candidate)
+                # One that goes further along the same line leaves nothing for an earlier one to do.
+                chosen = [*(other for other in chosen if not _passes(candidate, other)), candidate]
                 edge, inside = _reach(space, chosen, probes)
                 break
     warnings = []
@@ -110,6 +111,10 @@ def faces_for(mesh: Mesh, faces: Sequence[Face], added: Sequence[int]) -> list[F
                 simplices.append(corners)
         used.append(index)
     return new
+
+
+def _passes(proposal: Proposal, other: Proposal) -> bool:
+    return proposal.sources == other.sources and (proposal.amount - other.amount) * (other.amount - 1) > 0
 
 
 def _embedding(space: BlendSpace, extra: np.ndarray) -> Embedding:

@@ -80,3 +80,12 @@ def test_spaces_without_gaps_of_their_own_are_refused(make):
     make(GAITS[:3], ["turn_rate"])
     with pytest.raises(api.BlendSpaceError, match="members"):
         api.fill_gaps(api.combine([make(["Walk", "Run"], ["speed"]), api.find_space("Locomotion.001")]))
+
+
+def test_no_proposal_is_overtaken_by_another_of_the_same_clips(shared):
+    loaded = api.load_inputs([shared / "data" / "rig_quaternius_ual"])
+    space = api.add_preset(loaded.rig, "speed")
+    space.axes[0].minimum, space.axes[0].maximum, space.axes[0].use_range = 0, 10, True
+    proposed = api.fill_gaps(space)["examples"]
+    lines = [(str(one["sources"]), one.get("playback_scale", 2) > 1) for one in proposed]
+    assert len(set(lines)) == len(lines) > 0

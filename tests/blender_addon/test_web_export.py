@@ -64,7 +64,7 @@ def test_the_command_says_what_to_run_and_then_takes_three_from_the_folder(space
 def test_npm_runs_only_with_online_access_and_only_once(space, tmp_path, online):
     need_packages()
     put_npm(tmp_path, f"os.mkdir('node_modules'); os.symlink({str(THREE)!r}, 'node_modules/three')")
-    assert "online access is off" in api.export(space, tmp_path / "a", "web")["warnings"][-1]
+    assert "online access is off" in api.export(space, tmp_path / "a", "web")["warnings"][0]
     assert not (tmp_path / "cache").exists()
     online()
     assert api.export(space, tmp_path / "b", "web")["playable"]
@@ -75,9 +75,9 @@ def test_npm_runs_only_with_online_access_and_only_once(space, tmp_path, online)
 @posix
 def test_a_missing_or_failing_npm_is_a_warning(space, tmp_path, online):
     online()
-    assert "was not found" in api.export(space, tmp_path / "a", "web")["warnings"][-1]
+    assert "was not found" in api.export(space, tmp_path / "a", "web")["warnings"][0]
     put_npm(tmp_path, "sys.exit('npm error code ENOTFOUND')")
-    assert "ENOTFOUND" in api.export(space, tmp_path / "a", "web")["warnings"][-1]
+    assert "ENOTFOUND" in api.export(space, tmp_path / "a", "web")["warnings"][0]
     assert not list((tmp_path / "cache" / "blendspace").iterdir())
 
 
