@@ -25,7 +25,7 @@ AXES = Limit(32, "axes", "Remove some, or split the space.")
 EXAMPLES = Limit(2000, "examples", "Use fewer, or split them among several spaces.")
 SPACES = Limit(500, "spaces", "Remove those that are not in use.")
 BONES = Limit(5000, "bones", "Use a copy without the bones that need no blending.")
-# About 400 bytes each while clips are measured.
+# Up to about 700 bytes each while clips are measured.
 BONE_FRAMES = Limit(50_000_000, "frames times bones", "Use fewer actions at a time, or shorter frame ranges.")
 NODES = Limit(1000, "nodes", "Remove those that are not in use.")
 JOBS = Limit(10_000, "jobs", "Shorten the lists under [each], or split the file.")
