@@ -102,5 +102,5 @@ def test_no_script_of_a_file_runs_though_blender_is_set_to_run_them(blender, spa
         for words in ("bake scripted.blend --at speed=2 --out safe.glb", "batch jobs.toml --force"):
             done = blender("blendspace", *words.split(), flags=flags)
             assert done.returncode == 0 and not os.listdir(folder / "ran"), done.stderr
-    blender(flags=("--background", "scripted.blend"))
+    blender(flags=("--background", str(folder / "scripted.blend")))
     assert "text" in os.listdir(folder / "ran")  # Blender itself does run them.
