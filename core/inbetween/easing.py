@@ -10,11 +10,15 @@ from ..analysis.anatomy import Anatomy
 from ..feet.ik import leg_spans, move_feet
 from ..feet.legs import Foot, foot_points
 from ..maths import quat
+from ..maths.ground import accumulated
 from ..maths.smoothing import ease
 from ..pose import Pose, joined
+from ..skeleton import Skeleton
+from . import rhythm
 
 # Seconds within which a velocity that differs from the gap's own dies away. Limbs swing back, but travel goes on.
 _TURNING, _TRAVELLING = 0.2, 0.4
+_STILL = 1e-9
 _LANDING, _ROLLING = 0.15, 0.25  # Seconds.
 _HEEL_UP, _TRAILING = np.radians(50), 0.3  # A foot's pitch when its toe is this many body sizes behind the hips.
 
@@ -43,6 +47,29 @@ def eased(before: Pose, after: Pose, gap: int, fps: float) -> Pose:
             shape = frames * np.exp(-(frames - 1) / (seconds * fps)) * fading
             bends[kind] += sign * shape[:, None, None] * (velocity[kind] - change[kind] / (gap + 1))
     return _between(start, end, gap, Pose(bends[0], quat.from_rotvec(bends[1]), 1 + bends[2]))
+
+
+def continued(skeleton: Skeleton, before: Pose, filled: Pose, after: Pose, fps: float) -> Pose:
+    """Return `filled` with its places and rotations in the rhythm that the frames on either side show."""
+    gap, whole = len(filled), joined([before, after])
+    bend = Pose.identity(gap, len(skeleton))
+    moves, turns, _ = (accumulated(steps) for steps in _steps(whole[:-1], whole[1:]))
+    part = np.linspace(0, 1, gap + 2)[1:-1, None, None]
+
+    def bends(values: np.ndarray) -> np.ndarray:
+        start, end = values[len(before) - 1 : len(before) + 1]
+        return rhythm.carried(values, len(before), gap, fps) - start - part * (end - start)
+
+    # Height has a rhythm that travel lacks, so places are taken along the world's axes, each alone.
+    moving, turning = (np.flatnonzero(np.abs(values).max(axis=(0, 2)) > _STILL) for values in (moves, turns))
+    if len(moving):
+        axes = np.array([quat.from_matrix(skeleton.channel_frames(before[-1], node)[0]) for node in moving.tolist()])
+        found = bends(quat.mul_vec(axes, moves[:, moving]).reshape(len(whole), -1, 1))
+        bend.location[:, moving] = quat.mul_vec(quat.inverse(axes), found.reshape(gap, -1, 3))
+    if len(turning):
+        bend.rotation[:, turning] = quat.from_rotvec(bends(turns[:, turning]))
+    made = _between(before[-1], after[0], gap, bend)
+    return Pose(made.location, made.rotation, filled.scale)
 
 
 def landed(filled: Pose, after: Pose, fps: float) -> Pose:

@@ -14,15 +14,16 @@ from ..feet.ik import leg_spans
 from ..feet.legs import Foot, find_feet, foot_points
 from ..maths import quat
 from ..pose import LOCATION, ROTATION, Pose, interpolate, joined
-from . import easing
+from . import easing, rhythm
 from .corpus import planted
 from .model import Model
 from .network import PAST
-from .stepping import End, takes_strides, toe_goals
+from .stepping import End, stays_over_feet, takes_strides, toe_goals
 
 MAX_GAP = 10_000
 MAX_VARIATION = 10.0
 _BESIDE = 0.11  # Seconds.
+_REMEMBERED = 4.0  # Seconds. No rhythm lasts through a longer gap.
 Gap = tuple[int, int]  # The first and last frames to make, as indices of poses.
 
 
@@ -77,7 +78,7 @@ class Filler:
             if last - first >= MAX_GAP:
                 raise BlendSpaceError(f"A gap of {last - first + 1:,} frames is too long. Keep it to {MAX_GAP:,}.")
         for index, (first, last) in enumerate(gaps):
-            before, after = pose[:first], pose[last + 1 : last + 3]
+            before, after = pose[:first], pose[last + 1 : gaps[index + 1][0] if index + 1 < len(gaps) else None]
             since = index > 0 and gaps[index - 1][1] == first - 2
             until = index + 1 < len(gaps) and gaps[index + 1][0] == last + 2
             if until:  # A lone key: the motion passes through it.
@@ -115,6 +116,10 @@ class Filler:
         if self.model:
             # The model is shown the key, but not where the motion goes next.
             return easing.landed(self._generated(self.model, before, filled, after, variation, seed), after, self.fps)
+        heard = round(rhythm.CONTEXT * self.fps) + 1
+        early, late = before[-2 if lone[0] else -heard :], after[: 2 if lone[1] else heard]
+        if max(len(early), len(late)) > 3 and gap < _REMEMBERED * self.fps:
+            filled = easing.continued(self.skeleton, early, filled, late, self.fps)
         return self.with_steps(before, filled, after, lone)
 
     def with_steps(self, before: Pose, filled: Pose, after: Pose, lone: tuple[bool, bool] = (False, False)) -> Pose:
@@ -130,7 +135,8 @@ class Filler:
         toes, hips = foot_points(skeleton, self.feet, world), world[:, self.anatomy.hips, :3, 3]
         goals = toe_goals(toes, hips, ends[0], ends[1], skeleton.size, self.fps)
         if not takes_strides(hips, skeleton.size, self.fps):
-            return self.with_toes_at(whole, goals) if (goals != toes).any() else filled
+            sink = stays_over_feet(hips, goals, skeleton.size, self.fps)
+            return self.with_toes_at(whole, goals, sink) if (goals != toes).any() else filled
         rolled = easing.with_feet_rolled(self.anatomy, self.feet, self._soles, whole, goals, self.fps)
         # Hips that sank to every guessed footfall would crouch all the way, so here a foot falls short instead.
         return self.with_toes_at(self._where_free(rolled, whole), goals, sink=False)

@@ -13,6 +13,7 @@ from ..pose import interpolate
 # In body sizes.
 _SAME_SPOT = (0.015, 0.04)  # Within which a foot has surely stayed put, and beyond which it has stepped.
 _RESTING = (0.15, 0.4)  # Likewise for its speed, a second.
+_STROLLING = 0.35  # The hips' speed, a second.
 _NEAR_FLOOR, _ON_FLOOR = 0.04, 0.015
 _REACH = 0.22  # Over the ground, from the hips to a planted toe.
 _LIFT = 0.045
@@ -47,7 +48,15 @@ def toe_goals(toes: np.ndarray, hips: np.ndarray, start: End, end: End, size: fl
     ]
     hold = _fading(_length(moves) / size, _SAME_SPOT) * np.minimum(*still) * (heights[0] < _NEAR_FLOOR)
     part = np.linspace(0, 1, len(toes))[:, None, None]
-    goals = toes + hold[:, None] * (start.places + part * moves - toes)
+    goals = toes.copy()
+    # A foot that rests at one end leaves or reaches that spot gently, whatever its leg's joints would do.
+    for side, other, slow, height, away in zip(
+        (start, end), (end, start), still, heights, (part**2, (1 - part) ** 2), strict=True
+    ):
+        if side.velocities is not None:
+            gentle = side.places + away * (other.places - side.places)
+            goals[..., :2] += (slow * (height < _NEAR_FLOOR))[:, None] * (1 - away) * (gentle - goals)[..., :2]
+    goals += hold[:, None] * (start.places + part * moves - goals)
     if frames < _QUICKEST * fps:
         return goals
 
@@ -88,6 +97,12 @@ def toe_goals(toes: np.ndarray, hips: np.ndarray, start: End, end: End, size: fl
 def takes_strides(hips: np.ndarray, size: float, fps: float) -> bool:
     """Return whether (frames, 3) `hips` go too far, for too long, for one step."""
     return bool(_length((hips[-1] - hips[0])[:2]) > _STRIDE * size and len(hips) - 1 > _ONE_STEP * fps)
+
+
+def stays_over_feet(hips: np.ndarray, toes: np.ndarray, size: float, fps: float) -> bool:
+    """Return whether (frames, 3) `hips` would bend down to (frames, feet, 3) `toes`. A walker rolls onto them."""
+    slow = _length((hips[-1] - hips[0])[:2]) * fps < _STROLLING * size * (len(hips) - 1)
+    return bool(slow or _length(toes[-1] - toes[0]).min() < _SAME_SPOT[0] * size)
 
 
 def _within_reach(hips: np.ndarray, place: np.ndarray, size: float) -> float:
