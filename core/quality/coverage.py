@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..errors import BlendSpaceError
-from ..maths.hull import nearest_weights
+from ..solvers.hulls import onto_hull
 from ..space.axes import SIDED, short
 from ..space.grid import MAX_GRID_POINTS
 from ..space.problems import describe
@@ -84,4 +84,4 @@ def _mirrors(space: BlendSpace) -> list[str]:
 
 def _outside_by(corners: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return the distance of each of (count, dims) `points` from the hull of `corners`."""
-    return np.array([np.linalg.norm(nearest_weights(offsets) @ offsets) for offsets in corners - points[:, None]])
+    return np.linalg.norm(onto_hull(corners, points) - points, axis=1)

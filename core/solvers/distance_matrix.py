@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..maths.hull import nearest_weights
 from .base import Solver, distances, drawn_in, normalised, spread
+from .hulls import onto_hull
 
 
 class DistanceMatrix(Solver):
@@ -21,5 +21,5 @@ class DistanceMatrix(Solver):
     def _solve(self, queries: np.ndarray) -> np.ndarray:
         goals = drawn_in((queries - self._centre) / self._radius)
         if self.options.project:
-            goals = np.array([nearest_weights(self._unit - goal) @ self._unit for goal in goals]).reshape(goals.shape)
+            goals = onto_hull(self._unit, goals)
         return normalised(distances(goals, self._unit) @ self._inverse)

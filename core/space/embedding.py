@@ -13,8 +13,8 @@ import numpy as np
 
 from ..analysis import trajectory
 from ..maths.euler import wrap
-from ..maths.hull import nearest_weights
 from ..solvers.base import distances
+from ..solvers.hulls import nearest_in_each, rows_at_once
 from .axes import Axis
 from .directions import Sector, find_sectors, into_arc
 
@@ -60,9 +60,13 @@ class Embedding:
         """Return (count, examples) shares that reach the hull's nearest points to clamped (count, axes) queries."""
         reach = self._reach_of(queries)
         embedded, corners = self._embed(queries, reach), np.zeros((len(queries), len(self.points)))
-        for row, number in enumerate(self._sectors_of(queries).tolist()):
-            sector = self._sectors[number]
-            corners[row, sector.members] = self._nearest(sector, queries[row], embedded[row], reach[row])
+        sectors, step = self._sectors_of(queries), rows_at_once(self.points)
+        for number, sector in enumerate(self._sectors):
+            own = np.flatnonzero(sectors == number)
+            for rows in (own[first : first + step] for first in range(0, len(own), step)):
+                corners[rows[:, None], sector.members] = self._nearest(
+                    sector, queries[rows], embedded[rows], reach[rows]
+                )
         return corners
 
     def position_of(self, shares: np.ndarray, queries: np.ndarray) -> np.ndarray:
@@ -145,18 +149,18 @@ class Embedding:
         angles, radius = positions[:, self._angle], reach / self.spans[self._angle]
         return np.column_stack([scaled[:, self._straight], radius * np.cos(angles), radius * np.sin(angles)])
 
-    def _nearest(self, sector: Sector, query: np.ndarray, embedded: np.ndarray, reach: float) -> np.ndarray:
-        """Return weights, over the sector's members, for the point of their hull nearest one query."""
-        apart = self.points[sector.members] - embedded
+    def _nearest(self, sector: Sector, queries: np.ndarray, embedded: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        """Return (count, members) weights for the points of the sector's hull nearest (count, axes) queries."""
+        apart = self.points[sector.members] - embedded[:, None]
         if self._angle is None:
-            return nearest_weights(apart)
+            return nearest_in_each(apart)
         # A mix of two directions lies on a chord, inside the circle. So the direction must be right, while the
         # radius need only be as large as it can be, and not so small that the clips cancel.
-        off = self.positions[sector.members, self._angle] - query[self._angle]
+        off = self.positions[sector.members, self._angle] - queries[:, self._angle, None]
         radius = self._reach[sector.members] / self.spans[self._angle]
-        shortfall = 0.01 * (radius * np.cos(off) - reach / self.spans[self._angle])
-        offsets = np.column_stack([apart[:, :-2], _FIRM * radius * np.sin(off), shortfall])
+        shortfall = 0.01 * (radius * np.cos(off) - reach[:, None] / self.spans[self._angle])
+        offsets = np.dstack([apart[..., :-2], _FIRM * radius * np.sin(off), shortfall])
         spare = _FIRM * radius * (np.cos(off) - 0.99 * np.cos(max(_WIDEST_MIX, sector.widest_gap) / 2))
         # Each point is listed with and without its spare coherence, so that only a lack of it costs anything.
-        listed = np.vstack([np.column_stack([offsets, spare]), np.column_stack([offsets, np.minimum(spare, 0)])])
-        return nearest_weights(listed).reshape(2, -1).sum(axis=0)
+        listed = np.hstack([np.dstack([offsets, spare]), np.dstack([offsets, np.minimum(spare, 0)])])
+        return nearest_in_each(listed).reshape(len(queries), 2, -1).sum(axis=1)

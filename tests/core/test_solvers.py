@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from blendspace.core import BlendSpaceError, fit_solver
 from blendspace.core.maths.hull import nearest_weights
+from blendspace.core.solvers.hulls import onto_hull
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -78,3 +79,10 @@ def test_the_hulls_nearest_point_agrees_with_scipy(points):
     for query in queries_for(points, 4):
         expected = nnls(np.vstack([points.T, np.full(len(points), 1e5)]), np.append(query, 1e5))[0] @ points
         assert nearest_weights(points - query) @ points == approx(expected, abs=1e-6)
+
+
+@given(layouts)
+def test_many_hulls_at_once_give_what_each_gives_alone(points):
+    queries = np.vstack([queries_for(points, 8), points])
+    alone = [nearest_weights(points - query) @ points for query in queries]
+    assert onto_hull(points.astype(float), queries) == approx(np.array(alone), abs=1e-6)
