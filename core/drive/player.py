@@ -14,6 +14,7 @@ from ..errors import BlendSpaceError
 from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
+from ..maths.smoothing import ease
 from ..space import trim
 from ..space.axes import Axis
 from ..space.mixing import Part, mix_steps
@@ -22,6 +23,7 @@ from ..space.space import BlendSpace
 
 MOTION = ("speed", "turn_rate", "travel_angle", "slope")  # What `Solved.motion` and `Solved.trim` hold.
 _TRACE = 1e-9
+_UNLOCKING = 0.25  # Seconds in which a locked axis goes to its new value, once the cycle has ended.
 _MOST_REMEMBERED = 200_000
 _remembered: weakref.WeakKeyDictionary[BlendSpace, dict[bytes, np.ndarray]] = weakref.WeakKeyDictionary()
 
@@ -69,14 +71,20 @@ class Player:
     def play(self, queries: np.ndarray) -> Stream:
         """Return the stream of (frames, axes) queries. A locked axis keeps its value until a cycle ends."""
         space, locked = self.space, np.array([axis.locked for axis in self.space.axes])
-        fps, pieces, done, phase = space.spec.fps, [], 0, 0.0
+        fps, done, phase = space.spec.fps, 0, 0.0
+        pieces: list[Solved] = []
         while done < len(queries):
             longest = max(track.duration for track in space.tracks)
             ahead = queries[done : done + round(4 * longest * fps) + 1] if locked.any() else queries
-            piece = self.solve(np.where(locked, queries[done], ahead))
+            held = queries[done]
+            if pieces and self.eases(before := pieces[-1].queries[-1], held):
+                held = self.unlocked(before, held, np.arange(len(ahead))[:, None])
+            piece = self.solve(np.where(locked, held, ahead))
             if locked.any():
                 phases = phase + np.cumsum(piece.pace) / fps
-                free = (phases + _TRACE >= math.floor(phase + _TRACE) + 1) & space.spec.loop | (piece.pace == 0)
+                free = (phases + _TRACE >= math.floor(phase + _TRACE) + 1) & space.spec.loop | (piece.pace == 0) & (
+                    held == queries[done]
+                )[..., locked].all(axis=-1)
                 piece = piece[: int(free.argmax()) + 1 if free.any() else None]
                 phase = phases[len(piece.pace) - 1]
                 if not space.spec.loop and piece.pace.any():  # A one-shot has no later cycle.
@@ -84,6 +92,16 @@ class Player:
             pieces.append(piece)
             done += len(piece.pace)
         return self.stream(Solved.joined(pieces))
+
+    def eases(self, before: np.ndarray, after: np.ndarray) -> bool:
+        """Return whether locked axes take time between two (axes,) queries. They do not where nothing is stepping."""
+        changes = any(axis.locked and a != b for axis, a, b in zip(self.space.axes, before, after, strict=True))
+        return changes and self.space.spec.loop and bool(self.solve(np.array([before, after])).pace.any())
+
+    def unlocked(self, before: np.ndarray, after: np.ndarray, frames: np.ndarray | int) -> np.ndarray:
+        """Return the (..., axes) query (..., 1) `frames` into its way between two others."""
+        gap = np.where([axis.wraps for axis in self.space.axes], wrap(after - before), after - before)
+        return after - gap * (1 - ease((frames + 1) / (_UNLOCKING * self.space.spec.fps)))
 
     def stream(self, solved: Solved, haste: np.ndarray | float = 1.0) -> Stream:
         """Return the stream of `solved` frames that plays (frames,) `haste` times as fast as the clips do."""

@@ -20,6 +20,7 @@ from ..pose import Pose, added, difference, joined
 from ..progress import Progress, tracked
 from ..space.mixing import Part, mix_extras, mix_poses
 from ..space.space import MAX_BAKED_FRAMES, Motion
+from .leg_timing import retimed
 from .planting import Feet, Footing, Heights
 from .player import Stream
 
@@ -102,11 +103,13 @@ class Take:
         self.footing: Footing | None = None
         moves = route or any(s.solved.pace.any() for s in streams) or any(layer.keeps_feet for layer in layers)
         if foot_lock and lead.locks and moves and self.frames > 2:
-            feet = Feet(lead.cast, self.frames)
             for stream in streams:
                 if [foot.name for foot in stream.space.cast.feet] != [foot.name for foot in lead.cast.feet]:
                     names = f'"{stream.space.spec.name}" and "{lead.spec.name}"'
                     raise BlendSpaceError(f"{names} have different feet. Name the same ones in both, under Feet.")
+            feet = Feet(lead.cast, self.frames)
+            self._parts |= retimed({s: self._parts[s] for s in streams}, self.frames, len(lead.cast.feet))
+            for stream in streams:
                 feet.add(self._parts[stream], stream.level, stream.first, stream.space.spec.loop)
             self.footing = feet.footing(self._walked, incline, route.heights if route else None, lead.spec.fps)
             self.keyed |= lead.footwork.keyed()
@@ -171,7 +174,8 @@ class Take:
             assert part.by_frame is not None
             weights = part.by_frame[own] * level
             if weights.any():
-                legs = {foot: replace(leg, frames=leg.frames[own]) for foot, leg in part.legs.items()}
+                apart = {foot: leg for foot, leg in part.legs.items() if (leg.frames[own] != part.frames[own]).any()}
+                legs = {foot: replace(leg, frames=leg.frames[own]) for foot, leg in apart.items()}
                 parts.append(replace(part, weight=weights.mean(), frames=part.frames[own], by_frame=weights, legs=legs))
         return parts
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from blendspace.core.drive.player import Player
+from blendspace.core.drive.take import Take
 from blendspace.core.maths import quat
-from graphs import SKELETON, Bands, Wire, clip, heads, node, play, states
+from graphs import SKELETON, Bands, Wire, clip, heads, node, play, space, states
 from pytest import approx
 from shots import off_path, planted_speed, winding
 from vectors import example
@@ -59,6 +61,33 @@ def test_a_cross_fade_between_gaits_keeps_step_with_planted_feet(run, at):
     # Out of phase, the legs would cancel and there would be nothing for the lock to hold.
     loose = heads(play(states("Walk", run, fade=0.6), 150, False, keys={at: run}), *TOES)
     assert np.abs(loose - heads(result, *TOES)).max() < 0.15
+
+
+def assert_slows_without_a_stutter(result):
+    """Each foot lands in turn, and its swing has one peak of speed. No knee jolts much more than a run's does."""
+    frames, feet = landings(result)
+    assert np.diff(feet).all() and np.diff(frames).min() >= 9
+    found = heads(result, *TOES, "shin.L", "shin.R")
+    assert planted_speed(found[:, :2], 30)[0] < 0.02
+    for foot in range(2):
+        for swing in np.split(np.linalg.norm(np.diff(found[:, foot, :2], axis=0), axis=1) * 30, frames[feet == foot]):
+            peaks = np.minimum(np.maximum.accumulate(swing[2:]), np.maximum.accumulate(swing[:1:-1])[::-1])
+            assert (peaks - swing[2:]).max(initial=0) < 0.7
+    running = heads(play(states("Run"), 40), "shin.L")
+    assert np.abs(np.diff(found, 2, axis=0)).max() < 1.1 * np.linalg.norm(np.diff(running, 2, axis=0), axis=-1).max()
+
+
+@pytest.mark.parametrize("at", range(20, 30))
+def test_a_quick_fade_from_a_run_to_a_walk_does_not_stutter_at_any_phase(at):
+    assert_slows_without_a_stutter(play(states("Run", "Walk"), 75, keys={at: "Walk"}))
+
+
+@pytest.mark.parametrize("at", [22, 24])
+def test_nor_does_a_request_that_drops_as_quickly(at):
+    nodes = only(
+        "space", speed=node("property", path="v"), space=node("blend_space", space="turning", speed=Wire("speed"))
+    )
+    assert_slows_without_a_stutter(play(nodes, 75, v=lambda frames: np.interp(frames, [at, at + 7], [4, 1.4])))
 
 
 def test_a_blend_does_not_depend_on_the_foot_that_a_clip_starts_on():
@@ -143,7 +172,20 @@ def test_a_locked_axis_waits_for_the_end_of_the_cycle():
         "space", speed=node("property", path="v"), space=node("blend_space", space="locked", speed=Wire("speed"))
     )
     result = play(nodes, 60, v=lambda frames: np.where(frames < 5, 1.4, 4))
-    assert speeds(result)[:30].max() < 1.7 and speeds(result)[34:].min() > 3.5
+    assert speeds(result)[:31].max() < 1.7 and speeds(result)[38:].min() > 3.5
+    assert_no_pop(heads(result, "hand.L", "head"))
+
+
+def assert_no_pop(found):
+    running = heads(play(states("Run"), 40), "hand.L", "head")
+    assert np.abs(np.diff(found, 2, axis=0)).max() < 2 * np.abs(np.diff(running, 2, axis=0)).max()
+
+
+def test_a_keyed_locked_axis_eases_to_its_new_value_from_the_end_of_the_cycle():
+    stream = Player(space("locked")).play(np.where(np.arange(61) < 5, 1.4, 4.0)[:, None])
+    asked = stream.solved.queries[:, 0]
+    assert (asked[:32] == 1.4).all() and (np.diff(asked[31:39]) > 0).all() and (asked[39:] == 4).all()
+    assert_no_pop(SKELETON.world(Take([stream]).motion().pose, map(SKELETON.index, ["hand.L", "head"]))[..., :3, 3])
 
 
 def adding(base, **options):
