@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.drive.curve import Curve
-from ...core.drive.following import follow, out_of_reach
+from ...core.drive.following import follow, out_of_reach, pivot_rate
 from ...core.drive.player import Player, smoothed
 from ...core.drive.take import Shot, check_length
 from ...core.errors import BlendSpaceError
@@ -29,6 +29,7 @@ from . import keyed, requests, scenery
 
 Result = dict[str, Any]
 STEP = 0.3  # Body sizes: ground that is higher above the path than this is a ceiling.
+_UNHURRIED = 2 * np.pi  # Radians a second by which the travel may swing round, where the body need not turn with it.
 
 
 def bake_timeline(
@@ -82,20 +83,26 @@ def drive(
     first = scene.frame_start if start is None else start
     path = scenery.find_object(path, "CURVE", "path")
     floor = scenery.Ground([scenery.find_object(ground, "MESH", "ground")], scene, STEP * size) if ground else None
-    curve = Curve(scenery.curve_points(path, scene), size, floor.heights if floor else None)
+    player, is_keyed = Player(built), speed is None and arrive is None
+    pivot = 0.0 if is_keyed else _UNHURRIED if target else pivot_rate(player)
+    curve = Curve(scenery.curve_points(path, scene), size, floor.heights if floor else None, pivot)
     warnings = (
         ["A part of the path is off the ground, and keeps its own height there."] if floor and floor.misses else []
     )
-    if speed is None and arrive is None:
+    if is_keyed:
         with requests.resumed(space):
             distances = _requested_distances(space, built, curve, first, warnings)
     else:
         distances = _even_distances(curve, speed, None if arrive is None else arrive - first, ease, fps)
+        if speed and curve.doubles_back:
+            late = short(curve.seconds(speed) - curve.length / speed, 1)
+            where = ", ".join(short(distance, 1) for distance in curve.doubles_back[:6])
+            warnings.append(f"The path doubles back ({where} m along). Slowing down to turn adds {late} s.")
     frames = range(first, first + len(distances))
     faced = scenery.matrices(scenery.find_object(target, what="target"), scene, frames)[:, :3, 3] if target else None
     with requests.resumed(space):
         otherwise = requests.sample(space, built, frames)
-    take, shortfalls = follow(Player(built), curve, distances, otherwise, faced, foot_lock)
+    take, shortfalls = follow(player, curve, distances, otherwise, faced, foot_lock)
 
     origin = {"rig": rig.name, "space": space.name, "at": path.name}
     wanted, span = name or f"{space.name}_{path.name}", (first, frames[-1])
@@ -155,7 +162,7 @@ def _even_distances(curve: Curve, speed: float | None, frames: int | None, ease:
         raise BlendSpaceError(f"The ease is {ease:g} seconds. Give 0 or more.")
     if frames is not None and frames < 2:
         raise BlendSpaceError("The frame to arrive at must be at least two after the start. Give a later one.")
-    return curve.distances(frames or (curve.length / (speed or 1) + ease) * fps, ease * fps)
+    return curve.distances(frames / fps if frames else curve.seconds(speed or 1) + ease, ease, fps)
 
 
 def _requested_distances(space: Any, built: BlendSpace, curve: Curve, first: int, warnings: list[str]) -> np.ndarray:

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import BlendSpaceError
+from ..feet.contacts import runs
+from ..feet.ik import envelope
 from ..maths import ground
 from ..maths.ground import UP
 from ..maths.smoothing import ease, smooth
@@ -15,23 +17,39 @@ from .take import Route, check_length
 
 _SPACING = 0.01  # Body sizes between the points at which a curve is kept.
 _ROUNDING = 0.12  # Body sizes over which the heading rounds a corner, and the root a step. The path keeps its corners.
+_TURNING_BACK, _HAIRPIN = np.radians(120), 0.3  # It doubles back where it turns by this much within these body sizes.
+_PIVOT = 0.03  # Body sizes over which the heading rounds such a place, if the character slows down for it.
+_BRAKING = 1.2  # Body sizes a second, each second.
+_SETTLING = 0.08  # Seconds over which the braking sets in.
 _MOST_POINTS = 200_000
 
 
 class Curve:
-    def __init__(self, points: np.ndarray, size: float, heights: Heights | None = None) -> None:
-        """`points` is a (count, 3) polyline in metres, and `size` the body's. `heights` lays it on the ground."""
-        points = _resampled(points, _SPACING * size)
-        spacing = np.linalg.norm(np.diff(points, axis=0), axis=1).mean()
+    def __init__(self, points: np.ndarray, size: float, heights: Heights | None = None, pivot_rate: float = 0) -> None:
+        """`points` is a (count, 3) polyline in metres, and `size` the body's. `heights` lays it on the ground.
+
+        With a `pivot_rate`, in radians a second, the character slows down to turn no faster where it doubles back.
+        """
+        points, spacing = _resampled(points, _SPACING * size)
+        cut = spacing - np.linalg.norm(np.diff(points, axis=0), axis=1)  # What a corner between two points adds.
         sigma = min(_ROUNDING * size / spacing, len(points) / 4)
         if heights:
             points[:, UP] = smooth(heights(points)[:, None], sigma, 1)[:, 0]
         self.points, self.heights = points, heights
-        self._along = ground.accumulated(np.linalg.norm(np.diff(points, axis=0), axis=1))
+        self._along = ground.accumulated(np.linalg.norm(np.diff(points, axis=0), axis=1) + cut)
         self.length = float(self._along[-1])
         steps = np.gradient(points, axis=0)
         turning = np.column_stack([np.unwrap(np.arctan2(steps[:, 1], steps[:, 0])), np.arcsin(_unit(steps)[:, UP])])
         self._angles = smooth(turning, sigma, 1)
+        self._limits = np.full(len(points), np.inf)  # m/s
+        hairpins = _hairpins(turning[:, 0], max(round(_HAIRPIN * size / spacing / 2), 1))
+        self.doubles_back = [float(self._along[(first + last) // 2]) for first, last in runs(hairpins).tolist()]
+        if pivot_rate and self.doubles_back:
+            near = envelope(hairpins.astype(float), max(round(3 * sigma), 1), False)
+            tight = smooth(turning[:, :1], _PIVOT * size / spacing, 1)[:, 0]
+            self._angles[:, 0] += near * (tight - self._angles[:, 0])
+            bend = np.maximum(np.abs(np.gradient(self._angles[:, 0])) / spacing * near, 1e-6)
+            self._limits = _within_braking(pivot_rate / bend, self._along, _BRAKING * size)
 
     def route(self, distances: np.ndarray, target: np.ndarray | None = None) -> Route:
         """Return the route that is (frames,) `distances` along, facing ahead or a (frames, 3) or (3,) `target`."""
@@ -55,22 +73,52 @@ class Curve:
         bend = np.gradient(self._angles[:, 0]) / np.maximum(np.gradient(self._along), 1e-30)
         return np.column_stack([self._along, self.points, self._angles, bend])
 
-    def distances(self, frames: float, easing: float = 0.0) -> np.ndarray:
-        """Return how far along it is on each frame, to arrive `frames` later. It takes `easing` frames to set off from
-        standing, and as many to stop."""
-        check_length(frames)
-        count = max(round(frames), 2)
+    def seconds(self, speed: float) -> float:
+        """Return how long it takes at `speed`, and slower where it must."""
+        return float(self._times(speed)[-1])
+
+    def distances(self, seconds: float, easing: float, fps: float) -> np.ndarray:
+        """Return how far along it is on each frame, to arrive `seconds` later. It takes `easing` seconds to set off
+        from standing, and as many to stop."""
+        check_length(seconds * fps)
+        count = max(round(seconds * fps), 2)
         middles = np.arange(count) + 0.5
-        covered = ground.accumulated(ease(np.minimum(middles, count - middles) / max(easing, 1e-9)))
+        covered = ground.accumulated(ease(np.minimum(middles, count - middles) / max(easing * fps, 1e-9)))
+        if np.isinf(self._limits).all():
+            return covered * self.length / covered[-1]
+        # Short of time, it hurries the turns as well, rather than sprint between them.
+        speeds = self.length * fps / covered[-1] * np.geomspace(2, 1, 24)
+        times = self._times(np.interp(covered[-1] / fps, [self.seconds(speed) for speed in speeds], speeds))
+        steps = np.diff(np.interp(covered * times[-1] / covered[-1], times, self._along))
+        covered = ground.accumulated(smooth(steps[:, None], _SETTLING * fps, 0)[:, 0])
         return covered * self.length / covered[-1]
 
+    def _times(self, speed: float) -> np.ndarray:
+        speeds = np.minimum(self._limits, speed)
+        return ground.accumulated(2 * np.diff(self._along) / (speeds[1:] + speeds[:-1]))
 
-def _resampled(points: np.ndarray, spacing: float) -> np.ndarray:
+
+def _hairpins(headings: np.ndarray, reach: int) -> np.ndarray:
+    """Return (count,) whether the unwrapped `headings` turn back within `reach` points to each side."""
+    padded = np.pad(headings, reach, "edge")
+    return np.abs(padded[2 * reach :] - padded[: -2 * reach]) > _TURNING_BACK
+
+
+def _within_braking(limits: np.ndarray, along: np.ndarray, braking: float) -> np.ndarray:
+    """Return the highest (count,) speeds under `limits` that change by at most `braking` each second."""
+    gained = 2 * braking * along
+    leaving = np.minimum.accumulate(limits**2 - gained) + gained
+    coming = np.minimum.accumulate((limits**2 + gained)[::-1])[::-1] - gained
+    return np.sqrt(np.minimum(leaving, coming))
+
+
+def _resampled(points: np.ndarray, spacing: float) -> tuple[np.ndarray, float]:
+    """Return even points about `spacing` apart along the polyline, and how far apart they are."""
     if not np.isfinite(points).all() or len(points) < 2 or np.ptp(points[:, :2], axis=0).max() < 5 * spacing:
         raise BlendSpaceError("The path does not lead anywhere over the ground. Give it two points that are apart.")
     along = ground.accumulated(np.linalg.norm(np.diff(points, axis=0), axis=1))
     even = np.linspace(0.0, along[-1], min(round(along[-1] / spacing) + 1, _MOST_POINTS))
-    return np.column_stack([np.interp(even, along, column) for column in points.T])
+    return np.column_stack([np.interp(even, along, column) for column in points.T]), float(even[1])
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..analysis import trajectory
 from ..errors import BlendSpaceError
 from ..feet.contacts import runs
+from ..feet.ik import envelope
 from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
 from ..maths.smoothing import ease, smooth
 from ..space.axes import DIRECTIONS, Axis, short
+from ..space.cast import Cast
 from ..space.problems import describe
 from .curve import Curve
-from .player import MOTION, Player, Solved
+from .player import MOTION, Player, Solved, Stream
 from .take import Route, Take
 
-_HASTE = (0.0, 2.0)  # Out of the examples' reach, the clips play slower or faster so that the feet keep up.
+_MOST_HASTE = 2.0  # Out of the examples' reach, the clips play slower or faster so that the feet keep up.
+_PIVOT_RATES = np.radians(15), np.radians(90)  # The slowest turn on the spot worth using, and the most without one.
+_SHUFFLE = 0.25  # Body sizes a second of the gait that steps round, where no example turns on the spot.
+_TOE_HEIGHTS = np.array([-0.05, 0.12])  # Body sizes over the ground between which a standing toe's joint may be.
+_HILL = 0.6  # How much quicker and shorter steps are, for each radian of slope that the clips lack.
 _SURGE = 0.3  # Seconds. Quicker changes in the clips' own speed are kept.
 _NOTICEABLE = np.array([0.05, np.radians(15), np.radians(15), np.radians(5)])  # For each of `MOTION`.
 _BRIEF = 0.25  # Seconds.
@@ -41,7 +47,7 @@ class Shortfall:
         where = f"Frames {first} to {last} ({short(self.distances[0], 1)} to {short(self.distances[1], 1)} m along)"
         has = any(own.name == self.axis or own.is_trajectory or own.name.startswith("velocity") for own in axes)
         fix = "Add an example out there" if has else f"Add a {self.axis} axis"
-        result = "the clips play at another pace" if self.axis == "speed" else "the legs make up the rest"
+        result = "the steps change their pace" if self.axis == "speed" else "the legs make up the rest"
         given = f"{short(self.given / axis.kind.in_core)} {axis.kind.unit}"
         asked = f"{where} ask for {axis.describe(self.wanted)}"
         return f"{asked}, and the space gives {given}, so {result}. {fix}, or ease the path."
@@ -90,11 +96,55 @@ def follow(
     wanted = motion_of(curve.route(distances, target), fps)
     solved = player.solve(queries_for(space.axes, wanted, otherwise))
     given = solved.motion
-    haste = np.clip((wanted[:, 0] + 1e-3) / (given[:, 0] + 1e-3), *_HASTE)
-    stream = player.stream(solved, haste)
+    if foot_lock and space.locks:
+        stream = _stepping(player, wanted, solved, otherwise)
+    else:
+        stream = player.stream(solved, _haste(wanted, solved))
     surging = with_surge(distances, np.linalg.norm(stream.steps(stream.parts())[:, :3], axis=1), fps)
-    take = Take([stream], route=curve.route(surging, target), foot_lock=foot_lock)
+    take = Take([stream], route=curve.route(surging, target).raised(root_height(space.cast)), foot_lock=foot_lock)
     return take, shortfalls(wanted, given, distances, fps)
+
+
+def root_height(cast: Cast) -> float:
+    """Return how far over the ground the root belongs. That is 0, but for a root that is far from its own soles."""
+    lowest, (least, most) = (
+        min(track.floor.min(initial=np.inf) for track in cast.tracks),
+        _TOE_HEIGHTS * cast.skeleton.size,
+    )
+    for height in (0.0, float(cast.home[UP])):
+        if not cast.feet or least < lowest + height < most:
+            return height
+    return float(-lowest - least / 3)
+
+
+def pivot_rate(player: Player) -> float:
+    """Return the radians a second at which the character turns round on the spot."""
+    space, shuffle = player.space, _SHUFFLE * player.space.skeleton.size
+    speed, turn_rate = player.solve(space.positions).motion[:, :2].T
+    own = np.abs(turn_rate[speed < shuffle / 2]).max(initial=0.0)
+    stance = np.linalg.norm(space.tracks[0].toes[..., :2].mean(axis=0), axis=-1).max(initial=1e-9)
+    return float(own if own > _PIVOT_RATES[0] else min(_PIVOT_RATES[1], shuffle / stance))
+
+
+def _stepping(player: Player, wanted: np.ndarray, solved: Solved, otherwise: np.ndarray) -> Stream:
+    """Return the stream for (frames, 4) `wanted` motion. Below the slowest gait, steps are shorter as well as slower,
+    and they go on while the body turns more than the clips do, so that the legs do not wind up."""
+    space, fps = player.space, player.space.spec.fps
+    lacking = np.abs(wanted[:, 1] - solved.motion[:, 1]) / _PIVOT_RATES[0]
+    turning = envelope(ease(lacking - 1), max(round(_SURGE * fps / 2), 1), False)
+    least = turning * _SHUFFLE * space.skeleton.size
+    if (least > wanted[:, 0]).any():
+        asked = np.column_stack([np.maximum(wanted[:, 0], least), wanted[:, 1:]])
+        solved = player.solve(queries_for(space.axes, asked, otherwise))
+    ratio = _haste(wanted, solved)
+    haste = np.maximum.reduce([ratio, np.sqrt(ratio).clip(max=1.0), turning])
+    haste *= 1 + _HILL * np.abs(wanted[:, 3] - solved.motion[:, 3]) * np.minimum(ratio, 1.0)
+    swing = np.column_stack([ratio / haste, ratio / haste, np.minimum(haste, 1.0)])
+    return replace(player.stream(solved, haste), swing=swing)
+
+
+def _haste(wanted: np.ndarray, solved: Solved) -> np.ndarray:
+    return np.minimum((wanted[:, 0] + 1e-3) / (solved.motion[:, 0] + 1e-3), _MOST_HASTE)
 
 
 def shortfalls(wanted: np.ndarray, given: np.ndarray, distances: np.ndarray, fps: float) -> list[Shortfall]:

@@ -13,14 +13,17 @@ from ..feet.contacts import depth, heights_over_ground
 from ..feet.ik import envelope, leg_spans
 from ..maths import ground
 from ..maths.ground import UP
+from ..maths.smoothing import ease
 from ..space.cast import Cast
 from ..space.footwork import MOST_BOB_GAIN
 from ..space.mixing import Part
 from ..space.tracks import Track
+from .player import Stream
 
 Heights = Callable[[np.ndarray], np.ndarray]  # The (count,) heights of the ground at (count, 3) points near it.
 _IDLE_VOTE = 1e-6  # An idle's feet say nothing of when a slow walk lifts them.
 _CLEARANCE, _BRISK = 0.01, 0.3  # Body sizes by which a low toe is lifted, once it is well past that many a second.
+_CLEARING = 0.15  # Seconds after leaving and before landing over which a foot starts and ends clearing the ground.
 _STRIDE = 1.0  # Seconds around a frame within which a foot's top speed is looked for.
 
 
@@ -30,6 +33,7 @@ class Footing:
     planted: np.ndarray  # (frames, feet)
     reach: np.ndarray  # (frames, feet) from hip to ankle at the most
     lift: np.ndarray  # (frames,) that gives the hips back their bob
+    slope: np.ndarray  # (frames, 2) how the clips' own ground rises, forward and left
 
 
 class Feet:
@@ -42,10 +46,10 @@ class Feet:
         self._spans, self._reach, self._floor = np.zeros((3, frames, feet))
         self._disputed = np.zeros((frames, feet), bool)
         self._pull, self._bob_size, self._bob = np.zeros((frames, 1)), np.zeros(frames), np.zeros(frames, complex)
+        self._slope = np.zeros((frames, 2))
 
-    def add(self, parts: Sequence[Part], level: np.ndarray, first: int, loop: bool) -> None:
-        """Add the parts of a stream that starts at frame `first`, at its (frames,) `level`."""
-        span = slice(first, first + len(level))
+    def add(self, parts: Sequence[Part], stream: Stream) -> None:
+        span, level, loop = slice(stream.first, stream.first + len(stream)), stream.level, stream.space.spec.loop
         for part in parts:
             assert part.by_frame is not None
             track, weight = part.track, (part.by_frame * level)[:, None]
@@ -54,7 +58,11 @@ class Feet:
             stride = max(last, 1) / part.strides
             for foot, contacts in enumerate(track.contacts):
                 leg = part.leg(foot)
-                self._toes[span, foot] += weight * leg.sample(toes[:, foot])
+                toe = leg.sample(toes[:, foot])
+                if stream.swing is not None:
+                    middle = np.append(toes[:, foot, :2].mean(axis=0), track.floor[foot])
+                    toe = middle + stream.swing * (toe - middle)
+                self._toes[span, foot] += weight * toe
                 inside = (
                     depth(contacts, leg.frames % last if loop and last else leg.frames, last, track.cyclic) / stride
                 )
@@ -67,6 +75,7 @@ class Feet:
             self._reach[span] += pull * track.reach
             self._floor[span] += pull * track.floor
             self._pull[span] += pull
+            self._slope[span] -= weight * heights_over_ground(np.eye(3)[:2], track.covered[-1])
             self._bob[span] += weight[:, 0] * part.sample(bob)
             self._bob_size[span] += weight[:, 0] * abs(bob[0])
 
@@ -88,7 +97,7 @@ class Feet:
             under = heights(toes.reshape(-1, 3)).reshape(above.shape)
             # A swinging foot rises before a step, and not through it.
             cleared = np.column_stack([envelope(column, max(round(0.05 * fps), 1), False) for column in under.T])
-            toes[..., UP] = np.where(planted, under, cleared)
+            toes[..., UP] = under + (cleared - under) * ease(_frames_from(planted) / (_CLEARING * fps))
         # Close to an idle a step keeps its length longer than its height, and would drag along the floor.
         speeds = np.linalg.norm(np.gradient(toes[..., :2], axis=0), axis=-1) * fps
         clearance = _CLEARANCE * size * np.sqrt(speeds / (speeds + _BRISK * size))
@@ -97,7 +106,15 @@ class Feet:
         swinging = toes[..., UP] + floor + over + clearance * np.exp(-over / (_CLEARANCE * size))
         toes[..., UP] = np.where(planted, level, swinging)
         gain = np.clip(self._bob_size / np.maximum(np.abs(self._bob), 1e-30), 1.0, MOST_BOB_GAIN)
-        return Footing(toes, planted, reach, (gain - 1) * (self._bob.real - np.abs(self._bob)))
+        return Footing(toes, planted, reach, (gain - 1) * (self._bob.real - np.abs(self._bob)), self._slope)
+
+
+def _frames_from(planted: np.ndarray) -> np.ndarray:
+    """Return (frames, feet) how far each frame is from the nearest on which the foot is `planted`."""
+    rows = np.arange(len(planted))[:, None]
+    left = np.maximum.accumulate(np.where(planted, rows, -np.inf))
+    lands = np.minimum.accumulate(np.where(planted, rows, np.inf)[::-1])[::-1]
+    return np.minimum(rows - left, lands - rows)
 
 
 @lru_cache(maxsize=512)

@@ -140,6 +140,7 @@ class Stream:
     clock: np.ndarray  # seconds, which idles follow
     level: np.ndarray  # its part in the take, from 0 to 1
     first: int = 0  # the take's frame at which it starts
+    swing: np.ndarray | None = None  # (frames, 3) the part of their way forward, left and up that the toes go
 
     def __len__(self) -> int:
         return len(self.phase)
@@ -168,7 +169,7 @@ class Stream:
             mix_steps(parts, self.space.keeps_length),
             self.solved.trim[:-1].T,
         )
-        steps[:, :3] *= stride[:, None]
+        steps[:, :3] *= stride[:, None] * (1.0 if self.swing is None else self.swing[:-1, :1])
         steps[:, :2] = ground.rotated(steps[:, :2], direction)
         steps[:, UP] += np.tan(slope) * np.linalg.norm(steps[:, :2], axis=1)
         steps[:, YAW] += turn_rate / self.space.spec.fps

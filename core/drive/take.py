@@ -23,10 +23,12 @@ from ..space.space import MAX_BAKED_FRAMES, Motion
 from .leg_timing import retimed
 from .planting import Feet, Footing, Heights
 from .player import Stream
+from .tilting import crouch, keyed_by_tilt, tilted, tilts, under_feet
 
 _BLOCK = 64
 _MARGIN = 0.25  # Seconds beside a block over which the hips ease down for the legs.
 _KEPT_BLOCKS = 16
+_LEVEL = 1e-3  # Metres a metre. Ground that is this close to the clips' own needs no tilt.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,12 @@ class Route:
     path: np.ndarray  # (frames, 4)
     tangents: np.ndarray  # (frames, 3) the way that the curve runs there, in the world
     heights: Heights | None = None
+
+    def raised(self, height: float) -> Route:
+        """Return the route of a root that is `height` over the ground."""
+        heights, up = self.heights, np.array([0.0, 0.0, height, 0.0])
+        over = (lambda points: heights(points - up[:3]) + height) if heights else None
+        return Route(self.path + up, self.tangents, over)
 
 
 def check_length(frames: float) -> None:
@@ -101,6 +109,7 @@ class Take:
             self.keyed |= lead.carried
 
         self.footing: Footing | None = None
+        self._tilts: np.ndarray | None = None  # (frames, 1 + feet, 4) of the body and of each foot
         moves = route or any(s.solved.pace.any() for s in streams) or any(layer.keeps_feet for layer in layers)
         if foot_lock and lead.locks and moves and self.frames > 2:
             for stream in streams:
@@ -110,9 +119,11 @@ class Take:
             feet = Feet(lead.cast, self.frames)
             self._parts |= retimed({s: self._parts[s] for s in streams}, self.frames, len(lead.cast.feet))
             for stream in streams:
-                feet.add(self._parts[stream], stream.level, stream.first, stream.space.spec.loop)
+                feet.add(self._parts[stream], stream)
             self.footing = feet.footing(self._walked, incline, route.heights if route else None, lead.spec.fps)
             self.keyed |= lead.footwork.keyed()
+            if route:
+                self._tilt(route, incline, self.footing)
 
     def motion(
         self, first: int = 0, last: int | None = None, in_place: bool = False, progress: Progress | None = None
@@ -131,6 +142,16 @@ class Take:
         placed = self.space.placed(whole[frames - numbers[0] * _BLOCK], path)
         return replace(placed, pose=replace(placed.pose, rotation=quat.unroll(placed.pose.rotation)))
 
+    def _tilt(self, route: Route, incline: np.ndarray, footing: Footing) -> None:
+        cast = self.space.cast
+        rises = incline[:, None].repeat(1 + len(cast.feet), axis=1)
+        if route.heights:
+            rises[:, 1:] = under_feet(footing.toes, footing.planted, route.path, route.heights, cast.skeleton.size)
+        if np.abs(rises - footing.slope[:, None]).max() > _LEVEL:
+            self._tilts = tilts(footing.slope[:, None], rises, cast.home[ground.YAW])
+            self.keyed |= keyed_by_tilt(cast)
+            footing.lift[:] -= crouch(cast, incline - footing.slope)
+
     def _block(self, number: int) -> Motion:
         if number not in self._blocks:
             if len(self._blocks) >= _KEPT_BLOCKS:
@@ -146,6 +167,8 @@ class Take:
         playing = [stream for stream in self.streams if _overlaps(stream, frames)]
         parts = [part for stream in playing for part in self._cut(stream, frames, _level(stream, frames))]
         pose = self._layered(self._mixed(parts), frames, keeps_feet=True)
+        if self._tilts is not None:
+            pose = tilted(cast, pose, self.keyed, self._tilts[frames, 0], self._tilts[frames, 1:])
         if self.footing:
             held = ground.seen_from(self._walked[frames, None], self.footing.toes[frames])
             moves = ground.placed_at(cast.home, held) - ground.placed_at(cast.home, space.footwork.toes(parts, pose))

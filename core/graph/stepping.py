@@ -110,7 +110,7 @@ class Stepper:
             step += voice.space.shown(own[None])[0] if isinstance(self.travel, Roaming) else own
         self.travel.aim(step, gait)
         if self._watched:
-            self._pose = self.layering.glimpse(list(self.motions.levels), self._row, self.travel.placement)
+            self._pose = self.layering.glimpse(list(self.motions.levels), self._row, self.travel.root)
 
     def _next_state(self) -> str:
         for name in self._rules:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..drive.curve import Curve
-from ..drive.following import motion_of, shortfalls, with_surge
+from ..drive.following import motion_of, root_height, shortfalls, with_surge
 from ..drive.planting import Heights
 from ..drive.player import Stream
 from ..drive.take import Route
@@ -37,6 +37,10 @@ class Roaming:
         self.start, self.speed, self._fps = start, 0.0, fps
         self.placement, self._known, self._drift = start, start, np.zeros(4)
 
+    @property
+    def root(self) -> np.ndarray:
+        return self.placement
+
     def aim(self, step: np.ndarray, gait: complex) -> None:
         """Take this frame's (4,) step. `gait` is the forward and left of the part that loops."""
         self._step, self.speed = step, math.hypot(*step[:3]) * self._fps
@@ -58,6 +62,7 @@ class Following:
     def __init__(self, points: np.ndarray, heights: Heights | None, space: BlendSpace) -> None:
         self._size, self._fps = space.skeleton.size, space.spec.fps
         self._curve = Curve(points, self._size, heights)
+        self._root = np.array([0.0, 0.0, root_height(space.cast), 0.0])
         self.length, self._from = self._curve.length, 0.0
         self._closed = bool(np.linalg.norm(points[0] - points[-1]) < 1e-4 * self._size)
         if self._closed:
@@ -69,6 +74,11 @@ class Following:
         self.distance = self.speed = self._sideways = 0.0
         self._rows: list[tuple[float, ...]] = []  # distance, travel angle and the step
         self._place()
+
+    @property
+    def root(self) -> np.ndarray:
+        """The root's (4,) placement. `placement` is on the curve."""
+        return self.placement + self._root
 
     def outputs(self) -> tuple[float, float, float, float, bool]:
         """Return those of a Follow Curve node."""
@@ -93,7 +103,7 @@ class Following:
     def route(self, streams: Sequence[Stream]) -> Route:
         distances, sideways = np.array(self._rows)[:, :2].T
         steps = ground.rotated(steps_of(streams, len(distances), False), -sideways[:-1])[:, 0]
-        return self._route(with_surge(distances, steps, self._fps), sideways)
+        return self._route(with_surge(distances, steps, self._fps), sideways).raised(self._root[UP])
 
     def warnings(self, first_frame: int, spaces: Sequence[BlendSpace]) -> list[str]:
         table = np.array(self._rows)

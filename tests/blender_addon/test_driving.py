@@ -9,9 +9,11 @@ from blendspace.blender_addon import api, cli
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.drive.take import Take
+from blendspace.core.drive.tilting import under_feet
 from playback import add_object, key, play, snapshot
 from pytest import approx
 from shots import IDLE_WALK_RUN_STOP, add_curve, add_ramp, off_path, places, planted_speed, ramp, slowest_fifth, winding
+from walkers import played
 
 BONES = ["root", "hips", "toe.L", "toe.R"]
 PATH = winding()
@@ -79,6 +81,72 @@ def test_a_flat_curve_takes_it_up_a_ramp():
     assert_follows(heads, lambda points: 1.6 * ramp(points[..., 1]))
     assert heads[-1, 0, 2] == approx(1.6, abs=0.01)
     assert not made["warnings"]
+
+
+@pytest.mark.parametrize(("name", "rise"), [("speed", 2.4), ("speed", -2.4), ("speed_turn_slope", 1.6)])
+def test_feet_lie_flat_on_a_ramp_with_or_without_slope_examples(name, rise):
+    add_curve(np.array([[0, -6.5, rise / 16], [0.0, -10, rise / 2]]))
+    for corner in add_ramp(rise).data.vertices[8:]:  # The floor must not cover a ramp that goes down.
+        corner.co.z = -9
+    space = preset(name)
+    heads = driven(space, ["foot.L", "toe.L", "toe.R"], speed=1.4, ground="Ground")[1]
+    normal = np.array([0, rise / 8, 1]) / np.hypot(rise / 8, 1)
+    rest = space.id_data.data.bones
+    standing = np.linalg.norm(np.diff(heads[:, 1], axis=0), axis=1) < 1e-4
+    ankles = ((heads[1:, 0] - heads[1:, 1]) @ normal)[standing]
+    assert ankles.min() == approx(rest["foot.L"].head_local.z - rest["toe.L"].head_local.z, abs=0.005)
+    assert planted_speed(heads[:, 1:], 30, lambda points: rise * ramp(points[..., 1]))[0] < 0.02
+    assert np.abs(np.diff(heads[:, 1:, 2], 2, axis=0)).max() < 0.04  # No toe jumps as it leaves or lands.
+
+
+def test_feet_lie_flat_on_stairs_and_roll_on_a_side_slope():
+    def stairs(points):
+        return 0.17 * np.floor(points[:, 0] / 0.3) + 0.2 * points[:, 1]
+
+    toes = np.linspace([0, 0, 0], [0.9, 0, 0], 60)[:, None]
+    rises = under_feet(toes, (np.arange(60) % 3 < 2)[:, None], np.zeros((60, 4)), stairs, 1.8)
+    assert rises == approx(np.tile([0, 0.2], (60, 1, 1)))
+
+
+def test_a_robot_whose_root_is_underground_stands_on_a_ramp_and_leans_with_it(shared):
+    loaded = api.load_inputs([shared / "data" / "rig_godot_red_robot"], patterns=["Idle-cycle", "Walk-cycle"])
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])
+    for collection in loaded.rig.users_collection:
+        collection.hide_viewport = False
+    add_curve(np.array([[0, -9, 0.0], [0, -11, 0]]))
+    add_ramp(2.0)
+    space, feet = api.new_space(loaded.rig, loaded.actions, ["speed"]), ["L-LEGIK", "L-ARMIK"]
+    made = api.drive(space, "Path", speed=0.8, ground="Ground")["actions"][0]
+    level, hill = (played(loaded.rig, name, ["Body", *feet]) for name in ("Walk-cycle", made["name"]))
+    over = hill[:, 1:, 2, 3] - 2.0 * ramp(hill[:, 1:, 1, 3])
+    assert over.min(axis=0) == approx(level[:, 1:, 2, 3].min(axis=0), abs=0.02)
+    turn = hill[:, 0, :3, :3].mean(axis=0) @ np.linalg.inv(level[:, 0, :3, :3].mean(axis=0))
+    assert turn[1, 2] / turn[2, 2] == approx(2.0 / 8, abs=0.04)
+
+
+@pytest.mark.parametrize(("name", "options"), [("speed_turn", {"speed": 1.4}), ("speed", {"arrive": 170})])
+def test_it_slows_down_and_steps_round_where_the_path_doubles_back(name, options):
+    add_curve(np.array([[0, 0, 0], [0, -2.5, 0], [0, 0, 0.0]]))
+    made, heads = driven(preset(name), ["root", "thigh.L", "thigh.R", "toe.L", "toe.R"], **options)
+    across = (heads[:, 1] - heads[:, 2])[:, :2] @ [1, 1j]
+    assert np.degrees(np.abs(np.diff(np.unwrap(np.angle(across))))).max() * 30 < 150
+    apart = (heads[:, 3] - heads[:, 4])[:, :2] @ [1, 1j]
+    assert (apart * across.conj() / np.abs(across)).real.min() > 0  # The legs never cross.
+    assert heads[:, 0, 1].min() == approx(-2.5, abs=0.01) and planted_speed(heads[:, 3:], 30)[0] < 0.02
+    if "speed" in options:
+        assert np.linalg.norm(heads[30, 0] - heads[0, 0]) == approx(1.4, abs=0.03)
+        assert "doubles back (2.5 m along)" in made["warnings"][0]
+    else:
+        assert made["last"] == 170
+
+
+def test_below_its_slowest_gait_it_takes_shorter_steps_as_well_as_slower_ones():
+    add_curve(np.array([[0, 0, 0], [0, -2.0, 0]]))
+    rig, actions = add_character(bpy.context.scene)
+    heads = driven(api.new_space(rig, [actions["Walk"], actions["Run"]], ["speed"]), speed=0.35)[1]
+    own = places(rig, "Walk", BONES)
+    assert np.ptp(heads[:, 2, 1] - heads[:, 0, 1]) == approx(np.ptp(own[:, 2, 1] - own[:, 0, 1]) / 2, abs=0.03)
+    assert planted_speed(heads[:, 2:], 30)[0] < 0.02
 
 
 def test_mocap_follows_the_curve(shared):
