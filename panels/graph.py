@@ -31,7 +31,7 @@ def _draw_view(layout: Any, space: Any) -> None:
 
 
 class BLENDSPACE_PT_graph(SpacePanel):
-    bl_label = "Graph"
+    bl_label = "Viewport"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_header(self, context: Any) -> None:

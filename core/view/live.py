@@ -17,7 +17,7 @@ _TIPS = {
     "EDIT": "Select and move examples, and make faces. Tab switches mode, and a right click lists the rest.",
     "heat": "Color the graph by weight, error or quality.",
     "options": "Choose the axes, and what the graph and the stage show.",
-    "close": "Hide the graph. The sidebar's Graph panel brings it back.",
+    "close": "Hide the graph. The sidebar's Viewport panel brings it back.",
 }
 _KINDS = {"real": "", "scaled": "Playback-scaled", "extrapolated": "Extrapolated"}
 
