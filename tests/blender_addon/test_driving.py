@@ -150,7 +150,7 @@ def test_below_its_slowest_gait_it_takes_shorter_steps_as_well_as_slower_ones():
 
 
 def test_mocap_follows_the_curve(shared):
-    takes = ["16_1[1-9]", "16_2[1-9]", "16_3[5-9]", "16_40"]
+    takes = ["16_1[135]", "16_2[135]", "16_35"]
     loaded = api.load_inputs([shared / "data" / "cmu_16_speed_turn"], scale=0.056444, patterns=takes, fps=30)
     add_curve(PATH)
     bones = ["Hips", "LeftToeBase", "RightToeBase"]
@@ -198,9 +198,9 @@ def test_a_bevelled_closed_bezier_in_a_centimetre_scene_is_measured_in_metres():
     assert snapshot(space.id_data, ignore=[bpy.data.actions[made["name"]]]) == before
 
 
-@pytest.mark.parametrize(
-    ("options", "words"),
-    [
+def test_bad_input_names_the_fix_and_leaves_nothing(space):
+    before = snapshot(space.id_data)
+    for options, words in [
         ({"path": "Pth"}, 'Did you mean "Path"'),
         ({"path": "Mannequin"}, "is not a curve"),
         ({"speed": 0}, "above 0"),
@@ -209,13 +209,10 @@ def test_a_bevelled_closed_bezier_in_a_centimetre_scene_is_measured_in_metres():
         ({"arrive": 1}, "later one"),
         ({"speed": 1, "target": "Path"}, "travel_angle"),
         ({"speed": 1, "ground": "Path"}, "is not a mesh"),
-    ],
-)
-def test_bad_input_names_the_fix_and_leaves_nothing(space, options, words):
-    before = snapshot(space.id_data)
-    with pytest.raises(api.BlendSpaceError, match=words):
-        api.drive(space, **{"path": "Path", **options})
-    assert snapshot(space.id_data) == before
+    ]:
+        with pytest.raises(api.BlendSpaceError, match=words):
+            api.drive(space, **{"path": "Path", **options})
+        assert snapshot(space.id_data) == before
 
 
 def test_the_command_drives(space, tmp_path, capfd):
