@@ -103,6 +103,8 @@ class Axis:
     def describe(self, value: float) -> str:
         """Return a value in core units as words: "speed 1.4 m/s"."""
         name = self.label if self.is_manual else self.label.lower()
+        if self.wraps and abs(value) > np.pi + 1e-4:  # Either end stays as it was asked for.
+            value = float(wrap(np.array(value)))
         return f"{name} {short(value / self.kind.in_core)} {self.kind.unit}".rstrip()
 
     def differs(self, value: np.ndarray, wanted: np.ndarray) -> np.ndarray:

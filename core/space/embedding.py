@@ -21,6 +21,7 @@ from .directions import Sector, find_sectors, into_arc
 _LEAST_RANGE = 20  # Tolerances. Scaling a narrower range up would turn measuring noise into an axis.
 _WIDEST_MIX = np.radians(90)  # Clips that go more different ways than this cancel out instead of mixing.
 _FIRM = 20.0  # Out of reach, a blend gives up this much more readily on other axes than on its direction.
+_CREEPING = 0.02  # Of the fastest speed.
 NEGLIGIBLE = 1e-5
 
 
@@ -87,6 +88,20 @@ class Embedding:
             off = np.angle((going * np.exp(1j * (self.positions[:, self._angle] - asked[:, None]))).sum(axis=1))
             positions[:, self._angle] = asked + np.where(moves, off, 0.0)
         return positions
+
+    def offsets_from(self, goals: np.ndarray) -> np.ndarray:
+        """Return (count, examples, axes) offsets that mix to zero where the examples mix to (count, axes) `goals`."""
+        embedded, reach = self.embedded(goals), self._reach_of(goals)
+        offsets = (self.points - embedded[:, None])[..., : len(self.axes)]
+        # A slow blend's direction and slope matter as much as a fast one's.
+        pull = self._reach / np.maximum(reach, _CREEPING)[:, None]
+        if self._slope is not None:
+            rise = self.positions[:, self._slope] - goals[:, self._slope, None]
+            offsets[..., self._straight.index(self._slope)] = pull * rise / self.spans[self._slope]
+        if self._angle is not None:
+            off = self.positions[:, self._angle] - goals[:, self._angle, None]
+            offsets[..., -1] = pull * np.sin(off) / self.spans[self._angle]
+        return offsets
 
     def embed_examples(self, positions: np.ndarray) -> np.ndarray:
         """Return the solver's coordinates for the examples, were they at (examples, axes) `positions`."""

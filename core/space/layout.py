@@ -17,6 +17,7 @@ from ..solvers.engine_faces import engine_order
 from ..solvers.engine_grid import grid_points, look_up, narrowed
 from ..solvers.limit import limit_clips
 from ..solvers.network import is_trained_for
+from ..solvers.nudging import nudged
 from ..solvers.options import Options
 from .axes import Axis
 from .chart import Chart, unroll
@@ -27,6 +28,8 @@ FLAT_SOLVERS = ("delaunay", "grid", "faces")
 NETWORK_SEPARATOR = "\n\n"  # Between the networks of a space's sectors.
 # How often to ask again for what is lacking, and for how much of it. Bands and flat axes would overshoot at full gain.
 _REFINING, _GENTLY = (1.0,) * 2, (0.6,) * 8
+# Beside an idle, polar weights hold still over most of an arc and then swap, so asking again would make them flicker.
+_GAINS = {"gradient_band": _GENTLY, "polar_band": ()}
 
 
 def make_layout(
@@ -124,22 +127,21 @@ class EmbeddedLayout(Layout):
                 np.flatnonzero(sectors == number),
             )
             cells = np.ix_(rows, members)
-            goals = asked = self._mixed(corners[rows], edge[rows])
+            # Polar bands mix along the circle, not across it.
+            goals = asked = self.embedded(edge[rows]) if self.solver == "polar_band" else corners[rows] @ self.points
             shares[cells] = self._limited(solver.weights(asked))
             # A smooth solver falls a little short of its query. Asking it for that much more closes most of the gap.
-            for gain in _GENTLY if self.solver.endswith("_band") else _REFINING:
-                asked = asked + gain * (goals - self._mixed(shares[rows], edge[rows]))
+            for gain in _GAINS.get(self.solver, _REFINING):
+                asked = asked + gain * (goals - shares[rows] @ self.points)
                 shares[cells] = self._limited(solver.weights(asked))
             if self._leaves_hull:
                 outside[cells] = self._limited(solver.weights(asked + beyond[rows]))
+        if self.solver.endswith("_band"):
+            shares = nudged(shares, self.offsets_from(edge))
         if not self._leaves_hull:
             return edge, _tidied(shares)
         # These solvers have their own idea of what is nearest, and the trim must not undo it.
         return edge + self.position_of(outside, queries) - self.position_of(shares, queries), _tidied(outside)
-
-    def _mixed(self, shares: np.ndarray, queries: np.ndarray) -> np.ndarray:
-        """Return the solver's coordinates of (count, examples) mixes. Polar bands mix along the circle, not across."""
-        return self.embedded(self.position_of(shares, queries)) if self.solver == "polar_band" else shares @ self.points
 
 
 class FlatLayout(Layout):

@@ -37,7 +37,7 @@ def test_each_solver_gets_figures_or_a_reason(compared):
     assert "directions" in rows.pop("polar_band")["reason"]
     assert all(not row["reason"] and min(row[key] for key in COLUMNS) >= 0 for row in rows.values())
     assert (rows["delaunay"]["error"], rows["delaunay"]["clips"]) == approx((0, 3), abs=0.02)
-    assert rows["gradient_band"]["error"] > 10 * rows["projected"]["error"]
+    assert rows["distance_matrix"]["error"] > 10 * rows["projected"]["error"]
     assert rows["network"]["steepness"] != rows["projected"]["steepness"]  # It was trained, so nothing stood in.
 
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from blendspace.core.space.axes import Axis
 from blendspace.core.space.grid import grid_values
 from blendspace.core.space.layout import make_layout
@@ -8,9 +9,9 @@ from pytest import approx
 POLAR = (Axis("speed"), Axis("travel_angle"))
 
 
-def polar(*examples):
+def polar(*examples, solver="projected"):
     positions = np.array(examples, float) * [1, np.radians(1)]
-    return make_layout(POLAR, positions, positions[:, 0] > 0, "projected", Method())
+    return make_layout(POLAR, positions, positions[:, 0] > 0, solver, Method())
 
 
 def solve(layout, speed, degrees):
@@ -51,3 +52,21 @@ def test_a_range_may_span_the_seam():
 def test_a_grid_bakes_the_backward_direction_once():
     (angles,) = grid_values(POLAR[1:], np.array([[-np.pi, np.pi]]), [4], closed=False)
     assert np.degrees(angles) == approx([-90, 0, 90, 180])
+
+
+@pytest.mark.parametrize("solver", ["polar_band", "gradient_band"])
+def test_bands_reach_slow_requests_in_any_direction_without_flicker(solver):
+    layout = polar((0, 0), *((1, angle) for angle in range(-135, 181, 45)), solver=solver)
+    for speed in (0.04, 0.15, 0.3):
+        queries = np.column_stack([np.full(721, speed), np.radians(np.linspace(-90, 90, 721))])
+        shares = layout.solve(queries)[1]
+        assert 1 - shares[:, 0] == approx(speed, abs=0.005)
+        going = shares[:, 1:] @ np.exp(1j * layout.positions[1:, 1])
+        assert np.degrees(np.angle(going)) == approx(np.degrees(queries[:, 1]), abs=2)
+        assert np.abs(np.diff(shares, axis=0)).max() < 0.05 * speed
+
+
+def test_a_direction_is_described_within_one_turn():
+    said = [POLAR[1].describe(np.radians(angle)) for angle in (210, -229, 401, 180, -180)]
+    assert said == [f"travel angle {angle} deg" for angle in (-150, 131, 41, 180, -180)]
+    assert Axis("turn_angle").describe(np.radians(270)) == "turn angle 270 deg"
