@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ...core.errors import BlendSpaceError
+from ...core.errors import BlendSpaceError, quoted
 from ...core.limits import EXAMPLES
 from ...core.progress import Progress
 from ...core.quality.coverage import best_few
@@ -16,7 +16,7 @@ from . import cache
 from .annotation import duplicate_example
 from .editing import add_example, compiled_example, editable_rig, example_row
 from .properties import BlendSpaceSettings, edited
-from .recipe import example_names, read_recipe
+from .recipe import example_names, parent_rows, read_recipe
 
 
 def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> dict[str, Any]:
@@ -47,11 +47,27 @@ def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> 
         placed = zip(recipe.axes, example.positions, strict=False)
         position = {axis.name: stored.value for axis, stored in placed if axis.is_manual}
         for frames in ranges[1:]:
-            add_example(
+            made = add_example(
                 space, source.action, frames=frames, slot=source.slot, position=position, close_loop=True, **kept
             )
+            made.travel_from_feet = space.examples[entry.row].travel_from_feet
     space.loop = True
+    cut = {entry.row for entry, ranges in zip(entries, found, strict=True) if ranges is not None}
+    warnings = [*warnings, *_of_pseudo_examples(space, cut)]
     return {"strides": sum(len(ranges or ()) for ranges in found), "warnings": warnings}
+
+
+def _of_pseudo_examples(space: Any, cut: set[int]) -> Iterator[str]:
+    """Name the extrapolated examples that are made from any of the rows that were `cut` or muted."""
+    names, moved, lost = example_names(space), list[str](), list[str]()
+    for row, pair in parent_rows(space).items():
+        if cut & {*pair} and not space.examples[row].mute:
+            plays = all(parent is not None and not space.examples[parent].mute for parent in pair)
+            (moved if plays else lost).append(names[row])
+    if moved:
+        yield f"{quoted(moved)} moved, being extrapolated from a take that is now cut to a stride. Check the Weight."
+    if lost:
+        yield f"{quoted(lost)} dropped out, being extrapolated from a take that is now muted. Extrapolate another."
 
 
 def add_mirror(space: BlendSpaceSettings, example: str | int) -> None:

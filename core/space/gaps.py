@@ -79,16 +79,39 @@ def fill(space: BlendSpace, most: int, progress: Progress | None = None) -> Fill
                 chosen = [*(other for other in chosen if not _passes(candidate, other)), candidate]
                 edge, inside = _reach(space, chosen, probes)
                 break
-    warnings = []
-    if not inside.all():
-        worst = np.linalg.norm(_offsets(space, probes, edge), axis=1).argmax()
-        warnings.append(
-            f"{1 - inside.mean():.0%} of the ranges stay out of reach, most of all "
-            f"{describe(space.axes, probes[worst])}. Add a clip there, or narrow the ranges."
+    worst = probes[np.linalg.norm(_offsets(space, probes, edge), axis=1).argmax()]
+    left = 1 - float(inside.mean())
+    return Filling(chosen, before, 1 - left, list(_advice(space, bool(chosen), left, worst)))
+
+
+def _advice(space: BlendSpace, proposed: bool, left: float, worst: np.ndarray) -> Iterator[str]:
+    """Say what no pseudo example can do, when a part of the ranges is `left` and (axes,) `worst` is furthest out."""
+    first, alone = space.positions[0], len(space.positions) == 1
+    flat = [
+        index
+        for index, axis in enumerate(space.axes)
+        if not axis.differs(space.positions[:, index], first[index]).any()
+    ]
+    if left:
+        thin = "The examples lie nearly on one line or plane, which pseudo examples hardly leave. "
+        yield (
+            f"{thin * space.layout.is_thin()}{left:.0%} of the ranges stay out of reach, most of all "
+            f"{describe(space.axes, worst)}. Add a clip there, or narrow the ranges."
         )
-    elif not chosen:
-        warnings.append("The examples cover the axes' ranges. To reach further, give an axis a wider range of its own.")
-    return Filling(chosen, before, float(inside.mean()), warnings)
+    elif flat and not proposed:
+        axes = [space.axes[index] for index in flat]
+        scalable = [
+            axis.label
+            for axis, value in zip(axes, first[flat], strict=True)
+            if axis.kind.is_rate and axis.differs(value, 0 * value)
+        ]
+        yield (
+            f"{'The only' if alone else 'Every'} example has {describe(axes, first[flat])}, so there is no range "
+            "of that to fill. Add a clip that differs"
+            + (f", or give {scalable[0]} a range of its own to get slower and faster copies." if scalable else ".")
+        )
+    elif not proposed:
+        yield "The examples cover the axes' ranges. To reach further, give an axis a wider range of its own."
 
 
 def faces_for(mesh: Mesh, faces: Sequence[Face], added: Sequence[int]) -> list[Face]:

@@ -1,9 +1,12 @@
 """Fill Gaps proposes pseudo examples that reach further, and that Blender plays as promised."""
 
+import re
+
 import bpy
 import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.demo.character import add_character
+from mannequins import add, mannequin, stretch
 from playback import snapshot
 
 GAITS = ["Walk", "Walk_Left", "Walk_Right", "Jog", "Jog_Left", "Jog_Right", "Run", "Run_Left", "Run_Right", "Sprint"]
@@ -89,3 +92,26 @@ def test_no_proposal_is_overtaken_by_another_of_the_same_clips(shared):
     proposed = api.fill_gaps(space)["examples"]
     lines = [(str(one["sources"]), one.get("playback_scale", 2) > 1) for one in proposed]
     assert len(set(lines)) == len(lines) > 0
+
+
+@pytest.mark.parametrize(
+    ("names", "said"),
+    [
+        (["Walk"], r"The only example has speed 1\.4 m/s, turn rate 0 deg/s.* give Speed a range of its own"),
+        (["Walk", "Run"], r"Every example has turn rate 0 deg/s.* Add a clip that differs\.$"),
+        (["Idle", "Run_Left"], r"The examples lie nearly on one line.* 94% of the ranges"),
+    ],
+)
+def test_a_layout_without_breadth_is_named_as_the_cause(make, names, said):
+    (warning,) = api.fill_gaps(make(names, ["speed", "turn_rate"]))["warnings"]
+    assert re.match(said, warning)
+
+
+def test_finding_cycles_names_the_pseudo_examples_that_it_moves_or_leaves_out():
+    rig = mannequin()
+    takes = [add(rig, "Run"), add(rig, "Jog"), add(rig, "Take", stretch("Walk", 7, 55))]
+    space = api.new_space(rig, [*takes, add(rig, "Half", stretch("Walk", 0, 20))], ["speed"])
+    for first in ("Jog", "Take", "Half"):
+        api.add_extrapolated(space, first, "Run", 1.2)
+    moved, lost = api.find_cycles(space)["warnings"][-2:]
+    assert moved.startswith('"Take to Run at 1.2" moved') and lost.startswith('"Half to Run at 1.2" dropped out')
