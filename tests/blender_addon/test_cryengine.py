@@ -13,6 +13,7 @@ from blendspace.blender_addon.spaces import cache
 from blendspace.core import BlendSpaceError
 from blendspace.core.formats import cryengine
 from cry_files import SAMPLE, real_files, to_binary
+from mannequins import add, mannequin
 from pytest import approx
 from walkers import cycle, walker
 
@@ -299,3 +300,22 @@ def test_the_commands_train_a_network_and_compare_solvers(rig, tmp_path, monkeyp
     printed = capfd.readouterr().out
     assert "network (in use)" in printed
     assert "Not polar_band" in printed
+
+
+def test_clips_that_a_grid_point_has_no_room_for_are_explained_with_their_effect(tmp_path):
+    rig = mannequin()
+    names = "Idle Turn_Left Turn_Right Walk_Slow Walk Walk_Left Jog Jog_Right Run_Left Sprint"
+    actions = [add(rig, name) for name in names.split()]
+    space = api.new_space(rig, actions, ["speed", "turn_rate"])
+    crowded = api.export(space, tmp_path / "a.bspace", "bspace")
+    (warning,) = crowded["warnings"]
+    built = cache.compiled(space)
+    queries = np.random.default_rng(5).uniform(*(built.ranges + np.array([1e-5, -1e-5])).T, (1000, 2))
+    weights = played(tmp_path / "a.bspace", queries)
+    apart = np.column_stack([weights[t.name] for t in built.tracks]) - built.layout.solve(queries)[1]
+    stated = float(warning.split("turn rate ")[1].split()[0])
+    assert "grid holds 4" in warning
+    assert stated == approx(np.percentile(np.degrees(abs(apart @ built.positions[:, 1])), 99), rel=0.3)
+    space.solver = "delaunay"
+    advised = api.export(space, tmp_path / "a.bspace", "bspace")
+    assert not advised["warnings"] and advised["weight_error"]["mean"] < crowded["weight_error"]["mean"] / 4

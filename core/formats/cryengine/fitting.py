@@ -17,6 +17,7 @@ from ...solvers.engine_grid import grid_points, look_up, narrowed
 from ...space.chart import Chart, unroll
 from ...space.layout import Layout, make_layout
 from ...space.placing import place
+from ...space.problems import describe
 from ...space.space import BlendSpace
 from . import limits
 from .document import Dimension, Document, Example, Face, Pseudo
@@ -25,6 +26,7 @@ from .vgrid import grid_table, with_grid
 
 _PROBES = 1000
 _AT_ONCE = 256
+_NOTABLE = 0.1  # Of the weight at a grid point.
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,25 @@ def fit(
     if threshold:  # The engine applies it before it reads the grid.
         layout = make_layout(space.axes, space.positions, directed, space.spec.solver, replace(method, threshold=None))
     points = grid_points(made.ranges, made.cells)
-    table = _fewer(shares_at(layout, points), layout.points, 2 ** len(ranges))
+    wanted, slots = shares_at(layout, points), 2 ** len(ranges)
+    table = _fewer(wanted, layout.points, slots)
     made = with_grid(made, _onto_nearest_copies(table, points, made, owners))
 
     probes = np.random.default_rng(0).uniform(ranges[:, 0], ranges[:, 1], (_PROBES, len(ranges)))
+    probes = np.vstack([probes, np.clip(positions, *ranges.T)])  # Weights peak at the examples, between grid points.
     played = look_up(grid_table(made), made.ranges, made.cells, narrowed(probes, made.ranges, made.threshold))
-    errors = np.abs(played @ np.eye(len(positions))[owners] - shares_at(space.layout, probes)).sum(axis=1) / 2
+    theirs, ours = played @ np.eye(len(positions))[owners], shares_at(space.layout, probes)
+    errors = np.abs(theirs - ours).sum(axis=1) / 2
+    if np.abs(table - wanted).sum(axis=1).max() / 2 > _NOTABLE:
+        asked = conversion.from_engine(probes)
+        apart = np.abs(space.layout.position_of(theirs, asked) - space.layout.position_of(ours, asked))
+        most, moved = np.count_nonzero(wanted, axis=1).max(), describe(space.axes, np.percentile(apart, 99, axis=0))
+        fix = " For a preview nearer to the engine's poses, use the delaunay solver."
+        fix *= space.spec.solver not in ("delaunay", "faces")
+        warnings.append(
+            f"Up to {most} clips blend, and a point of CryEngine's grid holds {slots}, so neighbours stand in for the "
+            f"rest. At 99% of requests the mix stays within {moved}.{fix}"
+        )
     return Fit(made, float(errors.mean()), float(errors.max()), tuple(warnings))
 
 
