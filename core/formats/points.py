@@ -22,6 +22,8 @@ _RESULTS = re.compile(r"(weight|measured):.*|duration|version", re.IGNORECASE)  
 _COMMENT = re.compile(r"```|#(?!(DIV/0|REF|VALUE|NUM|NULL)!|N/A$|NAME\?)")  # A spreadsheet's error is no comment.
 _UNIT = re.compile(r"(.*?)[(\[](.*)[)\]]")
 _NUMBER = re.compile(r"[+-]?([0-9]++\.?[0-9]*+|\.[0-9]++)([eE][+-]?[0-9]++)?")
+# A spreadsheet saves the unit of a cell's format along with its number.
+_WITH_UNIT = re.compile(r"(.{0,40}[\d.]\s?)((?:[\u00b0\u00ba]|deg(?:rees?)?|rad|c?m)(?:/s)?|km/h|mph)", re.IGNORECASE)
 # A typeset minus, and the full-width digits and signs that East Asian keyboards type.
 _PLAIN = {0x2212: "-", **{ord(sign) + 0xFEE0: sign for sign in "0123456789+-."}}
 _LONGEST_HEADING = 300
@@ -78,7 +80,7 @@ def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, 
         )
     if set(used) & set(ARC) and any(axis.is_trajectory and axis.name in used for axis in axes):
         raise BlendSpaceError(f'"{path}" gives the trajectory twice. Keep its twelve values, or the speed and turn.')
-    points, names = [], []
+    points, names, units = [], [], {axis.name: axis.kind.unit for axis in axes}
     for line, cells in body:
         if cells == header:
             continue
@@ -89,7 +91,7 @@ def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, 
         names.append(row.pop(NAME, ""))
         if names[-1].casefold() in ("total", "sum"):
             raise BlendSpaceError(f"{where} looks like a sum of the rows above. Remove it, or give it another name.")
-        points.append({axis: _cell(cell, f"{where}: {axis}", delimiter) for axis, cell in row.items()})
+        points.append({axis: _cell(cell, units[axis], f"{where}: {axis}", delimiter) for axis, cell in row.items()})
     if not points:
         raise BlendSpaceError(f'"{path}" has a header but no points. Add a row for each action to bake.')
     return points, names
@@ -165,13 +167,23 @@ def _column(cell: str, numeric: bool, axes: Sequence[Axis], path: str | Path) ->
         known = quoted([*(axis.name for axis in axes), NAME], 12)
         raise BlendSpaceError(f'"{path}" has a column "{cell}", which is no axis of this space. Use only {known}.')
     with_unit = _UNIT.fullmatch(cell)
-    unit = re.sub(r"\u00b0|degrees?", "deg", with_unit[2].strip().casefold()) if with_unit else axis.kind.unit
+    unit = _unit(with_unit[2]) if with_unit else axis.kind.unit
     if unit != axis.kind.unit and not axis.is_manual:
         raise BlendSpaceError(f'"{path}" has a column "{cell}", but {axis.name} is in {axis.kind.unit}. Convert it.')
     return axis.name
 
 
-def _cell(text: str, what: str, delimiter: str) -> float:
+def _unit(text: str) -> str:
+    return re.sub(r"[\u00b0\u00ba]|degrees?", "deg", text.strip().casefold())
+
+
+def _cell(text: str, unit: str, what: str, delimiter: str) -> float:
+    if with_unit := _WITH_UNIT.fullmatch(text):
+        text, given = with_unit[1].strip(), _unit(with_unit[2])
+        if given != unit:
+            raise BlendSpaceError(
+                f'{what} is "{with_unit[0]}", but the axis is in {unit or "plain numbers"}. Convert it.'
+            )
     if not text:
         raise BlendSpaceError(f"{what} is empty. Give every point a value in each column.")
     if delimiter == "," and re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", text):
@@ -180,7 +192,8 @@ def _cell(text: str, what: str, delimiter: str) -> float:
 
 
 def _is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell.translate(_PLAIN).replace(",", ".")))
+    with_unit = _WITH_UNIT.fullmatch(cell)
+    return bool(_NUMBER.fullmatch((with_unit[1].strip() if with_unit else cell).translate(_PLAIN).replace(",", ".")))
 
 
 def _number(text: str, what: str) -> float:
