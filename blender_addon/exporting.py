@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import unknown_name
+from ..core.errors import BlendSpaceError, unknown_name
 from ..core.files import write_text
 from ..core.formats import table
 from ..core.progress import Progress
@@ -20,6 +20,17 @@ from .spaces.properties import BlendSpaceSettings
 from .tables import table_of
 
 Result = dict[str, Any]
+_ENDINGS = {
+    ".json": "table",
+    ".csv": "csv",
+    ".glb": "glb",
+    ".fbx": "fbx",
+    ".bspace": "bspace",
+    ".comb": "bspace",
+    ".html": "web",
+    ".tres": "godot",
+    ".tscn": "godot",
+}
 
 
 def export(
@@ -34,6 +45,11 @@ def export(
     """Write the space in one of `FORMATS`. Its table has `grid` points on each axis, or enough for `error`."""
     if format not in FORMATS:
         raise unknown_name("export format", format, FORMATS)
+    meant = _ENDINGS.get(Path(path).suffix.lower(), format)
+    if meant != format and format in ("table", "csv"):  # The others check their own.
+        raise BlendSpaceError(
+            f'"{Path(path).name}" does not suit the format {format}. Use the format {meant}, or rename it.'
+        )
     return {"file": str(path), "format": format, **FORMATS[format](space, Path(path), grid, error, progress)}
 
 
@@ -51,11 +67,20 @@ def _table(
     return {"points": len(made["grid"]), "error": made["error"], "warnings": warnings}
 
 
+def _bspace(
+    space: BlendSpaceSettings, path: Path, grid: Sequence[int] | None, error: float | None, progress: Progress | None
+) -> Result:
+    written = export_bspace(space, path, grid, progress)
+    if error is not None:
+        written["warnings"].append("The error sets only a table's grid, so it was not used. Give CryEngine's a size.")
+    return written
+
+
 # Each takes the space, the path, the grid, the error and a progress callback, and returns at least "warnings".
 FORMATS: dict[str, Callable[..., Result]] = {
     "table": partial(_table, table.to_json),
     "csv": partial(_table, table.to_csv),
-    "bspace": lambda space, path, grid, error, progress: export_bspace(space, path, grid, progress),
+    "bspace": _bspace,
     "godot": export_godot,
     "glb": partial(export_file, ".glb"),
     "fbx": partial(export_file, ".fbx"),

@@ -110,7 +110,8 @@ def export(result: Result) -> str:
     if result["format"] in ("glb", "fbx", "unity", "unreal"):
         return "\n  ".join([f"Wrote {len(result['clips'])} clip(s):", *result["files"]])
     if result["format"] != "bspace":
-        return f"Wrote {result['points']} grid points to {result['file']}."
+        held, error = f"{result['points']} grid point(s)" if result["points"] else "the solver's data", result["error"]
+        return f"Wrote {held} to {result['file']}. Its weights are within {error['worst']:.3f} of the space's."
     lines = [convert(result)]
     lines += [f"The axis {_plain(axis)} became {parameter}." for axis, parameter in result["parameters"].items()]
     if error := result["weight_error"]:

@@ -27,8 +27,8 @@ def export_godot(
     space: Any, folder: Path, grid: Sequence[int] | None, error: float | None, progress: Progress | None
 ) -> dict[str, Any]:
     """Write the space into a folder of its own in `folder`, which is made a project unless it lies in one."""
-    if folder.is_file():
-        raise BlendSpaceError(f'"{folder}" is a file. Give a folder for the Godot project.')
+    if folder.is_file() or (folder.suffix.lower() in (".tres", ".tscn", ".glb", ".godot") and not folder.is_dir()):
+        raise BlendSpaceError(f'"{folder}" names a file. Give a folder for the Godot project.')
     built = cache.compiled(space, verify=True, progress=progress)
     names = godot.clip_names([track.name for track in built.tracks])
     plan = godot.plan_of(built) if len(built.axes) <= godot.MOST_AXES else None

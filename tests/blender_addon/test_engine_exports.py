@@ -128,3 +128,25 @@ def test_the_buttons_write_what_the_api_does(space, tmp_path):
     assert "Armature" in fbx("game/Hero_walk.fbx")[1]
     rig, actions = reimport("run.fbx")
     assert motion(rig, *actions.values(), "root")["speed"] == approx(3, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("format", "name", "words"),
+    [
+        ("table", "a.glb", "format glb"),
+        ("table", "a.CSV", "format csv"),
+        ("csv", "a.json", "format table"),
+        ("godot", "a.tres", "Give a folder"),
+    ],
+)
+def test_a_name_that_belongs_to_another_format_is_refused(space, tmp_path, format, name, words):
+    with pytest.raises(api.BlendSpaceError, match=words):
+        api.export(space, tmp_path / name, format)
+    assert not (tmp_path / name).exists()
+
+
+def test_the_command_states_a_coarse_tables_error(space, capfd):
+    assert run("export space.blend --format table --grid 2 --out a.json") == 0
+    with open("a.json", encoding="utf-8") as file:
+        worst = json.load(file)["error"]["worst"]
+    assert worst > 0.1 and f"within {worst:.3f}" in capfd.readouterr().out
