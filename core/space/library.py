@@ -88,15 +88,19 @@ class Library:
     def moves(self, pick: Pick) -> bool:
         return pick.speed > 2 * _STILL * self.size
 
-    def idle(self, beside: Sequence[Pick]) -> list[Pick]:
-        """Return the plainest loop that stands as tall as the clips `beside` it, if there is one."""
+    def standing(self, beside: Sequence[Pick]) -> list[Pick]:
+        """Return the loops that stay in place, as tall as the clips `beside` them."""
         usual = np.median([pick.height for pick in beside])
-        standing = [
+        return [
             pick
             for pick in self.whole
             if self._travels[pick.clip].stands and self._travels[pick.clip].closes and pick.seconds > 0.5
             if self.chosen or abs(pick.height - usual) < 1.5 * _OTHER_POSTURE * usual
         ]
+
+    def idle(self, beside: Sequence[Pick]) -> list[Pick]:
+        """Return the plainest of those, if any is calm enough or named as an idle."""
+        standing = self.standing(beside)
         named = [pick for pick in standing if IDLE.search(pick.name)]
         raw = [pick for pick in self.whole if IDLE.search(pick.name) and not self.moves(pick) and pick.seconds > 2]
         if not named and raw and self.feet:

@@ -131,7 +131,8 @@ def _by_speed(library: Library, gaits: Sequence[Pick], *axes: str) -> Draft:
         raise Lacking("a walk or a run that loops, and goes straight ahead on level ground")
     # The forward clip of a set of strafes has their style, and no place among the other gaits.
     strafes = [] if "travel_angle" in axes else _rings(library, gaits)
-    picks = [*library.idle(picks), *_thinned(library, picks, "speed", *axes, last=strafes)]
+    idle = library.idle(picks)
+    picks = [*idle, *_thinned(library, picks, "speed", *axes, last=strafes)]
     if "turn_rate" in axes:
         picks += _thinned(library, library.spot_turns(steady=True), "turn_rate")
     missing = [axis for axis in axes if not any(_has(pick, axis) for pick in picks)]
@@ -139,7 +140,10 @@ def _by_speed(library: Library, gaits: Sequence[Pick], *axes: str) -> Draft:
         raise Lacking("; and ".join(_LACKING[axis] for axis in missing or ["speed"]))
     for axis in axes:
         picks = _both_ways(picks, axis)
-    return Draft(("speed", *axes), picks)
+    unused = [] if idle or library.chosen else library.standing(picks)
+    names = quoted(pick.name for pick in unused)
+    advice = f"No clip is plainly an idle, so the space cannot stand still. Consider adding {names}."
+    return Draft(("speed", *axes), picks, warnings=[advice] * bool(unused))
 
 
 def _speed_by(axes: tuple[str, ...], library: Library) -> Draft:

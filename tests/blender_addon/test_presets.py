@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
+from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.core.space.presets import PRESETS
 from playback import play, rest, snapshot
@@ -218,3 +219,9 @@ def test_a_library_of_everything_gives_only_its_gaits_and_no_aim(shared):
     assert all(name.startswith(("Idle", "Walking", "Running")) for name in names)
     with pytest.raises(api.BlendSpaceError, match="held poses"):
         api.add_preset(rig, "aim")
+
+
+def test_a_restless_idle_that_is_passed_over_is_named(shared, capfd, tmp_path):
+    fox = shared / "data" / "rig_khronos_fox"
+    assert main(["build", str(fox), "--preset", "speed", "--out", str(tmp_path / "fox.blend")]) == 0
+    assert 'cannot stand still. Consider adding "Survey"' in capfd.readouterr().err
