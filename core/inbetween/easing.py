@@ -19,8 +19,7 @@ from . import rhythm
 # Seconds within which a velocity that differs from the gap's own dies away. Limbs swing back, but travel goes on.
 _TURNING, _TRAVELLING = 0.2, 0.4
 _STILL = 1e-9
-_LANDING, _ROLLING = 0.15, 0.25  # Seconds.
-_HEEL_UP, _TRAILING = np.radians(50), 0.3  # A foot's pitch when its toe is this many body sizes behind the hips.
+_LANDING = 0.15  # Seconds.
 
 
 def interpolated(start: Pose, end: Pose, gap: int) -> Pose:
@@ -126,28 +125,6 @@ def eased_values(values: np.ndarray, gaps: Sequence[tuple[int, int]], discrete: 
                 ease(part) + part * (1 - part) * (leaving - part * (leaving + arriving))
             )
     return values
-
-
-def with_feet_rolled(
-    anatomy: Anatomy, feet: Sequence[Foot], soles: np.ndarray, whole: Pose, toes: np.ndarray, fps: float
-) -> Pose:
-    """Return `whole` with each foot flat, and its heel rising as its (frames, feet, 3) toe falls behind the hips.
-
-    `soles` is (feet, 3): which way is up in each ankle's frame when it stands. The first and last frames stay.
-    """
-    skeleton, whole, frames = anatomy.skeleton, whole.copy(), np.arange(len(whole))
-    world, amount = skeleton.world(whole), ease(np.minimum(frames, frames[::-1]) / (_ROLLING * fps))[:, None]
-    heading = anatomy.heading(world, anatomy.hips)
-    ahead = np.column_stack([np.cos(heading), np.sin(heading), np.zeros(len(whole))])
-    for foot, sole, toe in zip(feet, soles, toes.swapaxes(0, 1), strict=True):
-        if foot.joints:
-            axes = world[:, foot.joints[2], :3, :3]
-            behind = quat.dot(world[:, anatomy.hips, :3, 3] - toe, ahead) / skeleton.size
-            pitch = _HEEL_UP * ease(behind / _TRAILING)
-            turn = quat.to_rotvec(quat.between(axes @ sole, np.sin(pitch) * ahead + np.cos(pitch) * [0, 0, 1]))
-            own = quat.from_matrix(np.linalg.solve(axes, quat.to_matrix(quat.from_rotvec(amount * turn)) @ axes))
-            whole.rotation[:, foot.joints[2]] = quat.mul(whole.rotation[:, foot.joints[2]], own)
-    return whole
 
 
 def with_toes_at(

@@ -16,12 +16,14 @@ from ..maths import quat
 from ..pose import LOCATION, ROTATION, Pose, interpolate, joined
 from . import easing, rhythm
 from .corpus import planted
+from .legs import Legs
 from .model import Model
 from .network import PAST
-from .stepping import End, stays_over_feet, takes_strides, toe_goals
+from .stepping import End, held_in_place, stays_over_feet, toe_goals
 
 MAX_GAP = 10_000
 MAX_VARIATION = 10.0
+_FLIGHT = 1.5  # Seconds, at most, between leaving the floor and a key in the air.
 _BESIDE = 0.11  # Seconds.
 _REMEMBERED = 4.0  # Seconds. No rhythm lasts through a longer gap.
 Gap = tuple[int, int]  # The first and last frames to make, as indices of poses.
@@ -30,12 +32,6 @@ Gap = tuple[int, int]  # The first and last frames to make, as indices of poses.
 def check_variation(variation: float, seed: int) -> None:
     if not 0 <= variation <= MAX_VARIATION or seed < 0 or seed % 1:
         raise BlendSpaceError(f"Give a variation from 0 to {MAX_VARIATION:g}, and a whole seed of 0 or more.")
-
-
-def _sole(foot: Foot, clips: Sequence[Clip]) -> np.ndarray:
-    """Return (3,) which way is up in the ankle's frame, from the frames in which it is lowest."""
-    ankle = np.concatenate([clip.world[:, foot.joints[2] if foot.joints else foot.node] for clip in clips])
-    return np.median(ankle[ankle[:, 2, 3] <= np.quantile(ankle[:, 2, 3], 0.2), 2, :3], axis=0)
 
 
 class Filler:
@@ -66,7 +62,7 @@ class Filler:
                 self.keyed[list(foot.joints), ROTATION] = self.keyed[self.anatomy.hips, LOCATION] = True
             self.keyed[[node for node in (foot.control, *foot.riders) if node is not None], LOCATION] = True
         self.keyed &= self.free
-        self._soles = np.array([_sole(foot, clips) for foot in self.feet])
+        self._legs = Legs(self.anatomy, self.feet, clips)
 
     def fill(self, pose: Pose, gaps: Sequence[Gap], variation: float = 0.0, seed: int = 0) -> tuple[Pose, list[str]]:
         """Return the (frames, nodes) `pose` with its `gaps` filled one after another, and warnings."""
@@ -77,6 +73,7 @@ class Filler:
                 raise BlendSpaceError("Each gap needs a frame to keep before and after it. Shorten or join the gaps.")
             if last - first >= MAX_GAP:
                 raise BlendSpaceError(f"A gap of {last - first + 1:,} frames is too long. Keep it to {MAX_GAP:,}.")
+        kept = np.delete(np.arange(len(pose)), [row for first, last in gaps for row in range(first, last + 1)])
         for index, (first, last) in enumerate(gaps):
             before, after = pose[:first], pose[last + 1 : gaps[index + 1][0] if index + 1 < len(gaps) else None]
             since = index > 0 and gaps[index - 1][1] == first - 2
@@ -87,8 +84,9 @@ class Filler:
             lone = (since or len(before) == 1, until or len(after) == 1)
             if all(lone):  # Key poses alone start from rest, and come to rest.
                 before, after = (side if len(side) > 1 else side[[0, 0]] for side in (before, after))
+            coming = pose[kept[(kept > last) & (kept <= last + 1 + _FLIGHT * self.fps)]]
             pose[first : last + 1] = self.between(
-                before, after, last + 1 - first, variation, int(seed) * len(gaps) + index, lone
+                before, after, last + 1 - first, variation, int(seed) * len(gaps) + index, lone, coming
             )
         longest = max((last + 1 - first for first, last in gaps), default=0)
         return Pose(pose.location, quat.unroll(pose.rotation), pose.scale), self.warnings(longest, variation)
@@ -107,10 +105,12 @@ class Filler:
         variation: float = 0.0,
         seed: int = 0,
         lone: tuple[bool, bool] = (False, False),
+        later: Pose | None = None,
     ) -> Pose:
         """Return the (gap, nodes) poses that lead from the last of `before` to the first of `after`.
 
-        At a `lone` key pose the velocity is only a guess, so a foot on the floor counts as planted.
+        At a `lone` key pose the velocity is only a guess, so a foot on the floor counts as planted. The poses that
+        are known `later`, if `after` lacks them, show where the floor is.
         """
         filled = easing.eased(before[-2:], after[:2], gap, self.fps)
         if self.model:
@@ -120,24 +120,38 @@ class Filler:
         early, late = before[-2 if lone[0] else -heard :], after[: 2 if lone[1] else heard]
         if max(len(early), len(late)) > 3 and gap < _REMEMBERED * self.fps:
             filled = easing.continued(self.skeleton, early, filled, late, self.fps)
-        return self.with_steps(before, filled, after, lone)
+        return self.with_steps(before, filled, after, lone, later)
 
-    def with_steps(self, before: Pose, filled: Pose, after: Pose, lone: tuple[bool, bool] = (False, False)) -> Pose:
+    def with_steps(
+        self,
+        before: Pose,
+        filled: Pose,
+        after: Pose,
+        lone: tuple[bool, bool] = (False, False),
+        later: Pose | None = None,
+    ) -> Pose:
         """Return `filled` with its feet planted, or stepping, as the frames on either side call for."""
         if not self.feet:
             return filled
-        skeleton, whole = self.skeleton, joined([before[-1:], filled, after[:1]])
+        legs, size, whole = self._legs, self._legs.size, joined([before[-1:], filled, after[:1]])
+        span = round(_FLIGHT * self.fps)
+        # Feet that were lower before, and will be again, are in the air.
+        sides = before[-span:], after[:span] if later is None else later
+        floor = max(float(legs.toes(side[:: 1 + len(side) // 24])[..., 2].min()) for side in sides)
         ends = []
         for side, frame, alone in ((before[-2:], -1, lone[0]), (after[:2], 0, lone[1])):
-            points = foot_points(skeleton, self.feet, skeleton.world(side))
-            ends.append(End(points[frame], None if alone or len(side) < 2 else points[1] - points[0]))
-        world = skeleton.world(whole)
-        toes, hips = foot_points(skeleton, self.feet, world), world[:, self.anatomy.hips, :3, 3]
-        goals = toe_goals(toes, hips, ends[0], ends[1], skeleton.size, self.fps)
-        if not takes_strides(hips, skeleton.size, self.fps):
-            sink = stays_over_feet(hips, goals, skeleton.size, self.fps)
+            points = legs.toes(side)
+            ends.append(End(points[frame], None if alone or len(side) < 2 else points[1] - points[0], floor))
+        world = self.skeleton.world(whole)
+        toes, hips = foot_points(self.skeleton, self.feet, world), world[:, self.anatomy.hips, :3, 3]
+        heading, level = self.anatomy.heading(world, self.anatomy.hips), toes[:, legs.rows] - legs.raised
+        walked, striding = toe_goals(level, hips, heading[-1] - heading[0], ends[0], ends[1], size, self.fps)
+        goals = held_in_place(toes, size)  # Hands on the floor take no steps.
+        goals[:, legs.rows] = toes[:, legs.rows] + (walked - level)
+        if not striding:
+            sink = stays_over_feet(hips, goals, size, self.fps)
             return self.with_toes_at(whole, goals, sink) if (goals != toes).any() else filled
-        rolled = easing.with_feet_rolled(self.anatomy, self.feet, self._soles, whole, goals, self.fps)
+        rolled = legs.rolled(whole, goals[:, legs.rows], self.fps)
         # Hips that sank to every guessed footfall would crouch all the way, so here a foot falls short instead.
         return self.with_toes_at(self._where_free(rolled, whole), goals, sink=False)
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ..analysis.carriers import carry
+from ..analysis.travel import Travel
 from ..clip import Clip
 from ..feet.legs import foot_points
 from ..maths import ground
-from ..maths.smoothing import ease
+from ..maths.smoothing import ease, smooth
 from ..pose import Pose, added, difference, interpolate
 from . import easing
 from .filling import Filler
@@ -18,8 +19,42 @@ _SWINGING = (0.1, 0.6)  # Body sizes a second at which a foot is surely down, an
 _HANDOVER = 0.15  # Seconds in which the second clip's contacts take over from the first's.
 _LANDING = 0.25  # Seconds.
 _SHORTEST_SWING = 0.06  # Seconds. A foot with less in which to make up its way slides instead.
+_SPRING = 0.04  # Body sizes by which a foot swings higher when the body goes far faster than the clip.
+_TOE_OFF = 0.12  # Seconds over which a hurried foot changes pace.
+_ROUNDS = 24  # In which each foot's samples settle.
 _LEEWAY = 0.5  # Of the way covered in the gap.
 _CLEARANCE = 0.7  # Of a swinging toe's height in the second clip.
+
+
+def footings(filler: Filler, second: Clip, travel: Travel, rows: np.ndarray, loops: bool) -> np.ndarray:
+    """Return each foot's (frames, feet) samples of `second`, when the rest of the body plays it at (frames,) `rows`.
+
+    Played faster, its steps are longer too. A foot then hurries through its stance and takes longer in the air, as a
+    runner's does, so that it does not trail far behind.
+    """
+    own = np.repeat(rows[:, None], len(filler.feet), axis=1)
+    step, last = travel.steps[:, :2].mean(axis=0) if len(second) > 1 else np.zeros(2), len(second) - 1
+    if travel.motion == "in_place" or not filler.feet or not step.any():
+        return own
+    toes = ground.seen_from(travel.path[:, None], foot_points(filler.skeleton, filler.feet, second.world))
+    # How far each toe is ahead of its usual place, in samples' worth of travel. It falls by 1 a sample in a stance.
+    ahead = (toes - toes.mean(axis=0))[..., :2] @ step / (step @ step)
+    around = np.concatenate([ahead[:-1], ahead, ahead[1:]]) if loops else ahead
+    ahead = smooth(around, _TOE_OFF * filler.fps, 1)[last * loops :]
+    haste = 1 - 1 / np.maximum(np.r_[np.diff(rows), 1.0], 1.0)[:, None]
+    for _ in range(_ROUNDS):
+        own += 0.4 * (rows[:, None] - own - haste * _each_at(ahead, own % last if loops else own))
+    return own
+
+
+def with_legs_at(filler: Filler, clip: Pose, rows: np.ndarray, own: np.ndarray) -> Pose:
+    """Return `clip` at (frames,) `rows`, but with each leg at its (frames, feet) `own` samples."""
+    pose, lineage = clip.sample(rows), filler.skeleton.lineage
+    for foot, samples in zip(filler.feet, own.T, strict=True):
+        tops = [node for node in (foot.joints and foot.joints[0], foot.control, *foot.riders) if node is not None]
+        leg = lineage[:, tops].any(axis=1)
+        pose[:, leg] = clip[:, leg].sample(samples)
+    return pose
 
 
 def led_in(
@@ -27,7 +62,7 @@ def led_in(
 ) -> Pose:
     """Return `placed`, the `second` clip on its (frames, 4) `path`, leading on from `before` at its third frame.
 
-    `rows` are the clip's samples for the gap and a frame on either side. `carriers` hold its travel, if it has any.
+    `rows` are each foot's samples for the gap and a frame on either side. `carriers` hold its travel, if it has any.
     """
     skeleton, steps, fps = filler.skeleton, len(rows) - 1, filler.fps
     whole, gap, pose = slice(1, steps + 2), slice(2, steps + 1), placed.copy()
@@ -43,7 +78,7 @@ def led_in(
     def swinging(paces: np.ndarray) -> np.ndarray:
         return ease((paces * fps / skeleton.size - _SWINGING[0]) / (_SWINGING[1] - _SWINGING[0]))
 
-    own = interpolate(_length(moves_of(second.pose)), rows[:-1]) if filler.feet and carriers else np.zeros((steps, 1))
+    own = _each_at(_length(moves_of(second.pose)), rows[:-1]) if filler.feet and carriers else np.zeros((steps, 1))
     if swinging(own[steps // 2 :]).max() < 0.5:  # It takes no step of its own.
         pose[gap] = filler.with_steps(before, pose[gap], pose[steps + 1 : steps + 3])
         return pose
@@ -74,9 +109,18 @@ def led_in(
     heights = [points[..., 2] - path[whole, None, ground.UP] for points in (toes, toes_of(placed[whole]))]
     floor = min(heights[0][[0, -1]].min(), heights[1].min())
     lowest = floor + _CLEARANCE * handed * ~early * (heights[1][1:] - floor)
+    paces = _length(np.diff(path[1:, :2], axis=0))
+    hurry = np.maximum(1 - paces[steps:].mean() / np.maximum(paces[:steps], 1e-12), 0.0)[:, None]
+    lowest += _SPRING * skeleton.size * hurry * handed * swinging(own / 3) * np.minimum(4 * (1 - part), 1)
     toes[1:, :, 2] += np.maximum(lowest - heights[0][1:], 0.0)
-    pose[gap] = filler.with_toes_at(pose[whole], toes)
+    # Hips that sank to reach a long step would make it a lunge.
+    pose[gap] = filler.with_toes_at(pose[whole], toes, sink=False)
     return pose
+
+
+def _each_at(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return each column of (samples, feet) `values` at its own (frames, feet) fractional `rows`."""
+    return np.column_stack([interpolate(column, at) for column, at in zip(values.T, rows.T, strict=True)])
 
 
 def _length(vectors: np.ndarray) -> np.ndarray:

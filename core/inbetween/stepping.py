@@ -6,24 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths.ground import accumulated
 from ..maths.smoothing import ease
-from ..pose import interpolate
+from .striding import QUICKEST, REACH, Stance, strides, takes_strides
 
 # In body sizes.
 _SAME_SPOT = (0.015, 0.04)  # Within which a foot has surely stayed put, and beyond which it has stepped.
 _RESTING = (0.15, 0.4)  # Likewise for its speed, a second.
 _STROLLING = 0.35  # The hips' speed, a second.
 _NEAR_FLOOR, _ON_FLOOR = 0.04, 0.015
-_REACH = 0.22  # Over the ground, from the hips to a planted toe.
-_LIFT = 0.045
-_AHEAD = 0.04  # By which a toe leads the hips when they are over its foot.
-_STRIDE = 0.45  # At a crawl. It grows by the way that is covered in `_LENGTHENING`.
-# In seconds.
-_QUICKEST, _SWING, _ONE_STEP = 0.22, 0.4, 0.6
-_LENGTHENING = 0.3
-
-Stance = tuple[float, float, np.ndarray]  # Its first and last frames, and its (3,) place.
+_LIFT, _LEAP = 0.045, 0.1
+_SWING = 0.4  # Seconds.
+_TURN = np.radians(30)  # Of the hips, beyond which feet step round.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +25,26 @@ class End:
 
     places: np.ndarray  # (feet, 3)
     velocities: np.ndarray | None  # (feet, 3) metres a frame, unless it is a key pose alone
+    floor: float  # which is no higher than this, unless a foot is seen to rest on it
 
 
-def toe_goals(toes: np.ndarray, hips: np.ndarray, start: End, end: End, size: float, fps: float) -> np.ndarray:
-    """Return where the (frames, feet, 3) `toes` should be. They and the (frames, 3) `hips` include both ends."""
+def toe_goals(
+    toes: np.ndarray, hips: np.ndarray, turn: float, start: End, end: End, size: float, fps: float
+) -> tuple[np.ndarray, bool]:
+    """Return where the (frames, feet, 3) `toes` should be, and whether that takes strides.
+
+    They and the (frames, 3) `hips` include both ends. The hips `turn` by that many radians on the way.
+    """
     frames, moves = len(toes) - 1, end.places - start.places
-    floors = [side.places[:, 2].min() for side in (start, end)]
-    floors = [min(floors)] * 2 if abs(floors[1] - floors[0]) < _NEAR_FLOOR * size else floors
-    heights = [(side.places[:, 2] - floor) / size for side, floor in zip((start, end), floors, strict=True)]
     still = [
         np.ones(len(moves))
         if side.velocities is None
         else _fading(_length(side.velocities[:, :2]) * fps / size, _RESTING)
         for side in (start, end)
     ]
+    floors = [_floor(side, size, fps) for side in (start, end)]
+    floors = [min(floors)] * 2 if abs(floors[1] - floors[0]) < _NEAR_FLOOR * size else floors
+    heights = [(side.places[:, 2] - floor) / size for side, floor in zip((start, end), floors, strict=True)]
     hold = _fading(_length(moves) / size, _SAME_SPOT) * np.minimum(*still) * (heights[0] < _NEAR_FLOOR)
     part = np.linspace(0, 1, len(toes))[:, None, None]
     goals = toes.copy()
@@ -57,8 +56,8 @@ def toe_goals(toes: np.ndarray, hips: np.ndarray, start: End, end: End, size: fl
             gentle = side.places + away * (other.places - side.places)
             goals[..., :2] += (slow * (height < _NEAR_FLOOR))[:, None] * (1 - away) * (gentle - goals)[..., :2]
     goals += hold[:, None] * (start.places + part * moves - goals)
-    if frames < _QUICKEST * fps:
-        return goals
+    if frames < QUICKEST * fps:
+        return goals, False
 
     down = [
         (slow > 0.5) & (height < (_ON_FLOOR if side.velocities is None else _NEAR_FLOOR))
@@ -66,37 +65,56 @@ def toe_goals(toes: np.ndarray, hips: np.ndarray, start: End, end: End, size: fl
     ]
     # On a treadmill no foot stays and the body goes nowhere, so a foot that slides is meant to.
     travel, far = (hips[-1] - hips[0])[:2], _length(moves[:, :2])
-    stepping = (far > _SAME_SPOT[1] * size) & ((moves[:, :2] @ travel > 0.1 * far**2) | (hold > 0.5).any())
-    striding = takes_strides(hips, size, fps)
+    at_rest = start.velocities is not None and end.velocities is not None and bool((down[0] & down[1]).all())
+    grounded = at_rest or abs(turn) > _TURN or (hold > 0.5).any()
+    stepping = (far > _SAME_SPOT[1] * size) & ((moves[:, :2] @ travel > 0.1 * far**2) | grounded)
+    striding = takes_strides(hips, size, fps) and all(height.min() < _LEAP for height in heights)
     stepping &= down[0] | down[1] | striding
     if (down[0] | down[1]).any():
         goals[..., 2] = np.maximum(goals[..., 2], min(floors))
     in_turn = [
         foot for foot in np.argsort(start.places[:, :2] @ travel).tolist() if (stepping & down[0] & down[1])[foot]
     ]
+    if len(in_turn) == len(moves) == 4:  # Diagonal feet go together.
+        in_turn = [0, 1, 3, 2]
+    places, above, walks = np.array([start.places, end.places]), [], []
+    for first_foot in range(0, len(moves), 2):
+        # Forefeet keep up with the shoulders, which are over the middle of the pair.
+        pair = slice(first_foot, first_foot + 2)
+        offsets = (places[:, pair].mean(axis=1) - hips[[0, -1]]) * (len(moves) > 2)
+        above.append(hips + offsets[0] + part[:, 0] * (offsets[1] - offsets[0]))
+        if striding:
+            walks += strides(above[-1], places[:, pair], np.array(down)[:, pair], floors, len(above) % 2, size, fps)
     for foot in np.flatnonzero(stepping).tolist():
         first, last = start.places[foot], end.places[foot]
         velocities = [
             np.zeros(3) if flags[foot] else moves[foot] / frames if side.velocities is None else side.velocities[foot]
             for side, flags in zip((start, end), down, strict=True)
         ]
-        swing = min(fps * np.clip(far[foot] / (1.6 * size), _QUICKEST, _SWING), frames)
+        swing = min(fps * np.clip(far[foot] / (1.6 * size), QUICKEST, _SWING), frames)
         swing = min(swing, max(2 * far[foot] / max(*map(_length, velocities), 1e-12), 2))
         off, on = (frames - swing if down[0][foot] else 0.0), (swing if down[1][foot] else frames)
         if foot in in_turn:
-            turns = 2 if len(in_turn) > 1 and frames > 2 * _QUICKEST * fps else 1
+            turns = 2 if len(in_turn) > 1 and frames > 2 * QUICKEST * fps else 1
             off, on = (in_turn.index(foot) % turns + np.array([0.0, 1.0])) * frames / turns
-        off, on = min(off, _within_reach(hips, first, size)), max(on, frames - _within_reach(hips[::-1], last, size))
-        stances = [(0.0, off, first), (on, float(frames), last)]
-        if striding:
-            stances = _strides(hips, stances, (down[0][foot], down[1][foot]), floors, size, fps)
+        body = above[foot // 2]
+        off, on = min(off, _within_reach(body, first, size)), max(on, frames - _within_reach(body[::-1], last, size))
+        stances = walks[foot] if striding else [(0.0, off, first), (on, float(frames), last)]
         goals[:, foot] = _walked(stances, velocities, min(floors), size)
-    return goals
+    return goals, striding
 
 
-def takes_strides(hips: np.ndarray, size: float, fps: float) -> bool:
-    """Return whether (frames, 3) `hips` go too far, for too long, for one step."""
-    return bool(_length((hips[-1] - hips[0])[:2]) > _STRIDE * size and len(hips) - 1 > _ONE_STEP * fps)
+def held_in_place(points: np.ndarray, size: float) -> np.ndarray:
+    """Return (frames, limbs, 3) `points`, of which those that end where they began do not move between."""
+    hold = _fading(_length(points[-1] - points[0]) / size, _SAME_SPOT)
+    hold *= points[0, :, 2] < points[0, :, 2].min() + _NEAR_FLOOR * size
+    return points + hold[:, None] * (np.linspace(points[0], points[-1], len(points)) - points)
+
+
+def _floor(side: End, size: float, fps: float) -> float:
+    lowest = float(side.places[:, 2].min())
+    rests = side.velocities is not None and _length(side.velocities).min() * fps < _RESTING[0] * size
+    return lowest if rests or lowest < side.floor + _NEAR_FLOOR * size else side.floor
 
 
 def stays_over_feet(hips: np.ndarray, toes: np.ndarray, size: float, fps: float) -> bool:
@@ -108,50 +126,8 @@ def stays_over_feet(hips: np.ndarray, toes: np.ndarray, size: float, fps: float)
 def _within_reach(hips: np.ndarray, place: np.ndarray, size: float) -> float:
     """Return for how many frames a foot can stay at `place`."""
     away = _length((hips - place)[:, :2])
-    beyond = away > max(_REACH * size, away[0] + 1e-9)
+    beyond = away > max(REACH * size, away[0] + 1e-9)
     return float(beyond.argmax() - 1 if beyond.any() else len(hips) - 1)
-
-
-def _strides(
-    hips: np.ndarray, ends: list[Stance], down: tuple[bool, bool], floors: list[float], size: float, fps: float
-) -> list[Stance]:
-    """Return the stances of a foot that keeps up with the hips. Its places at the `ends` give its phase."""
-    first, last, time = ends[0][2], ends[1][2], np.arange(len(hips), dtype=float)
-    along = accumulated(_length(np.diff(hips[:, :2], axis=0)) + 1e-9)
-    heading = np.gradient(hips[:, 0] + 1j * hips[:, 1]) + 0.2 * complex(*(hips[-1] - hips[0])[:2]) / len(hips)
-    heading /= np.maximum(np.abs(heading), 1e-12)
-    stride = _STRIDE * size + _LENGTHENING * along[-1] / time[-1] * fps
-    reach = min(_REACH * size, 0.3 * stride)
-    offsets = np.array([complex(*(place - hips[at])[:2]) / heading[at] for place, at in ((first, 0), (last, -1))])
-    ahead = offsets.real - _AHEAD * size
-    swung = np.clip(0.5 + ahead / (2.4 * reach), 0, 1)
-    # How far along their way the hips are when they pass over the first and the last of the footfalls.
-    early = ahead[0] if down[0] else reach + (1 - swung[0]) * (stride - 2 * reach)
-    late = along[-1] + (ahead[1] if down[1] else -reach - swung[1] * (stride - 2 * reach))
-    count = max(round((late - early) / stride), 1 if all(down) else 0 if any(down) else -1)
-    marks = (
-        np.linspace(early, late, count + 1)
-        if count
-        else [early if down[0] else late if down[1] else (early + late) / 2]
-    )
-    reach = min(reach, 0.3 * abs(late - early) / count) if count > 0 else reach
-    stances = [(0.0, 0.0, first), (time[-1], time[-1], last)]
-    for index, mark in enumerate(marks):
-        lands, over, lifts = np.interp(mark + np.array([-reach, 0, reach]), along, time).tolist()
-        lands, lifts = (min(max(frame, 1.0), time[-1] - 1) for frame in (lands, lifts))
-        if index == 0 and down[0]:
-            stances[0] = (0.0, min(lifts, time[-1] - 2), first)
-        elif index == len(marks) - 1 and down[1]:
-            stances[-1] = (max(lands, stances[-2][1] + 1), time[-1], last)
-        elif lands > stances[-2][1] and lifts > lands:
-            part = over / time[-1]
-            aside = heading[round(over)] * complex(_AHEAD * size, np.interp(part, [0, 1], offsets.imag))
-            place = [
-                *(interpolate(hips, np.array([over]))[0, :2] + (aside.real, aside.imag)),
-                np.interp(part, [0, 1], floors),
-            ]
-            stances.insert(-1, (lands, min(lifts, time[-1] - 1 - down[1]), np.array(place)))
-    return stances
 
 
 def _walked(stances: list[Stance], velocities: list[np.ndarray], floor: float, size: float) -> np.ndarray:

@@ -18,7 +18,7 @@ from ..pose import LOCATION, ROTATION, Pose, interpolate, joined
 from . import easing
 from .corpus import planted
 from .filling import MAX_GAP, Filler, check_variation
-from .lead_in import led_in
+from .lead_in import footings, led_in, with_legs_at
 
 _AHEAD = 0.15  # Seconds: a difference in velocity counts as the distance that it makes in this time.
 _OTHER_FOOT = 0.03  # Body sizes that a foot counts for which is down in only one of the clips.
@@ -66,7 +66,8 @@ def connect(
     # The second's samples that line up with the first's last two, with the gap, and with all that follows it.
     last = len(second) - 1
     rows = np.r_[entry - lead, np.arange(entry, entry + last + 1 if loops else last + 1)]
-    rows = rows % last if loops else np.maximum(rows, 0)
+    legs = footings(filler, second, coming, rows, loops)
+    rows, legs = (samples % last if loops else np.clip(samples, 0, last) for samples in (rows, legs))
     steps = interpolate(coming.steps if last else np.zeros((1, 4)), rows[1:-1])
     steps[: gap + 1] += carried[:, None] * (had - steps[: gap + 1])
     path = np.vstack([leaving.path[max(exit - 1, 0)], ground.from_steps(steps, leaving.path[exit])])
@@ -79,7 +80,7 @@ def connect(
         taken, given = (_carriers(anatomy, pairs, anchor) for anchor in (coming.anchor, moving[0]))
         stands = home(anatomy, moving[0])
         at_home = remove_travel(second, coming.anchor, taken, coming.path, stands)
-        placed = carry(skeleton, at_home.sample(rows), ground.between(stands, path), given)
+        placed = carry(skeleton, with_legs_at(filler, at_home, rows, legs), ground.between(stands, path), given)
         keyed[taken + given, LOCATION] = keyed[taken + given + hinges_under(skeleton, given), ROTATION] = True
 
     before, after = first.pose[: exit + 1], placed[gap + 2 :]
@@ -88,7 +89,7 @@ def connect(
         placed[2 : gap + 2] = filler.between(before, after, gap, variation, int(seed))
     else:
         placed = led_in(
-            filler, before, placed, second, rows[1 : gap + 3], path, given if coming.motion != "in_place" else []
+            filler, before, placed, second, legs[1 : gap + 3], path, given if coming.motion != "in_place" else []
         )
     pose = joined([first.pose[: exit + 1], placed[2:]])
 
@@ -163,7 +164,9 @@ def _best_entry(
     cost = np.square(_features(filler, second, coming, rate)[:count] - _features(filler, first, leaving)[exit]).sum(
         axis=1
     )
-    best = int(cost.argmin()) + lead
+    # The lead-in keeps off the first frame, which in motion capture is often a T-pose.
+    skipped = 0 if loops else min(int(rate) + 3, count - 1)
+    best = skipped + int(cost[skipped:].argmin()) + lead
     return best % last if loops else best
 
 

@@ -39,6 +39,37 @@ def test_both_clips_play_as_they_are_and_the_speed_eases_between(names):
     assert points(rig, action)[..., 2].min() > min(points(rig, clip)[..., 2].min() for clip in (first, second)) - 0.005
 
 
+@pytest.mark.parametrize(("exit", "frames"), [(20, 12), (4, 12), (16, 24)])
+def test_slowing_from_a_run_is_no_lunge(exit, frames):
+    rig = mannequin()
+    run, walk = add(rig, "Run"), add(rig, "Walk")
+    made, *own = (
+        points(rig, action, ["hips", *TOES])
+        for action in (joining(rig, run, walk, exit=exit, frames=frames)[0], run, walk)
+    )
+    assert made[:, 0, 2].min() > min(clip[:, 0, 2].min() for clip in own) - 0.02
+    trailing = [(clip[:, 1:, 1] - clip[:, :1, 1]).max() for clip in (made, *own)]
+    assert trailing[0] < 1.5 * max(trailing[1:])
+
+
+@pytest.mark.parametrize("exit", [4, 9])
+def test_a_run_stops_without_a_hop(exit):
+    rig = mannequin()
+    run = add(rig, "Run")
+    toes = points(rig, joining(rig, run, add(rig, "Idle"), exit=exit, frames=24)[0], TOES)[exit : exit + 26]
+    assert speeds(toes).max() < 2 * speeds(points(rig, run, TOES)).max()
+    assert not (speeds(toes[8:]) > 2).all(axis=1).any()
+
+
+def test_the_lead_in_keeps_off_a_t_pose_on_the_first_frame():
+    rig, take = mannequin(), stretch("Walk", 0, 70)
+    clean = add(rig, "Clean", take)
+    take.rotation[0] = [1, 0, 0, 0]
+    made = (joining(rig, clean, second, exit=33, loop=False)[0] for second in (clean, add(rig, "Take", take)))
+    jolts = [jolt(points(rig, action)) for action in made]
+    assert jolts[1] < 1.1 * jolts[0]
+
+
 @pytest.mark.parametrize("offset", [0, 9, 20])
 def test_the_entry_carries_the_stride_on(offset):
     rig = mannequin()

@@ -1,10 +1,19 @@
 """The filling that needs no model, against motion whose truth is known."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
+from blendspace.core.analysis.carriers import carry
+from blendspace.core.clip import Clip
 from blendspace.core.demo import demo_skeleton
+from blendspace.core.feet.legs import foot_points
 from blendspace.core.inbetween import easing, rhythm
-from blendspace.core.maths import quat
+from blendspace.core.inbetween.filling import Filler
+from blendspace.core.inbetween.stepping import End, toe_goals
+from blendspace.core.maths import ground, quat
+from blendspace.core.pose import joined
+from inbetweens import standing
 
 
 @pytest.mark.parametrize("fps", [24, 120])
@@ -34,3 +43,40 @@ def test_hips_bob_as_they_travel_and_a_still_bone_stays_still():
     assert np.abs(made.location - true.location[25:45]).max() < 0.015
     assert np.abs(made.rotation - true.rotation[25:45]).max() < 0.04
     assert (made.rotation[:, -1] == true.rotation[0, -1]).all()
+
+
+def toes_between(keys):
+    """Return (frames, feet, 3) toes for a standing pose that is keyed at each frame's (x, y, z, yaw)."""
+    skeleton, frames = demo_skeleton(), list(keys)
+    poses = carry(
+        skeleton, standing(0.04).repeated(len(keys)), ground.to_matrix(np.array([*keys.values()], float)), [1]
+    )
+    filler = Filler([Clip("Keys", skeleton, 1.0, poses, np.ones((len(skeleton), 3), bool))], 30)
+    pose = joined([poses[[np.searchsorted(frames, frame)]] for frame in range(frames[-1] + 1)])
+    made, _ = filler.fill(pose, [(a + 1, b - 1) for a, b in pairwise(frames)])
+    return foot_points(skeleton, filler.feet, skeleton.world(made))
+
+
+def moving(toes):
+    return np.linalg.norm(np.diff(toes[..., :2], axis=0), axis=-1) > 0.01
+
+
+@pytest.mark.parametrize(("frames", "place"), [(40, (0, -1, 0, 0)), (70, (0, -2.5, 0, 0)), (30, (0, 0, 0, 1.6))])
+def test_feet_take_turns_from_one_stand_to_another(frames, place):
+    toes = toes_between({0: (0, 0, 0, 0), frames: place})
+    assert moving(toes).any(axis=0).all() and not moving(toes).all(axis=1).any()
+    assert (np.ptp(toes[..., 2], axis=0) > 0.04).all()
+
+
+def test_feet_leave_together_for_a_key_in_the_air():
+    toes = toes_between({0: (0, 0, 0, 0), 20: (0, -0.9, 0.4, 0), 40: (0, -1.8, 0, 0)})
+    assert np.abs(toes[:, 0, 1:] - toes[:, 1, 1:]).max() < 0.01
+    assert (np.diff(toes[:21, 0, 2]) > -1e-3).all()
+
+
+def test_a_quadruped_trots_with_its_forefeet_under_its_shoulders():
+    hips = np.linspace([0, 0, 0.5], [2, 0, 0.5], 81)
+    toes = hips[:, None] + [[0, 0.1, -0.5], [0, -0.1, -0.5], [0.7, 0.1, -0.5], [0.7, -0.1, -0.5]]
+    goals, _ = toe_goals(toes, hips, 0.0, End(toes[0], None, 0.0), End(toes[-1], None, 0.0), 0.8, 30)
+    assert np.abs(goals - toes).max() < 0.25
+    assert (moving(goals) == moving(goals)[:, ::-1]).all() and moving(goals).all(axis=1).mean() < 0.05
