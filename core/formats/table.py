@@ -19,7 +19,7 @@ from ..space.space import BlendSpace
 from . import table_grid
 
 FORMAT, VERSION = "blendspace-table", 1
-_BATCH = 64
+_BATCH, _RUN = 64, 1024
 
 
 def make_table(
@@ -84,11 +84,12 @@ def advice(table: Mapping[str, Any]) -> list[str]:
     error = table["error"]
     if error["worst"] <= (error["requested"] or (table_grid.DEFAULT_ERROR if "solver_data" in table else np.inf)):
         return []
-    cause = (
-        "Readers run the projected solver, without a limit on clips."
-        if "solver_data" in table
-        else "Its weights jump or are steep somewhere: see the steepness in Check, or give a larger grid."
-    )
+    if "solver_data" not in table:
+        cause = "Its weights jump or are steep somewhere: see the steepness in Check, or give a larger grid."
+    elif any(axis["wraps"] for axis in table["axes"]):
+        cause = "With this many axes, readers solve a direction only roughly. Use both velocity axes instead."
+    else:
+        cause = "Readers run the projected solver, without a limit on clips."
     found = f"up to {error['worst']:.2f}, and {error['mean']:.3f} on average"
     return [f"The table's weights differ from the space's by {found}. {cause}"]
 
@@ -126,15 +127,23 @@ def _example(space: BlendSpace, index: int, exported: tuple[str, float] | None) 
 def _grid(space: BlendSpace, points: np.ndarray, progress: Progress | None) -> list[dict[str, Any]]:
     if space.spec.method.dynamic:  # A table has one set of weights for a request.
         space = BlendSpace(replace(space.spec, method=replace(space.spec.method, dynamic=False)), space)
-    return [
+    # Requests beyond one point of the border all come to one blend, and in a strafing space those are most of the grid.
+    runs = tracked(range(0, len(points), _RUN), progress, "Solving the grid")
+    reached = np.vstack([np.hstack(space.solve(points[first : first + _RUN])[:2]) for first in runs])
+    alike = np.hstack([reached, points[:, [axis.wraps for axis in space.axes]]]).round(9) + 0.0
+    _, firsts, groups = np.unique(alike, axis=0, return_index=True, return_inverse=True)
+    found = [
         {
-            "requested": list(to_values(space.axes, blend.requested).values()),
             "measured": list(to_values(space.axes, blend.measured).values()),
             "duration": tidy(blend.duration),
             "weights": [[index, tidy(blend.weights[index])] for index in np.flatnonzero(blend.weights).tolist()],
         }
-        for first in tracked(range(0, len(points), _BATCH), progress, "Solving the grid")
-        for blend in space.blends(points[first : first + _BATCH])
+        for first in tracked(range(0, len(firsts), _BATCH), progress, "Measuring the grid")
+        for blend in space.blends(points[firsts[first : first + _BATCH]])
+    ]
+    return [
+        {"requested": list(to_values(space.axes, point).values()), **found[group]}
+        for point, group in zip(points, groups.ravel().tolist(), strict=True)
     ]
 
 

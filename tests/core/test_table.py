@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import jsonschema
@@ -9,6 +10,8 @@ import pytest
 import vectors
 from blendspace.core.errors import BlendSpaceError
 from blendspace.core.formats.table import advice, make_table, to_csv, to_json
+from blendspace.core.space.axes import Axis
+from blendspace.core.space.space import BlendSpace
 from pytest import approx
 from scipy.interpolate import RegularGridInterpolator
 
@@ -76,3 +79,21 @@ def test_no_cell_of_the_csv_starts_like_a_formula():
 def test_bad_options_name_the_fix(name, options, words):
     with pytest.raises(BlendSpaceError, match=words):
         make_table(vectors.spaces()[name], **options)
+
+
+def test_grid_points_beyond_the_examples_hold_what_each_would_blend_to():
+    turning = vectors.spaces()["turning"]
+    space = BlendSpace(replace(turning.spec, axes=(Axis("speed", (0, 12)), Axis("turn_rate", (-6, 6)))), turning)
+    grid = make_table(space, [7, 7])["grid"]
+    assert len({str(point["measured"]) for point in grid}) < len(grid)
+    for point in grid:
+        blend = space.blend(np.multiply(point["requested"], [1, np.radians(1)]))
+        assert point["measured"] == approx(blend.measured / [1, np.radians(1)], abs=1e-4)
+        assert dict(point["weights"]) == approx({i: w for i, w in enumerate(blend.weights) if w}, abs=1e-4)
+
+
+def test_the_advice_for_a_direction_among_many_axes_makes_the_table_exact():
+    assert "both velocity axes" in advice(vectors.table("many") | {"error": {"requested": 0, "worst": 1, "mean": 1}})[0]
+    many = vectors.spaces()["many"]
+    axes = (Axis("velocity_forward"), Axis("velocity_left"), *many.axes[2:])
+    assert make_table(BlendSpace(replace(many.spec, axes=axes), many))["error"]["worst"] < 1e-3
