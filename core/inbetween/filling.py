@@ -15,6 +15,7 @@ from ..feet.legs import Foot, find_feet, foot_points
 from ..maths import quat
 from ..pose import LOCATION, ROTATION, Pose, interpolate, joined
 from . import easing, rhythm
+from .borrowing import Lender
 from .corpus import planted
 from .legs import Legs
 from .model import Model
@@ -73,8 +74,14 @@ class Filler:
                 raise BlendSpaceError("Each gap needs a frame to keep before and after it. Shorten or join the gaps.")
             if last - first >= MAX_GAP:
                 raise BlendSpaceError(f"A gap of {last - first + 1:,} frames is too long. Keep it to {MAX_GAP:,}.")
-        kept = np.delete(np.arange(len(pose)), [row for first, last in gaps for row in range(first, last + 1)])
+        kept = np.ones(len(pose), bool)
+        for first, last in gaps:
+            kept[first : last + 1] = False
+        lender = None if self.model else Lender(self.anatomy, [foot.node for foot in self.feet], pose, kept, self.fps)
         for index, (first, last) in enumerate(gaps):
+            if lender and (lent := lender.lend(first, last)):
+                pose[first : last + 1] = self._with_contacts_of(lent[1], pose[:first], lent[0], pose[last + 1 :])
+                continue
             before, after = pose[:first], pose[last + 1 : gaps[index + 1][0] if index + 1 < len(gaps) else None]
             since = index > 0 and gaps[index - 1][1] == first - 2
             until = index + 1 < len(gaps) and gaps[index + 1][0] == last + 2
@@ -84,7 +91,7 @@ class Filler:
             lone = (since or len(before) == 1, until or len(after) == 1)
             if all(lone):  # Key poses alone start from rest, and come to rest.
                 before, after = (side if len(side) > 1 else side[[0, 0]] for side in (before, after))
-            coming = pose[kept[(kept > last) & (kept <= last + 1 + _FLIGHT * self.fps)]]
+            coming = pose[last + 1 + np.flatnonzero(kept[last + 1 : last + 2 + round(_FLIGHT * self.fps)])]
             pose[first : last + 1] = self.between(
                 before, after, last + 1 - first, variation, int(seed) * len(gaps) + index, lone, coming
             )
@@ -195,6 +202,14 @@ class Filler:
             return filled
         contacts = interpolate(np.concatenate([down[-1:], chances[0], chances[0, -1:]]), np.r_[0, at, gap + 1]) > 0.5
         return self._with_contacts_held(before, filled, after, contacts)
+
+    def _with_contacts_of(self, source: Pose, before: Pose, filled: Pose, after: Pose) -> Pose:
+        """Return `filled` with its feet held wherever those of `source`, which it was bent from, are down."""
+        if not self.feet:
+            return filled
+        return self._with_contacts_held(
+            before, filled, after, planted(self.skeleton, self.feet, self.skeleton.world(source), self.fps)
+        )
 
     def _with_contacts_held(self, before: Pose, filled: Pose, after: Pose, contacts: np.ndarray) -> Pose:
         """Return `filled` with each toe still during its (gap + 2, feet) `contacts`."""

@@ -128,6 +128,17 @@ def test_a_squat_from_key_poses_keeps_its_feet_planted():
     assert_kept(rig, source, made, [(1, 11), (13, 23), (25, 39)], 0, 40)
 
 
+@pytest.mark.parametrize("name", ["Walk", "Jog_Left"])
+def test_a_long_gap_borrows_the_actions_own_strides(name):
+    rig = mannequin()
+    source, frames = add(rig, name, stretch(name, 0, 130)), range(69, 117)
+    spoiled = source.copy()
+    for curve in curves_of(spoiled):
+        for point in curve.keyframe_points[70:116]:
+            point.co.y += 0.7
+    assert np.abs(heads(rig, filled(rig, spoiled, [(70, 115)]), frames) - heads(rig, source, frames)).max() < 0.02
+
+
 def test_feet_that_change_place_lift_and_step_in_turn():
     rig = mannequin()
     poses = step()

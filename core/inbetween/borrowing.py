@@ -1,0 +1,73 @@
+"""Filling a long gap with the action's own motion: a stretch that begins and ends as the gap does, bent to fit."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..analysis.anatomy import Anatomy
+from ..analysis.carriers import carry, find_carriers
+from ..maths import ground, quat
+from ..pose import Pose, added, difference
+from . import easing
+
+_SHORTEST = 0.3  # Seconds. Easing does as well in a shorter gap.
+_TEMPOS = np.geomspace(0.8, 1.25, 15)  # Of the stretch's length, over the gap's.
+_AHEAD = 0.15  # Seconds: a difference in velocity counts as the distance that it makes in this time.
+_ALIKE = 0.15  # The most that a stretch's ends may differ from the gap's, as a share of what most frames do.
+_TRAVEL = 0.1  # The weight of the way covered, against the pose.
+
+
+class Lender:
+    def __init__(self, anatomy: Anatomy, feet: list[int], pose: Pose, kept: np.ndarray, fps: float) -> None:
+        """It lends the (frames,) `kept` frames of `pose`. The nodes of the `feet` count most in a match."""
+        self._skeleton, self._kept, self._fps = anatomy.skeleton, kept, fps
+        self._pose = Pose(pose.location, quat.unroll(pose.rotation), pose.scale).copy()
+        skeleton, world = self._skeleton, anatomy.skeleton.world(pose)
+        places = world[..., :3, 3] / skeleton.size
+        self._stands = np.column_stack([world[:, anatomy.hips, :3, 3], anatomy.heading(world, anatomy.hips)])
+        weights = np.zeros(len(skeleton))
+        weights[skeleton.body], weights[feet] = len(skeleton.body) ** -0.5, 0.5
+        self._seen = (ground.seen_from(self._stands[:, None], world[..., :3, 3]) * weights[:, None])[:, weights > 0]
+        self._seen = self._seen.reshape(len(pose), -1)
+        line = [*skeleton.ancestors(anatomy.hips), anatomy.hips]
+        anchor = next((node for node in line if np.ptp(places[kept, node], axis=0).max() > 1e-3), anatomy.hips)
+        self._carriers = find_carriers(skeleton, anchor, [])
+
+    def lend(self, first: int, last: int) -> tuple[Pose, Pose] | None:
+        """Return the frames from `first` to `last`, and the stretch that they came from with a frame on either side."""
+        rows = self._stretch(first - 1, last + 1)
+        if rows is None:
+            return None
+        move = ground.between(self._stands[round(rows[1])], self._stands[first - 1])
+        source = carry(self._skeleton, self._pose.sample(rows), np.tile(move, (len(rows), 1, 1)), self._carriers)
+        early = difference(self._pose[first - 2 : first], source[:2])
+        late = difference(self._pose[last + 1 : last + 3], source[-2:])
+        bend = easing.eased(early, late, last + 1 - first, self._fps)
+        return added(source[2:-2], bend, np.ones(bend.location.shape[:2])), source[1:-1]
+
+    def _stretch(self, start: int, end: int) -> np.ndarray | None:
+        """Return the samples that best stand for the frames from `start` - 1 to `end` + 1, if any do."""
+        kept, steps = np.r_[self._kept, False], end - start
+        if steps <= _SHORTEST * self._fps or not kept[start - 1] or not kept[end + 1]:
+            return None
+        lengths = np.unique(np.round(_TEMPOS * steps).astype(int))
+        holes = ground.accumulated(~self._kept)
+        starts = np.arange(2, len(self._kept) - 2)[:, None]
+        ends = np.minimum(starts + lengths, len(self._kept) - 3)
+        whole = (ends - starts == lengths) & (holes[ends + 3] == holes[starts - 2])
+        if not whole.any():
+            return None
+        (leaving, usual), (arriving, _) = self._unlike(start, -1), self._unlike(end, 1)
+        ways = ground.seen_from(self._stands[starts], self._stands[ends, :3])
+        astray = np.square(ways - ground.seen_from(self._stands[start], self._stands[end, :3])).sum(axis=-1)
+        cost = np.where(whole, (leaving[starts] + arriving[ends]) / 2 + _TRAVEL**2 * astray, np.inf)
+        row, column = np.unravel_index(cost.argmin(), cost.shape)
+        if not cost[row, column] < _ALIKE * usual:
+            return None
+        return starts[row, 0] + np.arange(-1, steps + 2) * lengths[column] / steps
+
+    def _unlike(self, frame: int, side: int) -> tuple[np.ndarray, float]:
+        """Return how much each frame differs from `frame`, with its velocity on one `side`, and what is usual."""
+        moves = (np.roll(self._seen, -side, axis=0) - self._seen) * _AHEAD * self._fps
+        unlike = np.square(self._seen - self._seen[frame]).sum(axis=1) + np.square(moves - moves[frame]).sum(axis=1)
+        return unlike, float(np.median(unlike[self._kept]))
