@@ -20,11 +20,14 @@ from ...core.progress import Progress, tracked
 from ...core.skeleton import OBJECT, Skeleton
 from . import curves, extras, slots
 from .rig import frame_rate, needs_blender, owners, path_prefix, read_skeleton, rotation_property, scene_of, to_quats
+from .snapshot import Snapshot, Snapshots
 from .stand_in import stand_in
 
 MAX_FRAMES = 200_000
 _ROTATIONS = {"rotation_quaternion": (1, 0, 0, 0), "rotation_euler": (0, 0, 0), "rotation_axis_angle": (0, 0, 1, 0)}
 _BONE_TRANSFORM = re.compile(r'pose\.bones\["(.*)"\]\.(location|rotation_\w+|scale)')
+_PROPERTIES = ("location", "scale", "rotation_mode", *_ROTATIONS)
+_WIDTHS = np.array([3, 3, 1, *map(len, _ROTATIONS.values())])
 _OWN_SETTINGS = "blend_spaces."
 
 
@@ -37,14 +40,14 @@ class Source:
     slot: str = ""
 
 
-def read_clips(rig: Object, sources: Sequence[Source], progress: Progress | None = None) -> list[Clip]:
+def read_clips(
+    rig: Object, sources: Sequence[Source], progress: Progress | None = None, snapshots: Snapshots | None = None
+) -> list[Clip]:
     """Return a clip for each source, about one sample a frame. They share one `Skeleton`."""
-    skeleton = read_skeleton(rig)
+    skeleton, snapshots = read_skeleton(rig), snapshots or Snapshots()
     channels = _Channels(rig, skeleton)
     chosen = [slots.choose_slot(source.action, rig, source.slot) for source in sources]
-    pairs = [(source.action, slot) for source, slot in zip(sources, chosen, strict=True)]
-    by_pair = {pair: list(filter(curves.plays, slots.slot_curves(*pair))) for pair in set(pairs)}
-    played = [by_pair[pair] for pair in pairs]
+    played = [snapshots.of(source.action, slot) for source, slot in zip(sources, chosen, strict=True)]
     times = [_sample_frames(source, slot) for source, slot in zip(sources, chosen, strict=True)]
     names = quoted((source.action.name for source in sources), 3)
     BONE_FRAMES.check(sum(map(len, times)) * (len(skeleton) - 1), f"Reading {names} would take")
@@ -84,67 +87,65 @@ class _Channels:
     def __init__(self, rig: Object, skeleton: Skeleton) -> None:
         self._rig, self._skeleton = rig, skeleton
         self._modes = [owner.rotation_mode for owner in owners(rig, skeleton)]
-        names = ["location", "scale", "rotation_mode", *_ROTATIONS]
+        self._turning = np.array([_PROPERTIES.index(rotation_property(mode)) for mode in self._modes])
         prefixes = [path_prefix(skeleton, node) for node in range(len(skeleton))]
-        self._targets = {prefix + name: (node, name) for node, prefix in enumerate(prefixes) for name in names}
+        paths = (prefix + name for prefix in prefixes for name in _PROPERTIES)
+        self._codes = {path: code for code, path in enumerate(paths)}
         self._object_values = {name: np.array(getattr(rig, name)) for name in ("location", "scale", *_ROTATIONS)}
+        self._sorted: dict[Snapshot, tuple[np.ndarray, np.ndarray]] = {}
 
-    def settle_object(self, played: Sequence[Sequence[FCurve]], times: Sequence[np.ndarray]) -> Skeleton:
+    def settle_object(self, played: Sequence[Snapshot], times: Sequence[np.ndarray]) -> Skeleton:
         """Take the rest of a keyed object channel from the first clip to key it, not from the current frame."""
-        for clip_curves, frames in reversed(list(zip(played, times, strict=True))):
-            for curve in clip_curves:
-                values = self._object_values.get(curve.data_path)
-                if values is not None and curve.array_index < len(values):
-                    values[curve.array_index] = np.nan_to_num(curve.evaluate(frames[0]))
+        for keys, frames in reversed(list(zip(played, times, strict=True))):
+            for row in np.flatnonzero(self._targets(keys)[0] == OBJECT):
+                values = self._object_values.get(keys.paths[row])
+                if values is not None and keys.indices[row] < len(values):
+                    values[keys.indices[row]] = np.nan_to_num(keys.curves[row].evaluate(frames[0]))
         mode, settled = self._modes[OBJECT], self._object_values
         rest = Pose(settled["location"], to_quats(settled[rotation_property(mode)], mode), settled["scale"])
         self._skeleton = replace(self._skeleton, object_rest=rest)
         return self._skeleton
 
-    def read(self, name: str, played: Sequence[FCurve], frames: np.ndarray, fps: float) -> Clip:
-        modes = self._keyed_modes(played, frames[0])
-        pose = self._skeleton.rest.repeated(len(frames))
-        keyed = np.zeros((len(self._skeleton), 3), bool)
-        turns: dict[int, np.ndarray] = {}
-        found: dict[Channel, Extra] = {}
-        wanted, columns, other_mode, strangers = [], [], set(), set()
-        for curve in played:
-            node, prop = self._targets.get(curve.data_path, (-1, ""))
-            if node < 0:
-                extra = (
-                    None if curve.data_path.startswith(_OWN_SETTINGS) else extras.read_extra(self._rig, curve, frames)
-                )
-                if extra is not None:
-                    found[curve.data_path, curve.array_index] = extra
-                elif (bone := _BONE_TRANSFORM.fullmatch(curve.data_path)) and _varies(curve, frames):
-                    strangers.add(bpy.utils.unescape_identifier(bone[1]))
-                continue
-            if prop == rotation_property(modes[node]):
-                if node not in turns:
-                    rest = self._object_values[prop] if node == OBJECT else _ROTATIONS[prop]
-                    turns[node] = np.array([rest], float).repeat(len(frames), axis=0)
-                kind, block = ROTATION, turns[node]
-            elif prop in ("location", "scale"):
-                kind, block = LOCATION if prop == "location" else SCALE, getattr(pose, prop)[:, node]
-            else:
-                other_mode |= {node} if prop in _ROTATIONS else set()
-                continue
-            if curve.array_index < block.shape[1]:
-                keyed[node, kind] = True
-                wanted.append(curve)
-                columns.append(block[:, curve.array_index])
-        if not wanted and not found:
+    def read(self, name: str, keys: Snapshot, frames: np.ndarray, fps: float) -> Clip:
+        nodes, props = self._targets(keys)
+        modes = self._keyed_modes(keys, frames[0])
+        found, strangers = self._others(keys, frames)
+        turning = self._turning.copy()
+        for node, mode in modes.items():
+            turning[node] = _PROPERTIES.index(rotation_property(mode))
+        own_props = {
+            LOCATION: _PROPERTIES.index("location"),
+            ROTATION: turning[nodes],
+            SCALE: _PROPERTIES.index("scale"),
+        }
+        fits = (nodes >= 0) & (keys.indices < _WIDTHS[props])
+        rows = {kind: np.flatnonzero(fits & (props == own)) for kind, own in own_props.items()}
+        wanted = np.sort(np.concatenate(list(rows.values())))
+        if not len(wanted) and not found:
             raise BlendSpaceError(f'"{name}" does not animate "{self._rig.name}". Choose an action made for this rig.')
 
-        sampled = curves.sample(wanted, frames)
-        _refuse_non_finite(name, [curve.data_path for curve in wanted], sampled)
-        _refuse_non_finite(name, [path for path, _ in found], [extra.values for extra in found.values()])
-        for column, values in zip(columns, sampled, strict=True):
-            column[:] = values
-        for mode in {modes[node] for node in turns}:
-            nodes = [node for node in turns if modes[node] == mode]
-            pose.rotation[:, nodes] = quat.unroll(to_quats(np.stack([turns[node] for node in nodes], axis=1), mode))
-        ignored = [self._skeleton.names[node] or self._rig.name for node in sorted(other_mode - turns.keys())]
+        sampled = keys.sample(frames)
+        _refuse_non_finite(name, keys.paths, wanted[~np.isfinite(sampled).all(axis=1)[wanted]])
+        broken = np.flatnonzero([not np.isfinite(extra.values).all() for extra in found.values()])
+        _refuse_non_finite(name, [path for path, _ in found], broken)
+        pose = self._skeleton.rest.repeated(len(frames))
+        keyed = np.zeros((len(self._skeleton), 3), bool)
+        for kind, own in rows.items():
+            keyed[nodes[own], kind] = True
+        for values, own in ((pose.location, rows[LOCATION]), (pose.scale, rows[SCALE])):
+            values[:, nodes[own], keys.indices[own]] = sampled[own].T
+        by_mode: dict[str, list[int]] = {}
+        for node in np.flatnonzero(keyed[:, ROTATION]).tolist():
+            by_mode.setdefault(modes.get(node, self._modes[node]), []).append(node)
+        for mode, turned in by_mode.items():
+            prop, own = rotation_property(mode), rows[ROTATION][np.isin(nodes[rows[ROTATION]], turned)]
+            values = np.full((len(frames), len(turned), len(_ROTATIONS[prop])), _ROTATIONS[prop], float)
+            if turned[0] == OBJECT:
+                values[:, 0] = self._object_values[prop]
+            values[:, np.searchsorted(turned, nodes[own]), keys.indices[own]] = sampled[own].T
+            pose.rotation[:, turned] = quat.unroll(to_quats(values, mode))
+        other_mode = nodes[(nodes >= 0) & (props > _PROPERTIES.index("rotation_mode")) & ~keyed[nodes, ROTATION]]
+        ignored = [self._skeleton.names[node] or self._rig.name for node in sorted(set(other_mode.tolist()))]
         warnings = []
         if ignored:
             warnings.append(
@@ -158,14 +159,33 @@ class _Channels:
         duration = float(frames[-1] - frames[0]) / fps
         return Clip(name, self._skeleton, duration, pose, keyed, found, warnings=tuple(warnings))
 
-    def _keyed_modes(self, played: Sequence[FCurve], frame: float) -> list[str]:
-        modes = list(self._modes)
-        for curve in played:
-            node, prop = self._targets.get(curve.data_path, (-1, ""))
-            if prop == "rotation_mode":
-                items: Any = bpy.types.PoseBone.bl_rna.properties[prop]
-                value = round(curve.evaluate(frame))
-                modes[node] = next((item.identifier for item in items.enum_items if item.value == value), modes[node])
+    def _targets(self, keys: Snapshot) -> tuple[np.ndarray, np.ndarray]:
+        """Return each curve's node, or -1 if it plays no transform, and its place in `_PROPERTIES`."""
+        if keys not in self._sorted:
+            codes = np.array([self._codes.get(path, -1) for path in keys.paths], int)
+            self._sorted[keys] = np.divmod(np.where(keys.plays, codes, -1), len(_PROPERTIES))
+        return self._sorted[keys]
+
+    def _others(self, keys: Snapshot, frames: np.ndarray) -> tuple[dict[Channel, Extra], set[str]]:
+        """Return the curves that are no transforms, and the bones that are animated but that the rig lacks."""
+        found, strangers = {}, set()
+        for row in np.flatnonzero(keys.plays & (self._targets(keys)[0] < 0)):
+            curve, path = keys.curves[row], keys.paths[row]
+            extra = None if path.startswith(_OWN_SETTINGS) else extras.read_extra(self._rig, curve, frames)
+            if extra is not None:
+                found[path, curve.array_index] = extra
+            elif (bone := _BONE_TRANSFORM.fullmatch(path)) and _varies(curve, frames):
+                strangers.add(bpy.utils.unescape_identifier(bone[1]))
+        return found, strangers
+
+    def _keyed_modes(self, keys: Snapshot, frame: float) -> dict[int, str]:
+        """Return, by node, the rotation modes that keys set."""
+        nodes, props = self._targets(keys)
+        modes: dict[int, str] = {}
+        for row in np.flatnonzero((nodes >= 0) & (props == _PROPERTIES.index("rotation_mode"))):
+            items: Any = bpy.types.PoseBone.bl_rna.properties["rotation_mode"]
+            value = round(keys.curves[row].evaluate(frame))
+            modes |= {int(nodes[row]): item.identifier for item in items.enum_items if item.value == value}
         return modes
 
 
@@ -173,9 +193,8 @@ def _varies(curve: FCurve, frames: np.ndarray) -> bool:
     return bool(np.ptp(curves.ask_blender(curve, frames[:: 1 + len(frames) // 8])) > 1e-4)
 
 
-def _refuse_non_finite(name: str, paths: Sequence[str], rows: Any) -> None:
-    if len(paths) and not np.isfinite(rows).all():
-        path = paths[int(np.isfinite(rows).all(axis=1).argmin())]
+def _refuse_non_finite(name: str, paths: Sequence[str], faulty: np.ndarray) -> None:
+    if len(faulty):
         raise BlendSpaceError(
-            f'"{name}" has a key that is not a number on {path}. Fix or delete it in the Graph Editor.'
+            f'"{name}" has a key that is not a number on {paths[faulty[0]]}. Fix or delete it in the Graph Editor.'
         )

@@ -11,6 +11,7 @@ from bpy.types import Action, FCurve, Object
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 
 SLOTTED = bpy.app.version >= (4, 4)
+_FARTHEST = 1_000_000
 _BONE = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
 
 
@@ -29,6 +30,10 @@ def frame_range(action: Action, slot: Any) -> tuple[float, float]:
     """Return the manual range of `action`, or else that of `slot`'s keys: `Action.frame_range` spans every slot."""
     if action.use_frame_range:
         return action.frame_start, action.frame_end
+    first, last = action.curve_frame_range[:]
+    # Blender's own figure is far quicker, but some versions widen a single pose, and all clamp it to the timeline.
+    if -_FARTHEST < first < last - 1 < _FARTHEST and (not SLOTTED or [bag.slot for bag in bags(action)] == [slot]):
+        return first, last
     keyed = [curve for curve in slot_curves(action, slot) if len(curve.keyframe_points) or len(curve.sampled_points)]
     ranges = [curve.range().to_tuple() for curve in keyed] or [(0.0, 0.0)]
     return min(first for first, _ in ranges), max(last for _, last in ranges)

@@ -60,7 +60,7 @@ def signature(space: Any) -> Hashable:
     animation, curves = space.id_data.animation_data, request_curves(space)
     by_blender = needs_blender(space)
     still = tuple(axis.value for index, axis in enumerate(space.axes) if index not in curves and not by_blender)
-    keys = tuple((index, fingerprints.of_curve(curve)) for index, curve in curves.items())
+    keys = fingerprints.of_curves(list(curves.values()))
     others = [(driver.data_path, driver.driver.expression) for driver in animation.drivers] if by_blender else []
     strips = (
         [(s.action.name, s.frame_start, s.frame_end, s.blend_type) for s in _strips(animation)] if by_blender else []

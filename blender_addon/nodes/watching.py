@@ -140,7 +140,8 @@ def _played(obj: Any, path: str = "") -> list[Any]:
     actions = dict.fromkeys(filter(None, [animation.action, *(strip.action for strip in strips)]))
     keyed = [c for action in actions for c in slots.all_curves(action) if c.data_path.startswith(starts)]
     driven = [curve.driver.expression for curve in animation.drivers if curve.data_path.startswith(starts)]
-    return [*map(fingerprints.of_curve, keyed), *driven, *((s.frame_start, s.frame_end) for s in strips if keyed)]
+    played = [fingerprints.of_curves(keyed), *((s.frame_start, s.frame_end) for s in strips)] if keyed else []
+    return [*played, *driven]
 
 
 def _property(obj: Any, path: str) -> Any:

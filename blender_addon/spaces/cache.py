@@ -16,10 +16,11 @@ from bpy.types import Action, Armature, Depsgraph, Object, Scene
 from ...core.clip import Clip
 from ...core.errors import BlendSpaceError
 from ...core.progress import Progress
-from ...core.skeleton import OBJECT
+from ...core.skeleton import OBJECT, Skeleton
 from ...core.space.space import Blend, BlendSpace
 from ..actions.reading import Source, read_clips, source_range
-from ..actions.rig import frame_rate, metres_per_unit, needs_blender
+from ..actions.rig import frame_rate, metres_per_unit, needs_blender, read_skeleton
+from ..actions.snapshot import Snapshots
 from . import fingerprints, redraws, saved_pose
 from .properties import BlendSpaceSettings, edited, settings
 from .recipe import ClipKey, Recipe, read_recipe
@@ -147,16 +148,18 @@ def _refresh(space: BlendSpaceSettings, slot: _Slot, recipe: Recipe, progress: P
     rig, sources = _rig(space), recipe.sources(space)
     _reading = True
     try:
-        _drop_stale_clips(rig, slot, sources)
+        skeleton, snapshots = read_skeleton(rig), Snapshots()
+        _drop_stale_clips(rig, skeleton, slot, sources, snapshots)
         if sources.keys() <= slot.clips.keys() and recipe == slot.recipe:
             return
         with saved_pose.as_the_user_left_it(rig):
-            slot.clips = _with_missing_clips(rig, slot.clips, sources, progress)
+            slot.clips = _with_missing_clips(rig, slot.clips, sources, progress, snapshots)
+        del snapshots  # Those of long takes are large.
         keys = [entry.clip for entry in recipe.entries]
         ranges = [source_range(sources[key], rig) for key in keys]
         built = BlendSpace(recipe.spec([slot.clips[key] for key in keys], ranges), slot.state.space)
         slot.driven = tuple(built.keyed[OBJECT])
-        slot.rig_print = fingerprints.of_rig(rig, slot.driven)
+        slot.rig_print = fingerprints.of_rig(rig, slot.driven, skeleton)
         state = State(built, tuple(entry.row for entry in recipe.entries), (*recipe.warnings, *built.warnings))
     except BlendSpaceError as error:
         state = State(error=str(error))
@@ -169,23 +172,27 @@ def _refresh(space: BlendSpaceSettings, slot: _Slot, recipe: Recipe, progress: P
     slot.recipe, slot.state, slot.blend = recipe, state, None
 
 
-def _drop_stale_clips(rig: Object, slot: _Slot, sources: dict[ClipKey, Source]) -> None:
+def _drop_stale_clips(
+    rig: Object, skeleton: Skeleton, slot: _Slot, sources: dict[ClipKey, Source], snapshots: Snapshots
+) -> None:
     before = slot.prints
     slot.prints = prints = {key: value for key, value in before.items() if key.action not in slot.suspects}
     slot.suspects = set()
-    for action in {source.action for key, source in sources.items() if key not in prints}:
-        keys = [key for key in sources if key.action == action.session_uid and key not in prints]
-        prints.update(zip(keys, fingerprints.of_ranges(action, [key.frames for key in keys]), strict=True))
+    prints |= {key: fingerprints.of_source(sources[key], rig, snapshots) for key in sources if key not in prints}
     slot.actions = {key.action for key in prints}
-    same_rig = fingerprints.of_rig(rig, slot.driven) == slot.rig_print
+    same_rig = fingerprints.of_rig(rig, slot.driven, skeleton) == slot.rig_print
     slot.clips = {key: clip for key, clip in slot.clips.items() if same_rig and prints.get(key) == before[key]}
 
 
 def _with_missing_clips(
-    rig: Object, clips: dict[ClipKey, Clip], sources: dict[ClipKey, Source], progress: Progress | None
+    rig: Object,
+    clips: dict[ClipKey, Clip],
+    sources: dict[ClipKey, Source],
+    progress: Progress | None,
+    snapshots: Snapshots,
 ) -> dict[ClipKey, Clip]:
     def read(keys: list[ClipKey]) -> dict[ClipKey, Clip]:
-        return dict(zip(keys, read_clips(rig, [sources[key] for key in keys], progress), strict=True))
+        return dict(zip(keys, read_clips(rig, [sources[key] for key in keys], progress, snapshots), strict=True))
 
     missing = [key for key in sources if key not in clips]
     if not missing:

@@ -8,21 +8,21 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, FCurve, Object
 
-from ...core.skeleton import OBJECT
+from ...core.skeleton import OBJECT, Skeleton
 from ..actions import curves, slots
+from ..actions.reading import MAX_FRAMES, Source
 from ..actions.rig import read_skeleton
+from ..actions.snapshot import Snapshot, Snapshots
 from ..actions.writing import Keys
-
-_HAND_KEYED = 200  # A curve with more keys than this is baked, and its handles are too slow to read.
 
 
 def of_keys(action: Action) -> int:
     """Return a checksum of where the keys are. It is the same in every Blender, so it may be stored."""
     checksum = 0
     for curve in sorted(slots.all_curves(action), key=lambda curve: (curve.data_path, curve.array_index)):
-        checksum = zlib.crc32(_floats(curve.keyframe_points, "co"), checksum)
+        checksum = zlib.crc32(curves.points(curve, "co").astype(np.float32).tobytes(), checksum)
     return checksum
 
 
@@ -38,52 +38,26 @@ def _in_order(listed: tuple[Any, ...]) -> np.ndarray:
 
 def of_action(action: Action) -> int:
     """Return a checksum of all that decides how `action` plays."""
-    return of_ranges(action, [None])[0]
+    return hash((*(slot.name_display for slot in slots.object_slots(action)), of_curves(slots.all_curves(action))))
 
 
-def of_ranges(action: Action, ranges: Sequence[tuple[float, float] | None]) -> list[int]:
-    """Return a checksum of how `action` plays over each range of frames; None is the whole of it.
+def of_source(source: Source, rig: Object, snapshots: Snapshots) -> int:
+    """Return a checksum of how `source` plays on `rig`. Edits elsewhere in a long take do not count."""
+    first, last = source.frames or (0.0, -1.0)
+    frames = curves.frames_between(first, last) if 0 <= last - first <= MAX_FRAMES else None
+    return snapshots.of(source.action, slots.choose_slot(source.action, rig, source.slot)).checksum(frames)
 
-    A stride of a long take is told by its values, since reading every key of the take is far slower.
+
+def of_curves(listed: Sequence[FCurve]) -> int:
+    return Snapshot(listed).checksum()
+
+
+def of_rig(rig: Object, driven: Iterable[bool], skeleton: Skeleton | None = None) -> int:
+    """Return a checksum of the rest pose. `driven` says which of the object's three transforms the clips set.
+
+    `skeleton` is the rig's, if it has just been read.
     """
-    every = slots.all_curves(action)
-    long = [curve for curve in every if len(curve.keyframe_points) > _HAND_KEYED]
-    names = [slot.name_display for slot in slots.object_slots(action)]
-    shared = hash((*names, *map(_outline, every)))
-    short = len(long[0].keyframe_points) / 4 if long else 0
-    strides = {frames for frames in ranges if frames and 0 <= frames[1] - frames[0] < short}
-    found: dict[Any, bytes] = {at: curves.ask_all(long, curves.frames_between(*at)).tobytes() for at in strides}
-    whole = () if strides >= set(ranges) else tuple(zlib.crc32(_floats(curve.keyframe_points, "co")) for curve in long)
-    return [hash((shared, found.get(frames, whole))) for frames in ranges]
-
-
-def of_curve(curve: Any) -> int:
-    return hash((_outline(curve), _floats(curve.keyframe_points, "co")))
-
-
-def _outline(curve: Any) -> int:
-    """Return a checksum of `curve`, short of where the keys of a baked one are."""
-    keys = curve.keyframe_points
-    count = len(keys)
-    parts = [curve.data_path, curve.array_index, curves.plays(curve), curve.extrapolation, count]
-    if count > _HAND_KEYED:
-        parts += [keys[0].interpolation, *curve.range()]
-    elif count:
-        modes = [0] * count
-        keys.foreach_get("interpolation", modes)
-        parts += [*modes, _floats(keys, "co")]
-        if curves.BEZIER in modes:
-            parts += [_floats(keys, "handle_left"), _floats(keys, "handle_right")]
-        if max(modes) > curves.BEZIER:
-            parts += [(key.easing, key.back, key.amplitude, key.period) for key in keys]
-    if curve.modifiers:
-        parts.append(repr([*map(_settings, curve.modifiers)]))
-    return hash(tuple(parts))
-
-
-def of_rig(rig: Object, driven: Iterable[bool]) -> int:
-    """Return a checksum of the rest pose. `driven` says which of the object's three transforms the clips set."""
-    skeleton = read_skeleton(rig)
+    skeleton = skeleton or read_skeleton(rig)
     rest = skeleton.rest[OBJECT]
     arrays = [skeleton.offsets, skeleton.location_axes, skeleton.parents, skeleton.hinged, skeleton.deforms]
     arrays += [
@@ -92,20 +66,3 @@ def of_rig(rig: Object, driven: Iterable[bool]) -> int:
     holders: list[Any] = [rig, *rig.pose.bones]  # type: ignore[union-attr]
     setup = [(holder.rotation_mode, [(c.type, c.enabled) for c in holder.constraints]) for holder in holders]
     return hash((skeleton.names, repr(setup), skeleton.delta_scale.tobytes(), *(array.tobytes() for array in arrays)))
-
-
-def _floats(keys: Any, attribute: str) -> bytes:
-    flat = np.empty(2 * len(keys), np.float32)
-    keys.foreach_get(attribute, flat)
-    return flat.tobytes()
-
-
-def _settings(struct: Any) -> list[Any]:
-    values = []
-    for prop in struct.bl_rna.properties:
-        value = getattr(struct, prop.identifier)
-        if prop.type == "COLLECTION":
-            values.append([_settings(item) for item in value])
-        elif prop.type != "POINTER":
-            values.append(value[:] if getattr(prop, "is_array", False) else value)
-    return values

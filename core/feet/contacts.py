@@ -101,5 +101,7 @@ def _spans(margin: np.ndarray, rate: float) -> list[Span]:
 
 
 def _over_window(values: np.ndarray, reach: int, reduce: Callable[..., np.ndarray]) -> np.ndarray:
-    padded = np.pad(values, [(reach, reach), (0, 0)], mode="edge")
+    if not reach:
+        return values
+    padded = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="clip")
     return reduce(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, axis=0), axis=-1)

@@ -9,11 +9,12 @@ import numpy as np
 
 from ..analysis.travel import Travel
 from ..clip import Clip
-from ..maths import ground
+from ..maths import ground, quat
 from .contacts import heights_over_ground
 from .legs import Foot, foot_points
 
-_FORWARD_LEFT, _TURN, _CLIMB = [0, 1], [3], [2]
+# The parts of a step that each guess may use: straight and level, then with a turn, a climb, and both.
+_GUESSES = np.array([[1.0, 1, 0, 0], [1, 1, 0, 1], [1, 1, 1, 0], [1, 1, 1, 1]])
 _WORTH_IT = 0.4  # A turn or a climb is believed only if it leaves less than this of the error without it.
 _CONSISTENT = 0.35  # The error, as a part of the speed, up to which the feet agree on one motion.
 _LEAST_SWEEP = 0.04  # Body sizes that a planted foot must move in a cycle.
@@ -54,9 +55,8 @@ def find_step(toes: np.ndarray, size: float) -> np.ndarray | None:
     effects[..., :3] = -np.eye(3)
     effects[..., 0, 3], effects[..., 1, 3] = places[..., 1], -places[..., 0]
 
-    best = _fit(effects, places, moves, _FORWARD_LEFT)
-    for parts in (_TURN, _CLIMB, _TURN + _CLIMB):
-        richer = _fit(effects, places, moves, _FORWARD_LEFT + parts)
+    best, *others = zip(*_fit(effects, places, moves), strict=True)
+    for richer in others:
         if richer[1] < _WORTH_IT * best[1] - 1e-6 * size:
             best = richer
     step, error, planted = best
@@ -80,26 +80,29 @@ def find_step(toes: np.ndarray, size: float) -> np.ndarray | None:
     )
 
 
-def _fit(
-    effects: np.ndarray, places: np.ndarray, moves: np.ndarray, parts: list[int]
-) -> tuple[np.ndarray, float, np.ndarray]:
-    """Return the step that uses only `parts`, its error, and how near the floor each (frames, feet) sample is."""
-    step = np.zeros(4)
+def _fit(effects: np.ndarray, places: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return, for each guess, its (4,) step, its error, and how near the floor each (frames, feet) sample is."""
+    shape, rows = (len(_GUESSES), *places.shape[:2]), np.arange(len(_GUESSES))
+    # Each sample's terms in the normal equations, so that a round only has to weigh them.
+    terms = (effects.swapaxes(-1, -2) @ np.concatenate([effects, moves[..., None]], axis=-1)).reshape(-1, 20)
+    used, unused = _GUESSES[:, None] * _GUESSES[..., None], np.eye(4) * (1 - _GUESSES[:, None])
+    steps, trust = np.zeros_like(_GUESSES), np.ones(shape)
     typical = np.linalg.norm(moves, axis=-1).mean()
-    trust = np.ones(places.shape[:2])
     for narrowing in 0.6 ** np.arange(1, 11):
-        heights = heights_over_ground(places, step)
-        lift = heights - heights.min(axis=0)
-        low = np.exp(-lift / np.maximum(0.2 * lift.max(axis=0), 1e-30))
-        weights = np.sqrt(low * trust)[..., None]
-        system = (effects[..., parts] * weights[..., None]).reshape(-1, len(parts))
-        step[parts] = np.linalg.lstsq(system, (moves * weights).ravel(), rcond=None)[0]
-        errors = np.linalg.norm(moves - effects @ step, axis=-1)
-        order = np.argsort(errors, axis=None)
-        usual = errors.ravel()[order][np.searchsorted(low.ravel()[order].cumsum(), 0.4 * low.sum())]
-        trust = 1 / (1 + (errors / max(narrowing * typical, 2 * usual)) ** 2) ** 2
+        heights = np.array([heights_over_ground(places, step) for step in steps])
+        lift = heights - heights.min(axis=1, keepdims=True)
+        low = np.exp(-lift / np.maximum(0.2 * lift.max(axis=1, keepdims=True), 1e-30))
+        sums = ((low * trust).reshape(len(steps), -1) @ terms).reshape(-1, 4, 5)
+        system = sums[..., :4] * (used + 1e-12 * np.eye(4)) + unused + 1e-300 * np.eye(4)
+        steps = np.linalg.solve(system, sums[..., 4:] * _GUESSES[..., None])[..., 0]
+        misses = moves.reshape(-1, 3) - (steps @ effects.reshape(-1, 4).T).reshape(len(steps), -1, 3)
+        errors = np.sqrt(quat.dot(misses, misses)[..., 0])
+        order = errors.argsort(axis=1)
+        counted = low.reshape(errors.shape)[rows[:, None], order].cumsum(axis=1)
+        usual = errors[rows, order[rows, (counted < 0.4 * counted[:, -1:]).sum(axis=1)]]
+        trust = (1 / (1 + (errors / np.maximum(narrowing * typical, 2 * usual)[:, None]) ** 2) ** 2).reshape(shape)
     # A foot is down for at least an eighth of any gait.
-    return step, float(np.sort(errors, axis=0)[: max(2, len(errors) // 8)].mean()), low
+    return steps, np.sort(errors.reshape(shape), axis=1)[:, : max(2, len(places) // 8)].mean(axis=(1, 2)), low
 
 
 def _lowest_agree(heights: np.ndarray, agrees: np.ndarray) -> bool:

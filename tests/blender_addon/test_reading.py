@@ -44,8 +44,8 @@ def test_every_rotation_mode_on_bones_and_the_object(mode, frames):
 def test_long_bezier_clips_are_sampled_as_arrays(monkeypatch):
     rig = make_rig()
     action = make_action(rig, frames=LONG)
-    asked, ask = [], curves.ask_blender
-    monkeypatch.setattr(curves, "ask_blender", lambda curve, frames: asked.extend(frames) or ask(curve, frames))
+    asked, ask = [], curves.ask_all
+    monkeypatch.setattr(curves, "ask_all", lambda listed, frames: asked.extend(listed) or ask(listed, frames))
     assert_read_as_played(rig, action)
     assert not asked
 
