@@ -48,3 +48,8 @@ class Clip:
     def world(self) -> np.ndarray:
         """(frames, nodes, 4, 4) world matrices as Blender shows them, in metres."""
         return self.unconstrained if self.evaluated is None else self.evaluated
+
+    @cached_property
+    def stirs(self) -> np.ndarray:
+        """(nodes,) whether each moves at all in the world."""
+        return (self.world != self.world[0]).any(axis=0).any(axis=(1, 2))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from .maths import quat
 from .pose import Pose
 
 OBJECT = 0
+
+
+class _Chain(NamedTuple):
+    """What it takes to place some nodes."""
+
+    needed: np.ndarray  # those, and all that they hang from
+    parents: list[int]  # as rows of `needed`
+    rows: np.ndarray | slice  # of the wanted nodes in `needed`
+    terms: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,39 +115,52 @@ class Skeleton:
 
     def world(self, pose: Pose, nodes: Iterable[int] | None = None) -> np.ndarray:
         """Return (..., nodes, 4, 4) world matrices, of every node or of just `nodes`."""
-        needed, parents, rows = self._chain(None if nodes is None else tuple(nodes))
-        # With nodes as the first axis, each one's matrices lie together.
+        needed, parents, rows, terms = self._chain(None if nodes is None else tuple(nodes))
+        # With frames as the last axis, each product is one long loop; with nodes first, each one's values lie together.
         location, rotation, scale = (
-            values.reshape(-1, *values.shape[-2:]).swapaxes(0, 1)[needed]
+            values.reshape(-1, *values.shape[-2:]).take(needed, axis=1).transpose(1, 2, 0)
             for values in (pose.location, pose.rotation, pose.scale)
         )
-        basis = np.zeros((*location.shape[:2], 4, 4))
-        basis[..., :3, :3] = quat.to_matrix(rotation) * scale[..., None, :]
-        basis[OBJECT, :, :3, :3] *= self.delta_scale
-        basis[..., :3, 3] = location @ self.location_axes[needed].swapaxes(1, 2)
-        basis[..., 3, 3] = 1.0
-        matrices = self.offsets[needed, None] @ basis
+        rotation = np.ascontiguousarray(rotation)
+        factors = np.empty((len(needed), 5, *rotation.shape[1:]))
+        np.multiply(rotation[:, :, None], rotation[:, None], out=factors[:, :4])
+        factors[:, 4, :3], factors[:, 4, 3] = location, 1.0
+        frames = rotation.shape[-1]
+        matrices = (factors.reshape(len(needed), 20, frames).swapaxes(1, 2) @ terms).reshape(len(needed), frames, 4, 4)
+        if (scale != 1).any():
+            matrices[..., :3, :3] *= scale.swapaxes(1, 2)[:, :, None]
+        listed = list(matrices)
         for row, hinged in enumerate(self.hinged[needed[1:]].tolist(), 1):
-            matrices[row] = matrices[parents[row]] @ matrices[row]
+            own = listed[row]
+            placed = listed[parents[row]] @ own
             if hinged:
-                turn = self._in_object[needed[row]] @ basis[row, :, :3, :3]
-                matrices[row, :, :3, :3] = matrices[OBJECT, :, :3, :3] @ turn
-        return matrices.swapaxes(0, 1).take(rows, axis=1).reshape(*pose.location.shape[:-2], len(rows), 4, 4)
+                placed[:, :3, :3] = listed[OBJECT][:, :3, :3] @ self._in_object[needed[parents[row]]] @ own[:, :3, :3]
+            own[:] = placed
+        wanted = np.ascontiguousarray(matrices[rows].swapaxes(0, 1))
+        return wanted.reshape(*pose.location.shape[:-2], *wanted.shape[1:])
 
-    def _chain(self, wanted: tuple[int, ...] | None) -> tuple[np.ndarray, list[int], np.ndarray]:
-        """Return the nodes that `wanted` hang from, and the rows among those of their parents and of `wanted`."""
+    @cached_property
+    def _terms(self) -> np.ndarray:
+        """(nodes, 20, 16): each node's matrix in its parent's frame, short of scale, as a sum over the products of its
+        rotation's parts, its location, and one."""
+        basis = np.zeros((len(self), 20, 4, 4))
+        basis[:, :16, :3, :3] = quat.MATRIX_TERMS.reshape(16, 3, 3)
+        basis[:, 16:19, :3, 3] = self.location_axes.swapaxes(1, 2)
+        basis[:, 19] = np.eye(4)
+        basis[OBJECT, :, :3, :3] *= self.delta_scale
+        return (self.offsets[:, None] @ basis).reshape(len(self), 20, 16)
+
+    def _chain(self, wanted: tuple[int, ...] | None) -> _Chain:
         if wanted not in self._chains:
             nodes = np.arange(len(self)) if wanted is None else np.array(wanted, int)
-            needed = nodes if wanted is None else np.union1d([OBJECT], np.flatnonzero(self.lineage[nodes].any(axis=0)))
-            self._chains[wanted] = (
-                needed,
-                needed.searchsorted(self.parents[needed]).tolist(),
-                needed.searchsorted(nodes),
-            )
+            needed = nodes if wanted is None else np.flatnonzero(self.lineage[[OBJECT, *nodes]].any(axis=0))
+            parents = needed.searchsorted(self.parents[needed]).tolist()
+            rows = slice(None) if wanted is None else needed.searchsorted(nodes)
+            self._chains[wanted] = _Chain(needed, parents, rows, self._terms[needed])
         return self._chains[wanted]
 
     @cached_property
-    def _chains(self) -> dict[tuple[int, ...] | None, tuple[np.ndarray, list[int], np.ndarray]]:
+    def _chains(self) -> dict[tuple[int, ...] | None, _Chain]:
         return {}
 
     def channel_frames(self, pose: Pose, node: int) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, FCurve, Object
 
 from ...core.clip import Channel, Extra
 from ...core.maths import quat
@@ -18,6 +18,7 @@ from . import curves, slots
 from .rig import from_quats, owners, path_prefix, rotation_property, to_quats
 
 _FIRST_COLUMNS = (0, 3, 7)  # Of a node's location, rotation and scale, among its ten values.
+_MOST_SPARE = 3  # Taking more keys than this off each curve of a copy is no faster than making the curves anew.
 
 
 class _Curve(NamedTuple):
@@ -62,7 +63,7 @@ class Writer:
     """Writes a batch of actions for one rig. Their keys must be left alone until the last one is written.
 
     Blender copies an action many times faster than it takes keys, and most curves of a batch are alike. So each action
-    starts as a copy of the last one of its length, and only the curves that differ are set.
+    starts as a copy of an earlier one that is as long or a little longer, and only the curves that differ are set.
     """
 
     def __init__(self, rig: Object, skeleton: Skeleton, keyed: np.ndarray) -> None:
@@ -99,26 +100,21 @@ class Writer:
 
     def write(self, name: str, keys: Keys) -> Action:
         """Return a new action that is kept on save."""
-        last, before = self._last.get(keys.points.shape[1], (None, keys))
-        model = last if before.curves == keys.curves else None
+        count = keys.points.shape[1]
+        longer = (self._last[length] for length in range(count, count + _MOST_SPARE + 1) if length in self._last)
+        model, before = next((pair for pair in longer if pair[1].curves == keys.curves), (None, keys))
         action = model.copy() if model else bpy.data.actions.new(name)
         try:
             if model:
                 action.name = name
-                # Bits are compared, as a checksum of the keys tells -0.0 from 0.0.
-                differs = (keys.points.view(np.int32) != before.points.view(np.int32)).any(axis=(1, 2))
-                held = slots.bags(action)[0].fcurves
-                for row in np.flatnonzero(differs).tolist():
-                    curve = held[row]
-                    curve.keyframe_points.foreach_set("co", keys.points[row].ravel())
-                    curve.update()
+                _amend(slots.bags(action)[0].fcurves.values(), before, keys)
             else:
                 self._fill(action, keys)
         except BaseException:
             bpy.data.actions.remove(action)
             raise
         action.use_fake_user = True
-        self._last[keys.points.shape[1]] = action, keys
+        self._last[count] = action, keys
         return action
 
     def _fill(self, action: Action, keys: Keys) -> None:
@@ -129,6 +125,21 @@ class Writer:
             curve = bag.fcurves.new(path, index=index)
             curve.group = groups[group]
             curves.add_keys(curve, points, modes[mode])
+
+
+def _amend(held: list[FCurve], before: Keys, keys: Keys) -> None:
+    """Give curves that hold the keys `before` the new `keys`, of which there are no more."""
+    count = keys.points.shape[1]
+    # Bits are compared, as a checksum of the keys tells -0.0 from 0.0.
+    differs = (keys.points.view(np.int32) != before.points[:, :count].view(np.int32)).any(axis=(1, 2))
+    if spare := before.points.shape[1] - count:
+        differs |= before.points[:, count - 1, 1] != before.points[:, count, 1]  # The last key's handle would be stale.
+        for points in [curve.keyframe_points for curve in held] * spare:
+            points.remove(points[-1], fast=True)
+    flat = keys.points.reshape(len(held), 2 * count)
+    for row in np.flatnonzero(differs).tolist():
+        held[row].keyframe_points.foreach_set("co", flat[row])
+        held[row].update()
 
 
 def _as_difference(motion: Motion, modes: np.ndarray) -> Motion:

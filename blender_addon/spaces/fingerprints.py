@@ -28,7 +28,7 @@ def of_keys(action: Action) -> int:
 
 def of_written(keys: Keys) -> int:
     """Return what `of_keys` gives for the action that `keys` are written to, without reading it back."""
-    return zlib.crc32(keys.points[_in_order(keys.curves)].tobytes())
+    return zlib.crc32(keys.points[_in_order(keys.curves)].data)
 
 
 @lru_cache(maxsize=1)

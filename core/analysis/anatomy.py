@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..clip import Clip
 from ..errors import unknown_name
-from ..maths.euler import wrap
+from ..maths.euler import unwrap, wrap
+from ..maths.matrices import inverted
 from ..pose import LOCATION
 from ..skeleton import OBJECT, Skeleton
 from .sides import side_pairs
@@ -50,9 +52,14 @@ class Anatomy:
 
         It follows the node's sideways axis, which stays level when the body bows or rolls head over heels.
         """
-        sideways = world[:, node, :2, :3] @ np.linalg.solve(self.skeleton.rest_world[node, :3, :3], self.left)
+        sideways = world[:, node, :2, :3] @ self._own_lefts[node]
         turned = self.root_offset if self.is_ground(node) else 0.0
-        return np.unwrap(np.arctan2(-sideways[:, 0], sideways[:, 1])) + turned
+        return unwrap(np.arctan2(-sideways[:, 0], sideways[:, 1])) + turned
+
+    @cached_property
+    def _own_lefts(self) -> np.ndarray:
+        """(nodes, 3) the character's left in each node's frame at rest."""
+        return inverted(self.skeleton.rest_world[:, :3, :3]) @ self.left
 
 
 def find_anatomy(clips: Sequence[Clip], forward: str = "") -> Anatomy:
@@ -107,8 +114,9 @@ def _heights(clip: Clip) -> np.ndarray:
     skeleton = clip.skeleton
     world = clip.world[:: max(1, len(clip) // 50)]
     heads = world[..., 2, 3]
-    floor = np.minimum(heads, skeleton.tails(world)[..., 2])[:, skeleton.body].min(axis=1, keepdims=True)
-    return np.median(heads - floor, axis=0) / skeleton.size
+    floor = np.minimum(heads, heads + world[..., 2, 1] * skeleton.lengths)[:, skeleton.body].min(axis=1, keepdims=True)
+    heights = np.sort(heads - floor, axis=0)  # Several times faster than `np.median` on a short clip.
+    return (heights[len(world) // 2] + heights[(len(world) - 1) // 2]) / (2 * skeleton.size)
 
 
 def _stays_level(clips: Sequence[Clip], node: int) -> bool:
@@ -162,7 +170,7 @@ def _forward_from_shape(skeleton: Skeleton, clips: Sequence[Clip], hips: int) ->
     travel = []
     for clip in clips:
         world = clip.world
-        to_rest = skeleton.rest_world[hips, :3, :3] @ np.linalg.pinv(world[:-1, hips, :3, :3])
+        to_rest = skeleton.rest_world[hips, :3, :3] @ inverted(world[:-1, hips, :3, :3])
         travel.append((to_rest @ np.diff(world[:, hips, :3, 3], axis=0)[..., None]).sum(axis=0)[:, 0] * [1, 1, 0])
     agreed = np.sum(travel, axis=0)
     if np.linalg.norm(agreed) > max(0.8 * np.linalg.norm(travel, axis=1).sum(), 0.1 * skeleton.size):

@@ -22,16 +22,23 @@ def find_carriers(skeleton: Skeleton, anchor: int, evidence: Sequence[tuple[Clip
     `evidence` holds clips that travel on it, each with its (frames, 4) path. Without any, everything beside the anchor
     comes along unless a constraint already takes it.
     """
-    keeps_up = np.any([_keeps_up(clip, path) for clip, path in evidence], axis=0) if evidence else ~skeleton.follows
     above = skeleton.ancestors(anchor)
     movable = np.abs(skeleton.location_axes).sum(axis=(1, 2)) > 0
     carriers, waiting = [], [OBJECT]
     while waiting:
-        node = waiting.pop()
-        if node not in above and movable[node] and (keeps_up[node] or (node == anchor and not skeleton.follows[node])):
-            carriers.append(node)
-        elif node in above or evidence:
-            waiting += skeleton.children(node)
+        generation, waiting = np.array(waiting), []
+        keeps_up = np.zeros(len(generation), bool) if evidence else ~skeleton.follows[generation]
+        doubtful = movable[generation] & ~np.isin(generation, above)
+        for clip, path in evidence:
+            if not doubtful.any():
+                break
+            keeps_up[doubtful] = _keeps_up(clip, path, generation[doubtful])
+            doubtful &= ~keeps_up
+        for node, keeps in zip(generation.tolist(), keeps_up.tolist(), strict=True):
+            if node not in above and movable[node] and (keeps or (node == anchor and not skeleton.follows[node])):
+                carriers.append(node)
+            elif node in above or evidence:
+                waiting += skeleton.children(node)
     return sorted(carriers) or [anchor]
 
 
@@ -81,10 +88,10 @@ def remove_travel(clip: Clip, anchor: int, carriers: Sequence[int], path: np.nda
     return carry(skeleton, pose, ground.between(path, home), carriers, settled)
 
 
-def _keeps_up(clip: Clip, path: np.ndarray) -> np.ndarray:
-    """Return (nodes,) whether each node's own channels keep it nearer to `path` than to one spot in the world."""
+def _keeps_up(clip: Clip, path: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """Return whether each of `nodes` is kept by its own channels nearer to `path` than to one spot in the world."""
     every = max(1, len(clip) // 100)
-    world = clip.unconstrained[::every]
+    world = clip.unconstrained[::every, nodes]
     axes = world[..., :3, :3] / np.maximum(np.linalg.norm(world[..., :3, :3], axis=-2, keepdims=True), 1e-30)
     # Points out along each node's axes, so that turning on the spot counts.
     points = world[..., None, :3, 3] + 0.1 * clip.skeleton.size * axes.swapaxes(-1, -2)

@@ -12,6 +12,7 @@ from ..clip import Clip
 from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
+from ..maths.matrices import inverted
 from ..maths.smoothing import smooth
 from ..skeleton import OBJECT
 from .anatomy import Anatomy
@@ -125,7 +126,7 @@ def _gets_anywhere(path: np.ndarray, size: float) -> bool:
 
 
 def _rides(clip: Clip, node: int) -> bool:
-    relative = np.linalg.pinv(clip.world[:, clip.skeleton.parents[node]]) @ clip.world[:, node]
+    relative = inverted(clip.world[:, clip.skeleton.parents[node]]) @ clip.world[:, node]
     return bool(np.ptp(relative, axis=0).max() < 1e-4 * max(1.0, np.abs(relative).max()))
 
 
@@ -147,8 +148,7 @@ def _gaps(anatomy: Anatomy, clip: Clip, path: np.ndarray, anchor: int) -> np.nda
     """Return how far each body bone ends from where it starts, seen from `path`, unless it is left behind."""
     skeleton = anatomy.skeleton
     ends = clip.world[[0, -1]]
-    stirs = np.ptp(clip.world, axis=0).any(axis=(1, 2))
-    nodes = [node for node in skeleton.body if stirs[node] and not skeleton.lineage[anchor, node]] or [anchor]
+    nodes = skeleton.body[(clip.stirs & ~skeleton.lineage[anchor])[skeleton.body]].tolist() or [anchor]
     points = np.concatenate([ends[..., :3, 3][:, nodes], skeleton.tails(ends)[:, nodes]], axis=1)
     first, last = ground.seen_from(path[[0, -1], None], points)
     return np.linalg.norm(last - first, axis=-1)

@@ -40,9 +40,8 @@ def _completed(anatomy: Anatomy, clip: Clip, travel: Travel) -> Clip:
     lap[YAW] *= abs(lap[YAW]) > np.radians(1.5)
     move = ground.between(raw[0], raw[0] + lap)
 
-    stirs = np.ptp(clip.world, axis=0).any(axis=(1, 2))
-    closing = np.where(stirs[:, None, None], move @ clip.world[0], clip.world[0])
-    nodes = skeleton.body[stirs[skeleton.body]]
+    closing = np.where(clip.stirs[:, None, None], move @ clip.world[0], clip.world[0])
+    nodes = skeleton.body[clip.stirs[skeleton.body]]
     tips = skeleton.tails(clip.world[[0, 1, 2, -2, -1]])[:, nodes]
     first, last = ground.seen_from(raw[[0, -1], None], tips[[0, -1]])
     ahead = tips[:3] @ move[:3, :3].T + move[:3, 3]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..maths import ground
@@ -32,9 +30,10 @@ def find_contacts(toes: np.ndarray, path: np.ndarray, rate: float, size: float, 
     heights = (heights[1:] + heights[:-1]) / 2
     if cyclic:  # Three laps, so that the middle one has no ends.
         speeds, heights = np.tile(speeds, (3, 1)), np.tile(heights, (3, 1))
-    speeds = _over_window(speeds, int(rate / 60), np.mean)  # Mocap at high rates jitters from frame to frame.
-    swing = _over_window(_over_window(speeds, int(rate / 30), np.median), round(0.8 * rate), np.max)
-    lifted = heights - _over_window(heights, round(0.8 * rate), np.min) > _AIRBORNE * size
+    speeds = _windows(speeds, int(rate / 60)).mean(axis=-1)  # Mocap at high rates jitters from frame to frame.
+    medians = np.sort(_windows(speeds, int(rate / 30)), axis=-1)[..., int(rate / 30)]
+    swing = _highest_near(medians, round(0.8 * rate))
+    lifted = heights + _highest_near(-heights, round(0.8 * rate)) > _AIRBORNE * size
     contacts = []
     for foot in range(toes.shape[1]):
         # A stylised foot may never be quite still. It is planted where it is slowest.
@@ -100,8 +99,14 @@ def _spans(margin: np.ndarray, rate: float) -> list[Span]:
     return [(start, end) for start, end in spans if end - start >= _SHORTEST_CONTACT * rate]
 
 
-def _over_window(values: np.ndarray, reach: int, reduce: Callable[..., np.ndarray]) -> np.ndarray:
-    if not reach:
-        return values
-    padded = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="clip")
-    return reduce(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, axis=0), axis=-1)
+def _windows(values: np.ndarray, reach: int) -> np.ndarray:
+    """Return (frames, feet, 2 * reach + 1): the (frames, feet) `values` around each frame."""
+    return values.take(np.arange(len(values))[:, None] + np.arange(-reach, reach + 1), 0, mode="clip").swapaxes(1, 2)
+
+
+def _highest_near(values: np.ndarray, reach: int) -> np.ndarray:
+    """Return the highest of (frames, feet) `values` within `reach` of each frame, by doubling the window."""
+    highest, width = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="clip"), 1
+    while step := min(width, 2 * reach + 1 - width):
+        highest, width = np.maximum(highest[step:], highest[:-step]), width + step
+    return highest

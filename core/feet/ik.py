@@ -16,11 +16,19 @@ _SETTLE = 0.1  # Seconds over which the hips sink before a leg needs them to, an
 _DEEPEST = 0.05  # Body sizes. Past this a foot falls short instead.
 
 
-def leg_spans(feet: Sequence[Foot], skeleton: Skeleton, pose: Pose) -> np.ndarray:
-    """Return the (frames, feet) distances from hip to ankle; 0 for a foot without a knee."""
-    ends = [node for foot in feet for node in (foot.joints or (OBJECT,) * 3)[::2]]
-    heads = skeleton.world(pose, ends)[..., :3, 3]
-    return np.linalg.norm(heads[:, ::2] - heads[:, 1::2], axis=-1)
+def joint_matrices(feet: Sequence[Foot], skeleton: Skeleton, pose: Pose) -> np.ndarray:
+    """Return the (frames, feet, 3, 4, 4) world matrices of thigh, shin and foot; the object's without a knee."""
+    joints = [node for foot in feet for node in foot.joints or (OBJECT,) * 3]
+    return skeleton.world(pose, joints).reshape(len(pose), len(feet), 3, 4, 4)
+
+
+def leg_spans(feet: Sequence[Foot], skeleton: Skeleton, pose: Pose, placed: np.ndarray | None = None) -> np.ndarray:
+    """Return the (frames, feet) distances from hip to ankle; 0 for a foot without a knee.
+
+    `placed` are the pose's `joint_matrices`, if they are at hand.
+    """
+    heads = (joint_matrices(feet, skeleton, pose) if placed is None else placed)[..., :3, 3]
+    return np.linalg.norm(heads[:, :, 0] - heads[:, :, 2], axis=-1)
 
 
 def move_feet(
@@ -33,15 +41,16 @@ def move_feet(
     reach: np.ndarray,
     loop: bool,
     fps: float,
+    placed: np.ndarray | None = None,
 ) -> Pose:
     """Return `pose` with each foot shifted by its (frames, feet, 3) world `moves`, and turned as it was.
 
     The hips rise by (frames,) `lift`, less what it takes to keep every ankle within its `reach` of its hip, which is
-    (feet,) or (feet, frames). With no `lift`, they stay.
+    (feet,) or (feet, frames). With no `lift`, they stay. `placed` is as for `leg_spans`.
     """
     legs = {index: foot.joints for index, foot in enumerate(feet) if foot.joints}
-    joints, rows = np.array(list(legs.values()), int).reshape(-1, 3), list(legs)
-    before = skeleton.world(pose, joints.ravel().tolist()).reshape(len(pose), len(legs), 3, 4, 4)
+    rows = list(legs)
+    before = (joint_matrices(feet, skeleton, pose) if placed is None else placed)[:, rows]
     goals = before[:, :, 2, :3, 3] + moves[:, rows]
     spans = np.reshape(reach, (len(feet), -1))[rows].T  # (1 or frames, legs)
     rise = np.zeros(len(pose))

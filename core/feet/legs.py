@@ -11,6 +11,8 @@ import numpy as np
 
 from ..analysis.anatomy import Anatomy
 from ..clip import Clip
+from ..maths import quat
+from ..maths.matrices import inverted
 from ..pose import LOCATION
 from ..skeleton import Skeleton
 
@@ -80,7 +82,8 @@ class _Poses:
 
     def __init__(self, anatomy: Anatomy, clips: Sequence[Clip]) -> None:
         self.anatomy, self.skeleton = anatomy, anatomy.skeleton
-        picks = [np.linspace(0, len(clip) - 1, max(8, _SAMPLES // len(clips))).astype(int) for clip in clips]
+        count = min(max(8, _SAMPLES // len(clips)), max(map(len, clips)))  # The same for all, so that each has one say.
+        picks = [np.linspace(0, len(clip) - 1, count).astype(int) for clip in clips]
         self.world = np.concatenate([clip.world[frames] for clip, frames in zip(clips, picks, strict=True)])
         self.by_keys = self.world
         if clips[0].evaluated is not None:
@@ -123,7 +126,7 @@ class _Poses:
             if not any(self.together(group, other, _SAME_FOOT) for other in kept):
                 kept.append(group)
         # Whatever hangs to the floor without ever stepping is clothing.
-        seen = np.linalg.pinv(self.world[:, hips])[:, None] @ self.world[:, [group[-1] for group in kept]]
+        seen = inverted(self.world[:, hips])[:, None] @ self.world[:, [group[-1] for group in kept]]
         swings = np.ptp(seen[..., :3, 3], axis=0).max(axis=-1) * np.linalg.norm(self.world[0, hips, :3, 0])
         least = 0.1 * swings.max(initial=0.0) * (swings.max(initial=0.0) > _NEAR_FLOOR * self.skeleton.size)
         return [group for group, swing in zip(kept, swings, strict=True) if swing >= least]
@@ -144,7 +147,8 @@ class _Poses:
 
     def foot(self, limb: list[int], node: int, at_tail: bool, all_feet: Sequence[int]) -> Foot:
         skeleton, name = self.skeleton, self.skeleton.names[node]
-        constrained = np.abs(self.tails - skeleton.tails(self.by_keys))[:, node].max() > 1e-3 * skeleton.size
+        off = self.world[:, node, :3] - self.by_keys[:, node, :3]
+        constrained = np.abs(off @ [0.0, skeleton.lengths[node], 0.0, 1.0]).max() > 1e-3 * skeleton.size
         if constrained or not skeleton.lineage[node, self.anatomy.hips]:
             control = self._control(limb)
             if control is None:
@@ -164,10 +168,12 @@ class _Poses:
         if joints is None:
             return Foot(name, node, at_tail, obstacle="its leg has no knee that bends, between a thigh and a foot bone")
         hip, knee, ankle = (self.heads[:, joint] for joint in joints)
-        bends = np.linalg.solve(self.world[:, joints[0], :3, :3], np.cross(knee - hip, ankle - knee)[..., None])
+        bends = np.linalg.solve(self.world[:, joints[0], :3, :3], quat.cross(knee - hip, ankle - knee)[..., None])
         hinge = bends[..., 0].sum(axis=0)
-        on_ankle = np.linalg.norm(self.heads - ankle[:, None], axis=-1).max(axis=0) < 0.005 * skeleton.size
-        loose = on_ankle & self.slid & ~skeleton.follows & ~skeleton.lineage[:, self.anatomy.hips]
+        loose = self.slid & ~skeleton.follows & ~skeleton.lineage[:, self.anatomy.hips]
+        loose[loose] = (
+            np.linalg.norm(self.heads[:, loose] - ankle[:, None], axis=-1).max(axis=0) < 0.005 * skeleton.size
+        )
         riders = tuple(np.flatnonzero(loose & ~loose[skeleton.parents]).tolist())
         return Foot(name, node, at_tail, joints, hinge / max(np.linalg.norm(hinge), 1e-30), riders=riders)
 
@@ -192,7 +198,7 @@ class _Poses:
         # One with a constraint of its own, such as Child Of, is the control only if there is no plainer one.
         nodes = nodes if skeleton.follows[nodes].all() else nodes[~skeleton.follows[nodes]]
         # A bone that only rides on its parent has keys too, if the animator keys everything.
-        local = np.linalg.pinv(self.by_keys[:, skeleton.parents[nodes]]) @ self.by_keys[:, nodes]
+        local = inverted(self.by_keys[:, skeleton.parents[nodes]]) @ self.by_keys[:, nodes]
         travel = np.ptp(local[..., :3, 3], axis=0).max(axis=-1)
         return int(nodes[travel.argmax()]) if len(nodes) else None
 

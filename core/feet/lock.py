@@ -7,6 +7,7 @@ import numpy as np
 from ..maths import ground, quat
 from ..maths.ground import YAW
 from ..maths.smoothing import ease
+from ..pose import interpolate
 from .contacts import runs
 
 # How much of a stride is left free at each end of a contact, by how much of it the foot is down. A sprint's contact
@@ -40,9 +41,8 @@ def firmly_down(inside: np.ndarray, disputed: np.ndarray, toes: np.ndarray) -> n
     held = inside >= np.interp(duty, _DUTY, _ROLL) / landings * (duty < 1)
     # A long contact, mixed with a short one, would hold a foot that has already set off.
     speeds = np.linalg.norm(np.diff(toes[..., :2], axis=0), axis=-1)
-    fast = np.maximum(
-        np.interp(duty, _LONG_DUTY, _UNDER_WAY) * speeds.max(axis=0), np.quantile(speeds, _DUTY[1], axis=0)
-    )
+    slow = interpolate(np.sort(speeds, axis=0), np.array([_DUTY[1] * (len(speeds) - 1)]))  # `np.quantile`, but quick.
+    fast = np.maximum(np.interp(duty, _LONG_DUTY, _UNDER_WAY) * speeds.max(axis=0), slow)
     under_way = np.vstack([speeds, speeds[:1]]) > fast
     _free_ends(held, under_way & disputed)
     held[[0, -1]] = held[0] & held[-1]

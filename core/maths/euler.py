@@ -45,12 +45,18 @@ def from_quat(quats: np.ndarray, order: str) -> np.ndarray:
         left = quat.mul(quat.inverse(to_quat(held, order)), quats[locked])
         held[:, i] = 2 * np.arctan2(left[:, 1 + i], left[:, 0])
         angles[locked] = held
-    return np.unwrap(wrap(angles), axis=0)
+    return unwrap(wrap(angles))
 
 
 def wrap(angles: np.ndarray) -> np.ndarray:
     """Return `angles`, in radians, brought into (-pi, pi]."""
     return np.pi - (np.pi - angles) % (2 * np.pi)
+
+
+def unwrap(angles: np.ndarray) -> np.ndarray:
+    """Return (frames, ...) `angles` without jumps of a whole turn. `np.unwrap` takes several times as long."""
+    turns = np.rint((angles[1:] - angles[:-1]) / (2 * np.pi)).cumsum(axis=0)
+    return np.concatenate([angles[:1], angles[1:] - 2 * np.pi * turns])
 
 
 def _axes(order: str) -> list[int]:

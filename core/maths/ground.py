@@ -41,8 +41,7 @@ def chord_ratio(turn: np.ndarray) -> np.ndarray:
 
 def rotated(vectors: np.ndarray, angles: np.ndarray | float) -> np.ndarray:
     """Return (..., 2) `vectors` turned anticlockwise."""
-    turned = (vectors[..., 0] + 1j * vectors[..., 1]) * np.exp(1j * angles)
-    return np.ascontiguousarray(turned[..., None]).view(float)
+    return (np.ascontiguousarray(vectors, float).view(complex) * np.exp(np.multiply(angles, 1j))[..., None]).view(float)
 
 
 def to_matrix(placements: np.ndarray) -> np.ndarray:

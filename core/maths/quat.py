@@ -27,16 +27,7 @@ def _by_table(table: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 _CROSS = _table(3, lambda ax, ay, az, bx, by, bz: [ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
-_PRODUCT = _table(
-    4,
-    lambda aw, ax, ay, az, bw, bx, by, bz: [
-        aw * bw - ax * bx - ay * by - az * bz,
-        aw * bx + ax * bw + ay * bz - az * by,
-        aw * by - ax * bz + ay * bw + az * bx,
-        aw * bz + ax * by - ay * bx + az * bw,
-    ],
-)
-_MATRIX = 2 * _table(  # A rotation's matrix, less the identity, from the rotation given twice.
+MATRIX_TERMS = 2 * _table(  # A rotation's matrix, less the identity, from the rotation given twice.
     4,
     lambda w, x, y, z, _, i, j, k: [
         *(-y * j - z * k, x * j - w * k, x * k + w * j),
@@ -84,7 +75,12 @@ def inverse(quats: np.ndarray) -> np.ndarray:
 
 def mul(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Return the rotation `b`, then `a`."""
-    return _by_table(_PRODUCT, a, b)
+    # A quaternion is a pair of complex numbers, which numpy multiplies several times faster than the parts.
+    a, b = np.ascontiguousarray(a, float).view(complex), np.ascontiguousarray(b, float).view(complex)
+    product, crossed = a[..., :1] * b, a[..., 1:] * b.conj()
+    product[..., 0] -= crossed[..., 1]
+    product[..., 1] += crossed[..., 0]
+    return product.view(float)
 
 
 def mul_vec(quats: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -125,7 +121,7 @@ def between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
 
 def to_matrix(quats: np.ndarray) -> np.ndarray:
     """Return (..., 3, 3) matrices that act on column vectors."""
-    return _by_table(_MATRIX, quats, quats).reshape(*quats.shape[:-1], 3, 3) + _EYE3
+    return _by_table(MATRIX_TERMS, quats, quats).reshape(*quats.shape[:-1], 3, 3) + _EYE3
 
 
 def from_matrix(matrices: np.ndarray) -> np.ndarray:

@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..feet.contacts import depth, heights_over_ground
-from ..feet.ik import leg_spans, move_feet
+from ..feet.ik import joint_matrices, leg_spans, move_feet
 from ..feet.lock import firmly_down, hold_offsets, mix_depths, strain
 from ..maths import ground, quat
+from ..maths.matrices import inverted
 from ..pose import LOCATION, ROTATION, Pose
 from .cast import Cast
 from .mixing import Part, weights_of
@@ -73,12 +74,15 @@ class Footwork:
         toes, held = self.toes(parts, pose), self.intended(parts)
         reach = _pull(parts) @ np.array([part.track.reach for part in parts])
         planted, size = self.planted(parts, steps, held), cast.skeleton.size
-        strained = strain(reach, leg_spans(cast.feet, cast.skeleton, pose), size)
+        placed = joint_matrices(cast.feet, cast.skeleton, pose)
+        strained = strain(reach, leg_spans(cast.feet, cast.skeleton, pose, placed), size)
         held[..., :2] += hold_offsets(held, planted, strained, steps, self._loop, self._fps, size)
         held[..., 2] += np.maximum(self.floor(parts) - heights_over_ground(held, steps.sum(axis=0)), 0.0)
         moves = ground.placed_at(cast.home, held) - ground.placed_at(cast.home, toes)
         lift = self._lost_bob(parts)
-        return move_feet(cast.skeleton, cast.anatomy.hips, cast.feet, pose, moves, lift, reach, self._loop, self._fps)
+        return move_feet(
+            cast.skeleton, cast.anatomy.hips, cast.feet, pose, moves, lift, reach, self._loop, self._fps, placed
+        )
 
     def _lost_bob(self, parts: Sequence[Part]) -> np.ndarray:
         """Return the (frames,) lift that gives the hips back their bob.
@@ -127,7 +131,7 @@ class Footwork:
         if track not in self._grips:
             cast, holders = self._cast, self._holders(track.pose)
             away = ground.placed_at(cast.home, track.toes) - holders[..., :3, 3]
-            grips = (np.linalg.pinv(holders[..., :3, :3]) @ away[..., None])[..., 0]
+            grips = (inverted(holders[..., :3, :3]) @ away[..., None])[..., 0]
             for index, foot in enumerate(cast.feet):
                 if foot.joints:
                     grips[:, index] = 0.0, cast.skeleton.lengths[foot.node] * foot.at_tail, 0.0

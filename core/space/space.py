@@ -101,7 +101,8 @@ class BlendSpace:
         # On velocity axes and in a trajectory, a diagonal is asked for as a vector: the plain mean of its neighbours.
         self.keeps_length = not any(axis.name.startswith("velocity_") or axis.is_trajectory for axis in self.axes)
         for track in self.tracks:  # Taking the travel off may have moved a bone that no clip keys.
-            self.keyed[:, LOCATION] |= np.abs(track.pose.location - self.skeleton.rest.location).max(axis=(0, 2)) > 1e-5
+            farthest = np.abs(track.pose.location - self.skeleton.rest.location).max(axis=0)
+            self.keyed[:, LOCATION] |= (farthest > 1e-5).any(axis=1)
         if self.locks and any(track.duration for track in self.tracks):
             self.keyed |= self.footwork.keyed()
         self.keyed[~self.mask] = False
@@ -222,7 +223,7 @@ class BlendSpace:
             raise BlendSpaceError(
                 f"Cannot bake {cycles} cycles. Ask for at least 1, and under {MAX_BAKED_FRAMES:,} frames."
             )
-        frames = np.append(np.tile(np.arange(blend.frames), cycles), blend.frames)
+        frames = slice(None) if cycles == 1 else np.append(np.tile(np.arange(blend.frames), cycles), blend.frames)
         steps = np.zeros((total, 4)) if in_place else np.tile(blend.steps, (cycles, 1))
         return self.as_layer(self.placed(self.cycle(blend)[frames], ground.from_steps(steps, blend.start)))
 

@@ -136,8 +136,10 @@ def test_frames_that_are_played_in_turn_equal_those_jumped_to(space):
 
 def test_a_batch_equals_single_bakes_and_each_is_known_as_untouched(space):
     points = [{"speed": 2.0, "turn_rate": turn} for turn in (-12.0, -4.0, 0.0, 4.0, 12.0)]
+    points += [{"speed": speed, "turn_rate": 0.0} for speed in (2.3, 2.6, 3.0, 1.2)]
     made = api.bake(space, points)["actions"]
     assert len({one["frames"] for one in made}) < len(made), "some start as copies"
+    assert set(np.diff([one["frames"] for one in made])) & {-1, -2, -3}, "some start as copies that are cut short"
 
     def keys(name):
         curves = curves_of(bpy.data.actions[name])
