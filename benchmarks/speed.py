@@ -112,15 +112,35 @@ def grid(case: Case) -> None:
 
 
 def cold(case: Case) -> None:
+    point, blend = case.points[case.typical], case.blends[case.typical]
+    unused = [
+        example for example, name in zip(case.space.examples, case.clips, strict=True) if name not in blend["weights"]
+    ]
     rounds = []
     for _ in range(ROUNDS):
-        cache.forget(case.space)
-        with scratch_actions():
-            ours = timed(api.bake, case.space, case.points[case.typical])
-        rounds.append((nla_bake(case, case.typical), ours))
-    theirs, ours = np.median(rounds, axis=0)
+        whole = cold_bake(case, point)
+        with muted(unused):
+            same = cold_bake(case, point)
+        rounds.append((nla_bake(case, case.typical), same, whole))
+    theirs, same, whole = np.median(rounds, axis=0)
     report("nla.bake, one blend", theirs)
-    report("one bake from cold", ours, f"{ours / theirs:.2f} of nla.bake (goal 1)")
+    report(f"cold, its {len(blend['weights'])} clips", same, f"{same / theirs:.2f} of nla.bake (goal 1)")
+    report(f"cold, all {len(case.clips)} examples", whole, f"{whole / theirs:.2f} of nla.bake (goal 1)")
+
+
+def cold_bake(case: Case, point: dict[str, float]) -> float:
+    cache.forget(case.space)
+    with scratch_actions():
+        return timed(api.bake, case.space, point)
+
+
+@contextmanager
+def muted(examples: list[Any]) -> Iterator[None]:
+    for example in examples:
+        example.mute = True
+    yield
+    for example in examples:
+        example.mute = False
 
 
 def playing(case: Case) -> None:

@@ -14,6 +14,7 @@ from .maths import quat
 from .pose import Pose
 
 OBJECT = 0
+_AT_ONCE = 20_000  # Matrices. A long take goes in parts, which stay in the processor's cache.
 
 
 class _Chain(NamedTuple):
@@ -115,11 +116,19 @@ class Skeleton:
 
     def world(self, pose: Pose, nodes: Iterable[int] | None = None) -> np.ndarray:
         """Return (..., nodes, 4, 4) world matrices, of every node or of just `nodes`."""
-        needed, parents, rows, terms = self._chain(None if nodes is None else tuple(nodes))
+        chain = self._chain(None if nodes is None else tuple(nodes))
+        flat = Pose(*(values.reshape(-1, *values.shape[-2:]) for values in (pose.location, pose.rotation, pose.scale)))
+        world, most = np.empty((len(flat), len(chain.needed[chain.rows]), 4, 4)), max(_AT_ONCE // len(chain.needed), 64)
+        for first in range(0, len(flat), most):
+            world[first : first + most] = self._placed(flat[first : first + most], chain)[chain.rows].swapaxes(0, 1)
+        return world.reshape(*pose.location.shape[:-2], *world.shape[1:])
+
+    def _placed(self, pose: Pose, chain: _Chain) -> np.ndarray:
+        """Return the (needed nodes, frames, 4, 4) world matrices of a (frames, nodes) pose."""
+        needed, parents, _, terms = chain
         # With frames as the last axis, each product is one long loop; with nodes first, each one's values lie together.
         location, rotation, scale = (
-            values.reshape(-1, *values.shape[-2:]).take(needed, axis=1).transpose(1, 2, 0)
-            for values in (pose.location, pose.rotation, pose.scale)
+            values.take(needed, axis=1).transpose(1, 2, 0) for values in (pose.location, pose.rotation, pose.scale)
         )
         rotation = np.ascontiguousarray(rotation)
         factors = np.empty((len(needed), 5, *rotation.shape[1:]))
@@ -136,8 +145,7 @@ class Skeleton:
             if hinged:
                 placed[:, :3, :3] = listed[OBJECT][:, :3, :3] @ self._in_object[needed[parents[row]]] @ own[:, :3, :3]
             own[:] = placed
-        wanted = np.ascontiguousarray(matrices[rows].swapaxes(0, 1))
-        return wanted.reshape(*pose.location.shape[:-2], *wanted.shape[1:])
+        return matrices
 
     @cached_property
     def _terms(self) -> np.ndarray:
