@@ -23,7 +23,7 @@ from .player import Stream
 Heights = Callable[[np.ndarray], np.ndarray]  # The (count,) heights of the ground at (count, 3) points near it.
 _IDLE_VOTE = 1e-6  # An idle's feet say nothing of when a slow walk lifts them.
 _CLEARANCE, _BRISK = 0.01, 0.3  # Body sizes by which a low toe is lifted, once it is well past that many a second.
-_CLEARING = 0.15  # Seconds after leaving and before landing over which a foot starts and ends clearing the ground.
+_CLEARING = 0.1  # Seconds after leaving and before landing over which a foot starts and ends clearing the ground.
 _STRIDE = 1.0  # Seconds around a frame within which a foot's top speed is looked for.
 
 
@@ -95,9 +95,8 @@ class Feet:
         toes[..., :2] = lock.held_still(toes[..., :2], planted, strain, fps, size)
         if heights:
             under = heights(toes.reshape(-1, 3)).reshape(above.shape)
-            # A swinging foot rises before a step, and not through it.
-            cleared = np.column_stack([envelope(column, max(round(0.05 * fps), 1), False) for column in under.T])
-            toes[..., UP] = under + (cleared - under) * ease(_frames_from(planted) / (_CLEARING * fps))
+            for foot in range(toes.shape[1]):
+                toes[:, foot, UP] = _cleared(toes[:, foot, :2], under[:, foot], planted[:, foot], fps)
         # Close to an idle a step keeps its length longer than its height, and would drag along the floor.
         speeds = np.linalg.norm(np.gradient(toes[..., :2], axis=0), axis=-1) * fps
         clearance = _CLEARANCE * size * np.sqrt(speeds / (speeds + _BRISK * size))
@@ -109,12 +108,16 @@ class Feet:
         return Footing(toes, planted, reach, (gain - 1) * (self._bob.real - np.abs(self._bob)), self._slope)
 
 
-def _frames_from(planted: np.ndarray) -> np.ndarray:
-    """Return (frames, feet) how far each frame is from the nearest on which the foot is `planted`."""
-    rows = np.arange(len(planted))[:, None]
-    left = np.maximum.accumulate(np.where(planted, rows, -np.inf))
-    lands = np.minimum.accumulate(np.where(planted, rows, np.inf)[::-1])[::-1]
-    return np.minimum(rows - left, lands - rows)
+def _cleared(toe: np.ndarray, under: np.ndarray, planted: np.ndarray, fps: float) -> np.ndarray:
+    """Return the (frames,) height that the (frames, 2) `toe` swings over: straight from one contact to the next, and
+    up in good time for whatever of the ground `under` it is in the way."""
+    rows = np.arange(len(toe))
+    down = np.union1d(np.flatnonzero(planted), rows[[0, -1]])
+    gone = ground.accumulated(np.linalg.norm(np.diff(toe, axis=0), axis=1) + 1e-9)
+    straight = np.interp(gone, gone[down], under[down])
+    free = np.minimum(rows - down[np.searchsorted(down, rows, "right") - 1], down[np.searchsorted(down, rows)] - rows)
+    over = envelope(np.maximum(under - straight, 0.0), max(round(_CLEARING * fps / 2), 1), False)
+    return np.maximum(straight + over * ease(free / (_CLEARING * fps)), under)
 
 
 @lru_cache(maxsize=512)

@@ -108,6 +108,17 @@ def test_feet_lie_flat_on_stairs_and_roll_on_a_side_slope():
     assert rises == approx(np.tile([0, 0.2], (60, 1, 1)))
 
 
+def test_toes_clear_stairs_without_a_jump():
+    mesh = bpy.data.meshes.new("Stairs")
+    rows = [(3, 0), *((-0.3 * n, 0.15 * (n - low)) for n in range(1, 13) for low in (1, 0))]
+    faces = [(n, n + 1, n + 3, n + 2) for n in range(0, 2 * len(rows) - 2, 2)]
+    mesh.from_pydata([(x, y, z) for y, z in rows for x in (-2, 2)], [], faces)
+    add_curve(np.array([[0, 0.5, 0], [0, -2.5, 0]]))
+    toes = driven(preset("speed"), speed=0.8, ground=add_object("Stairs", mesh))[1][:, 2:]
+    assert (toes[..., 2] > 0.15 * np.floor(-toes[..., 1] / 0.3).clip(0)).all() and toes[-1, :, 2].min() > 0.9
+    assert np.abs(np.diff(toes, 2, axis=0)).max() < 0.08
+
+
 def test_a_robot_whose_root_is_underground_stands_on_a_ramp_and_leans_with_it(shared):
     loaded = api.load_inputs([shared / "data" / "rig_godot_red_robot"], patterns=["Idle-cycle", "Walk-cycle"])
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])
