@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-_MAX_ROUNDS = 500
+_MAX_ROUNDS = 1000
+_FEW = 6  # Fewer hulls than this are quicker one at a time.
+_AT_ONCE = 1 << 21  # Coordinates, to bound the memory.
 
 
 def nearest_weights(points: np.ndarray) -> np.ndarray:
@@ -33,3 +35,75 @@ def nearest_weights(points: np.ndarray) -> np.ndarray:
     weights = np.zeros(len(points))
     weights[corners] = shares
     return weights
+
+
+def rows_at_once(points: np.ndarray) -> int:
+    """Return how many hulls of (count, dims) `points` to give `nearest_in_each` in one call."""
+    return max(_AT_ONCE // max(points.size, 1), 1)
+
+
+def nearest_in_each(hulls: np.ndarray) -> np.ndarray:
+    """Return the (hulls, count) weights whose mix of each of (hulls, count, dims) points is nearest zero.
+
+    As `nearest_weights`, with each round taken by all the hulls that still need it.
+    """
+    total, count, dims = hulls.shape
+    if total < _FEW:
+        return np.reshape([nearest_weights(points) for points in hulls], (total, count))
+    squares = np.einsum("hnd,hnd->hn", hulls, hulls)
+    tolerance = 1e-15 * squares.max(axis=1)
+    # Each hull's corners in use are the first `sizes` of its row. Rounding may ask for one more than a simplex has.
+    slots = np.arange(min(dims + 2, count))
+    corners, shares = np.zeros((total, len(slots)), int), np.zeros((total, len(slots)))
+    corners[:, 0], shares[:, 0], sizes = squares.argmin(axis=1), 1.0, np.ones(total, int)
+    settled, unsettled = np.arange(total), np.arange(0)
+    for _ in range(_MAX_ROUNDS):
+        nearest = np.einsum("hk,hkd->hd", shares[settled], hulls[settled[:, None], corners[settled]])
+        along = np.einsum("hnd,hd->hn", hulls[settled], nearest)
+        best = along.argmin(axis=1)
+        known = ((corners[settled] == best[:, None]) & (slots < sizes[settled, None])).any(axis=1)
+        nearer = along.min(axis=1) < np.square(nearest).sum(axis=1) - tolerance[settled]
+        grows = nearer & ~known & (sizes[settled] < len(slots))
+        growing = settled[grows]
+        corners[growing, sizes[growing]] = best[grows]
+        sizes[growing] += 1
+
+        rows = np.concatenate([growing, unsettled])
+        if not len(rows):
+            break
+        free = np.zeros((len(rows), len(slots)))
+        for size in np.unique(sizes[rows]).tolist():
+            alike = sizes[rows] == size
+            free[alike, :size] = _unconstrained(hulls[rows[alike, None], corners[rows[alike], :size]])
+        inside = free.min(axis=1) >= 0
+        settled, unsettled = rows[inside], rows[~inside]
+        shares[settled] = free[inside]
+
+        # The others go towards that answer until a corner's share runs out, and drop that corner.
+        own, free = shares[unsettled], free[~inside]
+        room = np.where(free < 0, own / np.maximum(own - free, 1e-300), np.inf)
+        own += room.min(axis=1, keepdims=True) * (free - own)
+        dropped = slots == room.argmin(axis=1)[:, None]
+        order = np.argsort(dropped, axis=1, kind="stable")
+        shares[unsettled] = np.take_along_axis(own * ~dropped, order, axis=1)
+        corners[unsettled] = np.take_along_axis(corners[unsettled], order, axis=1)
+        sizes[unsettled] -= 1
+    weights = np.zeros((total, count))
+    np.add.at(weights, (np.arange(total)[:, None], corners), shares)
+    return weights
+
+
+def onto_hull(points: np.ndarray, goals: np.ndarray) -> np.ndarray:
+    """Return the points of the hull of (count, dims) `points` that are nearest each of (goals, dims)."""
+    step = rows_at_once(points)
+    parts = (nearest_in_each(points - goals[first : first + step, None]) for first in range(0, len(goals) or 1, step))
+    return np.vstack([part @ points for part in parts])
+
+
+def _unconstrained(corners: np.ndarray) -> np.ndarray:
+    """Return (hulls, size) weights of any sign, summing to one, that bring (hulls, size, dims) nearest zero."""
+    if corners.shape[1] == 1:
+        return np.ones((len(corners), 1))
+    base = corners[:, :1]
+    rest = (-base @ np.linalg.pinv(corners[:, 1:] - base))[:, 0]
+    return np.column_stack([1 - rest.sum(axis=1), rest])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..errors import BlendSpaceError
-from ..solvers.hulls import onto_hull
+from ..maths.hull import onto_hull
 from ..space.axes import SIDED, short
 from ..space.grid import MAX_GRID_POINTS
 from ..space.problems import describe

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..maths.hull import onto_hull
 from .base import Solver, distances, drawn_in, normalised, spread
-from .hulls import onto_hull
 
 
 class DistanceMatrix(Solver):

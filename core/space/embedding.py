@@ -13,8 +13,8 @@ import numpy as np
 
 from ..analysis import trajectory
 from ..maths.euler import wrap
+from ..maths.hull import nearest_in_each, rows_at_once
 from ..solvers.base import distances
-from ..solvers.hulls import nearest_in_each, rows_at_once
 from .axes import Axis
 from .directions import Sector, find_sectors, into_arc
 

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 from blendspace.core import BlendSpaceError, fit_solver
-from blendspace.core.maths.hull import nearest_weights
-from blendspace.core.solvers.hulls import onto_hull
+from blendspace.core.maths.hull import nearest_weights, onto_hull
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
