@@ -19,6 +19,7 @@ from . import rhythm
 # Seconds within which a velocity that differs from the gap's own dies away. Limbs swing back, but travel goes on.
 _TURNING, _TRAVELLING = 0.2, 0.4
 _STILL = 1e-9
+_SOFT, _FAR = 0.4, 0.03  # Radians that a knee is bent, at least, before its foot is moved by that many body sizes.
 _LANDING = 0.15  # Seconds.
 
 
@@ -134,6 +135,8 @@ def with_toes_at(
     skeleton, whole = anatomy.skeleton, whole.copy()
     moves = np.pad(goals - foot_points(skeleton, feet, skeleton.world(whole[1:-1])), ((1, 1), (0, 0), (0, 0)))
     reach = leg_spans(feet, skeleton, whole).max(axis=0)
+    _soften_knees(skeleton, feet, whole, ease(np.linalg.norm(moves, axis=-1) / (_FAR * skeleton.size)))
+    moves[1:-1] = goals - foot_points(skeleton, feet, skeleton.world(whole[1:-1]))
     moved = move_feet(
         skeleton, anatomy.hips, feet, whole, moves, np.zeros(len(whole)) if hips_sink else None, reach, False, fps
     )
@@ -145,6 +148,25 @@ def with_toes_at(
         moves[1:-1] = goals - foot_points(skeleton, feet, skeleton.world(whole[1:-1]))
         moved = move_feet(skeleton, anatomy.hips, feet, whole, moves, None, reach, False, fps)
     return moved[1:-1]
+
+
+def _soften_knees(skeleton: Skeleton, feet: Sequence[Foot], pose: Pose, amounts: np.ndarray) -> None:
+    """Bend straight knees in `pose` a little, by (frames, feet) `amounts`, and keep the feet turned as they are.
+
+    A leg folds further in the plane that it is bent in, which for a straight one may be sideways.
+    """
+    for foot, amount in zip(feet, amounts.T, strict=True):
+        if not foot.joints or foot.hinge is None or not amount.any():
+            continue
+        world = skeleton.world(pose, foot.joints)
+        axes, (thigh, shin) = world[..., :3, :3], np.diff(world[..., :3, 3], axis=1).swapaxes(0, 1)
+        hinge = axes[:, 0] @ foot.hinge * np.sign(np.linalg.det(axes[0, 0]))
+        hinge /= np.maximum(np.linalg.norm(hinge, axis=-1, keepdims=True), 1e-30)
+        bent = np.arctan2(quat.dot(quat.cross(thigh, shin), hinge), quat.dot(thigh, shin))
+        turn = hinge * amount[:, None] * np.clip(_SOFT - bent, 0, 2 * _SOFT)
+        for row, sign in ((1, 1), (2, 0 if skeleton.hinged[foot.joints[2]] else -1)):
+            own = np.linalg.solve(axes[:, row], quat.to_matrix(quat.from_rotvec(sign * turn)) @ axes[:, row])
+            pose.rotation[:, foot.joints[row]] = quat.mul(pose.rotation[:, foot.joints[row]], quat.from_matrix(own))
 
 
 def _steps(start: Pose, end: Pose) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

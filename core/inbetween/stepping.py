@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..maths.smoothing import ease
-from .striding import QUICKEST, REACH, Stance, strides, takes_strides
+from .striding import QUICKEST, REACH, Stance, in_reach_of_ends, strides, takes_strides
 
 # In body sizes.
 _SAME_SPOT = (0.015, 0.04)  # Within which a foot has surely stayed put, and beyond which it has stepped.
@@ -99,7 +99,9 @@ def toe_goals(
             off, on = (in_turn.index(foot) % turns + np.array([0.0, 1.0])) * frames / turns
         body = above[foot // 2]
         off, on = min(off, _within_reach(body, first, size)), max(on, frames - _within_reach(body[::-1], last, size))
-        stances = walks[foot] if striding else [(0.0, off, first), (on, float(frames), last)]
+        stances = [(0.0, off, first), (on, float(frames), last)]
+        if striding:
+            stances = in_reach_of_ends(walks[foot], velocities, QUICKEST * fps)
         goals[:, foot] = _walked(stances, velocities, min(floors), size)
     return goals, striding
 

@@ -75,6 +75,30 @@ def strides(
     return found
 
 
+def in_reach_of_ends(stances: list[Stance], velocities: list[np.ndarray], quickest: float) -> list[Stance]:
+    """Return `stances` such that a foot in mid-swing at either end need not leap to or from the footfall beside it.
+
+    That footfall is cut short, and then brought nearer. `velocities` are (3,) a frame, and zero where it is down.
+    """
+    stances = list(stances)
+    for end, beside, velocity in ((0, 1, velocities[0]), (-1, -2, velocities[1])):
+        speed = float(np.linalg.norm(velocity[:2]))
+        if len(stances) < 3 or not speed:
+            continue
+        (frame, _, key), (lands, lifts, place) = stances[end], stances[beside]
+        far = float(np.linalg.norm((place - key)[:2]))
+        wanted, spare = min(2 * far / speed, quickest), (lifts - lands) / 2
+        if end == 0:
+            lands += np.clip(wanted - lands, 0, spare)
+        else:
+            lifts -= np.clip(wanted - (frame - lifts), 0, spare)
+        frames = lands if end == 0 else frame - lifts
+        if frames < quickest - 1e-6 and far > speed * frames:
+            place = np.r_[(key + (place - key) * speed * frames / far)[:2], place[2]]
+        stances[beside] = (lands, lifts, place)
+    return stances
+
+
 def _in_turn(
     early: np.ndarray, late: np.ndarray, down: np.ndarray, leader: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -74,6 +74,20 @@ def test_feet_leave_together_for_a_key_in_the_air():
     assert (np.diff(toes[:21, 0, 2]) > -1e-3).all()
 
 
+def test_a_straight_knee_that_leans_sideways_still_folds_forwards():
+    skeleton = demo_skeleton()
+    filler = Filler([Clip("Stand", skeleton, 0.0, standing(0.04)[None], np.ones((len(skeleton), 3), bool))], 30)
+    pose, (thigh, shin, _) = standing(0.04).repeated(3), filler.feet[0].joints
+    rest = skeleton.rest_world[:, :3, :3]
+    upper, lower = np.diff(skeleton.rest_world[[thigh, shin, shin + 1], :3, 3], axis=0)
+    pose.rotation[:, thigh] = quat.IDENTITY
+    pose.rotation[:, shin] = quat.between(lower @ rest[shin], (upper + np.array([0.04, 0, 0])) @ rest[shin])
+    world = skeleton.world(pose)
+    made = filler.with_toes_at(pose, foot_points(skeleton, filler.feet, world) + np.array([0, 0, 0.15]))
+    knee = skeleton.world(made)[0, shin, :3, 3] - world[0, shin, :3, 3]
+    assert abs(knee[0]) < 0.3 * -knee[1]
+
+
 def test_a_quadruped_trots_with_its_forefeet_under_its_shoulders():
     hips = np.linspace([0, 0, 0.5], [2, 0, 0.5], 81)
     toes = hips[:, None] + [[0, 0.1, -0.5], [0, -0.1, -0.5], [0.7, 0.1, -0.5], [0.7, -0.1, -0.5]]
