@@ -69,9 +69,9 @@ def test_feet_take_turns_from_one_stand_to_another(frames, place):
 
 
 def test_feet_leave_together_for_a_key_in_the_air():
-    toes = toes_between({0: (0, 0, 0, 0), 20: (0, -0.9, 0.4, 0), 40: (0, -1.8, 0, 0)})
+    toes = toes_between({0: (0, 0, 0, 0), 16: (0, -0.9, 0.4, 0), 32: (0, -1.8, 0, 0)})
     assert np.abs(toes[:, 0, 1:] - toes[:, 1, 1:]).max() < 0.01
-    assert (np.diff(toes[:21, 0, 2]) > -1e-3).all()
+    assert (np.diff(toes[:17, 0, 2]) > -1e-3).all()
 
 
 def test_a_straight_knee_that_leans_sideways_still_folds_forwards():
