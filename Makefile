@@ -4,7 +4,7 @@
 #   make test      run the tests; ARGS="-k loading" goes to pytest
 #   make gui-test  test in a real Blender window, and save screenshots in build/screenshots; it takes ARGS too
 #   make godot-test  play exports in Godot 4: GODOT=PATH, the one on the PATH, or that of a Debian sid chroot
-#   make matrix    the tests on all four Blender wheels, then in a window of Blender 4.3 and of 5.2; about 45 minutes
+#   make matrix    the tests on all four Blender wheels, then in a window of Blender 4.3 and of 5.2; over an hour
 #   make pictures  make the pictures in docs/images
 #   make lint      ruff and mypy
 #   make zip       build and validate the extension in dist
@@ -53,7 +53,7 @@ test: $(ENV)/.test $(if $(TORCH),$(ENV)/.torch) tests/js/node_modules/.installed
 	$(ENV)/bin/python -m pytest $(ARGS)
 
 gui-test: $(GUI)/.plugin
-	sh scripts/with_blender.sh sh scripts/gui_test.sh $(GUI)/plugin "$(BACKGROUND)" $(ARGS)
+	sh scripts/with_blender.sh sh scripts/gui_test.sh $(GUI)/plugin "$(BACKGROUND)" "$(WINDOW)" $(ARGS)
 
 # Godot runs in each project's folder, so a relative path to it is made absolute.
 godot-test: $(ENV)/.test
