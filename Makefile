@@ -82,7 +82,8 @@ accuracy: $(ENV)/.command $(ENV)/.test
 	$(ENV)/bin/python benchmarks/accuracy.py $(ARGS)
 
 bench: $(ENV)/.command
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(ENV)/bin/python benchmarks/speed.py $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(if $(shell command -v taskset),taskset -c 0) \
+		$(ENV)/bin/python benchmarks/speed.py $(ARGS)
 
 bench-size: $(ENV)/.command
 	$(ENV)/bin/python benchmarks/size.py $(ARGS)

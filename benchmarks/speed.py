@@ -2,7 +2,8 @@
 
     make bench ARGS="quaternius playing"      rigs and parts to measure; with none of either, all of them
 
-It needs the rigs in ../shared/data. The two sides of a ratio take turns, and each time is the median of its rounds.
+It needs the rigs in ../shared/data. The two sides of a ratio take turns, and each figure is the median of its rounds.
+`make bench` holds it to one core: on more, Blender's threads spin while they wait, which flatters every ratio.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from blendspace.blender_addon import api, preview
 from blendspace.blender_addon.spaces import cache
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-ROUNDS = 5
+ROUNDS = 9
 FRAMES = 250
 
 
@@ -104,11 +105,15 @@ def grid(case: Case) -> None:
         with scratch_actions():
             locked = timed(api.bake, case.space, case.points, foot_lock=True) / 100
         rounds.append((theirs, loose, locked, floor))
-    theirs, loose, locked, floor = np.median(rounds, axis=0)
+    theirs, loose, locked, floor = np.transpose(rounds)
     report("nla.bake, an action", theirs)
     report(f"only writing {len(keys[0])} curves", floor)
     for title, ours, goal in (("grid, no foot lock", loose, 10), ("grid, foot lock", locked, 5)):
-        report(title, ours, f"{theirs / ours:.1f} times faster (goal {goal}); {ours / floor:.2f} of only writing")
+        report(
+            title,
+            ours,
+            f"{spread(theirs / ours)} times faster (goal {goal}); {median(ours / floor):.2f} of only writing",
+        )
 
 
 def cold(case: Case) -> None:
@@ -122,10 +127,10 @@ def cold(case: Case) -> None:
         with muted(unused):
             same = cold_bake(case, point)
         rounds.append((nla_bake(case, case.typical), same, whole))
-    theirs, same, whole = np.median(rounds, axis=0)
+    theirs, same, whole = np.transpose(rounds)
     report("nla.bake, one blend", theirs)
-    report(f"cold, its {len(blend['weights'])} clips", same, f"{same / theirs:.2f} of nla.bake (goal 1)")
-    report(f"cold, all {len(case.clips)} examples", whole, f"{whole / theirs:.2f} of nla.bake (goal 1)")
+    report(f"cold, its {len(blend['weights'])} clips", same, f"{spread(same / theirs)} of nla.bake (goal 1)")
+    report(f"cold, all {len(case.clips)} examples", whole, f"{spread(whole / theirs)} of nla.bake (goal 1)")
 
 
 def cold_bake(case: Case, point: dict[str, float]) -> float:
@@ -158,10 +163,10 @@ def playing(case: Case) -> None:
         preview.let_go()
         api.set_preview(case.space, False)
         rounds.append((strips, shown, np.mean(steps)))
-    strips, shown, step = np.median(rounds, axis=0)
+    strips, shown, step = np.transpose(rounds)
     report(f"a frame of {len(blend['weights'])} NLA strips", strips)
-    report("a frame of the preview", shown, f"{shown / strips:.2f} NLA frames (goal 1)")
-    report("a scrub step", step, f"{step / strips:.1f} NLA frames (goal 4)")
+    report("a frame of the preview", shown, f"{spread(shown / strips)} NLA frames (goal 1)")
+    report("a scrub step", step, f"{spread(step / strips)} NLA frames (goal 4)")
 
 
 def idle(case: Case) -> None:
@@ -183,9 +188,15 @@ def added_time(case: Case, used: str) -> None:
             bare = frame_time(), edit_time(case.rig)
         rounds.append((*bare, frame_time(), edit_time(case.rig)))
     nla.clear_strips(case.rig)
-    frame, edit, our_frame, our_edit = np.median(rounds, axis=0)
-    report(f"a frame, {used} off", our_frame, f"{our_frame - frame:+.3f} ms, {our_frame / frame:.3f} of no handlers")
-    report(f"an edit, {used} off", our_edit, f"{our_edit - edit:+.3f} ms, {our_edit / edit:.3f} of no handlers")
+    frame, edit, our_frame, our_edit = np.transpose(rounds)
+    report(
+        f"a frame, {used} off",
+        our_frame,
+        f"{median(our_frame - frame):+.3f} ms, {spread(our_frame / frame)} of no handlers",
+    )
+    report(
+        f"an edit, {used} off", our_edit, f"{median(our_edit - edit):+.3f} ms, {spread(our_edit / edit)} of no handlers"
+    )
 
 
 def frame_time() -> float:
@@ -218,8 +229,13 @@ def without_handlers() -> Iterator[None]:
         found[:] = handlers
 
 
-def report(title: str, milliseconds: float, ratio: str = "") -> None:
-    print(f"  {title:28}{milliseconds:9.2f} ms   {ratio}", flush=True)
+def report(title: str, milliseconds: np.ndarray, ratio: str = "") -> None:
+    print(f"  {title:28}{median(milliseconds):9.2f} ms   {ratio}", flush=True)
+
+
+def spread(ratios: np.ndarray) -> str:
+    """Return the median, and the quartiles."""
+    return "{:.2f} ({:.2f} to {:.2f})".format(*np.quantile(ratios, [0.5, 0.25, 0.75]))
 
 
 def chosen(options: list[Any]) -> list[Any]:

@@ -47,6 +47,8 @@ class Pose:
     def sample(self, frames: np.ndarray) -> Pose:
         """Return the poses at (count,) fractional frame indices. The rotations must be unrolled."""
         taps = Taps.at(frames, len(self))
+        if not taps.fraction.any():
+            return self[taps.before]
         return Pose(taps.of(self.location), quat.normalize(taps.of(self.rotation)), taps.of(self.scale))
 
 

@@ -60,6 +60,13 @@ def key(owner, prop, values):
         owner.keyframe_insert(prop, frame=frame)
 
 
+def drive(owner, prop, index, source, path, expression="value"):
+    driver = owner.driver_add(prop, index).driver
+    variable = driver.variables.new()
+    variable.name, variable.targets[0].id, variable.targets[0].data_path = "value", source, path
+    driver.expression = expression
+
+
 def wiggle(owners, frames=(1, 8, 21), props=("rotation",), seed=0):
     """Key seeded random values of `props` on every one of `owners`."""
     random = np.random.default_rng(seed)

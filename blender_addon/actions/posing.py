@@ -45,7 +45,7 @@ class Poser:
             setattr(rig, rotation_property(mode), from_quats(pose.rotation[None, OBJECT], mode)[0].tolist())
         if scaled:
             rig.scale = pose.scale[OBJECT].tolist()
-        rig.update_tag()
+        rig.update_tag(refresh={"OBJECT", "DATA"})
 
     def _set(self, bones: Any, name: str, rows: np.ndarray, new: np.ndarray) -> None:
         values = new.astype(np.float32, order="C")

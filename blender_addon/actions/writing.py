@@ -69,26 +69,29 @@ class Writer:
     def __init__(self, rig: Object, skeleton: Skeleton, keyed: np.ndarray) -> None:
         self._rig = rig
         self._modes = np.array([owner.rotation_mode for owner in owners(rig, skeleton)])
-        self._turned = {mode: keyed[:, ROTATION] & (self._modes == mode) for mode in set(self._modes.tolist())}
+        self._nodes = np.flatnonzero(keyed.any(axis=1))
+        turned, modes = keyed[self._nodes, ROTATION], self._modes[self._nodes]
+        self._turned = {mode: turned & (modes == mode) for mode in set(modes[turned].tolist())}
         self._curves: list[_Curve] = []
-        self._columns: list[int] = []
-        for node, kind in np.argwhere(keyed).tolist():
+        columns = []
+        for row, kind in np.argwhere(keyed[self._nodes]).tolist():
+            node = self._nodes[row]
             prop = ("location", rotation_property(self._modes[node]), "scale")[kind]
             group, path = skeleton.names[node] or "Object Transforms", path_prefix(skeleton, node) + prop
             for index in range(4 if prop in ("rotation_quaternion", "rotation_axis_angle") else 3):
                 self._curves.append(_Curve(group, (path, index)))
-                self._columns.append(10 * node + _FIRST_COLUMNS[kind] + index)
+                columns.append(10 * row + _FIRST_COLUMNS[kind] + index)
+        self._columns = np.array(columns, int)
         self._last: dict[int, tuple[Action, Keys]] = {}  # by number of keys
 
     def keys(self, motion: Motion, frames: np.ndarray | None = None) -> Keys:
         """Return the keys of `motion`, at (count,) `frames` or else at 0, 1, 2 and so on."""
         motion = _as_difference(motion, self._modes) if motion.reference else motion
-        pose, extras = motion.pose, motion.extras
+        pose, extras = motion.pose[:, self._nodes], motion.extras
         table = np.concatenate([pose.location, pose.rotation, pose.scale], axis=-1, dtype=np.float32)
         for mode, nodes in self._turned.items():
-            if nodes.any():
-                turns = from_quats(pose.rotation[:, nodes], mode)
-                table[:, nodes, 3 : 3 + turns.shape[-1]] = turns
+            turns = from_quats(pose.rotation[:, nodes], mode)
+            table[:, nodes, 3 : 3 + turns.shape[-1]] = turns
         points = np.empty((len(self._curves) + len(extras), len(pose), 2), np.float32)
         points[..., 0] = np.arange(len(pose)) if frames is None else frames
         points[: len(self._curves), :, 1] = table.reshape(len(pose), -1).T[self._columns]

@@ -140,7 +140,7 @@ def unroll(quats: np.ndarray) -> np.ndarray:
     if len(quats) == 1:
         return np.where(quats[..., :1] < 0, -quats, quats)
     flips = np.concatenate([quats[:1, ..., :1], dot(quats[1:], quats[:-1])]) < 0
-    return np.where(np.logical_xor.accumulate(flips, axis=0), -quats, quats)
+    return np.where(np.logical_xor.accumulate(flips, axis=0), -quats, quats) if flips.any() else quats.copy()
 
 
 def weighted(weights: np.ndarray, values: np.ndarray) -> np.ndarray:

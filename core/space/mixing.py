@@ -39,7 +39,7 @@ class Part:
         return covered[1:] - covered[:-1]
 
     def rotations(self, nodes: np.ndarray) -> np.ndarray:
-        sampled = quat.normalize(self._taps.of(self.track.pose.rotation[:, nodes]))
+        sampled = quat.normalize(self._taps.of(self.track.pose.rotation.take(nodes, axis=1)))
         unused = sampled[..., :0]
         return close_pose(Pose(unused, sampled, unused)).rotation if self.excerpt else sampled
 
@@ -117,7 +117,7 @@ def mix_poses(parts: Sequence[Part], still: Pose, moving: np.ndarray, legs: Sequ
             pose.rotation[:, turned] = quat.unroll(quat.average(turns, weights))
         for name, nodes in (("location", located), ("scale", scaled)):
             if len(nodes):
-                values = np.array([part.sample(getattr(part.track.pose, name)[:, nodes]) for part in own])
+                values = np.array([part.sample(getattr(part.track.pose, name).take(nodes, axis=1)) for part in own])
                 getattr(pose, name)[:, nodes] = quat.weighted(weights, values)
     return pose
 

@@ -72,11 +72,13 @@ class Sync:
         if knots:
             pull = np.abs(weights[:, list(knots)])
             pull /= pull.sum(axis=1, keepdims=True)
-            shared = pull @ np.array([(own - own[0]) / (own[-1] - own[0]) for own in knots.values()])
-            shifted = phase - pull @ self._leads[list(knots)] / strides
-            lags = np.zeros(len(knots)) if foot is None else self._lags[foot][list(knots)]
-            for (index, own), lag in zip(knots.items(), lags, strict=True):
-                frames[index] = _warp(shifted + (lag - pull @ lags) / strides, shared, own)
+            own = np.array(list(knots.values()))
+            shared = pull @ ((own - own[:, :1]) / (own[:, -1:] - own[:, :1]))
+            shifted = (phase - pull @ self._leads[list(knots)] / strides)[None]
+            if foot is not None:
+                lags = self._lags[foot][list(knots)]
+                shifted = shifted + (lags[:, None] - pull @ lags) / strides
+            frames.update(zip(knots, _warp(shifted, shared, own), strict=True))
         return frames
 
     def lead(self, weights: np.ndarray) -> np.ndarray:
@@ -186,19 +188,19 @@ def _ordered(found: list[np.ndarray], chosen: list[int], last: int) -> tuple[np.
 
 
 def _warp(phase: np.ndarray, shared: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Map `phase` through the knots `shared` (0 to 1) onto `own`, repeating, with no jump in pace at any knot.
+    """Map `phase` through the knots `shared` (0 to 1) onto each track's `own`, repeating, with no jump in pace.
 
-    `shared` has one row, or one for each phase.
+    `phase` is (1 or tracks, count), `shared` (1 or count, knots) and `own` (tracks, knots). Return (tracks, count).
     """
     laps = np.floor(phase)
-    within, rows = phase - laps, np.arange(len(shared))
-    widths, rises = np.diff(shared), np.diff(own)
-    paces = rises / widths
+    within, rows, tracks = phase - laps, np.arange(len(shared)), np.arange(len(own))[:, None]
+    widths, rises = shared[:, 1:] - shared[:, :-1], own[:, 1:] - own[:, :-1]
+    pieces, slowness = rises.shape[1], widths / rises[:, None]
     # The harmonic mean of the neighbouring paces keeps a cubic from running backwards.
-    slopes = 2 / (1 / paces + 1 / paces[:, np.arange(len(rises)) - 1])
-    piece = (shared[:, 1:-1] <= within[:, None]).sum(axis=1)
-    t = (within - shared[rows, piece]) / widths[rows, piece]
-    leaving, arriving = (
-        slopes[rows, k] * widths[rows, piece] - rises[piece] for k in (piece, (piece + 1) % len(rises))
-    )
-    return own[piece] + t * rises[piece] + t * (1 - t) * ((1 - t) * leaving - t * arriving) + laps * (own[-1] - own[0])
+    slopes = 2 / (slowness + slowness[..., np.arange(pieces) - 1])
+    piece = (shared[:, 1:-1] <= within[..., None]).sum(axis=-1)
+    width, rise = widths[rows, piece], rises[tracks, piece]
+    t = (within - shared[rows, piece]) / width
+    leaving, arriving = (slopes[tracks, rows, k] * width - rise for k in (piece, (piece + 1) % pieces))
+    bend = t * (1 - t) * ((1 - t) * leaving - t * arriving)
+    return own[tracks, piece] + t * rise + bend + laps * (own[:, -1:] - own[:, :1])

@@ -71,7 +71,7 @@ class Timing:
             covered = (at[-1] - at[0]) / max(last, 1)
             part = Part(track, weights[index], at, excerpt=abs(covered - round(covered)) > 1e-6)
             legs = {foot: replace(part, frames=frames.get(index, at)) for foot, frames in by_foot.items()}
-            parts.append(replace(part, legs=legs))
+            parts.append(replace(part, legs=legs) if legs else part)
         return parts
 
 

@@ -105,10 +105,13 @@ def test_a_locked_axis_waits_for_the_end_of_the_cycle(locked):
         rig.keyframe_insert(space.axes[0].path_from_id("value"), frame=frame)
     api.set_preview(space)
     speeds = []
-    for frame in (9, 10, 31, 32):
+    for frame in (9, 10, 31, 32, 40):
         bpy.context.scene.frame_set(frame)
         speeds.append(preview.playhead(rig).blend.measured[0])
-    assert speeds == approx([1, 1, 1, 3] if locked else [1, 3, 3, 3])
+    # Once the cycle has ended, it takes a quarter of a second to get there.
+    part = 1 / (0.25 * 30)
+    easing = 1 + 2 * part**2 * (3 - 2 * part)
+    assert speeds == approx([1, 1, 1, easing, 3] if locked else [1, 3, 3, 3, 3])
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from blendspace.blender_addon.spaces import cache
 from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.view.canvas import Box
 from blendspace.core.view.style import Style
-from playback import curves_of, make_action, make_rig
+from playback import add_object, curves_of, drive, key, make_action, make_rig
 from pytest import approx
 
 SOLVING = {"solve", "_solve", "_blend", "cycle", "read_clips"}
@@ -163,3 +163,18 @@ def test_an_edit_of_a_long_take_counts_only_within_an_examples_range():
     assert cache.compiled(space, verify=True) is built
     points[110].co.y += 0.2
     assert cache.compiled(space, verify=True) is not built
+
+
+def test_the_preview_reaches_what_the_rig_drives():
+    rig, lamp = make_rig(), add_object("Lamp")
+    key(rig.pose.bones["Hand"], '["lift"]', {0: 0.1, 20: 0.9})
+    key(rig.pose.bones["Hand"], "scale", {0: (1, 1, 1), 20: (2, 1, 1)})
+    action = make_action(rig, frames=(0, 8, 20))
+    for index, path in enumerate(('pose.bones["Hand"]["lift"]', 'pose.bones["Hand"].scale[0]')):
+        drive(lamp, "location", index, rig, path)
+    space = api.new_space(rig, [action], ["manual:Blend"])
+    space.loop = False
+    api.set_preview(space)
+    for frame, expected in ((20, (0.9, 2)), (0, (0.1, 1)), (10, (0.5, 1.5))):
+        bpy.context.scene.frame_set(frame)
+        assert lamp.evaluated_get(bpy.context.evaluated_depsgraph_get()).location[:2] == approx(expected, abs=1e-4)

@@ -10,6 +10,7 @@ from playback import (
     BONES,
     add_object,
     curves_of,
+    drive,
     key,
     make_action,
     make_rig,
@@ -27,13 +28,6 @@ from reading_checks import (
     new_rig,
     read,
 )
-
-
-def drive(owner, prop, index, source, path, expression="value"):
-    driver = owner.driver_add(prop, index).driver
-    variable = driver.variables.new()
-    variable.name, variable.targets[0].id, variable.targets[0].data_path = "value", source, path
-    driver.expression = expression
 
 
 def leg_rig():
