@@ -46,10 +46,12 @@ def read_skeleton(rig: Object) -> Skeleton:
         raise BlendSpaceError(f'"{rig.name}" has no bones. Choose the character\'s rig.')
     BONES.check(len(bones), f'"{rig.name}" has')
     place = {bone.name: index for index, bone in enumerate(bones)}
+    rests = np.empty((len(bones), 4, 4), np.float32)
+    rig.data.bones.foreach_get("matrix_local", rests.ravel())  # type: ignore[union-attr]  # Column by column.
     plain = Skeleton.from_rest(
         place,
         [place[bone.parent.name] if bone.parent else -1 for bone in bones],
-        np.array([bone.matrix_local for bone in bones], float),
+        rests.swapaxes(1, 2).astype(float),
         np.array([bone.length for bone in bones]),
     )
     delta_turn = _delta_rotation(rig)
@@ -74,7 +76,7 @@ def read_skeleton(rig: Object) -> Skeleton:
         object_rest=Pose(np.array(rig.location), turn, np.array(rig.scale)),
         delta_scale=np.array(rig.delta_scale),
     )
-    if not abs(np.linalg.det(skeleton.rest_world[OBJECT])) > 1e-18:
+    if not abs(np.linalg.det(offsets[OBJECT]) * np.prod(skeleton.object_rest.scale * skeleton.delta_scale)) > 1e-18:
         raise BlendSpaceError(f'"{rig.name}" is scaled to nothing. Give the object a scale other than zero.')
     return skeleton
 
