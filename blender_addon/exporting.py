@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import BlendSpaceError, unknown_name
+from ..core.errors import unknown_name
 from ..core.files import write_text
 from ..core.formats import table
 from ..core.progress import Progress
@@ -45,12 +45,12 @@ def export(
     """Write the space in one of `FORMATS`. Its table has `grid` points on each axis, or enough for `error`."""
     if format not in FORMATS:
         raise unknown_name("export format", format, FORMATS)
+    written = FORMATS[format](space, Path(path), grid, error, progress)
     meant = _ENDINGS.get(Path(path).suffix.lower(), format)
-    if meant != format and format in ("table", "csv"):  # The others check their own.
-        raise BlendSpaceError(
-            f'"{Path(path).name}" does not suit the format {format}. Use the format {meant}, or rename it.'
-        )
-    return {"file": str(path), "format": format, **FORMATS[format](space, Path(path), grid, error, progress)}
+    if meant != format and format in ("table", "csv"):  # These take any name. The others check their own.
+        misnamed = f'"{Path(path).name}" holds the format {format}. Rename it, or use the format {meant}.'
+        written["warnings"] = [*written["warnings"], misnamed]
+    return {"file": str(path), "format": format, **written}
 
 
 def _table(

@@ -82,9 +82,9 @@ class Player:
             piece = self.solve(np.where(locked, held, ahead))
             if locked.any():
                 phases = phase + np.cumsum(piece.pace) / fps
-                free = (phases + _TRACE >= math.floor(phase + _TRACE) + 1) & space.spec.loop | (piece.pace == 0) & (
-                    held == queries[done]
-                )[..., locked].all(axis=-1)
+                ended = (phases + _TRACE >= math.floor(phase + _TRACE) + 1) & space.spec.loop
+                arrived = (held == queries[done])[..., locked].all(axis=-1)
+                free = ended | (piece.pace == 0) & arrived
                 piece = piece[: int(free.argmax()) + 1 if free.any() else None]
                 phase = phases[len(piece.pace) - 1]
                 if not space.spec.loop and piece.pace.any():  # A one-shot has no later cycle.

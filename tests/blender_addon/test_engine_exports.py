@@ -131,18 +131,17 @@ def test_the_buttons_write_what_the_api_does(space, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("format", "name", "words"),
-    [
-        ("table", "a.glb", "format glb"),
-        ("table", "a.CSV", "format csv"),
-        ("csv", "a.json", "format table"),
-        ("godot", "a.tres", "Give a folder"),
-    ],
+    ("format", "name", "meant"), [("table", "a.glb", "glb"), ("table", "a.CSV", "csv"), ("csv", "a.json", "table")]
 )
-def test_a_name_that_belongs_to_another_format_is_refused(space, tmp_path, format, name, words):
-    with pytest.raises(api.BlendSpaceError, match=words):
-        api.export(space, tmp_path / name, format)
-    assert not (tmp_path / name).exists()
+def test_a_table_under_another_formats_ending_is_written_with_a_warning(space, tmp_path, format, name, meant):
+    assert f"use the format {meant}" in api.export(space, tmp_path / name, format, grid=[2])["warnings"][-1]
+    assert (tmp_path / name).read_text("utf-8").startswith("{") == (format == "table")
+
+
+def test_a_godot_project_is_not_given_a_files_name(space, tmp_path):
+    with pytest.raises(api.BlendSpaceError, match="Give a folder"):
+        api.export(space, tmp_path / "a.tres", "godot")
+    assert not (tmp_path / "a.tres").exists()
 
 
 def test_the_command_states_a_coarse_tables_error(space, capfd):
