@@ -52,6 +52,7 @@ def test_the_robot_reproduces_its_clips_and_previews_its_bakes(robot):
 @pytest.mark.parametrize("axes", [["travel_angle", "distance"], ["velocity_forward", "velocity_left"]])
 def test_the_knight_dodges_once_in_any_direction(shared, axes):
     loaded = api.load_inputs([shared / "data" / "rig_kaykit_knight"], patterns=["Dodge_*"])
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])  # They only slow playback.
     rig, space = loaded.rig, api.new_space(loaded.rig, loaded.actions, axes)
     assert not space.loop
     for example in api.describe(space)["examples"]:

@@ -15,8 +15,8 @@ def test_toes_start_and_end_on_their_keys_whatever_the_gap():
             places = at * [1, 1, 0] + random.normal(0, 0.3, (feet, 3)) * [1, 1, 0]
             places[:, 2] = random.choice([0, 0, 0.2], feet)
             velocities = random.normal(0, 3 / fps, (feet, 3)) * random.integers(0, 2, (feet, 1))
-            ends.append(End(places, velocities if random.random() < 0.7 else None))
+            ends.append(End(places, velocities if random.random() < 0.7 else None, places[:, 2].min()))
         toes = np.linspace(ends[0].places, ends[1].places, frames + 1)
         with np.errstate(all="raise"):
-            goals = toe_goals(toes, hips, *ends, 1.8, fps)
+            goals, _ = toe_goals(toes, hips, random.choice([0, 0.5, -3]), *ends, 1.8, fps)
         assert np.abs(goals - toes)[[0, -1]].max() < 1e-9 and goals[..., 2].min() > -1e-9
