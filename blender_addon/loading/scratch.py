@@ -43,7 +43,7 @@ class Additions:
 @contextmanager
 def scratch_scene() -> Iterator[Scene]:
     """Make an empty scene the current one for a while. Importers change the mode, selection and frame rate of it."""
-    # After a file is loaded, Blender 4.2's `context.window` can name a freed owner, and setting its scene crashes.
+    # In Blender 4.2, after Rigify's Generate and a change of file, setting the scene of `context.window` can crash.
     windows = bpy.data.window_managers[0].windows
     window: Any = next((window for window in windows if window == bpy.context.window), windows[0])
     scene, layer = window.scene, window.view_layer

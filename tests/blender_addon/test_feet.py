@@ -1,6 +1,7 @@
 import math
+import subprocess
+import sys
 
-import addon_utils
 import bpy
 import numpy as np
 import pytest
@@ -146,12 +147,25 @@ def test_the_robot_is_planted_through_its_controls(robot):
         assert slide(rig, bake(robot, point), controls) < 0.002 < loose
 
 
-def test_a_rigify_rig_blends_plays_and_is_locked():
-    addon_utils.enable("rigify", default_set=True)
-    bpy.ops.object.armature_basic_human_metarig_add()
-    bpy.ops.pose.rigify_generate()
+GENERATE_RIGIFY = """
+import os, bpy, addon_utils
+bpy.ops.wm.read_homefile(use_empty=True)
+addon_utils.enable("rigify", default_set=True)
+bpy.ops.object.armature_basic_human_metarig_add()
+bpy.ops.pose.rigify_generate()
+bpy.ops.object.mode_set(mode="OBJECT")
+bpy.context.scene.render.fps = 30
+bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("rigify.blend"))
+os._exit(0)
+"""
+
+
+def test_a_rigify_rig_blends_plays_and_is_locked(tmp_path):
+    # In Blender 4.2, generating ties `bpy.context` to the scene, and a later test would crash once that is freed.
+    blender = [bpy.app.binary_path, "--background", "--factory-startup", "--python-expr"]
+    subprocess.run([*(blender if blender[0] else [sys.executable, "-c"]), GENERATE_RIGIFY], cwd=tmp_path, check=True)
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "rigify.blend"), load_ui=False)
     rig = bpy.context.view_layer.objects.active
-    bpy.ops.object.mode_set(mode="OBJECT")
     bones, actions = rig.pose.bones, []
     for name, stride, frames, turn in [("Slow", 0.6, 36, 0), ("Fast", 1.0, 24, 0.6)]:
         for frame in range(frames + 1):
