@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from ..core.formats.table import make_table
-from ..core.progress import Progress
+from ..core.progress import Progress, Steps, as_steps
 from .spaces import cache
 from .spaces.annotation import tags_of
 from .spaces.properties import settings
 from .spaces.recipe import read_recipe
 
 
-def table_of(
+def table_steps(
     space: Any,
-    grid: Sequence[int] | None = None,
-    error: float | None = None,
-    progress: Progress | None = None,
+    grid: Sequence[int] | None,
+    error: float | None,
+    progress: Progress | None,
     clips: Sequence[tuple[str, float]] = (),
-) -> dict[str, Any]:
-    """Return the table. With `clips`, the name and seconds of each compiled example's bake, it plays those."""
+) -> Steps[dict[str, Any]]:
+    """Make the table. With `clips`, the name and seconds of each compiled example's bake, it plays those."""
     built, spaces = cache.compiled(space, verify=True, progress=progress), settings(space.id_data).spaces
     stored = [
         space.examples[entry.row] if entry.row >= 0 else spaces[entry.source[0]].examples[entry.source[1]]
         for entry in read_recipe(space).entries
     ]
     notes = [{"note": example.note, "tags": tags_of(example)} for example in stored]
-    return make_table(built, grid, progress, error=error, notes=notes, clips=clips)
+    return as_steps(partial(make_table, built, grid, error=error, notes=notes, clips=clips))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import shutil
 import uuid
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from .errors import BlendSpaceError
+from .interrupts import check_interrupt, uninterrupted
 
 Inputs = Callable[[], Iterable[str | Path]]
 _protected: list[Inputs] = []
@@ -20,13 +22,17 @@ def replacing(path: str | Path) -> Iterator[Path]:
     target = Path(path)
     if os.path.isdir(target):
         raise BlendSpaceError(f'"{target}" is a folder. Give the name of a file to write.')
-    check_not_an_input(target)
+    check_writable(target)
     temporary = target.with_name(f".{uuid.uuid4().hex[:12]}{target.suffix}")
     new_folders = [folder for folder in target.parents if not os.path.lexists(folder)]
     try:
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             yield temporary
+            check_interrupt()
+            if not target.is_symlink():  # A team may share the file through its permissions.
+                with suppress(OSError):
+                    shutil.copymode(target, temporary)
             os.replace(temporary, target)
         except BaseException:
             with suppress(OSError):
@@ -35,12 +41,18 @@ def replacing(path: str | Path) -> Iterator[Path]:
                     folder.rmdir()
             raise
     except OSError as error:
-        raise BlendSpaceError(f'Cannot write "{target}": {error.strerror or error}. Choose another place.') from error
+        raise _unwritable(target, error.strerror or str(error)) from error
 
 
 def write_text(path: str | Path, text: str) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="")
+    write_all({Path(path): text})
+
+
+def write_all(files: Mapping[Path, str | bytes]) -> None:
+    """Write files that belong together. Once all are written, they take their places, last to first."""
+    with uninterrupted(), ExitStack() as stack:
+        for path, content in files.items():
+            stack.enter_context(replacing(path)).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 @contextmanager
@@ -53,9 +65,24 @@ def protecting(inputs: Inputs) -> Iterator[None]:
         _protected.pop()
 
 
-def check_not_an_input(path: str | Path) -> None:
-    if os.path.exists(path) and any(is_same_file(path, read) for inputs in _protected for read in inputs()):
-        raise BlendSpaceError(f'"{path}" is an input, and writing there would destroy it. Choose another --out.')
+def check_writable(path: str | Path) -> None:
+    """Refuse a file or folder that must not or cannot be written. Call it before slow work, too."""
+    target = Path(path)
+    if os.path.isdir(target):
+        return
+    if os.path.exists(target):
+        if any(is_same_file(target, read) for inputs in _protected for read in inputs()):
+            raise BlendSpaceError(f'"{path}" is an input, and writing there would destroy it. Choose another --out.')
+        if not target.is_file():
+            raise _unwritable(target, "It is a device or a pipe")
+        # Renaming onto it would succeed, but version control marks files so until they are checked out.
+        if not target.is_symlink() and not _may_write(target):
+            raise BlendSpaceError(f'Cannot write "{path}": It is read-only. Check it out, or choose another name.')
+    folder = next((folder for folder in target.parents if os.path.exists(folder)), None)
+    if folder and not folder.is_dir():
+        raise _unwritable(target, f'"{folder}" is not a folder')
+    if folder and not _may_write(folder):
+        raise _unwritable(target, f'The folder "{folder}" is read-only')
 
 
 def is_same_file(first: str | Path, second: str | Path) -> bool:
@@ -69,3 +96,11 @@ def is_same_file(first: str | Path, second: str | Path) -> bool:
 def unusable(error: OSError) -> BlendSpaceError:
     """Return the error for a path that the system refuses even to look at, such as one that is too long."""
     return BlendSpaceError(f'Cannot use "{error.filename}": {error.strerror or error}. Choose another place.')
+
+
+def _may_write(path: Path) -> bool:
+    return os.access(path, os.W_OK, effective_ids=os.access in os.supports_effective_ids)
+
+
+def _unwritable(path: Path, cause: str) -> BlendSpaceError:
+    return BlendSpaceError(f'Cannot write "{path}": {cause}. Choose another place.')

@@ -11,8 +11,12 @@ from bpy.types import Menu
 from bpy_extras.io_utils import ExportHelper
 
 from ..blender_addon import api
+from ..blender_addon.engines.baking import bake_to_file_steps
+from ..blender_addon.exporting import export_steps
 from ..core.errors import BlendSpaceError
+from ..core.progress import Steps
 from .base import SpaceVerb, show_progress, the_space
+from .stepping import LongVerb
 
 _FILES = [
     ("glb", "glTF Binary (.glb)", "In metres, Y up"),
@@ -29,7 +33,7 @@ _FOLDERS = [
 ]
 
 
-class _WritesClips(SpaceVerb, ExportHelper):
+class _WritesClips(LongVerb, SpaceVerb, ExportHelper):
     bl_options = set()  # noqa: RUF012
 
     filter_glob: StringProperty(default="*.glb;*.fbx", options={"HIDDEN"})
@@ -54,8 +58,9 @@ class BLENDSPACE_OT_export_clips(_WritesClips):
 
     format: EnumProperty(name="Format", items=_FILES)
 
-    def run(self, context: Any) -> None:
-        written = api.export(the_space(context), bpy.path.abspath(self.filepath), self.format, progress=show_progress)
+    def steps(self, context: Any) -> Steps[None]:
+        path = bpy.path.abspath(self.filepath)
+        written = yield from export_steps(the_space(context), path, self.format, None, None, show_progress)
         self.tell(f'Wrote {len(written["clips"])} clip(s) to "{written["file"]}".', written["warnings"])
 
 
@@ -77,11 +82,11 @@ class BLENDSPACE_OT_bake_to_file(_WritesClips):
     def default_name(self, space: Any) -> str:
         return f"{space.name}_baked"
 
-    def run(self, context: Any) -> None:
+    def steps(self, context: Any) -> Steps[None]:
         space: Any = the_space(context)
-        made = api.bake_to_file(
+        made = yield from bake_to_file_steps(
             space,
-            bpy.path.abspath(self.filepath),
+            Path(bpy.path.abspath(self.filepath)),
             api.grid(space) if self.points == "grid" else None,
             engine="" if self.format in ("glb", "fbx") else self.format,
             cycles=space.bake_cycles if space.loop and not space.idle_to_move else 1,
@@ -91,7 +96,7 @@ class BLENDSPACE_OT_bake_to_file(_WritesClips):
         self.tell(f'Baked {len(made["actions"])} clip(s) to "{made["file"]}".', made["warnings"])
 
 
-class BLENDSPACE_OT_export_folder(SpaceVerb):
+class BLENDSPACE_OT_export_folder(LongVerb, SpaceVerb):
     """Write the character, its clips and what plays them into a folder"""
 
     bl_idname = "blendspace.export_folder"
@@ -109,11 +114,11 @@ class BLENDSPACE_OT_export_folder(SpaceVerb):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def run(self, context: Any) -> None:
+    def steps(self, context: Any) -> Steps[None]:
         if not self.directory:
             raise BlendSpaceError("No folder was given. Choose one to export into.")
         folder = Path(bpy.path.abspath(self.directory))
-        written = api.export(the_space(context), folder, self.format, progress=show_progress)
+        written = yield from export_steps(the_space(context), folder, self.format, None, None, show_progress)
         self.tell(f'Exported to "{folder}".', written["warnings"])
 
 

@@ -10,7 +10,7 @@ from bpy.props import CollectionProperty, EnumProperty, FloatProperty, StringPro
 from bpy.types import OperatorFileListElement
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ..blender_addon import api
+from ..blender_addon.exporting import export_steps
 from ..blender_addon.loading.loader import import_steps
 from ..core.formats.table_grid import DEFAULT_ERROR
 from ..core.progress import Steps
@@ -42,7 +42,7 @@ class BLENDSPACE_OT_import_clips(ImportHelper, LongVerb, RigVerb):  # type: igno
         self.tell(f"Imported {len(loaded.actions)} clip(s).", loaded.warnings)
 
 
-class BLENDSPACE_OT_export(SpaceVerb, ExportHelper):
+class BLENDSPACE_OT_export(LongVerb, SpaceVerb, ExportHelper):
     """Write the examples and a grid of their weights, for a game to read"""
 
     bl_idname = "blendspace.export"
@@ -70,9 +70,9 @@ class BLENDSPACE_OT_export(SpaceVerb, ExportHelper):
         self.filepath = bpy.path.clean_name(the_space(context).name) + self.filename_ext
         return ExportHelper.invoke(self, context, event)
 
-    def run(self, context: Any) -> None:
+    def steps(self, context: Any) -> Steps[None]:
         path = bpy.path.abspath(self.filepath)
-        written = api.export(the_space(context), path, self.format, error=self.error, progress=show_progress)
+        written = yield from export_steps(the_space(context), path, self.format, None, self.error, show_progress)
         found = f"Weights are off by at most {written['error']['worst']:.2f}."
         self.tell(f'Wrote "{written["file"]}". {found}', written["warnings"])
 

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import json
-import signal
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
-from contextlib import contextmanager
 from pathlib import Path
 
 from ...core.batch.claims import sweep
@@ -16,7 +13,8 @@ from ...core.batch.jobs import Job, read_jobs
 from ...core.batch.plan import ordered, parse_shard, shard_of
 from ...core.batch.state import release, require_inputs
 from ...core.errors import BlendSpaceError, quoted
-from ...core.files import write_text
+from ...core.files import check_writable, write_text
+from ...core.interrupts import interruptible
 from ...core.progress import Progress
 from . import places
 from .flags import check_steps, command_flags, is_clip
@@ -44,6 +42,8 @@ def run_batch(
         raise BlendSpaceError(f"--jobs is {jobs}. Give the number of jobs to run at once, from 1 to 256.")
     if report is not None and (Path(report).suffix.lower() != ".json" or Path(report).is_dir()):
         raise BlendSpaceError(f'Cannot write the report "{report}". Give the name of a .json file.')
+    if report is not None:
+        check_writable(report)
     every = read_jobs(path, command_flags())
     check_steps(every, path)
     every = ordered(every, is_clip, path, None if report is None else Path(report))
@@ -53,7 +53,7 @@ def run_batch(
     else:
         place = places.local(jobs, force, verbose) if scheduler is None else places.cluster(scheduler, force)
         try:
-            with _interruptible(), place as start:
+            with interruptible(), place as start:
                 outcomes = _run(mine, start, "Jobs" if scheduler is None else "Jobs on Dask's workers", progress)
         finally:
             sweep(Path(every[0].folder), Path(every[0].state))
@@ -142,19 +142,3 @@ def _warnings(outcomes: Sequence[Outcome]) -> Iterator[str]:
         for step in outcome["steps"]:
             if step["status"] == "done":
                 yield from (f"{outcome['name']}: {warning}" for warning in step["result"]["warnings"])
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """Make Ctrl-C, which Blender otherwise keeps for itself, and a farm's request to stop both end the run tidily."""
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    kept = {
-        number: signal.signal(number, signal.default_int_handler)
-        for number in signals
-        if signal.getsignal(number) is not signal.SIG_IGN
-    }
-    try:
-        yield
-    finally:
-        for number, handler in kept.items():
-            signal.signal(number, signal.SIG_DFL if handler is None else handler)

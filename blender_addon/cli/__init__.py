@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from ...core.errors import BlendSpaceError
 from ...core.files import unusable
 from ...core.formats import cryengine
+from ...core.interrupts import interruptible, uninterrupted
 from ...core.progress import Progress
 from . import tables
 from .arguments import parse
@@ -28,7 +29,7 @@ def main(argv: Sequence[str]) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     try:
-        with Console(args.verbose) as console:
+        with Console(args.verbose) as console, interruptible():
             result = _execute(args, console.progress)
     except (BlendSpaceError, OSError) as error:
         message = str(unusable(error) if isinstance(error, OSError) else error)
@@ -56,10 +57,11 @@ def _execute(args: Namespace, progress: Progress) -> dict[str, Any]:
         options = ("jobs", "scheduler", "shard", "force", "dry_run", "report", "verbose")
         return run_batch(args.file, progress=progress, **{name: getattr(args, name) for name in options})
     # Only now, so that convert, --help and a mistyped flag need not wait for Blender to load.
-    from ... import register as register_addon
-    from . import commands
+    with uninterrupted():  # Blender crashes if its loading is cut short.
+        from ... import register as register_addon
+        from . import commands
 
-    register_addon()
+        register_addon()
     return commands.run(args, progress)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.analysis.anatomy import direction_name
 from ...core.errors import BlendSpaceError, quoted, unknown_name
-from ...core.files import check_not_an_input, protecting
+from ...core.files import check_writable, protecting
 from ...core.formats import cryengine
 from ...core.formats.points import parse_grid, parse_point, read_points
 from ...core.inbetween.network import Design
@@ -21,7 +21,7 @@ from ..baked import is_baked
 from ..cryengine.importing import missing_members
 from ..cryengine.linking import reload_changed
 from ..demo.showcase import run_demo
-from ..loading import Loaded, find_rig, open_blend, save_blend
+from ..loading import Loaded, find_rig, missing_libraries, open_blend, save_blend
 from ..spaces.properties import BlendSpaceSettings, settings
 from ..spaces.recipe import member_spaces, read_axes, split_names
 from .inbetween import parse_gap
@@ -34,8 +34,15 @@ def run(args: Namespace, progress: Progress | None) -> Result:
     """Run the command, which cannot write over anything that it reads."""
     with protecting(lambda: files_read(args)):
         for path in filter(None, (getattr(args, name, None) for name in ("out", "report"))):
-            check_not_an_input(path)  # Before the work, as well as when each file is written.
-        return globals()[args.command](args, progress)
+            check_writable(path)  # Before the work, as well as when each file is written.
+        try:
+            result = globals()[args.command](args, progress)
+        except BlendSpaceError as error:
+            # A linked rig that is missing looks like a file without one.
+            if "cannot find" in str(error) or not (lost := missing_libraries()):
+                raise
+            raise BlendSpaceError(f"{error} {lost[0]}") from error
+    return {**result, "warnings": [*missing_libraries(), *result["warnings"]]}
 
 
 def demo(args: Namespace, progress: Progress) -> Result:
@@ -100,8 +107,7 @@ def build(args: Namespace, progress: Progress) -> Result:
     name = args.name or space.name.rpartition(".")[0]
     taken = f'The rig already has a space "{name}", so this one is "{space.name}". Choose a name with --name.'
     renamed = [taken] if space.name != name and name in settings(loaded.rig).spaces else []
-    save_blend(args.out)
-    return {**result, "file": args.out, "warnings": [*loaded.warnings, *renamed, *result["warnings"]]}
+    return _saved({**result, "warnings": [*loaded.warnings, *renamed, *result["warnings"]]}, args.out)
 
 
 def bake(args: Namespace, progress: Progress) -> Result:
@@ -110,8 +116,6 @@ def bake(args: Namespace, progress: Progress) -> Result:
         raise BlendSpaceError(f'Cannot write "{args.out}": --out must end in .blend, .glb or .fbx.')
     if args.engine and suffix != ".fbx":
         raise BlendSpaceError(f"--engine {args.engine} is a preset for .fbx files. End --out in .fbx.")
-    if args.engine and args.points is not None:
-        check_not_an_input(Path(args.out).with_suffix(".positions.csv"))
     points = [parse_point(text) for text in args.at or ()]
     counts = None if args.grid is None else parse_grid(args.grid)
     space, names = _open_space(args), None
@@ -131,8 +135,7 @@ def bake(args: Namespace, progress: Progress) -> Result:
     result = api.bake(space, points, **options)
     if args.add_root:  # The file still has one space of that name, on the rig that it came with.
         settings(rig).spaces.clear()
-    save_blend(args.out)
-    return {**result, "armature": rig.name, "file": args.out}
+    return _saved({**result, "armature": rig.name}, args.out)
 
 
 def drive(args: Namespace, progress: Progress) -> Result:
@@ -148,21 +151,17 @@ def drive(args: Namespace, progress: Progress) -> Result:
     result = (
         api.bake_timeline(space, **options) if args.path is None else api.drive(space, args.path, **along, **options)
     )
-    save_blend(args.out)
-    return {**result, "file": args.out}
+    return _saved(result, args.out)
 
 
 def _drive_graph(args: Namespace, others: list[str], progress: Progress) -> Result:
     if others:
         raise BlendSpaceError(f"--{others[0]} does not go with --graph, whose nodes say how to move. Leave one out.")
-    if Path(args.file).suffix.lower() != ".blend":
-        raise BlendSpaceError(f'"{args.file}" is not a .blend. Give the one that holds the graph.')
-    open_blend(args.file)
+    _open(args.file, "Give the one that holds the graph.")
     reload_changed()
     rig = api.find_graph(args.graph, find_rig(args.armature) if args.armature else None)
     result = api.bake_graph(rig, name=args.name, foot_lock=args.foot_lock, assign=args.assign, progress=progress)
-    save_blend(args.out)
-    return {**result, "file": args.out}
+    return _saved(result, args.out)
 
 
 def check(args: Namespace, progress: Progress) -> Result:
@@ -242,13 +241,10 @@ def inbetween_transition(args: Namespace, progress: Progress) -> Result:
 
 def _inbetween(args: Namespace, verb: Any, **options: Any) -> Result:
     _check_blend(args.out)
-    if Path(args.file).suffix.lower() != ".blend":
-        raise BlendSpaceError(f'"{args.file}" is not a .blend. Import it in Blender, or with `blendspace build`.')
-    open_blend(args.file)
+    _open(args.file, "Import it in Blender, or with `blendspace build`.")
     options |= {name: getattr(args, name) for name in ("model", "variation", "seed", "name", "assign", "foot_lock")}
     result = verb(find_rig(args.armature), feet=split_names(args.feet), slot=args.slot, **options)
-    save_blend(args.out)
-    return {**result, "file": args.out}
+    return _saved(result, args.out)
 
 
 def inbetween_train(args: Namespace, progress: Progress) -> Result:
@@ -285,10 +281,18 @@ def _load(args: Namespace, progress: Progress) -> Loaded:
     )
 
 
+def _open(path: str, fix: str) -> None:
+    if Path(path).suffix.lower() != ".blend":
+        raise BlendSpaceError(f'"{path}" is not a .blend. {fix}')
+    open_blend(path)
+
+
+def _saved(result: Result, path: str) -> Result:
+    return {**result, "file": path, "warnings": [*save_blend(path), *result["warnings"]]}
+
+
 def _open_space(args: Namespace) -> BlendSpaceSettings:
-    if Path(args.file).suffix.lower() != ".blend":
-        raise BlendSpaceError(f'"{args.file}" is not a .blend. Make one that holds a space with `blendspace build`.')
-    open_blend(args.file)
+    _open(args.file, "Make one that holds a space with `blendspace build`.")
     reload_changed()
     space: Any = api.find_space(args.space, find_rig(args.armature) if args.armature else None)
     if space.cryengine.link and space.cryengine.error:  # A pipeline must not ship the last good version unawares.

@@ -8,6 +8,8 @@ import sys
 import time
 from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
 
+from ...core.interrupts import check_interrupt
+
 _QUIET_START = 1.0  # Seconds. Work that is over by then needs no progress.
 _LOG_EVERY = 5.0  # Seconds between lines, when a log and not a person is reading.
 
@@ -41,6 +43,7 @@ class Console:
         self._undo.close()
 
     def progress(self, label: str, done: int, total: int) -> None:
+        check_interrupt()
         now = time.monotonic()
         if now < self._next_line or done == total:
             return

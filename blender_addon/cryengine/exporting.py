@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import BlendSpaceError
-from ...core.files import write_text
+from ...core.files import write_all
 from ...core.formats.cryengine import Document, Member, limits
 from ...core.formats.cryengine.files import check_ending, path_parts, summary, to_text
 from ...core.formats.cryengine.parameters import axis_of, parameters_of
@@ -39,9 +39,8 @@ def export_bspace(
         made = _comb_and_members(space, target, parameters, grid, progress)
     else:
         made = {target: bspace_of(space, parameters, _cells(space, grid), progress)}
-    texts = {file: to_text(own.document) for file, own in made.items()}
-    for file in reversed(texts):  # A running engine reloads the .comb when it is saved, so that comes last.
-        write_text(file, texts[file])
+    # The .comb is first, and so is saved last: a running engine reloads it then.
+    write_all({file: to_text(own.document) for file, own in made.items()})
     for holder in (space, *members):
         if holder.cryengine.link and linked_path(holder).resolve() in {file.resolve() for file in made}:
             holder.cryengine.stamp = current_stamp(holder)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...core.files import write_text
+from ...core.files import check_writable, write_all
 from ...core.formats import positions
-from ...core.progress import Progress
+from ...core.progress import Progress, Steps, finish
 from ..baked import default_name
 from ..baking import Point, prepare, report_of
 from ..spaces import cache
-from .clips import preset_for, write_blends
+from .clips import blend_clips, preset_for
 
 
 def bake_to_file(
@@ -34,7 +34,40 @@ def bake_to_file(
     With `engine`, "unity" or "unreal", their positions are written beside it. With `add_root`, a rig that travels on
     its hips gets a root bone in the file.
     """
-    path, preset = Path(path), preset_for(path, engine)
+    steps = bake_to_file_steps(
+        space,
+        Path(path),
+        points,
+        engine=engine,
+        cycles=cycles,
+        in_place=in_place,
+        names=names,
+        foot_lock=foot_lock,
+        root_motion=root_motion,
+        add_root=add_root,
+        progress=progress,
+    )
+    return finish(steps, progress)
+
+
+def bake_to_file_steps(
+    space: Any,
+    path: Path,
+    points: Point | Sequence[Point] | None,
+    *,
+    engine: str,
+    cycles: int,
+    in_place: bool,
+    names: Sequence[str] | None = None,
+    foot_lock: bool | None = None,
+    root_motion: str | None = None,
+    add_root: bool = False,
+    progress: Progress | None,
+) -> Steps[dict[str, Any]]:
+    """As `bake_to_file`, a step at a time once the clips are read."""
+    preset, beside = preset_for(path, engine), path.with_suffix(".positions.csv")
+    for file in (path, *[beside] * preset.single_root):
+        check_writable(file)
     if root_motion == "root" and (add_root or engine) and not cache.compiled(space, progress=progress).anatomy.roots:
         root_motion = None  # The file's new root bone takes it.
     built, queries, warnings = prepare(space, points, cycles, names, foot_lock, root_motion, progress)
@@ -45,13 +78,13 @@ def bake_to_file(
         for given, report in zip(names or [""] * len(reports), reports, strict=True)
     ]
     options: dict[str, Any] = {"engine": engine, "cycles": cycles, "in_place": in_place, "root": add_root}
-    clips = write_blends(space.id_data, built, blends, wanted, path, **options, progress=progress)
-    files = [path]
+    clips = yield from blend_clips(space.id_data, built, blends, wanted, path.suffix.lower(), **options)
+    files: dict[Path, str | bytes] = {path: clips.content}
     if preset.single_root:
-        files.append(path.with_suffix(".positions.csv"))
         measured = [report["measured"] for report in reports]
         in_centimetres = preset.units_per_metre == 100
-        write_text(files[1], positions.to_csv(built.axes, clips.names, measured, clips.seconds, in_centimetres))
+        files[beside] = positions.to_csv(built.axes, clips.names, measured, clips.seconds, in_centimetres)
+    write_all(files)
     warnings += [*(warning for report in reports for warning in report["warnings"]), *clips.warnings]
     return {
         "actions": [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from ...core.errors import BlendSpaceError, unknown_name
 from ...core.formats.game_rig import GameRig
 from ...core.maths import ground
 from ...core.pose import Pose
-from ...core.progress import Progress, tracked
+from ...core.progress import Progress, Steps
 from ...core.skeleton import OBJECT
 from ...core.space.space import Blend, BlendSpace
 from ..actions.stand_in import StandIn, stand_in
@@ -24,15 +24,17 @@ from ..actions.writing import write_motion
 from ..spaces import cache, saved_pose
 from .meshes import meshes_of
 from .presets import PRESETS, Preset
-from .writing import SUFFIXES, Z_TO_Y_UP, is_built_y_up, write_character
+from .writing import SUFFIXES, Z_TO_Y_UP, character_file, is_built_y_up
 
 _LONGEST = 63  # Bytes in the name of an NLA track.
+_AT_ONCE = 8  # Clips that share a stand-in, which must be gone whenever the work pauses.
 
 
 @dataclass(frozen=True)
 class Clips:
-    """What a file holds."""
+    """A file, and what it holds."""
 
+    content: bytes
     names: list[str]
     seconds: list[float]
     root: str  # the bone that carries the travel
@@ -41,62 +43,58 @@ class Clips:
     warnings: list[str]
 
 
-def write_examples(
-    space: Any,
-    path: str | Path,
-    *,
-    engine: str = "",
-    in_place: bool = False,
-    rename: Callable[[str], str] | None = None,
-    progress: Progress | None = None,
-) -> Clips:
-    """Write one lap of each compiled example, starting where blends do. `rename` has the last word on names.
+def example_clips(
+    space: Any, suffix: str, *, engine: str = "", in_place: bool = False, progress: Progress | None = None
+) -> Steps[Clips]:
+    """Make one lap of each compiled example, starting where blends do.
 
     Travel that is on the hips or the object goes to a new root bone, unless the space asks for the hips.
     """
     built = cache.compiled(space, verify=True, progress=progress)
-    names = [rename(track.name) if rename else track.name for track in built.tracks]
+    names = [track.name for track in built.tracks]
     blends = [built.alone(index) for index in range(len(names))]
     with_root = bool(engine) or built.spec.root_motion != "hips"
-    clips = write_blends(
-        space.id_data, built, blends, names, path, engine=engine, in_place=in_place, root=with_root, progress=progress
+    clips = yield from blend_clips(
+        space.id_data, built, blends, names, suffix, engine=engine, in_place=in_place, root=with_root
     )
     return replace(clips, warnings=[*cache.peek(space).warnings, *clips.warnings])
 
 
-def write_blends(
+def blend_clips(
     rig: Object,
     built: BlendSpace,
     blends: Sequence[Blend],
     names: Sequence[str],
-    path: str | Path,
+    suffix: str,
     *,
     engine: str = "",
     cycles: int = 1,
     in_place: bool = False,
     root: bool = False,
-    progress: Progress | None = None,
-) -> Clips:
-    """Write a clip for each blend. With `root`, one top bone at the ground carries the travel, whatever the rig."""
-    path, preset = Path(path), preset_for(path, engine)
+) -> Steps[Clips]:
+    """Make a clip for each blend. With `root`, one top bone at the ground carries the travel, whatever the rig."""
+    preset = PRESETS[engine]
     skeleton, (unique, warnings) = built.skeleton, _unique(names)
     new_root = _new_root(built, preset, root)
     turn = -np.pi / 2 - built.anatomy.forward if preset.faces_front else 0.0
     to_file = _to_origin(built, turn) * np.array([*[preset.units_per_metre] * 3, 1.0])[:, None]
-    game = GameRig(skeleton, Z_TO_Y_UP @ to_file if is_built_y_up(path, preset) else to_file, new_root)
+    game = GameRig(skeleton, Z_TO_Y_UP @ to_file if is_built_y_up(suffix, preset) else to_file, new_root)
     carrier = new_root or skeleton.names[built.anchor]
+    poses = {}
+    for first in range(0, len(blends), _AT_ONCE):
+        yield "Baking clips", first, len(blends)
+        with saved_pose.as_the_user_left_it(rig), stand_in(rig, skeleton) as double:
+            for name, blend in zip(unique[first:], blends[first : first + _AT_ONCE], strict=False):
+                poses[name] = _played(rig, double, built, game, blend, cycles, in_place)
+    yield "Exporting the character", 0, 1
     with saved_pose.as_the_user_left_it(rig):
-        with stand_in(rig, skeleton) as double:
-            poses = {
-                unique[index]: _played(rig, double, built, game, blends[index], cycles, in_place)
-                for index in tracked(range(len(blends)), progress, "Baking clips")
-            }
-        warnings += write_character(path, rig, skeleton, game, carrier, poses, preset)
+        content, said = character_file(suffix, rig, skeleton, game, carrier, poses, preset)
+    yield "Exporting the character", 1, 1
     heading = built.anatomy.forward + turn
     forward = np.array([np.cos(heading), np.sin(heading), 0.0])
     x, y, z = (np.round(Z_TO_Y_UP[:3, :3] @ forward if preset.y_up else forward, 6) + 0.0).tolist()
     seconds = [(len(pose) - 1) / built.spec.fps for pose in poses.values()]
-    return Clips(unique, seconds, carrier, (x, y, z), skeleton.size, [*warnings, *_advice(rig, built)])
+    return Clips(content, unique, seconds, carrier, (x, y, z), skeleton.size, [*warnings, *said, *_advice(rig, built)])
 
 
 def preset_for(path: str | Path, engine: str) -> Preset:

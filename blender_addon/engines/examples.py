@@ -8,68 +8,66 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import BlendSpaceError, quoted
-from ...core.files import replacing, write_text
+from ...core.files import check_writable, write_all
 from ...core.formats import positions, table
-from ...core.progress import Progress
+from ...core.progress import Progress, Steps
 from ...core.space.axes import to_values
 from ...core.space.space import BlendSpace
 from ..spaces import cache
-from ..tables import table_of
+from ..tables import table_steps
 from . import recipes
-from .clips import Clips, write_examples
+from .clips import Clips, example_clips
 from .presets import PRESETS
 
 Result = dict[str, Any]
+Files = dict[Path, str | bytes]
 
 
 def export_file(
     suffix: str, space: Any, path: Path, grid: Sequence[int] | None, error: float | None, progress: Progress | None
-) -> Result:
+) -> Steps[Result]:
     """Write the examples to `path`, and the table that plays them beside it."""
     if path.suffix.lower() != suffix:
         raise BlendSpaceError(f'Cannot write "{path}" in the format {suffix[1:]}. End the name in {suffix}.')
-    return _with_table(space, path, "", grid, error, progress)[1]
+    _, files, result = yield from _with_table(space, path, "", grid, error, progress)
+    write_all(files)
+    return {"files": list(map(str, files)), **result}
 
 
 def export_folder(
     engine: str, space: Any, folder: Path, grid: Sequence[int] | None, error: float | None, progress: Progress | None
-) -> Result:
+) -> Steps[Result]:
     """Write the examples as `engine` wants them, with their positions, the table and a recipe."""
     if folder.is_file() or folder.suffix.lower() == ".fbx":
         raise BlendSpaceError(f'The format {engine} writes several files, but "{folder}" names one. Give a folder.')
     stem = re.sub(r"[^\w-]+", "_", space.name).strip("_-") or "BlendSpace"
-    clips, result = _with_table(space, folder / f"{stem}.fbx", engine, grid, error, progress)
+    clips, files, result = yield from _with_table(space, folder / f"{stem}.fbx", engine, grid, error, progress)
     built = cache.compiled(space)
     places = [to_values(built.axes, position) for position in built.positions]
     in_centimetres = PRESETS[engine].units_per_metre == 100
-    texts = {
-        folder / f"{stem}.positions.csv": positions.to_csv(
-            built.axes, clips.names, places, clips.seconds, in_centimetres
-        ),
-        _readme(folder): recipes.recipe(engine),
-    }
-    for path, text in texts.items():
-        write_text(path, text)
+    listed = positions.to_csv(built.axes, clips.names, places, clips.seconds, in_centimetres)
+    files |= {folder / f"{stem}.positions.csv": listed, _readme(folder): recipes.recipe(engine)}
+    write_all(files)
     warnings = [*result["warnings"], *_advice(built, engine.title())]
-    return {**result, "files": [*result["files"], *map(str, texts)], "warnings": warnings}
+    return {"files": list(map(str, files)), **result, "warnings": warnings}
 
 
 def _with_table(
     space: Any, path: Path, engine: str, grid: Sequence[int] | None, error: float | None, progress: Progress | None
-) -> tuple[Clips, Result]:
+) -> Steps[tuple[Clips, Files, Result]]:
     beside = path.with_suffix(".table.json")
-    with replacing(path) as temporary:  # If the table fails, the earlier clips still match the earlier table.
-        clips = write_examples(space, temporary, engine=engine, progress=progress)
-        made = table_of(space, grid, error, progress, clips=list(zip(clips.names, clips.seconds, strict=True)))
-        write_text(beside, table.to_json(made))
-    return clips, {
-        "files": [str(path), str(beside)],
+    for file in (path, beside):
+        check_writable(file)
+    clips = yield from example_clips(space, path.suffix.lower(), engine=engine, progress=progress)
+    made = yield from table_steps(space, grid, error, progress, list(zip(clips.names, clips.seconds, strict=True)))
+    result = {
         "clips": clips.names,
         "root": clips.root,
         "points": len(made["grid"]),
         "error": made["error"],
         "warnings": [*clips.warnings, *table.advice(made)],
     }
+    return clips, {path: clips.content, beside: table.to_json(made)}, result
 
 
 def _readme(folder: Path) -> Path:

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import BlendSpaceError
-from ...core.files import replacing
+from ...core.files import check_writable, write_all
 from ...core.formats import table, web
-from ...core.progress import Progress
+from ...core.progress import Progress, Steps
 from ..spaces import cache
-from ..tables import table_of
-from .clips import write_examples
+from ..tables import table_steps
+from .clips import example_clips
 from .web_three import INSTALL, PACKAGE, Three, find_three
 
 PAGE = "index.html"
@@ -28,20 +26,18 @@ _WITHOUT_THREE = (
 
 def export_web(
     space: Any, folder: Path, grid: Sequence[int] | None, error: float | None, progress: Progress | None
-) -> dict[str, Any]:
+) -> Steps[dict[str, Any]]:
     """Write the page into `folder`. Nothing there is touched until all of it is made."""
     _check(folder)
+    check_writable(folder / PAGE)
     built = cache.compiled(space, verify=True, progress=progress)
     three = find_three(folder, progress)
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "character.glb")
-        clips = write_examples(space, path, in_place=True, progress=progress)
-        character = path.read_bytes()
-    made = table_of(space, grid, error, progress, clips=list(zip(clips.names, clips.seconds, strict=True)))
+    clips = yield from example_clips(space, ".glb", in_place=True, progress=progress)
+    made = yield from table_steps(space, grid, error, progress, list(zip(clips.names, clips.seconds, strict=True)))
     data = {**web.page_data(built, made, cache.requested(space, built)), "without_three": _WITHOUT_THREE}
 
     warnings = [*clips.warnings, *table.advice(made)]
-    files = {PAGE: web.to_html(data, character, three.modules if isinstance(three, Three) else {})}
+    files = {PAGE: web.to_html(data, clips.content, three.modules if isinstance(three, Three) else {})}
     if isinstance(three, Three):
         files["three-LICENSE.txt"] = three.licence
     else:
@@ -52,9 +48,7 @@ def export_web(
             f'The page cannot play yet: it needs three.js, and {three}. In "{folder}", run "{INSTALL}", '
             "then export again.",
         )
-    with ExitStack() as written:  # They take their places last to first, once all are written.
-        for name, text in files.items():
-            written.enter_context(replacing(folder / name)).write_text(text, encoding="utf-8", newline="")
+    write_all({folder / name: text for name, text in files.items()})
     return {
         "page": str(folder / PAGE),
         "files": [str(folder / name) for name in files],

@@ -10,6 +10,7 @@ import contextlib
 import io
 import logging
 import math
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,6 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...core.errors import BlendSpaceError
-from ...core.files import replacing
 from ...core.formats.game_rig import GameRig
 from ...core.formats.glb import with_times_scaled
 from ...core.pose import Pose
@@ -37,33 +37,33 @@ SUFFIXES = (".glb", ".fbx")
 Z_TO_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
 
-def is_built_y_up(path: Path, preset: Preset) -> bool:
+def is_built_y_up(suffix: str, preset: Preset) -> bool:
     """The FBX exporter leaves its change of axes on the armature's node. Bones built Y up cancel it."""
-    return path.suffix.lower() == ".fbx" and preset.y_up
+    return suffix == ".fbx" and preset.y_up
 
 
-def write_character(
-    path: Path, rig: Object, source: Skeleton, game: GameRig, root: str, clips: Mapping[str, Pose], preset: Preset
-) -> list[str]:
-    """Write `game` with the meshes of `rig` and the (frames, nodes) `clips`, and return warnings."""
+def character_file(
+    suffix: str, rig: Object, source: Skeleton, game: GameRig, root: str, clips: Mapping[str, Pose], preset: Preset
+) -> tuple[bytes, list[str]]:
+    """Return a file of `game` with the meshes of `rig` and the (frames, nodes) `clips`, and warnings."""
     render, additions = scene_of(rig).render, Additions()
     try:
-        with replacing(path) as temporary, scratch_scene() as scene:
-            temporary.touch()  # A place that cannot be written to is found before the slow part.
+        with tempfile.TemporaryDirectory() as folder, scratch_scene() as scene:
             scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
             scene.unit_settings.scale_length = 1 / preset.units_per_metre
             scene.frame_start = scene.frame_current = 0
             armature = _armature(game, scene)
-            armature.rotation_euler[0] = math.pi / 2 * is_built_y_up(path, preset)
+            armature.rotation_euler[0] = math.pi / 2 * is_built_y_up(suffix, preset)
             to_file = game.to_file @ source.rest_world[OBJECT]
             meshes, warnings = skinned_copies(rig, source, scene, armature, to_file, root)
             _stack(armature, game.skeleton, clips)
             wanted = {armature: preset.armature or rig.name, **{copy: obj.name for obj, copy in meshes.items()}}
+            path = Path(folder, f"character{suffix}")
             with _named(wanted, game.skeleton.names):
-                _export(temporary, preset)
+                _export(path, preset)
+            return path.read_bytes(), warnings
     finally:
         additions.remove()
-    return warnings
 
 
 def _armature(game: GameRig, scene: Scene) -> Any:
@@ -124,7 +124,7 @@ def _named(wanted: Mapping[Object, str], bones: Iterable[str]) -> Iterator[None]
 
 
 def _export(path: Path, preset: Preset) -> None:
-    is_fbx = path.suffix.lower() == ".fbx"
+    is_fbx = path.suffix == ".fbx"
     module = "io_scene_fbx" if is_fbx else "io_scene_gltf2"
     if not addon_utils.check(module)[1]:
         addon_utils.enable(module)
@@ -141,7 +141,7 @@ def _export(path: Path, preset: Preset) -> None:
         ) from error
     finally:
         logging.disable(quiet)
-    if "FINISHED" not in done or not path.stat().st_size:
+    if "FINISHED" not in done or not path.is_file() or not path.stat().st_size:
         raise BlendSpaceError(f"Blender's {path.suffix} exporter wrote nothing. See the system console for its reason.")
 
 

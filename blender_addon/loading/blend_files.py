@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import Object
 
 from ...core.errors import BlendSpaceError, quoted, unknown_name
-from ...core.files import replacing
+from ...core.files import is_same_file, replacing
 from ..actions.slots import rig_actions
 from .paths import require_file
 
@@ -26,14 +28,32 @@ def open_blend(path: str | Path) -> None:
         bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def save_blend(path: str | Path) -> None:
-    """Write the open file to `path`, whole or not at all."""
+def save_blend(path: str | Path) -> list[str]:
+    """Write the open file to `path`, whole or not at all, and return warnings."""
+    data: Any = bpy.data
+    made_by, warnings = data.version[:2] if data.filepath else (), []
     # The temporary file lies in the same folder, so the relative paths that Blender works out stay right.
     with replacing(path) as temporary:
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(temporary.absolute()), copy=True, relative_remap=True)
         except RuntimeError as error:
             raise OSError(str(error).strip().rpartition(": ")[2]) from error
+        if made_by > bpy.app.version[:2]:
+            warnings.append(
+                "The file was made by Blender {}.{}, and this is {}.{}, ".format(*made_by, *bpy.app.version)
+                + f'so "{path}" lacks whatever is newer. Run the command with that Blender.'
+            )
+            if is_same_file(path, bpy.data.filepath):
+                with replacing(f"{path}1") as backup:
+                    shutil.copyfile(path, backup)
+                warnings[0] += f' The original is now "{path}1".'
+    return warnings
+
+
+def missing_libraries() -> list[str]:
+    """Return a warning if the open file links to files that are not there."""
+    lost = [bpy.path.abspath(library.filepath) for library in bpy.data.libraries if library.is_missing]
+    return [f"The file links to {quoted(lost)}, which Blender cannot find. Restore or relocate that."] * bool(lost)
 
 
 def find_rig(name: str = "") -> Object:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bpy.types import Object, Scene
+from bpy.types import ID, Object, Scene
 
 from ...core.clip import Clip
 from ...core.errors import BlendSpaceError
@@ -73,9 +73,19 @@ def check_version(rig: Object) -> None:
         )
 
 
+def _check_present(block: ID | None) -> None:
+    """Blender puts an empty stand-in in the place of linked data that it cannot find."""
+    if block and block.is_missing and block.library:
+        raise BlendSpaceError(
+            f'"{block.name}" is linked from "{block.library.filepath}", and Blender cannot find it there. '
+            "Restore that file, or relocate it in the Outliner."
+        )
+
+
 def read_recipe(space: Any) -> Recipe:
     rig: Object = space.id_data
     check_version(rig)
+    _check_present(rig.data)
     AXES.check(len(space.axes), f'"{space.name}" has')
     holders = filter(None, member_spaces(space)) if space.members else [space]
     EXAMPLES.check(sum(len(holder.examples) for holder in holders), f'"{space.name}" has')
@@ -165,6 +175,7 @@ def _entries(space: Any, axes: Sequence[Axis], scene: Scene) -> tuple[list[Entry
                 f'The action of "{names[row]}" is missing, so it is left out. Choose another, or remove it.'
             )
             continue
+        _check_present(example.action)
         options = _example_options(example, names[row], axes)
         real[row] = Entry(row, names[row], _clip_key(example, scene), options, (number, row))
     if warnings and not real:

@@ -19,7 +19,7 @@ from ..space.space import BlendSpace
 from . import table_grid
 
 FORMAT, VERSION = "blendspace-table", 1
-_BATCH, _RUN = 64, 1024
+_BATCH = 64
 
 
 def make_table(
@@ -36,7 +36,7 @@ def make_table(
     `notes` has each example's "note" and "tags". With `clips`, the name and seconds of each example's exported bake,
     the table plays those instead of the source actions.
     """
-    axes, judge = space.axes, table_grid.Judge(space)
+    axes, judge = space.axes, table_grid.Judge(space, progress)
     by_solver = len(axes) > table_grid.MOST_GRID_AXES and not counts
     if counts and error is not None:
         raise BlendSpaceError("Give the grid's size or the error that it may have, not both.")
@@ -44,7 +44,7 @@ def make_table(
         raise BlendSpaceError("A trajectory space's table holds its solver instead of a grid. Leave out the grid.")
     if not counts and not by_solver:
         error = table_grid.DEFAULT_ERROR if error is None else error
-        counts = judge.counts_for(error, progress)
+        counts = judge.counts_for(error)
     values = grid_values(axes, space.ranges, counts or [3 if len(axes) < 8 else 2], closed=True)
     gridded = not any(axis.is_trajectory for axis in axes)
     errors = judge.of_solver() if by_solver else judge.of_grid([len(along) for along in values])
@@ -128,8 +128,8 @@ def _grid(space: BlendSpace, points: np.ndarray, progress: Progress | None) -> l
     if space.spec.method.dynamic:  # A table has one set of weights for a request.
         space = BlendSpace(replace(space.spec, method=replace(space.spec.method, dynamic=False)), space)
     # Requests beyond one point of the border all come to one blend, and in a strafing space those are most of the grid.
-    runs = tracked(range(0, len(points), _RUN), progress, "Solving the grid")
-    reached = np.vstack([np.hstack(space.solve(points[first : first + _RUN])[:2]) for first in runs])
+    runs = tracked(range(0, len(points), table_grid.RUN), progress, "Solving the grid")
+    reached = np.vstack([np.hstack(space.solve(points[first : first + table_grid.RUN])[:2]) for first in runs])
     alike = np.hstack([reached, points[:, [axis.wraps for axis in space.axes]]]).round(9) + 0.0
     _, firsts, groups = np.unique(alike, axis=0, return_index=True, return_inverse=True)
     found = [

@@ -22,6 +22,7 @@ from ..space.space import BlendSpace
 DEFAULT_ERROR = 0.1
 MOST_GRID_AXES = 4
 MOST_POINTS = 10_000  # A grid is not refined past this. One that is asked for by its size may be larger.
+RUN = 1024  # Points that are solved between two reports.
 _SAMPLES = 1000
 _REFINEMENTS = 2  # As the readers in runtime/ do.
 _WORTHWHILE = 0.9  # A finer grid that leaves more of the mean error than this is up against a jump in the weights.
@@ -30,8 +31,8 @@ _WORTHWHILE = 0.9  # A finer grid that leaves more of the mean error than this i
 class Judge:
     """Compares what a reader would find with the space's own weights, at seeded requests across the ranges."""
 
-    def __init__(self, space: BlendSpace) -> None:
-        self._space = space
+    def __init__(self, space: BlendSpace, progress: Progress | None = None) -> None:
+        self._space, self._progress = space, progress
         anywhere = np.random.default_rng(0).uniform(space.ranges[:, 0], space.ranges[:, 1], (_SAMPLES, len(space.axes)))
         spread_out = len(space.axes) <= MOST_GRID_AXES
         self.queries = np.vstack([anywhere if spread_out else mixes(space, _SAMPLES // 4), space.positions])
@@ -48,21 +49,22 @@ class Judge:
         along = [np.resize(values, max(len(values), 2)) for values in along]
         points = grid_points(along).round(12)
         new = [point for point in points if point.tobytes() not in self._known]  # Finer grids hold the coarser ones.
-        if new:
-            self._known.update(zip((point.tobytes() for point in new), space.weights(np.array(new)), strict=True))
+        for first in range(0, len(new), RUN):
+            if self._progress:
+                self._progress(f"Trying a grid of {'x'.join(map(str, counts))}", first, len(new))
+            run = new[first : first + RUN]
+            self._known.update(zip((point.tobytes() for point in run), space.weights(np.array(run)), strict=True))
         table = np.array([self._known[point.tobytes()] for point in points])
         ranges = [(values[0], values[-1]) for values in along]
         return self.errors(look_up(table, ranges, [len(values) for values in along], into_ranges(space, self.queries)))
 
-    def counts_for(self, error: float, progress: Progress | None = None) -> list[int]:
+    def counts_for(self, error: float) -> list[int]:
         """Return the points on each axis of a small grid whose worst error is within `error`, or as near as helps."""
         if not 0 < finite(error, "The error") < 1:
             raise BlendSpaceError(f"The error is a part of a clip's weight. Give one between 0 and 1, not {error:g}.")
         counts = [5] * len(self._space.axes)  # Each step halves the spacing, so the middle stays on the grid.
         found = self.of_grid(counts)
         while found.max() > error:
-            if progress:
-                progress("Choosing the grid", math.prod(counts), MOST_POINTS)
             finer = [[*counts[:axis], 2 * count - 1, *counts[axis + 1 :]] for axis, count in enumerate(counts)]
             trials = [(self.of_grid(trial), trial) for trial in finer if math.prod(trial) <= MOST_POINTS]
             best = min(trials, key=lambda trial: np.square(trial[0]).sum(), default=None)

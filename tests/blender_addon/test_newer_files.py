@@ -1,5 +1,7 @@
 """What a newer version saved is left as it is, with a message."""
 
+import re
+
 import blendspace
 import bpy
 import pytest
@@ -7,7 +9,7 @@ from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.cryengine.linking import reload_changed
 from blendspace.blender_addon.nodes import watching
-from projects import BSPACE, disk_state, file_state, stored_graph, whole_project
+from projects import BSPACE, disk_state, file_state, small_project, stored_graph, whole_project
 
 # These have nothing to do with the spaces or the graph that are there.
 UNRELATED = {"add_demo", "add_demo_scene", "drag", "edit_graph", "import_clips", "inbetween", "transition"}
@@ -85,3 +87,17 @@ def test_no_command_touches_newer_spaces(tmp_path, monkeypatch, capsys):
         assert main(words.split()) == 2, words
         assert "newer Blend Spaces" in capsys.readouterr().err, words
     assert disk_state(tmp_path) == before
+
+
+def test_saving_the_file_of_a_newer_blender_warns_and_keeps_the_original(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    small_project()
+    path, bake = tmp_path / "a.blend", ["bake", "a.blend", "--at", "speed=2", "--out"]
+    bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=False)
+    assert main([*bake, "same.blend"]) == 0 and "made by" not in capsys.readouterr().err
+    newer = re.sub(rb"(v0?\d)\d\d", rb"\g<1>09", path.read_bytes(), count=1)
+    path.write_bytes(newer)
+    for out, files in (("b.blend", 3), ("a.blend", 4)):
+        assert main([*bake, out]) == 0 and len(disk_state(tmp_path)) == files
+        assert f"made by Blender {bpy.app.version[0]}.9" in capsys.readouterr().err
+    assert (tmp_path / "a.blend1").read_bytes() == newer != path.read_bytes()

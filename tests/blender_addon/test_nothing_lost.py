@@ -8,8 +8,9 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
+from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.spaces import request_keys
-from playback import key_data
+from playback import add_object, key_data
 from projects import CLIPS, file_state, reopen, shown, small_project, stored, whole_project
 from walkers import bent
 
@@ -222,3 +223,26 @@ def test_reordering_a_duplicate_leaves_the_keys_that_it_shared(tmp_path, edit):
     bpy.ops.object.duplicate(linked=True)
     edit(bpy.context.object.blend_spaces.spaces["Move"])
     assert key_data(rig.animation_data.action) == keys != key_data(bpy.context.object.animation_data.action)
+
+
+@pytest.mark.parametrize(("linked", "code"), [("rig", 2), ("override", 2), ("action", 2), ("prop", 0)])
+def test_a_library_that_has_moved_is_named(tmp_path, capsys, linked, code):
+    library, shot = tmp_path / "library.blend", tmp_path / "shot.blend"
+    small_project()
+    add_object("Prop")
+    bpy.ops.wm.save_as_mainfile(filepath=str(library), copy=True)
+    if linked == "prop":
+        bpy.ops.wm.link(directory=f"{library}/Object/", filename="Prop")
+    elif linked == "action":
+        with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
+            wanted.actions = ["Run"]
+        api.find_space().examples["Run"].action = wanted.actions[0]
+    else:
+        overridden(library) if linked == "override" else bring(library, link=True)
+    bpy.ops.wm.save_as_mainfile(filepath=str(shot))
+    library.unlink()
+    assert main(["bake", str(shot), "--at", "speed=2", "--out", str(tmp_path / "out.blend")]) == code
+    assert capsys.readouterr().err.count("library.blend") == 1
+    if linked in ("override", "action"):  # As the sidebar has it.
+        with pytest.raises(api.BlendSpaceError, match=r'is linked from ".*library\.blend", and Blender cannot find'):
+            api.describe(api.find_space())

@@ -45,3 +45,18 @@ async def test_esc_stops_a_comparison_of_solvers_and_so_does_a_new_file(ui):
             assert bpy.ops.blendspace.compare_solvers("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
         await stop()
         assert not is_running(ui) and last_check(ui.space) is None and threading.active_count() == threads
+
+
+async def test_esc_stops_an_export_that_the_file_browser_started(ui, tmp_path):
+    await ui.demo()
+    bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
+    before = bpy.data.objects.keys(), bpy.data.actions.keys(), bpy.data.scenes.keys()
+    with ui.over():
+        bpy.ops.blendspace.export_folder("INVOKE_DEFAULT", directory=f"{tmp_path}/", format="godot")
+    await ui.until(lambda: any(area.type == "FILE_BROWSER" for area in ui.window.screen.areas))
+    await ui.move((700, 500))
+    await ui.send("RET", "PRESS")
+    await ui.until(lambda: is_running(ui) and all(area.type != "FILE_BROWSER" for area in ui.window.screen.areas))
+    await ui.key("ESC")
+    assert not is_running(ui) and not list(tmp_path.iterdir())
+    assert (bpy.data.objects.keys(), bpy.data.actions.keys(), bpy.data.scenes.keys()) == before
