@@ -2,6 +2,9 @@
 
 import bpy
 import numpy as np
+from blendspace.core.drive.player import Player
+from blendspace.core.drive.take import Take
+from blendspace.core.feet.legs import foot_points
 from playback import add_object
 from walkers import played
 
@@ -72,3 +75,21 @@ def slowest_fifth(toes, fps):
     """Return the worst mean speed of a toe over the slowest fifth of any 1.2 s. It needs no floor."""
     speeds, window = np.linalg.norm(np.diff(toes, axis=0), axis=-1) * fps, round(1.2 * fps)
     return np.sort(np.lib.stride_tricks.sliding_window_view(speeds, window, axis=0))[..., : window // 5].mean(-1).max()
+
+
+def changing_speed(space, before, after, at, frames):
+    """Return a take of a compiled space whose speed changes over `frames` from frame `at`."""
+    queries = np.zeros((at + frames + 30, len(space.axes)))
+    queries[:, 0] = np.interp(np.arange(len(queries)), [at, at + frames], [before, after])
+    return Take([Player(space).play(queries)])
+
+
+def toes_of(take):
+    skeleton = take.space.skeleton
+    return foot_points(skeleton, take.space.cast.feet, skeleton.world(take.motion().pose))
+
+
+def held_speed(take):
+    """Return the top speed, in m/s, of a posed toe that the take means to hold."""
+    held = take.footing.planted[1:] & take.footing.planted[:-1]
+    return np.linalg.norm(np.diff(toes_of(take), axis=0), axis=-1)[held].max() * take.space.spec.fps

@@ -3,24 +3,29 @@
 Gaits agree on when a foot lands, but a walk keeps it down more than twice as long as a run. Mixed on one phase, a quick
 change to a walk would have a foot stand too long, or put down again one that had left. So for that stride the clips
 agree on when the leg leaves as well, and it is back in step when it next lands.
+
+A walk and a gallop space their feet so differently that, between its landings, a leg swings forward in one as it pushes
+back in the other. There each leg keeps one time in all the clips, for as long as they are mixed.
 """
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..feet.ik import envelope
 from ..maths import ground
 from ..maths.smoothing import ease
 from ..space.mixing import Part
 from .player import Stream
 
-_NEGLIGIBLE, _WHOLE = 0.03, 0.08  # Strides by which a lift-off is out. The lock takes up the first by itself.
+_NEGLIGIBLE, _WHOLE = 0.03, 0.08  # Strides by which a leg is out. The lock takes up the first by itself.
 _DUTIES = (0.05, 0.9)  # A foot that is down for less or more of a stride does not step.
 _FORESIGHT = 0.03  # Strides. A foot that stays a little longer shortens the flight.
+_GATHERING = 0.2  # Seconds in which the clips of a leg come into step, ahead of need.
 _LINGER = 1.2  # The power of the swing's progress, so that the leg stays behind until the other has landed.
 
 
@@ -31,60 +36,80 @@ class _Leg:
     stream: Stream
     index: int
     duty: float  # the part of a stride that it is down
-    landing: float  # the track's frame
     stride: float  # in the track's frames
+    span: slice  # of the take's frames
+    phase: np.ndarray  # (span,) strides, whole as it lands
+    say: np.ndarray  # (span,)
 
 
 def retimed(parts: Mapping[Stream, list[Part]], frames: int, feet: int) -> dict[Stream, list[Part]]:
-    """Return the streams' `parts` with their legs' own frames. A gait that changes slowly is left alone."""
+    """Return the streams' `parts` with their legs' own frames. Like gaits that change slowly are left alone."""
     result = {stream: list(own) for stream, own in parts.items()}
     for foot in range(feet):
-        legs = list(_stepping(parts, foot))
+        legs = list(_stepping(parts, foot, frames))
         if np.ptp([leg.duty for leg in legs] or [0]) < _NEGLIGIBLE:
             continue
-        says, duties, turns = np.zeros(frames), np.zeros(frames), np.zeros(frames, complex)
-        for leg in legs:
-            part, span = parts[leg.stream][leg.index], slice(leg.stream.first, leg.stream.first + len(leg.stream))
-            say = np.abs(part.by_frame * leg.stream.level)
-            says[span] += say
-            duties[span] += say * leg.duty
-            turns[span] += say * np.exp(2j * np.pi * (part.leg(foot).frames - leg.landing) / leg.stride)
-        phase = np.angle(turns) / (2 * np.pi) % 1
-        progress, amount = _progress(phase, duties / np.maximum(says, 1e-30), np.flatnonzero(says))
+        duty, phase = _mean(legs, [leg.duty for leg in legs], frames), _mean(legs, [leg.phase for leg in legs], frames)
+        apart = _noticed(_mean(legs, [np.abs(leg.phase - phase[leg.span]) for leg in legs], frames))
+        together = envelope(apart, max(round(_GATHERING * legs[0].stream.space.spec.fps), 1), False)
+        progress, amount = _progress(phase % 1, duty, apart, np.flatnonzero(duty))
         for leg in legs if amount.any() else ():
-            part, span = result[leg.stream][leg.index], slice(leg.stream.first, leg.stream.first + len(leg.stream))
-            lead = amount[span] * (np.interp(progress[span], (0, 1, 2), (0, leg.duty, 1)) - phase[span])
+            part, span = result[leg.stream][leg.index], leg.span
+            lead = amount[span] * (np.interp(progress[span], (0, 1, 2), (0, leg.duty, 1)) - phase[span] % 1)
+            lead += together[span] * (phase[span] - leg.phase) * (duty[span] > 0)
             own = replace(part, frames=part.leg(foot).frames + lead * leg.stride, legs={})
             result[leg.stream][leg.index] = replace(part, legs={**part.legs, foot: own})
     return result
 
 
-def _stepping(parts: Mapping[Stream, list[Part]], foot: int) -> Iterator[_Leg]:
-    for stream, own in parts.items():
-        for index, part in enumerate(own if stream.space.spec.loop else ()):
+def _stepping(parts: Mapping[Stream, list[Part]], foot: int, frames: int) -> Iterator[_Leg]:
+    """Yield a foot's legs. Those that play together count their strides alike."""
+    counted = np.full(frames, np.nan)
+    for stream in sorted(parts, key=lambda stream: stream.first):
+        span = slice(stream.first, stream.first + len(stream))
+        for index, part in enumerate(parts[stream] if stream.space.spec.loop else ()):
             contacts, last = part.track.contacts[foot], max(len(part.track.pose) - 1, 1)
-            duty = sum(up - down for down, up in contacts) / last
+            duty, stride = sum(up - down for down, up in contacts) / last, last / part.strides
             if not part.track.travel.stands and _DUTIES[0] < duty < _DUTIES[1]:
                 landing = max(contacts, key=lambda contact: contact[1] - contact[0])[0]
-                yield _Leg(stream, index, duty, landing, last / part.strides)
+                phase, known = (part.leg(foot).frames - landing) / stride, ~np.isnan(counted[span])
+                phase += (counted[span] - phase)[known].mean().round() if known.any() else 0.0
+                counted[span] = np.where(known, counted[span], phase)
+                yield _Leg(stream, index, duty, stride, span, phase, np.abs(part.by_frame * stream.level))
 
 
-def _progress(phase: np.ndarray, duty: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _mean(legs: Sequence[_Leg], values: Sequence[np.ndarray | float], frames: int) -> np.ndarray:
+    """Return the (frames,) mean of the legs' `values`, which is 0 where none plays."""
+    total, says = np.zeros((2, frames))
+    for leg, value in zip(legs, values, strict=True):
+        total[leg.span] += leg.say * value
+        says[leg.span] += leg.say
+    return total / np.maximum(says, 1e-30)
+
+
+def _noticed(strides: np.ndarray) -> np.ndarray:
+    return ease((strides - _NEGLIGIBLE) / (_WHOLE - _NEGLIGIBLE))
+
+
+def _progress(
+    phase: np.ndarray, duty: np.ndarray, apart: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Return a leg's (frames,) progress, which is 1 as it leaves and 2 as it lands, and how much of that to use.
 
-    `phase` counts from each landing, the foot is down for `duty` of a stride, and it steps on `rows`.
+    `phase` counts from each landing, the foot is down for `duty` of a stride, and it steps on `rows`. At least
+    as much is used as the clips are `apart`.
     """
     progress, amount = np.zeros((2, len(phase)))
     starts = np.flatnonzero((np.diff(phase[rows]) < -0.5) | (np.diff(rows) > 1)) + 1
     for first, end in itertools.pairwise([0, *starts.tolist(), len(rows)] if len(rows) else []):
         stride = rows[first:end]
         since, down = np.maximum.accumulate(phase[stride]), duty[stride]
-        if down.max() - down[0] > _NEGLIGIBLE:
+        if down.max() - down[0] > _NEGLIGIBLE or apart[stride].any():
             soon = np.interp(since + _FORESIGHT, since, down)
             stood = since[0] / down[0] + ground.accumulated(np.diff(since) * 2 / (soon[1:] + soon[:-1]))
             left = down[0] if stood[0] >= 1 else np.interp(1.0, stood, since)
             swung = (np.maximum(since - left, 0.0) / max(1 - left, 1e-9)) ** _LINGER
             progress[stride] = np.minimum(stood, 1.0) + swung
             out = (np.minimum(stood, 1.0) * down + swung * (1 - down) - since).max()
-            amount[stride] = ease((out - _NEGLIGIBLE) / (_WHOLE - _NEGLIGIBLE))
+            amount[stride] = max(_noticed(out), apart[stride].max())
     return progress, amount

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..feet import lock
 from ..feet.contacts import depth, heights_over_ground
-from ..feet.ik import envelope, leg_spans
+from ..feet.ik import envelope, joint_matrices
 from ..maths import ground
 from ..maths.ground import UP
 from ..maths.smoothing import ease
@@ -19,10 +19,13 @@ from ..space.footwork import MOST_BOB_GAIN
 from ..space.mixing import Part
 from ..space.tracks import Track
 from .player import Stream
+from .reaching import Tether, held_in_reach
+from .tilting import crouch, leans
 
 Heights = Callable[[np.ndarray], np.ndarray]  # The (count,) heights of the ground at (count, 3) points near it.
 _IDLE_VOTE = 1e-6  # An idle's feet say nothing of when a slow walk lifts them.
 _CLEARANCE, _BRISK = 0.01, 0.3  # Body sizes by which a low toe is lifted, once it is well past that many a second.
+_RAISED = 0.02  # Body sizes over the lowest of its contact at which a toe is no longer down.
 _CLEARING = 0.1  # Seconds after leaving and before landing over which a foot starts and ends clearing the ground.
 _STRIDE = 1.0  # Seconds around a frame within which a foot's top speed is looked for.
 
@@ -43,6 +46,7 @@ class Feet:
         self._cast, feet = cast, len(cast.feet)
         self._toes = np.zeros((frames, feet, 3))  # forward, left, and above the ground
         self._votes, self._voters, self._duty = np.zeros((3, frames, feet))
+        self._hung = np.zeros((frames, feet, 3))  # where the toes would be with the ankles at the hips
         self._spans, self._reach, self._floor = np.zeros((3, frames, feet))
         self._disputed = np.zeros((frames, feet), bool)
         self._pull, self._bob_size, self._bob = np.zeros((frames, 1)), np.zeros(frames), np.zeros(frames, complex)
@@ -53,7 +57,7 @@ class Feet:
         for part in parts:
             assert part.by_frame is not None
             track, weight = part.track, (part.by_frame * level)[:, None]
-            toes, spans, bob = _by_frame(self._cast, track, int(part.strides))
+            toes, hips, heels, bob = _by_frame(self._cast, track, int(part.strides))
             pull, last = np.maximum(weight, 0.0), len(track.pose) - 1
             stride = max(last, 1) / part.strides
             for foot, contacts in enumerate(track.contacts):
@@ -63,6 +67,7 @@ class Feet:
                     middle = np.append(toes[:, foot, :2].mean(axis=0), track.floor[foot])
                     toe = middle + stream.swing * (toe - middle)
                 self._toes[span, foot] += weight * toe
+                self._hung[span, foot] -= weight * leg.sample(heels[:, foot])
                 inside = (
                     depth(contacts, leg.frames % last if loop and last else leg.frames, last, track.cyclic) / stride
                 )
@@ -71,7 +76,8 @@ class Feet:
                 self._voters[span, foot] += say
                 self._duty[span, foot] += say * sum(up - down for down, up in contacts) / max(last, 1)
                 self._disputed[span, foot] |= (inside < 0) & (say > 0.01)
-            self._spans[span] += weight * part.sample(spans)
+            self._hung[span] += weight[..., None] * part.sample(hips)
+            self._spans[span] += weight * part.sample(np.linalg.norm(toes + heels - hips, axis=-1))
             self._reach[span] += pull * track.reach
             self._floor[span] += pull * track.floor
             self._pull[span] += pull
@@ -90,9 +96,13 @@ class Feet:
         planted = lock.firmly_down_along(
             self._votes / voters, self._duty / voters, self._disputed, toes, round(_STRIDE * fps / 2)
         )
+        # Where a run is mixed in, its heel is well up before the walk lets go, and would raise the whole contact.
+        lowest = floor + _lowest_of_contacts(above - floor, planted)
+        planted &= above < lowest + _RAISED * size
         reach = self._reach / pull
         strain = lock.strain(reach, self._spans, size)
-        toes[..., :2] = lock.held_still(toes[..., :2], planted, strain, fps, size)
+        tether = self._tether(path, incline, lowest, reach)
+        toes[..., :2], planted = held_in_reach(toes[..., :2], planted, strain, tether, fps, size)
         if heights:
             under = heights(toes.reshape(-1, 3)).reshape(above.shape)
             for foot in range(toes.shape[1]):
@@ -106,6 +116,20 @@ class Feet:
         toes[..., UP] = np.where(planted, level, swinging)
         gain = np.clip(self._bob_size / np.maximum(np.abs(self._bob), 1e-30), 1.0, MOST_BOB_GAIN)
         return Footing(toes, planted, reach, (gain - 1) * (self._bob.real - np.abs(self._bob)), self._slope)
+
+    def _tether(self, path: np.ndarray, incline: np.ndarray, lowest: np.ndarray, reach: np.ndarray) -> Tether:
+        """Return where toes that are (frames, feet) `lowest` over the ground can be."""
+        cast, hung = self._cast, self._hung.copy()
+        hung[..., UP] += np.einsum("ftd,fd->ft", self._toes[..., :2], self._slope) - lowest
+        hung[..., UP] -= crouch(cast, incline - self._slope)[:, None]
+        return Tether.of(hung, reach, self._slope if leans(cast) else incline, path, cast.skeleton.size)
+
+
+def _lowest_of_contacts(heights: np.ndarray, planted: np.ndarray) -> np.ndarray:
+    """Return, on each frame, the least of the (frames, feet) `heights` in its contact or swing."""
+    flat, down = heights.T.ravel(), planted.T.ravel()
+    starts = np.union1d(np.flatnonzero(down[1:] != down[:-1]) + 1, np.arange(0, len(down), len(planted)))
+    return np.minimum.reduceat(flat, starts).repeat(np.diff(starts, append=len(down))).reshape(planted.T.shape).T
 
 
 def _cleared(toe: np.ndarray, under: np.ndarray, planted: np.ndarray, fps: float) -> np.ndarray:
@@ -121,13 +145,14 @@ def _cleared(toe: np.ndarray, under: np.ndarray, planted: np.ndarray, fps: float
 
 
 @lru_cache(maxsize=512)
-def _by_frame(cast: Cast, track: Track, strides: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return a track's (frames, feet, 3) toes over its own ground, its (frames, feet) lengths from hip to ankle, and
-    its hips' (frames,) bob, twice a stride, as a turning complex number."""
+def _by_frame(cast: Cast, track: Track, strides: int) -> tuple[np.ndarray, ...]:
+    """Return a track's (frames, feet, 3) toes over its own ground, its hip joints, and the ways from toes to ankles.
+    Last is its hips' (frames,) bob, twice a stride, as a turning complex number."""
     toes = np.dstack([track.toes[..., :2], heights_over_ground(track.toes, track.covered[-1])])
     count, bob = len(toes) - 1, np.zeros(len(toes), complex)
     if track.cyclic and not track.travel.stands:
         hips = cast.skeleton.world(track.pose, [cast.anatomy.hips])[:-1, 0, 2, 3]
         turns = np.exp(4j * np.pi * strides * np.arange(count + 1) / count)
         bob = 2 / count * np.vdot(turns[:-1], hips - hips.mean()) * turns
-    return toes, leg_spans(cast.feet, cast.skeleton, track.pose), bob
+    joints = ground.seen_from(cast.home, joint_matrices(cast.feet, cast.skeleton, track.pose)[..., :3, 3])
+    return toes, joints[:, :, 0], joints[:, :, 2] - toes, bob

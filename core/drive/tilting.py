@@ -55,13 +55,13 @@ def tilts(own: np.ndarray, wanted: np.ndarray, heading: float) -> np.ndarray:
 def crouch(cast: Cast, rises: np.ndarray) -> np.ndarray:
     """Return the (frames,) metres by which upright hips are lower, so that the downhill leg reaches ground that has
     (frames, 2) `rises` more than the clips' own."""
-    return _CROUCH * cast.skeleton.size * np.minimum(np.linalg.norm(rises, axis=1), _STEEPEST) * (not _leans(cast))
+    return _CROUCH * cast.skeleton.size * np.minimum(np.linalg.norm(rises, axis=1), _STEEPEST) * (not leans(cast))
 
 
 def keyed_by_tilt(cast: Cast) -> np.ndarray:
     """Return the (nodes, 3) mask of what `tilted` changes, whether the clips key it or not."""
     keyed = np.zeros((len(cast.skeleton), 3), bool)
-    keyed[cast.anatomy.hips, [LOCATION, ROTATION]] = _leans(cast)
+    keyed[cast.anatomy.hips, [LOCATION, ROTATION]] = leans(cast)
     return keyed
 
 
@@ -69,7 +69,7 @@ def tilted(cast: Cast, pose: Pose, keyed: np.ndarray, body: np.ndarray, feet: np
     """Return the (frames, nodes) `pose`, which stands at home, with its feet turned by (frames, feet, 4) world
     rotations. On more than two legs the body turns too, by (frames, 4). The toes have still to be put in place."""
     skeleton, hips, turned = cast.skeleton, cast.anatomy.hips, pose.copy()
-    if _leans(cast):
+    if leans(cast):
         moves = np.tile(np.eye(4), (len(pose), 1, 1))
         moves[:, :3, :3] = quat.to_matrix(body)
         underfoot = cast.home[:3] + np.array([0.0, 0.0, cast.tracks[0].floor.min()])
@@ -84,6 +84,6 @@ def tilted(cast: Cast, pose: Pose, keyed: np.ndarray, body: np.ndarray, feet: np
     return turned
 
 
-def _leans(cast: Cast) -> bool:
+def leans(cast: Cast) -> bool:
     """A biped stays upright on a hill."""
     return len(cast.feet) > 2 and not any(foot.obstacle for foot in cast.feet)

@@ -7,12 +7,26 @@ import numpy as np
 import pytest
 from blendspace.blender_addon import api, cli
 from blendspace.blender_addon.demo.character import add_character
+from blendspace.blender_addon.spaces import cache
 from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.drive.take import Take
 from blendspace.core.drive.tilting import under_feet
 from playback import add_object, key, play, snapshot
 from pytest import approx
-from shots import IDLE_WALK_RUN_STOP, add_curve, add_ramp, off_path, places, planted_speed, ramp, slowest_fifth, winding
+from shots import (
+    IDLE_WALK_RUN_STOP,
+    add_curve,
+    add_ramp,
+    changing_speed,
+    held_speed,
+    off_path,
+    places,
+    planted_speed,
+    ramp,
+    slowest_fifth,
+    toes_of,
+    winding,
+)
 from walkers import played
 
 BONES = ["root", "hips", "toe.L", "toe.R"]
@@ -119,7 +133,7 @@ def test_toes_clear_stairs_without_a_jump():
     assert np.abs(np.diff(toes, 2, axis=0)).max() < 0.08
 
 
-def test_a_robot_whose_root_is_underground_stands_on_a_ramp_and_leans_with_it(shared):
+def test_a_robot_whose_root_is_underground_leans_with_a_ramp_and_aims_as_its_idle_does(shared):
     loaded = api.load_inputs([shared / "data" / "rig_godot_red_robot"], patterns=["Idle-cycle", "Walk-cycle"])
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])
     for collection in loaded.rig.users_collection:
@@ -133,6 +147,27 @@ def test_a_robot_whose_root_is_underground_stands_on_a_ramp_and_leans_with_it(sh
     assert over.min(axis=0) == approx(level[:, 1:, 2, 3].min(axis=0), abs=0.02)
     turn = hill[:, 0, :3, :3].mean(axis=0) @ np.linalg.inv(level[:, 0, :3, :3].mean(axis=0))
     assert turn[1, 2] / turn[2, 2] == approx(2.0 / 8, abs=0.04)
+
+    # Its idle darts the aim target about. A shot that has come to a stand shows just that, and adds no jump.
+    key_request(space, {100: {0: 0.8}, 130: {0: 0}})
+    shot = bpy.data.actions[api.bake_timeline(space, frames=(226, 232))["actions"][0]["name"]]
+    own, aimed = (
+        np.linalg.solve(*play(loaded.rig, action, range(226, 233), names=["MASTER", "CANNONTRACKER"]).swapaxes(0, 1))
+        for action in (bpy.data.actions["Idle-cycle"], shot)
+    )
+    assert np.abs(np.diff(own[:, 0, 3])).max() > 1.6 and aimed == approx(own, abs=1e-3)
+
+
+def test_a_fox_swings_every_leg_and_drags_none_between_a_gallop_and_a_walk(shared):
+    loaded = api.load_inputs([shared / "data" / "rig_khronos_fox"], scale=0.01, patterns=["Walk", "Run"], fps=30)
+    fox = cache.compiled(api.new_space(loaded.rig, loaded.actions, ["speed"]))
+    walk, gallop = np.sort(fox.positions[:, 0])
+    for at, frames in [(50, 7), (44, 20), (54, 60)]:
+        assert held_speed(changing_speed(fox, gallop, walk, at, frames)) < 0.02
+    between = changing_speed(fox, 1.7, 1.7, 50, 1)
+    swings = np.ptp(toes_of(between)[..., 1] - between.path[:, None, 1], axis=0)
+    assert (swings > np.min([np.ptp(track.toes[..., 0], axis=0) for track in fox.tracks], axis=0)).all()
+    assert between.footing.planted.mean(axis=0).min() > 0.1
 
 
 @pytest.mark.parametrize(("name", "options"), [("speed_turn", {"speed": 1.4}), ("speed", {"arrive": 170})])
