@@ -149,6 +149,7 @@ def test_a_robot_whose_root_is_underground_leans_with_a_ramp_and_aims_as_its_idl
     assert turn[1, 2] / turn[2, 2] == approx(2.0 / 8, abs=0.04)
 
     # Its idle darts the aim target about. A shot that has come to a stand shows just that, and adds no jump.
+    bpy.context.scene.frame_start = 1  # The idle sets off on the frame before.
     key_request(space, {100: {0: 0.8}, 130: {0: 0}})
     shot = bpy.data.actions[api.bake_timeline(space, frames=(226, 232))["actions"][0]["name"]]
     own, aimed = (
