@@ -12,29 +12,36 @@ _AT_ONCE = 1 << 21  # Coordinates, to bound the memory.
 def nearest_weights(points: np.ndarray) -> np.ndarray:
     """Return (count,) weights, not negative and summing to one, whose mix of (count, dims) `points` is nearest zero."""
     squares = np.einsum("nd,nd->n", points, points)
-    corners, shares = np.array([squares.argmin()]), np.ones(1)
-    tolerance = 1e-15 * squares.max()
+    corners, shares = [int(squares.argmin())], np.ones(1)
+    tolerance, nearest = 1e-15 * squares.max(), points[corners[0]]
     for _ in range(_MAX_ROUNDS):
-        nearest = shares @ points[corners]
-        along = points @ nearest
-        best = along.argmin()
-        if along[best] >= nearest @ nearest - tolerance or best in corners:
+        along = points.dot(nearest)
+        best = int(along.argmin())
+        if along[best] >= nearest.dot(nearest) - tolerance or best in corners:
             break
-        corners, shares = np.append(corners, best), np.append(shares, 0.0)
-        while True:
-            base = points[corners[0]]
-            rest = np.linalg.lstsq((points[corners[1:]] - base).T, -base, rcond=None)[0]
-            free = np.concatenate([[1 - rest.sum()], rest])
-            if free.min() >= 0:
-                shares = free
-                break
+        corners.append(best)
+        before = [*shares.tolist(), 0.0]
+        while min(free := _nearest_on_span(points.take(corners, axis=0))) < 0:
             # Go towards the unconstrained answer until a corner's share runs out, and drop that corner.
-            room = np.where(free < 0, shares / np.maximum(shares - free, 1e-300), np.inf)
-            kept = np.arange(len(corners)) != room.argmin()
-            corners, shares = corners[kept], (shares + room.min() * (free - shares))[kept]
+            pairs = list(zip(before, free, strict=True))
+            room, spent = min((old / max(old - new, 1e-300), at) for at, (old, new) in enumerate(pairs) if new < 0)
+            before = [old + room * (new - old) for old, new in pairs]
+            del corners[spent], before[spent]
+        shares = np.array(free)
+        nearest = shares.dot(points.take(corners, axis=0))
     weights = np.zeros(len(points))
-    weights[corners] = shares
+    weights.put(corners, shares)
     return weights
+
+
+def _nearest_on_span(corners: np.ndarray) -> list[float]:
+    """Return weights of any sign, summing to one, that bring the (size, dims) `corners` nearest zero."""
+    base, edges = corners[0], corners[1:] - corners[0]
+    if len(edges) == 1:
+        rest = [-float(edges[0].dot(base)) / max(float(edges[0].dot(edges[0])), 1e-300)]
+    else:
+        rest = np.linalg.lstsq(edges.T, -base, rcond=None)[0].tolist()
+    return [1 - sum(rest), *rest]
 
 
 def rows_at_once(points: np.ndarray) -> int:
@@ -49,7 +56,7 @@ def nearest_in_each(hulls: np.ndarray) -> np.ndarray:
     """
     total, count, dims = hulls.shape
     if total < _FEW:
-        return np.reshape([nearest_weights(points) for points in hulls], (total, count))
+        return np.array([nearest_weights(points) for points in hulls]).reshape(total, count)
     squares = np.einsum("hnd,hnd->hn", hulls, hulls)
     tolerance = 1e-15 * squares.max(axis=1)
     # Each hull's corners in use are the first `sizes` of its row. Rounding may ask for one more than a simplex has.

@@ -23,11 +23,11 @@ class Solver(ABC):
 
     def __init__(self, points: ArrayLike, options: Options = DEFAULTS) -> None:
         self.points, self.options = checked(points, options), options
-        kept, self._group, sizes = twins(self.points)  # The group is each example's index among the distinct points.
+        # The group is each example's index among the distinct points.
+        self._kept, self._group, sizes = twins(self.points)
         self._share = 1 / sizes[self._group]
-        self._single = len(kept) == 1
-        if not self._single:
-            self._fit(self.points[kept])
+        if len(self._kept) > 1:
+            self._fit(self.points[self._kept])
 
     def weights(self, queries: ArrayLike) -> np.ndarray:
         """Return (..., examples) weights, which sum to one, for (..., dims) `queries`."""
@@ -35,13 +35,7 @@ class Solver(ABC):
         count, dims = self.points.shape
         if asked.shape[-1:] != (dims,):
             raise BlendSpaceError(f"Each query needs {dims} value(s), one for each axis, not the shape {asked.shape}.")
-        flat = asked.reshape(-1, dims)
-        distinct = np.ones((len(flat), self._group.max() + 1))
-        if not self._single:
-            rows = max(1, _AT_ONCE // self._cost())
-            for start in range(0, len(flat), rows):
-                distinct[start : start + rows] = self._solve(flat[start : start + rows])
-        return (distinct[:, self._group] * self._share).reshape(*asked.shape[:-1], count)
+        return weights_near(self, asked.reshape(-1, dims)).reshape(*asked.shape[:-1], count)
 
     def _cost(self) -> int:
         """Return about how many numbers one query needs in memory, so that a large batch can be solved in parts."""
@@ -54,6 +48,24 @@ class Solver(ABC):
     @abstractmethod
     def _solve(self, queries: np.ndarray) -> np.ndarray:
         """Return (queries, points) weights."""
+
+    def _solve_near(self, queries: np.ndarray, guess: np.ndarray) -> np.ndarray:
+        """As `_solve`, which a (queries, points) `guess` at the answer may hasten but does not change."""
+        return self._solve(queries)
+
+
+def weights_near(solver: Solver, queries: np.ndarray, guess: np.ndarray | None = None) -> np.ndarray:
+    """As `solver.weights`, for (count, dims) finite queries. `guess` holds the weights of some that lie close by."""
+    step = max(1, _AT_ONCE // solver._cost())
+    if len(solver._kept) == 1 or not len(queries):
+        distinct = np.ones((len(queries), len(solver._kept)))
+    elif len(queries) > step:
+        distinct = np.concatenate([solver._solve(queries[at : at + step]) for at in range(0, len(queries), step)])
+    elif guess is None:
+        distinct = solver._solve(queries)
+    else:
+        distinct = solver._solve_near(queries, guess.take(solver._kept, axis=1))
+    return distinct.take(solver._group, axis=1) * solver._share
 
 
 def checked(points: ArrayLike, options: Options) -> np.ndarray:
@@ -86,6 +98,8 @@ def spread(points: np.ndarray) -> tuple[np.ndarray, float]:
 
 def drawn_in(offsets: np.ndarray, farthest: float = _FARTHEST) -> np.ndarray:
     """Return (count, dims) `offsets`, each shortened if need be so that no part of it exceeds `farthest`."""
+    if not np.count_nonzero(np.abs(offsets) > farthest):
+        return offsets
     return offsets * (farthest / np.maximum(np.abs(offsets).max(axis=1, keepdims=True), farthest))
 
 

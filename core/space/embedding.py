@@ -7,7 +7,8 @@ the speed, so that an idle sits at the centre and belongs to all of them.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -59,15 +60,11 @@ class Embedding:
 
     def nearest_mixes(self, queries: np.ndarray) -> np.ndarray:
         """Return (count, examples) shares that reach the hull's nearest points to clamped (count, axes) queries."""
-        reach = self._reach_of(queries)
-        embedded, corners = self._embed(queries, reach), np.zeros((len(queries), len(self.points)))
-        sectors, step = self._sectors_of(queries), rows_at_once(self.points)
-        for number, sector in enumerate(self._sectors):
-            own = np.flatnonzero(sectors == number)
-            for rows in (own[first : first + step] for first in range(0, len(own), step)):
-                corners[rows[:, None], sector.members] = self._nearest(
-                    sector, queries[rows], embedded[rows], reach[rows]
-                )
+        corners, step = np.zeros((len(queries), len(self.points))), rows_at_once(self.points)
+        for first in range(0, len(queries), step):
+            some, found = queries[first : first + step], corners[first : first + step]
+            for number, rows, cells in self._by_sector(some):
+                found[cells] = self._nearest(self._sectors[number], some[rows])
         return corners
 
     def position_of(self, shares: np.ndarray, queries: np.ndarray) -> np.ndarray:
@@ -77,6 +74,8 @@ class Embedding:
             positions[:, self._ahead] = trajectory.bent(
                 shares @ trajectory.straightened(self.positions[:, self._ahead])
             )
+        if self._slope is None and self._angle is None:
+            return positions
         going = shares * self._reach
         total = going.sum(axis=1)
         moves = total > NEGLIGIBLE
@@ -137,8 +136,9 @@ class Embedding:
 
     def clamped(self, queries: np.ndarray) -> np.ndarray:
         """Return (count, axes) queries brought into the axes' ranges."""
-        clamped = np.clip(queries, *self.ranges.T)
-        clamped[:, self._ahead] = queries[:, self._ahead]  # Cutting its values one by one would change its shape.
+        clamped = np.minimum(np.maximum(queries, self.ranges[:, 0]), self.ranges[:, 1])
+        if len(self._ahead):  # Cutting its values one by one would change its shape.
+            clamped[:, self._ahead] = queries[:, self._ahead]
         if self._angle is not None:
             angles = into_arc(queries[:, self._angle], *self.ranges[self._angle])
             clamped[:, self._angle] = np.choose(self._sector_of(angles), [s.nearest(angles) for s in self._sectors])
@@ -147,8 +147,15 @@ class Embedding:
     def _reach_of(self, queries: np.ndarray) -> np.ndarray:
         return np.ones(len(queries)) if self._pace is None else np.abs(queries[:, self._pace]) / self._fastest
 
-    def _sectors_of(self, queries: np.ndarray) -> np.ndarray:
-        return np.zeros(len(queries), int) if self._angle is None else self._sector_of(queries[:, self._angle])
+    def _by_sector(self, queries: np.ndarray) -> Iterator[tuple[int, Any, Any]]:
+        """Yield each sector that has queries, their rows, and the index of its part of a (queries, examples) table."""
+        if self._angle is None:
+            yield 0, slice(None), slice(None)
+            return
+        sectors = self._sector_of(queries[:, self._angle])
+        for number in sorted(set(sectors.tolist())):
+            rows = np.flatnonzero(sectors == number)
+            yield number, rows, (rows[:, None], self._sectors[number].members)
 
     def _sector_of(self, angles: np.ndarray) -> np.ndarray:
         return np.abs(wrap(np.array([sector.nearest(angles) for sector in self._sectors]) - angles)).argmin(axis=0)
@@ -164,9 +171,10 @@ class Embedding:
         angles, radius = positions[:, self._angle], reach / self.spans[self._angle]
         return np.column_stack([scaled[:, self._straight], radius * np.cos(angles), radius * np.sin(angles)])
 
-    def _nearest(self, sector: Sector, queries: np.ndarray, embedded: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    def _nearest(self, sector: Sector, queries: np.ndarray) -> np.ndarray:
         """Return (count, members) weights for the points of the sector's hull nearest (count, axes) queries."""
-        apart = self.points[sector.members] - embedded[:, None]
+        reach = self._reach_of(queries)
+        apart = self.points.take(sector.members, axis=0) - self._embed(queries, reach)[:, None]
         if self._angle is None:
             return nearest_in_each(apart)
         # A mix of two directions lies on a chord, inside the circle. So the direction must be right, while the

@@ -13,6 +13,7 @@ from ..errors import BlendSpaceError
 from ..faces.shapes import MAX_DIMS, SHAPES
 from ..maths.euler import wrap
 from ..solvers import fit_solver
+from ..solvers.base import weights_near
 from ..solvers.engine_faces import engine_order
 from ..solvers.engine_grid import grid_points, look_up, narrowed
 from ..solvers.limit import limit_clips
@@ -116,26 +117,22 @@ class EmbeddedLayout(Layout):
         return [(self.points[sector.members], options) for sector in self._sectors]
 
     def _solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        corners, sectors = self.nearest_mixes(queries), self._sectors_of(queries)
+        corners = self.nearest_mixes(queries)
         edge = self.position_of(corners, queries)
-        beyond = self.embedded(queries) - self.embedded(edge)
-        shares, outside = np.zeros((2, *corners.shape))
-        for number in np.unique(sectors).tolist():
-            members, solver, rows = (
-                self._sectors[number].members,
-                self._solvers[number],
-                np.flatnonzero(sectors == number),
-            )
-            cells = np.ix_(rows, members)
+        shares, outside = np.zeros(corners.shape), np.zeros(corners.shape)
+        for number, rows, cells in self._by_sector(queries):
+            solver = self._solvers[number]
             # Polar bands mix along the circle, not across it.
-            goals = asked = self.embedded(edge[rows]) if self.solver == "polar_band" else corners[rows] @ self.points
-            shares[cells] = self._limited(solver.weights(asked))
+            goals = asked = self.embedded(edge[rows]) if self.solver == "polar_band" else corners[rows].dot(self.points)
+            own = self._limited(weights_near(solver, asked))
             # A smooth solver falls a little short of its query. Asking it for that much more closes most of the gap.
             for gain in _GAINS.get(self.solver, _REFINING):
-                asked = asked + gain * (goals - shares[rows] @ self.points)
-                shares[cells] = self._limited(solver.weights(asked))
+                asked = asked + gain * (goals - own.dot(solver.points))
+                own = self._limited(weights_near(solver, asked, own))
+            shares[cells] = own
             if self._leaves_hull:
-                outside[cells] = self._limited(solver.weights(asked + beyond[rows]))
+                beyond = self.embedded(queries[rows]) - self.embedded(edge[rows])
+                outside[cells] = self._limited(solver.weights(asked + beyond))
         if self.solver.endswith("_band"):
             shares = nudged(shares, self.offsets_from(edge))
         if not self._leaves_hull:
