@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import cmath
+import math
+
 import numpy as np
 
 from ..maths import ground
-from ..maths.ground import FORWARD, LEFT, UP, YAW
+from ..maths.ground import FORWARD, LEFT, YAW
 from ..maths.smoothing import ease
 from ..pose import interpolate
 
 WHOLE = (0.0, 1.0)
 STILL = 1e-4  # Of the body's size: travel shorter than this has no direction.
+_PLACE = np.array([1.0, 1.0, 1.0, 0.0])
 
 
 def measure(steps: np.ndarray, duration: float, size: float, window: tuple[float, float] = WHOLE) -> dict[str, float]:
@@ -24,47 +28,45 @@ def measure(steps: np.ndarray, duration: float, size: float, window: tuple[float
         steps = np.diff(interpolate(ground.accumulated(steps), frames), axis=0)
         duration *= window[1] - window[0]
     path = ground.from_steps(steps, np.zeros(4))
-    total = steps.sum(axis=0)
-    flat, length = _lengths(steps, path, size)
-    per_second = 1 / duration if duration > 0 else 0.0
-    has_direction = np.hypot(total[FORWARD], total[LEFT]) > STILL * size
-    values = {
+    forward, left, up, turn = np.add.reduce(steps).tolist()
+    flat = _flat_length(steps, path, size)
+    length, per_second = math.hypot(flat, up), 1 / float(duration) if duration > 0 else 0.0
+    return {
         "speed": length * per_second,
-        "turn_rate": total[YAW] * per_second,
-        "travel_angle": _direction(total) if has_direction else 0.0,
-        "slope": np.arctan2(total[UP], flat) if length > STILL * size else 0.0,
-        "turn_angle": total[YAW],
-        "distance": np.linalg.norm(path[-1, :3]),
-        "velocity_forward": total[FORWARD] * per_second,
-        "velocity_left": total[LEFT] * per_second,
+        "turn_rate": turn * per_second,
+        "travel_angle": _direction(forward, left) if math.hypot(forward, left) > STILL * size else 0.0,
+        "slope": math.atan2(up, flat) if length > STILL * size else 0.0,
+        "turn_angle": turn,
+        "distance": math.hypot(*path[-1, :3].tolist()),
+        "velocity_forward": forward * per_second,
+        "velocity_left": left * per_second,
     }
-    return {name: float(value) for name, value in values.items()}
 
 
 def steadiness(path: np.ndarray, size: float) -> float:
     """Return 1 if `path` only sways about one steady arc, 0 if it clearly does something else, and ease between."""
     # Near a full circle the ends meet, and no longer tell the arc's radius.
-    short_of_circle = ease((330 - np.degrees(abs(path[-1, YAW] - path[0, YAW]))) / 30)
+    short_of_circle = ease((330 - math.degrees(abs(path[-1, YAW] - path[0, YAW]))) / 30)
     if len(path) < 2 or not short_of_circle:
         return 0.0
-    stray = np.linalg.norm((path - ground.steady_arc(path))[:, :3], axis=1).max() / size
+    off = path - ground.steady_arc(path)
+    stray = math.sqrt((off * off).dot(_PLACE).max()) / size
     return float(short_of_circle * ease((0.25 - stray) / 0.1))
 
 
-def _lengths(steps: np.ndarray, path: np.ndarray, size: float) -> tuple[float, float]:
-    """Return the distance covered over the ground, and in three dimensions."""
-    flat_steps = np.hypot(steps[:, FORWARD], steps[:, LEFT])
-    climb = steps[:, UP].sum()
-    flat = flat_steps.sum()
-    steady = steadiness(path, size)
+def _flat_length(steps: np.ndarray, path: np.ndarray, size: float) -> float:
+    """Return the distance covered over the ground."""
+    flat, steady = 0.0, steadiness(path, size)
+    if steady < 1:
+        flat += (1 - steady) * np.hypot(steps[:, FORWARD], steps[:, LEFT]).sum()
     if steady:
         # Repeating the clip carries each point of its path along an arc. Their mean length is free of sway.
-        repeated = ground.placed_at(path[-1], path[:-1, :3])
-        chord = np.hypot(*(repeated - path[:-1, :3])[:, :2].T).sum() / len(steps)
-        flat += steady * (chord / ground.chord_ratio(path[-1, YAW]) - flat)
-    return flat, np.hypot(flat, climb)
+        x, y, _, turn = path[-1].tolist()
+        chords = np.abs(ground.as_complex(path[:-1]) * (cmath.exp(1j * turn) - 1) + complex(x, y))
+        flat += steady * chords.sum() / len(steps) * (turn / 2 / math.sin(turn / 2) if turn / 2 else 1.0)
+    return float(flat)
 
 
-def _direction(total: np.ndarray) -> float:
-    angle = np.arctan2(total[LEFT], total[FORWARD])
-    return np.pi if angle < 1e-6 - np.pi else angle  # Straight back is +180, whichever way rounding falls.
+def _direction(forward: float, left: float) -> float:
+    angle = math.atan2(left, forward)
+    return math.pi if angle < 1e-6 - math.pi else angle  # Straight back is +180, whichever way rounding falls.

@@ -12,7 +12,7 @@ _OF_SWING = (0.15, 0.25, 0.4)  # A foot is planted below this part of its speed 
 _CREEP = 0.05  # Body sizes a second: slower than this is planted, whatever else the foot does.
 _SHORTEST_SWING, _SHORTEST_CONTACT = 0.1, 0.03  # Seconds.
 _AIRBORNE = 0.06  # Body sizes above the lowest that the same foot gets around then.
-_LAPS = np.array([[-1], [0], [1]])
+_FAR = 1e6  # Frames.
 
 
 def find_contacts(toes: np.ndarray, path: np.ndarray, rate: float, size: float, cyclic: bool) -> list[list[Span]]:
@@ -55,36 +55,45 @@ def find_contacts(toes: np.ndarray, path: np.ndarray, rate: float, size: float, 
 
 def heights_over_ground(toes: np.ndarray, travel: np.ndarray) -> np.ndarray:
     """Return the (...) heights of (..., 3) `toes` over ground that slopes as the (4,) step `travel` does."""
-    flat = travel[:2] @ travel[:2]
-    climbs = flat > travel[2] ** 2 and flat > 1e-12
-    return toes[..., 2] - (toes[..., :2] @ travel[:2] * travel[2] / flat if climbs else 0.0)
+    forward, left, up = travel.tolist()[:3]
+    flat = forward**2 + left**2
+    rise = up / flat if flat > up**2 and flat > 1e-12 else 0.0
+    return toes.dot((-forward * rise, -left * rise, 1.0))
 
 
 def depth(spans: list[Span], frames: np.ndarray, last: int, cyclic: bool) -> np.ndarray:
     """Return how many frames inside a contact each of `frames` is, in a clip that ends at `last`; negative outside."""
-    if not spans:
-        return np.full(len(frames), -np.inf)
-    starts, ends = np.array(spans).T
-    if (ends - starts).max() >= last:
-        return np.full(len(frames), np.inf)
-    if cyclic:  # Three laps of contacts, with the frames in the middle one.
-        shifts = last * (_LAPS - (starts + ends) // (2 * last))
-        starts, ends, frames = (starts + shifts).ravel(), (ends + shifts).ravel(), frames % last
-    # Of the contacts behind a frame only the latest end counts, and of those ahead only the earliest start. Comparing
-    # every frame with every contact would take a gigabyte on a long take.
-    order = np.argsort(starts + ends)
-    starts, ends = starts[order], ends[order]
-    behind = np.searchsorted(starts + ends, 2 * frames)
-    latest = np.maximum.accumulate(np.concatenate([[-np.inf], ends]))
-    earliest = np.minimum.accumulate(np.concatenate([[np.inf], starts[::-1]]))[::-1]
-    return np.maximum(latest[behind] - frames, frames - earliest[behind])
+    return np.interp(frames % last if cyclic and last else frames, *depth_graph(spans, last, cyclic))
+
+
+def depth_graph(spans: list[Span], last: int, cyclic: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return the frames at which `depth` changes its slope, and its values there."""
+    if not spans or max(end - start for start, end in spans) >= last:
+        return np.zeros(1), np.array([np.inf if spans else -np.inf])
+    if cyclic:  # Three laps of contacts, with the clip's frames in the middle one.
+        shifts = [(last * (lap - (a + b) // (2 * last)), a, b) for a, b in spans for lap in (-1, 0, 1)]
+        spans = [(a + shift, b + shift) for shift, a, b in shifts]
+    edges: list[float] = []
+    for start, end in sorted(spans):
+        if edges and start < edges[-1]:  # Markers may overlap.
+            edges[-1] = max(edges[-1], end)
+        else:
+            edges += start, end
+    corners = [(edges[0] - _FAR, -_FAR)]
+    for index, (edge, following) in enumerate(zip(edges, [*edges[1:], edges[-1] + 2 * _FAR], strict=True)):
+        half = (following - edge) / 2
+        corners += (edge, 0.0), (edge + half, -half if index % 2 else half)
+    frames, depths = np.array(corners).T.copy()
+    return frames, depths
 
 
 def runs(flags: np.ndarray) -> np.ndarray:
     """Return (runs, 2): the first and last index of each run of true `flags`."""
-    padded = np.concatenate([[False], flags, [False]])
+    padded = np.zeros(len(flags) + 2, bool)
+    padded[1:-1] = flags
     edges = (padded[1:] != padded[:-1]).nonzero()[0]
-    return edges.reshape(-1, 2) - [0, 1]
+    edges[1::2] -= 1
+    return edges.reshape(-1, 2)
 
 
 def _spans(margin: np.ndarray, rate: float) -> list[Span]:

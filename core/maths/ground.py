@@ -22,10 +22,21 @@ def to_steps(path: np.ndarray) -> np.ndarray:
 
 def from_steps(steps: np.ndarray, start: np.ndarray) -> np.ndarray:
     """Return the path that takes `steps` from the placement `start`."""
-    moves = steps.copy()
-    turn = steps[:, YAW]
-    moves[:, :2] = rotated(steps[:, :2], start[YAW] + turn.cumsum() - turn / 2) * chord_ratio(turn)[:, None]
-    return start + accumulated(moves)
+    moves = np.empty((len(steps) + 1, 4))
+    moves[0], moves[1:] = start, steps
+    turn, flat = steps[:, YAW], moves.view(complex)[1:, 0]
+    flat *= np.exp(1j * (moves[:, YAW].cumsum()[1:] - turn / 2)) * chord_ratio(turn)
+    return moves.cumsum(axis=0)
+
+
+def as_complex(vectors: np.ndarray) -> np.ndarray:
+    """Return the first two parts of (..., 2 or more) `vectors` as (...) complex numbers, which turn by multiplying."""
+    return np.array(vectors[..., :2], float, order="C").view(complex)[..., 0]
+
+
+def as_vectors(numbers: np.ndarray) -> np.ndarray:
+    """Return (...) complex `numbers` as (..., 2) vectors."""
+    return np.ascontiguousarray(numbers[..., None]).view(float)
 
 
 def accumulated(steps: np.ndarray) -> np.ndarray:
@@ -77,10 +88,8 @@ def placed_at(placements: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 def steady_arc(path: np.ndarray) -> np.ndarray:
     """Return the path of constant speed and turn rate between the ends of `path`, which turns less than a circle."""
-    turn, fraction = path[-1, YAW] - path[0, YAW], np.arange(len(path)) / (len(path) - 1)
-    arc = fraction[:, None] * (path[-1] - path[0])
-    # The chord to each frame is a part of the whole one, turned back by half of the turn that is still to come.
-    arc[:, :2] = (
-        rotated(arc[:, :2], (fraction - 1) * turn / 2) * (chord_ratio(fraction * turn) / chord_ratio(turn))[:, None]
-    )
+    whole, fraction = path[-1] - path[0], np.arange(len(path)) / (len(path) - 1)
+    x, y, _, turn = whole.tolist()
+    arc, swept = fraction[:, None] * whole, np.expm1(fraction * (1j * (turn or 1e-20)))
+    arc.view(complex)[:, 0] = swept * (complex(x, y) / swept[-1])
     return path[0] + arc

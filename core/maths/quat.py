@@ -140,13 +140,15 @@ def unroll(quats: np.ndarray) -> np.ndarray:
     if len(quats) == 1:
         return np.where(quats[..., :1] < 0, -quats, quats)
     flips = np.concatenate([quats[:1, ..., :1], dot(quats[1:], quats[:-1])]) < 0
-    return np.where(np.logical_xor.accumulate(flips, axis=0), -quats, quats) if flips.any() else quats.copy()
+    if not np.count_nonzero(flips):
+        return quats.copy()
+    return np.where(np.logical_xor.accumulate(flips, axis=0), -quats, quats)
 
 
 def weighted(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Return the sum of (count, frames, ...) `values` by (count,) or (count, frames) `weights`."""
     if weights.ndim == 1:
-        return (weights @ values.reshape(len(values), -1)).reshape(values.shape[1:])
+        return weights.dot(values.reshape(len(values), -1)).reshape(values.shape[1:])
     return np.einsum("kf,kf...->f...", weights, values)
 
 
@@ -154,24 +156,34 @@ def average(quats: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the weighted mean of (count, ..., 4) rotations; the (count,) weights sum to one and may be negative.
 
     They may also be (count, frames), for (count, frames, nodes, 4) rotations.
-    Neither the rotations' order nor their signs matter, and for two rotations it is exactly slerp.
+    Neither the rotations' order, lengths nor signs matter, and for two rotations it is exactly slerp.
     """
     if len(quats) == 1:
-        return quats[0]
+        return normalize(quats[0])
+    # As (count, 4, all the rest), so that numpy's loops are long.
+    turns = quats.reshape(len(quats), -1, 4).swapaxes(1, 2).astype(float, order="C")
+    turns /= np.sqrt(np.einsum("kcn,kcn->kn", turns, turns))[:, None]
+    weights = weights[:, None] if weights.ndim == 1 else weights.repeat(quats[0, 0].size // 4, axis=1)
     pull = np.abs(weights)
-    centre = _signed_mean(quats, pull, quats[pull.reshape(len(pull), -1).sum(axis=1).argmax()])
+    centre = _signed_mean(turns, pull, turns[pull.sum(axis=1).argmax()])
+    cosines = np.einsum("kcn,cn->kn", turns, centre)
     # Within a quarter turn of the centre the signs are beyond doubt. Elsewhere the principal axis of the rotations
     # decides them (Markley and others, "Averaging Quaternions", 2007), which is too slow to use everywhere.
-    doubtful = (np.abs(dot(quats, centre)[..., 0]) < np.sqrt(0.5)).any(axis=0)
-    if doubtful.any():
-        spread = quats[:, doubtful]
-        pull = np.broadcast_to(pull.reshape(pull.shape + (1,) * (quats.ndim - 1 - pull.ndim)), quats.shape[:-1])
-        pull = pull[:, doubtful]
-        principal = np.linalg.eigh(np.einsum("kn,kni,knj->nij", pull, spread, spread))[1][..., -1]
-        centre[doubtful] = _signed_mean(spread, pull, principal)
-    offsets = to_rotvec(mul(inverse(centre), quats))
-    return mul(centre, from_rotvec(weighted(weights, offsets)))
+    if np.count_nonzero(far := np.abs(cosines) < 0.5**0.5):
+        doubtful = far.any(axis=0)
+        spread, pull = turns[..., doubtful], np.broadcast_to(pull, far.shape)[:, doubtful]
+        principal = np.linalg.eigh(np.einsum("kn,kin,kjn->nij", pull, spread, spread))[1][..., -1]
+        centre[:, doubtful] = _signed_mean(spread, pull, principal.T)
+        cosines = np.einsum("kcn,cn->kn", turns, centre)
+    # On the sphere of quaternions: the mean of the arcs from the centre to each, laid flat, and then along that.
+    near = np.minimum(np.abs(cosines), 1 - 1e-15)
+    gains = np.copysign(np.arccos(near) / np.sqrt(1 - near * near), cosines) * weights
+    arc = np.einsum("kn,kcn->cn", gains, turns) - np.einsum("kn,kn->n", gains, cosines) * centre
+    angle = np.sqrt(np.einsum("cn,cn->n", arc, arc)) + 1e-30
+    return np.ascontiguousarray((centre * np.cos(angle) + arc * (np.sin(angle) / angle)).T).reshape(quats.shape[1:])
 
 
-def _signed_mean(quats: np.ndarray, weights: np.ndarray, side: np.ndarray) -> np.ndarray:
-    return normalize(weighted(weights, quats * np.copysign(1.0, dot(quats, side))))
+def _signed_mean(turns: np.ndarray, weights: np.ndarray, side: np.ndarray) -> np.ndarray:
+    """Return the (4, n) unit mean of (count, 4, n) `turns`, each with the sign that is nearer to the (4, n) `side`."""
+    total = np.einsum("kn,kcn->cn", np.copysign(weights, np.einsum("kcn,cn->kn", turns, side)), turns)
+    return total / np.sqrt(np.einsum("cn,cn->n", total, total) + 1e-300)

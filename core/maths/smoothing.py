@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 
@@ -28,5 +30,8 @@ def smooth(values: np.ndarray, sigma: float, degree: int) -> np.ndarray:
 
 def ease(fraction: np.ndarray | float) -> np.ndarray:
     """Return 0 up to `fraction` 0 and 1 from `fraction` 1, with an S-curve between."""
-    t = np.minimum(np.maximum(fraction, 0.0), 1.0)
+    if isinstance(fraction, float):  # Ten times as quick.
+        t: Any = np.float64(min(max(fraction, 0.0), 1.0))
+    else:
+        t = np.minimum(np.maximum(fraction, 0.0), 1.0)
     return t * t * (3 - 2 * t)

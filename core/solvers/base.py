@@ -24,10 +24,10 @@ class Solver(ABC):
     def __init__(self, points: ArrayLike, options: Options = DEFAULTS) -> None:
         self.points, self.options = checked(points, options), options
         # The group is each example's index among the distinct points.
-        self._kept, self._group, sizes = twins(self.points)
+        self._one_of_each, self._group, sizes = twins(self.points)
         self._share = 1 / sizes[self._group]
-        if len(self._kept) > 1:
-            self._fit(self.points[self._kept])
+        if len(self._one_of_each) > 1:
+            self._fit(self.points[self._one_of_each])
 
     def weights(self, queries: ArrayLike) -> np.ndarray:
         """Return (..., examples) weights, which sum to one, for (..., dims) `queries`."""
@@ -57,14 +57,14 @@ class Solver(ABC):
 def weights_near(solver: Solver, queries: np.ndarray, guess: np.ndarray | None = None) -> np.ndarray:
     """As `solver.weights`, for (count, dims) finite queries. `guess` holds the weights of some that lie close by."""
     step = max(1, _AT_ONCE // solver._cost())
-    if len(solver._kept) == 1 or not len(queries):
-        distinct = np.ones((len(queries), len(solver._kept)))
+    if len(solver._one_of_each) == 1 or not len(queries):
+        distinct = np.ones((len(queries), len(solver._one_of_each)))
     elif len(queries) > step:
         distinct = np.concatenate([solver._solve(queries[at : at + step]) for at in range(0, len(queries), step)])
     elif guess is None:
         distinct = solver._solve(queries)
     else:
-        distinct = solver._solve_near(queries, guess.take(solver._kept, axis=1))
+        distinct = solver._solve_near(queries, guess.take(solver._one_of_each, axis=1))
     return distinct.take(solver._group, axis=1) * solver._share
 
 

@@ -16,7 +16,7 @@ from ..errors import BlendSpaceError
 from ..maths.ground import FORWARD, LEFT, UP, YAW
 from .axes import DIRECTIONS, TURNS
 from .layout import Layout, make_layout
-from .mixing import Part
+from .mixing import Part, Parts
 from .spec import BlendSpaceSpec
 from .timing import Timing
 from .tracks import Track
@@ -69,7 +69,7 @@ class Dynamic:
         parts = timing.parts(everyone, at, length / spec.fps, tidy=True)
         return mean, [replace(parts[i], weight=mean[i], by_frame=by_frame[i]) for i in np.flatnonzero(mean).tolist()]
 
-    def without_drift(self, parts: Sequence[Part], steps: np.ndarray) -> np.ndarray:
+    def without_drift(self, parts: Parts, steps: np.ndarray) -> np.ndarray:
         """Return a loop's (frames, 4) `steps`, with the mean weights' turn, veer and climb where no axis sets those.
 
         A clip's sway cancels over its cycle, but no longer does once its weight comes and goes with that sway.
@@ -78,7 +78,7 @@ class Dynamic:
             return steps
         names = {axis.name for axis in self._axes}
         free = [column for column, own in ((YAW, TURNS), (LEFT, DIRECTIONS), (UP, {"slope"})) if not names & own]
-        steady = sum(part.weight * part.steps().mean(axis=0) for part in parts)
+        steady = np.array([part.weight for part in parts]) @ parts.steps().mean(axis=1)
         return steps + np.isin(np.arange(4), free) * (steady - steps.mean(axis=0))
 
     def _by_frame(self, index: int, track: Track) -> np.ndarray:

@@ -2,21 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..feet.contacts import depth, heights_over_ground
-from ..feet.ik import joint_matrices, leg_spans, move_feet
-from ..feet.lock import firmly_down, hold_offsets, mix_depths, strain
+from ..feet.contacts import depth_graph, heights_over_ground
+from ..feet.ik import Legs, move_feet
+from ..feet.lock import firmly_down, hold_offsets, strain
 from ..maths import ground, quat
+from ..maths.ground import YAW
 from ..maths.matrices import inverted
 from ..pose import LOCATION, ROTATION, Pose
 from .cast import Cast
-from .mixing import Part, weights_of
+from .mixing import Part, Parts
 from .tracks import Track
 
 MOST_BOB_GAIN = 2.5  # Where bobs cancel outright, what is left has no timing worth keeping.
+_TOE, _GRIP, _BOB = slice(0, 3), slice(3, 7), 7  # The columns of a table.
+
+
+class _Notes(NamedTuple):
+    """What is kept of each track."""
+
+    # (frames, feet, 8). A toe from the path; in its holder's frame, with a last one, which is the part of its place
+    # that constraints decide; and the hips' height.
+    table: np.ndarray
+    graphs: list[tuple[np.ndarray, np.ndarray]]  # for each foot, of its depth inside a contact
+    lifts: list[bool]  # for each foot
 
 
 class Footwork:
@@ -25,8 +38,8 @@ class Footwork:
         self.can_lock = any(not foot.obstacle for foot in cast.feet)
         tops = [foot.joints[0] if foot.joints else foot.control or foot.node for foot in cast.feet]
         self.legs = list(cast.skeleton.lineage[:, tops].T)  # for each foot, a (nodes,) mask of its leg
-        self._grips: dict[Track, np.ndarray] = {}
-        self._bobs: dict[Track, np.ndarray] = {}
+        self._from_world = np.linalg.inv(ground.to_matrix(cast.home))[:3].T  # For (..., 4) points.
+        self._noted: dict[Track, _Notes] = {}
 
     def keyed(self) -> np.ndarray:
         """Return the (nodes, 3) mask of what `lock` may change."""
@@ -40,111 +53,118 @@ class Footwork:
 
     def toes(self, parts: Sequence[Part], pose: Pose) -> np.ndarray:
         """Return the blend's (frames, feet, 3) toes: forward, left and up from its path."""
-        grips = self._mix(parts, self._grip)
-        holders = self._holders(pose)
-        return ground.seen_from(
-            self._cast.home, (holders[..., :3, :3] @ grips[..., None])[..., 0] + holders[..., :3, 3]
-        )
+        cast = self._cast
+        return self._toes(Legs.of(cast.skeleton, cast.feet, pose), self._mixed(Parts.of(parts))[0])
 
-    def intended(self, parts: Sequence[Part]) -> np.ndarray:
-        """Return the (frames, feet, 3) mean of the parts' toes. Mixed joint angles miss it: a leg swings in an arc, so
-        between a stride and a stand the toe dips through the floor."""
-        return self._mix(parts, lambda track: track.toes)
-
-    def planted(self, parts: Sequence[Part], steps: np.ndarray, toes: np.ndarray | None = None) -> np.ndarray:
-        """Return (frames, feet) whether each foot is down. `toes` are the `intended` ones, if they are at hand."""
-        # An idle's feet say nothing of when a slow walk lifts them.
-        stepping = [part for part in parts if not part.track.travel.stands] or parts
-        depths = np.array([self._depths(part) for part in stepping])
-        inside = mix_depths(depths, np.abs(weights_of(stepping)))
-        if not self._loop or not len(steps):
-            return inside >= 0
-        toes = self.intended(parts) if toes is None else toes
-        world = ground.placed_at(ground.from_steps(steps, np.zeros(4))[:, None], toes)
-        return firmly_down(inside, depths.min(axis=0) < 0, world)
+    def planted(self, parts: Parts, steps: np.ndarray) -> np.ndarray:
+        """Return (frames, feet) whether each foot is down."""
+        return self._planted(parts, _on_the_ground(self._mixed(parts)[0], steps)[0]).T
 
     def floor(self, parts: Sequence[Part]) -> np.ndarray:
-        return _pull(parts) @ np.array([part.track.floor for part in parts])
+        return _pull(parts).dot([part.track.floor for part in parts])
 
-    def lock(self, parts: Sequence[Part], steps: np.ndarray, pose: Pose) -> Pose:
-        """Return the blend's `pose` with planted toes held still and above the floor."""
-        cast = self._cast
+    def lock(self, parts: Parts, steps: np.ndarray, pose: Pose) -> Pose:
+        """Change the blend's `pose` to hold planted toes still and above the floor, and return it."""
+        cast, size = self._cast, self._cast.skeleton.size
         if len(steps) < 2:
             return pose
-        toes, held = self.toes(parts, pose), self.intended(parts)
-        reach = _pull(parts) @ np.array([part.track.reach for part in parts])
-        planted, size = self.planted(parts, steps, held), cast.skeleton.size
-        placed = joint_matrices(cast.feet, cast.skeleton, pose)
-        strained = strain(reach, leg_spans(cast.feet, cast.skeleton, pose, placed), size)
-        held[..., :2] += hold_offsets(held, planted, strained, steps, self._loop, self._fps, size)
-        held[..., 2] += np.maximum(self.floor(parts) - heights_over_ground(held, steps.sum(axis=0)), 0.0)
-        moves = ground.placed_at(cast.home, held) - ground.placed_at(cast.home, toes)
-        lift = self._lost_bob(parts)
+        legs, (mixed, bobs) = Legs.of(cast.skeleton, cast.feet, pose, cast.anatomy.hips), self._mixed(parts)
+        floor, reach = _pull(parts).dot([(*part.track.floor, *part.track.reach) for part in parts]).reshape(2, -1)
+        # The goal is the mean of the parts' toes. Mixed joint angles miss it: a leg swings in an arc, so between a
+        # stride and a stand the toe dips through the floor.
+        places, facing, end = _on_the_ground(mixed, steps)
+        planted, strained = self._planted(parts, places), strain(reach, legs.spans, size).T
+        offsets = hold_offsets(places, planted, strained, end if self._loop else None, self._fps, size)
+        held = mixed[..., _TOE]
+        held[..., :2] += ground.as_vectors((offsets / facing).T)
+        held[..., 2] += np.maximum(floor - heights_over_ground(held, np.add.reduce(steps)), 0.0)
+        moves = (held - self._toes(legs, mixed)).dot(self._from_world[:3].T)
+        lift = self._lost_bob(parts, bobs)
         return move_feet(
-            cast.skeleton, cast.anatomy.hips, cast.feet, pose, moves, lift, reach, self._loop, self._fps, placed
+            cast.skeleton, cast.anatomy.hips, cast.feet, pose, moves, lift, reach, self._loop, self._fps, legs
         )
 
-    def _lost_bob(self, parts: Sequence[Part]) -> np.ndarray:
-        """Return the (frames,) lift that gives the hips back their bob.
+    def _toes(self, legs: Legs, mixed: np.ndarray) -> np.ndarray:
+        return np.einsum("ftij,ftj->fti", legs.holders, mixed[..., _GRIP]).dot(self._from_world)
+
+    def _planted(self, parts: Parts, places: np.ndarray) -> np.ndarray:
+        """Return (feet, frames) whether each foot is down, given the toes' complex `places` on the ground."""
+        # An idle's feet say nothing of when a slow walk lifts them, and nor does a foot that never lifts.
+        stepping = [row for row, part in enumerate(parts) if not part.track.travel.stands] or list(range(len(parts)))
+        depths = np.array([self._depths(parts[row]) for row in stepping])
+        lifts = np.array([self._notes(parts[row].track).lifts for row in stepping], float)[..., None]
+        say = np.abs(parts.weights.take(stepping, axis=0)).reshape(len(stepping), 1, -1) * lifts
+        # Where the mean is zero lies between the clips' own touchdowns and lift-offs.
+        inside = np.add.reduce(np.maximum(depths, -0.5) * say) / np.maximum(np.add.reduce(say), 1e-9) + 1e-9
+        if not self._loop or places.shape[1] < 2:
+            return inside >= 0
+        return firmly_down(inside, np.minimum.reduce(depths) < 0, places)
+
+    def _lost_bob(self, parts: Parts, bobs: np.ndarray) -> np.ndarray:
+        """Return the (frames,) lift that gives the hips back their bob, from each part's (parts, frames) heights.
 
         A walk is highest over the standing foot, where a run is lowest, so their bobs cancel. Like root steps, they
         are mixed with size apart from timing.
         """
-        count = len(parts[0].frames) - 1
+        count = bobs.shape[1] - 1
         if not self._loop or len(parts) < 2:
             return np.zeros(count + 1)
-        weights = np.array([part.weight for part in parts])
-        waves = np.fft.rfft([part.sample(self._bob(part.track))[:-1] for part in parts])[:, 1:]
-        sizes, mixed = weights @ np.abs(waves), weights @ waves
+        weights, waves = np.array([part.weight for part in parts]), np.fft.rfft(bobs[:, :-1])[:, 1:]
+        sizes = weights.dot(np.abs(waves))
         beat = int(sizes.argmax())
-        gain = np.clip(sizes[beat] / max(abs(mixed[beat]), 1e-30), 1.0, MOST_BOB_GAIN)
-        turns = np.exp(2j * np.pi * (beat + 1) * np.arange(count + 1) / count)
-        lift = 2 / count * ((gain - 1) * mixed[beat] * turns).real
+        mixed = complex(weights.dot(waves[:, beat]))
+        gain = min(max(float(sizes[beat]) / max(abs(mixed), 1e-30), 1.0), MOST_BOB_GAIN)
+        turns = np.exp(np.arange(count + 1.0) * (2j * np.pi * (beat + 1) / count))
+        lift = (turns * (2 / count * (gain - 1) * mixed)).real
         return lift - lift.max()  # A straight leg has no room to rise, so deepen the dips instead.
 
     def _depths(self, part: Part) -> np.ndarray:
-        """Return (frames, feet) how far inside a contact each foot is, as a part of the blend's length."""
-        track, columns = part.track, []
-        last, covered = len(track.pose) - 1, max(part.frames[-1] - part.frames[0], 1.0)
-        for foot, spans in enumerate(track.contacts):
-            frames = part.leg(foot).frames
-            columns.append(
-                depth(spans, frames % last if self._loop and last and not track.cyclic else frames, last, track.cyclic)
-            )
-        return np.column_stack(columns) / covered
+        """Return (feet, frames) how far inside a contact each foot is, as a part of the blend's length."""
+        last, graphs = len(part.track.steps), self._notes(part.track).graphs
+        timed = [part.leg(foot).frames for foot in range(len(graphs))]
+        if self._loop and last:
+            timed = [frames % last for frames in timed]
+        covered = max(part.frames[-1] - part.frames[0], 1.0)
+        return np.array([np.interp(own, *graph) for own, graph in zip(timed, graphs, strict=True)]) / covered
 
-    def _mix(self, parts: Sequence[Part], of_track: Callable[[Track], np.ndarray]) -> np.ndarray:
-        """Return the blend's (frames, feet, 3) values from each track's."""
-        weights = weights_of(parts)
-        mixed = quat.weighted(weights, np.array([part.sample(of_track(part.track)) for part in parts]))
-        for foot in {foot for part in parts for foot in part.legs}:
-            own = [part.leg(foot).sample(of_track(part.track)[:, foot]) for part in parts]
-            mixed[:, foot] = quat.weighted(weights, np.array(own))
-        return mixed
+    def _mixed(self, parts: Parts) -> tuple[np.ndarray, np.ndarray]:
+        """Return the (frames, feet, 8) blend of the tracks' tables, and the (parts, frames) heights of their hips."""
+        tables = [self._notes(part.track).table for part in parts]
+        sampled = parts.sample(tables)
+        mixed = quat.weighted(parts.weights, sampled)
+        for foot, own in parts.legs.items():
+            mixed[:, foot] = own.mean([table[:, foot] for table in tables])
+        return mixed, sampled[:, :, 0, _BOB]
 
-    def _holders(self, pose: Pose) -> np.ndarray:
-        """Return (frames, feet, 4, 4) world matrices of the bones whose keys place the toes."""
-        return self._cast.skeleton.world(pose, [foot.control or foot.node for foot in self._cast.feet])
-
-    def _grip(self, track: Track) -> np.ndarray:
-        """Return (frames, feet, 3) toes in their holders' frames: the part of their place that constraints decide."""
-        if track not in self._grips:
-            cast, holders = self._cast, self._holders(track.pose)
-            away = ground.placed_at(cast.home, track.toes) - holders[..., :3, 3]
-            grips = (inverted(holders[..., :3, :3]) @ away[..., None])[..., 0]
+    def _notes(self, track: Track) -> _Notes:
+        if track not in self._noted:
+            cast, table = self._cast, np.ones((*track.toes.shape[:2], 8))
+            table[..., _TOE] = track.toes
+            nodes = [foot.control or foot.node for foot in cast.feet]
+            world = cast.skeleton.world(track.pose, [*nodes, cast.anatomy.hips])
+            table[..., _BOB], grips = world[:, -1:, 2, 3], table[..., _GRIP]
             for index, foot in enumerate(cast.feet):
                 if foot.joints:
-                    grips[:, index] = 0.0, cast.skeleton.lengths[foot.node] * foot.at_tail, 0.0
-            self._grips[track] = grips
-        return self._grips[track]
+                    grips[:, index, :3] = 0.0, cast.skeleton.lengths[foot.node] * foot.at_tail, 0.0
+                else:
+                    away = ground.placed_at(cast.home, track.toes[:, index]) - world[:, index, :3, 3]
+                    grips[:, index, :3] = (inverted(world[:, index, :3, :3]) @ away[..., None])[..., 0]
+            graphs = [depth_graph(spans, len(track.steps), track.cyclic) for spans in track.contacts]
+            lifts = [bool(depths[0] < np.inf) for _, depths in graphs]
+            graphs = [(frames, np.nan_to_num(depths, posinf=0.0, neginf=-1e9)) for frames, depths in graphs]
+            self._noted[track] = _Notes(table, graphs, lifts)
+        return self._noted[track]
 
-    def _bob(self, track: Track) -> np.ndarray:
-        if track not in self._bobs:
-            self._bobs[track] = self._cast.skeleton.world(track.pose, [self._cast.anatomy.hips])[:, 0, 2, 3]
-        return self._bobs[track]
+
+def _on_the_ground(mixed: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return where a table's toes go along the path of `steps`, as (feet, frames) complex places; the (frames,)
+    complex headings of that path; and the placement at which it ends."""
+    path = ground.from_steps(steps, np.zeros(4))
+    facing = np.exp(1j * path[:, YAW])
+    return ground.as_complex(mixed.swapaxes(0, 1)) * facing + ground.as_complex(path), facing, path[-1]
 
 
 def _pull(parts: Sequence[Part]) -> np.ndarray:
     """Return weights for what must not be extrapolated, such as the floor and a leg's length."""
-    pull = np.maximum([part.weight for part in parts], 0.0)
-    return pull / pull.sum()
+    pull = [max(part.weight, 0.0) for part in parts]
+    return np.array(pull) / sum(pull)

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..clip import Channel, Extra
-from ..loops import close_pose, close_values
-from ..maths import quat
-from ..pose import Pose, Taps
+from ..loops import close_rotations, close_values
+from ..maths import ground, quat
+from ..pose import Pose
 from ..skeleton import Skeleton
 from .tracks import Track
 
 _MOST_STRETCH = 2.0  # Steps that nearly cancel have no direction worth stretching them along.
 _NOISE = 1e-6  # Single-precision keys of a channel that holds still differ by up to this much.
+_EITHER_SIDE = np.array([[0], [1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,54 +35,102 @@ class Part:
     def leg(self, foot: int) -> Part:
         return self.legs.get(foot, self)
 
-    def steps(self) -> np.ndarray:
-        covered = self._taps.of(self.track.covered) + self._laps[0][:, None] * self.track.covered[-1]
-        return covered[1:] - covered[:-1]
-
-    def rotations(self, nodes: np.ndarray) -> np.ndarray:
-        sampled = quat.normalize(self._taps.of(self.track.pose.rotation.take(nodes, axis=1)))
-        unused = sampled[..., :0]
-        return close_pose(Pose(unused, sampled, unused)).rotation if self.excerpt else sampled
-
     def sample(self, values: np.ndarray) -> np.ndarray:
         """Return (track frames, ...) `values` at each frame of the blend."""
-        sampled = self._taps.of(values)
-        return close_values(sampled) if self.excerpt else sampled
+        return self._alone.sample([values])[0]
 
     def values(self, channel: Channel, template: Extra) -> np.ndarray:
         extra = self.track.extras.get(channel)
         if extra is None:
             return np.full(len(self.frames), template.rest)
-        return extra.values[(self._laps[1] + 1e-6).astype(int)] if extra.discrete else self.sample(extra.values)
+        if extra.discrete:
+            return extra.values[(self._alone.laps[1][0] + 1e-6).astype(int)]
+        return self.sample(extra.values)
 
     @cached_property
-    def _taps(self) -> Taps:
-        return Taps.at(self._laps[1], len(self.track.pose))
+    def _alone(self) -> Parts:
+        return Parts([replace(self)])  # A copy, so that neither keeps the other alive.
+
+
+class Parts(tuple[Part, ...]):
+    """The parts of one blend. Where each is in its track is worked out once, for all of them together."""
+
+    @classmethod
+    def of(cls, parts: Sequence[Part]) -> Parts:
+        return parts if isinstance(parts, Parts) else cls(parts)
 
     @cached_property
-    def _laps(self) -> tuple[np.ndarray, np.ndarray]:
-        """How often each frame has gone round, and where it is then. A lap's last frame belongs to that lap."""
-        last = max(len(self.track.pose) - 1, 1)
-        laps = np.ceil(self.frames / last - 1e-9) - 1
-        laps[np.abs(self.frames) < 1e-9] = 0
-        return laps, self.frames - laps * last
+    def weights(self) -> np.ndarray:
+        """(parts,), or (parts, blend frames) where they change from frame to frame."""
+        return np.array([part.weight if part.by_frame is None else part.by_frame for part in self])
 
+    @cached_property
+    def legs(self) -> dict[int, Parts]:
+        """By foot, for the legs that keep a time of their own."""
+        feet = sorted({foot for part in self for foot in part.legs})
+        legs = {foot: Parts(part.leg(foot) for part in self) for foot in feet}
+        for leg in legs.values():
+            leg.weights = self.weights
+        return legs
 
-def weights_of(parts: Sequence[Part]) -> np.ndarray:
-    """Return (parts,) weights, or (parts, blend frames) where they change from frame to frame."""
-    return np.array([part.weight if part.by_frame is None else part.by_frame for part in parts])
+    @cached_property
+    def laps(self) -> tuple[np.ndarray, np.ndarray]:
+        """(parts, blend frames): how often each has gone round, and where it is then. A lap holds its last frame."""
+        frames = np.array([part.frames for part in self], float)
+        lasts = np.array([[max(len(part.track.steps), 1)] for part in self], float)
+        laps = (np.ceil(frames / lasts - 1e-9) - 1) * (np.abs(frames) >= 1e-9)
+        return laps, frames - laps * lasts
+
+    def sample(self, tables: Sequence[np.ndarray], closed: bool = True) -> np.ndarray:
+        """Return (parts, blend frames, ...) values from each one's (track frames, ...) table. Unless `closed`, the
+        ends of an excerpt do not meet."""
+        rows, fraction = self._taps
+        ends = np.array([table.take(own, axis=0, mode="clip") for table, own in zip(tables, rows, strict=True)])
+        low = ends[:, 0]
+        sampled = ends[:, 1] - low
+        sampled *= fraction.reshape(fraction.shape + (1,) * (low.ndim - 2))
+        sampled += low
+        for row, part in enumerate(self):
+            if part.excerpt and closed:
+                sampled[row] = close_values(sampled[row])
+        return sampled
+
+    def mean(self, tables: Sequence[np.ndarray]) -> np.ndarray:
+        """Return the (blend frames, ...) blend of their (track frames, ...) tables."""
+        return quat.weighted(self.weights, self.sample(tables))
+
+    def mean_rotations(self, tables: Sequence[np.ndarray]) -> np.ndarray:
+        """As `mean`, for unrolled (track frames, nodes, 4) rotations."""
+        turns = self.sample(tables, closed=False)
+        for row, part in enumerate(self):
+            if part.excerpt:
+                turns[row] = close_rotations(quat.normalize(turns[row]))
+        return quat.unroll(quat.average(turns, self.weights))
+
+    def steps(self) -> np.ndarray:
+        """Return the (parts, blend frames - 1, 4) steps of each."""
+        totals = [part.track.covered for part in self]
+        covered = self.sample(totals, closed=False)
+        covered += self.laps[0][..., None] * np.array([total[-1:] for total in totals])
+        return covered[:, 1:] - covered[:, :-1]
+
+    @cached_property
+    def _taps(self) -> tuple[np.ndarray, np.ndarray]:
+        """The (parts, 2, blend frames) rows on either side of each frame, and how far it is from the first."""
+        within = self.laps[1]
+        before = within.astype(int)
+        return before[:, None] + _EITHER_SIDE, within - before
 
 
 def mix_steps(parts: Sequence[Part], keep_length: bool) -> np.ndarray:
     """Return (frames - 1, 4) steps. With `keep_length`, a diagonal is as long as the steps that it lies between."""
-    weights = weights_of(parts)
+    parts = Parts.of(parts)
+    weights, steps = parts.weights, parts.steps()
     weights = weights if weights.ndim == 1 else (weights[:, 1:] + weights[:, :-1]) / 2
-    steps = np.array([part.steps() for part in parts])
     mixed = quat.weighted(weights, steps)
     if keep_length and len(parts) > 1:
-        length = quat.weighted(weights, np.linalg.norm(steps[..., :2], axis=-1))
-        stretch = length / np.maximum(np.linalg.norm(mixed[:, :2], axis=-1), 1e-30)
-        mixed[:, :2] *= np.clip(stretch, 0.0, _MOST_STRETCH)[:, None]
+        length, flat = quat.weighted(weights, np.abs(ground.as_complex(steps))), mixed.view(complex)[:, 0]
+        flat *= np.minimum(np.maximum(length, 0.0) / (np.abs(flat) + 1e-30), _MOST_STRETCH)
     return mixed
 
 
@@ -107,30 +156,28 @@ def mix_poses(parts: Sequence[Part], still: Pose, moving: np.ndarray, legs: Sequ
 
     A (nodes,) mask stands for whole nodes. `legs` holds such a mask for each foot.
     """
-    pose, weights = still.repeated(len(parts[0].frames)), weights_of(parts)
-    moving = np.broadcast_to(moving.T, (3, len(moving)))
-    for foot in (-1, *sorted({foot for part in parts for foot in part.legs})):
-        own = [part.leg(foot) for part in parts]
-        located, turned, scaled = map(np.flatnonzero, moving if foot < 0 else moving & legs[foot])
-        if len(turned):
-            turns = np.array([part.rotations(turned) for part in own])
-            pose.rotation[:, turned] = quat.unroll(quat.average(turns, weights))
-        for name, nodes in (("location", located), ("scale", scaled)):
-            if len(nodes):
-                values = np.array([part.sample(getattr(part.track.pose, name).take(nodes, axis=1)) for part in own])
-                getattr(pose, name)[:, nodes] = quat.weighted(weights, values)
+    parts = Parts.of(parts)
+    pose = still.repeated(len(parts[0].frames))
+    moving = moving.T if moving.ndim == 2 else np.array([moving] * 3)
+    for own, masks in ((parts, moving), *((own, moving & legs[foot]) for foot, own in parts.legs.items())):
+        for name, mask in zip(("location", "rotation", "scale"), masks, strict=True):
+            if len(nodes := mask.nonzero()[0]):
+                tables = [part.track.channels(name, nodes) for part in own]
+                getattr(pose, name)[:, nodes] = own.mean_rotations(tables) if name == "rotation" else own.mean(tables)
     return pose
 
 
 def mix_extras(parts: Sequence[Part], templates: Mapping[Channel, Extra]) -> dict[Channel, Extra]:
     """Blend the values that have in-betweens, and take the others from the heaviest part."""
-    ranked = sorted(parts, key=lambda part: part.track.name, reverse=True) if templates else []
+    if not templates:
+        return {}
+    ranked = Parts(sorted(parts, key=lambda part: part.track.name, reverse=True))
     mixed = {}
     for channel, template in templates.items():
+        options = np.array([part.values(channel, template) for part in ranked])
         if template.discrete:
-            options = np.array([part.values(channel, template) for part in ranked])
-            values = options[weights_of(ranked).round(6).argmax(axis=0), np.arange(options.shape[1])]
+            values = options[ranked.weights.round(6).argmax(axis=0), np.arange(options.shape[1])]
         else:
-            values = quat.weighted(weights_of(parts), np.array([part.values(channel, template) for part in parts]))
+            values = quat.weighted(ranked.weights, options)
         mixed[channel] = Extra(values, template.rest, template.discrete)
     return mixed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -81,4 +82,4 @@ def values_of(axes: Sequence[Axis], steps: np.ndarray, duration: float, size: fl
 
 
 def goes_somewhere(steps: np.ndarray, size: float) -> bool:
-    return bool(np.linalg.norm(steps[:, :3].sum(axis=0)) > STILL * size)
+    return math.hypot(*np.add.reduce(steps).tolist()[:3]) > STILL * size

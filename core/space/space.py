@@ -21,7 +21,7 @@ from .combined import Combined
 from .dynamic import Dynamic
 from .footwork import Footwork
 from .layout import Layout, make_layout
-from .mixing import Part, mix_extras, mix_poses, mix_steps, split_still
+from .mixing import Parts, mix_extras, mix_poses, mix_steps, split_still
 from .spec import BlendSpaceSpec
 from .sync import Sync
 from .timing import Timing
@@ -42,7 +42,7 @@ class Blend:
     steps: np.ndarray  # (frames, 4) over the ground
     start: np.ndarray  # (4,) placement
     trim: Trim
-    parts: tuple[Part, ...]
+    parts: Parts
     warnings: tuple[str, ...]
     shares: np.ndarray  # (examples,) of the request, before pseudo examples pass theirs on
     walked: np.ndarray  # the steps that the feet take, which `steps` are unless a part of the travel is left out
@@ -108,6 +108,7 @@ class BlendSpace:
         self.keyed[~self.mask] = False
         self.extras = layers.masked({c: e for track in self.tracks for c, e in track.extras.items()}, spec.joints)
 
+        self._starts = np.array([track.start for track in self.tracks])
         placed = placing.place(spec, self.cast)
         # (examples, axes): what the clips do, and where they sit once manual positions have had their say.
         self.extracted, self.positions = placed.extracted, placed.positions
@@ -264,10 +265,11 @@ class BlendSpace:
             raise BlendSpaceError(f"This blend would last {frames:,} frames. Raise its examples' playback scales.")
         dynamic = None if alone else self._dynamic
         if dynamic and frames:
-            weights, parts = dynamic.parts(requested, weights, frames, self.real_shares)
+            weights, listed = dynamic.parts(requested, weights, frames, self.real_shares)
         else:
-            phase = np.linspace(0, 1, frames + 1)
-            parts = self._timing.parts(weights, phase, frames / self.spec.fps, tidy=self._tidy or alone or in_step)
+            phase = np.arange(frames + 1.0) / max(frames, 1)
+            listed = self._timing.parts(weights, phase, frames / self.spec.fps, tidy=self._tidy or alone or in_step)
+        parts = Parts(listed)
         duration = (len(parts[0].frames) - 1) / self.spec.fps
         goal = {axis.name: value for axis, value in zip(self.axes, nearest.tolist(), strict=True) if not axis.is_manual}
         size, loop = self.skeleton.size, self.spec.loop
@@ -286,8 +288,8 @@ class BlendSpace:
         for index, axis in enumerate(self.axes):
             if axis.wraps:  # A request for -180 is not answered with +180.
                 measured[index] += 2 * np.pi * np.round((requested[index] - measured[index]) / (2 * np.pi))
-        start = weights @ np.array([track.start for track in self.tracks])
+        start = weights.dot(self._starts)
         warnings = problems.of_blend(self.axes, requested, nearest, measured, travels=bool(walked.any()))
         return Blend(
-            requested, nearest, measured, weights, duration, steps, start, trim, tuple(parts), warnings, shares, walked
+            requested, nearest, measured, weights, duration, steps, start, trim, parts, warnings, shares, walked
         )

@@ -48,6 +48,17 @@ class Track:
             self if self.travel.seam < _CLOSED or len(self.pose) < 3 else self.closed(smoothly=not self.travel.closes)
         )
 
+    def channels(self, name: str, nodes: np.ndarray) -> np.ndarray:
+        """Return the (frames, nodes, ...) "location", "rotation" or "scale" of some nodes, gathered only once."""
+        key = name, nodes.tobytes()
+        if key not in self._gathered:
+            self._gathered[key] = getattr(self.pose, name).take(nodes, axis=1)
+        return self._gathered[key]
+
+    @cached_property
+    def _gathered(self) -> dict[tuple[str, bytes], np.ndarray]:
+        return {}
+
     def closed(self, smoothly: bool) -> Track:
         extras = {
             channel: extra if extra.discrete else replace(extra, values=close_values(extra.values, smoothly))

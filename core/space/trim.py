@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,6 @@ import numpy as np
 
 from ..analysis import trajectory
 from ..maths import ground
-from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
 
 # Past these a trim shows as skating, so the blend is delivered short instead.
@@ -31,10 +31,13 @@ class Trim:
 
     def apply(self, steps: np.ndarray, seconds: np.ndarray) -> np.ndarray:
         """Return trimmed (count, 4) steps; (count,) `seconds` says how much of the added turn each one takes."""
-        trimmed = steps * [self.stride, self.stride, self.stride, 1.0]
-        trimmed[:, :2] = ground.rotated(trimmed[:, :2], self.direction)
-        trimmed[:, UP] += np.tan(self.slope) * np.linalg.norm(trimmed[:, :2], axis=1)
-        trimmed[:, YAW] += self.turn_rate * seconds
+        trimmed = steps * (self.stride, self.stride, self.stride, 1.0)
+        if self.direction:
+            trimmed[:, :2] = ground.rotated(trimmed[:, :2], self.direction)
+        if self.slope:
+            trimmed[:, UP] += np.tan(self.slope) * np.linalg.norm(trimmed[:, :2], axis=1)
+        if self.turn_rate:
+            trimmed[:, YAW] += self.turn_rate * seconds
         return trimmed
 
 
@@ -68,11 +71,11 @@ def trim_steps(
 ) -> tuple[np.ndarray, Trim, dict[str, float]]:
     """Return (count, 4) `steps` trimmed towards `goal`, the trim, and what `measure` finds in them."""
     trim, trimmed, measured = Trim(), steps, measure(steps)
-    if not steps.any():
+    if not np.count_nonzero(steps):
         return trimmed, trim, measured
     # A loop turns evenly. A one-shot turns while it moves, and not as it stands at either end.
     activity = np.ones(len(steps)) if loop else np.linalg.norm(steps, axis=1)
-    seconds = duration * activity / activity.sum()
+    seconds = activity * (duration / activity.sum())
     for _ in range(_ROUNDS):
         better = _improved(trim, goal, measured, duration)
         if max(abs(a - b) for a, b in zip(vars(better).values(), vars(trim).values(), strict=True)) < _EXACT:
@@ -91,7 +94,7 @@ def _improved(trim: Trim, goal: Mapping[str, float], measured: Mapping[str, floa
     )
     pace = next((name for name in ("speed", "distance") if name in goal), None)
     ratio = _ratio(goal[pace], measured[pace]) if pace else _ratio(abs(wanted), abs(present))
-    direction = float(wrap(np.array(lacking("travel_angle"))))
+    direction = math.remainder(lacking("travel_angle"), math.tau)
     if {"velocity_forward", "velocity_left"} <= goal.keys() and min(abs(wanted), abs(present)) > _EXACT:
         direction = float(np.angle(wanted / present))
     turn_rate = lacking("turn_rate") if "turn_rate" in goal else lacking("turn_angle") / duration
