@@ -77,7 +77,7 @@ def hold(space: BlendSpaceSettings, values: list[float], shot: Shot | None = Non
         stored.preview_graph, stored.preview = False, True
     _held[rig.session_uid] = values, shot
     space.axes.foreach_set("value", values)
-    rig.update_tag()
+    rig.update_tag(refresh={"OBJECT"})
     _on_edit(rig)
 
 
@@ -154,7 +154,7 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
         playing = _advance(rig, space, built, cache.requested(asked, built), frame, edit)
         head, in_place = playing.playhead, stored.preview_in_place
         # Posing makes the cache check the rig, and that check counts as an edit: this ends the round.
-        if edit and playing.shown == (head.moment(frame), in_place, showing.pose_print(rig)):
+        if edit and playing.shown == (head.moment(frame), in_place) and playing.poser.is_shown(rig):
             return
         motion = head.motion(frame, in_place)
     except (BlendSpaceError, KeyError):  # The panel shows the error; a renamed bone waits for the next reading.
@@ -162,7 +162,7 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
     for channel, extra in motion.extras.items():
         extras.set_value(rig, channel, float(extra.values[0]))
     playing.poser.apply(rig, motion.pose[0], built.keyed[OBJECT])
-    playing.shown = (head.moment(frame), in_place, showing.pose_print(rig)) if edit else None
+    playing.shown = (head.moment(frame), in_place) if edit else None
 
 
 def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, frame: float, edit: bool) -> _Playing:

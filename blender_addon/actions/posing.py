@@ -28,6 +28,8 @@ class Poser:
         self._posed = np.flatnonzero(posed), nodes[posed]  # rows, and their nodes
         chosen = {str(mode): posed & (modes == mode) for mode in set(modes[posed])}
         self._by_mode = {mode: (np.flatnonzero(own), nodes[own]) for mode, own in chosen.items()}
+        self._given: dict[str, np.ndarray] = {}
+        self._basis: object = None
 
     def apply(self, rig: Object, pose: Pose, object_channels: Any = _ALL) -> None:
         """Give `rig` the single `pose`. `object_channels` says which of the object's three transforms to set."""
@@ -45,7 +47,18 @@ class Poser:
             setattr(rig, rotation_property(mode), from_quats(pose.rotation[None, OBJECT], mode)[0].tolist())
         if scaled:
             rig.scale = pose.scale[OBJECT].tolist()
-        rig.update_tag(refresh={"OBJECT", "DATA"})
+        self._basis = rig.matrix_basis.copy()
+        # The pose follows the object's transform. Tagging the data too would announce an edit of the armature.
+        rig.update_tag(refresh={"OBJECT"})
+
+    def is_shown(self, rig: Object) -> bool:
+        """Return whether `rig` still has the pose that it was last given."""
+        for name, given in self._given.items():
+            values = np.empty_like(given)
+            rig.pose.bones.foreach_get(name, values)  # type: ignore[union-attr]
+            if not np.array_equal(values, given):
+                return False
+        return rig.matrix_basis == self._basis
 
     def _set(self, bones: Any, name: str, rows: np.ndarray, new: np.ndarray) -> None:
         values = new.astype(np.float32, order="C")
@@ -53,4 +66,5 @@ class Poser:
             values = np.empty((len(self.bone_rows), new.shape[1]), np.float32)
             bones.foreach_get(name, values.ravel())
             values[rows] = new
-        bones.foreach_set(name, values.ravel())
+        self._given[name] = values.ravel()
+        bones.foreach_set(name, self._given[name])

@@ -72,22 +72,6 @@ def hinges_under(skeleton: Skeleton, carriers: Sequence[int]) -> list[int]:
     return [node for node in np.flatnonzero(under & skeleton.hinged).tolist() if node not in carriers]
 
 
-def remove_travel(clip: Clip, anchor: int, carriers: Sequence[int], path: np.ndarray, home: np.ndarray) -> Pose:
-    """Return the clip's pose as it is seen from `path`, standing at the placement `home`."""
-    skeleton, pose = clip.skeleton, clip.pose
-    # If the object travels as well as the root, the root takes both, and the object stands still.
-    restless = [
-        node
-        for node in skeleton.ancestors(anchor)
-        if max(np.ptp(pose.location[:, node], axis=0).max(), np.ptp(pose.rotation[:, node], axis=0).max()) > 1e-6
-    ]
-    settled = None
-    if restless:
-        settled = pose.copy()
-        settled[:, restless] = pose[:1, restless]
-    return carry(skeleton, pose, ground.between(path, home), carriers, settled)
-
-
 def _keeps_up(clip: Clip, path: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     """Return whether each of `nodes` is kept by its own channels nearer to `path` than to one spot in the world."""
     every = max(1, len(clip) // 100)

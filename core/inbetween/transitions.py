@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..analysis.anatomy import Anatomy
-from ..analysis.carriers import carry, find_carriers, hinges_under, remove_travel
+from ..analysis.carriage import remove_travel
+from ..analysis.carriers import carry, find_carriers, hinges_under
 from ..analysis.travel import Travel, home
 from ..clip import Channel, Clip, Extra
 from ..cycles.last_frame import with_closing_frames

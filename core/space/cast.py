@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from ..analysis.anatomy import Anatomy, find_anatomy
-from ..analysis.carriers import find_carriers, remove_travel
+from ..analysis.carriage import remove_travel
+from ..analysis.carriers import find_carriers
 from ..analysis.travel import Travel, home
 from ..clip import Clip
 from ..cycles.closing import as_cycle

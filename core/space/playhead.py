@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -107,12 +108,10 @@ class Playhead:
         if ready is None or row % 1 or not 0 <= row < len(ready.motion.pose):
             plays = ready is not None and row % 1 == 0 and 0 < row < len(ready.motion.pose) + 4  # It may drop frames.
             laps, within = np.array([self._locate(frame + step) for step in range(_AHEAD if plays else 1)]).T
-            path = _after(self._start, self._travelled(laps, within))
-            if in_place:
-                path[:] = self.blend.start
+            path = self.blend.start if in_place else _after(self._start, self._travelled(laps, within))
             self._ready = ready = _Ready(setting, frame, self.space.placed(self._cycle.sample(within), path))
             row = 0
-        return ready.motion[int(row) : int(row) + 1]
+        return ready.motion[int(row) : int(row) + 1] if len(ready.motion.pose) > 1 else ready.motion
 
     def _stand_at(self, here: np.ndarray, frame: float) -> None:
         if self.space.spec.loop:
@@ -135,11 +134,10 @@ class Playhead:
 
     def _travelled(self, laps: np.ndarray | int, within: np.ndarray | float) -> np.ndarray:
         """Return (..., 4) placements, seen from the start, after (...) whole `laps` and frames `within` the next."""
-        lap, before = self._path[-1], np.multiply.outer(laps, self._path[-1])
+        x, y, _, yaw = self._path[-1].tolist()
+        before, turn = np.multiply.outer(laps, self._path[-1]), 1j * (math.remainder(yaw, math.tau) or 1e-20)
         # Each lap is the last one turned by the cycle's yaw: a geometric series.
-        half = lap[YAW] / 2
-        stretch = np.sin(laps * half) / np.sin(half) if abs(np.sin(half)) > 1e-9 else laps * np.cos((laps - 1) * half)
-        before[..., :2] = ground.rotated(np.multiply.outer(stretch, lap[:2]), (laps - 1) * half)
+        before.view(complex)[..., 0] = np.expm1(laps * turn) * (complex(x, y) / np.expm1(turn))
         return _after(before, interpolate(self._path, np.ravel(within)).reshape(before.shape))
 
 
@@ -164,4 +162,6 @@ class Follower:
 
 def _after(start: np.ndarray, move: np.ndarray) -> np.ndarray:
     """Return the (..., 4) placement reached from `start` by `move`, which is a placement seen from it."""
-    return np.concatenate([ground.placed_at(start, move[..., :3]), (start + move)[..., YAW:]], axis=-1)
+    reached = np.add(start, move, order="C")
+    reached.view(complex)[..., 0] += ground.as_complex(move) * np.expm1(1j * start[..., YAW])
+    return reached

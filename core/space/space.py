@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.carriers import carry, hinges_under
+from ..analysis.carriage import carry_between
+from ..analysis.carriers import hinges_under
 from ..clip import Channel, Extra
 from ..errors import BlendSpaceError
 from ..maths import ground
@@ -214,8 +215,8 @@ class BlendSpace:
 
     def placed(self, motion: Motion, path: np.ndarray) -> Motion:
         """Return `motion`, which stands at home, carried along the (frames, 4) `path`."""
-        moves = ground.between(self.cast.home, path)
-        return replace(motion, pose=carry(self.skeleton, motion.pose, moves, self._carriers))
+        pose = carry_between(self.skeleton, motion.pose, self.cast.home, path, self._carriers)
+        return Motion(pose, motion.extras, motion.reference)
 
     def motion(self, blend: Blend, cycles: int = 1, in_place: bool = False) -> Motion:
         """Return what a bake of `blend` keys."""
