@@ -52,4 +52,14 @@ class Clip:
     @cached_property
     def stirs(self) -> np.ndarray:
         """(nodes,) whether each moves at all in the world."""
-        return (self.world != self.world[0]).any(axis=0).any(axis=(1, 2))
+        # Nearly all that move at all do so between the first two frames.
+        stirs = (self.world[:2] != self.world[0]).any(axis=(0, 2, 3))
+        others = self.world[:, ~stirs]
+        stirs[~stirs] = (others != others[0]).any(axis=0).any(axis=(1, 2))
+        return stirs
+
+    @cached_property
+    def end_points(self) -> np.ndarray:
+        """(2, 2, nodes, 3): in the first and the last frame, the heads and the tails."""
+        ends = self.world[[0, -1]]
+        return np.stack([ends[..., :3, 3], self.skeleton.tails(ends)], axis=1)

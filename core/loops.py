@@ -12,8 +12,11 @@ from .pose import Pose
 
 def close_pose(pose: Pose, smoothly: bool = False) -> Pose:
     """Return the (frames, nodes) `pose` bent just enough to loop; `smoothly`, in velocity as well."""
-    rotation = close_rotations(pose.rotation, smoothly)
-    return Pose(close_values(pose.location, smoothly), rotation, close_values(pose.scale, smoothly))
+    closed, nodes = pose.copy(), pose.varying()
+    moving = pose[:, nodes]
+    rotation = close_rotations(moving.rotation, smoothly)
+    closed[:, nodes] = Pose(close_values(moving.location, smoothly), rotation, close_values(moving.scale, smoothly))
+    return closed
 
 
 def close_rotations(turns: np.ndarray, smoothly: bool = False) -> np.ndarray:

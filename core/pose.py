@@ -40,6 +40,11 @@ class Pose:
     def copy(self) -> Pose:
         return Pose(self.location.copy(), self.rotation.copy(), self.scale.copy())
 
+    def varying(self) -> np.ndarray:
+        """Return (nodes,) whether any channel of this (frames, nodes) pose changes."""
+        changes = [(part != part[0]).any(axis=0) for part in (self.location, self.rotation, self.scale)]
+        return np.logical_or.reduce(np.concatenate(changes, axis=1), axis=1)
+
     def repeated(self, frames: int) -> Pose:
         """Return this single pose, held for `frames`."""
         return Pose(*(part[None].repeat(frames, axis=0) for part in (self.location, self.rotation, self.scale)))

@@ -15,6 +15,7 @@ from .pose import Pose
 
 OBJECT = 0
 _AT_ONCE = 20_000  # Matrices. A long take goes in parts, which stay in the processor's cache.
+_FEW_FRAMES = 4
 
 
 class _Chain(NamedTuple):
@@ -116,16 +117,57 @@ class Skeleton:
 
     def world(self, pose: Pose, nodes: Iterable[int] | None = None) -> np.ndarray:
         """Return (..., nodes, 4, 4) world matrices, of every node or of just `nodes`."""
-        chain = self._chain(None if nodes is None else tuple(nodes))
-        flat = Pose(*(values.reshape(-1, *values.shape[-2:]) for values in (pose.location, pose.rotation, pose.scale)))
-        world, most = np.empty((len(flat), len(chain.needed[chain.rows]), 4, 4)), max(_AT_ONCE // len(chain.needed), 64)
-        for first in range(0, len(flat), most):
-            world[first : first + most] = self._placed(flat[first : first + most], chain)[chain.rows].swapaxes(0, 1)
-        return world.reshape(*pose.location.shape[:-2], *world.shape[1:])
+        shape = pose.location.shape[:-2]
+        if len(shape) != 1:
+            pose = Pose(*(part.reshape(-1, *part.shape[-2:]) for part in (pose.location, pose.rotation, pose.scale)))
+        if nodes is None and len(pose) > _FEW_FRAMES:
+            world = self._whole(pose)
+        else:
+            world = self._in_parts(pose, self._chain(None if nodes is None else tuple(nodes)))
+        return world.swapaxes(0, 1).reshape(*shape, len(world), 4, 4)
+
+    def _whole(self, pose: Pose) -> np.ndarray:
+        """As `_in_parts`, for every node. Fingers, faces and helpers often never move, and only ride along."""
+        leads = self.lineage[pose.varying() | self.hinged].any(axis=0)
+        leads[OBJECT] = True
+        if leads.all():
+            return self._in_parts(pose, self._chain(None))
+        world = np.empty((len(self), len(pose), 4, 4))
+        world[leads] = self._in_parts(pose, self._chain_to(np.flatnonzero(leads)))
+        rows = list(world.reshape(len(self), -1, 4))
+        own = self._local(pose[:1], np.flatnonzero(~leads), self._terms[~leads])[:, 0]
+        for node, parent, matrix in zip(
+            np.flatnonzero(~leads).tolist(), self.parents[~leads].tolist(), own, strict=True
+        ):
+            np.dot(rows[parent], matrix, out=rows[node])
+        return world
+
+    def _in_parts(self, pose: Pose, chain: _Chain) -> np.ndarray:
+        """Return the (wanted nodes, frames, 4, 4) world matrices of a (frames, nodes) pose."""
+        most = max(_AT_ONCE // len(chain.needed), 64)
+        if len(pose) <= most:
+            return self._placed(pose, chain)[chain.rows]
+        world = np.empty((len(chain.needed[chain.rows]), len(pose), 4, 4))
+        for first in range(0, len(pose), most):
+            world[:, first : first + most] = self._placed(pose[first : first + most], chain)[chain.rows]
+        return world
 
     def _placed(self, pose: Pose, chain: _Chain) -> np.ndarray:
-        """Return the (needed nodes, frames, 4, 4) world matrices of a (frames, nodes) pose."""
+        """As `_in_parts`, for all the needed nodes."""
         needed, parents, _, terms = chain
+        matrices = self._local(pose, needed, terms)
+        listed = list(matrices)
+        for row, hinged in enumerate(self.hinged[needed[1:]].tolist(), 1):
+            own = listed[row]
+            placed = listed[parents[row]] @ own
+            if hinged:
+                placed[:, :3, :3] = listed[OBJECT][:, :3, :3] @ self._in_object[needed[parents[row]]] @ own[:, :3, :3]
+            own[:] = placed
+        return matrices
+
+    @staticmethod
+    def _local(pose: Pose, needed: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """Return the (needed nodes, frames, 4, 4) matrices in their parents' frames."""
         # With frames as the last axis, each product is one long loop; with nodes first, each one's values lie together.
         location, rotation, scale = (
             values.take(needed, axis=1).transpose(1, 2, 0) for values in (pose.location, pose.rotation, pose.scale)
@@ -136,15 +178,8 @@ class Skeleton:
         factors[:, 4, :3], factors[:, 4, 3] = location, 1.0
         frames = rotation.shape[-1]
         matrices = (factors.reshape(len(needed), 20, frames).swapaxes(1, 2) @ terms).reshape(len(needed), frames, 4, 4)
-        if (scale != 1).any():
+        if np.count_nonzero(scale != 1):
             matrices[..., :3, :3] *= scale.swapaxes(1, 2)[:, :, None]
-        listed = list(matrices)
-        for row, hinged in enumerate(self.hinged[needed[1:]].tolist(), 1):
-            own = listed[row]
-            placed = listed[parents[row]] @ own
-            if hinged:
-                placed[:, :3, :3] = listed[OBJECT][:, :3, :3] @ self._in_object[needed[parents[row]]] @ own[:, :3, :3]
-            own[:] = placed
         return matrices
 
     @cached_property
@@ -160,12 +195,13 @@ class Skeleton:
 
     def _chain(self, wanted: tuple[int, ...] | None) -> _Chain:
         if wanted not in self._chains:
-            nodes = np.arange(len(self)) if wanted is None else np.array(wanted, int)
-            needed = nodes if wanted is None else np.flatnonzero(self.lineage[[OBJECT, *nodes]].any(axis=0))
-            parents = needed.searchsorted(self.parents[needed]).tolist()
-            rows = slice(None) if wanted is None else needed.searchsorted(nodes)
-            self._chains[wanted] = _Chain(needed, parents, rows, self._terms[needed])
+            self._chains[wanted] = self._chain_to(np.arange(len(self)) if wanted is None else np.array(wanted, int))
         return self._chains[wanted]
+
+    def _chain_to(self, nodes: np.ndarray) -> _Chain:
+        needed = np.flatnonzero(self.lineage[[OBJECT, *nodes]].any(axis=0))
+        rows = slice(None) if np.array_equal(needed, nodes) else needed.searchsorted(nodes)
+        return _Chain(needed, needed.searchsorted(self.parents[needed]).tolist(), rows, self._terms[needed])
 
     @cached_property
     def _chains(self) -> dict[tuple[int, ...] | None, _Chain]:

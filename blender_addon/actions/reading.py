@@ -41,10 +41,17 @@ class Source:
 
 
 def read_clips(
-    rig: Object, sources: Sequence[Source], progress: Progress | None = None, snapshots: Snapshots | None = None
+    rig: Object,
+    sources: Sequence[Source],
+    progress: Progress | None = None,
+    snapshots: Snapshots | None = None,
+    skeleton: Skeleton | None = None,
 ) -> list[Clip]:
-    """Return a clip for each source, about one sample a frame. They share one `Skeleton`."""
-    skeleton, snapshots = read_skeleton(rig), snapshots or Snapshots()
+    """Return a clip for each source, about one sample a frame. They share one `Skeleton`.
+
+    `snapshots` and `skeleton` are for a caller that has just read them.
+    """
+    skeleton, snapshots = skeleton or read_skeleton(rig), snapshots or Snapshots()
     channels = _Channels(rig, skeleton)
     chosen = [slots.choose_slot(source.action, rig, source.slot) for source in sources]
     played = [snapshots.of(source.action, slot) for source, slot in zip(sources, chosen, strict=True)]

@@ -5,7 +5,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import bpy
@@ -153,8 +155,11 @@ def _refresh(space: BlendSpaceSettings, slot: _Slot, recipe: Recipe, progress: P
         if sources.keys() <= slot.clips.keys() and recipe == slot.recipe:
             return
         with saved_pose.as_the_user_left_it(rig):
-            slot.clips = _with_missing_clips(rig, slot.clips, sources, progress, snapshots)
-        del snapshots  # Those of long takes are large.
+            # The preview may have moved the object since its skeleton was read.
+            as_read = None if settings(rig).saved_pose else skeleton
+            read = partial(read_clips, rig, progress=progress, snapshots=snapshots, skeleton=as_read)
+            slot.clips = _with_missing_clips(slot.clips, sources, read)
+        del read, snapshots  # Those of long takes are large.
         keys = [entry.clip for entry in recipe.entries]
         ranges = [source_range(sources[key], rig) for key in keys]
         built = BlendSpace(recipe.spec([slot.clips[key] for key in keys], ranges), slot.state.space)
@@ -185,14 +190,10 @@ def _drop_stale_clips(
 
 
 def _with_missing_clips(
-    rig: Object,
-    clips: dict[ClipKey, Clip],
-    sources: dict[ClipKey, Source],
-    progress: Progress | None,
-    snapshots: Snapshots,
+    clips: dict[ClipKey, Clip], sources: dict[ClipKey, Source], reader: Callable[[list[Source]], list[Clip]]
 ) -> dict[ClipKey, Clip]:
     def read(keys: list[ClipKey]) -> dict[ClipKey, Clip]:
-        return dict(zip(keys, read_clips(rig, [sources[key] for key in keys], progress, snapshots), strict=True))
+        return dict(zip(keys, reader([sources[key] for key in keys]), strict=True))
 
     missing = [key for key in sources if key not in clips]
     if not missing:

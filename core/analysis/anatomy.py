@@ -13,6 +13,7 @@ from ..clip import Clip
 from ..errors import unknown_name
 from ..maths.euler import unwrap, wrap
 from ..maths.matrices import inverted
+from ..maths.smoothing import quantile_of_sorted
 from ..pose import LOCATION
 from ..skeleton import OBJECT, Skeleton
 from .sides import side_pairs
@@ -115,8 +116,7 @@ def _heights(clip: Clip) -> np.ndarray:
     world = clip.world[:: max(1, len(clip) // 50)]
     heads = world[..., 2, 3]
     floor = np.minimum(heads, heads + world[..., 2, 1] * skeleton.lengths)[:, skeleton.body].min(axis=1, keepdims=True)
-    heights = np.sort(heads - floor, axis=0)  # Several times faster than `np.median` on a short clip.
-    return (heights[len(world) // 2] + heights[(len(world) - 1) // 2]) / (2 * skeleton.size)
+    return quantile_of_sorted(np.sort((heads - floor).T), 0.5) / skeleton.size
 
 
 def _stays_level(clips: Sequence[Clip], node: int) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..clip import Clip
-from ..maths import ground
+from ..maths import ground, quat
 from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
 from ..maths.matrices import inverted
@@ -147,11 +147,11 @@ def _body_travels(anatomy: Anatomy, clip: Clip, hips: int) -> bool:
 def _gaps(anatomy: Anatomy, clip: Clip, path: np.ndarray, anchor: int) -> np.ndarray:
     """Return how far each body bone ends from where it starts, seen from `path`, unless it is left behind."""
     skeleton = anatomy.skeleton
-    ends = clip.world[[0, -1]]
-    nodes = skeleton.body[(clip.stirs & ~skeleton.lineage[anchor])[skeleton.body]].tolist() or [anchor]
-    points = np.concatenate([ends[..., :3, 3][:, nodes], skeleton.tails(ends)[:, nodes]], axis=1)
-    first, last = ground.seen_from(path[[0, -1], None], points)
-    return np.linalg.norm(last - first, axis=-1)
+    nodes = skeleton.body[(clip.stirs & ~skeleton.lineage[anchor])[skeleton.body]]
+    points = clip.end_points.take(nodes if len(nodes) else [anchor], axis=2).reshape(2, -1, 3)
+    move = ground.between(path[0], path[-1])
+    off = points[0].dot(move[:3, :3].T) + move[:3, 3] - points[1]
+    return np.sqrt(quat.dot(off, off)[:, 0])
 
 
 def _travel(anatomy: Anatomy, clip: Clip, anchor: int, moves: bool) -> Travel:

@@ -13,6 +13,7 @@ from ..analysis.anatomy import Anatomy
 from ..clip import Clip
 from ..maths import quat
 from ..maths.matrices import inverted
+from ..maths.smoothing import quantile_of_sorted
 from ..pose import LOCATION
 from ..skeleton import Skeleton
 
@@ -84,7 +85,8 @@ class _Poses:
         self.anatomy, self.skeleton = anatomy, anatomy.skeleton
         count = min(max(8, _SAMPLES // len(clips)), max(map(len, clips)))  # The same for all, so that each has one say.
         picks = [np.linspace(0, len(clip) - 1, count).astype(int) for clip in clips]
-        self.world = np.concatenate([clip.world[frames] for clip, frames in zip(clips, picks, strict=True)])
+        by_node = [clip.world.swapaxes(0, 1).take(frames, axis=1) for clip, frames in zip(clips, picks, strict=True)]
+        self.world = np.concatenate(by_node, axis=1).swapaxes(0, 1)  # As `Skeleton.world` lays it out.
         self.by_keys = self.world
         if clips[0].evaluated is not None:
             self.by_keys = np.concatenate([self.skeleton.world(c.pose[f]) for c, f in zip(clips, picks, strict=True)])
@@ -100,9 +102,8 @@ class _Poses:
         carried = carried or self.limbs or [anatomy.hips]
         floor = np.minimum(self.heads, self.tails)[:, carried, 2].min(axis=1, keepdims=True)
         # How low each end of each bone gets for a good part of the time.
-        self.head_low, self.tail_low = (
-            np.quantile(ends[..., 2] - floor, 0.25, axis=0) / self.skeleton.size for ends in (self.heads, self.tails)
-        )
+        heights = np.sort([(ends[..., 2] - floor).T for ends in (self.heads, self.tails)])
+        self.head_low, self.tail_low = quantile_of_sorted(heights, 0.25) / self.skeleton.size
 
     def from_hips(self, points: np.ndarray) -> np.ndarray:
         heading = self.anatomy.heading(self.world, self.anatomy.hips)[:, None]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..maths import ground
 from ..maths.ground import YAW
-from ..maths.smoothing import ease
+from ..maths.smoothing import ease, quantile_of_sorted
 from .contacts import runs
 
 # How much of a stride is left free at each end of a contact, by how much of it the foot is down. A sprint's contact
@@ -36,8 +36,8 @@ def firmly_down(inside: np.ndarray, disputed: np.ndarray, toes: np.ndarray) -> n
         doubtful
     ):  # A long contact, mixed with a short one, would hold a foot that has already set off.
         speeds = np.abs(toes[:, 1:] - toes[:, :-1])
-        ranked, (rank, part) = np.sort(speeds), divmod(_DUTY[1] * (speeds.shape[1] - 1), 1)
-        slow = ranked[:, int(rank) : int(rank) + 2].dot((1 - part, part)[: speeds.shape[1]])  # A quick `np.quantile`.
+        ranked = np.sort(speeds)
+        slow = quantile_of_sorted(ranked, _DUTY[1])
         fast = np.maximum(np.interp(duty, _LONG_DUTY, _UNDER_WAY) * ranked[:, -1:], slow[:, None])
         _free_ends(held, doubtful & (speeds.take(np.arange(down.shape[1]), axis=1, mode="wrap") > fast))
     held[:, 0] = held[:, -1] = held[:, 0] & held[:, -1]

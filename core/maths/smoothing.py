@@ -35,3 +35,9 @@ def ease(fraction: np.ndarray | float) -> np.ndarray:
     else:
         t = np.minimum(np.maximum(fraction, 0.0), 1.0)
     return t * t * (3 - 2 * t)
+
+
+def quantile_of_sorted(ranked: np.ndarray, part: float) -> np.ndarray:
+    """Return the (...) quantiles of sorted (..., count) values. Sorting first is far quicker than `np.quantile`."""
+    rank, fraction = divmod(part * (ranked.shape[-1] - 1), 1)
+    return ranked[..., int(rank)] * (1 - fraction) + ranked[..., int(rank) + (fraction > 0)] * fraction
