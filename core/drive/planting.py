@@ -10,7 +10,7 @@ import numpy as np
 
 from ..feet import lock
 from ..feet.contacts import depth, heights_over_ground
-from ..feet.ik import envelope, joint_matrices
+from ..feet.ik import Legs, envelope
 from ..maths import ground
 from ..maths.ground import UP
 from ..maths.smoothing import ease
@@ -154,5 +154,5 @@ def _by_frame(cast: Cast, track: Track, strides: int) -> tuple[np.ndarray, ...]:
         hips = cast.skeleton.world(track.pose, [cast.anatomy.hips])[:-1, 0, 2, 3]
         turns = np.exp(4j * np.pi * strides * np.arange(count + 1) / count)
         bob = 2 / count * np.vdot(turns[:-1], hips - hips.mean()) * turns
-    joints = ground.seen_from(cast.home, joint_matrices(cast.feet, cast.skeleton, track.pose)[..., :3, 3])
+    joints = ground.seen_from(cast.home, Legs.of(cast.skeleton, cast.feet, track.pose).joints[..., :3, 3])
     return toes, joints[:, :, 0], joints[:, :, 2] - toes, bob
