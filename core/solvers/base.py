@@ -56,10 +56,9 @@ class Solver(ABC):
 
 def weights_near(solver: Solver, queries: np.ndarray, guess: np.ndarray | None = None) -> np.ndarray:
     """As `solver.weights`, for (count, dims) finite queries. `guess` holds the weights of some that lie close by."""
-    step = max(1, _AT_ONCE // solver._cost())
     if len(solver._one_of_each) == 1 or not len(queries):
         distinct = np.ones((len(queries), len(solver._one_of_each)))
-    elif len(queries) > step:
+    elif len(queries) > (step := max(1, _AT_ONCE // solver._cost())):
         distinct = np.concatenate([solver._solve(queries[at : at + step]) for at in range(0, len(queries), step)])
     elif guess is None:
         distinct = solver._solve(queries)
