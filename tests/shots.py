@@ -8,6 +8,7 @@ from blendspace.core.feet.legs import foot_points
 from playback import add_object
 from walkers import played
 
+TURNING = ["root", "thigh.L", "thigh.R", "toe.L", "toe.R"]
 IDLE_WALK_RUN_STOP = {1: {0: 0}, 30: {0: 0}, 60: {0: 1.4}, 150: {0: 1.4}, 200: {0: 4}, 290: {0: 4}, 345: {0: 0}}
 
 
@@ -93,3 +94,12 @@ def held_speed(take):
     """Return the top speed, in m/s, of a posed toe that the take means to hold."""
     held = take.footing.planted[1:] & take.footing.planted[:-1]
     return np.linalg.norm(np.diff(toes_of(take), axis=0), axis=-1)[held].max() * take.space.spec.fps
+
+
+def assert_steps_round(heads):
+    """The (frames, bones, 3) `heads` are those of `TURNING`."""
+    across = (heads[:, 1] - heads[:, 2])[:, :2] @ [1, 1j]
+    assert np.degrees(np.abs(np.diff(np.unwrap(np.angle(across))))).max() * 30 < 150
+    apart = (heads[:, 3] - heads[:, 4])[:, :2] @ [1, 1j]
+    assert (apart * across.conj() / np.abs(across)).real.min() > 0  # The legs never cross.
+    assert planted_speed(heads[:, 3:], 30)[0] < 0.02

@@ -9,11 +9,10 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.drive.curve import Curve
-from ...core.drive.following import follow, out_of_reach, pivot_rate
+from ...core.drive.following import follow, out_of_reach, pivot_rate, seconds_lost, turning_back
 from ...core.drive.player import Player, smoothed
 from ...core.drive.take import Shot, check_length
 from ...core.errors import BlendSpaceError
-from ...core.maths import ground as ground_maths
 from ...core.progress import Progress
 from ...core.space.axes import KINDS, finite, short, tidy
 from ...core.space.space import BlendSpace
@@ -84,7 +83,7 @@ def drive(
     path = scenery.find_object(path, "CURVE", "path")
     floor = scenery.Ground([scenery.find_object(ground, "MESH", "ground")], scene, STEP * size) if ground else None
     player, is_keyed = Player(built), speed is None and arrive is None
-    pivot = 0.0 if is_keyed else _UNHURRIED if target else pivot_rate(player)
+    pivot = _UNHURRIED if target else pivot_rate(player)
     curve = Curve(scenery.curve_points(path, scene), size, floor.heights if floor else None, pivot)
     warnings = (
         ["A part of the path is off the ground, and keeps its own height there."] if floor and floor.misses else []
@@ -94,10 +93,8 @@ def drive(
             distances = _requested_distances(space, built, curve, first, warnings)
     else:
         distances = _even_distances(curve, speed, None if arrive is None else arrive - first, ease, fps)
-        if speed and curve.doubles_back:
-            late = short(curve.seconds(speed) - curve.length / speed, 1)
-            where = ", ".join(short(distance, 1) for distance in curve.doubles_back[:6])
-            warnings.append(f"The path doubles back ({where} m along). Slowing down to turn adds {late} s.")
+        if speed:
+            warnings += turning_back(curve.doubles_back, curve.seconds(speed) - curve.length / speed)
     frames = range(first, first + len(distances))
     faced = scenery.matrices(scenery.find_object(target, what="target"), scene, frames)[:, :3, 3] if target else None
     with requests.resumed(space):
@@ -176,18 +173,26 @@ def _requested_distances(space: Any, built: BlendSpace, curve: Curve, first: int
     check_length(last - first)
     asked = requests.sample(space, built, range(first, last + 1))
     speeds = np.maximum(smoothed(built.axes, asked, requests.smoothing(space), fps)[:, names.index("speed")], 0.0)
-    distances = ground_maths.accumulated((speeds[1:] + speeds[:-1]) / (2 * fps))
+    steps = (speeds[1:] + speeds[:-1]) / (2 * fps)
+    distances = curve.braked(steps, fps)
     if distances[-1] < curve.length and speeds[-1] > 1e-3:
-        more = np.ceil((curve.length - distances[-1]) * fps / speeds[-1])
+        # Time for the rest of the way, and for every turn even if it is behind.
+        more = np.ceil((curve.seconds(speeds[-1]) - distances[-1] / speeds[-1]) * fps) + 2 * len(curve.doubles_back)
         check_length(len(distances) + more)
-        distances = np.append(distances, distances[-1] + np.arange(1, more + 1) * speeds[-1] / fps)
+        steps = np.append(steps, np.full(int(more), speeds[-1] / fps))
+        distances = curve.braked(steps, fps)
     if not distances[-1]:
         raise BlendSpaceError(f'The speed of "{space.name}" is 0. Raise or key it, or give a speed.')
+    arrival = max(int(np.abs(distances - curve.length).argmin()), 2)
+    passed = [place for place in curve.doubles_back if place < distances[-1]]
+    warnings += turning_back(passed, seconds_lost(steps[:arrival], np.diff(distances)[:arrival], fps))
     if distances[-1] < curve.length:
         if distances[-1] < curve.length - 0.01:
             warnings.append(
                 f"The keyed speed stops {short(curve.length - distances[-1])} m before the end of the path."
             )
         return distances
-    distances = distances[: max(int(np.abs(distances - curve.length).argmin()), 2) + 1]
-    return distances * curve.length / distances[-1]
+    # It ends on a whole frame. The last leg makes up the difference, so that slow steps stay at their turns.
+    distances = distances[: arrival + 1]
+    last_leg = np.maximum(distances - max((place for place in passed if place < distances[-1]), default=0.0), 0.0)
+    return distances + (curve.length - distances[-1]) * (last_leg / last_leg[-1]) ** (2 if passed else 1)

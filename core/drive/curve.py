@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -18,23 +19,27 @@ from .take import Route, check_length
 _SPACING = 0.01  # Body sizes between the points at which a curve is kept.
 _ROUNDING = 0.12  # Body sizes over which the heading rounds a corner, and the root a step. The path keeps its corners.
 _TURNING_BACK, _HAIRPIN = np.radians(120), 0.3  # It doubles back where it turns by this much within these body sizes.
-_PIVOT = 0.03  # Body sizes over which the heading rounds such a place, if the character slows down for it.
+PIVOT = 0.03  # Body sizes over which the heading rounds such a place, if the character slows down for it.
 _BRAKING = 1.2  # Body sizes a second, each second.
-_SETTLING = 0.08  # Seconds over which the braking sets in.
 _MOST_POINTS = 200_000
 
 
 class Curve:
-    def __init__(self, points: np.ndarray, size: float, heights: Heights | None = None, pivot_rate: float = 0) -> None:
+    def __init__(
+        self, points: np.ndarray, size: float, heights: Heights | None = None, pivot_rate: float = 0, laps: int = 1
+    ) -> None:
         """`points` is a (count, 3) polyline in metres, and `size` the body's. `heights` lays it on the ground.
 
         With a `pivot_rate`, in radians a second, the character slows down to turn no faster where it doubles back.
+        A closed polyline may be gone round for several `laps`.
         """
         points, spacing = _resampled(points, _SPACING * size)
         cut = spacing - np.linalg.norm(np.diff(points, axis=0), axis=1)  # What a corner between two points adds.
         sigma = min(_ROUNDING * size / spacing, len(points) / 4)
+        points[:, UP] = heights(points) if heights else points[:, UP]
+        points, cut = np.vstack([*[points[:-1]] * (laps - 1), points]), np.tile(cut, laps)
         if heights:
-            points[:, UP] = smooth(heights(points)[:, None], sigma, 1)[:, 0]
+            points[:, UP:] = smooth(points[:, UP:], sigma, 1)
         self.points, self.heights = points, heights
         self._along = ground.accumulated(np.linalg.norm(np.diff(points, axis=0), axis=1) + cut)
         self.length = float(self._along[-1])
@@ -46,7 +51,7 @@ class Curve:
         self.doubles_back = [float(self._along[(first + last) // 2]) for first, last in runs(hairpins).tolist()]
         if pivot_rate and self.doubles_back:
             near = envelope(hairpins.astype(float), max(round(3 * sigma), 1), False)
-            tight = smooth(turning[:, :1], _PIVOT * size / spacing, 1)[:, 0]
+            tight = smooth(turning[:, :1], PIVOT * size / spacing, 1)[:, 0]
             self._angles[:, 0] += near * (tight - self._angles[:, 0])
             bend = np.maximum(np.abs(np.gradient(self._angles[:, 0])) / spacing * near, 1e-6)
             self._limits = _within_braking(pivot_rate / bend, self._along, _BRAKING * size)
@@ -89,9 +94,26 @@ class Curve:
         # Short of time, it hurries the turns as well, rather than sprint between them.
         speeds = self.length * fps / covered[-1] * np.geomspace(2, 1, 24)
         times = self._times(np.interp(covered[-1] / fps, [self.seconds(speed) for speed in speeds], speeds))
-        steps = np.diff(np.interp(covered * times[-1] / covered[-1], times, self._along))
-        covered = ground.accumulated(smooth(steps[:, None], _SETTLING * fps, 0)[:, 0])
-        return covered * self.length / covered[-1]
+        return np.interp(covered * times[-1] / covered[-1], times, self._along)
+
+    def step(self, distance: float, wanted: float, fps: float) -> float:
+        """Return how much of a frame's `wanted` step from `distance` is left once it has braked."""
+        if not self.doubles_back:
+            return wanted
+        time = np.interp(distance, self._along, self._quickest) + 1 / fps
+        return min(wanted, float(np.interp(time, self._quickest, self._along, right=np.inf)) - distance)
+
+    def braked(self, steps: np.ndarray, fps: float) -> np.ndarray:
+        """Return how far along it is on each frame, if it takes (frames - 1,) `steps` or as much of them as it can."""
+        if not self.doubles_back:
+            return ground.accumulated(steps)
+        return np.fromiter(
+            accumulate(steps.tolist(), lambda at, step: at + self.step(at, step, fps), initial=0.0), float
+        )
+
+    @cached_property
+    def _quickest(self) -> np.ndarray:
+        return self._times(np.inf)
 
     def _times(self, speed: float) -> np.ndarray:
         speeds = np.minimum(self._limits, speed)

@@ -24,10 +24,11 @@ from .take import Route, Take
 
 _MOST_HASTE = 2.0  # Out of the examples' reach, the clips play slower or faster so that the feet keep up.
 _PIVOT_RATES = np.radians(15), np.radians(90)  # The slowest turn on the spot worth using, and the most without one.
-_SHUFFLE = 0.25  # Body sizes a second of the gait that steps round, where no example turns on the spot.
+SHUFFLE = 0.25  # Body sizes a second of the gait that steps round, where no example turns on the spot.
 _TOE_HEIGHTS = np.array([-0.05, 0.12])  # Body sizes over the ground between which a standing toe's joint may be.
 _HILL = 0.6  # How much quicker and shorter steps are, for each radian of slope that the clips lack.
 _SURGE = 0.3  # Seconds. Quicker changes in the clips' own speed are kept.
+_CREEPING = 0.2  # m/s, below which they are not.
 _NOTICEABLE = np.array([0.05, np.radians(15), np.radians(15), np.radians(5)])  # For each of `MOTION`.
 _BRIEF = 0.25  # Seconds.
 
@@ -119,11 +120,23 @@ def root_height(cast: Cast) -> float:
 
 def pivot_rate(player: Player) -> float:
     """Return the radians a second at which the character turns round on the spot."""
-    space, shuffle = player.space, _SHUFFLE * player.space.skeleton.size
+    space, shuffle = player.space, SHUFFLE * player.space.skeleton.size
     speed, turn_rate = player.solve(space.positions).motion[:, :2].T
     own = np.abs(turn_rate[speed < shuffle / 2]).max(initial=0.0)
     stance = np.linalg.norm(space.tracks[0].toes[..., :2].mean(axis=0), axis=-1).max(initial=1e-9)
     return float(own if own > _PIVOT_RATES[0] else min(_PIVOT_RATES[1], shuffle / stance))
+
+
+def seconds_lost(wanted: np.ndarray, taken: np.ndarray, fps: float) -> float:
+    """Return how much longer the (frames,) steps `taken` need than those `wanted`."""
+    return float(np.divide(wanted - taken, wanted, out=np.zeros(len(wanted)), where=wanted != 0).sum() / fps)
+
+
+def turning_back(places: Sequence[float], seconds: float) -> list[str]:
+    """Return a warning if braking for `places`, which are metres along, costs noticeable `seconds`."""
+    where = ", ".join(short(distance, 1) for distance in places[:6])
+    late = f"The path doubles back ({where} m along). Slowing down to turn adds {short(seconds, 1)} s."
+    return [late] * bool(places and seconds > _BRIEF)
 
 
 def _stepping(player: Player, wanted: np.ndarray, solved: Solved, otherwise: np.ndarray) -> Stream:
@@ -132,7 +145,7 @@ def _stepping(player: Player, wanted: np.ndarray, solved: Solved, otherwise: np.
     space, fps = player.space, player.space.spec.fps
     lacking = np.abs(wanted[:, 1] - solved.motion[:, 1]) / _PIVOT_RATES[0]
     turning = envelope(ease(lacking - 1), max(round(_SURGE * fps / 2), 1), False)
-    least = turning * _SHUFFLE * space.skeleton.size
+    least = turning * SHUFFLE * space.skeleton.size
     if (least > wanted[:, 0]).any():
         asked = np.column_stack([np.maximum(wanted[:, 0], least), wanted[:, 1:]])
         solved = player.solve(queries_for(space.axes, asked, otherwise))
@@ -179,8 +192,8 @@ def with_surge(distances: np.ndarray, steps: np.ndarray, fps: float) -> np.ndarr
     """Return `distances` with the surge that the clips' own (frames - 1,) `steps` have within each stride."""
     own = ground.accumulated(steps)
     surge = own - distances - smooth((own - distances)[:, None], _SURGE * fps, 1)[:, 0]
-    # It fades out at the ends, and wherever the character all but stands.
-    frames = np.arange(len(surge))
-    surge *= ease(np.minimum(frames, frames[::-1]) / (_SURGE * fps))
-    room = np.minimum(np.minimum(distances - distances[0], distances[-1] - distances), np.gradient(distances) * fps / 5)
+    # It fades out at the ends, and wherever the character all but stands: in a pivot, a centimetre is a large turn.
+    frames, speeds = np.arange(len(surge)), np.abs(np.gradient(distances)) * fps
+    surge *= ease(np.minimum(frames, frames[::-1]) / (_SURGE * fps)) * ease(speeds / _CREEPING - 1)
+    room = np.minimum(np.minimum(distances - distances[0], distances[-1] - distances), speeds / 5)
     return distances + np.clip(surge, -np.abs(room), np.abs(room))

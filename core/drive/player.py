@@ -169,7 +169,9 @@ class Stream:
             mix_steps(parts, self.space.keeps_length),
             self.solved.trim[:-1].T,
         )
-        steps[:, :3] *= stride[:, None] * (1.0 if self.swing is None else self.swing[:-1, :1])
+        steps[:, :3] *= stride[:, None] * (
+            1.0 if self.swing is None else (self.swing[1:, :1] + self.swing[:-1, :1]) / 2
+        )
         steps[:, :2] = ground.rotated(steps[:, :2], direction)
         steps[:, UP] += np.tan(slope) * np.linalg.norm(steps[:, :2], axis=1)
         steps[:, YAW] += turn_rate / self.space.spec.fps

@@ -44,8 +44,9 @@ class Motions:
         self._before: dict[Hashable, Any] = {}
         self._mixes: dict[tuple[str, Turn], Mix] = {}
 
-    def play(self, row: int, state: str) -> None:
-        """Work out `levels` for the next row."""
+    def play(self, row: int, state: str, top_speed: float) -> None:
+        """Work out `levels` for the next row. Spaces are asked for no more than `top_speed`, if they go that slowly."""
+        self._top_speed = top_speed
         self._row, self._before, self._kept, self._mixes = row, self._kept, {}, {}
         node = self._wiring.states[state]
         mix = self._faded(BASE, node, self._read(node, "fade"), Turn(0, True), lambda n, t: self._input(n, "motion", t))
@@ -88,7 +89,12 @@ class Motions:
         kind, options, read = self._wiring.nodes[name].kind, self._wiring.options[name], self._read
         if kind == "blend_space":
             request = {key: read(name, key) for key in self._wiring.inputs[name] if key != "rate"}
-            return self._voice(name, self._lookups.space(options["space"]), request, read(name, "rate"), turn)
+            space, rate = self._lookups.space(options["space"]), read(name, "rate")
+            brakes = space.spec.loop and request.get("speed", 0.0) * rate > self._top_speed
+            if brakes:
+                slowest = float(space.ranges[[axis.name for axis in space.axes].index("speed"), 0])
+                request["speed"] = min(request["speed"], max(self._top_speed / rate, slowest))
+            return self._voice(name, space, request, rate, turn, exact=brakes)
         if kind == "play_clip":
             return self._clip(name, read(name, "rate"), read(name, "fade"), turn)
         if kind == "switch":
@@ -115,12 +121,14 @@ class Motions:
 
         return self._faded(name, self._read(name, "clip"), fade, turn, played)
 
-    def _voice(self, name: str, space: BlendSpace, request: Mapping[str, float], rate: float, turn: Turn) -> Mix:
+    def _voice(
+        self, name: str, space: BlendSpace, request: Mapping[str, float], rate: float, turn: Turn, exact: bool = False
+    ) -> Mix:
         key = name, space, None if space.spec.loop else turn.since
         if key not in self._kept:
             if key not in self._before:
                 self.voices.append(Voice(name, space, self._row))
-            self._keep(key, lambda: self.voices[-1]).ask(request, rate)
+            self._keep(key, lambda: self.voices[-1]).ask(request, rate, exact)
         if turn.current:
             self._newest[name] = self._kept[key]
         return {(self._kept[key], BASE): 1.0}

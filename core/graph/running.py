@@ -71,6 +71,7 @@ def run(
     streams, layers = streams_of(voices, 0, last - first), stepper.layering.layers(voices, 0, last - first)
     warnings = _flicker(stepper.states, first)
     if isinstance(travel, Following):
+        streams = [travel.braked(stream) for stream in streams]
         take = Take(streams, layers=layers, route=travel.route(streams), foot_lock=foot_lock)
         warnings += travel.warnings(first, [stream.space for stream in streams])
     else:

@@ -59,7 +59,7 @@ class Stepper:
         for name in wiring.of_kind("follow_curve"):
             options = wiring.options[name]
             heights = lookups.ground(options["ground"]).heights if options["ground"] else None
-            self.travel = Following(lookups.curve(options["curve"]), heights, self._lead)
+            self.travel = Following(lookups.curve(options["curve"]), heights, lookups.spaces)
 
     def settle(self, keyed: str) -> None:
         """Try the first frame until it knows its state, speed and pose, so that the shot does not open on a fade."""
@@ -98,7 +98,7 @@ class Stepper:
         for name, keys in self._outputs.items():
             if keys:
                 self._now.update(zip(keys, self._evaluate(name), strict=True))
-        self.motions.play(self._row, self.state)
+        self.motions.play(self._row, self.state, self.travel.top_speed())
         playing = {voice: uses[BASE] for voice, uses in self.motions.levels.items() if uses.get(BASE)}
         if isinstance(self.travel, Roaming) and not self._row:
             voice = max(playing, key=playing.__getitem__)

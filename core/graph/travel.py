@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ..drive.curve import Curve
-from ..drive.following import motion_of, root_height, shortfalls, with_surge
+from ..drive.curve import PIVOT, Curve
+from ..drive.following import SHUFFLE, motion_of, pivot_rate, root_height, shortfalls, with_surge
 from ..drive.planting import Heights
-from ..drive.player import Stream
+from ..drive.player import Player, Stream
 from ..drive.take import Route
 from ..maths import ground
 from ..maths.ground import UP, YAW
 from ..space.space import BlendSpace
 
-_RUN_OUT = 1.0  # Body sizes of curve kept beyond each end of a lap, so that its seam is rounded like the rest.
 _SIDESTEP = 0.1  # Body sizes within which the body turns to a new travel angle.
 _PAST_THE_END = 0.25  # Body sizes.
 
@@ -41,6 +41,9 @@ class Roaming:
     def root(self) -> np.ndarray:
         return self.placement
 
+    def top_speed(self) -> float:
+        return math.inf
+
     def aim(self, step: np.ndarray, gait: complex) -> None:
         """Take this frame's (4,) step. `gait` is the forward and left of the part that loops."""
         self._step, self.speed = step, math.hypot(*step[:3]) * self._fps
@@ -59,20 +62,22 @@ class Roaming:
 
 
 class Following:
-    def __init__(self, points: np.ndarray, heights: Heights | None, space: BlendSpace) -> None:
-        self._size, self._fps = space.skeleton.size, space.spec.fps
-        self._curve = Curve(points, self._size, heights)
-        self._root = np.array([0.0, 0.0, root_height(space.cast), 0.0])
-        self.length, self._from = self._curve.length, 0.0
+    def __init__(self, points: np.ndarray, heights: Heights | None, spaces: Sequence[BlendSpace]) -> None:
+        """The first of the `spaces` that may play carries the travel."""
+        self._size, self._fps = spaces[0].skeleton.size, spaces[0].spec.fps
+        self._root = np.array([0.0, 0.0, root_height(spaces[0].cast), 0.0])
         self._closed = bool(np.linalg.norm(points[0] - points[-1]) < 1e-4 * self._size)
+        laps = 3 if self._closed else 1  # The middle one of three has no ends.
+        pivot = pivot_rate(Player(max(spaces, key=lambda space: len(space.tracks))))
+        self._curve = Curve(points, self._size, heights, pivot, laps)
+        self.length, self._from = self._curve.length / laps, 0.0
         if self._closed:
-            laid = self._curve.points
-            count = min(int(np.ceil(_RUN_OUT * self._size / self.length * len(laid))), len(laid) - 1)
-            self._curve = Curve(np.vstack([laid[-1 - count : -1], laid, laid[1 : count + 1]]), self._size, heights)
-            self._from = float(np.linalg.norm(np.diff(laid[-1 - count :], axis=0), axis=1).sum())
+            # There and back again, it would set off in the middle of turning round.
+            turned = 3 * PIVOT * self._size
+            self._from = self.length + turned * any(abs(at - self.length) < turned for at in self._curve.doubles_back)
             self._turn = 2 * np.pi * round((self._heading(self.length) - self._heading(0.0)) / (2 * np.pi))
         self.distance = self.speed = self._sideways = 0.0
-        self._rows: list[tuple[float, ...]] = []  # distance, travel angle and the step
+        self._rows: list[tuple[float, ...]] = []  # distance, travel angle, the step, and the part of it that is taken
         self._place()
 
     @property
@@ -85,20 +90,33 @@ class Following:
         turn_rate, remaining = math.degrees(self._bend * self.speed), max(self.length - self.distance, 0.0)
         return turn_rate, math.degrees(self._slope), self.distance, remaining, not remaining
 
+    def top_speed(self) -> float:
+        """Return the most m/s to ask of a space. Slower than a shuffle, its feet would not step round."""
+        return max(self._curve.step(self._along(), math.inf, self._fps) * self._fps, SHUFFLE * self._size)
+
     def aim(self, step: np.ndarray, gait: complex) -> None:
         self._step = step
         if gait:  # A gait that goes sideways or backwards turns the body, and still goes along the curve.
             turn = math.remainder(math.atan2(gait.imag, gait.real) - self._sideways, math.tau)
             self._sideways += turn * (min(abs(gait) / (_SIDESTEP * self._size), 1.0) if self._rows else 1.0)
         flat = step[0] * math.cos(self._sideways) + step[1] * math.sin(self._sideways)
-        self.speed = flat * (math.hypot(*step[:3]) / math.hypot(*step[:2]) if gait and flat else 1.0) * self._fps
+        wanted = flat * (math.hypot(*step[:3]) / math.hypot(*step[:2]) if gait and flat else 1.0)
+        taken = self._curve.step(self._along(), wanted, self._fps)
+        self.speed, self._taken = taken * self._fps, taken / wanted if wanted else 1.0
         if not self._rows:
             self._place()
 
     def advance(self) -> None:
-        self._rows.append((self.distance, self._sideways, *self._step))
+        self._rows.append((self.distance, self._sideways, *self._step, self._taken))
         self.distance += self.speed / self._fps
         self._place()
+
+    def braked(self, stream: Stream) -> Stream:
+        """Return `stream` with shorter steps wherever it played faster than the character could go."""
+        taken = np.array([row[-1] for row in self._rows[stream.first : stream.first + len(stream)]])
+        return (
+            replace(stream, swing=np.column_stack([taken, taken, np.ones(len(taken))])) if taken.min() < 1 else stream
+        )
 
     def route(self, streams: Sequence[Stream]) -> Route:
         distances, sideways = np.array(self._rows)[:, :2].T
@@ -107,7 +125,7 @@ class Following:
 
     def warnings(self, first_frame: int, spaces: Sequence[BlendSpace]) -> list[str]:
         table = np.array(self._rows)
-        (distances, sideways), steps = table[:, :2].T, table[:, 2:]
+        (distances, sideways), steps = table[:, :2].T, table[:, 2:6]
         wanted = motion_of(self._route(distances, sideways), self._fps)
         given = wanted.copy()
         given[:, 1], given[:, 3] = steps[:, YAW] * self._fps, np.arctan2(steps[:, UP], np.hypot(*steps[:, :2].T))
@@ -131,8 +149,11 @@ class Following:
     def _heading(self, distance: float) -> float:
         return float(self._curve.bearing(self._from + distance)[0][YAW])
 
+    def _along(self) -> float:
+        return self.distance % self.length + self._from if self._closed else self.distance
+
     def _place(self) -> None:
-        along = self.distance % self.length + self._from if self._closed else self.distance
+        along = self._along()
         self.placement, self._slope, self._bend = self._curve.bearing(along)
         if beyond := along - min(max(along, 0.0), self._curve.length):
             self.placement[:2] += ground.rotated(np.array([beyond * math.cos(self._slope), 0.0]), self.placement[YAW])

@@ -48,8 +48,8 @@ class Voice:
     def last(self) -> int:
         return self.first + len(self._rows) - 1
 
-    def ask(self, request: Mapping[str, float], rate: float) -> None:
-        """Give it this frame's request, by axis in file units."""
+    def ask(self, request: Mapping[str, float], rate: float, exact: bool = False) -> None:
+        """Give it this frame's request, by axis in file units. Unless `exact`, its pace and speed may lag a little."""
         fresh, self.rate = self._request is None, rate
         if request != self._request:
             self._request, self._wanted = request, to_query(self.space.axes, request)
@@ -59,7 +59,7 @@ class Voice:
         steady, self.query = query is self.query or np.array_equal(query, self.query), query
         if (
             query is not self._solved_for
-            and not (np.abs(query - self._solved_for) <= (0.0 if steady else self._nudge)).all()
+            and not (np.abs(query - self._solved_for) <= (0.0 if steady or exact else self._nudge)).all()
         ):
             self._solve(query)
         if fresh:

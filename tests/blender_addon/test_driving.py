@@ -15,8 +15,10 @@ from playback import add_object, key, play, snapshot
 from pytest import approx
 from shots import (
     IDLE_WALK_RUN_STOP,
+    TURNING,
     add_curve,
     add_ramp,
+    assert_steps_round,
     changing_speed,
     held_speed,
     off_path,
@@ -171,16 +173,17 @@ def test_a_fox_swings_every_leg_and_drags_none_between_a_gallop_and_a_walk(share
     assert between.footing.planted.mean(axis=0).min() > 0.1
 
 
-@pytest.mark.parametrize(("name", "options"), [("speed_turn", {"speed": 1.4}), ("speed", {"arrive": 170})])
+@pytest.mark.parametrize(
+    ("name", "options"), [("speed_turn", {"speed": 1.4}), ("speed", {"arrive": 170}), ("speed", {})]
+)
 def test_it_slows_down_and_steps_round_where_the_path_doubles_back(name, options):
     add_curve(np.array([[0, 0, 0], [0, -2.5, 0], [0, 0, 0.0]]))
-    made, heads = driven(preset(name), ["root", "thigh.L", "thigh.R", "toe.L", "toe.R"], **options)
-    across = (heads[:, 1] - heads[:, 2])[:, :2] @ [1, 1j]
-    assert np.degrees(np.abs(np.diff(np.unwrap(np.angle(across))))).max() * 30 < 150
-    apart = (heads[:, 3] - heads[:, 4])[:, :2] @ [1, 1j]
-    assert (apart * across.conj() / np.abs(across)).real.min() > 0  # The legs never cross.
-    assert heads[:, 0, 1].min() == approx(-2.5, abs=0.01) and planted_speed(heads[:, 3:], 30)[0] < 0.02
-    if "speed" in options:
+    space = preset(name)
+    key_request(space, {1: {0: 1.4}, 60: {0: 1.4}, 70: {0: 2.0}})
+    made, heads = driven(space, TURNING, **options)
+    assert_steps_round(heads)
+    assert heads[:, 0, 1].min() == approx(-2.5, abs=0.01) and heads[-1, 0, 1] == approx(0, abs=0.01)
+    if "arrive" not in options:
         assert np.linalg.norm(heads[30, 0] - heads[0, 0]) == approx(1.4, abs=0.03)
         assert "doubles back (2.5 m along)" in made["warnings"][0]
     else:

@@ -1,12 +1,13 @@
-"""Planted feet stay put however hard the character brakes."""
+"""Braking: where it must, and with planted feet however hard."""
 
 import numpy as np
 import pytest
 from blendspace.core.drive.curve import Curve
 from blendspace.core.drive.following import follow
 from blendspace.core.drive.player import Player
-from graphs import space
-from shots import changing_speed, held_speed, toes_of
+from graphs import Wire, heads, node, play, space, states
+from pytest import approx
+from shots import TURNING, assert_steps_round, changing_speed, held_speed, toes_of
 
 
 @pytest.mark.parametrize(("speed", "frames"), [(1.4, 1), (1.4, 7), (4, 7), (4, 20)])
@@ -25,3 +26,19 @@ def test_nor_does_one_on_a_hill(rise):
     for at in range(30, 50, 3):
         distances = np.cumsum(np.interp(np.arange(75), [at, at + 8], [1.4, 0])) / 30
         assert held_speed(follow(Player(turning), curve, distances, np.zeros(2))[0]) < 0.02
+
+
+@pytest.mark.parametrize("end", [(0.3, 1, 0), (0, 0, 0)], ids=["open", "closed"])
+@pytest.mark.parametrize("motion", ["space", "clip"])
+def test_a_graph_brakes_and_steps_round_where_its_curve_doubles_back(motion, end):
+    nodes = states("Walk") | {"path": node("follow_curve", curve="Path")}
+    if motion == "space":
+        nodes["playWalk"] = node("blend_space", space="turning", speed=2.0, turn_rate=Wire("path"))
+    result = play(nodes, 300 if end[1] == 0 else 200, path=np.array([(0, 0, 0), (0, -3.0, 0), end]))
+    found = heads(result, *TURNING)
+    assert_steps_round(found)
+    assert result.shot.take.path[0, 3] == approx(-np.pi / 2, abs=0.02)
+    assert found[:, 0, 1].min() == approx(-3, abs=0.01)
+    speeds = np.linalg.norm(np.diff(found[:, 0], axis=0), axis=1) * 30
+    assert [speeds[:40].max(), speeds[140:].max()] == approx([2 if motion == "space" else 1.4] * 2, abs=0.06)
+    assert np.abs(np.diff(speeds)).max() * 30 < 4
