@@ -7,6 +7,7 @@ import numpy as np
 from ..analysis.carriers import carry
 from ..analysis.travel import Travel
 from ..clip import Clip
+from ..feet.ik import envelope
 from ..feet.legs import foot_points
 from ..maths import ground
 from ..maths.smoothing import ease, smooth
@@ -21,6 +22,9 @@ _LANDING = 0.25  # Seconds.
 _SHORTEST_SWING = 0.06  # Seconds. A foot with less in which to make up its way slides instead.
 _SPRING = 0.04  # Body sizes by which a foot swings higher when the body goes far faster than the clip.
 _TOE_OFF = 0.12  # Seconds over which a hurried foot changes pace.
+_HURRIED = 0.2  # The part of its speed that the body has yet to lose, from which feet leave early in full.
+_LEAVING = 0.3  # The last part of its way back, over which such a foot leaves.
+_CATCHING_UP = 0.13  # Seconds.
 _ROUNDS = 24  # In which each foot's samples settle.
 _LEEWAY = 0.5  # Of the way covered in the gap.
 _CLEARANCE = 0.7  # Of a swinging toe's height in the second clip.
@@ -90,32 +94,78 @@ def led_in(
     own[early] = 0.0
     up = (1 - handed) * was_up + handed * swinging(own)
 
-    def slips_of(poses: Pose) -> np.ndarray:
-        moves = moves_of(poses[whole])
-        return moves * ((1 - up) * np.maximum(1 - own / (_length(moves) + 1e-12), 0.0))[..., None]
-
     # The body goes a little further, or less far, rather than drag a foot that stays down nearly all the while.
     stuck = (1 - up).mean(axis=0)[:, None] ** 4
-    shift = -(slips_of(pose).sum(axis=0) * stuck).sum(axis=0) / max(stuck.sum(), 0.5)
+    shift = -(_slips(toes_of(pose[whole]), up, own).sum(axis=0) * stuck).sum(axis=0) / max(stuck.sum(), 0.5)
     shift *= min(1.0, _LEEWAY * float(_length(path[steps + 1, :2] - path[1, :2]) / (_length(shift) + 1e-12)))
     shifts = np.zeros((len(pose), 4))
     shifts[:, :2] = ease((np.arange(len(pose)) - 1) / steps)[:, None] * shift
     pose = carry(skeleton, pose, ground.to_matrix(shifts), carriers)
 
-    # A toe makes up in the air for what it may not slide on the floor.
-    toes, slips, middle = toes_of(pose[whole]), slips_of(pose), np.sin(np.pi * part)
-    shares = middle * (up + np.maximum(_SHORTEST_SWING * fps - (up * middle).sum(axis=0), 1e-3) / middle.sum())
-    toes[..., :2] += ground.accumulated((shares / shares.sum(axis=0))[..., None] * slips.sum(axis=0) - slips)
+    paces = _length(np.diff(path[1:, :2], axis=0))
+    hurry = np.maximum(1 - paces[steps:].mean() / np.maximum(paces[:steps], 1e-12), 0.0)[:, None]
+    loose, lifted = toes_of(pose[whole]), handed * swinging(own / 3)
+    toes = _made_up(loose, up, own, fps)
+    if hurry.any():
+        # A walk's stance lasts too long for a body that still runs. The foot leaves before it trails too far.
+        trail, hurried = _Trail(toes_of(placed[1:]), path[1:], (path + shifts)[whole]), np.minimum(hurry / _HURRIED, 1)
+        left = trail.leaving(toes, swinging(own) < 0.5) * hurried
+        up, lifted = np.maximum(up, left), np.maximum(lifted, left)
+        toes = _made_up(loose, up, own, fps)
+        toes[..., :2] += trail.catching_up(toes, up, fps) * hurried.max()
     heights = [points[..., 2] - path[whole, None, ground.UP] for points in (toes, toes_of(placed[whole]))]
     floor = min(heights[0][[0, -1]].min(), heights[1].min())
     lowest = floor + _CLEARANCE * handed * ~early * (heights[1][1:] - floor)
-    paces = _length(np.diff(path[1:, :2], axis=0))
-    hurry = np.maximum(1 - paces[steps:].mean() / np.maximum(paces[:steps], 1e-12), 0.0)[:, None]
-    lowest += _SPRING * skeleton.size * hurry * handed * swinging(own / 3) * np.minimum(4 * (1 - part), 1)
+    lowest += _SPRING * skeleton.size * hurry * lifted * np.minimum(4 * (1 - part), 1)
     toes[1:, :, 2] += np.maximum(lowest - heights[0][1:], 0.0)
     # Hips that sank to reach a long step would make it a lunge.
     pose[gap] = filler.with_toes_at(pose[whole], toes, sink=False)
     return pose
+
+
+def _slips(toes: np.ndarray, up: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Return the (steps, feet, 2) moves of `toes` that are not `up`, beyond the (steps, feet) clip's `own`."""
+    moves = np.diff(toes[..., :2], axis=0)
+    return moves * ((1 - up) * np.maximum(1 - own / (_length(moves) + 1e-12), 0.0))[..., None]
+
+
+def _made_up(toes: np.ndarray, up: np.ndarray, own: np.ndarray, fps: float) -> np.ndarray:
+    """Return (frames, feet, 3) `toes` that make up in the air for what they may not slip on the floor."""
+    slips, middle = _slips(toes, up, own), np.sin(np.pi * (np.arange(len(up))[:, None] + 0.5) / len(up))
+    shares = middle * (up + np.maximum(_SHORTEST_SWING * fps - (up * middle).sum(axis=0), 1e-3) / middle.sum())
+    moves = ground.accumulated((shares / shares.sum(axis=0))[..., None] * slips.sum(axis=0) - slips)
+    return np.dstack([toes[..., :2] + moves, toes[..., 2]])
+
+
+class _Trail:
+    """How far behind the body a gap's toes are, against the second clip's own."""
+
+    def __init__(self, toes: np.ndarray, path: np.ndarray, through_gap: np.ndarray) -> None:
+        """The second clip has (frames, feet, 3) `toes` on the (frames, 4) `path`. The body goes `through_gap`."""
+        way = ground.to_steps(through_gap)[:, :2].sum(axis=0)
+        self._way, self._path = way / (_length(way) + 1e-12), through_gap
+        own = self._behind(toes, path)
+        self._farthest, self._swing = own.max(axis=0), np.ptp(own, axis=0) + 1e-12
+
+    def leaving(self, toes: np.ndarray, stance: np.ndarray) -> np.ndarray:
+        """Return (steps, feet) how far each toe has left the floor early. It stays up for the rest of that `stance`."""
+        over = (self._behind(toes, self._path) - self._farthest) / self._swing
+        left, stances = ease(1 + over[1:] / _LEAVING) * (np.diff(over, axis=0) > 0), np.cumsum(~stance, axis=0)
+        return np.maximum.accumulate(left + stances, axis=0) - stances
+
+    def catching_up(self, toes: np.ndarray, up: np.ndarray, fps: float) -> np.ndarray:
+        """Return the (frames, feet, 2) moves that keep toes which are (steps, feet) `up` from trailing further."""
+        behind, pulls = self._behind(toes, self._path), []
+        for excess, flags in zip(np.maximum(behind - np.maximum(self._farthest, behind[0]), 0.0).T, up.T, strict=True):
+            aloft = ground.accumulated(flags)
+            down = np.r_[0.0, aloft[1:][flags < 0.05], aloft[-1]]
+            after = np.searchsorted(down, aloft).clip(1)
+            free = ease(np.minimum(aloft - down[after - 1], down[after] - aloft) / (_CATCHING_UP * fps))
+            pulls.append(free * envelope(excess, max(round(_CATCHING_UP * fps / 2), 1), False))
+        return ground.rotated(np.transpose(pulls)[..., None] * self._way, self._path[:, None, ground.YAW])
+
+    def _behind(self, toes: np.ndarray, path: np.ndarray) -> np.ndarray:
+        return -ground.seen_from(path[:, None], toes)[..., :2] @ self._way
 
 
 def _each_at(values: np.ndarray, rows: np.ndarray) -> np.ndarray:

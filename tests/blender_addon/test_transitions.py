@@ -39,7 +39,7 @@ def test_both_clips_play_as_they_are_and_the_speed_eases_between(names):
     assert points(rig, action)[..., 2].min() > min(points(rig, clip)[..., 2].min() for clip in (first, second)) - 0.005
 
 
-@pytest.mark.parametrize(("exit", "frames"), [(20, 12), (4, 12), (16, 24)])
+@pytest.mark.parametrize(("exit", "frames"), [(20, 12), (12, 12), (13, 8), (4, 12), (16, 24)])
 def test_slowing_from_a_run_is_no_lunge(exit, frames):
     rig = mannequin()
     run, walk = add(rig, "Run"), add(rig, "Walk")
@@ -49,7 +49,9 @@ def test_slowing_from_a_run_is_no_lunge(exit, frames):
     )
     assert made[:, 0, 2].min() > min(clip[:, 0, 2].min() for clip in own) - 0.02
     trailing = [(clip[:, 1:, 1] - clip[:, :1, 1]).max() for clip in (made, *own)]
-    assert trailing[0] < 1.5 * max(trailing[1:])
+    assert trailing[0] < 1.2 * max(trailing[1:])
+    apart = [np.abs(clip[:, 1, 1] - clip[:, 2, 1]).max() for clip in (made, *own)]
+    assert apart[0] < 1.3 * max(apart[1:])
 
 
 @pytest.mark.parametrize("exit", [4, 9])
