@@ -57,6 +57,8 @@ def export_steps(
     """As `export`, a step at a time once the clips are read. Nothing is written before the last."""
     if format not in FORMATS:
         raise unknown_name("export format", format, FORMATS)
+    if format != "bspace":  # The others make their table last, after the slow part.
+        table.check_size(cache.compiled(space, verify=True, progress=progress), grid, error)
     written = yield from FORMATS[format](space, Path(path), grid, error, progress)
     meant = _ENDINGS.get(Path(path).suffix.lower(), format)
     if meant != format and format in ("table", "csv"):  # These take any name. The others check their own.

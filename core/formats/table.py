@@ -13,7 +13,7 @@ import numpy as np
 
 from ..errors import BlendSpaceError
 from ..progress import Progress, tracked
-from ..space.axes import tidy, to_values
+from ..space.axes import finite, tidy, to_values
 from ..space.grid import grid_points, grid_values
 from ..space.space import BlendSpace
 from . import table_grid
@@ -36,12 +36,9 @@ def make_table(
     `notes` has each example's "note" and "tags". With `clips`, the name and seconds of each example's exported bake,
     the table plays those instead of the source actions.
     """
+    check_size(space, counts, error)
     axes, judge = space.axes, table_grid.Judge(space, progress)
     by_solver = len(axes) > table_grid.MOST_GRID_AXES and not counts
-    if counts and error is not None:
-        raise BlendSpaceError("Give the grid's size or the error that it may have, not both.")
-    if counts and any(axis.is_trajectory for axis in axes):
-        raise BlendSpaceError("A trajectory space's table holds its solver instead of a grid. Leave out the grid.")
     if not counts and not by_solver:
         error = table_grid.DEFAULT_ERROR if error is None else error
         counts = judge.counts_for(error)
@@ -77,6 +74,18 @@ def make_table(
         **({"solver_data": table_grid.solver_data(space)} if by_solver else {}),
         "grid": _grid(space, grid_points(values), progress) if gridded else [],
     }
+
+
+def check_size(space: BlendSpace, counts: Sequence[int] | None, error: float | None) -> None:
+    """Refuse a grid or an error that the table cannot have."""
+    if counts and error is not None:
+        raise BlendSpaceError("Give the grid's size or the error that it may have, not both.")
+    if counts and any(axis.is_trajectory for axis in space.axes):
+        raise BlendSpaceError("A trajectory space's table holds its solver instead of a grid. Leave out the grid.")
+    if counts:
+        grid_values(space.axes, space.ranges, counts, closed=True)
+    if error is not None and len(space.axes) <= table_grid.MOST_GRID_AXES and not 0 < finite(error, "The error") < 1:
+        raise BlendSpaceError(f"The error is a part of a clip's weight. Give one between 0 and 1, not {error:g}.")
 
 
 def advice(table: Mapping[str, Any]) -> list[str]:

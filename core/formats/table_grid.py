@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import BlendSpaceError
 from ..progress import Progress
 from ..quality.coverage import mixes
 from ..solvers import fit_solver
 from ..solvers.base import distances, spread
 from ..solvers.engine_grid import look_up
 from ..solvers.projected import STIFFNESS
-from ..space.axes import finite, tidy
+from ..space.axes import tidy
 from ..space.grid import grid_points, grid_values
 from ..space.space import BlendSpace
 
@@ -60,8 +59,6 @@ class Judge:
 
     def counts_for(self, error: float) -> list[int]:
         """Return the points on each axis of a small grid whose worst error is within `error`, or as near as helps."""
-        if not 0 < finite(error, "The error") < 1:
-            raise BlendSpaceError(f"The error is a part of a clip's weight. Give one between 0 and 1, not {error:g}.")
         counts = [5] * len(self._space.axes)  # Each step halves the spacing, so the middle stays on the grid.
         found = self.of_grid(counts)
         while found.max() > error:

@@ -118,6 +118,14 @@ def test_bad_input_names_its_cause_and_writes_nothing(space, tmp_path, capfd, li
     assert [path.name for path in tmp_path.iterdir()] == ["space.blend"]
 
 
+@pytest.mark.parametrize("size", [{"grid": [400, 400, 400]}, {"error": 5}])
+def test_a_table_that_cannot_be_made_is_refused_before_the_clips_are_baked(space, tmp_path, size):
+    labels = []
+    with pytest.raises(api.BlendSpaceError):
+        api.export(space, tmp_path / "game", "godot", progress=lambda label, *_: labels.append(label), **size)
+    assert set(labels) <= {"Reading actions"}
+
+
 def test_the_buttons_write_what_the_api_does(space, tmp_path):
     api.set_request(space, {"speed": 3})
     bpy.ops.blendspace.export_clips(filepath=str(tmp_path / "clips.glb"), format="glb")
