@@ -8,11 +8,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Action
 
 from ..core.analysis import trajectory
-from ..core.space.axes import Axis, short
+from ..core.space.axes import Axis, as_steady_arc, short
 from .spaces import fingerprints
 from .spaces.properties import settings
 
@@ -33,8 +32,7 @@ _ABBREVIATIONS = {
 def default_name(space: str, axes: Sequence[Axis], point: Mapping[str, float], cycles: int, in_place: bool) -> str:
     """Return a name such as "Locomotion_speed2.5_turn-20"."""
     if any(axis.is_trajectory for axis in axes):  # Twelve numbers make no name, but the nearest steady arc does.
-        arc = trajectory.to_arc(np.array([point[name] for name in trajectory.NAMES]))
-        point = {**point, **{n: value / Axis(n).kind.in_core for n, value in zip(trajectory.ARC, arc, strict=True)}}
+        point = as_steady_arc(point)
         axes = [*map(Axis, trajectory.ARC), *(axis for axis in axes if axis.is_manual)]
     words = [_ABBREVIATIONS.get(a.name, a.label if a.is_manual else a.name) + short(point[a.name]) for a in axes]
     ending = "".join(f"_{word}" for word in [*words, *[f"x{cycles}"] * (cycles > 1), *["in_place"] * in_place])

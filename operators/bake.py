@@ -26,7 +26,7 @@ class _Bakes(LongVerb, SpaceVerb):
         self, context: Any, points: Sequence[Point] | None = None, names: Sequence[str] | None = None
     ) -> Steps[None]:
         space: Any = the_space(context)
-        cycles = space.bake_cycles if space.loop and not space.idle_to_move else 1
+        cycles = space.bake_cycles if space.repeats else 1
         prepared = prepare(space, points, cycles, names, None, None, show_progress)
         made = yield from bake_steps(space, prepared, cycles, space.bake_in_place, names)
         actions = made["actions"]

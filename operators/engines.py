@@ -89,7 +89,7 @@ class BLENDSPACE_OT_bake_to_file(_WritesClips):
             Path(bpy.path.abspath(self.filepath)),
             api.grid(space) if self.points == "grid" else None,
             engine="" if self.format in ("glb", "fbx") else self.format,
-            cycles=space.bake_cycles if space.loop and not space.idle_to_move else 1,
+            cycles=space.bake_cycles if space.repeats else 1,
             in_place=space.bake_in_place,
             progress=show_progress,
         )

@@ -15,7 +15,7 @@ class BLENDSPACE_PT_bake(SpacePanel):
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
         row = layout.row()
         cycles = row.row()
-        cycles.enabled = space.loop and not space.idle_to_move
+        cycles.enabled = space.repeats
         cycles.prop(space, "bake_cycles")
         row.prop(space, "bake_in_place")
         column = layout.column(align=True)

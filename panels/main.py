@@ -28,7 +28,7 @@ class BLENDSPACE_UL_spaces(UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
-        sign = "LINKED" if item.members else "FILE_REFRESH" if item.loop and not item.idle_to_move else "FORWARD"
+        sign = "LINKED" if item.members else "FILE_REFRESH" if item.repeats else "FORWARD"
         layout.prop(item, "name", text="", emboss=False, icon=sign)
 
 

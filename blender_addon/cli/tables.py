@@ -7,11 +7,8 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from ...core.analysis import trajectory
 from ...core.quality.comparison import COLUMNS
-from ...core.space.axes import Axis, short
+from ...core.space.axes import Axis, as_steady_arc, short
 
 Result = Mapping[str, Any]
 _MOST_WARNINGS = 8
@@ -32,10 +29,10 @@ def analyze(result: Result) -> str:
 
 
 def build(result: Result) -> str:
-    axes = list(_brief(result["examples"][0]["position"]))
+    axes = list(as_steady_arc(result["examples"][0]["position"]))
     rows = [
         [example["name"], example["motion"], f"{example['duration']:.2f}"]
-        + [_value(*pair) for pair in _brief(example["position"]).items()]
+        + [_value(*pair) for pair in as_steady_arc(example["position"]).items()]
         for example in result["examples"]
     ]
     kind = "looping" if result["loop"] else "one-shot"
@@ -86,7 +83,8 @@ def check(result: Result) -> str:
             figure["label"],
             figure["unit"],
             "ok" if figure["passed"] else "FAILED",
-            ", ".join(f"{axis}={short(value)}" for axis, value in _brief(figure["at"]).items()) * (figure["worst"] > 0),
+            ", ".join(f"{axis}={short(value)}" for axis, value in as_steady_arc(figure["at"]).items())
+            * (figure["worst"] > 0),
             *(short(figure[which], 3) for which in ("median", "worst", "limit")),
         ]
         for figure in result["figures"].values()
@@ -180,27 +178,18 @@ def _solvers(rows: Sequence[Result]) -> list[str]:
 
 
 def _bakes(result: Result) -> str:
-    axes = list(_brief(result["actions"][0]["requested"]))
+    axes = list(as_steady_arc(result["actions"][0]["requested"]))
     headings = [heading for axis in axes for heading in (f"{axis}\nrequested", f"{Axis(axis).kind.unit}\nmeasured")]
     rows = [
         [
             action["name"],
-            *(_value(axis, _brief(action[which])[axis]) for axis in axes for which in ("requested", "measured")),
+            *(_value(axis, as_steady_arc(action[which])[axis]) for axis in axes for which in ("requested", "measured")),
             str(action["frames"]),
             f"{round(100 * action['trim']['stride'], 1) + 0.0:+.1f}%",
         ]
         for action in result["actions"]
     ]
     return table(["action", *headings, "frames", "stride\ntrim"], rows, text_columns=1)
-
-
-def _brief(point: Mapping[str, float]) -> Mapping[str, float]:
-    """Return `point` with a trajectory as the nearest steady arc, because twelve columns fit no terminal."""
-    if trajectory.NAMES[0] not in point:
-        return point
-    arc = trajectory.to_arc(np.array([point[name] for name in trajectory.NAMES]))
-    steady = {name: value / Axis(name).kind.in_core for name, value in zip(trajectory.ARC, arc, strict=True)}
-    return steady | {name: value for name, value in point.items() if name not in trajectory.NAMES}
 
 
 def _heading(axis: str) -> str:

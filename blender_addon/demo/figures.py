@@ -29,18 +29,6 @@ def scratch() -> Iterator[list[Any]]:
         bpy.data.batch_remove(made)
 
 
-def skins_of(rig: Object) -> list[Object]:
-    """Return the meshes that `rig` deforms or carries, and that would show in a render."""
-    carried = set(rig.children_recursive)
-    shapes = {bone.custom_shape for bone in rig.pose.bones}  # type: ignore[union-attr]
-    return [
-        obj
-        for obj in bpy.data.objects
-        if obj.type == "MESH" and obj.users_scene and not obj.hide_render and obj not in shapes
-        if obj in carried or any(m.type == "ARMATURE" and getattr(m, "object", None) == rig for m in obj.modifiers)
-    ]
-
-
 class Double:
     """Copies of a rig and its skins in a scene of their own, so that posing them changes nothing of the user's."""
 

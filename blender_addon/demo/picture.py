@@ -21,7 +21,8 @@ from ...core.files import replacing
 from ...core.maths import quat
 from ..actions import slots
 from ..actions.reading import Source, read_clips
-from .figures import Double, points_of, scratch, skins_of, sticks
+from ..engines.meshes import meshes_of
+from .figures import Double, points_of, scratch, sticks
 from .mesh import new_material
 
 VIEWS = {"side": (0.0, 7.0), "three_quarter": (-50.0, 12.0), "front": (-90.0, 9.0)}  # degrees: facing, looking down
@@ -54,7 +55,7 @@ def render_strips(
     clips = read_clips(rig, [Source(action) for _, action in rows])
     anatomy = find_anatomy(clips)
     with scratch() as made:
-        skins = skins_of(rig)
+        skins = meshes_of(rig)
         double = Double(rig, skins, made) if skins else None
         bare = _material(made, (0.85, 0.42, 0.14))
         figures = []

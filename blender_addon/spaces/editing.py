@@ -184,12 +184,18 @@ def add_axis(
     return space.axes[space.active_axis]
 
 
+def axis_row(space: BlendSpaceSettings, axis: str | int) -> int:
+    """Return the row of the axis with this name or row; for a whole trajectory, its first."""
+    if isinstance(axis, str):
+        axis = find_axis(read_axes(space), parts_of(TRAJECTORY)[0] if axis.strip().casefold() == TRAJECTORY else axis)
+    return _checked(axis, space.axes, "axis")
+
+
 def remove_axis(space: BlendSpaceSettings, axis: str | int) -> None:
     """Remove the axis with this name or row. A trajectory goes as a whole."""
     editable_rig(space)
-    if isinstance(axis, str):
-        axis = find_axis(read_axes(space), parts_of(TRAJECTORY)[0] if axis.strip().casefold() == TRAJECTORY else axis)
-    whole = space.axes[_checked(axis, space.axes, "axis")].kind == TRAJECTORY
+    axis = axis_row(space, axis)
+    whole = space.axes[axis].kind == TRAJECTORY
     for index in reversed(
         [i for i, other in enumerate(space.axes) if i == axis or (whole and other.kind == TRAJECTORY)]
     ):

@@ -5,22 +5,17 @@ from __future__ import annotations
 from itertools import groupby
 from typing import Any
 
-from ...core.errors import BlendSpaceError
-from ...core.space.axes import TRAJECTORY, find_axis, parts_of
+from ...core.space.axes import TRAJECTORY
 from . import cache
-from .editing import check_no_timeline_edit, editable_rig
+from .editing import axis_row, check_no_timeline_edit, editable_rig
 from .properties import BlendSpaceSettings, edited, settings
-from .recipe import read_axes
 from .request_keys import renumber_keys
 
 
 def move_axis(space: BlendSpaceSettings, axis: str | int, by: int) -> None:
     """Move the axis with this name or row `by` places down the list, or up if negative. A trajectory is one place."""
     rig = editable_rig(space)
-    if isinstance(axis, str):
-        axis = find_axis(read_axes(space), parts_of(TRAJECTORY)[0] if axis.strip().casefold() == TRAJECTORY else axis)
-    if not 0 <= axis < len(space.axes):
-        raise BlendSpaceError(f"There is no axis number {axis}: the space has {len(space.axes)}.")
+    axis = axis_row(space, axis)
     places = groupby(range(len(space.axes)), lambda row: -1 if space.axes[row].kind == TRAJECTORY else row)
     order = _moved([list(rows) for _, rows in places], axis, by)
     for holder, name in ((space, "axes"), *((example, "positions") for example in space.examples)):

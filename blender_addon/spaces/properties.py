@@ -272,6 +272,11 @@ class BlendSpaceSettings(PropertyGroup):
     last_bake: StringProperty(name="Last Bake", override=OVERRIDABLE)
     timeline_edit: StringProperty(name="Timeline Edit")  # What to put back after contacts were edited on the timeline.
 
+    @property
+    def repeats(self) -> bool:
+        """A space of starts plays once, whatever `loop` says."""
+        return self.loop and not self.idle_to_move  # type: ignore[attr-defined]
+
 
 class RigSettings(PropertyGroup):
     version: IntProperty(name="Format Version")  # 0 until the first space is made, so that it is always written

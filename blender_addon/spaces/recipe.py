@@ -93,7 +93,7 @@ def read_recipe(space: Any) -> Recipe:
     entries, members, warnings = _members(space, scene) if space.members else _entries(space, axes, scene)
     options = {
         "fps": frame_rate(scene),
-        "loop": space.loop and not space.idle_to_move,
+        "loop": space.repeats,
         **{name: getattr(space, name) for name in ("solver", "root", "foot_lock", "idle_to_move", "reference")},
         **{name: getattr(space, name).removeprefix("AUTO") for name in ("forward", "root_motion")},
         "feet": split_names(space.feet),
@@ -221,7 +221,7 @@ def _overruled(member: Any, space: Any) -> Iterator[str]:
     """Say where a member plays otherwise in the combined `space` than alone."""
     if member.dynamic:
         yield f'"{member.name}" is dynamic, which a combined space cannot be. In "{space.name}" its examples stay put.'
-    if space.loop and not space.idle_to_move and (member.idle_to_move or not member.loop):
+    if space.repeats and not member.repeats:
         yield f'"{member.name}" plays once, but "{space.name}" loops it. Turn Loop off, or remove it from the members.'
     if member.layer == "ADDITIVE" and space.layer != "ADDITIVE":
         yield f'The members of "{space.name}" are additive, but it bakes whole poses. Set its Layer to Additive.'

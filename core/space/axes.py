@@ -194,6 +194,15 @@ def to_values(axes: Sequence[Axis], query: np.ndarray) -> dict[str, float]:
     return {axis.name: tidy(value / axis.kind.in_core) for axis, value in zip(axes, query, strict=True)}
 
 
+def as_steady_arc(point: Mapping[str, float]) -> Mapping[str, float]:
+    """Return values by axis name with a trajectory's twelve replaced by the three of the nearest steady arc."""
+    if trajectory.NAMES[0] not in point:
+        return point
+    arc = trajectory.to_arc(np.array([point[name] for name in trajectory.NAMES]))
+    steady = {name: value / KINDS[name].in_core for name, value in zip(trajectory.ARC, arc, strict=True)}
+    return steady | {name: value for name, value in point.items() if name not in trajectory.NAMES}
+
+
 def tidy(value: float) -> float:
     """Return `value` without rounding noise, for output."""
     return round(float(value), 6) + 0.0
