@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..maths.smoothing import ease
-from .striding import QUICKEST, REACH, Stance, in_reach_of_ends, strides, takes_strides
+from .striding import QUICKEST, REACH, Stance, in_reach_of_ends, least_aloft, strides, takes_strides
 
 # In body sizes.
 _SAME_SPOT = (0.015, 0.04)  # Within which a foot has surely stayed put, and beyond which it has stepped.
@@ -78,13 +78,17 @@ def toe_goals(
     if len(in_turn) == len(moves) == 4:  # Diagonal feet go together.
         in_turn = [0, 1, 3, 2]
     places, above, walks = np.array([start.places, end.places]), [], []
+    speeds = [np.zeros(len(moves)) if side.velocities is None else _length(side.velocities) for side in (start, end)]
+    aloft = least_aloft(np.array(heights) * size, np.array(speeds), size, fps)
     for first_foot in range(0, len(moves), 2):
         # Forefeet keep up with the shoulders, which are over the middle of the pair.
         pair = slice(first_foot, first_foot + 2)
         offsets = (places[:, pair].mean(axis=1) - hips[[0, -1]]) * (len(moves) > 2)
         above.append(hips + offsets[0] + part[:, 0] * (offsets[1] - offsets[0]))
         if striding:
-            walks += strides(above[-1], places[:, pair], np.array(down)[:, pair], floors, len(above) % 2, size, fps)
+            walks += strides(
+                above[-1], places[:, pair], np.array(down)[:, pair], aloft[:, pair], floors, len(above) % 2, size, fps
+            )
     for foot in np.flatnonzero(stepping).tolist():
         first, last = start.places[foot], end.places[foot]
         velocities = [

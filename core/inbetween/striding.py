@@ -14,6 +14,7 @@ REACH = 0.22  # Over the ground, from the hips to a planted toe.
 _AHEAD = 0.04  # By which a toe leads the hips when they are over its foot.
 _STRIDE = 0.45  # At a crawl. It grows by the way that is covered in `_LENGTHENING`.
 _STANCE = 0.3  # Strides, at most, that a foot stays down on either side of the hips.
+_BRISKEST = 25.0  # A toe's acceleration, each second squared.
 # In seconds.
 QUICKEST = 0.22  # Of swings.
 _ONE_STEP, _LENGTHENING = 0.6, 0.3
@@ -27,12 +28,19 @@ def takes_strides(hips: np.ndarray, size: float, fps: float) -> bool:
 
 
 def strides(
-    hips: np.ndarray, places: np.ndarray, down: np.ndarray, floors: list[float], leader: int, size: float, fps: float
+    hips: np.ndarray,
+    places: np.ndarray,
+    down: np.ndarray,
+    aloft: np.ndarray,
+    floors: list[float],
+    leader: int,
+    size: float,
+    fps: float,
 ) -> list[list[Stance]]:
     """Return the stances of each of a pair of feet that keep up with (frames, 3) `hips`.
 
-    Their (2, feet, 3) `places` at the two ends, and whether they are (2, feet) `down` there, give their phases. From
-    side by side, the `leader` goes first.
+    Their (2, feet, 3) `places` at the two ends, and whether they are (2, feet) `down` there, give their phases. One
+    that is not stays (2, feet) frames `aloft` at least. From side by side, the `leader` goes first.
     """
     time, track = np.arange(len(hips), dtype=float), hips[:, 0] + 1j * hips[:, 1]
     moves = np.abs(np.diff(track)) + 1e-9
@@ -48,6 +56,9 @@ def strides(
     # How far along their way the hips are when they pass over each foot's first and last footfalls.
     early = np.where(down[0], ahead[0], reach[0] + (1 - swung[0]) * (1 - 2 * reach[0]))
     late = along[-1] + np.where(down[1], ahead[1], -reach[1] - swung[1] * (1 - 2 * reach[1]))
+    # A runner's foot trails for a while after it has left, so its place alone does not tell how long ago that was.
+    early = np.where(down[0], early, np.maximum(early, np.interp(aloft[0], time, along) + reach[0]))
+    late = np.where(down[1], late, np.minimum(late, np.interp(time[-1] - aloft[1], time, along) - reach[1]))
     early, late, counts = _in_turn(early, late, down, leader)
 
     found = []
@@ -73,6 +84,12 @@ def strides(
                 stances.insert(-1, (lands, min(lifts, time[-1] - 1 - ends_down), place))
         found.append(_unhurried(stances, (starts_down, ends_down), QUICKEST * fps))
     return found
+
+
+def least_aloft(heights: np.ndarray, speeds: np.ndarray, size: float, fps: float) -> np.ndarray:
+    """Return the fewest frames between the floor and toes at (...) `heights`, with `speeds` a frame."""
+    briskest = _BRISKEST * size / fps**2
+    return np.minimum(np.hypot(speeds / briskest, np.sqrt(4 * np.maximum(heights, 0.0) / briskest)), QUICKEST * fps)
 
 
 def in_reach_of_ends(stances: list[Stance], velocities: list[np.ndarray], quickest: float) -> list[Stance]:

@@ -14,6 +14,7 @@ from blendspace.core.inbetween.stepping import End, toe_goals
 from blendspace.core.maths import ground, quat
 from blendspace.core.pose import joined
 from inbetweens import standing
+from mannequins import stretch
 
 
 @pytest.mark.parametrize("fps", [24, 120])
@@ -72,6 +73,20 @@ def test_feet_leave_together_for_a_key_in_the_air():
     toes = toes_between({0: (0, 0, 0, 0), 16: (0, -0.9, 0.4, 0), 32: (0, -1.8, 0, 0)})
     assert np.abs(toes[:, 0, 1:] - toes[:, 1, 1:]).max() < 0.01
     assert (np.diff(toes[:17, 0, 2]) > -1e-3).all()
+
+
+@pytest.mark.parametrize("name", ["Run", "Run_Left"])
+def test_a_runners_toe_does_not_jerk_beside_a_key_at_any_phase(name):
+    skeleton, true = demo_skeleton(), stretch(name, 0, 90)
+    filler = Filler([Clip(name, skeleton, 3.0, true, np.ones((len(skeleton), 3), bool))], 30)
+
+    def jolts(pose):
+        return np.linalg.norm(np.diff(foot_points(skeleton, filler.feet, skeleton.world(pose)), 2, axis=0), axis=-1)
+
+    for first in range(10, 20):
+        before, after = true[:first], true[first + 36 :]
+        made = joined([before[-2:], filler.between(before, after, 36), after[:2]])
+        assert jolts(made)[[0, 1, -2, -1]].max() < 1.5 * jolts(true).max()
 
 
 def test_a_straight_knee_that_leans_sideways_still_folds_forwards():
