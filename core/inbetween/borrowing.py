@@ -9,12 +9,13 @@ from ..analysis.carriers import carry, find_carriers
 from ..maths import ground, quat
 from ..pose import Pose, added, difference
 from . import easing
+from .likeness import AHEAD, shapes
 
 _SHORTEST = 0.3  # Seconds. Easing does as well in a shorter gap.
 _TEMPOS = np.geomspace(0.8, 1.25, 15)  # Of the stretch's length, over the gap's.
-_AHEAD = 0.15  # Seconds: a difference in velocity counts as the distance that it makes in this time.
 _ALIKE = 0.15  # The most that a stretch's ends may differ from the gap's, as a share of what most frames do.
 _TRAVEL = 0.1  # The weight of the way covered, against the pose.
+_FOOT = 0.5  # And that of each foot.
 
 
 class Lender:
@@ -23,14 +24,11 @@ class Lender:
         self._skeleton, self._kept, self._fps = anatomy.skeleton, kept, fps
         self._pose = Pose(pose.location, quat.unroll(pose.rotation), pose.scale).copy()
         skeleton, world = self._skeleton, anatomy.skeleton.world(pose)
-        places = world[..., :3, 3] / skeleton.size
         self._stands = np.column_stack([world[:, anatomy.hips, :3, 3], anatomy.heading(world, anatomy.hips)])
-        weights = np.zeros(len(skeleton))
-        weights[skeleton.body], weights[feet] = len(skeleton.body) ** -0.5, 0.5
-        self._seen = (ground.seen_from(self._stands[:, None], world[..., :3, 3]) * weights[:, None])[:, weights > 0]
-        self._seen = self._seen.reshape(len(pose), -1)
+        self._seen = shapes(skeleton, world, self._stands, feet, _FOOT)
         line = [*skeleton.ancestors(anatomy.hips), anatomy.hips]
-        anchor = next((node for node in line if np.ptp(places[kept, node], axis=0).max() > 1e-3), anatomy.hips)
+        travels = np.ptp(world[kept, :, :3, 3], axis=0).max(axis=-1) > 1e-3 * skeleton.size
+        anchor = next((node for node in line if travels[node]), anatomy.hips)
         self._carriers = find_carriers(skeleton, anchor, [])
 
     def lend(self, first: int, last: int) -> tuple[Pose, Pose] | None:
@@ -47,13 +45,14 @@ class Lender:
 
     def _stretch(self, start: int, end: int) -> np.ndarray | None:
         """Return the samples that best stand for the frames from `start` - 1 to `end` + 1, if any do."""
-        kept, steps = np.r_[self._kept, False], end - start
-        if steps <= _SHORTEST * self._fps or not kept[start - 1] or not kept[end + 1]:
+        steps, count = end - start, len(self._kept)
+        has_velocities = start > 0 and end + 1 < count and self._kept[start - 1] and self._kept[end + 1]
+        if steps <= _SHORTEST * self._fps or not has_velocities:
             return None
         lengths = np.unique(np.round(_TEMPOS * steps).astype(int))
         holes = ground.accumulated(~self._kept)
-        starts = np.arange(2, len(self._kept) - 2)[:, None]
-        ends = np.minimum(starts + lengths, len(self._kept) - 3)
+        starts = np.arange(2, count - 2)[:, None]
+        ends = np.minimum(starts + lengths, count - 3)
         whole = (ends - starts == lengths) & (holes[ends + 3] == holes[starts - 2])
         if not whole.any():
             return None
@@ -68,6 +67,6 @@ class Lender:
 
     def _unlike(self, frame: int, side: int) -> tuple[np.ndarray, float]:
         """Return how much each frame differs from `frame`, with its velocity on one `side`, and what is usual."""
-        moves = (np.roll(self._seen, -side, axis=0) - self._seen) * _AHEAD * self._fps
+        moves = (np.roll(self._seen, -side, axis=0) - self._seen) * AHEAD * self._fps
         unlike = np.square(self._seen - self._seen[frame]).sum(axis=1) + np.square(moves - moves[frame]).sum(axis=1)
         return unlike, float(np.median(unlike[self._kept]))

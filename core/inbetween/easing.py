@@ -165,8 +165,13 @@ def _soften_knees(skeleton: Skeleton, feet: Sequence[Foot], pose: Pose, amounts:
         bent = np.arctan2(quat.dot(quat.cross(thigh, shin), hinge), quat.dot(thigh, shin))
         turn = hinge * amount[:, None] * np.clip(_SOFT - bent, 0, 2 * _SOFT)
         for row, sign in ((1, 1), (2, 0 if skeleton.hinged[foot.joints[2]] else -1)):
-            own = np.linalg.solve(axes[:, row], quat.to_matrix(quat.from_rotvec(sign * turn)) @ axes[:, row])
-            pose.rotation[:, foot.joints[row]] = quat.mul(pose.rotation[:, foot.joints[row]], quat.from_matrix(own))
+            turn_joint(pose, foot.joints[row], axes[:, row], sign * turn)
+
+
+def turn_joint(pose: Pose, node: int, axes: np.ndarray, turns: np.ndarray) -> None:
+    """Turn a node of `pose`, whose (frames, 3, 3) world `axes` are given, by (frames, 3) world rotation vectors."""
+    own = np.linalg.solve(axes, quat.to_matrix(quat.from_rotvec(turns)) @ axes)
+    pose.rotation[:, node] = quat.mul(pose.rotation[:, node], quat.from_matrix(own))
 
 
 def _steps(start: Pose, end: Pose) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

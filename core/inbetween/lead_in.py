@@ -14,6 +14,7 @@ from ..maths.smoothing import ease, smooth
 from ..pose import Pose, added, difference, interpolate
 from . import easing
 from .filling import Filler
+from .stepping import length
 
 _HASTE = 3.0  # The lead-in has motion of its own, so what is left of the first clip's dies away this much sooner.
 _SWINGING = (0.1, 0.6)  # Body sizes a second at which a foot is surely down, and surely up.
@@ -82,13 +83,13 @@ def led_in(
     def swinging(paces: np.ndarray) -> np.ndarray:
         return ease((paces * fps / skeleton.size - _SWINGING[0]) / (_SWINGING[1] - _SWINGING[0]))
 
-    own = _each_at(_length(moves_of(second.pose)), rows[:-1]) if filler.feet and carriers else np.zeros((steps, 1))
+    own = _each_at(length(moves_of(second.pose)), rows[:-1]) if filler.feet and carriers else np.zeros((steps, 1))
     if swinging(own[steps // 2 :]).max() < 0.5:  # It takes no step of its own.
         pose[gap] = filler.with_steps(before, pose[gap], pose[steps + 1 : steps + 3])
         return pose
     part = (np.arange(steps)[:, None] + 0.5) / steps
     handed = ease(part * max(steps / (_HANDOVER * fps), 1.0))
-    was_up, lands = swinging(_length(moves_of(before[-2:]))), (swinging(own) < 0.5).argmax(axis=0)
+    was_up, lands = swinging(length(moves_of(before[-2:]))), (swinging(own) < 0.5).argmax(axis=0)
     # A foot that is down already does not lift for the last moments of a swing.
     early = (np.arange(steps)[:, None] <= lands) & (lands > 0) & (lands < _LANDING * fps) & (was_up < 0.5)
     own[early] = 0.0
@@ -97,12 +98,12 @@ def led_in(
     # The body goes a little further, or less far, rather than drag a foot that stays down nearly all the while.
     stuck = (1 - up).mean(axis=0)[:, None] ** 4
     shift = -(_slips(toes_of(pose[whole]), up, own).sum(axis=0) * stuck).sum(axis=0) / max(stuck.sum(), 0.5)
-    shift *= min(1.0, _LEEWAY * float(_length(path[steps + 1, :2] - path[1, :2]) / (_length(shift) + 1e-12)))
+    shift *= min(1.0, _LEEWAY * float(length(path[steps + 1, :2] - path[1, :2]) / (length(shift) + 1e-12)))
     shifts = np.zeros((len(pose), 4))
     shifts[:, :2] = ease((np.arange(len(pose)) - 1) / steps)[:, None] * shift
     pose = carry(skeleton, pose, ground.to_matrix(shifts), carriers)
 
-    paces = _length(np.diff(path[1:, :2], axis=0))
+    paces = length(np.diff(path[1:, :2], axis=0))
     hurry = np.maximum(1 - paces[steps:].mean() / np.maximum(paces[:steps], 1e-12), 0.0)[:, None]
     loose, lifted = toes_of(pose[whole]), handed * swinging(own / 3)
     toes = _made_up(loose, up, own, fps)
@@ -126,7 +127,7 @@ def led_in(
 def _slips(toes: np.ndarray, up: np.ndarray, own: np.ndarray) -> np.ndarray:
     """Return the (steps, feet, 2) moves of `toes` that are not `up`, beyond the (steps, feet) clip's `own`."""
     moves = np.diff(toes[..., :2], axis=0)
-    return moves * ((1 - up) * np.maximum(1 - own / (_length(moves) + 1e-12), 0.0))[..., None]
+    return moves * ((1 - up) * np.maximum(1 - own / (length(moves) + 1e-12), 0.0))[..., None]
 
 
 def _made_up(toes: np.ndarray, up: np.ndarray, own: np.ndarray, fps: float) -> np.ndarray:
@@ -143,7 +144,7 @@ class _Trail:
     def __init__(self, toes: np.ndarray, path: np.ndarray, through_gap: np.ndarray) -> None:
         """The second clip has (frames, feet, 3) `toes` on the (frames, 4) `path`. The body goes `through_gap`."""
         way = ground.to_steps(through_gap)[:, :2].sum(axis=0)
-        self._way, self._path = way / (_length(way) + 1e-12), through_gap
+        self._way, self._path = way / (length(way) + 1e-12), through_gap
         own = self._behind(toes, path)
         self._farthest, self._swing = own.max(axis=0), np.ptp(own, axis=0) + 1e-12
 
@@ -171,7 +172,3 @@ class _Trail:
 def _each_at(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return each column of (samples, feet) `values` at its own (frames, feet) fractional `rows`."""
     return np.column_stack([interpolate(column, at) for column, at in zip(values.T, rows.T, strict=True)])
-
-
-def _length(vectors: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(vectors, axis=-1)

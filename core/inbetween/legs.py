@@ -12,6 +12,7 @@ from ..feet.legs import Foot, foot_points
 from ..maths import quat
 from ..maths.smoothing import ease
 from ..pose import Pose
+from .easing import turn_joint
 
 _LEG = 0.61  # Body sizes from a person's hips to a toe.
 _HAND = 0.25  # Body sizes above the lowest foot at rest, from which a limb is no leg.
@@ -34,7 +35,11 @@ class Legs:
         spans = np.linalg.norm(toes[:, self.rows] - world[:, anatomy.hips, None, :3, 3], axis=-1)
         # Of a person with such legs, as a large head or a tail does not lengthen a step.
         self.size = float(min(np.maximum(spans[0], np.median(spans, axis=0)), default=0.0)) / _LEG or skeleton.size
-        self._soles = [_sole(foot, clips) for foot in self.feet]
+        # By row of `feet`, the ankles that roll. Paws have no heel, and an IK control turns its foot itself.
+        self._ankles = {
+            row: foot.joints[2] for row, foot in enumerate(self.feet) if foot.joints and len(self.feet) == 2
+        }
+        self._soles = {row: _sole(ankle, clips) for row, ankle in self._ankles.items()}
 
     def toes(self, pose: Pose) -> np.ndarray:
         """Return (frames, feet, 3) contact points, which are level with each other when all stand."""
@@ -43,24 +48,21 @@ class Legs:
     def rolled(self, whole: Pose, toes: np.ndarray, fps: float) -> Pose:
         """Return `whole` with each foot flat, and its heel rising as its (frames, feet, 3) toe falls behind the hips.
 
-        The first and last frames stay, and so do paws, which have no heel.
+        The first and last frames stay.
         """
         anatomy, whole, frames = self.anatomy, whole.copy(), np.arange(len(whole))
         world, amount = anatomy.skeleton.world(whole), ease(np.minimum(frames, frames[::-1]) / (_ROLLING * fps))
         heading = anatomy.heading(world, anatomy.hips)
         ahead = np.column_stack([np.cos(heading), np.sin(heading), np.zeros(len(whole))])
-        for foot, sole, toe in zip(self.feet, self._soles, toes.swapaxes(0, 1), strict=True):
-            if foot.joints and len(self.feet) == 2:
-                axes = world[:, foot.joints[2], :3, :3]
-                behind = quat.dot(world[:, anatomy.hips, :3, 3] - toe, ahead) / self.size
-                pitch = _HEEL_UP * ease(behind / _TRAILING)
-                turn = quat.to_rotvec(quat.between(axes @ sole, np.sin(pitch) * ahead + np.cos(pitch) * [0, 0, 1]))
-                own = np.linalg.solve(axes, quat.to_matrix(quat.from_rotvec(amount[:, None] * turn)) @ axes)
-                whole.rotation[:, foot.joints[2]] = quat.mul(whole.rotation[:, foot.joints[2]], quat.from_matrix(own))
+        for row, ankle in self._ankles.items():
+            behind = quat.dot(world[:, anatomy.hips, :3, 3] - toes[:, row], ahead) / self.size
+            axes, pitch = world[:, ankle, :3, :3], _HEEL_UP * ease(behind / _TRAILING)
+            turn = quat.between(axes @ self._soles[row], np.sin(pitch) * ahead + np.cos(pitch) * [0, 0, 1])
+            turn_joint(whole, ankle, axes, amount[:, None] * quat.to_rotvec(turn))
         return whole
 
 
-def _sole(foot: Foot, clips: Sequence[Clip]) -> np.ndarray:
-    """Return (3,) which way is up in the ankle's frame, from the frames in which it is lowest."""
-    ankle = np.concatenate([clip.world[:, foot.joints[2] if foot.joints else foot.node] for clip in clips])
+def _sole(node: int, clips: Sequence[Clip]) -> np.ndarray:
+    """Return (3,) which way is up in an ankle's frame, from the frames in which it is lowest."""
+    ankle = np.concatenate([clip.world[:, node] for clip in clips])
     return np.median(ankle[ankle[:, 2, 3] <= np.quantile(ankle[:, 2, 3], 0.2), 2, :3], axis=0)

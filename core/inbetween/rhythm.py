@@ -25,11 +25,11 @@ def carried(values: np.ndarray, before: int, gap: int, fps: float) -> np.ndarray
 
     The axes of a group share one rhythm.
     """
-    rows, inverses, weights, priors = _processes(before, gap, len(values) - before, fps)
+    rows, inverses, weights, normalisers = _processes(before, gap, len(values) - before, fps)
     known = (values[rows] - values[before - 1]).reshape(len(rows), -1)
-    surprise = ((inverses @ known) * known).sum(axis=1).reshape(len(priors), *values.shape[1:]).sum(axis=-1)
+    surprise = ((inverses @ known) * known).sum(axis=1).reshape(len(normalisers), *values.shape[1:]).sum(axis=-1)
     # How large the channel's motion is has been integrated out, so units do not matter.
-    fits = _TRUST * (priors[:, None] - (len(rows) - 1) / 2 * np.log(np.maximum(surprise, 1e-300)))
+    fits = _TRUST * (normalisers[:, None] - (len(rows) - 1) / 2 * np.log(np.maximum(surprise, 1e-300)))
     shares = np.exp(fits - fits.max(axis=0))
     shares = np.repeat(shares / shares.sum(axis=0), values.shape[2], axis=1)
     made = weights @ (shares[:, None] * known).reshape(weights.shape[1], -1)
@@ -38,7 +38,8 @@ def carried(values: np.ndarray, before: int, gap: int, fps: float) -> np.ndarray
 
 @lru_cache(maxsize=2)
 def _processes(before: int, gap: int, after: int, fps: float) -> tuple[np.ndarray, ...]:
-    """Return the rows to read, and each process's inverse covariance, weights for the gap, and log normaliser."""
+    """Return the (count,) rows to read, the (processes, count, count) inverse covariances, the (gap, processes * count)
+    weights that predict the gap, and the (processes,) log normalisers."""
     past, future = (_listened(count, fps) for count in (before, after))
     times = np.r_[-past[::-1], gap + 1 + future]
     lags = np.abs(np.r_[times, 1 : gap + 1][:, None] - times)

@@ -39,13 +39,13 @@ def toe_goals(
     still = [
         np.ones(len(moves))
         if side.velocities is None
-        else _fading(_length(side.velocities[:, :2]) * fps / size, _RESTING)
+        else _fading(length(side.velocities[:, :2]) * fps / size, _RESTING)
         for side in (start, end)
     ]
     floors = [_floor(side, size, fps) for side in (start, end)]
     floors = [min(floors)] * 2 if abs(floors[1] - floors[0]) < _NEAR_FLOOR * size else floors
     heights = [(side.places[:, 2] - floor) / size for side, floor in zip((start, end), floors, strict=True)]
-    hold = _fading(_length(moves) / size, _SAME_SPOT) * np.minimum(*still) * (heights[0] < _NEAR_FLOOR)
+    hold = _fading(length(moves) / size, _SAME_SPOT) * np.minimum(*still) * (heights[0] < _NEAR_FLOOR)
     part = np.linspace(0, 1, len(toes))[:, None, None]
     goals = toes.copy()
     # A foot that rests at one end leaves or reaches that spot gently, whatever its leg's joints would do.
@@ -64,7 +64,7 @@ def toe_goals(
         for side, slow, height in zip((start, end), still, heights, strict=True)
     ]
     # On a treadmill no foot stays and the body goes nowhere, so a foot that slides is meant to.
-    travel, far = (hips[-1] - hips[0])[:2], _length(moves[:, :2])
+    travel, far = (hips[-1] - hips[0])[:2], length(moves[:, :2])
     at_rest = start.velocities is not None and end.velocities is not None and bool((down[0] & down[1]).all())
     grounded = at_rest or abs(turn) > _TURN or (hold > 0.5).any()
     stepping = (far > _SAME_SPOT[1] * size) & ((moves[:, :2] @ travel > 0.1 * far**2) | grounded)
@@ -78,7 +78,7 @@ def toe_goals(
     if len(in_turn) == len(moves) == 4:  # Diagonal feet go together.
         in_turn = [0, 1, 3, 2]
     places, above, walks = np.array([start.places, end.places]), [], []
-    speeds = [np.zeros(len(moves)) if side.velocities is None else _length(side.velocities) for side in (start, end)]
+    speeds = [np.zeros(len(moves)) if side.velocities is None else length(side.velocities) for side in (start, end)]
     aloft = least_aloft(np.array(heights) * size, np.array(speeds), size, fps)
     for first_foot in range(0, len(moves), 2):
         # Forefeet keep up with the shoulders, which are over the middle of the pair.
@@ -96,7 +96,7 @@ def toe_goals(
             for side, flags in zip((start, end), down, strict=True)
         ]
         swing = min(fps * np.clip(far[foot] / (1.6 * size), QUICKEST, _SWING), frames)
-        swing = min(swing, max(2 * far[foot] / max(*map(_length, velocities), 1e-12), 2))
+        swing = min(swing, max(2 * far[foot] / max(*map(length, velocities), 1e-12), 2))
         off, on = (frames - swing if down[0][foot] else 0.0), (swing if down[1][foot] else frames)
         if foot in in_turn:
             turns = 2 if len(in_turn) > 1 and frames > 2 * QUICKEST * fps else 1
@@ -112,26 +112,26 @@ def toe_goals(
 
 def held_in_place(points: np.ndarray, size: float) -> np.ndarray:
     """Return (frames, limbs, 3) `points`, of which those that end where they began do not move between."""
-    hold = _fading(_length(points[-1] - points[0]) / size, _SAME_SPOT)
+    hold = _fading(length(points[-1] - points[0]) / size, _SAME_SPOT)
     hold *= points[0, :, 2] < points[0, :, 2].min() + _NEAR_FLOOR * size
     return points + hold[:, None] * (np.linspace(points[0], points[-1], len(points)) - points)
 
 
 def _floor(side: End, size: float, fps: float) -> float:
     lowest = float(side.places[:, 2].min())
-    rests = side.velocities is not None and _length(side.velocities).min() * fps < _RESTING[0] * size
+    rests = side.velocities is not None and length(side.velocities).min() * fps < _RESTING[0] * size
     return lowest if rests or lowest < side.floor + _NEAR_FLOOR * size else side.floor
 
 
 def stays_over_feet(hips: np.ndarray, toes: np.ndarray, size: float, fps: float) -> bool:
     """Return whether (frames, 3) `hips` would bend down to (frames, feet, 3) `toes`. A walker rolls onto them."""
-    slow = _length((hips[-1] - hips[0])[:2]) * fps < _STROLLING * size * (len(hips) - 1)
-    return bool(slow or _length(toes[-1] - toes[0]).min() < _SAME_SPOT[0] * size)
+    slow = length((hips[-1] - hips[0])[:2]) * fps < _STROLLING * size * (len(hips) - 1)
+    return bool(slow or length(toes[-1] - toes[0]).min() < _SAME_SPOT[0] * size)
 
 
 def _within_reach(hips: np.ndarray, place: np.ndarray, size: float) -> float:
     """Return for how many frames a foot can stay at `place`."""
-    away = _length((hips - place)[:, :2])
+    away = length((hips - place)[:, :2])
     beyond = away > max(REACH * size, away[0] + 1e-9)
     return float(beyond.argmax() - 1 if beyond.any() else len(hips) - 1)
 
@@ -142,10 +142,10 @@ def _walked(stances: list[Stance], velocities: list[np.ndarray], floor: float, s
     places = np.tile(stances[0][2], (len(time), 1))
     for index in range(len(stances) - 1):
         (_, off, first), (on, _, last) = stances[index : index + 2]
-        part, far = np.clip((time - off) / (on - off), 0, 1), _length(last - first)
+        part, far = np.clip((time - off) / (on - off), 0, 1), length(last - first)
         # A fast foot at either end would otherwise fly far past where it is going.
         leaving, arriving = (
-            velocity * used * min(on - off, 3 * far / max(_length(velocity), 1e-12))
+            velocity * used * min(on - off, 3 * far / max(length(velocity), 1e-12))
             for velocity, used in zip(velocities, (index == 0, index == len(stances) - 2), strict=True)
         )
         places += ease(part) * (last - first) + part * (1 - part) * ((1 - part) * leaving - part * arriving)
@@ -155,7 +155,7 @@ def _walked(stances: list[Stance], velocities: list[np.ndarray], floor: float, s
     return places
 
 
-def _length(vectors: np.ndarray) -> np.ndarray:
+def length(vectors: np.ndarray) -> np.ndarray:
     return np.linalg.norm(vectors, axis=-1)
 
 

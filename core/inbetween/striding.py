@@ -64,9 +64,10 @@ def strides(
     found = []
     for foot, (starts_down, ends_down) in enumerate(down.T.tolist()):
         count = max(int(counts[foot]), starts_down + ends_down - 1)
-        only = early[foot] if starts_down else late[foot] if ends_down else (early[foot] + late[foot]) / 2
-        marks = np.linspace(early[foot], late[foot], count + 1) if count else [only]
-        most = _STANCE * abs(late[foot] - early[foot]) / count if count > 0 else _STANCE
+        first, last = early[foot], late[foot]
+        only = first if starts_down else last if ends_down else (first + last) / 2
+        marks = np.linspace(first, last, count + 1) if count else [only]  # -1 leaves a foot in the air throughout.
+        most = _STANCE * abs(last - first) / count if count > 0 else _STANCE
         stances = [(0.0, 0.0, places[0, foot]), (time[-1], time[-1], places[1, foot])]
         for index, mark in enumerate(marks):
             near = min(float(np.interp(mark, along[:-1], reaches)), most)

@@ -20,8 +20,8 @@ from . import easing
 from .corpus import planted
 from .filling import MAX_GAP, Filler, check_variation
 from .lead_in import footings, led_in, with_legs_at
+from .likeness import AHEAD, shapes
 
-_AHEAD = 0.15  # Seconds: a difference in velocity counts as the distance that it makes in this time.
 _OTHER_FOOT = 0.03  # Body sizes that a foot counts for which is down in only one of the clips.
 _SEARCH = 1.2  # Seconds at the start of a clip that does not loop, within which it may be entered.
 _PACES = (0.1, 4.0)  # Of the first clip, as a share of the second's, beyond which the cadence changes no more.
@@ -174,11 +174,7 @@ def _best_entry(
 def _features(filler: Filler, clip: Clip, travel: Travel, rate: float = 1.0) -> np.ndarray:
     """Return (frames, features): the pose over the path, its velocity and its contacts. Feet count most."""
     skeleton = filler.skeleton
-    weights = np.zeros(len(skeleton))
-    weights[skeleton.body] = len(skeleton.body) ** -0.5
-    weights[[foot.node for foot in filler.feet]] = 1.0
-    seen = ground.seen_from(travel.path[:, None], clip.world[..., :3, 3]) * weights[:, None] / skeleton.size
-    seen = seen.reshape(len(clip), -1)
+    seen = shapes(skeleton, clip.world, travel.path, [foot.node for foot in filler.feet], 1.0) / skeleton.size
     velocity = np.gradient(seen, axis=0) * filler.fps if len(clip) > 1 else np.zeros_like(seen)
     down = planted(skeleton, filler.feet, clip.world, filler.fps) if filler.feet else np.zeros((len(clip), 0))
-    return np.column_stack([seen, _AHEAD * rate * velocity, _OTHER_FOOT * down])
+    return np.column_stack([seen, AHEAD * rate * velocity, _OTHER_FOOT * down])
