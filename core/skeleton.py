@@ -111,6 +111,12 @@ class Skeleton:
         ends = np.concatenate([self.rest_world[self.body, :3, 3], self.tails(self.rest_world)[self.body]])
         return max(float(np.ptp(ends, axis=0).max()), 1e-9)
 
+    @cached_property
+    def is_stretched(self) -> bool:
+        """Whether the object is scaled more one way than another, so that a bone changes length as it turns."""
+        scales = np.linalg.svd(self.rest_world[OBJECT, :3, :3], compute_uv=False)
+        return bool(scales[0] > 1.0001 * scales[-1])
+
     def tails(self, world: np.ndarray) -> np.ndarray:
         """Return (..., nodes, 3) bone tips from (..., nodes, 4, 4) world matrices."""
         return world[..., :3, 3] + world[..., :3, 1] * self.lengths[:, None]

@@ -128,7 +128,7 @@ def from_quats(quats: np.ndarray, mode: str) -> np.ndarray:
     axis = np.take_along_axis(axis, donor, axis=0)
     flips = np.concatenate([np.zeros_like(turned[:1]), quat.dot(axis[1:], axis[:-1]) < 0])
     sign = np.where(np.logical_xor.accumulate(flips, axis=0), -1.0, 1.0)
-    return np.concatenate([2 * np.unwrap(np.arctan2(sign * sine, quats[..., :1]), axis=0), sign * axis], axis=-1)
+    return np.concatenate([2 * euler.unwrap(np.arctan2(sign * sine, quats[..., :1])), sign * axis], axis=-1)
 
 
 def needs_blender(rig: Object) -> bool:

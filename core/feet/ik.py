@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..maths import quat
-from ..maths.matrices import solved
+from ..maths.matrices import inverted, solved
 from ..pose import Pose
 from ..skeleton import OBJECT, Skeleton
 from .legs import Foot
@@ -81,7 +81,11 @@ def move_feet(
             rise[:, 2] = lift - envelope(sink, max(1, round(_SETTLE * fps)), loop)
             _shift(skeleton, pose, hips, rise, placed.over_hips)
             goal[2].reshape(spans.shape)[:] -= rise[:, 2]
-        _reach_for(skeleton, pose, [feet[row] for row in rows], world, goal, most)
+        goal *= np.sqrt(most / np.maximum(_dot(goal, goal), most + 1e-300))
+        if skeleton.is_stretched:  # A leg is rigid only in the armature's own space.
+            own = np.tile(inverted(skeleton.world(pose, [OBJECT])[:, 0, :3, :3]), (len(rows), 1, 1))
+            world, goal = np.einsum("nrs,jcsn->jcrn", own, world), np.einsum("nrs,sn->rn", own, goal)
+        _reach_for(skeleton, pose, [feet[row] for row in rows], world, goal)
     for index, foot in enumerate(feet):
         if foot.joints:
             for rider in foot.riders:
@@ -99,10 +103,8 @@ def _shift(skeleton: Skeleton, pose: Pose, node: int, moves: np.ndarray, parent:
     pose.location[:, node] += solved(axes, moves)
 
 
-def _reach_for(
-    skeleton: Skeleton, pose: Pose, feet: Sequence[Foot], world: np.ndarray, goal: np.ndarray, most: np.ndarray
-) -> None:
-    """Turn the legs' joints in `pose` to put each ankle at the (3, n) `goal` from its hip, within (n,) `most` squared.
+def _reach_for(skeleton: Skeleton, pose: Pose, feet: Sequence[Foot], world: np.ndarray, goal: np.ndarray) -> None:
+    """Turn the legs' joints in `pose` to put each ankle at the (3, n) `goal` from its hip.
 
     `world` is (joints, columns, 3, n), and n runs over each leg's frames in turn.
     """
@@ -122,13 +124,13 @@ def _reach_for(
     along, across = axis * _dot(shin, axis), _cross(axis, shin)
     level = shin - along
     cosine, sine = _dot(thigh, level), _dot(thigh, across)
-    wanted = (np.minimum(goal2, most) - thigh2 - shin2) / 2 - _dot(thigh, along)
+    wanted = (goal2 - thigh2 - shin2) / 2 - _dot(thigh, along)
     wanted = np.minimum(np.maximum(wanted / (np.hypot(cosine, sine) + 1e-30), -1.0), 1.0)
     half = np.exp(0.5j * (np.arctan2(sine, cosine) + np.arccos(wanted)))
     whole = half * half
     leg = thigh + along + level * whole.real + across * whole.imag
 
-    turns = np.empty((3, 4, len(most)))
+    turns = np.empty((3, 4, len(goal2)))
     swing, flex, undo = turns
     swing[0], swing[1:] = np.sqrt(_dot(leg, leg) * goal2) + _dot(leg, goal) + 1e-30, _cross(leg, goal)
     flex[0], flex[1:] = half.real, axis * half.imag

@@ -13,6 +13,7 @@ import numpy as np
 from ..analysis import trajectory
 from ..analysis.measures import WHOLE
 from ..errors import BlendSpaceError
+from ..maths.euler import unwrap
 from ..maths.ground import FORWARD, LEFT, UP, YAW
 from .axes import DIRECTIONS, TURNS
 from .layout import Layout, make_layout
@@ -95,7 +96,7 @@ class Dynamic:
         values = {
             "speed": np.hypot(flat, velocity[:, UP]),
             "turn_rate": velocity[:, YAW],
-            "travel_angle": np.unwrap(np.arctan2(velocity[:, LEFT], velocity[:, FORWARD])),
+            "travel_angle": unwrap(np.arctan2(velocity[:, LEFT], velocity[:, FORWARD])),
             "slope": np.arctan2(velocity[:, UP], flat),
             "velocity_forward": velocity[:, FORWARD],
             "velocity_left": velocity[:, LEFT],

@@ -11,6 +11,7 @@ from blendspace.blender_addon import api, preview
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.overlay import editor, state
 from blendspace.blender_addon.spaces import cache
+from blendspace.blender_addon.spaces.properties import edited
 from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.view.canvas import Box
 from blendspace.core.view.style import Style
@@ -98,6 +99,20 @@ def test_playing_and_scrubbing_read_no_settings_and_a_step_blends_once(space):
             bpy.context.view_layer.update()
     preview.let_go()
     assert scrubbing["_blend"] == scrubbing["cycle"] == 3 and not scrubbing["read_recipe"]
+
+
+def test_a_paused_preview_is_posed_again_only_if_the_pose_was_changed(space):
+    rig = space.id_data
+    api.set_preview(space)
+    shown = shown_at(rig, 4)
+    edited(space)
+    with calls() as untouched:
+        edited(space)
+    rig.pose.bones["head"].location.x = 0.3
+    edited(space)
+    bpy.context.view_layer.update()
+    assert not untouched["apply"]
+    assert np.array([bone.matrix for bone in rig.pose.bones]) == approx(shown, abs=1e-6)
 
 
 def shorten_an_action(space):
