@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..feet import lock
+from ..feet import firmness, lock
 from ..feet.contacts import depth, heights_over_ground
 from ..feet.ik import Legs, envelope
 from ..maths import ground
@@ -93,7 +93,7 @@ class Feet:
         above = np.maximum(self._toes[..., UP], floor)
         rise = np.einsum("ftd,fd->ft", self._toes[..., :2], incline)
         toes = ground.placed_at(path[:, None], np.dstack([self._toes[..., :2], rise]))  # On the ground, for now.
-        planted = lock.firmly_down_along(
+        planted = firmness.firmly_down_along(
             self._votes / voters, self._duty / voters, self._disputed, toes, round(_STRIDE * fps / 2)
         )
         # Where a run is mixed in, its heel is well up before the walk lets go, and would raise the whole contact.

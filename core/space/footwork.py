@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..feet import firmness, lock
 from ..feet.contacts import depth_graph, heights_over_ground
 from ..feet.ik import Legs, move_feet
-from ..feet.lock import firmly_down, hold_offsets, strain
 from ..maths import ground, quat
 from ..maths.ground import YAW
 from ..maths.matrices import inverted
@@ -58,7 +58,10 @@ class Footwork:
 
     def planted(self, parts: Parts, steps: np.ndarray) -> np.ndarray:
         """Return (frames, feet) whether each foot is down."""
-        return self._planted(parts, _on_the_ground(self._mixed(parts)[0], steps)[0]).T
+        places, last = _on_the_ground(self._mixed(parts)[0], steps)[0], len(steps)
+        before = 2 * last if self._loop else 0
+        down = firmness.frames_within(self._edges(parts, places), len(places), last + 2 * before + 1)
+        return down[:, before : before + last + 1].T
 
     def floor(self, parts: Sequence[Part]) -> np.ndarray:
         return _pull(parts).dot([part.track.floor for part in parts])
@@ -73,8 +76,7 @@ class Footwork:
         # The goal is the mean of the parts' toes. Mixed joint angles miss it: a leg swings in an arc, so between a
         # stride and a stand the toe dips through the floor.
         places, facing, end = _on_the_ground(mixed, steps)
-        planted, strained = self._planted(parts, places), strain(reach, legs.spans, size).T
-        offsets = hold_offsets(places, planted, strained, end if self._loop else None, self._fps, size)
+        offsets = self._offsets(parts, places, lock.strain(reach, legs.spans, size).T, end)
         held = mixed[..., _TOE]
         held[..., :2] += ground.as_vectors((offsets / facing).T)
         held[..., 2] += np.maximum(floor - heights_over_ground(held, np.add.reduce(steps)), 0.0)
@@ -87,18 +89,30 @@ class Footwork:
     def _toes(self, legs: Legs, mixed: np.ndarray) -> np.ndarray:
         return np.einsum("ftij,ftj->fti", legs.holders, mixed[..., _GRIP]).dot(self._from_world)
 
-    def _planted(self, parts: Parts, places: np.ndarray) -> np.ndarray:
-        """Return (feet, frames) whether each foot is down, given the toes' complex `places` on the ground."""
+    def _offsets(self, parts: Parts, places: np.ndarray, strain: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """Return the moves that hold toes at (feet, frames) complex `places` still, on a path that gets to `end`."""
+        edges, last, size = self._edges(parts, places), places.shape[1] - 1, self._cast.skeleton.size
+        if not self._loop:
+            return lock.hold_offsets(places, edges, strain, self._fps, size, pin_ends=True)
+        if max(map(abs, end.tolist())) > 1e-9:  # A foot cannot stay down and come along.
+            edges = edges.compress(edges[:, 1] - edges[:, 0] < 5 * last, axis=0)
+        places, strain = firmness.five_laps(places, end), firmness.repeated(strain)
+        return lock.hold_offsets(places, edges, strain, self._fps, size, pin_ends=False)[:, 2 * last : -2 * last]
+
+    def _edges(self, parts: Parts, places: np.ndarray) -> np.ndarray:
+        """Return the edges of the contacts, over five laps of a loop, given the toes' `places` on the ground."""
         # An idle's feet say nothing of when a slow walk lifts them, and nor does a foot that never lifts.
         stepping = [row for row, part in enumerate(parts) if not part.track.travel.stands] or list(range(len(parts)))
         depths = np.array([self._depths(parts[row]) for row in stepping])
         lifts = np.array([self._notes(parts[row].track).lifts for row in stepping], float)[..., None]
         say = np.abs(parts.weights.take(stepping, axis=0)).reshape(len(stepping), 1, -1) * lifts
         # Where the mean is zero lies between the clips' own touchdowns and lift-offs.
-        inside = np.add.reduce(np.maximum(depths, -0.5) * say) / np.maximum(np.add.reduce(say), 1e-9) + 1e-9
+        total = np.add.reduce(say) + 1e-12
+        inside = (np.add.reduce(np.maximum(depths, -0.5) * say) + 1e-12) / total
         if not self._loop or places.shape[1] < 2:
-            return inside >= 0
-        return firmly_down(inside, np.minimum.reduce(depths) < 0, places)
+            return firmness.edges_of(inside)
+        up = (0.5 - depths * (places.shape[1] - 1)).clip(0.0, 1.0)
+        return firmness.firm_edges(inside, np.add.reduce(up * say) / total, places, self._cast.skeleton.size)
 
     def _lost_bob(self, parts: Parts, bobs: np.ndarray) -> np.ndarray:
         """Return the (frames,) lift that gives the hips back their bob, from each part's (parts, frames) heights.
@@ -151,7 +165,7 @@ class Footwork:
                     grips[:, index, :3] = (inverted(world[:, index, :3, :3]) @ away[..., None])[..., 0]
             graphs = [depth_graph(spans, len(track.steps), track.cyclic) for spans in track.contacts]
             lifts = [bool(depths[0] < np.inf) for _, depths in graphs]
-            graphs = [(frames, np.nan_to_num(depths, posinf=0.0, neginf=-1e9)) for frames, depths in graphs]
+            graphs = [(frames, np.nan_to_num(depths, posinf=1e9, neginf=-1e9)) for frames, depths in graphs]
             self._noted[track] = _Notes(table, graphs, lifts)
         return self._noted[track]
 

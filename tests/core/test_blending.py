@@ -1,6 +1,7 @@
 """Properties of whole spaces, on the demo's clips, without Blender."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from blendspace.core.clip import Clip
@@ -52,3 +53,10 @@ def test_a_request_is_met_or_warned_about(query):
 def test_scrubbing_never_jumps():
     first_poses = np.array([joints(space(), np.array([speed, 0.2]))[0] for speed in np.arange(0.02, 4, 0.02)])
     assert np.linalg.norm(np.diff(first_poses, axis=0), axis=-1).max() < 0.05
+
+
+def test_no_foot_pops_anywhere_in_the_cycle_between_a_walk_and_a_run():
+    cycles = [joints(space(), np.array([speed, 0.0])) for speed in np.arange(1.2, 2.8, 0.01)]
+    jumps = [np.linalg.norm(a - b, axis=-1).max() for a, b in pairwise(cycles) if a.shape == b.shape]
+    assert len(jumps) > 140
+    assert max(jumps) < 0.02

@@ -11,7 +11,7 @@ from blendspace.core.demo import demo_clips, demo_skeleton
 from blendspace.core.feet.contacts import depth
 from blendspace.core.feet.ik import move_feet
 from blendspace.core.feet.legs import find_feet
-from blendspace.core.feet.lock import held_still
+from blendspace.core.feet.lock import held_still, hold_offsets
 from blendspace.core.maths import ground, quat
 from hypothesis import given
 from hypothesis import strategies as st
@@ -80,6 +80,20 @@ def test_a_toe_is_held_alike_whichever_way_it_heads(slide):
     assert (np.ptp(held[20:30], axis=0).max() < 1e-9) == (slide < 1), "a long slide is only slowed"
     turned = held_still(ground.rotated(toes, 0.8), planted, np.ones((41, 1)), 30, 1.0)
     assert turned == approx(ground.rotated(held, 0.8))
+
+
+def held_until(edge):
+    toes = np.cumsum(0.002 * np.arange(30.0) ** 2)[None] / 10
+    return toes[0] + hold_offsets(toes, np.array([[2.0, edge], [24.0, 28.0]]), np.ones((1, 30)), 30, 99.0, False)[0]
+
+
+def test_letting_go_between_frames_neither_pops_nor_jolts():
+    edges = np.arange(8, 12, 0.01)
+    held = np.array([held_until(edge) for edge in edges])
+    assert np.abs(np.diff(held, axis=0)).max() < 0.02 * np.abs(held_until(12.0) - held_until(11.0)).max()
+    jolts = np.abs(np.diff(held[:, :14], n=2)).max(axis=1)
+    assert jolts[:300].max() <= jolts[::100].max() * 1.001
+    assert all(np.ptp(toe[2 : int(edge) + 1]) < 1e-12 for toe, edge in zip(held, edges, strict=True))
 
 
 @given(st.lists(st.tuples(st.integers(0, 39), st.integers(0, 12)), min_size=1, max_size=4), st.booleans())
