@@ -85,8 +85,10 @@ class _Poses:
         self.anatomy, self.skeleton = anatomy, anatomy.skeleton
         count = min(max(8, _SAMPLES // len(clips)), max(map(len, clips)))  # The same for all, so that each has one say.
         picks = [np.linspace(0, len(clip) - 1, count).astype(int) for clip in clips]
-        by_node = [clip.world.swapaxes(0, 1).take(frames, axis=1) for clip, frames in zip(clips, picks, strict=True)]
-        self.world = np.concatenate(by_node, axis=1).swapaxes(0, 1)  # As `Skeleton.world` lays it out.
+        by_node = np.empty((len(self.skeleton), len(clips), count, 4, 4))  # As `Skeleton.world` lays it out.
+        for row, (clip, frames) in enumerate(zip(clips, picks, strict=True)):
+            by_node[:, row] = clip.world.swapaxes(0, 1).take(frames, axis=1)
+        self.world = by_node.reshape(len(by_node), -1, 4, 4).swapaxes(0, 1)
         self.by_keys = self.world
         if clips[0].evaluated is not None:
             self.by_keys = np.concatenate([self.skeleton.world(c.pose[f]) for c, f in zip(clips, picks, strict=True)])
@@ -100,9 +102,10 @@ class _Poses:
         ]
         carried = [node for node in self.limbs if self.skeleton.lineage[node, anatomy.hips]]
         carried = carried or self.limbs or [anatomy.hips]
-        floor = np.minimum(self.heads, self.tails)[:, carried, 2].min(axis=1, keepdims=True)
+        ends = np.array([self.heads[..., 2].T, self.tails[..., 2].T])
+        floor = ends[:, carried].min(axis=(0, 1))
         # How low each end of each bone gets for a good part of the time.
-        heights = np.sort([(ends[..., 2] - floor).T for ends in (self.heads, self.tails)])
+        heights = np.sort(ends - floor)
         self.head_low, self.tail_low = quantile_of_sorted(heights, 0.25) / self.skeleton.size
 
     def from_hips(self, points: np.ndarray) -> np.ndarray:

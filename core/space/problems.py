@@ -132,6 +132,9 @@ def _feet(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
 def _unkeyed(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
     """Name the bones that one example moves and another does not key."""
     skeleton = spec.examples[0].clip.skeleton
+    keyed = np.array([example.clip.keyed.any(axis=1) for example in spec.examples])
+    if (keyed == keyed[0]).all():
+        return
     rest = skeleton.rest
     moved = np.zeros((len(skeleton), 3), bool)
     for example in spec.examples:
