@@ -8,10 +8,11 @@ from ..maths import ground
 from ..maths.smoothing import ease
 from .firmness import contact_means, edges_of
 
-_RELEASE = 0.2  # Seconds over which a toe gets its own velocity back.
+_RELEASE = 0.18  # Seconds over which a toe gets its own velocity back.
 _FARTHEST = 0.15  # Body sizes. A contact that slides farther than this is meant to, and is only slowed.
 _OUTWARDS = np.array([-1.0, 1.0])  # From a contact, at its two edges.
 _AROUND = np.multiply.outer([[-1.0], [0.0], [1.0]], _OUTWARDS)
+_AT_THE_VERY_END = np.array([1e-60, 1e-30])  # Frames. Where a contact reaches both, its start wins.
 _LAST_AND_NEXT = np.array([[-1], [0]])
 
 
@@ -40,15 +41,13 @@ def hold_offsets(
     if not len(edges):
         return np.zeros_like(toes)
     frames, places, rows = toes.shape[1], toes.ravel(), np.arange(toes.size, dtype=float)
-    spots = contact_means(places, strain.ravel(), edges)
-    if pin_ends:
-        for side, end in ((1, frames - 1), (0, 0)):
-            pinned = edges[:, side] % frames == end
-            spots[pinned] = places[edges[pinned, side].astype(int)]
+    spots, (ends, velocities) = contact_means(places, strain.ravel(), edges), _at_edges(places, edges, frames)
+    if pin_ends:  # The less time a toe has to get to its own place, the nearer to that it is held.
+        pull = np.maximum(_RELEASE * fps / (np.abs(edges % frames - (0, frames - 1)) + _AT_THE_VERY_END) - 1, 0.0)
+        spots = (spots - (pull * ends).sum(axis=1)) / (1 + pull.sum(axis=1))
     passed = edges.ravel().searchsorted(rows, "right")
     contact, down = passed >> 1, passed & 1
     offsets = (spots.take(contact, mode="clip") - places) * down
-    ends, velocities = _at_edges(places, edges, frames)
     ends += spots[:, None]
 
     farthest = _FARTHEST * size

@@ -96,6 +96,14 @@ def test_letting_go_between_frames_neither_pops_nor_jolts():
     assert all(np.ptp(toe[2 : int(edge) + 1]) < 1e-12 for toe, edge in zip(held, edges, strict=True))
 
 
+@pytest.mark.parametrize("gap", [0.0, 1e-6, 0.5, 1.0])
+def test_a_toe_that_is_let_go_just_before_a_one_shot_ends_does_not_snap_back(gap):
+    toes = np.linspace([0.0], [0.1], 31).T
+    held = toes + hold_offsets(toes, np.array([[10.0, 30 - gap]]), np.ones((1, 31)), 30, 1.0, pin_ends=True)
+    assert held[0, [0, -1]] == approx([0.0, 0.1])
+    assert np.abs(np.diff(held))[0, 10:].max() < 0.01, "held at the mean, it would jump 0.03"
+
+
 @given(st.lists(st.tuples(st.integers(0, 39), st.integers(0, 12)), min_size=1, max_size=4), st.booleans())
 def test_depth_is_the_distance_to_the_nearest_change(marks, cyclic):
     spans, frames = [(start, start + length) for start, length in marks], np.arange(0.25, 40, 0.5)
