@@ -15,8 +15,8 @@ from ..maths.smoothing import quantile_of_sorted
 from .contacts import runs
 
 # How much of a stride is left free at each end of a contact, by how much of it the foot is down. A sprint's contact
-# and a brisk walk's have nothing to spare.
-_DUTY, _ROLL = (0.25, 0.32, 0.42, 0.5), (0.0, 0.035, 0.0, 0.035)
+# and a brisk walk's have little to spare.
+_DUTY, _ROLL = (0.25, 0.32, 0.42, 0.5), (0.004, 0.04, 0.004, 0.04)
 # Likewise, the part of its top speed past which a foot has set off.
 _LONG_DUTY, _UNDER_WAY = (0.5, 0.6), (0.2, 0.15)
 _LEEWAY = 0.04  # Body sizes that a toe is held back, at that speed, once some clip of the blend has lifted it.
