@@ -10,6 +10,7 @@ import numpy as np
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
+from ..core.drive.player import Latch, Player
 from ..core.drive.shot_head import ShotHead
 from ..core.drive.take import Shot
 from ..core.errors import BlendSpaceError
@@ -32,6 +33,7 @@ class _Playing:
     follower: Follower
     request: np.ndarray
     frame: float
+    latch: Latch | None = None  # for as long as it plays on
     driven: bool = False  # by something that cannot be sampled, so that its phase depends on the frames before
     unkeyed: object = None  # the rig's animation when it was found to have no say in the request
     shown: object = None  # what the last edit showed, until the frame changes
@@ -179,6 +181,7 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
         _playing[rig.session_uid] = playing
     elapsed, changed = frame - playing.frame, not np.array_equal(request, playing.request)
     playing.frame, playing.request = frame, request
+    latch, playing.latch = playing.latch, None
 
     if steered := _held.get(rig.session_uid, ((), None))[1]:
         playing.playhead = ShotHead(steered, frame)
@@ -200,7 +203,9 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
         playing.follower = playing.follower.towards(built, request, smoothing, abs(step) / built.spec.fps)
     query = playing.follower.query
     if running or playing.driven:
-        query = playing.playhead.admitted(query, frame - step, frame)
+        head = playing.playhead
+        playing.latch = latch or Latch(Player(built), head.blend.requested)
+        query = playing.latch.admitted(query, head.laps_between(frame - step, frame), head.idles, abs(step))
     if not np.array_equal(query, playing.playhead.blend.requested):
         playing.playhead = Playhead(built, cache.blend_at(space, built, query))
     # Someone who scrubs must not see the phase jump; a script gets the bake's own frame.

@@ -98,7 +98,7 @@ class Player:
         changes = any(axis.locked and a != b for axis, a, b in zip(self.space.axes, before, after, strict=True))
         return changes and self.space.spec.loop and bool(self.solve(np.array([before, after])).pace.any())
 
-    def unlocked(self, before: np.ndarray, after: np.ndarray, frames: np.ndarray | int) -> np.ndarray:
+    def unlocked(self, before: np.ndarray, after: np.ndarray, frames: np.ndarray | float) -> np.ndarray:
         """Return the (..., axes) query (..., 1) `frames` into its way between two others."""
         gap = np.where([axis.wraps for axis in self.space.axes], wrap(after - before), after - before)
         return after - gap * (1 - ease((frames + 1) / (_UNLOCKING * self.space.spec.fps)))
@@ -128,6 +128,26 @@ class Player:
         trims = np.clip(lacking, -limits, limits) * (pace > 0)[:, None] + [1, 0, 0, 0]
         motion = np.column_stack([own[:, 0] * trims[:, 0], own[:, 1:] + trims[:, 1:]])
         return np.column_stack([nearest, weights, pace, motion, trims])
+
+
+class Latch:
+    """Locked axes for those who play a frame at a time. They set off for the request only as a cycle ends."""
+
+    def __init__(self, player: Player, query: np.ndarray) -> None:
+        self._player, self._locked = player, np.array([axis.locked for axis in player.space.axes])
+        self._before = self._after = self._now = query
+        self._frames = 0.0
+
+    def admitted(self, query: np.ndarray, lapped: bool, idle: bool, frames: float = 1.0) -> np.ndarray:
+        """Return what plays of an (axes,) `query`, `frames` later. An `idle` has no cycle to wait for."""
+        if not self._locked.any():
+            return query
+        self._frames += frames
+        if lapped or (idle and (self._now == self._after)[self._locked].all()):
+            self._before = self._now if self._player.eases(self._now, query) else query
+            self._after, self._frames = query, 0.0
+        self._now = np.where(self._locked, self._player.unlocked(self._before, self._after, self._frames), query)
+        return self._now
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..drive.player import Player, Stream
+from ..drive.player import Latch, Player, Stream
 from ..pose import interpolate
 from ..space.axes import to_query
 from ..space.space import BlendSpace
@@ -28,12 +28,10 @@ class Voice:
         self.node, self.space, self.first, self._player = node, space, first, Player(space)
         self._landing = _landing(space)
         self.is_gait = self._landing is not None
-        self._locked = np.array([axis.locked for axis in space.axes])
         self._nudge = _NUDGE * np.ptp(space.ranges, axis=1)
         self._lap = float(space.strides.max())
         self._request: Mapping[str, float] | None = None
         self._wanted = self.query = self._solved_for = np.full(len(space.axes), np.nan)
-        self._unlocking = self.query, self.query, 0  # where locked axes come from and go to, and frames since
         self._strides, self._clock = 0.0, 0.0  # Strides count from the blend's first touchdown.
         self.rate = self.haste = 1.0
         self.lapped = False
@@ -53,9 +51,9 @@ class Voice:
         fresh, self.rate = self._request is None, rate
         if request != self._request:
             self._request, self._wanted = request, to_query(self.space.axes, request)
-        query = self._wanted
-        if self._locked.any():
-            query = np.where(self._locked, self._admitted(query, fresh), query)
+        if fresh:
+            self._latch = Latch(self._player, self._wanted)
+        query = self._wanted if fresh else self._latch.admitted(self._wanted, self.lapped, not self.pace)
         steady, self.query = query is self.query or np.array_equal(query, self.query), query
         if (
             query is not self._solved_for
@@ -129,18 +127,6 @@ class Voice:
         trim = solved.trim.copy()
         trim[:, 1] *= haste
         return Stream(self.space, replace(solved, trim=trim), phase, table[:, 1] + beyond, level, int(rows[0]) - first)
-
-    def _admitted(self, query: np.ndarray, fresh: bool) -> np.ndarray:
-        """Return what locked axes are on this frame. They set off for `query` only as a cycle ends."""
-        before, after, frames = self._unlocking
-        if fresh or self.lapped or (not self.pace and (self.query == after)[self._locked].all()):
-            before, after, frames = (
-                self.query if not fresh and self._player.eases(self.query, query) else query,
-                query,
-                0,
-            )
-        self._unlocking = before, after, frames + 1
-        return self._player.unlocked(before, after, frames)
 
     def _solve(self, query: np.ndarray) -> None:
         solved = self._player.solve(query[None])

@@ -65,14 +65,14 @@ class Playhead:
         self._shift += frame - to
         self._stand_at(self.blend.start, to)
 
-    def admitted(self, query: np.ndarray, since: float, frame: float) -> np.ndarray:
-        """Return `query` with each locked axis held as it is, unless a cycle has ended between the two frames."""
-        locked = [axis.locked for axis in self.space.axes]
-        if not any(locked) or not self.blend.frames:
-            return query
-        before, now = self._time(since), self._time(frame)
-        ended = before // self.blend.frames != now // self.blend.frames if self.loops else now < before
-        return query if ended else np.where(locked, self.blend.requested, query)
+    def laps_between(self, since: float, frame: float) -> bool:
+        """Return whether a cycle ends between the two frames, or a one-shot starts again."""
+        before, now, frames = self._time(since), self._time(frame), self.blend.frames
+        return not frames or (before // frames != now // frames if self.loops else now < before)
+
+    @property
+    def idles(self) -> bool:
+        return self.loops and not self.blend.weights[self.space.paced].any()
 
     @property
     def loops(self) -> bool:

@@ -95,6 +95,31 @@ async def test_scrubbing_during_playback_never_jumps_in_phase(ui):
     assert np.diff(phases) % 1 == approx(1 / lengths[:-1], abs=1e-6)
 
 
+async def test_a_locked_axis_leaves_an_idle_at_once_and_a_gait_as_it_ends_and_eases_both_times(ui):
+    await ui.demo()
+    scene, seen = bpy.context.scene, []
+    ui.space.axes[0].locked, ui.space.axes[0].smoothing = True, 0
+    api.set_request(ui.space, {"speed": 0, "turn_rate": 0})
+
+    def record(scene, depsgraph):
+        head = preview.playhead(ui.rig)
+        seen.append((head.blend.requested[0], head.phase(scene.frame_current)))
+
+    await ui.play()
+    bpy.app.handlers.frame_change_post.append(record)
+    for speed in (2, 4):
+        seen.clear()
+        ui.space.axes[0].value = speed
+        await ui.until(lambda speed=speed: seen and seen[-1][0] == speed)
+        speeds, phases = np.array(seen).T
+        waited = np.count_nonzero(speeds == speed - 2)
+        assert waited == (0 if speed == 2 else np.flatnonzero(np.diff(phases) < 0)[0] + 1)
+        parts = np.minimum(np.arange(1, len(seen) - waited + 1) / (0.25 * scene.render.fps), 1)
+        assert speeds[waited:] == approx(speed - 2 + 2 * parts**2 * (3 - 2 * parts))
+    bpy.app.handlers.frame_change_post.remove(record)
+    await ui.pause()
+
+
 async def test_smoothing_lags_behind_the_request_and_then_arrives(ui):
     await ui.demo()
     ui.space.axes[0].smoothing = 0.4
