@@ -21,6 +21,7 @@ _ROUNDING = 0.12  # Body sizes over which the heading rounds a corner, and the r
 _TURNING_BACK, _HAIRPIN = np.radians(120), 0.3  # It doubles back where it turns by this much within these body sizes.
 PIVOT = 0.03  # Body sizes over which the heading rounds such a place, if the character slows down for it.
 _BRAKING = 1.2  # Body sizes a second, each second.
+_TOO_NEAR = 0.25  # Body sizes within which a target is not faced.
 _MOST_POINTS = 200_000
 
 
@@ -40,7 +41,7 @@ class Curve:
         points, cut = np.vstack([*[points[:-1]] * (laps - 1), points]), np.tile(cut, laps)
         if heights:
             points[:, UP:] = smooth(points[:, UP:], sigma, 1)
-        self.points, self.heights = points, heights
+        self.points, self.heights, self._size = points, heights, size
         self._along = ground.accumulated(np.linalg.norm(np.diff(points, axis=0), axis=1) + cut)
         self.length = float(self._along[-1])
         steps = np.gradient(points, axis=0)
@@ -62,8 +63,7 @@ class Curve:
         places = np.column_stack(place)
         tangents = np.column_stack([np.cos(heading) * np.cos(slope), np.sin(heading) * np.cos(slope), np.sin(slope)])
         if target is not None:
-            away = target - places
-            heading = np.unwrap(np.arctan2(away[:, 1], away[:, 0]))
+            heading = _facing(target - places, _TOO_NEAR * self._size, heading)
         return Route(np.column_stack([places, heading]), tangents, self.heights)
 
     def bearing(self, distance: float) -> tuple[np.ndarray, float, float]:
@@ -118,6 +118,17 @@ class Curve:
     def _times(self, speed: float) -> np.ndarray:
         speeds = np.minimum(self._limits, speed)
         return ground.accumulated(2 * np.diff(self._along) / (speeds[1:] + speeds[:-1]))
+
+
+def _facing(away: np.ndarray, near: float, otherwise: np.ndarray) -> np.ndarray:
+    """Return the (frames,) headings to a target (frames, 3) `away`. They turn evenly for as long as it is `near`."""
+    clear = np.flatnonzero(np.hypot(away[:, 0], away[:, 1]) > near)
+    if not len(clear):
+        return otherwise
+    # Straight through it, rounding must not choose the way round.
+    bias = 1e-3 * np.arange(len(clear))
+    headings = np.unwrap(np.arctan2(away[clear, 1], away[clear, 0]) - bias) + bias
+    return np.interp(np.arange(len(away)), clear, headings)
 
 
 def _hairpins(headings: np.ndarray, reach: int) -> np.ndarray:

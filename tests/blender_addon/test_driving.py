@@ -226,6 +226,19 @@ def test_it_faces_a_moving_target():
     assert planted_speed(heads[:, 2:], 30)[0] < 0.02
 
 
+@pytest.mark.parametrize(("along", "turned"), [(0, 0), (2, 180), (4, 0)], ids=["start", "middle", "end"])
+def test_a_target_on_the_path_does_not_spin_it_round(along, turned):
+    add_curve(np.array([[0, 0, 0], [0, -4.0, 0]]))
+    add_object("Target", location=(0, -along, 1))
+    space = preset("speed_strafe")
+    made = api.drive(space, "Path", speed=1.0, ease=0.5, target="Target")["actions"][0]
+    facing = np.degrees(np.unwrap(np.angle(played(space.id_data, made["name"], ["root"])[:, 0, :2, 0] @ [1, 1j])))
+    # It turns evenly over the half of its size for which the target is too near.
+    rate = turned / (cache.compiled(space).skeleton.size / 2)
+    assert np.abs(np.diff(facing)).max() * 30 == approx(rate, rel=0.06, abs=0.1)
+    assert abs(facing[-1] - facing[0]) == approx(turned, abs=0.1)
+
+
 def test_it_says_where_the_path_asks_for_too_much(space):
     bpy.data.objects.remove(bpy.data.objects["Path"])
     add_curve(np.array([[0, 0, 0], [0, -6, 0], [6, -6, 0]]))
