@@ -12,10 +12,15 @@ class BlendSpaceError(ValueError):
 
 def quoted(names: Iterable[str], most: int = 6) -> str:
     """Return `"a", "b" and 3 more`."""
-    listed = [f'"{name}"' for name in names]
-    if len(listed) > most:
-        listed[most:] = [f"{len(listed) - most} more"]
-    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
+    return listed((f'"{name}"' for name in names), most)
+
+
+def listed(things: Iterable[str], most: int = 6) -> str:
+    """Return `a, b and 3 more`."""
+    shown = list(things)
+    if len(shown) > most:
+        shown[most:] = [f"{len(shown) - most} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> BlendSpaceError:

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.drive.curve import Curve
-from ...core.drive.following import follow, out_of_reach, pivot_rate, seconds_lost, turning_back
+from ...core.drive.following import follow, out_of_reach, pivot_of, seconds_lost, turning_back
 from ...core.drive.player import Player, smoothed
 from ...core.drive.take import Shot, check_length
 from ...core.errors import BlendSpaceError
@@ -83,7 +83,7 @@ def drive(
     path = scenery.find_object(path, "CURVE", "path")
     floor = scenery.Ground([scenery.find_object(ground, "MESH", "ground")], scene, STEP * size) if ground else None
     player, is_keyed = Player(built), speed is None and arrive is None
-    pivot = _UNHURRIED if target else pivot_rate(player)
+    pivot = pivot_of(player)._replace(rate=_UNHURRIED) if target else pivot_of(player)
     curve = Curve(scenery.curve_points(path, scene), size, floor.heights if floor else None, pivot)
     warnings = (
         ["A part of the path is off the ground, and keeps its own height there."] if floor and floor.misses else []

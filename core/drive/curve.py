@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,18 +21,24 @@ _SPACING = 0.01  # Body sizes between the points at which a curve is kept.
 _ROUNDING = 0.12  # Body sizes over which the heading rounds a corner, and the root a step. The path keeps its corners.
 _TURNING_BACK, _HAIRPIN = np.radians(120), 0.3  # It doubles back where it turns by this much within these body sizes.
 PIVOT = 0.03  # Body sizes over which the heading rounds such a place, if the character slows down for it.
-_BRAKING = 1.2  # Body sizes a second, each second.
 _TOO_NEAR = 0.25  # Body sizes within which a target is not faced.
 _MOST_POINTS = 200_000
 
 
+class Pivot(NamedTuple):
+    """How a character turns round on the spot."""
+
+    rate: float  # radians a second
+    braking: float  # m/s each second, before the turn and after it
+
+
 class Curve:
     def __init__(
-        self, points: np.ndarray, size: float, heights: Heights | None = None, pivot_rate: float = 0, laps: int = 1
+        self, points: np.ndarray, size: float, heights: Heights | None = None, pivot: Pivot | None = None, laps: int = 1
     ) -> None:
         """`points` is a (count, 3) polyline in metres, and `size` the body's. `heights` lays it on the ground.
 
-        With a `pivot_rate`, in radians a second, the character slows down to turn no faster where it doubles back.
+        With a `pivot`, the character slows down to turn where it doubles back.
         A closed polyline may be gone round for several `laps`.
         """
         points, spacing = _resampled(points, _SPACING * size)
@@ -50,12 +57,12 @@ class Curve:
         self._limits = np.full(len(points), np.inf)  # m/s
         hairpins = _hairpins(turning[:, 0], max(round(_HAIRPIN * size / spacing / 2), 1))
         self.doubles_back = [float(self._along[(first + last) // 2]) for first, last in runs(hairpins).tolist()]
-        if pivot_rate and self.doubles_back:
+        if pivot and self.doubles_back:
             near = envelope(hairpins.astype(float), max(round(3 * sigma), 1), False)
             tight = smooth(turning[:, :1], PIVOT * size / spacing, 1)[:, 0]
             self._angles[:, 0] += near * (tight - self._angles[:, 0])
             bend = np.maximum(np.abs(np.gradient(self._angles[:, 0])) / spacing * near, 1e-6)
-            self._limits = _within_braking(pivot_rate / bend, self._along, _BRAKING * size)
+            self._limits = _within_braking(pivot.rate / bend, self._along, pivot.braking)
 
     def route(self, distances: np.ndarray, target: np.ndarray | None = None) -> Route:
         """Return the route that is (frames,) `distances` along, facing ahead or a (frames, 3) or (3,) `target`."""

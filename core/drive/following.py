@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..analysis import trajectory
-from ..errors import BlendSpaceError
+from ..errors import BlendSpaceError, listed
 from ..feet.contacts import runs
 from ..feet.ik import envelope
 from ..maths import ground
@@ -18,12 +18,14 @@ from ..maths.smoothing import ease, smooth
 from ..space.axes import DIRECTIONS, Axis, short
 from ..space.cast import Cast
 from ..space.problems import describe
-from .curve import Curve
+from .curve import Curve, Pivot
 from .player import MOTION, Player, Solved, Stream
 from .take import Route, Take
 
 _MOST_HASTE = 2.0  # Out of the examples' reach, the clips play slower or faster so that the feet keep up.
 _PIVOT_RATES = np.radians(15), np.radians(90)  # The slowest turn on the spot worth using, and the most without one.
+_BRAKING = 1.2  # Body sizes a second, each second.
+_STOPPING = 0.7  # Seconds, at least, from the top speed. A big, slow walker would change gait within a few frames.
 SHUFFLE = 0.25  # Body sizes a second of the gait that steps round, where no example turns on the spot.
 _TOE_HEIGHTS = np.array([-0.05, 0.12])  # Body sizes over the ground between which a standing toe's joint may be.
 _HILL = 0.6  # How much quicker and shorter steps are, for each radian of slope that the clips lack.
@@ -118,13 +120,13 @@ def root_height(cast: Cast) -> float:
     return float(-lowest - least / 3)
 
 
-def pivot_rate(player: Player) -> float:
-    """Return the radians a second at which the character turns round on the spot."""
+def pivot_of(player: Player) -> Pivot:
     space, shuffle = player.space, SHUFFLE * player.space.skeleton.size
     speed, turn_rate = player.solve(space.positions).motion[:, :2].T
     own = np.abs(turn_rate[speed < shuffle / 2]).max(initial=0.0)
     stance = np.linalg.norm(space.tracks[0].toes[..., :2].mean(axis=0), axis=-1).max(initial=1e-9)
-    return float(own if own > _PIVOT_RATES[0] else min(_PIVOT_RATES[1], shuffle / stance))
+    rate = own if own > _PIVOT_RATES[0] else min(_PIVOT_RATES[1], shuffle / stance)
+    return Pivot(float(rate), float(min(_BRAKING * space.skeleton.size, max(speed.max(), shuffle) / _STOPPING)))
 
 
 def seconds_lost(wanted: np.ndarray, taken: np.ndarray, fps: float) -> float:
@@ -134,8 +136,8 @@ def seconds_lost(wanted: np.ndarray, taken: np.ndarray, fps: float) -> float:
 
 def turning_back(places: Sequence[float], seconds: float) -> list[str]:
     """Return a warning if braking for `places`, which are metres along, costs noticeable `seconds`."""
-    where = ", ".join(short(distance, 1) for distance in places[:6])
-    late = f"The path doubles back ({where} m along). Slowing down to turn adds {short(seconds, 1)} s."
+    where = listed(f"{short(distance, 1)} m" for distance in places)
+    late = f"The path doubles back ({where} along). Slowing down to turn adds {short(seconds, 1)} s."
     return [late] * bool(places and seconds > _BRIEF)
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..drive.curve import PIVOT, Curve
-from ..drive.following import SHUFFLE, motion_of, pivot_rate, root_height, shortfalls, with_surge
+from ..drive.following import SHUFFLE, motion_of, pivot_of, root_height, shortfalls, with_surge
 from ..drive.planting import Heights
 from ..drive.player import Player, Stream
 from ..drive.take import Route
@@ -68,7 +68,7 @@ class Following:
         self._root = np.array([0.0, 0.0, root_height(spaces[0].cast), 0.0])
         self._closed = bool(np.linalg.norm(points[0] - points[-1]) < 1e-4 * self._size)
         laps = 3 if self._closed else 1  # The middle one of three has no ends.
-        pivot = pivot_rate(Player(max(spaces, key=lambda space: len(space.tracks))))
+        pivot = pivot_of(Player(max(spaces, key=lambda space: len(space.tracks))))
         self._curve = Curve(points, self._size, heights, pivot, laps)
         self.length, self._from = self._curve.length / laps, 0.0
         if self._closed:

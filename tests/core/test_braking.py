@@ -3,9 +3,12 @@
 import numpy as np
 import pytest
 from blendspace.core.drive.curve import Curve
-from blendspace.core.drive.following import follow
+from blendspace.core.drive.following import follow, pivot_of, turning_back
 from blendspace.core.drive.player import Player
-from graphs import Wire, heads, node, play, space, states
+from blendspace.core.space.axes import Axis
+from blendspace.core.space.space import BlendSpace
+from blendspace.core.space.spec import BlendSpaceSpec
+from graphs import Wire, example, heads, node, play, space, states
 from pytest import approx
 from shots import TURNING, assert_steps_round, changing_speed, held_speed, toes_of
 
@@ -42,3 +45,14 @@ def test_a_graph_brakes_and_steps_round_where_its_curve_doubles_back(motion, end
     speeds = np.linalg.norm(np.diff(found[:, 0], axis=0), axis=1) * 30
     assert [speeds[:40].max(), speeds[140:].max()] == approx([2 if motion == "space" else 1.4] * 2, abs=0.06)
     assert np.abs(np.diff(speeds)).max() * 30 < 4
+
+
+def test_a_slow_walker_takes_its_time_to_stop_and_set_off():
+    slow = BlendSpace(
+        BlendSpaceSpec("slow", (Axis("speed"),), (example("Idle"), example("Walk", playback_scale=0.4)), 30)
+    )
+    there_and_back = np.array([[0, 0, 0], [0, -2.0, 0], [0, 0, 0], [0, -2, 0]])
+    curve = Curve(there_and_back, slow.skeleton.size, None, pivot_of(Player(slow)))
+    speeds = np.diff(curve.distances(curve.seconds(0.56), 0, 30)) * 30
+    assert np.abs(speeds[10:] - speeds[:-10]).max() * 3 == approx(0.56 / 0.7, rel=0.1)
+    assert "(2 m and 4 m along)" in turning_back(curve.doubles_back, 1)[0]
