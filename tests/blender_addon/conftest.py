@@ -4,6 +4,7 @@ import blendspace
 import bpy
 import pytest
 from blendspace.blender_addon import api
+from blendspace.blender_addon.cli.console import _flush
 
 
 @pytest.fixture(autouse=True)
@@ -12,6 +13,19 @@ def fresh_file():
     blendspace.register()
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.render.fps = 30
+
+
+@pytest.fixture
+def capfd(capfd, monkeypatch):
+    """pytest's own, but what Blender has left in C's buffer is read at once, not with a later command's output."""
+    read = capfd.readouterr
+
+    def read_all():
+        _flush()
+        return read()
+
+    monkeypatch.setattr(capfd, "readouterr", read_all)
+    return capfd
 
 
 @pytest.fixture(scope="session")

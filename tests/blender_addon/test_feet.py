@@ -1,6 +1,4 @@
 import math
-import subprocess
-import sys
 
 import bpy
 import numpy as np
@@ -8,6 +6,7 @@ import pytest
 from blendspace.blender_addon import api
 from mannequins import CLIPS, TOES, add, in_place, knee_bend, mannequin, points, slide
 from mathutils import Matrix
+from other_blender import run_in_other_blender
 from playback import key, key_data, take_action
 from pytest import approx
 from walkers import cycle, inside, motion, played, previewed, walker
@@ -148,7 +147,7 @@ def test_the_robot_is_planted_through_its_controls(robot):
 
 
 GENERATE_RIGIFY = """
-import os, bpy, addon_utils
+import addon_utils
 bpy.ops.wm.read_homefile(use_empty=True)
 addon_utils.enable("rigify", default_set=True)
 bpy.ops.object.armature_basic_human_metarig_add()
@@ -156,14 +155,12 @@ bpy.ops.pose.rigify_generate()
 bpy.ops.object.mode_set(mode="OBJECT")
 bpy.context.scene.render.fps = 30
 bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("rigify.blend"))
-os._exit(0)
 """
 
 
 def test_a_rigify_rig_blends_plays_and_is_locked(tmp_path):
     # In Blender 4.2, generating ties `bpy.context` to the scene, and a later test would crash once that is freed.
-    blender = [bpy.app.binary_path, "--background", "--factory-startup", "--python-expr"]
-    subprocess.run([*(blender if blender[0] else [sys.executable, "-c"]), GENERATE_RIGIFY], cwd=tmp_path, check=True)
+    run_in_other_blender(GENERATE_RIGIFY, tmp_path)
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "rigify.blend"), load_ui=False)
     rig = bpy.context.view_layer.objects.active
     bones, actions = rig.pose.bones, []

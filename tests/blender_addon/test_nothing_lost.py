@@ -1,8 +1,5 @@
 """Spaces survive what people do with .blend files."""
 
-import subprocess
-import sys
-
 import blendspace
 import bpy
 import numpy as np
@@ -10,6 +7,7 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.spaces import request_keys
+from other_blender import run_in_other_blender
 from playback import add_object, key_data
 from projects import CLIPS, file_state, reopen, shown, small_project, stored, whole_project
 from walkers import bent
@@ -55,15 +53,13 @@ def test_a_file_saved_without_the_add_on_comes_back_whole(tmp_path, previewed):
     reopen(tmp_path / "ours.blend")
     before = file_state()
     script = (
-        "import bpy, os, sys\n"
-        "for path in sys.argv[1], sys.argv[2]:\n"
-        "    bpy.ops.wm.open_mainfile(filepath=path)\n"
+        "for name in 'ours.blend', 'theirs.blend':\n"
+        "    bpy.ops.wm.open_mainfile(filepath=os.path.abspath(name))\n"
         "    assert not hasattr(bpy.types.Object, 'blend_spaces')\n"
         "    bpy.ops.outliner.orphans_purge(do_recursive=True)\n"
-        "    bpy.ops.wm.save_as_mainfile(filepath=sys.argv[2])\n"
-        "os._exit(0)"
+        "    bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath('theirs.blend'))"
     )
-    subprocess.run([sys.executable, "-c", script, tmp_path / "ours.blend", tmp_path / "theirs.blend"], check=True)
+    run_in_other_blender(script, tmp_path)
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "theirs.blend"))
     assert file_state() == before and set(CLIPS) <= set(before["keys"])
     rig = bpy.data.objects["Rig"]

@@ -26,6 +26,8 @@ def space(tmp_path, monkeypatch):
 
 @pytest.fixture
 def online():
+    if bpy.app.online_access_override:
+        pytest.skip("this Blender was started with its online access fixed")
     system = bpy.context.preferences.system
     before, system.use_online_access = system.use_online_access, False
     yield lambda: setattr(system, "use_online_access", True)
