@@ -99,7 +99,7 @@ async def test_a_key_edit_is_read_once_and_a_bad_setting_is_one_message(ui, monk
     await ui.demo()
     await ui.sidebar()
     reads, read = [], cache.read_clips
-    monkeypatch.setattr(cache, "read_clips", lambda *arguments: reads.append(1) or read(*arguments))
+    monkeypatch.setattr(cache, "read_clips", lambda *given, **named: reads.append(1) or read(*given, **named))
     await ui.play()
     await ui.frames(4)
     await ui.pause()
