@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..core.files import write_text
-from ..core.progress import Progress, Steps, as_steps
+from ..core.progress import Progress, Steps, finish
 from ..core.quality import comparison
 from ..core.quality.page import to_html
 from ..core.quality.sweep import read_limits, summary, sweep
@@ -36,7 +35,7 @@ def check(
     """
     all_limits = read_limits(limits or {})
     built = cache.compiled(space, verify=True, progress=progress)
-    return _check(built, list(cache.peek(space).warnings), all_limits, grid, report, compare, progress)
+    return finish(_check(built, list(cache.peek(space).warnings), all_limits, grid, report, compare), progress)
 
 
 def check_steps(
@@ -44,7 +43,7 @@ def check_steps(
 ) -> Steps[dict[str, Any]]:
     """As `check`, a step at a time once the clips are read."""
     built = cache.compiled(space, verify=True, progress=progress)
-    return as_steps(partial(_check, built, list(cache.peek(space).warnings), read_limits({}), None, report, compare))
+    return _check(built, list(cache.peek(space).warnings), read_limits({}), None, report, compare)
 
 
 def _check(
@@ -54,11 +53,10 @@ def _check(
     grid: Sequence[int] | None,
     report: str | Path | None,
     compare: bool,
-    progress: Progress | None,
-) -> dict[str, Any]:
-    swept = sweep(built, None if grid is None else list(grid), progress)
+) -> Steps[dict[str, Any]]:
+    swept = yield from sweep(built, None if grid is None else list(grid))
     result = {**summary(swept, limits), "warnings": warnings}
-    trials = comparison.compare(built, progress, maps=report is not None) if compare else []
+    trials = (yield from comparison.compare(built, maps=report is not None)) if compare else []
     if trials:
         result["solvers"] = [trial.row for trial in trials]
     _results[built] = result

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from ..core.formats.table import make_table
-from ..core.progress import Progress, Steps, as_steps
+from ..core.progress import Progress, Steps
 from .spaces import cache
 from .spaces.annotation import tags_of
 from .spaces.properties import settings
@@ -28,4 +27,4 @@ def table_steps(
         for entry in read_recipe(space).entries
     ]
     notes = [{"note": example.note, "tags": tags_of(example)} for example in stored]
-    return as_steps(partial(make_table, built, grid, error=error, notes=notes, clips=clips))
+    return make_table(built, grid, error=error, notes=notes, clips=clips)

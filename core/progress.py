@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TypeVar
 
 Progress = Callable[[str, int, int], None]  # What is being done, how many are finished, and of how many.
 _Item = TypeVar("_Item")
@@ -23,7 +21,7 @@ def tracked(items: Sequence[_Item], progress: Progress | None, label: str) -> It
         progress(label, len(items), len(items))
 
 
-def finish(steps: Steps[_Item], progress: Progress | None) -> _Item:
+def finish(steps: Steps[_Item], progress: Progress | None = None) -> _Item:
     """Run `steps` to the end, and return their result."""
     with closing(steps):
         while True:
@@ -33,33 +31,3 @@ def finish(steps: Steps[_Item], progress: Progress | None) -> _Item:
                 return end.value
             if progress:
                 progress(*report)
-
-
-def as_steps(work: Callable[[Progress], _Item]) -> Steps[_Item]:
-    """Pause `work` at each of its reports. It must not touch Blender: it runs on a thread, while we wait."""
-    said: SimpleQueue[tuple[str, Any]] = SimpleQueue()
-    go_on: SimpleQueue[bool] = SimpleQueue()
-
-    def pause(*report: Any) -> None:
-        said.put(("report", report))
-        if not go_on.get():
-            raise GeneratorExit
-
-    def run() -> None:
-        try:
-            said.put(("result", work(pause)))
-        except BaseException as error:
-            said.put(("error", error))
-
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    try:
-        while (message := said.get())[0] == "report":
-            yield message[1]
-            go_on.put(True)
-    finally:
-        go_on.put(False)
-        thread.join()
-    if message[0] == "error":
-        raise message[1]
-    return message[1]

@@ -15,6 +15,7 @@ from blendspace.core.demo import FPS, demo_clips, demo_skeleton
 from blendspace.core.formats.table import make_table, to_json
 from blendspace.core.maths import quat
 from blendspace.core.pose import Pose
+from blendspace.core.progress import finish
 from blendspace.core.quality.coverage import mixes
 from blendspace.core.space.axes import Axis, parts_of, to_query, to_values
 from blendspace.core.space.space import BlendSpace
@@ -72,7 +73,7 @@ def spaces():
 
 @cache
 def table(name):
-    return make_table(spaces()[name], error=0.2)
+    return finish(make_table(spaces()[name], error=0.2))
 
 
 def cases(name):

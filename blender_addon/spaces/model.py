@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...core.errors import BlendSpaceError, unknown_name
-from ...core.progress import Progress
+from ...core.progress import Progress, finish
 from ...core.space import networks
 from ...core.space.axes import TRAJECTORY, find_axis, finite
 from ...core.space.spec import MAX_EXTRAPOLATION
@@ -117,7 +117,7 @@ def add_member(combined: Any, member: Any) -> None:
 def train_network(space: Any, progress: Progress | None = None) -> None:
     """Train the `network` solver on the examples where they are now, store it in the space, and use it."""
     editable_rig(space)
-    use_network(space, networks.train(cache.compiled(space, verify=True, progress=progress), progress))
+    use_network(space, finish(networks.training(cache.compiled(space, verify=True, progress=progress)), progress))
 
 
 def use_network(space: Any, trained: str) -> None:

@@ -33,7 +33,7 @@ class Training:
         end = time.perf_counter() + seconds
         try:
             while time.perf_counter() < end:
-                done, total = next(self._steps)
+                _, done, total = next(self._steps)
                 self.fraction = done / max(total, 1)
         except StopIteration as finished:
             rigs = (rig for rig in bpy.data.objects if rig.type == "ARMATURE")

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import BlendSpaceError
-from ..progress import Progress, tracked
+from ..progress import Steps
 from ..space.axes import finite, tidy, to_values
 from ..space.grid import grid_points, grid_values
 from ..space.space import BlendSpace
@@ -25,26 +25,25 @@ _BATCH = 64
 def make_table(
     space: BlendSpace,
     counts: Sequence[int] | None = None,
-    progress: Progress | None = None,
     *,
     error: float | None = None,
     notes: Sequence[Mapping[str, Any]] = (),
     clips: Sequence[tuple[str, float]] = (),
-) -> dict[str, Any]:
+) -> Steps[dict[str, Any]]:
     """Return the table as plain data in file units, with `counts` grid points on each axis or enough for `error`.
 
     `notes` has each example's "note" and "tags". With `clips`, the name and seconds of each example's exported bake,
     the table plays those instead of the source actions.
     """
     check_size(space, counts, error)
-    axes, judge = space.axes, table_grid.Judge(space, progress)
+    axes, judge = space.axes, table_grid.Judge(space)
     by_solver = len(axes) > table_grid.MOST_GRID_AXES and not counts
     if not counts and not by_solver:
         error = table_grid.DEFAULT_ERROR if error is None else error
-        counts = judge.counts_for(error)
+        counts = yield from judge.counts_for(error)
     values = grid_values(axes, space.ranges, counts or [3 if len(axes) < 8 else 2], closed=True)
     gridded = not any(axis.is_trajectory for axis in axes)
-    errors = judge.of_solver() if by_solver else judge.of_grid([len(along) for along in values])
+    errors = judge.of_solver() if by_solver else (yield from judge.of_grid([len(along) for along in values]))
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -72,7 +71,7 @@ def make_table(
             for index in range(len(space.tracks))
         ],
         **({"solver_data": table_grid.solver_data(space)} if by_solver else {}),
-        "grid": _grid(space, grid_points(values), progress) if gridded else [],
+        "grid": (yield from _grid(space, grid_points(values))) if gridded else [],
     }
 
 
@@ -133,23 +132,28 @@ def _example(space: BlendSpace, index: int, exported: tuple[str, float] | None) 
     }
 
 
-def _grid(space: BlendSpace, points: np.ndarray, progress: Progress | None) -> list[dict[str, Any]]:
+def _grid(space: BlendSpace, points: np.ndarray) -> Steps[list[dict[str, Any]]]:
     if space.spec.method.dynamic:  # A table has one set of weights for a request.
         space = BlendSpace(replace(space.spec, method=replace(space.spec.method, dynamic=False)), space)
     # Requests beyond one point of the border all come to one blend, and in a strafing space those are most of the grid.
-    runs = tracked(range(0, len(points), table_grid.RUN), progress, "Solving the grid")
-    reached = np.vstack([np.hstack(space.solve(points[first : first + table_grid.RUN])[:2]) for first in runs])
-    alike = np.hstack([reached, points[:, [axis.wraps for axis in space.axes]]]).round(9) + 0.0
+    reached = []
+    for first in range(0, len(points), table_grid.RUN):
+        yield "Solving the grid", first, len(points)
+        reached.append(np.hstack(space.solve(points[first : first + table_grid.RUN])[:2]))
+    alike = np.hstack([np.vstack(reached), points[:, [axis.wraps for axis in space.axes]]]).round(9) + 0.0
     _, firsts, groups = np.unique(alike, axis=0, return_index=True, return_inverse=True)
-    found = [
-        {
-            "measured": list(to_values(space.axes, blend.measured).values()),
-            "duration": tidy(blend.duration),
-            "weights": [[index, tidy(blend.weights[index])] for index in np.flatnonzero(blend.weights).tolist()],
-        }
-        for first in tracked(range(0, len(firsts), _BATCH), progress, "Measuring the grid")
-        for blend in space.blends(points[firsts[first : first + _BATCH]])
-    ]
+    found = []
+    for first in range(0, len(firsts), _BATCH):
+        yield "Measuring the grid", first, len(firsts)
+        found += [
+            {
+                "measured": list(to_values(space.axes, blend.measured).values()),
+                "duration": tidy(blend.duration),
+                "weights": [[index, tidy(blend.weights[index])] for index in np.flatnonzero(blend.weights).tolist()],
+            }
+            for blend in space.blends(points[firsts[first : first + _BATCH]])
+        ]
+    yield "Measuring the grid", len(firsts), len(firsts)
     return [
         {"requested": list(to_values(space.axes, point).values()), **found[group]}
         for point, group in zip(points, groups.ravel().tolist(), strict=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..progress import Progress
+from ..progress import Steps
 from ..quality.coverage import mixes
 from ..solvers import fit_solver
 from ..solvers.base import distances, spread
@@ -30,8 +30,8 @@ _WORTHWHILE = 0.9  # A finer grid that leaves more of the mean error than this i
 class Judge:
     """Compares what a reader would find with the space's own weights, at seeded requests across the ranges."""
 
-    def __init__(self, space: BlendSpace, progress: Progress | None = None) -> None:
-        self._space, self._progress = space, progress
+    def __init__(self, space: BlendSpace) -> None:
+        self._space = space
         anywhere = np.random.default_rng(0).uniform(space.ranges[:, 0], space.ranges[:, 1], (_SAMPLES, len(space.axes)))
         spread_out = len(space.axes) <= MOST_GRID_AXES
         self.queries = np.vstack([anywhere if spread_out else mixes(space, _SAMPLES // 4), space.positions])
@@ -42,28 +42,30 @@ class Judge:
         """Return, for (queries, examples) weights, each query's largest error in any one of them."""
         return np.abs(weights - self._truth).max(axis=1)
 
-    def of_grid(self, counts: Sequence[int]) -> np.ndarray:
+    def of_grid(self, counts: Sequence[int]) -> Steps[np.ndarray]:
         space = self._space
         along = grid_values(space.axes, space.ranges, counts, closed=True)
         along = [np.resize(values, max(len(values), 2)) for values in along]
         points = grid_points(along).round(12)
         new = [point for point in points if point.tobytes() not in self._known]  # Finer grids hold the coarser ones.
         for first in range(0, len(new), RUN):
-            if self._progress:
-                self._progress(f"Trying a grid of {'x'.join(map(str, counts))}", first, len(new))
+            yield f"Trying a grid of {'x'.join(map(str, counts))}", first, len(new)
             run = new[first : first + RUN]
             self._known.update(zip((point.tobytes() for point in run), space.weights(np.array(run)), strict=True))
         table = np.array([self._known[point.tobytes()] for point in points])
         ranges = [(values[0], values[-1]) for values in along]
         return self.errors(look_up(table, ranges, [len(values) for values in along], into_ranges(space, self.queries)))
 
-    def counts_for(self, error: float) -> list[int]:
+    def counts_for(self, error: float) -> Steps[list[int]]:
         """Return the points on each axis of a small grid whose worst error is within `error`, or as near as helps."""
         counts = [5] * len(self._space.axes)  # Each step halves the spacing, so the middle stays on the grid.
-        found = self.of_grid(counts)
+        found = yield from self.of_grid(counts)
         while found.max() > error:
             finer = [[*counts[:axis], 2 * count - 1, *counts[axis + 1 :]] for axis, count in enumerate(counts)]
-            trials = [(self.of_grid(trial), trial) for trial in finer if math.prod(trial) <= MOST_POINTS]
+            trials = []
+            for trial in finer:
+                if math.prod(trial) <= MOST_POINTS:
+                    trials.append(((yield from self.of_grid(trial)), trial))
             best = min(trials, key=lambda trial: np.square(trial[0]).sum(), default=None)
             if best is None or (best[0].mean() > _WORTHWHILE * found.mean() and math.prod(counts) > 1000):
                 break

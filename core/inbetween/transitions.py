@@ -57,7 +57,7 @@ def connect(
         raise BlendSpaceError(f"A transition cannot take {gap:,} frames. Give a number from 1 to {MAX_GAP:,}.")
     anatomy, skeleton = filler.anatomy, filler.skeleton
     (_, second), (leaving, coming) = with_closing_frames(anatomy, [first, second], root, [False, loop is not False])
-    loops = len(second) > 2 and (_is_cycle(filler, second, coming) if loop is None else loop)
+    loops = len(second) > 2 and bool(_is_cycle(filler, second, coming) if loop is None else loop)
     had = leaving.steps[max(exit - 1, 0)] if len(first) > 1 else np.zeros(4)
     carried = 1 - ease((np.arange(gap + 1) + 0.5) / (gap + 1))  # How much of that step is left in each of the gap's.
     lead = _lead_in(had, coming, carried)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import BlendSpaceError
 from ..maths.euler import wrap
-from ..progress import Progress, tracked
+from ..progress import Steps
 from ..solvers import SOLVERS
 from ..space import networks
 from ..space.axes import tidy
@@ -38,7 +38,7 @@ class Trial:
     maps: dict[str, np.ndarray]  # "error" and "steepness": (rows, columns) over the first two axes, -1 out of reach
 
 
-def compare(space: BlendSpace, progress: Progress | None = None, maps: bool = False) -> list[Trial]:
+def compare(space: BlendSpace, maps: bool = False) -> Steps[list[Trial]]:
     """Return a trial of each solver, all at the same requests, which the examples can reach."""
     if space.spec.members:
         reason = "A combined space has no solver of its own. Compare solvers on its members."
@@ -47,17 +47,19 @@ def compare(space: BlendSpace, progress: Progress | None = None, maps: bool = Fa
     samples = _samples(reference)
     sheet = _sheet(reference) if maps else None
     trials = []
-    for name in tracked(list(SOLVERS), progress, "Comparing solvers"):
+    for done, name in enumerate(SOLVERS):
+        yield "Comparing solvers", done, len(SOLVERS)
         current = name == space.spec.solver
         try:
             started = perf_counter()
-            built = _with_solver(space, name, progress)
+            built = yield from _with_solver(space, name)
             figures = {"fit_ms": 1000 * (perf_counter() - started), **_figures(built, samples)}
         except BlendSpaceError as error:
             trials.append(Trial(_row(name, current, str(error)), {}))
             continue
         row = _row(name, current) | {key: tidy(value) for key, value in figures.items()}
         trials.append(Trial(row, {} if sheet is None else _maps(built, *sheet)))
+    yield "Comparing solvers", len(SOLVERS), len(SOLVERS)
     return trials
 
 
@@ -65,10 +67,10 @@ def _row(name: str, current: bool, reason: str = "") -> dict[str, Any]:
     return {"solver": name, "current": current, "reason": reason, **dict.fromkeys(COLUMNS)}
 
 
-def _with_solver(space: BlendSpace, name: str, progress: Progress | None) -> BlendSpace:
+def _with_solver(space: BlendSpace, name: str) -> Steps[BlendSpace]:
     spec = replace(space.spec, solver=name)
     if name == "network":  # Even if it has one, so that the time is known and a stale one is not judged.
-        spec = replace(spec, method=replace(spec.method, trained=networks.train(space, progress)))
+        spec = replace(spec, method=replace(spec.method, trained=(yield from networks.training(space))))
     return BlendSpace(spec, space)
 
 

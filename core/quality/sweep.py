@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import quoted, unknown_name
-from ..progress import Progress, tracked
+from ..progress import Steps
 from ..space.axes import finite, tidy, to_values
 from ..space.grid import grid_points, grid_values
 from ..space.problems import describe
@@ -41,7 +41,7 @@ class Sweep:
         return self.blends[int(self.figures[figure].argmax())]
 
 
-def sweep(space: BlendSpace, counts: list[int] | None = None, progress: Progress | None = None) -> Sweep:
+def sweep(space: BlendSpace, counts: list[int] | None = None) -> Steps[Sweep]:
     if any(axis.is_trajectory for axis in space.axes):  # Hardly any point of a grid would be a trajectory at all.
         values, queries = [], coverage.mixes(space, math.prod(counts or [_MIXES]))
     else:
@@ -55,9 +55,11 @@ def sweep(space: BlendSpace, counts: list[int] | None = None, progress: Progress
         points = space.layout.solve(points)[0]
     blends: list[Blend] = []
     parts = []
-    for first in tracked(range(0, len(points), _BATCH), progress, "Checking"):
+    for first in range(0, len(points), _BATCH):
+        yield "Checking", first, len(points)
         blends += space.blends(points[first : first + _BATCH])
         parts.append(figures_of(space, blends[first:]))
+    yield "Checking", len(points), len(points)
     figures = {name: np.concatenate([part[name] for part in parts]) for name in FIGURES}
     return Sweep(space, values, inside, blends, figures, coverage.advice(space, queries, edge, inside))
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
-
 from ..errors import BlendSpaceError
-from ..progress import Progress
+from ..progress import Steps
 from ..solvers import network
 from ..solvers.options import Options
 from .layout import NETWORK_SEPARATOR, EmbeddedLayout
 from .space import BlendSpace
 
 
-def training(space: BlendSpace) -> Generator[tuple[int, int], None, str]:
-    """Yield how many steps are done and of how many, and return the text for `Method.trained`."""
+def training(space: BlendSpace) -> Steps[str]:
+    """Return the text for `Method.trained`."""
     if space.spec.members:
         raise BlendSpaceError(f'"{space.spec.name}" is combined from other spaces. Train their networks instead.')
     own = space.layout
@@ -24,18 +22,7 @@ def training(space: BlendSpace) -> Generator[tuple[int, int], None, str]:
         try:
             while True:
                 done, total = next(steps)
-                yield number * total + done, len(problems) * total
+                yield "Training the network", number * total + done, len(problems) * total
         except StopIteration as finished:
             texts.append(finished.value)
     return NETWORK_SEPARATOR.join(texts)
-
-
-def train(space: BlendSpace, progress: Progress | None = None) -> str:
-    steps = training(space)
-    try:
-        while True:
-            done, total = next(steps)
-            if progress:
-                progress("Training the network", done, total)
-    except StopIteration as finished:
-        return finished.value

@@ -66,7 +66,7 @@ class Method:
 
     project: bool = True  # distance_matrix: go onto the hull first
     projection: str = "euclidean"  # network
-    trained: str = ""  # network: from `networks.train`
+    trained: str = ""  # network: from `networks.training`
     faces: tuple[tuple[int, ...], ...] = ()  # faces: indices of examples, wound as `core.faces.shapes` says
     max_clips: int = 0  # 0 is no limit
     virtual_grid: bool = False  # interpolate between weights at each axis's `cells` points, as CryEngine plays it

@@ -2,12 +2,15 @@
 
 import inspect
 import itertools
+import threading
 
 import bpy
 import pytest
 from blendspace.blender_addon import api
+from blendspace.blender_addon.checking import check_steps
 from blendspace.blender_addon.spaces import cache
-from projects import CLIPS, disk_state, file_state, whole_project
+from blendspace.blender_addon.tables import table_steps
+from projects import CLIPS, disk_state, file_state, small_project, whole_project
 from walkers import cycle
 
 
@@ -76,6 +79,13 @@ def test_every_verb_that_reports_progress_is_tried():
     verbs = [name for name in api.__all__ if inspect.isfunction(getattr(api, name))]
     reporting = {name for name in verbs if "progress" in inspect.signature(getattr(api, name)).parameters}
     assert reporting == {name.split()[0] for name in VERBS} | ELSEWHERE
+
+
+def test_paused_work_keeps_no_thread_alive():
+    """Blender forbids a thread that outlives the call into Python."""
+    space, threads = small_project().blend_spaces.spaces[0], threading.enumerate()
+    for steps in (check_steps(space, None, False, None), table_steps(space, [3, 3], None, None)):
+        assert {threading.enumerate() == threads for _ in steps} == {True}
 
 
 @pytest.mark.parametrize("name", VERBS)

@@ -8,6 +8,7 @@ import pytest
 from blendspace.core import SOLVERS
 from blendspace.core.clip import Clip
 from blendspace.core.demo import FPS, demo_clips, demo_skeleton
+from blendspace.core.progress import finish
 from blendspace.core.quality.comparison import COLUMNS, compare
 from blendspace.core.quality.page import to_html
 from blendspace.core.quality.sweep import read_limits, summary, sweep
@@ -27,7 +28,7 @@ def space_of(names, *axes):
 @pytest.fixture(scope="module")
 def compared():
     space = space_of(["Idle", "Walk", "Walk_Left", "Walk_Right", "Run", "Run_Left"], "speed", "turn_rate")
-    return space, compare(space, maps=True)
+    return space, finish(compare(space, maps=True))
 
 
 def test_each_solver_gets_figures_or_a_reason(compared):
@@ -43,7 +44,7 @@ def test_each_solver_gets_figures_or_a_reason(compared):
 
 def test_the_page_has_a_row_and_two_maps_for_each_solver_that_applies(compared):
     space, trials = compared
-    swept = sweep(space, [2])
+    swept = finish(sweep(space, [2]))
     page = to_html(swept, {**summary(swept, read_limits({})), "warnings": []}, trials).split("<h2>Solvers</h2>")[1]
     assert (page.count("<tr>"), page.count("<svg")) == (1 + len(SOLVERS), 2 * (len(SOLVERS) - 1))
     assert "<Walk>" not in page
@@ -52,7 +53,7 @@ def test_the_page_has_a_row_and_two_maps_for_each_solver_that_applies(compared):
 
 def test_figures_are_what_a_straight_line_between_two_clips_must_give():
     space = space_of(["Walk", "Run"], "speed")
-    row = next(trial.row for trial in compare(space) if trial.row["solver"] == "grid")
+    row = next(trial.row for trial in finish(compare(space)) if trial.row["solver"] == "grid")
     assert (row["worst_error"], row["clips"]) == approx((0, 2), abs=0.01)
     durations = [track.duration for track in space.tracks]  # Correcting for them steepens one end by their ratio.
     assert row["steepness"] == approx(max(durations) / min(durations), rel=0.03)
@@ -61,4 +62,4 @@ def test_figures_are_what_a_straight_line_between_two_clips_must_give():
 def test_a_combined_space_points_to_its_members(compared):
     space = compared[0]
     combined = BlendSpace(replace(space.spec, members=(Member("All", space.axes, range(6)),)), space)
-    assert all("members" in trial.row["reason"] for trial in compare(combined))
+    assert all("members" in trial.row["reason"] for trial in finish(compare(combined)))

@@ -10,6 +10,7 @@ import pytest
 import vectors
 from blendspace.core.errors import BlendSpaceError
 from blendspace.core.formats.table import advice, make_table, to_csv, to_json
+from blendspace.core.progress import finish
 from blendspace.core.space.axes import Axis
 from blendspace.core.space.space import BlendSpace
 from pytest import approx
@@ -36,7 +37,7 @@ def test_a_table_of_the_first_release_follows_the_schema():
 def test_the_grid_is_as_fine_as_the_error_needs_and_the_recorded_error_is_real():
     space, sizes = vectors.spaces()["strides"], []
     for error in (0.1, 0.005):
-        table = make_table(space, error=error)
+        table = finish(make_table(space, error=error))
         dense = [[dict(point["weights"]).get(index, 0) for index in range(4)] for point in table["grid"]]
         read = RegularGridInterpolator([[point["requested"][0] for point in table["grid"]]], dense)
         speeds = np.linspace(*space.ranges[0], 1500)[1:-1, None]
@@ -53,7 +54,7 @@ def test_an_error_that_cannot_be_met_is_said():
 
 
 def test_baked_clips_start_where_blends_do():
-    table = make_table(vectors.spaces()["limping"], [3], clips=[("A", 1.0), ("B", 0.5)])
+    table = finish(make_table(vectors.spaces()["limping"], [3], clips=[("A", 1.0), ("B", 0.5)]))
     walk = table["examples"][0]
     assert (walk["clip"], walk["length"], walk["baked"]) == ("A", 1.0, True)
     assert walk["sync"]["phases"][0] == walk["sync"]["lead"]
@@ -78,13 +79,13 @@ def test_no_cell_of_the_csv_starts_like_a_formula():
 )
 def test_bad_options_name_the_fix(name, options, words):
     with pytest.raises(BlendSpaceError, match=words):
-        make_table(vectors.spaces()[name], **options)
+        finish(make_table(vectors.spaces()[name], **options))
 
 
 def test_grid_points_beyond_the_examples_hold_what_each_would_blend_to():
     turning = vectors.spaces()["turning"]
     space = BlendSpace(replace(turning.spec, axes=(Axis("speed", (0, 12)), Axis("turn_rate", (-6, 6)))), turning)
-    grid = make_table(space, [7, 7])["grid"]
+    grid = finish(make_table(space, [7, 7]))["grid"]
     assert len({str(point["measured"]) for point in grid}) < len(grid)
     for point in grid:
         blend = space.blend(np.multiply(point["requested"], [1, np.radians(1)]))
@@ -96,4 +97,4 @@ def test_the_advice_for_a_direction_among_many_axes_makes_the_table_exact():
     assert "both velocity axes" in advice(vectors.table("many") | {"error": {"requested": 0, "worst": 1, "mean": 1}})[0]
     many = vectors.spaces()["many"]
     axes = (Axis("velocity_forward"), Axis("velocity_left"), *many.axes[2:])
-    assert make_table(BlendSpace(replace(many.spec, axes=axes), many))["error"]["worst"] < 1e-3
+    assert finish(make_table(BlendSpace(replace(many.spec, axes=axes), many)))["error"]["worst"] < 1e-3

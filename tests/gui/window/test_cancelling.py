@@ -43,6 +43,7 @@ async def test_esc_stops_a_comparison_of_solvers_and_so_does_a_new_file(ui):
         await ui.demo()
         with ui.over():
             assert bpy.ops.blendspace.compare_solvers("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
+        assert threading.active_count() == threads
         await stop()
         assert not is_running(ui) and last_check(ui.space) is None and threading.active_count() == threads
 
