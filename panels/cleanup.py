@@ -61,7 +61,7 @@ class BLENDSPACE_PT_cleanup(SpacePanel):
         layout.prop(space, "feet", placeholder="Detect")
         layout.prop(space, "root_motion")
         built = cache.peek(space).space
-        if built is None or not built.anatomy.roots:
+        if built is None or not built.profile.roots:
             layout.operator("blendspace.add_root_bone", icon="BONE_DATA")
         if built:
             feet = quoted(foot.name for foot in built.cast.feet)

@@ -26,7 +26,7 @@ class BLENDSPACE_PT_options(SpacePanel):
         if built:
             bone = built.skeleton.names[built.anchor]
             carrier = f'"{bone}"' if bone else "the object"
-            message(context, layout, f"Travel is on {carrier}, and forward is {built.anatomy.forward_name}.", "INFO")
+            message(context, layout, f"Travel is on {carrier}, and forward is {built.profile.forward_name}.", "INFO")
         layout.operator("blendspace.add_demo", icon="OUTLINER_OB_ARMATURE")
 
 

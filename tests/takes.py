@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from blendspace.core.analysis.anatomy import find_anatomy
+from blendspace.core.analysis.profile import find_profile
 from blendspace.core.clip import Clip
 from blendspace.core.demo import FPS
 from blendspace.core.feet.legs import find_feet
@@ -24,9 +24,9 @@ def long_take(name, cycles=6):
 
 
 def random_model(clips):
-    anatomy, design, random = find_anatomy(clips), network.Design(8, 4, 8, 4, longest=12), np.random.default_rng(0)
-    body, feet = Body.of(anatomy, clips), find_feet(anatomy, clips)
+    profile, design, random = find_profile(clips), network.Design(8, 4, 8, 4, longest=12), np.random.default_rng(0)
+    body, feet = Body.of(profile, clips), find_feet(profile, clips)
     weights = {name: 0.3 * random.normal(size=shape) for name, shape in network.shapes(design, body.width, 2).items()}
     weights |= {name: np.full(body.width, value) for name, value in (("spread", 1), ("step", 0.02), ("carry", 0.7))}
-    toes = tuple((anatomy.skeleton.names[foot.node], foot.at_tail) for foot in feet)
+    toes = tuple((profile.skeleton.names[foot.node], foot.at_tail) for foot in feet)
     return Model(body, toes, FPS, design, {name: values.astype(np.float32) for name, values in weights.items()})

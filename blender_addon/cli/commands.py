@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from ...core.analysis.anatomy import direction_name
+from ...core.analysis.profile import direction_name
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.files import check_writable, protecting
 from ...core.formats import cryengine

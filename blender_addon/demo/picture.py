@@ -13,7 +13,7 @@ import numpy as np
 from bpy.types import Action, Mesh, Object
 from mathutils import Matrix
 
-from ...core.analysis.anatomy import Anatomy, find_anatomy
+from ...core.analysis.profile import RigProfile, find_profile
 from ...core.clip import Clip
 from ...core.demo.shapes import pitch, stacked, yaw
 from ...core.errors import BlendSpaceError, unknown_name
@@ -53,7 +53,7 @@ def render_strips(
     if not rows or frames_per_row < 1:
         raise BlendSpaceError("There is nothing to draw. Give at least one action, and at least one frame a row.")
     clips = read_clips(rig, [Source(action) for _, action in rows])
-    anatomy = find_anatomy(clips)
+    profile = find_profile(clips)
     with scratch() as made:
         skins = meshes_of(rig)
         double = Double(rig, skins, made) if skins else None
@@ -66,12 +66,12 @@ def render_strips(
                 frames = first + (last - first) * samples / max(len(clip) - 1, 1)
                 frozen = double.freeze(action, slots.choose_slot(action, rig), frames)
             else:
-                frozen = [[sticks(clip.skeleton, world, anatomy.hips)] for world in clip.world[samples]]
+                frozen = [[sticks(clip.skeleton, world, profile.hips)] for world in clip.world[samples]]
                 for (mesh,) in frozen:
                     made.append(mesh)
                     mesh.materials.append(bare)
-            facing = yaw(VIEWS[view][0] - _heading(anatomy, clip))
-            figures.append(_centred(frozen, clip, samples, anatomy, facing))
+            facing = yaw(VIEWS[view][0] - _heading(profile, clip))
+            figures.append(_centred(frozen, clip, samples, profile, facing))
         scene = _studio(made)
         _lay_out(scene, made, [label for label, _ in rows], figures, VIEWS[view][1])
         _render(scene, made, path)
@@ -83,17 +83,17 @@ def _samples(clip: Clip, cyclic: bool, count: int) -> np.ndarray:
     return np.round(steps[: 1 if len(clip) == 1 else count]).astype(int)
 
 
-def _heading(anatomy: Anatomy, clip: Clip) -> float:
+def _heading(profile: RigProfile, clip: Clip) -> float:
     """Return the degrees from +X that `clip` starts out facing. A take without a root may set off along any axis."""
-    quarters = round((anatomy.heading(clip.world[:1], anatomy.hips)[0] - anatomy.forward) / (math.pi / 2))
-    return math.degrees(anatomy.forward) + (0 if anatomy.roots else 90 * quarters)
+    quarters = round((profile.heading(clip.world[:1], profile.hips)[0] - profile.forward) / (math.pi / 2))
+    return math.degrees(profile.forward) + (0 if profile.roots else 90 * quarters)
 
 
 def _centred(
-    frozen: list[list[Mesh]], clip: Clip, samples: np.ndarray, anatomy: Anatomy, facing: np.ndarray
+    frozen: list[list[Mesh]], clip: Clip, samples: np.ndarray, profile: RigProfile, facing: np.ndarray
 ) -> list[_Figure]:
     """Stand each frame on the floor below its middle, in units of the body's size."""
-    hips, size = clip.world[:, anatomy.hips, :3, 3], clip.skeleton.size
+    hips, size = clip.world[:, profile.hips, :3, 3], clip.skeleton.size
     travel = hips[-1] - hips[0]
     run = float(np.hypot(*travel[:2]))
     # Only when the whole body has risen by the same amount is it the ground that slopes, and not a crouch or a fall.

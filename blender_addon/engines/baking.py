@@ -68,7 +68,7 @@ def bake_to_file_steps(
     preset, beside = preset_for(path, engine), path.with_suffix(".positions.csv")
     for file in (path, *[beside] * preset.single_root):
         check_writable(file)
-    if root_motion == "root" and (add_root or engine) and not cache.compiled(space, progress=progress).anatomy.roots:
+    if root_motion == "root" and (add_root or engine) and not cache.compiled(space, progress=progress).profile.roots:
         root_motion = None  # The file's new root bone takes it.
     built, queries, warnings = prepare(space, points, cycles, names, foot_lock, root_motion, progress)
     blends = built.blends(queries, in_step=True)

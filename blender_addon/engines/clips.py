@@ -76,7 +76,7 @@ def blend_clips(
     preset = PRESETS[engine]
     skeleton, (unique, warnings) = built.skeleton, _unique(names)
     new_root = _new_root(built, preset, root)
-    turn = -np.pi / 2 - built.anatomy.forward if preset.faces_front else 0.0
+    turn = -np.pi / 2 - built.profile.forward if preset.faces_front else 0.0
     to_file = _to_origin(built, turn) * np.array([*[preset.units_per_metre] * 3, 1.0])[:, None]
     game = GameRig(skeleton, Z_TO_Y_UP @ to_file if is_built_y_up(suffix, preset) else to_file, new_root)
     carrier = new_root or skeleton.names[built.anchor]
@@ -90,7 +90,7 @@ def blend_clips(
     with saved_pose.as_the_user_left_it(rig):
         content, said = character_file(suffix, rig, skeleton, game, carrier, poses, preset)
     yield "Exporting the character", 1, 1
-    heading = built.anatomy.forward + turn
+    heading = built.profile.forward + turn
     forward = np.array([np.cos(heading), np.sin(heading), 0.0])
     x, y, z = (np.round(Z_TO_Y_UP[:3, :3] @ forward if preset.y_up else forward, 6) + 0.0).tolist()
     seconds = [(len(pose) - 1) / built.spec.fps for pose in poses.values()]
@@ -132,7 +132,7 @@ def _new_root(built: BlendSpace, preset: Preset, wanted: bool) -> str:
     """Return the name of the root bone to add, or "" if the rig needs none."""
     skeleton, anchor = built.skeleton, built.anchor
     # An engine takes the travel off one bone, and whatever is not under that bone would walk away from the rest.
-    has_one = anchor in built.anatomy.roots and skeleton.children(OBJECT) == [anchor]
+    has_one = anchor in built.profile.roots and skeleton.children(OBJECT) == [anchor]
     needed = anchor == OBJECT or (not has_one and (wanted or preset.single_root))
     taken = {name.lower() for name in skeleton.names}
     options = itertools.chain(["root", "root_motion"], (f"root_motion_{number}" for number in itertools.count(2)))

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...core import limits as most
-from ...core.analysis.anatomy import direction_name
+from ...core.analysis.profile import direction_name
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.progress import Progress
 from ...core.solvers import SOLVERS

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.analysis.anatomy import direction_name
+from ...core.analysis.profile import direction_name
 from ...core.clip import Clip
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.progress import Progress

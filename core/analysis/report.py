@@ -11,8 +11,8 @@ from ..feet.legs import find_feet
 from ..feet.treadmill import with_stride
 from ..skeleton import OBJECT
 from ..space.axes import KINDS, Axis, tidy
-from .anatomy import find_anatomy
 from .measures import WHOLE, measure
+from .profile import find_profile
 from .travel import OBJECT_NAME
 
 
@@ -25,11 +25,11 @@ def describe_clips(
 ) -> list[dict[str, Any]]:
     """Return a row for each clip, in file units, measured over `window`."""
     Axis("speed", window=window)  # Refuses a bad window.
-    anatomy = find_anatomy(clips, forward)
-    skeleton = anatomy.skeleton
-    feet = find_feet(anatomy, clips, toes)
+    profile = find_profile(clips, forward)
+    skeleton = profile.skeleton
+    feet = find_feet(profile, clips, toes)
     rows = []
-    for clip, keyed in zip(*with_closing_frames(anatomy, clips, root), strict=True):
+    for clip, keyed in zip(*with_closing_frames(profile, clips, root), strict=True):
         travel = with_stride(clip, keyed, feet)
         values = measure(travel.steps, clip.duration, skeleton.size, window)
         rows.append(
@@ -41,7 +41,7 @@ def describe_clips(
                 "loops": travel.closes,
                 "seam": tidy(travel.seam),
                 "root": OBJECT_NAME if travel.anchor == OBJECT else skeleton.names[travel.anchor],
-                "forward": anatomy.forward_name,
+                "forward": profile.forward_name,
                 "feet": [foot.name for foot in feet],
             }
         )

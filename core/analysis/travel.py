@@ -15,8 +15,8 @@ from ..maths.ground import UP, YAW
 from ..maths.matrices import inverted
 from ..maths.smoothing import smooth
 from ..skeleton import OBJECT
-from .anatomy import Anatomy
 from .measures import steadiness
+from .profile import RigProfile
 
 OBJECT_NAME = "object"  # Stands for the armature object wherever a root bone is asked for.
 # Seconds. Wide enough to flatten the sway of a slow walk, which swings about once a second.
@@ -45,15 +45,15 @@ class Travel:
         return self.motion == "in_place" and self.stride is None
 
 
-def find_travel(anatomy: Anatomy, clips: Sequence[Clip], root: str = "") -> list[Travel]:
+def find_travel(profile: RigProfile, clips: Sequence[Clip], root: str = "") -> list[Travel]:
     """Return each clip's travel. `root`, a bone's name or `OBJECT_NAME`, overrides where it is read from."""
-    forced = named_node(anatomy, root) if root else None
-    moving = [_moving_node(anatomy, clip, forced) for clip in clips]
+    forced = named_node(profile, root) if root else None
+    moving = [_moving_node(profile, clip, forced) for clip in clips]
     # A clip that stays put is read like the ones that travel, so that they stand in the same place when blended.
     usual = Counter(node for node in moving if node is not None).most_common(1)
-    fallback = forced if forced is not None else usual[0][0] if usual else (anatomy.hips, *anatomy.roots)[-1]
+    fallback = forced if forced is not None else usual[0][0] if usual else (profile.hips, *profile.roots)[-1]
     travels = [
-        _travel(anatomy, clip, fallback if node is None else node, moves=node is not None)
+        _travel(profile, clip, fallback if node is None else node, moves=node is not None)
         for clip, node in zip(clips, moving, strict=True)
     ]
     headings = np.array([travel.path[0, YAW] for travel in travels if travel.motion != "in_place"])
@@ -61,26 +61,26 @@ def find_travel(anatomy: Anatomy, clips: Sequence[Clip], root: str = "") -> list
         # Some in-place strafes are a run with the root turned aside. They face ahead, unless all clips stand that way.
         heading = travel.path[0, YAW]
         alone = not len(headings) or np.abs(wrap(headings - heading)).max() > np.radians(20)
-        aside = wrap(heading - anatomy.forward)
-        if travel.motion == "in_place" and anatomy.is_ground(travel.anchor) and alone and abs(aside) < np.radians(100):
+        aside = wrap(heading - profile.forward)
+        if travel.motion == "in_place" and profile.is_ground(travel.anchor) and alone and abs(aside) < np.radians(100):
             travel.path[:, YAW] -= aside
     return travels
 
 
-def named_node(anatomy: Anatomy, name: str) -> int:
-    skeleton = anatomy.skeleton
+def named_node(profile: RigProfile, name: str) -> int:
+    skeleton = profile.skeleton
     return OBJECT if name.casefold() == OBJECT_NAME and name not in skeleton.names else skeleton.index(name)
 
 
-def home(anatomy: Anatomy, anchor: int) -> np.ndarray:
+def home(profile: RigProfile, anchor: int) -> np.ndarray:
     """Return the (4,) placement at which a character stands when `anchor` carries no travel."""
-    node = anchor if anatomy.is_ground(anchor) else (OBJECT, *anatomy.roots)[-1]
-    return np.append(anatomy.skeleton.rest_world[node, :3, 3], anatomy.forward)
+    node = anchor if profile.is_ground(anchor) else (OBJECT, *profile.roots)[-1]
+    return np.append(profile.skeleton.rest_world[node, :3, 3], profile.forward)
 
 
-def track(anatomy: Anatomy, clip: Clip, node: int) -> np.ndarray:
+def track(profile: RigProfile, clip: Clip, node: int) -> np.ndarray:
     """Return the (frames, 4) position and heading of `node`, sway and all."""
-    return np.column_stack([clip.world[:, node, :3, 3], anatomy.heading(clip.world, node)])
+    return np.column_stack([clip.world[:, node, :3, 3], profile.heading(clip.world, node)])
 
 
 def centred_arc(raw: np.ndarray) -> np.ndarray:
@@ -90,30 +90,30 @@ def centred_arc(raw: np.ndarray) -> np.ndarray:
     return np.column_stack([ground.placed_at(arc, centre), arc[:, YAW] + (raw - arc)[:-1, YAW].mean()])
 
 
-def _moving_node(anatomy: Anatomy, clip: Clip, forced: int | None) -> int | None:
-    size = anatomy.skeleton.size
-    body = anatomy.hips if forced is None or anatomy.is_ground(forced) else forced
-    grounds = [OBJECT, *anatomy.roots] if forced is None else [forced] if anatomy.is_ground(forced) else []
-    tracks = {node: track(anatomy, clip, node) for node in grounds}
+def _moving_node(profile: RigProfile, clip: Clip, forced: int | None) -> int | None:
+    size = profile.skeleton.size
+    body = profile.hips if forced is None or profile.is_ground(forced) else forced
+    grounds = [OBJECT, *profile.roots] if forced is None else [forced] if profile.is_ground(forced) else []
+    tracks = {node: track(profile, clip, node) for node in grounds}
     moving = [node for node in grounds if _gets_anywhere(tracks[node], size)]
     # A root that only rides on the object is not where the travel is keyed.
     keyed = [node for node in moving if node == OBJECT or not _rides(clip, node)] or moving
-    if keyed and (forced is not None or _carries_body(anatomy, clip, tracks[keyed[-1]], keyed[-1])):
+    if keyed and (forced is not None or _carries_body(profile, clip, tracks[keyed[-1]], keyed[-1])):
         return keyed[-1]
     if forced is not None and grounds:
         return None
-    return body if _body_travels(anatomy, clip, body) else None
+    return body if _body_travels(profile, clip, body) else None
 
 
-def _carries_body(anatomy: Anatomy, clip: Clip, path: np.ndarray, node: int) -> bool:
+def _carries_body(profile: RigProfile, clip: Clip, path: np.ndarray, node: int) -> bool:
     """Return whether the body keeps to a root's `path`. On some rigs the root only travels, or only turns."""
-    size, hips = anatomy.skeleton.size, track(anatomy, clip, anatomy.hips)
+    size, hips = profile.skeleton.size, track(profile, clip, profile.hips)
     strays, extent = np.ptp(ground.seen_from(path, hips[:, :3])[:, :2], axis=0).max(), np.ptp(path, axis=0)
     if strays > max(size, extent[:2].max()):
         return False
     unturned = abs((hips[-1] - hips[0] - path[-1] + path[0])[YAW])
     left_out = (extent[YAW] < 0.01 and unturned > np.radians(10)) or (extent[:2].max() < _DRIFT * size < strays)
-    by_root, by_hips = (_gaps(anatomy, clip, *way).mean() / size for way in ((path, node), (hips, anatomy.hips)))
+    by_root, by_hips = (_gaps(profile, clip, *way).mean() / size for way in ((path, node), (hips, profile.hips)))
     return not (left_out and (by_hips < _CLOSES / 2 < by_root or unturned > np.radians(75)))
 
 
@@ -130,13 +130,13 @@ def _rides(clip: Clip, node: int) -> bool:
     return bool(np.ptp(relative, axis=0).max() < 1e-4 * max(1.0, np.abs(relative).max()))
 
 
-def _body_travels(anatomy: Anatomy, clip: Clip, hips: int) -> bool:
+def _body_travels(profile: RigProfile, clip: Clip, hips: int) -> bool:
     """Tell travel from sway and leaning: the whole body ends up somewhere else, feet included."""
-    size = anatomy.skeleton.size
-    path = track(anatomy, clip, hips)
+    size = profile.skeleton.size
+    path = track(profile, clip, hips)
     below = [node for node in clip.skeleton.body if clip.skeleton.lineage[node, hips]] or [hips]
     shifts = np.linalg.norm(clip.world[-1, below, :2, 3] - clip.world[0, below, :2, 3], axis=-1)
-    closes = _gaps(anatomy, clip, path, hips).mean() < _CLOSES * size
+    closes = _gaps(profile, clip, path, hips).mean() < _CLOSES * size
     return bool(
         shifts.min() > (_DRIFT if closes else 0.05) * size
         or abs(path[-1, YAW] - path[0, YAW]) > np.radians(3 if closes else 30)
@@ -144,9 +144,9 @@ def _body_travels(anatomy: Anatomy, clip: Clip, hips: int) -> bool:
     )
 
 
-def _gaps(anatomy: Anatomy, clip: Clip, path: np.ndarray, anchor: int) -> np.ndarray:
+def _gaps(profile: RigProfile, clip: Clip, path: np.ndarray, anchor: int) -> np.ndarray:
     """Return how far each body bone ends from where it starts, seen from `path`, unless it is left behind."""
-    skeleton = anatomy.skeleton
+    skeleton = profile.skeleton
     nodes = skeleton.body[(clip.stirs & ~skeleton.lineage[anchor])[skeleton.body]]
     points = clip.end_points.take(nodes if len(nodes) else [anchor], axis=2).reshape(2, -1, 3)
     move = ground.between(path[0], path[-1])
@@ -154,23 +154,23 @@ def _gaps(anatomy: Anatomy, clip: Clip, path: np.ndarray, anchor: int) -> np.nda
     return np.sqrt(quat.dot(off, off)[:, 0])
 
 
-def _travel(anatomy: Anatomy, clip: Clip, anchor: int, moves: bool) -> Travel:
-    raw = track(anatomy, clip, anchor)
-    gaps = _gaps(anatomy, clip, raw if moves else raw[:1].repeat(len(raw), axis=0), anchor)
-    closes = bool(np.sqrt(np.square(gaps).mean()) < _CLOSES * anatomy.skeleton.size)
-    if anatomy.is_ground(anchor):
+def _travel(profile: RigProfile, clip: Clip, anchor: int, moves: bool) -> Travel:
+    raw = track(profile, clip, anchor)
+    gaps = _gaps(profile, clip, raw if moves else raw[:1].repeat(len(raw), axis=0), anchor)
+    closes = bool(np.sqrt(np.square(gaps).mean()) < _CLOSES * profile.skeleton.size)
+    if profile.is_ground(anchor):
         motion, path = "object" if anchor == OBJECT else "root", raw if moves else raw[:1].repeat(len(raw), axis=0)
     else:
-        motion, path = "hips", _under_hips(anatomy, clip, raw, closes) if moves else np.tile(raw.mean(0), (len(raw), 1))
+        motion, path = "hips", _under_hips(profile, clip, raw, closes) if moves else np.tile(raw.mean(0), (len(raw), 1))
         if closes:
-            path[:, YAW] += _authored_facing(anatomy, clip, path)
-        path[:, UP] += home(anatomy, anchor)[UP] - path[0, UP]
+            path[:, YAW] += _authored_facing(profile, clip, path)
+        path[:, UP] += home(profile, anchor)[UP] - path[0, UP]
     return Travel(motion if moves else "in_place", anchor, path, float(gaps.max()), closes)
 
 
-def _under_hips(anatomy: Anatomy, clip: Clip, raw: np.ndarray, closes: bool) -> np.ndarray:
+def _under_hips(profile: RigProfile, clip: Clip, raw: np.ndarray, closes: bool) -> np.ndarray:
     """Return the path that swaying, twisting hips follow."""
-    if closes and steadiness(raw, anatomy.skeleton.size) > 0.5:
+    if closes and steadiness(raw, profile.skeleton.size) > 0.5:
         arc = centred_arc(raw)
         if np.ptp((raw - arc)[:, YAW]) < np.radians(60):
             return arc
@@ -178,7 +178,7 @@ def _under_hips(anatomy: Anatomy, clip: Clip, raw: np.ndarray, closes: bool) -> 
     path = np.zeros_like(raw)
     path[:, :2] = smooth(raw[:, :2], _POSITION_SMOOTHING * rate, degree=2)
     # Smoothing overshoots where a turn ends, but hips twist only so far, and hardly at all in someone standing.
-    pace = np.linalg.norm(np.gradient(path[:, :2], axis=0), axis=1, keepdims=True) * rate / anatomy.skeleton.size
+    pace = np.linalg.norm(np.gradient(path[:, :2], axis=0), axis=1, keepdims=True) * rate / profile.skeleton.size
     twist = _MOST_TWIST * np.clip(pace / 0.25, 0.1, 1.0)
     heading = smooth(_without_twist(raw[:, YAW:], rate), _HEADING_SMOOTHING * rate, degree=1)
     path[:, YAW:] = np.clip(heading, raw[:, YAW:] - twist, raw[:, YAW:] + twist)
@@ -228,14 +228,14 @@ def _gradient(clip: Clip, covered: np.ndarray) -> float:
     return float(line[0])
 
 
-def _authored_facing(anatomy: Anatomy, clip: Clip, path: np.ndarray) -> float:
+def _authored_facing(profile: RigProfile, clip: Clip, path: np.ndarray) -> float:
     """Return the turn that makes a clip face the rig's forward, if it was animated that way.
 
     A strafe or a fighting stance twists the hips away from where the character is going to face. Such a clip starts
     at the origin with the hips or the head looking forward.
     """
-    rest = home(anatomy, anatomy.hips)
-    looking = (anatomy.heading(clip.world, anatomy.head) - path[:, YAW]).mean() + path[0, YAW]
+    rest = home(profile, profile.hips)
+    looking = (profile.heading(clip.world, profile.head) - path[:, YAW]).mean() + path[0, YAW]
     off_forward = np.abs(wrap(np.array([path[0, YAW], looking]) - rest[YAW])).min()
-    at_origin = np.linalg.norm(path[0, :2] - rest[:2]) < 0.5 * anatomy.skeleton.size
+    at_origin = np.linalg.norm(path[0, :2] - rest[:2]) < 0.5 * profile.skeleton.size
     return float(wrap(rest[YAW] - path[0, YAW])) if at_origin and off_forward < np.radians(20) else 0.0

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from ..analysis.anatomy import find_anatomy
+from ..analysis.profile import find_profile
 from ..clip import Clip
 from ..errors import BlendSpaceError, quoted
 from ..feet.legs import find_feet
@@ -35,10 +35,10 @@ def choose_cycles(
     Strides that the `axes` could not tell from the rest, such as a walk backwards on a speed axis, are left out.
     """
     axes = {part for axis in axes for part in parts_of(axis)}
-    anatomy = find_anatomy(clips, forward)
-    feet = find_feet(anatomy, clips, toes)
-    travels = with_closing_frames(anatomy, clips, root)[1]
-    size = anatomy.skeleton.size
+    profile = find_profile(clips, forward)
+    feet = find_feet(profile, clips, toes)
+    travels = with_closing_frames(profile, clips, root)[1]
+    size = profile.skeleton.size
     raw = [index for index, travel in enumerate(travels) if not travel.closes or travel.seam > 0.03 * size]
     raw += [i for i, t in enumerate(travels) if i not in raw and t.seam > 0.002 * size and clips[i].duration > 2.5]
     if raw and not feet:
@@ -46,7 +46,7 @@ def choose_cycles(
     by_hand = any(axis.startswith(MANUAL) for axis in axes)  # A manual axis may be there to tell them apart.
     straight = not by_hand and not TURNS & set(axes)
     found = {
-        index: find_strides(anatomy, feet, clips[index], with_stride(clips[index], travels[index], feet), straight)
+        index: find_strides(profile, feet, clips[index], with_stride(clips[index], travels[index], feet), straight)
         for index in tracked(raw, progress, "Finding strides")
     }
     unsteady = quoted((clips[index].name for index in raw if not found[index]), most=40)

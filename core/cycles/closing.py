@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
+from ..analysis.profile import RigProfile
 from ..analysis.travel import Travel, centred_arc, track
 from ..clip import Clip
 from ..maths import ground
@@ -15,11 +15,11 @@ from ..maths.ground import FORWARD, LEFT, UP, YAW
 _DRIFT_SLOPE, _DRIFT_DIRECTION, _DRIFT_TURN = np.radians([3, 25, 12])
 
 
-def as_cycle(anatomy: Anatomy, clip: Clip, travel: Travel, keep_slope: bool, keep_direction: bool) -> Travel:
+def as_cycle(profile: RigProfile, clip: Clip, travel: Travel, keep_slope: bool, keep_direction: bool) -> Travel:
     """Return `travel` for a clip that is to be closed into a loop. The pose takes up whatever the path leaves out."""
     path = travel.path.copy()
     if travel.motion == "hips":
-        path = centred_arc(track(anatomy, clip, travel.anchor))
+        path = centred_arc(track(profile, clip, travel.anchor))
         path[:, UP] += travel.path[0, UP] - path[0, UP]
     total = ground.to_steps(path).sum(axis=0)
     flat = np.hypot(total[FORWARD], total[LEFT])

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
 from ..analysis.carriers import carry, find_carriers
+from ..analysis.profile import RigProfile
 from ..analysis.travel import Travel, find_travel, track
 from ..clip import Clip
 from ..maths import ground, quat
@@ -19,20 +19,20 @@ _ONE_FRAME_SHORT = 0.35  # The frame after the last would be this much nearer to
 
 
 def with_closing_frames(
-    anatomy: Anatomy, clips: Sequence[Clip], root: str, wanted: Sequence[bool] | None = None
+    profile: RigProfile, clips: Sequence[Clip], root: str, wanted: Sequence[bool] | None = None
 ) -> tuple[list[Clip], list[Travel]]:
     """Return the clips and their travel, with the closing frame added to each `wanted` one that only lacks that."""
-    travels = find_travel(anatomy, clips, root)
+    travels = find_travel(profile, clips, root)
     whole = [
-        _completed(anatomy, clip, travel) if (wanted is None or wanted[index]) and len(clip) > 5 else clip
+        _completed(profile, clip, travel) if (wanted is None or wanted[index]) and len(clip) > 5 else clip
         for index, (clip, travel) in enumerate(zip(clips, travels, strict=True))
     ]
-    return whole, travels if whole == list(clips) else find_travel(anatomy, whole, root)
+    return whole, travels if whole == list(clips) else find_travel(profile, whole, root)
 
 
-def _completed(anatomy: Anatomy, clip: Clip, travel: Travel) -> Clip:
+def _completed(profile: RigProfile, clip: Clip, travel: Travel) -> Clip:
     skeleton, size = clip.skeleton, clip.skeleton.size
-    raw = track(anatomy, clip, travel.anchor)
+    raw = track(profile, clip, travel.anchor)
     lap = _next(raw) - raw[0]
     # What is left of a bob or a sway is only the error of guessing the next frame.
     lap[:2] *= np.linalg.norm(lap[:2]) > 0.01 * size

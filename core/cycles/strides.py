@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
+from ..analysis.profile import RigProfile
 from ..analysis.travel import Travel, track
 from ..clip import Clip
 from ..feet.contacts import depth, find_contacts
@@ -40,7 +40,7 @@ class Stride:
     height: float  # of the hips over the feet, in metres
 
 
-def find_strides(anatomy: Anatomy, feet: Sequence[Foot], clip: Clip, travel: Travel, straight: bool) -> list[Stride]:
+def find_strides(profile: RigProfile, feet: Sequence[Foot], clip: Clip, travel: Travel, straight: bool) -> list[Stride]:
     """Return the take's best stride, or several different ones if it is long; none if it has no steady gait.
 
     With `straight`, only strides that hardly turn count.
@@ -51,7 +51,7 @@ def find_strides(anatomy: Anatomy, feet: Sequence[Foot], clip: Clip, travel: Tra
         path = ground.from_steps(travel.steps, travel.path[0])
         clip = replace(clip, evaluated=ground.between(travel.path, path)[:, None] @ clip.world)
         travel = replace(travel, path=path, stride=None)
-    take = _Take(anatomy, feet, clip, travel)
+    take = _Take(profile, feet, clip, travel)
     candidates = take.candidates(*_STRIDE_SECONDS, touchdowns=1)
     candidates = candidates[np.abs(candidates[:, 4]) < 0.8 * STRAIGHT] if straight else candidates
     if not len(candidates):
@@ -82,16 +82,16 @@ def _stride(row: np.ndarray) -> Stride:
 
 
 class _Take:
-    def __init__(self, anatomy: Anatomy, feet: Sequence[Foot], clip: Clip, travel: Travel) -> None:
+    def __init__(self, profile: RigProfile, feet: Sequence[Foot], clip: Clip, travel: Travel) -> None:
         skeleton = clip.skeleton
         self._size, self._rate = skeleton.size, (len(clip) - 1) / clip.duration
-        self._path = track(anatomy, clip, travel.anchor if travel.motion != "in_place" else anatomy.hips)
+        self._path = track(profile, clip, travel.anchor if travel.motion != "in_place" else profile.hips)
         toes = foot_points(skeleton, feet, clip.world)
-        hips = clip.world[:, anatomy.hips, :3, 3]
+        hips = clip.world[:, profile.hips, :3, 3]
         self._heights = ground.accumulated(hips[:, 2] - toes[..., 2].min(axis=1))
 
         # The feet count as much as the rest of the body together: a gap there shows as a slide.
-        joints = ground.seen_from(self._path[:, None], clip.world[..., :3, 3][:, _main_joints(anatomy, clip)])
+        joints = ground.seen_from(self._path[:, None], clip.world[..., :3, 3][:, _main_joints(profile, clip)])
         legs = ground.seen_from(self._path[:, None], toes)
         shape = np.hstack([part.reshape(len(clip), -1) / np.sqrt(2 * part.shape[1]) for part in (joints, legs)])
         self._glitches = ground.accumulated(_glitches(joints, self._size))
@@ -143,10 +143,10 @@ class _Take:
         return np.column_stack(rows)[steady]
 
 
-def _main_joints(anatomy: Anatomy, clip: Clip) -> np.ndarray:
+def _main_joints(profile: RigProfile, clip: Clip) -> np.ndarray:
     """Return the ends of the body's longest bones, so that fingers and a face do not outvote the limbs."""
     skeleton = clip.skeleton
-    nodes = skeleton.body[skeleton.lineage[skeleton.body, anatomy.hips]]
+    nodes = skeleton.body[skeleton.lineage[skeleton.body, profile.hips]]
     nodes = nodes if len(nodes) > 3 else skeleton.body
     heads = skeleton.rest_world[:, :3, 3]
     return nodes[np.argsort(-np.linalg.norm(heads[nodes] - heads[skeleton.parents[nodes]], axis=1))[:_MOST_JOINTS]]

@@ -151,7 +151,7 @@ def _by_frame(cast: Cast, track: Track, strides: int) -> tuple[np.ndarray, ...]:
     toes = np.dstack([track.toes[..., :2], heights_over_ground(track.toes, track.covered[-1])])
     count, bob = len(toes) - 1, np.zeros(len(toes), complex)
     if track.cyclic and not track.travel.stands:
-        hips = cast.skeleton.world(track.pose, [cast.anatomy.hips])[:-1, 0, 2, 3]
+        hips = cast.skeleton.world(track.pose, [cast.profile.hips])[:-1, 0, 2, 3]
         turns = np.exp(4j * np.pi * strides * np.arange(count + 1) / count)
         bob = 2 / count * np.vdot(turns[:-1], hips - hips.mean()) * turns
     joints = ground.seen_from(cast.home, Legs.of(cast.skeleton, cast.feet, track.pose).joints[..., :3, 3])

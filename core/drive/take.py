@@ -174,7 +174,7 @@ class Take:
             moves = ground.placed_at(cast.home, held) - ground.placed_at(cast.home, space.footwork.toes(parts, pose))
             lift, reach = self.footing.lift[frames], self.footing.reach[frames].T
             pose = move_feet(
-                cast.skeleton, cast.anatomy.hips, cast.feet, pose, moves, lift, reach, False, space.spec.fps
+                cast.skeleton, cast.profile.hips, cast.feet, pose, moves, lift, reach, False, space.spec.fps
             )
         return Motion(self._layered(pose, frames, keeps_feet=False), mix_extras(parts, self._extras))
 

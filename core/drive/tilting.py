@@ -61,14 +61,14 @@ def crouch(cast: Cast, rises: np.ndarray) -> np.ndarray:
 def keyed_by_tilt(cast: Cast) -> np.ndarray:
     """Return the (nodes, 3) mask of what `tilted` changes, whether the clips key it or not."""
     keyed = np.zeros((len(cast.skeleton), 3), bool)
-    keyed[cast.anatomy.hips, [LOCATION, ROTATION]] = leans(cast)
+    keyed[cast.profile.hips, [LOCATION, ROTATION]] = leans(cast)
     return keyed
 
 
 def tilted(cast: Cast, pose: Pose, keyed: np.ndarray, body: np.ndarray, feet: np.ndarray) -> Pose:
     """Return the (frames, nodes) `pose`, which stands at home, with its feet turned by (frames, feet, 4) world
     rotations. On more than two legs the body turns too, by (frames, 4). The toes have still to be put in place."""
-    skeleton, hips, turned = cast.skeleton, cast.anatomy.hips, pose.copy()
+    skeleton, hips, turned = cast.skeleton, cast.profile.hips, pose.copy()
     if leans(cast):
         moves = np.tile(np.eye(4), (len(pose), 1, 1))
         moves[:, :3, :3] = quat.to_matrix(body)

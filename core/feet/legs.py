@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
+from ..analysis.profile import RigProfile
 from ..clip import Clip
 from ..maths import quat
 from ..maths.matrices import inverted
@@ -49,11 +49,11 @@ def foot_points(skeleton: Skeleton, feet: Sequence[Foot], world: np.ndarray) -> 
     return world[:, nodes][..., :3, 3] + world[:, nodes][..., :3, 1] * along[:, None]
 
 
-def find_feet(anatomy: Anatomy, clips: Sequence[Clip], names: Sequence[str] = ()) -> tuple[Foot, ...]:
+def find_feet(profile: RigProfile, clips: Sequence[Clip], names: Sequence[str] = ()) -> tuple[Foot, ...]:
     """Return the feet, the hind left one first. `names` are the toe bones, if they are not to be detected."""
-    poses = _Poses(anatomy, clips)
+    poses = _Poses(profile, clips)
     if names:
-        nodes = list(dict.fromkeys(anatomy.skeleton.index(name) for name in names))
+        nodes = list(dict.fromkeys(profile.skeleton.index(name) for name in names))
         return tuple(poses.foot([node], node, False, nodes) for node in nodes)
     limbs = poses.limbs_on_floor()
     tips = [poses.tip(limb) for limb in limbs]
@@ -67,12 +67,12 @@ def find_feet(anatomy: Anatomy, clips: Sequence[Clip], names: Sequence[str] = ()
         if not (
             f.obstacle
             and controls
-            and poses.together(anatomy.skeleton.children(anatomy.skeleton.parents[f.node]), controls, _FOOT_LENGTH)
+            and poses.together(profile.skeleton.children(profile.skeleton.parents[f.node]), controls, _FOOT_LENGTH)
         )
     ]
     if len(feet) < 2:
         return ()
-    places = poses.from_hips(foot_points(anatomy.skeleton, feet, poses.world)).mean(axis=0)
+    places = poses.from_hips(foot_points(profile.skeleton, feet, poses.world)).mean(axis=0)
     ahead, left = (places - places.mean(axis=0))[:, :2].T
     order = np.lexsort((-left, (ahead > 0) & (len(feet) > 2)))
     return tuple(feet[index] for index in order)
@@ -81,8 +81,8 @@ def find_feet(anatomy: Anatomy, clips: Sequence[Clip], names: Sequence[str] = ()
 class _Poses:
     """A few hundred frames from all the clips."""
 
-    def __init__(self, anatomy: Anatomy, clips: Sequence[Clip]) -> None:
-        self.anatomy, self.skeleton = anatomy, anatomy.skeleton
+    def __init__(self, profile: RigProfile, clips: Sequence[Clip]) -> None:
+        self.profile, self.skeleton = profile, profile.skeleton
         count = min(max(8, _SAMPLES // len(clips)), max(map(len, clips)))  # The same for all, so that each has one say.
         picks = [np.linspace(0, len(clip) - 1, count).astype(int) for clip in clips]
         by_node = np.empty((len(self.skeleton), len(clips), count, 4, 4))  # As `Skeleton.world` lays it out.
@@ -94,14 +94,14 @@ class _Poses:
             self.by_keys = np.concatenate([self.skeleton.world(c.pose[f]) for c, f in zip(clips, picks, strict=True)])
         self.heads, self.tails = self.world[..., :3, 3], self.skeleton.tails(self.world)
         self.slid = np.any([clip.keyed[:, LOCATION] for clip in clips], axis=0)
-        trunk = {*anatomy.roots, *self.skeleton.ancestors(anatomy.hips), anatomy.hips}
+        trunk = {*profile.roots, *self.skeleton.ancestors(profile.hips), profile.hips}
         self.limbs = [
             node
             for node in self.skeleton.body.tolist()
             if node not in trunk and not _NO_FOOT_NAME.search(self.skeleton.names[node])
         ]
-        carried = [node for node in self.limbs if self.skeleton.lineage[node, anatomy.hips]]
-        carried = carried or self.limbs or [anatomy.hips]
+        carried = [node for node in self.limbs if self.skeleton.lineage[node, profile.hips]]
+        carried = carried or self.limbs or [profile.hips]
         ends = np.array([self.heads[..., 2].T, self.tails[..., 2].T])
         floor = ends[:, carried].min(axis=(0, 1))
         # How low each end of each bone gets for a good part of the time.
@@ -109,14 +109,14 @@ class _Poses:
         self.head_low, self.tail_low = quantile_of_sorted(heights, 0.25) / self.skeleton.size
 
     def from_hips(self, points: np.ndarray) -> np.ndarray:
-        heading = self.anatomy.heading(self.world, self.anatomy.hips)[:, None]
-        offsets = points - self.heads[:, self.anatomy.hips, None]
+        heading = self.profile.heading(self.world, self.profile.hips)[:, None]
+        offsets = points - self.heads[:, self.profile.hips, None]
         flat = (offsets[..., 0] + 1j * offsets[..., 1]) * np.exp(-1j * heading)
         return np.stack([flat.real, flat.imag, offsets[..., 2]], axis=-1)
 
     def limbs_on_floor(self) -> list[list[int]]:
         """Return the low bones of each limb that reaches the floor."""
-        lineage, hips = self.skeleton.lineage, self.anatomy.hips
+        lineage, hips = self.skeleton.lineage, self.profile.hips
         low = [node for node in self.limbs if min(self.head_low[node], self.tail_low[node]) < _NEAR_FLOOR]
         # Bones that meet at or below the knee are one foot.
         forks = [n for n in self.limbs if n in low or self.head_low[n] < _KNEE_HEIGHT * self.head_low[hips]]
@@ -153,7 +153,7 @@ class _Poses:
         skeleton, name = self.skeleton, self.skeleton.names[node]
         off = self.world[:, node, :3] - self.by_keys[:, node, :3]
         constrained = np.abs(off @ [0.0, skeleton.lengths[node], 0.0, 1.0]).max() > 1e-3 * skeleton.size
-        if constrained or not skeleton.lineage[node, self.anatomy.hips]:
+        if constrained or not skeleton.lineage[node, self.profile.hips]:
             control = self._control(limb)
             if control is None:
                 return Foot(name, node, at_tail, obstacle="constraints place it, and no keyed IK control stays with it")
@@ -166,7 +166,7 @@ class _Poses:
         chain = [
             joint
             for joint in [*skeleton.ancestors(node), node]
-            if skeleton.lineage[joint, self.anatomy.hips] and joint != self.anatomy.hips and not shared[joint]
+            if skeleton.lineage[joint, self.profile.hips] and joint != self.profile.hips and not shared[joint]
         ]
         joints = self._hip_knee_ankle(chain)
         if joints is None:
@@ -174,7 +174,7 @@ class _Poses:
         hip, knee, ankle = (self.heads[:, joint] for joint in joints)
         bends = np.linalg.solve(self.world[:, joints[0], :3, :3], quat.cross(knee - hip, ankle - knee)[..., None])
         hinge = bends[..., 0].sum(axis=0)
-        loose = self.slid & ~skeleton.follows & ~skeleton.lineage[:, self.anatomy.hips]
+        loose = self.slid & ~skeleton.follows & ~skeleton.lineage[:, self.profile.hips]
         loose[loose] = (
             np.linalg.norm(self.heads[:, loose] - ankle[:, None], axis=-1).max(axis=0) < 0.005 * skeleton.size
         )
@@ -188,10 +188,10 @@ class _Poses:
 
     def _control(self, limb: list[int]) -> int | None:
         """Return the bone, outside the body's own hierarchy, whose location keys take an end of `limb` along."""
-        skeleton, hips = self.skeleton, self.anatomy.hips
+        skeleton, hips = self.skeleton, self.profile.hips
         free = self.slid & skeleton.location_axes.any(axis=(1, 2))
         free &= ~skeleton.lineage[hips] & ~skeleton.lineage[:, hips]
-        free[list(self.anatomy.roots)] = False
+        free[list(self.profile.roots)] = False
         nodes = np.flatnonzero(free)
         ends = np.concatenate([self.heads[:, limb], self.tails[:, limb]], axis=1)
         apart = np.linalg.norm(self.heads[:, nodes, None] - ends[:, None], axis=-1) / skeleton.size

@@ -60,7 +60,7 @@ def page_data(space: BlendSpace, table: Mapping[str, Any], request: np.ndarray) 
         },
         "size": float(skeleton.size),
         "has_feet": bool(space.cast.feet),
-        "hips": skeleton.names[space.anatomy.hips],
+        "hips": skeleton.names[space.profile.hips],
         "ends": [[skeleton.names[n], tidy(lengths[n])] for n in range(1, len(skeleton)) if not skeleton.children(n)],
     }
 

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
+from ..analysis.profile import RigProfile
 from ..clip import Clip
 from ..errors import BlendSpaceError, quoted
 from ..maths import ground, quat
@@ -36,19 +36,19 @@ class Body:
     size: float
 
     @classmethod
-    def of(cls, anatomy: Anatomy, clips: Sequence[Clip]) -> Body:
-        skeleton = anatomy.skeleton
+    def of(cls, profile: RigProfile, clips: Sequence[Clip]) -> Body:
+        skeleton = profile.skeleton
         every = np.concatenate([clip.unconstrained[:: 1 + len(clip) // 500] for clip in clips])
         rotations, places = _local(every, skeleton.parents)
         rotations *= np.copysign(1.0, quat.dot(rotations, rotations[0]))
         turns = np.ptp(rotations, axis=0).max(axis=-1) > _STILL
         slides = np.ptp(places, axis=0).max(axis=-1) > _STILL * skeleton.size
-        turns[anatomy.hips] = True
+        turns[profile.hips] = True
         nodes = np.flatnonzero((skeleton.lineage & (turns | slides)).any(axis=1)).tolist()
         parents = np.array([nodes.index(parent) if parent in nodes else -1 for parent in skeleton.parents[nodes]])
         rotations, places = _local(every[:, nodes], parents)
         usual = np.linalg.eigh(np.einsum("fji,fjk->jik", rotations, rotations))[1][..., -1]
-        at_rest = quat.from_matrix(skeleton.rest_world[anatomy.hips])
+        at_rest = quat.from_matrix(skeleton.rest_world[profile.hips])
         return cls(
             names=tuple(skeleton.names[node] for node in nodes),
             parents=parents,
@@ -56,8 +56,8 @@ class Body:
             slides=slides[nodes] | (parents < 0),
             rotations=usual,
             places=places.mean(axis=0),
-            hips=nodes.index(anatomy.hips),
-            left=quat.mul_vec(quat.inverse(at_rest), anatomy.left),
+            hips=nodes.index(profile.hips),
+            left=quat.mul_vec(quat.inverse(at_rest), profile.left),
             size=skeleton.size,
         )
 

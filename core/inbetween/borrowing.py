@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
 from ..analysis.carriers import carry, find_carriers
+from ..analysis.profile import RigProfile
 from ..maths import ground, quat
 from ..pose import Pose, added, difference
 from . import easing
@@ -19,16 +19,16 @@ _FOOT = 0.5  # And that of each foot.
 
 
 class Lender:
-    def __init__(self, anatomy: Anatomy, feet: list[int], pose: Pose, kept: np.ndarray, fps: float) -> None:
+    def __init__(self, profile: RigProfile, feet: list[int], pose: Pose, kept: np.ndarray, fps: float) -> None:
         """It lends the (frames,) `kept` frames of `pose`. The nodes of the `feet` count most in a match."""
-        self._skeleton, self._kept, self._fps = anatomy.skeleton, kept, fps
+        self._skeleton, self._kept, self._fps = profile.skeleton, kept, fps
         self._pose = Pose(pose.location, quat.unroll(pose.rotation), pose.scale).copy()
-        skeleton, world = self._skeleton, anatomy.skeleton.world(pose)
-        self._stands = np.column_stack([world[:, anatomy.hips, :3, 3], anatomy.heading(world, anatomy.hips)])
+        skeleton, world = self._skeleton, profile.skeleton.world(pose)
+        self._stands = np.column_stack([world[:, profile.hips, :3, 3], profile.heading(world, profile.hips)])
         self._seen = shapes(skeleton, world, self._stands, feet, _FOOT)
-        line = [*skeleton.ancestors(anatomy.hips), anatomy.hips]
+        line = [*skeleton.ancestors(profile.hips), profile.hips]
         travels = np.ptp(world[kept, :, :3, 3], axis=0).max(axis=-1) > 1e-3 * skeleton.size
-        anchor = next((node for node in line if travels[node]), anatomy.hips)
+        anchor = next((node for node in line if travels[node]), profile.hips)
         self._carriers = find_carriers(skeleton, anchor, [])
 
     def lend(self, first: int, last: int) -> tuple[Pose, Pose] | None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
 from ..analysis.carriers import carry
+from ..analysis.profile import RigProfile
 from ..clip import Clip
 from ..errors import BlendSpaceError
 from ..feet.legs import Foot, foot_points
@@ -80,17 +80,17 @@ def at_rate(clip: Clip, fps: float) -> Clip:
     return replace(clip, pose=clip.pose.sample(frames), duration=count / fps, evaluated=None, extras={})
 
 
-def mirrored(anatomy: Anatomy, body: Body, clips: Sequence[Clip]) -> list[Clip]:
+def mirrored(profile: RigProfile, body: Body, clips: Sequence[Clip]) -> list[Clip]:
     """Return the clips with left and right swapped, or say why that would teach wrong motion."""
-    skeleton, nodes = anatomy.skeleton, np.array(body.nodes(anatomy.skeleton))
+    skeleton, nodes = profile.skeleton, np.array(body.nodes(profile.skeleton))
     if OBJECT in nodes:
         raise BlendSpaceError("The clips are not mirrored, because they move the object itself.")
-    home, standing = np.array([0.0, 0.0, 0.0, anatomy.forward]), []
+    home, standing = np.array([0.0, 0.0, 0.0, profile.forward]), []
     for clip in clips:  # A lopsided rest pose is replaced by the clips' mean, which needs them to stand in one place.
         pose = clip.pose[:: 1 + len(clip) // 100]
         moves = ground.between(body.placements(skeleton.world(pose, nodes)), home)
         standing.append(replace(clip, pose=carry(skeleton, pose, moves, nodes[body.parents < 0].tolist())))
-    mirror = Mirror(anatomy, (), standing)
+    mirror = Mirror(profile, (), standing)
     made = [replace(clip, pose=mirror.pose(clip.pose, clip.keyed[:, LOCATION])) for clip in clips]
     heads = [skeleton.world(clip.pose[:: 1 + len(clip) // 100], nodes)[..., :3, 3] for clip in (clips[0], made[0])]
     own, swapped = (np.sort(np.linalg.norm(at - at[:, body.hips, None], axis=-1), axis=1) for at in heads)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
+from ..analysis.profile import RigProfile
 from ..feet.ik import leg_spans, move_feet
 from ..feet.legs import Foot, foot_points
 from ..maths import quat
@@ -129,24 +129,24 @@ def eased_values(values: np.ndarray, gaps: Sequence[tuple[int, int]], discrete: 
 
 
 def with_toes_at(
-    anatomy: Anatomy, feet: Sequence[Foot], whole: Pose, goals: np.ndarray, fps: float, hips_sink: bool
+    profile: RigProfile, feet: Sequence[Foot], whole: Pose, goals: np.ndarray, fps: float, hips_sink: bool
 ) -> Pose:
     """Return a gap's poses with their toes at (gap, feet, 3) `goals`. `whole` holds them and a frame on either side."""
-    skeleton, whole = anatomy.skeleton, whole.copy()
+    skeleton, whole = profile.skeleton, whole.copy()
     moves = np.pad(goals - foot_points(skeleton, feet, skeleton.world(whole[1:-1])), ((1, 1), (0, 0), (0, 0)))
     reach = leg_spans(feet, skeleton, whole).max(axis=0)
     _soften_knees(skeleton, feet, whole, ease(np.linalg.norm(moves, axis=-1) / (_FAR * skeleton.size)))
     moves[1:-1] = goals - foot_points(skeleton, feet, skeleton.world(whole[1:-1]))
     moved = move_feet(
-        skeleton, anatomy.hips, feet, whole, moves, np.zeros(len(whole)) if hips_sink else None, reach, False, fps
+        skeleton, profile.hips, feet, whole, moves, np.zeros(len(whole)) if hips_sink else None, reach, False, fps
     )
     # The hips ease down ahead of need, which must not reach the keys.
     edge = np.minimum(np.arange(len(whole)), np.arange(len(whole))[::-1]) / max(0.1 * fps, 1.0)
-    sunk = (moved.location - whole.location)[:, anatomy.hips]
+    sunk = (moved.location - whole.location)[:, profile.hips]
     if np.abs(sunk[[0, -1]]).max() > 1e-9:
-        whole.location[:, anatomy.hips] += ease(edge)[:, None] * sunk
+        whole.location[:, profile.hips] += ease(edge)[:, None] * sunk
         moves[1:-1] = goals - foot_points(skeleton, feet, skeleton.world(whole[1:-1]))
-        moved = move_feet(skeleton, anatomy.hips, feet, whole, moves, None, reach, False, fps)
+        moved = move_feet(skeleton, profile.hips, feet, whole, moves, None, reach, False, fps)
     return moved[1:-1]
 
 

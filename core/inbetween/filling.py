@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..analysis.anatomy import find_anatomy
+from ..analysis.profile import find_profile
 from ..clip import Clip
 from ..errors import BlendSpaceError
 from ..feet import lock
@@ -52,18 +52,18 @@ class Filler:
         The model and the feet change no channel outside the (nodes, 3) mask `free`.
         """
         self.skeleton, self.fps, self.model = clips[0].skeleton, fps, model
-        self.anatomy = find_anatomy(clips, forward)
-        found = find_feet(self.anatomy, clips, feet) if foot_lock else ()
+        self.profile = find_profile(clips, forward)
+        found = find_feet(self.profile, clips, feet) if foot_lock else ()
         self.free = np.ones((len(self.skeleton), 3), bool) if free is None else free
         self.feet = found if any(self._can_move(foot) for foot in found) else ()
         # (nodes, 3): what it may change, besides the channels that differ across a gap.
         self.keyed = model.body.keyed(self.skeleton) if model else np.zeros((len(self.skeleton), 3), bool)
         for foot in self.feet:
             if foot.joints:
-                self.keyed[list(foot.joints), ROTATION] = self.keyed[self.anatomy.hips, LOCATION] = True
+                self.keyed[list(foot.joints), ROTATION] = self.keyed[self.profile.hips, LOCATION] = True
             self.keyed[[node for node in (foot.control, *foot.riders) if node is not None], LOCATION] = True
         self.keyed &= self.free
-        self._legs = Legs(self.anatomy, self.feet, clips)
+        self._legs = Legs(self.profile, self.feet, clips)
 
     def fill(self, pose: Pose, gaps: Sequence[Gap], variation: float = 0.0, seed: int = 0) -> tuple[Pose, list[str]]:
         """Return the (frames, nodes) `pose` with its `gaps` filled one after another, and warnings."""
@@ -77,7 +77,7 @@ class Filler:
         kept = np.ones(len(pose), bool)
         for first, last in gaps:
             kept[first : last + 1] = False
-        lender = None if self.model else Lender(self.anatomy, [foot.node for foot in self.feet], pose, kept, self.fps)
+        lender = None if self.model else Lender(self.profile, [foot.node for foot in self.feet], pose, kept, self.fps)
         for index, (first, last) in enumerate(gaps):
             if lender and (lent := lender.lend(first, last)):
                 pose[first : last + 1] = self._with_contacts_of(lent[1], pose[:first], lent[0], pose[last + 1 :])
@@ -150,8 +150,8 @@ class Filler:
             points = legs.toes(side)
             ends.append(End(points[frame], None if alone or len(side) < 2 else points[1] - points[0], floor))
         world = self.skeleton.world(whole)
-        toes, hips = foot_points(self.skeleton, self.feet, world), world[:, self.anatomy.hips, :3, 3]
-        heading, level = self.anatomy.heading(world, self.anatomy.hips), toes[:, legs.rows] - legs.raised
+        toes, hips = foot_points(self.skeleton, self.feet, world), world[:, self.profile.hips, :3, 3]
+        heading, level = self.profile.heading(world, self.profile.hips), toes[:, legs.rows] - legs.raised
         walked, striding = toe_goals(level, hips, heading[-1] - heading[0], ends[0], ends[1], size, self.fps)
         goals = held_in_place(toes, size)  # Hands on the floor take no steps.
         goals[:, legs.rows] = toes[:, legs.rows] + (walked - level)
@@ -167,10 +167,10 @@ class Filler:
 
     def with_toes_at(self, whole: Pose, goals: np.ndarray, sink: bool = True) -> Pose:
         """Return all but the ends of `whole`, with the toes at (frames, feet, 3) `goals`."""
-        sink &= bool(self.free[self.anatomy.hips, LOCATION])
+        sink &= bool(self.free[self.profile.hips, LOCATION])
         for _ in range(1 if all(self.free[foot.joints[2], ROTATION] for foot in self.feet if foot.joints) else 4):
             # A foot that may not turn swings its toe with the shin, which the next round makes up for.
-            moved = easing.with_toes_at(self.anatomy, self.feet, whole, goals[1:-1], self.fps, sink)
+            moved = easing.with_toes_at(self.profile, self.feet, whole, goals[1:-1], self.fps, sink)
             whole = joined([whole[:1], self._where_free(moved, whole[1:-1]), whole[-1:]])
         return whole[1:-1]
 

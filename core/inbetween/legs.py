@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
+from ..analysis.profile import RigProfile
 from ..clip import Clip
 from ..feet.legs import Foot, foot_points
 from ..maths import quat
@@ -21,9 +21,9 @@ _HEEL_UP, _TRAILING = np.radians(50), 0.3  # A foot's pitch when its toe is this
 
 
 class Legs:
-    def __init__(self, anatomy: Anatomy, limbs: Sequence[Foot], clips: Sequence[Clip]) -> None:
+    def __init__(self, profile: RigProfile, limbs: Sequence[Foot], clips: Sequence[Clip]) -> None:
         """The `limbs` are all that touch the floor in the `clips`, which in a fall or a roll includes hands."""
-        self.anatomy, skeleton = anatomy, anatomy.skeleton
+        self.profile, skeleton = profile, profile.skeleton
         world = np.concatenate([skeleton.rest_world[None], *(clip.world[:: 1 + len(clip) // 50] for clip in clips)])
         toes = foot_points(skeleton, limbs, world)
         heights = toes[0, :, 2] - toes[0, :, 2].min(initial=np.inf)
@@ -32,7 +32,7 @@ class Legs:
         self.feet = [limbs[row] for row in self.rows.tolist()]
         # (feet, 3): a forefoot's contact point may stand higher than a hind foot's.
         self.raised = heights[self.rows, None] * [0, 0, low.sum() > 2]
-        spans = np.linalg.norm(toes[:, self.rows] - world[:, anatomy.hips, None, :3, 3], axis=-1)
+        spans = np.linalg.norm(toes[:, self.rows] - world[:, profile.hips, None, :3, 3], axis=-1)
         # Of a person with such legs, as a large head or a tail does not lengthen a step.
         self.size = float(min(np.maximum(spans[0], np.median(spans, axis=0)), default=0.0)) / _LEG or skeleton.size
         # By row of `feet`, the ankles that roll. Paws have no heel, and an IK control turns its foot itself.
@@ -43,19 +43,19 @@ class Legs:
 
     def toes(self, pose: Pose) -> np.ndarray:
         """Return (frames, feet, 3) contact points, which are level with each other when all stand."""
-        return foot_points(self.anatomy.skeleton, self.feet, self.anatomy.skeleton.world(pose)) - self.raised
+        return foot_points(self.profile.skeleton, self.feet, self.profile.skeleton.world(pose)) - self.raised
 
     def rolled(self, whole: Pose, toes: np.ndarray, fps: float) -> Pose:
         """Return `whole` with each foot flat, and its heel rising as its (frames, feet, 3) toe falls behind the hips.
 
         The first and last frames stay.
         """
-        anatomy, whole, frames = self.anatomy, whole.copy(), np.arange(len(whole))
-        world, amount = anatomy.skeleton.world(whole), ease(np.minimum(frames, frames[::-1]) / (_ROLLING * fps))
-        heading = anatomy.heading(world, anatomy.hips)
+        profile, whole, frames = self.profile, whole.copy(), np.arange(len(whole))
+        world, amount = profile.skeleton.world(whole), ease(np.minimum(frames, frames[::-1]) / (_ROLLING * fps))
+        heading = profile.heading(world, profile.hips)
         ahead = np.column_stack([np.cos(heading), np.sin(heading), np.zeros(len(whole))])
         for row, ankle in self._ankles.items():
-            behind = quat.dot(world[:, anatomy.hips, :3, 3] - toes[:, row], ahead) / self.size
+            behind = quat.dot(world[:, profile.hips, :3, 3] - toes[:, row], ahead) / self.size
             axes, pitch = world[:, ankle, :3, :3], _HEEL_UP * ease(behind / _TRAILING)
             turn = quat.between(axes @ self._soles[row], np.sin(pitch) * ahead + np.cos(pitch) * [0, 0, 1])
             turn_joint(whole, ankle, axes, amount[:, None] * quat.to_rotvec(turn))

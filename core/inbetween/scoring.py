@@ -47,8 +47,8 @@ def score(
     if not windows:
         raise BlendSpaceError(f"No clip to score has {length} frames. Give longer takes, or shorter gaps.")
     default = Filler(tested, fps)
-    skeleton, feet = default.skeleton, find_feet(default.anatomy, tested)
-    body = model.body if model else Body.of(default.anatomy, [*tested, *others])
+    skeleton, feet = default.skeleton, find_feet(default.profile, tested)
+    body = model.body if model else Body.of(default.profile, [*tested, *others])
     nodes = body.nodes(skeleton)
 
     def seen(poses: Sequence[Pose], stands: np.ndarray | None = None) -> tuple[np.ndarray, ...]:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..analysis.anatomy import find_anatomy
+from ..analysis.profile import find_profile
 from ..clip import Clip
 from ..errors import BlendSpaceError
 from ..feet.legs import find_feet, foot_points
@@ -78,18 +78,18 @@ class _Trainer:
         if longest < settings.design.longest:
             self.warnings.append(f"The longest clip only has room for gaps of {longest} frames.")
         self._settings = settings = replace(settings, design=replace(settings.design, longest=longest))
-        anatomy = find_anatomy(clips)
-        self._body = body = Body.of(anatomy, clips)
-        self._fps, self._feet = fps, find_feet(anatomy, clips)
+        profile = find_profile(clips)
+        self._body = body = Body.of(profile, clips)
+        self._fps, self._feet = fps, find_feet(profile, clips)
         self._record: dict[str, Any] = {"clips": [clip.name for clip in clips], "frames": sum(map(len, clips))}
         self._record["checksum"] = zlib.crc32(
             b"".join(c.pose.rotation[::50].round(3).astype("f4").tobytes() for c in clips)
         )
         if self._feet:
-            toes = np.concatenate([foot_points(anatomy.skeleton, self._feet, clip.unconstrained) for clip in clips])
+            toes = np.concatenate([foot_points(profile.skeleton, self._feet, clip.unconstrained) for clip in clips])
             self._record["floor"] = float(np.median(toes[..., 2].min(axis=1)))
         try:
-            clips = [*clips, *(corpus.mirrored(anatomy, body, clips) if settings.mirror else ())]
+            clips = [*clips, *(corpus.mirrored(profile, body, clips) if settings.mirror else ())]
         except BlendSpaceError as error:
             self.warnings.append(str(error))
         self._corpus = corpus.Corpus(body, self._feet, clips, fps)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
 from ..analysis.carriage import remove_travel
 from ..analysis.carriers import carry, find_carriers, hinges_under
+from ..analysis.profile import RigProfile
 from ..analysis.travel import Travel, home
 from ..clip import Channel, Clip, Extra
 from ..cycles.last_frame import with_closing_frames
@@ -55,8 +55,8 @@ def connect(
     check_variation(variation, seed)
     if not 1 <= gap <= MAX_GAP:
         raise BlendSpaceError(f"A transition cannot take {gap:,} frames. Give a number from 1 to {MAX_GAP:,}.")
-    anatomy, skeleton = filler.anatomy, filler.skeleton
-    (_, second), (leaving, coming) = with_closing_frames(anatomy, [first, second], root, [False, loop is not False])
+    profile, skeleton = filler.profile, filler.skeleton
+    (_, second), (leaving, coming) = with_closing_frames(profile, [first, second], root, [False, loop is not False])
     loops = len(second) > 2 and bool(_is_cycle(filler, second, coming) if loop is None else loop)
     had = leaving.steps[max(exit - 1, 0)] if len(first) > 1 else np.zeros(4)
     carried = 1 - ease((np.arange(gap + 1) + 0.5) / (gap + 1))  # How much of that step is left in each of the gap's.
@@ -78,8 +78,8 @@ def connect(
     keyed, placed = first.keyed | second.keyed | filler.keyed, second.pose.sample(rows)
     given: list[int] = []
     if moving:
-        taken, given = (_carriers(anatomy, pairs, anchor) for anchor in (coming.anchor, moving[0]))
-        stands = home(anatomy, moving[0])
+        taken, given = (_carriers(profile, pairs, anchor) for anchor in (coming.anchor, moving[0]))
+        stands = home(profile, moving[0])
         at_home = remove_travel(second, coming.anchor, taken, coming.path, stands)
         placed = carry(skeleton, with_legs_at(filler, at_home, rows, legs), ground.between(stands, path), given)
         keyed[taken + given, LOCATION] = keyed[taken + given + hinges_under(skeleton, given), ROTATION] = True
@@ -125,9 +125,9 @@ def _lead_in(had: np.ndarray, coming: Travel, carried: np.ndarray) -> np.ndarray
     return np.minimum(np.sqrt(paces), paces)[::-1].cumsum()[::-1]
 
 
-def _carriers(anatomy: Anatomy, pairs: list[tuple[Clip, Travel]], anchor: int) -> list[int]:
+def _carriers(profile: RigProfile, pairs: list[tuple[Clip, Travel]], anchor: int) -> list[int]:
     evidence = [(clip, t.path) for clip, t in pairs if t.anchor == anchor and t.motion != "in_place"]
-    return find_carriers(anatomy.skeleton, anchor, evidence)
+    return find_carriers(profile.skeleton, anchor, evidence)
 
 
 def _stirring(clip: Clip) -> np.ndarray:

@@ -130,7 +130,7 @@ def _strip(space: BlendSpace, blend: Blend, label: str) -> str:
     skeleton = space.skeleton
     frames = np.linspace(0, blend.frames, _FRAMES, endpoint=not space.spec.loop).round().astype(int)
     heads = ground.seen_from(space.cast.home, skeleton.world(space.cycle(blend).pose[frames])[..., :3, 3])
-    bones = [node for node in skeleton.body if skeleton.lineage[skeleton.parents[node], space.anatomy.hips]]
+    bones = [node for node in skeleton.body if skeleton.lineage[skeleton.parents[node], space.profile.hips]]
     ends = (
         np.stack([heads[:, skeleton.parents[bones]], heads[:, bones]], axis=2)
         if bones

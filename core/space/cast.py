@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy, find_anatomy
 from ..analysis.carriage import remove_travel
 from ..analysis.carriers import find_carriers
+from ..analysis.profile import RigProfile, find_profile
 from ..analysis.travel import Travel, home
 from ..clip import Clip
 from ..cycles.closing import as_cycle
@@ -48,39 +48,39 @@ class Cast:
         self.key = cast_key(spec)
         clips = [example.clip for example in spec.examples]
         self.skeleton = clips[0].skeleton
-        self.anatomy = find_anatomy(clips, spec.forward)
-        self.feet = find_feet(self.anatomy, clips, spec.feet)
+        self.profile = find_profile(clips, spec.forward)
+        self.feet = find_feet(self.profile, clips, spec.feet)
         authored = [spec.loop and not example.close_loop for example in spec.examples]
-        self._clips, found = with_closing_frames(self.anatomy, clips, spec.root, authored)
+        self._clips, found = with_closing_frames(self.profile, clips, spec.root, authored)
         self.examples = [_with_clip(*pair) for pair in zip(spec.examples, self._clips, strict=True)]
         self._travels = [self._settled(spec, *pair) for pair in zip(self.examples, found, strict=True)]
         self._level_floors()
         anchors = Counter(sorted(travel.anchor for travel in found))
         # A root bone that any clip uses is where an engine will look for the travel.
-        self.anchor = max(anchors, key=lambda node: (node in self.anatomy.roots, anchors[node]))
-        self.home = home(self.anatomy, self.anchor)
+        self.anchor = max(anchors, key=lambda node: (node in self.profile.roots, anchors[node]))
+        self.home = home(self.profile, self.anchor)
         self._carriers: dict[int, list[int]] = {}
-        starts = _starts(self.anatomy, spec.examples, self._travels, self.home)
+        starts = _starts(self.profile, spec.examples, self._travels, self.home)
         tracks = [self._track(spec, *row) for row in zip(self.examples, self._travels, starts, strict=True)]
         self._plain = tracks
         self.tracks = [self._mirror.of(t) if e.mirror else t for e, t in zip(spec.examples, tracks, strict=True)]
 
     def anchor_for(self, place: str) -> int:
         """Return the node that carries the travel of a bake that wants it on the "root", "hips" or "object"."""
-        anatomy, skeleton = self.anatomy, self.skeleton
-        if place == "root" and not anatomy.roots:
+        profile, skeleton = self.profile, self.skeleton
+        if place == "root" and not profile.roots:
             raise BlendSpaceError(
                 "This rig has no root bone. Use Add Root Bone, or --add-root, to make a copy that has."
             )
-        if place == "hips" and self.anchor != anatomy.hips:
-            beside = skeleton.follows & np.isin(skeleton.parents, skeleton.ancestors(anatomy.hips))
-            if beside.any() or not skeleton.location_axes[anatomy.hips].any():
+        if place == "hips" and self.anchor != profile.hips:
+            beside = skeleton.follows & np.isin(skeleton.parents, skeleton.ancestors(profile.hips))
+            if beside.any() or not skeleton.location_axes[profile.hips].any():
                 raise BlendSpaceError(
-                    f'"{skeleton.names[anatomy.hips]}" cannot carry this rig away from its root: it is connected, or '
+                    f'"{skeleton.names[profile.hips]}" cannot carry this rig away from its root: it is connected, or '
                     "controls are constrained to the root. Put the root motion on the root or the object."
                 )
-        root = self.anchor if self.anchor in anatomy.roots else (OBJECT, *anatomy.roots)[-1]
-        return {"": self.anchor, "root": root, "hips": anatomy.hips, "object": OBJECT}[place]
+        root = self.anchor if self.anchor in profile.roots else (OBJECT, *profile.roots)[-1]
+        return {"": self.anchor, "root": root, "hips": profile.hips, "object": OBJECT}[place]
 
     def carriers(self, anchor: int) -> list[int]:
         if anchor not in self._carriers:
@@ -97,11 +97,11 @@ class Cast:
 
     @cached_property
     def _mirror(self) -> Mirror:
-        return Mirror(self.anatomy, self.feet, self._plain)
+        return Mirror(self.profile, self.feet, self._plain)
 
     def _settled(self, spec: BlendSpaceSpec, example: Example, travel: Travel) -> Travel:
         if example.close_loop and len(example.clip) > 2:
-            travel = as_cycle(self.anatomy, example.clip, travel, *_keeps(spec)[:2])
+            travel = as_cycle(self.profile, example.clip, travel, *_keeps(spec)[:2])
         return with_stride(example.clip, travel, self.feet) if example.travel_from_feet else travel
 
     def _level_floors(self) -> None:
@@ -118,7 +118,7 @@ class Cast:
 
     def _track(self, spec: BlendSpaceSpec, example: Example, travel: Travel, start: np.ndarray) -> Track:
         clip, size = example.clip, self.skeleton.size
-        stands_at = home(self.anatomy, travel.anchor)
+        stands_at = home(self.profile, travel.anchor)
         toes = ground.seen_from(travel.path[:, None], foot_points(self.skeleton, self.feet, clip.world))
         toes[..., 2] += stands_at[2] - self.home[2]
         steps = travel.steps
@@ -175,14 +175,14 @@ def _with_clip(example: Example, clip: Clip) -> Example:
 
 
 def _starts(
-    anatomy: Anatomy, examples: Sequence[Example], travels: Sequence[Travel], at_home: np.ndarray
+    profile: RigProfile, examples: Sequence[Example], travels: Sequence[Travel], at_home: np.ndarray
 ) -> np.ndarray:
     """Return (examples, 4) starts. Clips that agree keep theirs; takes from all over a room start at home."""
     starts = np.array([at_home if e.close_loop else t.path[0] for e, t in zip(examples, travels, strict=True)])
     for reference in (starts[0].copy(), np.array([*at_home[:2], starts[:, UP].min(), at_home[YAW]])):
         starts[:, YAW] = reference[YAW] + wrap(starts[:, YAW] - reference[YAW])
-        near = np.linalg.norm((starts - reference)[:, :2], axis=1) < 0.25 * anatomy.skeleton.size
-        near &= np.abs(starts[:, UP] - reference[UP]) < 0.05 * anatomy.skeleton.size
+        near = np.linalg.norm((starts - reference)[:, :2], axis=1) < 0.25 * profile.skeleton.size
+        near &= np.abs(starts[:, UP] - reference[UP]) < 0.05 * profile.skeleton.size
         near &= np.abs(starts[:, YAW] - reference[YAW]) < np.radians(20)
         if near.all():
             break

@@ -46,7 +46,7 @@ class Footwork:
         keyed = np.zeros((len(self._cast.skeleton), 3), bool)
         for foot in self._cast.feet:
             if foot.joints:
-                keyed[list(foot.joints), ROTATION] = keyed[self._cast.anatomy.hips, LOCATION] = True
+                keyed[list(foot.joints), ROTATION] = keyed[self._cast.profile.hips, LOCATION] = True
             elif foot.control is not None:
                 keyed[foot.control, LOCATION] = True
         return keyed
@@ -71,7 +71,7 @@ class Footwork:
         cast, size = self._cast, self._cast.skeleton.size
         if len(steps) < 2:
             return pose
-        legs, (mixed, bobs) = Legs.of(cast.skeleton, cast.feet, pose, cast.anatomy.hips), self._mixed(parts)
+        legs, (mixed, bobs) = Legs.of(cast.skeleton, cast.feet, pose, cast.profile.hips), self._mixed(parts)
         floor, reach = _pull(parts).dot([(*part.track.floor, *part.track.reach) for part in parts]).reshape(2, -1)
         # The goal is the mean of the parts' toes. Mixed joint angles miss it: a leg swings in an arc, so between a
         # stride and a stand the toe dips through the floor.
@@ -83,7 +83,7 @@ class Footwork:
         moves = (held - self._toes(legs, mixed)).dot(self._from_world[:3].T)
         lift = self._lost_bob(parts, bobs)
         return move_feet(
-            cast.skeleton, cast.anatomy.hips, cast.feet, pose, moves, lift, reach, self._loop, self._fps, legs
+            cast.skeleton, cast.profile.hips, cast.feet, pose, moves, lift, reach, self._loop, self._fps, legs
         )
 
     def _toes(self, legs: Legs, mixed: np.ndarray) -> np.ndarray:
@@ -155,7 +155,7 @@ class Footwork:
             cast, table = self._cast, np.ones((*track.toes.shape[:2], 8))
             table[..., _TOE] = track.toes
             nodes = [foot.control or foot.node for foot in cast.feet]
-            world = cast.skeleton.world(track.pose, [*nodes, cast.anatomy.hips])
+            world = cast.skeleton.world(track.pose, [*nodes, cast.profile.hips])
             table[..., _BOB], grips = world[:, -1:, 2, 3], table[..., _GRIP]
             for index, foot in enumerate(cast.feet):
                 if foot.joints:

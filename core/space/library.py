@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.anatomy import find_anatomy
 from ..analysis.measures import WHOLE, measure
+from ..analysis.profile import find_profile
 from ..clip import Clip
 from ..cycles.choosing import choose_cycles
 from ..cycles.last_frame import with_closing_frames
@@ -69,10 +69,10 @@ class Library:
     ) -> None:
         """If the user has `chosen` the clips, none is passed over for its name or its posture."""
         self.clips, self.chosen, self._options = clips, chosen, (root, forward, toes, progress)
-        self.anatomy = find_anatomy(clips, forward)
-        self.size = self.anatomy.skeleton.size
-        self.feet = find_feet(self.anatomy, clips, toes)
-        self._closed, keyed = with_closing_frames(self.anatomy, clips, root)
+        self.profile = find_profile(clips, forward)
+        self.size = self.profile.skeleton.size
+        self.feet = find_feet(self.profile, clips, toes)
+        self._closed, keyed = with_closing_frames(self.profile, clips, root)
         self._travels = [with_stride(*pair, self.feet) for pair in zip(self._closed, keyed, strict=True)]
         wanted = [index for index, clip in enumerate(clips) if chosen or not SCRATCH.search(clip.name)]
         self.whole = [self._pick(index) for index in wanted or range(len(clips))]
@@ -144,7 +144,7 @@ class Library:
 
     def _bows(self, index: int, until: int) -> bool:
         """Return whether the head drops before a frame, as it does to pick something up."""
-        heights = self._closed[index].world[: until + 1, self.anatomy.head, 2, 3]
+        heights = self._closed[index].world[: until + 1, self.profile.head, 2, 3]
         return bool(np.ptp(heights) > 0.15 * self.size)
 
     def _steps(self, index: int) -> list[tuple[float, float, int]]:
@@ -170,7 +170,7 @@ class Library:
             pick = self._pick(pick.clip, (first, min(round(steps[count - 1][0] + 0.1 * rate), last)))
         speed = self._values(pick.clip, pick.part, END)["speed"]
         world = clip.world[(pick.part or (0,))[0]]
-        height = world[self.anatomy.hips, 2, 3] - world[clip.skeleton.body, 2, 3].min()
+        height = world[self.profile.hips, 2, 3] - world[clip.skeleton.body, 2, 3].min()
         return replace(pick, speed=speed, height=height, lead=steps[0][2] % 2 if steps else 0)
 
     @cached_property
@@ -212,7 +212,7 @@ class Library:
     def _pick(self, index: int, part: tuple[int, int] | None = None) -> Pick:
         clip, values = self._closed[index], self._values(index, part, WHOLE)
         heights = clip.world[slice(*part or (None,)), :, 2, 3]
-        height = np.mean(heights[:, self.anatomy.hips] - heights[:, clip.skeleton.body].min(axis=1))
+        height = np.mean(heights[:, self.profile.hips] - heights[:, clip.skeleton.body].min(axis=1))
         angles = np.degrees([values[name] for name in ("turn_rate", "travel_angle", "slope", "turn_angle")]).tolist()
         return Pick(index, clip.name, values["speed"], *angles, values["seconds"], float(height), part)  # type: ignore[call-arg]
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.anatomy import Anatomy
+from ..analysis.profile import RigProfile
 from ..analysis.sides import other_side, side_pairs
 from ..clip import Clip
 from ..errors import BlendSpaceError
@@ -25,9 +25,9 @@ _SYMMETRIC = 0.08  # Body sizes by which a joint may miss its partner's reflecti
 class Mirror:
     """Each bone takes its partner's motion, reflected, relative to a pose that is taken to be symmetric."""
 
-    def __init__(self, anatomy: Anatomy, feet: Sequence[Foot], tracks: Sequence[Track] | Sequence[Clip]) -> None:
-        self._skeleton = skeleton = anatomy.skeleton
-        left = np.array([-np.sin(anatomy.forward), np.cos(anatomy.forward), 0.0])
+    def __init__(self, profile: RigProfile, feet: Sequence[Foot], tracks: Sequence[Track] | Sequence[Clip]) -> None:
+        self._skeleton = skeleton = profile.skeleton
+        left = np.array([-np.sin(profile.forward), np.cos(profile.forward), 0.0])
         reflection = np.eye(3) - 2 * np.outer(left, left)
         self._partners = np.arange(len(skeleton))
         for one, other in side_pairs(skeleton.names):
@@ -35,15 +35,15 @@ class Mirror:
 
         reference = skeleton.rest_world
         if (
-            anatomy.root_offset
-            or _lopsidedness(reference, self._partners, anatomy.hips, reflection) > _SYMMETRIC * skeleton.size
+            profile.root_offset
+            or _lopsidedness(reference, self._partners, profile.hips, reflection) > _SYMMETRIC * skeleton.size
         ):
             # Some mocap has a rest pose that no body could take. On average, a gait is symmetric.
             frames = [
                 track.pose[row] for track in tracks for row in np.linspace(0, len(track.pose) - 1, 24).astype(int)
             ]
             reference = skeleton.world(mix(frames, np.full(len(frames), 1 / len(frames))))
-        self._pair_by_shape(reference, anatomy.hips, reflection)
+        self._pair_by_shape(reference, profile.hips, reflection)
         if (self._partners == np.arange(len(skeleton))).all():
             raise BlendSpaceError(
                 'This rig has no left and right bones to mirror. Name them like "hand.L" and "hand.R".'

@@ -237,11 +237,11 @@ def _aim(library: Library, bone: str = "") -> Draft:
     picks = library.whole
     if not library.chosen:
         clips, feet = [library.clips[pick.clip] for pick in picks], [foot.node for foot in library.feet]
-        picks = [picks[index] for index in find_poses(library.anatomy, clips, feet)]
+        picks = [picks[index] for index in find_poses(library.profile, clips, feet)]
     if len(picks) < 3 - library.chosen:
         raise Lacking("at least three held poses on the same feet: one that aims ahead, and others around it")
     poses = [library.clips[pick.clip] for pick in picks]
-    aims = measure_aims(library.anatomy, poses, bone)
+    aims = measure_aims(library.profile, poses, bone)
     names = {MANUAL + name: index for index, name in enumerate(("yaw", "pitch"))}
     # A pose that aims up strays a little to one side too, which is no range to aim over.
     spreads = np.ptp(aims.angles, axis=0)

@@ -142,7 +142,7 @@ def _unkeyed(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
         moved[:, LOCATION] |= np.abs(pose.location - rest.location).max(axis=0).max(axis=1) > 1e-4
         moved[:, ROTATION] |= np.abs(quat.dot(pose.rotation, rest.rotation)).min(axis=(0, 2)) < 1 - 1e-6
         moved[:, SCALE] |= np.abs(pose.scale - rest.scale).max(axis=0).max(axis=1) > 1e-4
-    moved[[OBJECT, *cast.anatomy.roots]] = False  # An in-place clip has no need to key those.
+    moved[[OBJECT, *cast.profile.roots]] = False  # An in-place clip has no need to key those.
     if spec.joints:
         moved[~np.isin(skeleton.names, spec.joints)] = False
     for example in spec.examples:

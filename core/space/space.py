@@ -82,7 +82,7 @@ class BlendSpace:
         """What an `earlier` compilation learnt from the clips is reused, if they are the same."""
         self.spec, self.axes = spec, spec.axes
         self.cast: Cast = earlier.cast if earlier and earlier.cast.key == cast_key(spec) else Cast(spec)
-        self.skeleton, self.anatomy, self.tracks = self.cast.skeleton, self.cast.anatomy, self.cast.tracks
+        self.skeleton, self.profile, self.tracks = self.cast.skeleton, self.cast.profile, self.cast.tracks
         self.anchor = self.cast.anchor_for(spec.root_motion)
         self._carriers = self.cast.carriers(self.anchor)
         self.footwork = Footwork(self.cast, spec.loop, spec.fps)

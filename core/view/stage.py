@@ -56,7 +56,7 @@ def limbs_of(space: BlendSpace) -> tuple[np.ndarray, np.ndarray]:
     skeleton, body = space.skeleton, space.skeleton.body
     above = {node: next((n for n in skeleton.ancestors(node)[::-1] if n in body), None) for node in body.tolist()}
     # Joints are joined, since importers invent tails; only a last bone needs its own. Tails follow heads in `ends`.
-    pairs = [(parent, node) for node, parent in above.items() if parent and parent not in space.anatomy.roots]
+    pairs = [(parent, node) for node, parent in above.items() if parent and parent not in space.profile.roots]
     pairs += [(node, node + len(skeleton)) for node in above if node not in above.values()]
     ends = np.array(pairs).reshape(-1, 2)
     rest = np.vstack([skeleton.rest_world[:, :3, 3], skeleton.tails(skeleton.rest_world)])
@@ -72,7 +72,7 @@ def limbs_of(space: BlendSpace) -> tuple[np.ndarray, np.ndarray]:
         frames = frames % max(last, 1) if space.spec.loop else frames
         poses.append(track.pose.sample(frames))
         if evaluated is None:
-            world, place = skeleton.world(poses[-1]), home(space.anatomy, track.travel.anchor)
+            world, place = skeleton.world(poses[-1]), home(space.profile, track.travel.anchor)
         else:  # Constraints place its limbs.
             world, place = interpolate(evaluated, frames), interpolate(track.travel.path, frames)[:, None]
         joints = ground.seen_from(place, np.concatenate([world[..., :3, 3], skeleton.tails(world)], axis=1))
@@ -88,12 +88,12 @@ def limbs_of(space: BlendSpace) -> tuple[np.ndarray, np.ndarray]:
                 frames = frames % max(len(space.tracks[source].pose) - 1, 1) if space.spec.loop else frames
                 sources[source] = space.tracks[source].pose.sample(frames)
             world = skeleton.world(mix(list(sources.values()), weights[used]))
-            place = home(space.anatomy, space.tracks[index].travel.anchor)
+            place = home(space.profile, space.tracks[index].travel.anchor)
             joints = ground.seen_from(place, np.concatenate([world[..., :3, 3], skeleton.tails(world)], axis=1))
             figures[index] = joints[:, ends]
         else:
             figures[index] = sum(weights[source] * figures[source] for source in used)
-    trunk = skeleton.lineage[space.anatomy.head, ends[:, 1] % len(skeleton)]
+    trunk = skeleton.lineage[space.profile.head, ends[:, 1] % len(skeleton)]
     return np.array(figures), skeleton.size * np.where(trunk, 0.06, 0.032)
 
 
@@ -109,7 +109,7 @@ class Stage:
         self._limbs, self._radii = (part * figure_size for part in limbs)
         space, plane = model.space, model.plane
         self._body = space.skeleton.size
-        self._home = home(space.anatomy, space.anchor)
+        self._home = home(space.profile, space.anchor)
         self._up = model.hidden[0] if model.hidden else None
         self._extent = self._body * size * np.array([1.0, 1.0 if plane.polar else 0.8 * bool(plane.v), 0.6])
         self.feet = self.place(model.positions[: model.count])

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from blendspace.core.analysis.anatomy import find_anatomy
+from blendspace.core.analysis.profile import find_profile
 from blendspace.core.demo import FPS
 from blendspace.core.errors import BlendSpaceError
 from blendspace.core.feet.legs import find_feet
@@ -39,14 +39,14 @@ def trained(training):
 
 
 def windows(made, frames=23):
-    anatomy = find_anatomy(takes())
-    data = corpus.Corpus(made.body, find_feet(anatomy, takes()), takes()[-1:], FPS)
+    profile = find_profile(takes())
+    data = corpus.Corpus(made.body, find_feet(profile, takes()), takes()[-1:], FPS)
     return data.windows(data.starts(frames, 9), frames)
 
 
 def test_channels_give_back_the_pose_wherever_it_is_seen_from():
     clip = takes()[1]
-    body = Body.of(find_anatomy([clip]), [clip])
+    body = Body.of(find_profile([clip]), [clip])
     world = clip.world[:, body.nodes(clip.skeleton)]
     stands = body.placements(world[40:41])
     seen = body.seen_from(body.channels(world)[None], stands, 40)
@@ -57,8 +57,8 @@ def test_channels_give_back_the_pose_wherever_it_is_seen_from():
 
 def test_a_mirrored_left_turn_is_the_right_turn():
     left, right = long_take("Walk_Left"), long_take("Walk_Right")
-    anatomy = find_anatomy([left])
-    (made,) = corpus.mirrored(anatomy, Body.of(anatomy, [left]), [left])
+    profile = find_profile([left])
+    (made,) = corpus.mirrored(profile, Body.of(profile, [left]), [left])
     assert made.world[:, 1, :3, 3] == approx(right.world[:, 1, :3, 3], abs=1e-6)
 
 

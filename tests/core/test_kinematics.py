@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from blendspace.core.analysis.anatomy import find_anatomy
 from blendspace.core.analysis.carriage import carry_between
+from blendspace.core.analysis.profile import find_profile
 from blendspace.core.clip import Clip
 from blendspace.core.demo import demo_clips, demo_skeleton
 from blendspace.core.feet.contacts import depth
@@ -20,8 +20,8 @@ from pytest import approx
 PLAIN = demo_skeleton()
 WALK = next(clip.pose for clip in demo_clips() if clip.name == "Walk")
 CLIPS = [Clip("Walk", PLAIN, 1.0, WALK, np.ones((len(PLAIN), 3), bool))]
-ANATOMY = find_anatomy(CLIPS)
-FEET = find_feet(ANATOMY, CLIPS)
+PROFILE = find_profile(CLIPS)
+FEET = find_feet(PROFILE, CLIPS)
 RIGS = {
     "plain": {},
     "tiny and tipped": {"scales": {"": 0.01}, "tipped": True},
@@ -67,7 +67,7 @@ def test_a_moved_foot_arrives_and_is_turned_as_it_was(name):
     before = skeleton.world(pose, ankles)
     hips = skeleton.world(pose, [foot.joints[0] for foot in FEET])[..., :3, 3]
     moves = 0.1 * (hips - before[..., :3, 3]) + size * np.array([0.02, 0.03, 0.0])
-    moved = move_feet(skeleton, ANATOMY.hips, FEET, pose, moves, None, np.full(2, 9.0), True, 30)
+    moved = move_feet(skeleton, PROFILE.hips, FEET, pose, moves, None, np.full(2, 9.0), True, 30)
     before[..., :3, 3] += moves
     assert np.abs(skeleton.world(moved, ankles) - before).max() < 1e-6 * size
 

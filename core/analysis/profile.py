@@ -26,7 +26,7 @@ _GROUND_LEVEL = 0.15  # Of the body's size, above its lowest point.
 
 
 @dataclass(frozen=True, eq=False)
-class Anatomy:
+class RigProfile:
     skeleton: Skeleton
     hips: int
     head: int
@@ -63,8 +63,8 @@ class Anatomy:
         return inverted(self.skeleton.rest_world[:, :3, :3]) @ self.left
 
 
-def find_anatomy(clips: Sequence[Clip], forward: str = "") -> Anatomy:
-    """Return the anatomy of the clips' skeleton. `forward`, a key of `DIRECTIONS`, overrides the facing."""
+def find_profile(clips: Sequence[Clip], forward: str = "") -> RigProfile:
+    """Return the profile of the clips' skeleton. `forward`, a key of `DIRECTIONS`, overrides the facing."""
     skeleton = clips[0].skeleton
     pairs = side_pairs(skeleton.names)
     sided = {node for pair in pairs for node in pair}
@@ -93,12 +93,12 @@ def find_anatomy(clips: Sequence[Clip], forward: str = "") -> Anatomy:
     head = max((node for node in central if skeleton.lineage[node, hips]), key=lambda node: heights[node])
 
     if forward:
-        return Anatomy(skeleton, hips, head, tuple(roots), np.cross(_UP, DIRECTIONS[direction_name(forward)]))
+        return RigProfile(skeleton, hips, head, tuple(roots), np.cross(_UP, DIRECTIONS[direction_name(forward)]))
     left = _left_from_pairs(skeleton, pairs)
     if left is None:
         left = np.cross(_UP, _forward_from_shape(skeleton, clips, hips))
-    anatomy = Anatomy(skeleton, hips, head, tuple(roots), left)
-    return Anatomy(skeleton, hips, head, tuple(roots), left, _root_offset(anatomy, clips))
+    profile = RigProfile(skeleton, hips, head, tuple(roots), left)
+    return RigProfile(skeleton, hips, head, tuple(roots), left, _root_offset(profile, clips))
 
 
 def direction_name(text: str) -> str:
@@ -178,17 +178,17 @@ def _forward_from_shape(skeleton: Skeleton, clips: Sequence[Clip], hips: int) ->
     return np.array(DIRECTIONS["-Y"])
 
 
-def _root_offset(anatomy: Anatomy, clips: Sequence[Clip]) -> float:
+def _root_offset(profile: RigProfile, clips: Sequence[Clip]) -> float:
     """Return the quarter turns by which hips and head face away from the root in every clip, as after some imports."""
-    if not anatomy.roots:
+    if not profile.roots:
         return 0.0
     offsets = np.array(
         [
-            np.angle(np.exp(1j * (anatomy.heading(c.world, node) - anatomy.heading(c.world, anatomy.roots[-1]))).sum())
+            np.angle(np.exp(1j * (profile.heading(c.world, node) - profile.heading(c.world, profile.roots[-1]))).sum())
             for c in clips
-            for node in (anatomy.hips, anatomy.head)
+            for node in (profile.hips, profile.head)
         ]
     )
     turn = np.round(offsets[0] / (np.pi / 2)) * np.pi / 2
-    root_moves = any(np.ptp(clip.world[:, anatomy.roots[-1]], axis=0).max() > 1e-4 for clip in clips)
+    root_moves = any(np.ptp(clip.world[:, profile.roots[-1]], axis=0).max() > 1e-4 for clip in clips)
     return float(turn) if root_moves and np.abs(wrap(offsets - turn)).max() < np.radians(25) else 0.0
