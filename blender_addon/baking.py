@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from ..core.space.axes import tidy, to_query, to_values
 from ..core.space.grid import arc_grid, grid_points, grid_values
 from ..core.space.space import Blend, BlendSpace, Motion
 from . import baked
+from .actions import contents
 from .actions.writing import Writer
 from .spaces import cache, fingerprints
 from .spaces.properties import BlendSpaceSettings
@@ -99,7 +100,9 @@ def bake_steps(
     """Bake what `prepare` returned, an action at a time."""
     built, queries, warnings = prepared
     rig: Any = space.id_data
-    made: dict[str, tuple[Action, dict[str, Any], int]] = {}
+    written: list[Action] = []
+    made: dict[str, baked.Bake] = {}
+    alike: dict[Hashable, int] = {}  # Checksums of settings, which most of a batch share.
     reports, writer = [], Writer(rig, built.skeleton, built.keyed)
     motions = _motions(built, queries, cycles, in_place)
     try:
@@ -112,22 +115,26 @@ def bake_steps(
             at = None if given else [round(value, 4) for value in report["requested"].values()]
             origin = {"rig": rig.name, "space": space.name, "at": at}
             wanted = given or baked.default_name(space.name, built.axes, report["requested"], cycles, in_place)
-            name, clash = baked.claim(wanted, origin, made)
             keys = writer.keys(motion)
             action = writer.write(f".Baking {index}", keys)
-            made[name] = action, origin, fingerprints.of_written(keys)
+            written.append(action)
             if built.spec.additive:
                 baked.mark_additive(action)
             action.frame_start, action.frame_end = 0, len(motion.pose) - 1
             action.use_frame_range, action.use_cyclic = bool(blend.frames), built.spec.loop
-            report["warnings"] += [clash] if clash else []
+            if (kind := (keys.curves, action.use_frame_range)) not in alike:
+                alike[kind] = contents.of_settings(action, rig)
+            new = baked.Bake(action, rig, origin, fingerprints.of_written(keys), alike[kind])
+            name, clash = baked.claim(new, wanted, made)
+            made[name] = new
+            report["warnings"] += clash
             reports.append({"name": name, **report, "cycles": cycles, "in_place": in_place})
         yield "Baking", len(queries), len(queries)
     except BaseException:
-        bpy.data.batch_remove([action for action, *_ in made.values()])
+        bpy.data.batch_remove(written)
         raise
-    for name, (action, origin, checksum) in made.items():
-        baked.install(action, name, origin, checksum)
+    for name, new in made.items():
+        baked.install(new, name)
     warnings += [warning for report in reports for warning in report["warnings"]]
     return {"actions": reports, "warnings": list(dict.fromkeys(warnings))}
 

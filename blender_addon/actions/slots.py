@@ -11,6 +11,7 @@ from bpy.types import Action, FCurve, Object
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 
 SLOTTED = bpy.app.version >= (4, 4)
+PREVIEW_MARK = "blend_spaces_preview"
 _FARTHEST = 1_000_000
 _BONE = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
 
@@ -77,7 +78,13 @@ def keys_bones(curves: list[FCurve], rig: Object) -> bool:
 
 def rig_actions(rig: Object) -> list[Action]:
     """Return the file's actions that animate `rig`: those that key its bones, or that move the object itself."""
-    return [action for action in bpy.data.actions if keys_bones(all_curves(action), rig) or _moves_object(action, rig)]
+    actions = [action for action in bpy.data.actions if not is_preview_copy(action)]
+    return [action for action in actions if keys_bones(all_curves(action), rig) or _moves_object(action, rig)]
+
+
+def is_preview_copy(action: Action) -> bool:
+    """Return whether `action` stands in for an example during a preview. Renamed or copied, it is the user's."""
+    return action.get(PREVIEW_MARK) == action.name
 
 
 def bone_path(name: str) -> str:

@@ -135,11 +135,10 @@ def write_shot(
     if assign and rig.animation_data and rig.animation_data.use_tweak_mode:
         raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Leave it, or bake without assigning.')
     motion = take.space.as_layer(take.motion(first - shot.first, last - shot.first, in_place, progress))
-    claimed, clash = baked.claim(name.strip(), origin, ())
     action = write_motion(".Baking", rig, take.space.skeleton, motion, take.keyed, np.arange(first, last + 1))
     if motion.reference:
         baked.mark_additive(action)
-    baked.install(action, claimed, origin)
+    warnings = baked.keep(action, rig, name.strip(), origin)
     if assign:
         settings(rig).preview = False
         remember_keys(rig)
@@ -147,7 +146,7 @@ def write_shot(
         slots.assign(rig, action)
         keep_on_save([before])
     duration = tidy((last - first) / take.space.spec.fps)
-    return {"name": claimed, "first": first, "last": last, "duration": duration, "warnings": [clash] if clash else []}
+    return {"name": action.name, "first": first, "last": last, "duration": duration, "warnings": warnings}
 
 
 def _even_distances(curve: Curve, speed: float | None, frames: int | None, ease: float, fps: float) -> np.ndarray:

@@ -141,14 +141,13 @@ def bake_graph(
     reports = [report]
     for held, obj in carried.items():
         action = made.tracks[held].write(obj, slice(first - start, last - start + 1), np.arange(first, last + 1))
-        claimed, clash = baked.claim(f"{report['name']} {held}", {**origin, "object": held}, ())
-        baked.install(action, claimed, {**origin, "object": held})
+        warnings = baked.keep(action, obj, f"{report['name']} {held}", {**origin, "object": held})
         if assign:
             before = obj.animation_data_create().action
             slots.assign(obj, action)
             keep_on_save([before])
         span = {key: report[key] for key in ("first", "last", "duration")}
-        reports.append({"name": claimed, **span, "object": held, "warnings": [clash] if clash else []})
+        reports.append({"name": action.name, **span, "object": held, "warnings": warnings})
     return {"actions": reports, "warnings": [*made.warnings, *(text for r in reports for text in r["warnings"])]}
 
 

@@ -1,0 +1,130 @@
+"""Checksums of all that a user can change in an action. They are the same in every Blender, so they may be stored.
+
+What is selected, active or folded is left out: Blender changes that as one looks at an action.
+"""
+
+from __future__ import annotations
+
+import zlib
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, FCurve, Object
+
+from . import curves, slots
+
+_OUR_MARKS = {"blend_spaces_bake", slots.PREVIEW_MARK}
+_UPGRADED = {
+    "Legacy Slot",
+    "Legacy Layer",
+    "Layer",
+}  # Names that Blender gives when it opens an action from before 4.4.
+_VIEW = {"rna_type", "select", "active", "show_expanded", "is_valid"}
+_AUTO_CLAMPED = 4
+_NEW_KEY = {"handle_left_type": _AUTO_CLAMPED, "handle_right_type": _AUTO_CLAMPED, "type": 0, "easing": 0}
+_EASING = ("back", "amplitude", "period")
+_HANDLES = ("handle_left", "handle_right")
+
+
+def of_settings(action: Action, owner: Object) -> int:
+    """Return a checksum of all but the keys. Actions that were written alike for `owner` share it, however long."""
+    listed = slots.all_curves(action)
+    span = action.frame_start, action.frame_end
+    names = [slot.name_display for slot in getattr(action, "slots", ())]
+    layers: Any = getattr(action, "layers", ())
+    found = [
+        (action.use_frame_range, action.use_cyclic, None if listed and span == listed[0].range()[:] else span),
+        _custom_properties(action),
+        [(marker.name, marker.frame) for marker in action.pose_markers],
+        [name for row, name in enumerate(names) if row or name not in {owner.name, *_UPGRADED}],
+        [layer.name for layer in layers if layer.name not in _UPGRADED],
+        [_group(group, owner) for bag in slots.bags(action) for group in bag.groups],
+        [_curve(curve) for curve in listed],
+    ]
+    return zlib.crc32(repr(found).encode())
+
+
+def of_everything(action: Action, owner: Object) -> int:
+    checksum = of_settings(action, owner)
+    for curve in slots.all_curves(action):
+        for name in ("co", *_HANDLES):
+            checksum = zlib.crc32(curves.points(curve, name).data, checksum)
+        for name in ("interpolation", *_NEW_KEY, *_EASING):
+            checksum = zlib.crc32(_of_each_key(curve, name).data, checksum)
+    return checksum
+
+
+def has_plain_keys(action: Action) -> bool:
+    """Return whether the keys are as `curves.add_keys` leaves them, wherever they are."""
+    return all(map(_is_plain, slots.all_curves(action)))
+
+
+def is_asset(action: Action) -> bool:
+    return bool(action.asset_data or action.preview)
+
+
+def _is_plain(curve: FCurve) -> bool:
+    expected = {**_NEW_KEY, **dict.fromkeys(_EASING, 0)}
+    if any((_of_each_key(curve, name) != value).any() for name, value in expected.items()):
+        return False
+    if len(set(_of_each_key(curve, "interpolation").tolist())) > 1:
+        return False
+    # A script can move a handle and leave it automatic. Only Blender knows where it would have been.
+    handles = np.array([curves.points(curve, name) for name in _HANDLES])
+    curve.update()
+    if np.allclose(handles, [curves.points(curve, name) for name in _HANDLES], atol=1e-5):
+        return True
+    for name, moved in zip(_HANDLES, handles, strict=True):
+        curve.keyframe_points.foreach_set(name, moved.ravel())
+    return False
+
+
+def _of_each_key(curve: FCurve, name: str) -> np.ndarray:
+    values = np.empty(len(curve.keyframe_points), np.float32 if name in _EASING else np.int32)
+    curve.keyframe_points.foreach_get(name, values)
+    return values
+
+
+def _curve(curve: Any) -> tuple[Any, ...]:
+    keys = curve.keyframe_points
+    return (
+        (curve.data_path, curve.array_index, curve.group and curve.group.name),
+        (curve.mute, curve.lock, curve.hide, curve.extrapolation, curve.auto_smoothing),
+        curve.color[:] if curve.color_mode == "CUSTOM" else curve.color_mode,
+        keys[0].interpolation if keys else [point.co[:] for point in curve.sampled_points],
+        [_properties(modifier) for modifier in curve.modifiers],
+    )
+
+
+def _group(group: Any, owner: Any) -> tuple[Any, ...]:
+    bone = owner.pose and owner.pose.bones.get(group.name)
+    # An editor that shows a bone's group gives it that bone's colours.
+    given = {"DEFAULT", *((bone.color.palette, bone.bone.color.palette) if bone else ())}
+    return group.name, group.mute, group.lock, group.use_pin, None if group.color_set in given else group.color_set
+
+
+def _properties(struct: Any) -> list[Any]:
+    found = []
+    for about in (about for about in struct.bl_rna.properties if about.identifier not in _VIEW):
+        value = getattr(struct, about.identifier)
+        if about.type == "COLLECTION":
+            value = [_properties(item) for item in value]
+        found.append(value[:] if getattr(about, "is_array", False) else value)
+    return found
+
+
+def _custom_properties(action: Any) -> list[tuple[str, Any]]:
+    """From Blender 5, those that add-ons define are kept apart. Drawing one can leave an empty group behind."""
+    defined = action.bl_system_properties_get() if bpy.app.version >= (5, 0) else None
+    held = {**dict(defined.items() if defined else ()), **dict(action.items())}
+    found = [(name, _plain(held[name])) for name in sorted(held.keys() - _OUR_MARKS)]
+    return [(name, value) for name, value in found if value != {}]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, bpy.types.ID):
+        return value.name
+    if hasattr(value, "to_dict"):
+        return {name: inner for name, item in value.items() if (inner := _plain(item)) != {}}
+    return value.to_list() if hasattr(value, "to_list") else [*map(_plain, value)] if isinstance(value, list) else value
