@@ -103,7 +103,8 @@ def install(bake: Bake, name: str) -> None:
 def _why_kept(action: Action, new: Bake) -> str:
     try:
         mark = json.loads(action[_MARK])
-        ours = mark["version"] in (1, _MARK_VERSION) and mark["name"] == action.name and mark["origin"] == new.origin
+        version = _MARK_VERSION if "settings" in mark else 1
+        ours = mark["version"] == version and mark["name"] == action.name and mark["origin"] == new.origin
     except (KeyError, TypeError, ValueError, RecursionError):
         ours = False
     if not ours or action.override_library:

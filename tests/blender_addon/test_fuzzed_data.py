@@ -164,9 +164,10 @@ def test_a_bake_with_a_damaged_mark_is_never_replaced(space):
     action = bpy.data.actions[called]
     text = action["blend_spaces_bake"]
     mark = json.loads(text)
+    again = baked.Bake(action, space.id_data, mark["origin"], mark["keys"], mark["settings"])
     for rng in cases(80):
         action["blend_spaces_bake"] = other = rng.choice([spoilt(rng, text), spoilt(rng, text), "[" * 9999, 3, text])
-        if baked.claim(called, mark["origin"], ())[0] == called:
+        if baked.claim(again, called, ())[0] == called:
             assert json.loads(other) == mark
         else:
             assert other != text
