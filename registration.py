@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
@@ -58,6 +59,9 @@ def unregister() -> None:
 
 def _register_module(module: ModuleType) -> None:
     for cls in getattr(module, "CLASSES", ()):
+        if issubclass(cls, bpy.types.PropertyGroup):
+            cls.__annotations__ = inspect.get_annotations(cls, eval_str=True)
+            properties.overridable(cls.__annotations__)
         bpy.utils.register_class(cls)
         _undo.append(partial(bpy.utils.unregister_class, cls))
     for event, handler in getattr(module, "HANDLERS", {}).items():

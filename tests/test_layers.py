@@ -14,7 +14,7 @@ MAY_USE = {
     "operators": {"core", "blender_addon", "operators"},
     "panels": {"core", "blender_addon", "operators", "panels"},
 }
-BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}
+BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils", "zstandard"}
 EXTRAS = {"core/inbetween/training.py": {"torch"}, "core/inbetween/losses.py": {"torch"}}  # Loaded only on demand.
 SOURCES = sorted([*ROOT.glob("*.py"), *(path for layer in MAY_USE for path in (ROOT / layer).rglob("*.py"))])
 

@@ -6,9 +6,10 @@ import codecs
 import io
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,8 @@ from ...core.errors import BlendSpaceError
 from ..actions import curves, slots
 from ..actions.rig import frame_rate, rotation_property, scene_of
 from . import peeking
-from .blend_files import unreadable_blend
+from .blend_files import relinked_copy, unreadable_blend
+from .gltf_files import mend_lengths, with_skeleton
 from .naming import clean_take
 from .paths import damaged, kind_of
 from .scratch import Additions, bone_channels
@@ -46,11 +48,14 @@ class Imported:
     moving_parent: str = ""  # an animated object above the rig
 
 
-def import_file(path: Path, scene: Scene, scale: float | None, choose: RigChooser) -> Imported:
-    """Import `path` into `scene`, which must be current, empty and in metres. `scale` is metres per file unit."""
+def import_file(path: Path, scene: Scene, scale: float | None, choose: RigChooser, bones: Collection[str]) -> Imported:
+    """Import `path` into `scene`, which must be current, empty and in metres.
+
+    `scale` is metres per file unit, and `bones` are the bare names of the rig that the clips are for, if it is known.
+    """
     added = Additions()
-    importer = {"BVH": _bvh, "FBX": _fbx, "glTF": _gltf, "blend": _blend}[kind_of(path)]
-    return importer(path, scene, scale, lambda: choose(added.among(bpy.data.objects), path), added)
+    importers: dict[str, Any] = {"BVH": _bvh, "FBX": _fbx, "glTF": partial(_gltf, bones), "blend": _blend}
+    return importers[kind_of(path)](path, scene, scale, lambda: choose(added.among(bpy.data.objects), path), added)
 
 
 def _bvh(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
@@ -92,16 +97,20 @@ def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Objec
     return Imported(path, rig, takes, scene.render.fps, snap_rate(frame_rate(scene)), unit, moving)
 
 
-def _gltf(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
+def _gltf(
+    bones: Collection[str], path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions
+) -> Imported:
     operator: Any = bpy.ops.import_scene.gltf
     options = {"disable_bone_shape": True} if "disable_bone_shape" in operator.get_rna_type().properties else {}
     units: Any = scene.unit_settings
     set_rate(scene, GLTF_RATE)
     units.scale_length = 1 / (scale or 1.0)  # The importer converts metres to the scene's unit.
-    with _poses_before_playback(added) as poses:
-        _run(operator, path, path, **options)
+    with with_skeleton(path, bones) as readable, _poses_before_playback(added) as poses:
+        _run(operator, path, readable, **options)
     units.scale_length = 1.0
     rig = find()
+    if not bones:  # This rig is the one that stays.
+        mend_lengths(rig)
     moving = next(
         (
             obj.name
@@ -119,7 +128,7 @@ def _blend(path: Path, scene: Scene, scale: float | None, find: Callable[[], Obj
         raise BlendSpaceError(f'"{path}" is the open file, so its actions are here already. Choose another file.')
     libraries: Any = bpy.data.libraries
     try:
-        with libraries.load(str(path.absolute())) as (stored, wanted):
+        with relinked_copy(path.absolute(), to_append=True) as copy, libraries.load(str(copy)) as (stored, wanted):
             names = list(stored.actions)
             wanted.actions, wanted.scenes, wanted.objects = list(names), list(stored.scenes), list(stored.objects)
     except (OSError, RuntimeError) as error:

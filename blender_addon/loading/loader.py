@@ -21,7 +21,7 @@ from .importers import GLTF_RATE, Imported, import_file, set_unit
 from .merging import Merger, Take
 from .naming import Names
 from .paths import gather, kind_of
-from .peeking import has_skin, no_animation
+from .peeking import likeness_to_character, no_animation
 from .scratch import Additions, scratch_scene
 from .timing import key_rate, retime, set_rate
 
@@ -55,11 +55,12 @@ def load_inputs(
     if fps is not None and not 1 <= fps <= 1000:
         raise BlendSpaceError(f"The frame rate is {fps:g}. Give one from 1 to 1000 frames a second.")
     files = gather(paths)
-    host = next((file for file in files if kind_of(file) == "blend"), None) or next(filter(has_skin, files), files[0])
+    host = next((file for file in files if kind_of(file) == "blend"), None) or max(files, key=likeness_to_character)
     others = [file for file in files if file != host]
     if kind_of(host) == "blend":
-        open_blend(host)
+        opening = open_blend(host)
         job = _Job(scale, patterns)
+        job.warnings += opening
         job.host_blend(host, choose_rig(list(bpy.data.objects), armature, host), fps)
     else:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
@@ -112,7 +113,7 @@ class _Job:
         self._home: Any = bpy.context.scene
         self._takes: dict[Path, list[Take]] = {}
         self._stated_rates: list[float] = []
-        self._warnings: list[str] = []
+        self.warnings: list[str] = []
 
     def host_blend(self, path: Path, rig: Object, fps: float | None) -> None:
         """Start from the open file's own rig and actions."""
@@ -122,13 +123,15 @@ class _Job:
         self.unit, own_rate = metres_per_unit(scene), frame_rate(scene)
         self.merger = Merger(rig, str(path))
         self._rate = fps or own_rate
-        actions = [action for action in slots.rig_actions(rig) if self._names.offer(action.name)]
+        # A local action under a linked one's name is the animator's own version of it.
+        own = {action.name: action for action in sorted(slots.rig_actions(rig), key=lambda action: not action.library)}
+        actions = [own[name] for name in sorted(own, key=bpy.data.actions.find) if self._names.offer(name)]
         if not math.isclose(self._rate, own_rate, rel_tol=1e-6):
             for index, action in enumerate(actions):
                 actions[index] = action.copy()
                 actions[index].name = self._names.claim(path, f"{action.name} ({fps:g} fps)", alone=False)
                 actions[index].use_fake_user = True
-            self._warnings.append(
+            self.warnings.append(
                 f'"{path.name}" is at {own_rate:g} frames a second, so retimed copies of its actions are used. '
                 f"The originals are unchanged, and play at another speed at {fps:g}."
             )
@@ -151,7 +154,7 @@ class _Job:
             set_rate(scene_of(rig), rate)
         for take in takes:
             retime(take.action, take.rate, rate)
-        return Loaded(rig, [take.action for take in takes], self._warnings + self.merger.finish())
+        return Loaded(rig, [take.action for take in takes], self.warnings + self.merger.finish())
 
     def _add_file(self, path: Path, scene: Scene) -> None:
         # A BVH file's one clip is named for the file, so an unwanted one need not be read.
@@ -159,7 +162,8 @@ class _Job:
         if names and not self._names.offer(names[0]):
             return
         added = Additions()
-        imported = import_file(path, scene, self._scale, self.merger.closest_rig if self.merger else self._first_rig)
+        choose, bones = (self.merger.closest_rig, self.merger.bones) if self.merger else (self._first_rig, ())
+        imported = import_file(path, scene, self._scale, choose, bones)
         if not imported.takes and self.merger:
             raise no_animation(path)
         wanted = {names[0]: imported.takes[0][1]} if names else self._wanted(imported)

@@ -40,20 +40,22 @@ class Merger:
     def __init__(self, rig: Object, label: str) -> None:
         self.rig, self._label = rig, label
         self.skeleton = read_skeleton(rig)
+        self.bones = frozenset(bare_names(self.skeleton.names[1:]))
         self._notes: dict[str, list[str]] = defaultdict(list)  # Each warning, and the files that it is about.
         self._properties: dict[str, extras.Custom] = {}
 
     def closest_rig(self, objects: Sequence[Object], path: Path) -> Object:
         """Return the armature among `objects` that shares most bones with the rig."""
-        ours = set(bare_names(self.skeleton.names))
         shared = {
-            obj: len(ours.intersection(bare_names(obj.data.bones.keys())))  # type: ignore[union-attr]
+            obj: len(self.bones.intersection(bare_names(obj.data.bones.keys())))  # type: ignore[union-attr]
             for obj in objects
             if obj.type == "ARMATURE"
         }
         best = [obj for obj, count in shared.items() if count == max(shared.values())]
+        best = [obj for obj in best if not obj.library] or best  # An override comes with the rig that it overrides.
         # An object that arrives under a name that is taken gets a number.
-        return choose_rig([obj for obj in best if obj.name.rpartition(".")[0] == self.rig.name] or best, "", path)
+        best = [obj for obj in best if obj.name.rpartition(".")[0] == self.rig.name] or best
+        return choose_rig([obj for obj in objects if obj in best or obj.type != "ARMATURE"], "", path)
 
     def merge(self, imported: Imported, actions: Sequence[Action]) -> list[Take]:
         """Return a take for each of `actions`: the action itself if it can be, or else a new one."""

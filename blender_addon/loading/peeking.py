@@ -17,7 +17,10 @@ _BVH_TIMING = re.compile(r"frames: ?([0-9]{1,18})\nframe time: (\S+)")
 _NO_MOTION = 'it has no MOTION section with "Frames:" and "Frame Time:", so it may be cut off'
 _FOLLOWS = {"root": "{", "joint": "{", "end": "{", "{": "offset", "offset": "channels"}
 _ROTATIONS = ["xrotation", "yrotation", "zrotation"]
-_SKINS = {"FBX": re.compile(rb"\0\x01Deformer"), "glTF": re.compile(rb'"JOINTS_0"\s*+:')}
+_CHARACTER_SIGNS = {  # A skinned mesh, then a skeleton that is declared one, then any mesh.
+    "FBX": [re.compile(rb"\0\x01Deformer")],
+    "glTF": [re.compile(rb'"%s"\s*+:' % key) for key in (b"JOINTS_0", b"joints", b"POSITION")],
+}
 # A binary FBX string is "S", a four-byte length and the text; an object's name ends in 0, 1 and its class.
 _FBX_UNIT = re.compile(rb"S\x0f\0\0\0UnitScaleFactorS.{12,48}?(?<=[\0A+U])D(.{8})", re.DOTALL)
 _FBX_TAKE = re.compile(rb"S..\0\0([^\0]*)\0\x01AnimStack", re.DOTALL)
@@ -122,10 +125,11 @@ def check_fbx(path: Path) -> tuple[float, list[str]]:
     return centimetres / 100, [name.decode(errors="replace") for name in _FBX_TAKE.findall(data)]
 
 
-def has_skin(path: Path) -> bool:
-    """Return whether an FBX or glTF file seems to hold a skinned mesh, without importing it."""
-    marker = _SKINS.get(kind_of(path))
-    return bool(marker and marker.search(path.read_bytes()))
+def likeness_to_character(path: Path) -> list[bool]:
+    """Return which signs of a character an FBX or glTF file shows, the surest first, without importing it."""
+    signs = _CHARACTER_SIGNS.get(kind_of(path), [])
+    data = path.read_bytes() if signs else b""
+    return [bool(sign.search(data)) for sign in signs] + [False] * (3 - len(signs))
 
 
 def no_animation(path: Path) -> BlendSpaceError:

@@ -69,6 +69,18 @@ def scratch_scene() -> Iterator[Scene]:
             obj.update_tag()
 
 
+@contextmanager
+def editing_bones(rig: Any) -> Iterator[Any]:
+    """Yield the edit bones of a rig in the scratch scene."""
+    layer: Any = bpy.context.view_layer
+    layer.objects.active = rig
+    bpy.ops.object.mode_set(mode="EDIT")
+    try:
+        yield rig.data.edit_bones
+    finally:
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+
 def bone_channels(obj: Any) -> dict[str, np.ndarray]:
     """Return the present (bones, 3 or 4) values of each transform property; nothing if `obj` is no armature."""
     if obj.pose is None:

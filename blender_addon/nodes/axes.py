@@ -9,7 +9,7 @@ from bpy.types import Object
 
 from ...core.errors import BlendSpaceError
 from ...core.graph.kinds import NUMBER, Socket, axis_inputs
-from ..spaces.properties import FORMAT_VERSION, settings
+from ..spaces.properties import FORMAT_VERSION, is_the_librarys, settings
 from ..spaces.recipe import read_axes
 from .tree import VERSION, rig_of, rigs_of, socket_type
 
@@ -38,7 +38,7 @@ def choose(node: Any) -> None:
     """Call when the node has been given a space's name."""
     rig: Any = rig_of(node.id_data)
     space = settings(rig).spaces.get(node.space) if rig else None
-    if space and not space.uid and not (rig.library or rig.override_library):
+    if space and not space.uid and not is_the_librarys(space):
         space.uid = 1 + secrets.randbelow(2**30)  # A counter could give a removed space's number to another.
     node.space_uid = space.uid if space else 0
     _fit(node, rig)

@@ -9,7 +9,7 @@ from ...core.errors import BlendSpaceError
 from ...core.space.axes import finite
 from ...core.space.spec import check_playback_scale
 from ...core.view.style import example_color
-from .editing import check_editable, example_row, new_example, set_position
+from .editing import editable_rig, example_row, new_example, set_position
 from .properties import edited
 from .recipe import example_names, read_axes
 
@@ -23,7 +23,7 @@ def annotate(
     tags: Iterable[str] | str | None = None,
 ) -> None:
     """Set what is given. `color` is sRGB from 0 to 1, and an empty one goes back to the automatic colour."""
-    check_editable(space.id_data)
+    editable_rig(space)
     stored = space.examples[example_row(space, example)]
     if color is not None:
         parts = [finite(part, "A color") for part in color]
@@ -65,7 +65,7 @@ def restore_position(space: Any, row: int) -> None:
 
 def duplicate_example(space: Any, example: str | int, playback_scale: float) -> Any:
     """Add a copy of an example that plays at `playback_scale`. It is in no face."""
-    check_editable(space.id_data)
+    editable_rig(space)
     row, axes = example_row(space, example), read_axes(space)
     if space.examples[row].first:
         raise BlendSpaceError(

@@ -30,6 +30,7 @@ from .properties import (
     ExampleSettings,
     edited,
     file_rigs,
+    is_the_librarys,
     quietly,
     settings,
 )
@@ -335,8 +336,10 @@ def example_uids(space: Any, rows: Iterable[int]) -> dict[int, int]:
 
 def check_editable(rig: Object) -> None:
     check_version(rig)
-    if rig.library or rig.override_library:
-        raise BlendSpaceError(f'"{rig.name}" is linked from another file. Edit its spaces there, or make it local.')
+    if rig.library:
+        raise BlendSpaceError(
+            f'"{rig.name}" is linked from another file. Edit its spaces there, or make a library override of it.'
+        )
 
 
 def check_no_timeline_edit(rig: Object) -> None:
@@ -355,6 +358,10 @@ def keep_on_save(actions: Sequence[Action | None]) -> None:
 def editable_rig(space: BlendSpaceSettings) -> Object:
     rig: Any = space.id_data
     check_editable(rig)
+    if is_the_librarys(space):
+        raise BlendSpaceError(
+            f'"{space.name}" is linked from another file. Edit its spaces there, or add a new one here.'
+        )
     return rig
 
 

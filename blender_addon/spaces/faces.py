@@ -11,7 +11,7 @@ from ...core.faces.shapes import MAX_CORNERS
 from ...core.faces.survey import survey
 from ...core.space.space import BlendSpace
 from . import cache
-from .editing import check_editable, example_row, example_uids
+from .editing import editable_rig, example_row, example_uids
 from .properties import edited
 from .recipe import compiled_faces, example_names, face_rows
 
@@ -38,7 +38,7 @@ def generate_faces(space: Any, examples: Examples | None = None) -> int:
 
 def remove_faces(space: Any, examples: Examples | None = None) -> int:
     """Remove the faces whose corners are all among `examples`, or every face, and return how many that was."""
-    check_editable(space.id_data)
+    editable_rig(space)
     chosen = set(range(len(space.examples))) if examples is None else {example_row(space, one) for one in examples}
     before = face_rows(space)
     kept = [face for face in before if set(face) - chosen]
@@ -65,7 +65,7 @@ def mesh_of(built: BlendSpace) -> Mesh:
 
 
 def _compiled(space: Any) -> tuple[Mesh, tuple[int, ...]]:
-    check_editable(space.id_data)
+    editable_rig(space)
     if space.members:
         raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Make faces in its members instead.')
     return mesh_of(cache.compiled(space)), cache.peek(space).rows

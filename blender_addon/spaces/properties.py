@@ -6,7 +6,7 @@ but never rename or renumber without raising `FORMAT_VERSION` and writing a migr
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -29,7 +29,6 @@ from ...core.space.spec import MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
 from ..actions.slots import object_slots
 
 FORMAT_VERSION = 1
-# A library override has its own request, preview and bakes. What a space is made of stays the library's.
 OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
 EXTENDABLE: Any = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
 AXIS_ITEMS = [
@@ -319,9 +318,24 @@ def file_rigs() -> list[Any]:
     return [rig for rig in rigs if rig not in replaced]
 
 
+def overridable(definitions: Mapping[str, Any]) -> None:
+    """Let a library override keep its own values of properties that are yet to be registered, and its own spaces."""
+    for name, definition in definitions.items():
+        # Blender tells a list's items apart by name, and compares overrides on threads that must not run a getter.
+        if name != "name" and "get" not in definition.keywords:
+            definition.keywords["override"] = EXTENDABLE if definition.function is CollectionProperty else OVERRIDABLE
+
+
+def is_the_librarys(space: Any) -> bool:
+    """Return whether `space` came with a linked rig, and was not made on an override of it."""
+    rig = space.id_data
+    return bool(rig.library or (rig.override_library and space.name in settings(rig.override_library.reference).spaces))
+
+
 def attach(by_class: dict[Any, dict[str, Any]]) -> None:
     """Add other modules' properties to registered classes."""
     for holder, attached in by_class.items():
+        overridable(attached)
         for name, definition in attached.items():
             setattr(holder, name, definition)
 

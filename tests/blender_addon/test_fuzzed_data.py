@@ -105,10 +105,10 @@ def test_fbx_and_gltf_files_are_sniffed_as_written_and_damage_gives_a_message_or
         mesh = {"name": rng.choice(["JOINTS_0", name(rng)]), "primitives": [{"attributes": attributes}]}
         gltf.write_text(json.dumps({"meshes": [mesh]}, separators=rng.choice([(",", ":"), (", ", " : ")])))
         assert peeking.check_fbx(fbx) == (centimetres / 100, takes)
-        assert peeking.has_skin(fbx) == peeking.has_skin(gltf) == skin
+        assert peeking.likeness_to_character(fbx)[0] == peeking.likeness_to_character(gltf)[0] == skin
         for path in (fbx, gltf):
             path.write_bytes(damaged(rng, path.read_bytes(), ["S\0\0", "D"]))
-            assert peeking.has_skin(path) in (True, False)
+            assert peeking.likeness_to_character(path)[0] in (True, False)
         with suppress(BlendSpaceError):
             assert 1e-12 < peeking.check_fbx(fbx)[0] < 1e12
 

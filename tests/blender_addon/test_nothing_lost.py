@@ -97,7 +97,7 @@ def test_an_appended_or_linked_rig_brings_its_spaces(library, tmp_path, link):
 def test_edits_that_a_library_would_take_back_are_refused(library, reach):
     rig = reach(library[0])
     before = stored(rig.blend_spaces)
-    for name in ("remove_space", "remove_example", "add_axis", "add_mirror", "use_solver", "new_graph"):
+    for name in ("remove_space", "remove_example", "add_axis", "add_mirror", "use_solver"):
         with pytest.raises(RuntimeError, match=r"another file\. Edit its spaces there"):
             getattr(bpy.ops.blendspace, name)()
     assert stored(rig.blend_spaces) == before
@@ -108,7 +108,7 @@ def test_an_override_keeps_its_own_request_and_state_and_follows_the_library(lib
     original = path.read_bytes()
     rig = overridden(path)
     space = rig.blend_spaces.spaces["Move"]
-    assert not space.axes[0].is_property_readonly("value") and space.is_property_readonly("solver")
+    assert not space.axes[0].is_property_readonly("value")
     api.set_request(space, {"turn_rate": 15})
     request_keys.key_request(space, {1: {0: 2.5}, 12: {0: 1.5}})
     assert request_keys.request_curves(space)[0].evaluate(12) == 1.5
