@@ -7,7 +7,7 @@
 #   make matrix    the tests on all four Blender wheels, then in a window of Blender 4.3 and of 5.2; over an hour
 #   make pictures  make the pictures in docs/images
 #   make lint      ruff and mypy
-#   make zip       build and validate the extension in dist
+#   make zip       build and validate the extension in dist; needs npm, for three.js
 #   make accuracy  measure bakes of the real rigs and mocap in ../shared, for docs/accuracy.md
 #   make bench     time bakes and the preview against the NLA on the real rigs in ../shared, for docs/performance.md
 #   make bench-size  time and memory at the usual size and at ten times it, for docs/performance.md

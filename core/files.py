@@ -10,49 +10,80 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from .errors import BlendSpaceError
-from .interrupts import check_interrupt, uninterrupted
+from .interrupts import uninterrupted
 
+Contents = Mapping[Path, str | bytes | None]  # None removes the file.
 Inputs = Callable[[], Iterable[str | Path]]
+Listener = Callable[[Path, Path], None]
 _protected: list[Inputs] = []
+_listeners: list[Listener] = []
 
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a temporary path beside `path`, which takes its place only if the block succeeds."""
     target = Path(path)
-    if os.path.isdir(target):
-        raise BlendSpaceError(f'"{target}" is a folder. Give the name of a file to write.')
-    check_writable(target)
-    temporary = target.with_name(f".{uuid.uuid4().hex[:12]}{target.suffix}")
-    new_folders = [folder for folder in target.parents if not os.path.lexists(folder)]
+    check_file(target)
+    with _beside(target) as temporary:
+        yield temporary
+        with uninterrupted():
+            for listener in _listeners:
+                listener(temporary, target)
+            _put(temporary, target)
+
+
+@contextmanager
+def before_replacing(listener: Listener) -> Iterator[None]:
+    """Meanwhile, `replacing` tells `listener` of each finished temporary file, and the place that it will take."""
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.pop()
+
+
+def write_text(path: str | Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(text.encode())
+
+
+def replace_all(files: Contents) -> None:
+    """Write files that belong together, last to first. If one cannot take its place, all stay as they were."""
+    with uninterrupted(), ExitStack() as temporaries, ExitStack() as undo:
+        new: dict[Path, Path | None] = dict.fromkeys(files)
+        old = new.copy()
+        for path, content in files.items():
+            if content is not None:
+                new[path] = temporary = temporaries.enter_context(_beside(path))
+                temporary.write_bytes(as_bytes(content))
+            if len(files) > 1 and os.path.lexists(path):
+                old[path] = temporary = temporaries.enter_context(_beside(path))
+                shutil.copy2(path, temporary, follow_symlinks=False)
+        for path in reversed(new):
+            _put(new[path], path)
+            undo.callback(_put, old[path], path)
+        undo.pop_all()
+
+
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
+@contextmanager
+def making_folder(file: Path) -> Iterator[None]:
+    """Make the folders above `file`. If the block fails, remove them again, and give the system's error as ours."""
+    new_folders = [folder for folder in file.parents if not os.path.lexists(folder)]
     try:
         try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            yield temporary
-            check_interrupt()
-            if not target.is_symlink():  # A team may share the file through its permissions.
-                with suppress(OSError):
-                    shutil.copymode(target, temporary)
-            os.replace(temporary, target)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            yield
         except BaseException:
             with suppress(OSError):
-                temporary.unlink(missing_ok=True)
                 for folder in new_folders:  # It stops at one that something else has been put in.
                     folder.rmdir()
             raise
     except OSError as error:
-        raise _unwritable(target, error.strerror or str(error)) from error
-
-
-def write_text(path: str | Path, text: str) -> None:
-    write_all({Path(path): text})
-
-
-def write_all(files: Mapping[Path, str | bytes]) -> None:
-    """Write files that belong together. Once all are written, they take their places, last to first."""
-    with uninterrupted(), ExitStack() as stack:
-        for path, content in files.items():
-            stack.enter_context(replacing(path)).write_bytes(content.encode() if isinstance(content, str) else content)
+        raise _unwritable(file, error.strerror or str(error)) from error
 
 
 @contextmanager
@@ -63,6 +94,13 @@ def protecting(inputs: Inputs) -> Iterator[None]:
         yield
     finally:
         _protected.pop()
+
+
+def check_file(path: Path) -> None:
+    """As `check_writable`, for a name that must not be a folder's."""
+    if os.path.isdir(path):
+        raise BlendSpaceError(f'"{path}" is a folder. Give the name of a file to write.')
+    check_writable(path)
 
 
 def check_writable(path: str | Path) -> None:
@@ -96,6 +134,40 @@ def is_same_file(first: str | Path, second: str | Path) -> bool:
 def unusable(error: OSError) -> BlendSpaceError:
     """Return the error for a path that the system refuses even to look at, such as one that is too long."""
     return BlendSpaceError(f'Cannot use "{error.filename}": {error.strerror or error}. Choose another place.')
+
+
+def in_use(path: Path, error: OSError) -> BlendSpaceError:
+    """Return the error for a file that cannot be replaced. On Windows, that is any that an engine holds open."""
+    return BlendSpaceError(
+        f'Cannot replace "{path}": {error.strerror or error}. Close the program that has it open, and try again.'
+    )
+
+
+@contextmanager
+def _beside(path: Path) -> Iterator[Path]:
+    temporary = path.with_name(f".{uuid.uuid4().hex[:12]}{path.suffix}")
+    with making_folder(path):
+        try:
+            yield temporary
+        finally:
+            with suppress(OSError):
+                temporary.unlink(missing_ok=True)
+
+
+def _put(temporary: Path | None, path: Path) -> None:
+    """Move `temporary` to `path`, or without one remove `path`."""
+    try:
+        if temporary is None:
+            path.unlink(missing_ok=True)
+            return
+        if not path.is_symlink() and not temporary.is_symlink():  # A team may share the file through its permissions.
+            with suppress(OSError):
+                shutil.copymode(path, temporary)
+        os.replace(temporary, path)
+    except OSError as error:
+        if not os.path.lexists(path):
+            raise _unwritable(path, error.strerror or str(error)) from error
+        raise in_use(path, error) from error
 
 
 def _may_write(path: Path) -> bool:

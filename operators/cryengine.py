@@ -13,9 +13,12 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 from ..blender_addon import api
 from ..blender_addon.cli import tables
 from ..blender_addon.cryengine.exporting import ending_of
+from ..blender_addon.exporting import export_steps
 from ..blender_addon.selection import active_space
 from ..core.errors import quoted
+from ..core.progress import finish
 from .base import RigVerb, SpaceVerb, show_progress, the_rig, the_space
+from .outputs import Writes
 
 _MENU_TEXT = "CryEngine Blend Space (.bspace, .comb)"
 
@@ -46,7 +49,7 @@ class BLENDSPACE_OT_import_bspace(RigVerb, ImportHelper):  # type: ignore[misc]
         self.tell(f"Imported {quoted(names) or 'nothing'}.", warnings)
 
 
-class BLENDSPACE_OT_export_bspace(SpaceVerb, ExportHelper):
+class BLENDSPACE_OT_export_bspace(Writes, SpaceVerb, ExportHelper):
     """Write the space as a CryEngine .bspace, or a combined space as a .comb with its members beside it"""
 
     bl_idname = "blendspace.export_bspace"
@@ -66,7 +69,7 @@ class BLENDSPACE_OT_export_bspace(SpaceVerb, ExportHelper):
         return ExportHelper.invoke(self, context, event)
 
     def run(self, context: Any) -> None:
-        written = api.export(the_space(context), bpy.path.abspath(self.filepath), "bspace", progress=show_progress)
+        written = finish(export_steps(self.job(context, self.filepath), "bspace"), show_progress)
         self.tell(" ".join(tables.export(written).splitlines()), written["warnings"])
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Menu
 from bpy_extras.io_utils import ExportHelper
 
@@ -16,6 +16,7 @@ from ..blender_addon.exporting import export_steps
 from ..core.errors import BlendSpaceError
 from ..core.progress import Steps
 from .base import SpaceVerb, show_progress, the_space
+from .outputs import Writes
 from .stepping import LongVerb
 
 _FILES = [
@@ -31,9 +32,12 @@ _FOLDERS = [
     *_PRESETS,
     ("web", "Web Page", "A page that plays the space in a browser"),
 ]
+_NOTES = BoolProperty(
+    name="Notes", description="Include the examples' notes, for anyone to read", options={"SKIP_SAVE"}
+)
 
 
-class _WritesClips(LongVerb, SpaceVerb, ExportHelper):
+class _WritesClips(Writes, LongVerb, SpaceVerb, ExportHelper):
     bl_options = set()  # noqa: RUF012
 
     filter_glob: StringProperty(default="*.glb;*.fbx", options={"HIDDEN"})
@@ -57,10 +61,10 @@ class BLENDSPACE_OT_export_clips(_WritesClips):
     bl_label = "Export Clips"
 
     format: EnumProperty(name="Format", items=_FILES)
+    notes: _NOTES
 
     def steps(self, context: Any) -> Steps[None]:
-        path = bpy.path.abspath(self.filepath)
-        written = yield from export_steps(the_space(context), path, self.format, None, None, show_progress)
+        written = yield from export_steps(self.job(context, self.filepath, notes=self.notes), self.format)
         self.tell(f'Wrote {len(written["clips"])} clip(s) to "{written["file"]}".', written["warnings"])
 
 
@@ -91,12 +95,13 @@ class BLENDSPACE_OT_bake_to_file(_WritesClips):
             engine="" if self.format in ("glb", "fbx") else self.format,
             cycles=space.bake_cycles if space.repeats else 1,
             in_place=space.bake_in_place,
+            force=self.forced(),
             progress=show_progress,
         )
         self.tell(f'Baked {len(made["actions"])} clip(s) to "{made["file"]}".', made["warnings"])
 
 
-class BLENDSPACE_OT_export_folder(LongVerb, SpaceVerb):
+class BLENDSPACE_OT_export_folder(Writes, LongVerb, SpaceVerb):
     """Write the character, its clips and what plays them into a folder"""
 
     bl_idname = "blendspace.export_folder"
@@ -105,6 +110,7 @@ class BLENDSPACE_OT_export_folder(LongVerb, SpaceVerb):
 
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN"})
     format: EnumProperty(name="For", items=_FOLDERS)
+    notes: _NOTES
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -117,9 +123,8 @@ class BLENDSPACE_OT_export_folder(LongVerb, SpaceVerb):
     def steps(self, context: Any) -> Steps[None]:
         if not self.directory:
             raise BlendSpaceError("No folder was given. Choose one to export into.")
-        folder = Path(bpy.path.abspath(self.directory))
-        written = yield from export_steps(the_space(context), folder, self.format, None, None, show_progress)
-        self.tell(f'Exported to "{folder}".', written["warnings"])
+        written = yield from export_steps(self.job(context, self.directory, notes=self.notes), self.format)
+        self.tell(f'Exported to "{written["file"]}".', written["warnings"])
 
 
 class BLENDSPACE_MT_export(Menu):

@@ -14,7 +14,8 @@ from ..blender_addon.exporting import export_steps
 from ..blender_addon.loading.loader import import_steps
 from ..core.formats.table_grid import DEFAULT_ERROR
 from ..core.progress import Steps
-from .base import RigVerb, SpaceVerb, show_progress, the_rig, the_space
+from .base import RigVerb, SpaceVerb, the_rig, the_space
+from .outputs import Writes
 from .stepping import LongVerb
 
 _ENDINGS = {"table": ".json", "csv": ".csv"}
@@ -42,7 +43,7 @@ class BLENDSPACE_OT_import_clips(ImportHelper, LongVerb, RigVerb):  # type: igno
         self.tell(f"Imported {len(loaded.actions)} clip(s).", loaded.warnings)
 
 
-class BLENDSPACE_OT_export(LongVerb, SpaceVerb, ExportHelper):
+class BLENDSPACE_OT_export(Writes, LongVerb, SpaceVerb, ExportHelper):
     """Write the examples and a grid of their weights, for a game to read"""
 
     bl_idname = "blendspace.export"
@@ -71,8 +72,7 @@ class BLENDSPACE_OT_export(LongVerb, SpaceVerb, ExportHelper):
         return ExportHelper.invoke(self, context, event)
 
     def steps(self, context: Any) -> Steps[None]:
-        path = bpy.path.abspath(self.filepath)
-        written = yield from export_steps(the_space(context), path, self.format, None, self.error, show_progress)
+        written = yield from export_steps(self.job(context, self.filepath, error=self.error), self.format)
         found = f"Weights are off by at most {written['error']['worst']:.2f}."
         self.tell(f'Wrote "{written["file"]}". {found}', written["warnings"])
 

@@ -15,6 +15,7 @@ from ..core.progress import Steps
 from ..core.quality.comparison import COLUMNS
 from ..core.space.axes import short
 from .base import SpaceVerb, show_progress, the_space
+from .outputs import Writes
 from .stepping import LongVerb
 
 
@@ -68,7 +69,7 @@ class BLENDSPACE_OT_use_solver(SpaceVerb):
         the_space(context).solver = self.solver
 
 
-class BLENDSPACE_OT_check_report(LongVerb, SpaceVerb):
+class BLENDSPACE_OT_check_report(Writes, LongVerb, SpaceVerb):
     """Check the space and save the result as one web page, with heat maps and pictures"""
 
     bl_idname = "blendspace.check_report"
@@ -86,7 +87,7 @@ class BLENDSPACE_OT_check_report(LongVerb, SpaceVerb):
 
     def steps(self, context: Any) -> Steps[None]:
         path = bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".html")
-        yield from check_steps(the_space(context), path, False, show_progress)
+        yield from check_steps(the_space(context), path, False, show_progress, self.forced())
         self.tell(f'Wrote "{path}".')
 
 

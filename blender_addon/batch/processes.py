@@ -54,8 +54,7 @@ class Worker:
         script, bpy = str(Path(__file__).with_name("start.py")), sys.modules.get("bpy")
         command = [sys.executable, "-P", script]
         if bpy and bpy.app.binary_path:  # Blender's own Python has no bpy.
-            online = "--online-mode" if bpy.app.online_access else "--offline-mode"
-            flags = ["--background", "--factory-startup", online, "--python-exit-code", "1"]
+            flags = ["--background", "--factory-startup", "--python-exit-code", "1"]
             command = [bpy.app.binary_path, *flags, "--python", script]
         self._scratch = tempfile.mkdtemp(prefix="blendspace-")
         self._log = Path(self._scratch, "log")

@@ -11,10 +11,11 @@ from pathlib import Path
 from ...core.batch.claims import sweep
 from ...core.batch.jobs import Job, read_jobs
 from ...core.batch.plan import ordered, parse_shard, shard_of
+from ...core.batch.privacy import without_local_paths
 from ...core.batch.state import release, require_inputs
 from ...core.errors import BlendSpaceError, quoted
-from ...core.files import check_writable, write_text
 from ...core.interrupts import interruptible
+from ...core.outputs import Claim, Origin
 from ...core.progress import Progress
 from . import places
 from .flags import check_steps, command_flags, is_clip
@@ -42,11 +43,10 @@ def run_batch(
         raise BlendSpaceError(f"--jobs is {jobs}. Give the number of jobs to run at once, from 1 to 256.")
     if report is not None and (Path(report).suffix.lower() != ".json" or Path(report).is_dir()):
         raise BlendSpaceError(f'Cannot write the report "{report}". Give the name of a .json file.')
-    if report is not None:
-        check_writable(report)
     every = read_jobs(path, command_flags())
     check_steps(every, path)
     every = ordered(every, is_clip, path, None if report is None else Path(report))
+    claim = None if report is None else Claim([Path(report)], Origin(("batch report",), [[path]]), force)
     mine = every if shard is None else shard_of(every, *parse_shard(shard))
     if dry_run:
         outcomes = _foresee(mine, force)
@@ -72,8 +72,9 @@ def run_batch(
         "jobs": listed,
         "warnings": list(dict.fromkeys(_warnings(listed))),
     }
-    if report is not None:
-        write_text(report, json.dumps(result, indent=1, allow_nan=False) + "\n")
+    result = without_local_paths(result, path.parent)
+    if claim and report is not None:
+        claim.write({Path(report): json.dumps(result, indent=1, allow_nan=False) + "\n"})
     return result
 
 

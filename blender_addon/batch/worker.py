@@ -24,6 +24,7 @@ from ...core.batch.jobs import Job
 from ...core.batch.state import Record
 from ...core.batch.steps import Step
 from ...core.errors import BlendSpaceError
+from ...core.outputs import RECORD
 from ..cli import commands
 from ..cli.arguments import parse
 from ..cryengine.linking import linked_path
@@ -69,12 +70,14 @@ def _run(job: Job, force: bool, send: Callable[[Outcome], None]) -> None:
     os.chdir(job.folder)
     with claimed(job):
         record = Record(job, is_clip)
+        own = record.untouched()
         for step in job.steps:
             if not force and not record.why(step):
                 send(step_outcome(step, "unchanged", record.outputs(step), record.result(step)))
                 continue
             record.forget(step)
             args, inputs, before = parse(step.words), record.inputs(step), _stamps(step)
+            args.force = args.force or force or own
             bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
             result = commands.run(args, None)
             # A folder may hold others' files too, such as an engine's, which are free to change.
@@ -91,7 +94,7 @@ def _run(job: Job, force: bool, send: Callable[[Outcome], None]) -> None:
 
 def _stamps(step: Step) -> dict[Path, tuple[int, int]]:
     files = [file for path in map(Path, step.writes) for file in (path, *path.glob("**/*")) if file.is_file()]
-    return {file: (file.stat().st_ino, file.stat().st_mtime_ns) for file in files}
+    return {file: (file.stat().st_ino, file.stat().st_mtime_ns) for file in files if file.name != RECORD}
 
 
 def _linked(args: Namespace, inputs: list[str]) -> Iterator[Path]:

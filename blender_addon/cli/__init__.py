@@ -50,7 +50,7 @@ def main(argv: Sequence[str]) -> int:
 
 def _execute(args: Namespace, progress: Progress) -> dict[str, Any]:
     if args.command == "convert":
-        return cryengine.convert(args.file, args.out, args.vgrid)
+        return cryengine.convert(args.file, args.out, args.vgrid, args.force)
     if args.command == "batch":
         from ..batch import run_batch
 

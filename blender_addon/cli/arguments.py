@@ -13,6 +13,7 @@ from ...core.space.axes import KINDS, TRAJECTORY
 from . import inbetween
 
 _UNITS = "Speeds are in m/s, angles in degrees and turn rates in degrees a second. Left and uphill are positive."
+_FORCE = "replace whatever is in the way, and not only an untouched earlier output of the same thing"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -38,17 +39,19 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="blendspace", description="Blend a rig's actions into the motion you ask for.", epilog=_UNITS)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, under: Any = commands) -> Any:
+    def command(name: str, summary: str, under: Any = commands, writes: bool = True) -> Any:
         # Without abbreviations, a new flag cannot break a script.
         added = under.add_parser(name, help=summary, description=summary, epilog=_UNITS, allow_abbrev=False)
         added.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
         added.add_argument("--verbose", action="store_true", help="show Blender's own messages on standard error")
+        if writes:
+            added.add_argument("--force", action="store_true", help=_FORCE)
         return added
 
     demo = command("demo", "build, bake and export a space on the built-in character")
     demo.add_argument("--out", default="blendspace-demo", metavar="DIR", help="default: %(default)s")
 
-    analyze = command("analyze", "measure the speed, turn and direction of clips")
+    analyze = command("analyze", "measure the speed, turn and direction of clips", writes=False)
     _add_inputs(analyze)
     analyze.add_argument("--window", default="0:1", metavar="A:B", help="the part to measure; 0.8:1 is the last fifth")
 
@@ -115,6 +118,7 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("--out", required=True, metavar="PATH")
     export.add_argument("--error", type=float, metavar="WEIGHT", help="choose the grid for this error; default: 0.1")
     export.add_argument("--grid", metavar="17x17", help="this many points on each axis")
+    export.add_argument("--notes", action="store_true", help="put the examples' notes in a page or an engine's table")
 
     drive = command("drive", "bake one action that follows a curve, or that plays a keyed request or a graph")
     _add_space(drive)
@@ -138,14 +142,15 @@ def _parser() -> argparse.ArgumentParser:
     inbetween.add_filling(verb)
     inbetween.add_learning(verb, _add_inputs)
 
-    batch = command("batch", "run a file of build, check, bake and export jobs, skipping those that are up to date")
+    summary = "run a file of build, check, bake and export jobs, skipping those that are up to date"
+    batch = command("batch", summary, writes=False)
     batch.add_argument("file", metavar="JOBS.toml")
     where = batch.add_mutually_exclusive_group()
     where.add_argument("--jobs", type=int, default=1, metavar="N", help="run this many at once; default: 1")
     where.add_argument("--scheduler", metavar="ADDRESS", help="run them on a Dask cluster, such as tcp://HOST:8786")
     batch.add_argument("--shard", metavar="I/N", help="run only part I of N, counting from 1")
     batch.add_argument("--dry-run", action="store_true", help="check the file, and say what would run and why")
-    batch.add_argument("--force", action="store_true", help="also run the jobs that are up to date")
+    batch.add_argument("--force", action="store_true", help=f"also run what is up to date, and {_FORCE}")
     batch.add_argument("--report", metavar="FILE.json", help="also write what --json prints to this file")
 
     convert = command("convert", "write a CryEngine file again as clean XML or as JSON; needs no clips")

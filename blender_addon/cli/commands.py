@@ -21,11 +21,12 @@ from ..baked import is_baked
 from ..cryengine.importing import missing_members
 from ..cryengine.linking import reload_changed
 from ..demo.showcase import run_demo
-from ..loading import Loaded, find_rig, missing_libraries, open_blend, save_blend
+from ..loading import Loaded, find_rig, missing_libraries, open_blend
 from ..spaces.properties import BlendSpaceSettings, settings
 from ..spaces.recipe import member_spaces, read_axes, split_names
 from .inbetween import parse_gap
-from .inputs import files_read
+from .inputs import files_read, saves_a_blend
+from .saving import BlendOutput
 
 Result = dict[str, Any]
 
@@ -35,6 +36,7 @@ def run(args: Namespace, progress: Progress | None) -> Result:
     with protecting(lambda: files_read(args)):
         for path in filter(None, (getattr(args, name, None) for name in ("out", "report"))):
             check_writable(path)  # Before the work, as well as when each file is written.
+        args.blend = BlendOutput(args) if saves_a_blend(args) else None
         try:
             result = globals()[args.command](args, progress)
         except BlendSpaceError as error:
@@ -46,7 +48,7 @@ def run(args: Namespace, progress: Progress | None) -> Result:
 
 
 def demo(args: Namespace, progress: Progress) -> Result:
-    return run_demo(Path(args.out), progress)
+    return run_demo(Path(args.out), progress, args.force)
 
 
 def analyze(args: Namespace, progress: Progress) -> Result:
@@ -78,6 +80,7 @@ def build(args: Namespace, progress: Progress) -> Result:
     if args.bspace is not None:
         cryengine.read(args.bspace)  # So that a broken file is refused before the clips are loaded.
     loaded = _load(args, progress)
+    args.blend.is_of(loaded.rig, args.name or args.preset or Path(args.bspace or "Locomotion").stem)
     space = _new_space(args, axes, loaded, progress)
     for text in args.window:
         axis, _, window = text.rpartition("=")
@@ -107,7 +110,7 @@ def build(args: Namespace, progress: Progress) -> Result:
     name = args.name or space.name.rpartition(".")[0]
     taken = f'The rig already has a space "{name}", so this one is "{space.name}". Choose a name with --name.'
     renamed = [taken] if space.name != name and name in settings(loaded.rig).spaces else []
-    return _saved({**result, "warnings": [*loaded.warnings, *renamed, *result["warnings"]]}, args.out)
+    return _saved({**result, "warnings": [*loaded.warnings, *renamed, *result["warnings"]]}, args)
 
 
 def bake(args: Namespace, progress: Progress) -> Result:
@@ -127,15 +130,15 @@ def bake(args: Namespace, progress: Progress) -> Result:
     options: dict[str, Any] = {"cycles": args.repeat, "in_place": args.in_place, "names": names, "progress": progress}
     options |= {"foot_lock": args.foot_lock, "root_motion": args.root_motion}
     if suffix != ".blend":
-        result = api.bake_to_file(space, args.out, points, engine=args.engine, add_root=args.add_root, **options)
-        return {**result, "armature": rig.name}
+        options |= {"engine": args.engine, "add_root": args.add_root, "force": args.force}
+        return {**api.bake_to_file(space, args.out, points, **options), "armature": rig.name}
     if args.add_root:
         rig = api.add_root_bone(rig)
         space = api.find_space(space.name, rig)
     result = api.bake(space, points, **options)
     if args.add_root:  # The file still has one space of that name, on the rig that it came with.
         settings(rig).spaces.clear()
-    return _saved({**result, "armature": rig.name}, args.out)
+    return _saved({**result, "armature": rig.name}, args)
 
 
 def drive(args: Namespace, progress: Progress) -> Result:
@@ -151,7 +154,7 @@ def drive(args: Namespace, progress: Progress) -> Result:
     result = (
         api.bake_timeline(space, **options) if args.path is None else api.drive(space, args.path, **along, **options)
     )
-    return _saved(result, args.out)
+    return _saved(result, args)
 
 
 def _drive_graph(args: Namespace, others: list[str], progress: Progress) -> Result:
@@ -160,21 +163,22 @@ def _drive_graph(args: Namespace, others: list[str], progress: Progress) -> Resu
     _open(args.file, "Give the one that holds the graph.")
     reload_changed()
     rig = api.find_graph(args.graph, find_rig(args.armature) if args.armature else None)
+    args.blend.is_of(rig, args.graph)
     result = api.bake_graph(rig, name=args.name, foot_lock=args.foot_lock, assign=args.assign, progress=progress)
-    return _saved(result, args.out)
+    return _saved(result, args)
 
 
 def check(args: Namespace, progress: Progress) -> Result:
     limits = {name: value for text in args.limit for name, value in parse_point(text).items()}
     counts = None if args.grid is None else parse_grid(args.grid)
-    return api.check(
-        _open_space(args), limits=limits, grid=counts, report=args.report, compare=args.compare, progress=progress
-    )
+    options = {name: getattr(args, name) for name in ("report", "compare", "force")}
+    return api.check(_open_space(args), limits=limits, grid=counts, progress=progress, **options)
 
 
 def export(args: Namespace, progress: Progress) -> Result:
     counts = None if args.grid is None else parse_grid(args.grid)
-    return api.export(_open_space(args), args.out, args.format, grid=counts, error=args.error, progress=progress)
+    options = {name: getattr(args, name) for name in ("error", "notes", "force")}
+    return api.export(_open_space(args), args.out, args.format, grid=counts, progress=progress, **options)
 
 
 def _new_space(args: Namespace, axes: list[str] | None, loaded: Loaded, progress: Progress) -> Any:
@@ -243,8 +247,10 @@ def _inbetween(args: Namespace, verb: Any, **options: Any) -> Result:
     _check_blend(args.out)
     _open(args.file, "Import it in Blender, or with `blendspace build`.")
     options |= {name: getattr(args, name) for name in ("model", "variation", "seed", "name", "assign", "foot_lock")}
-    result = verb(find_rig(args.armature), feet=split_names(args.feet), slot=args.slot, **options)
-    return _saved(result, args.out)
+    rig = find_rig(args.armature)
+    args.blend.is_of(rig)
+    result = verb(rig, feet=split_names(args.feet), slot=args.slot, **options)
+    return _saved(result, args)
 
 
 def inbetween_train(args: Namespace, progress: Progress) -> Result:
@@ -261,6 +267,7 @@ def inbetween_train(args: Namespace, progress: Progress) -> Result:
         "device",
         "seed",
         "resume",
+        "force",
     )
     options = {name: getattr(args, name) for name in names}
     widths = {name: getattr(args, name) for name in vars(Design()) if getattr(args, name) is not None}
@@ -287,8 +294,8 @@ def _open(path: str, fix: str) -> None:
     open_blend(path)
 
 
-def _saved(result: Result, path: str) -> Result:
-    return {**result, "file": path, "warnings": [*save_blend(path), *result["warnings"]]}
+def _saved(result: Result, args: Namespace) -> Result:
+    return {**result, "file": args.out, "warnings": [*args.blend.save(), *result["warnings"]]}
 
 
 def _open_space(args: Namespace) -> BlendSpaceSettings:
@@ -297,6 +304,8 @@ def _open_space(args: Namespace) -> BlendSpaceSettings:
     space: Any = api.find_space(args.space, find_rig(args.armature) if args.armature else None)
     if space.cryengine.link and space.cryengine.error:  # A pipeline must not ship the last good version unawares.
         raise BlendSpaceError(f'{space.cryengine.error} Or turn off Reload on Change for "{space.name}".')
+    if args.blend:
+        args.blend.is_of(space.id_data, space.name)
     return space
 
 

@@ -50,7 +50,7 @@ def parse_gap(text: str) -> tuple[int, int]:
         raise BlendSpaceError(f'Cannot read the gap "{text}". Give its first and last frames, as in 11:29.') from None
 
 
-def add_learning(verb: Callable[[str, str], Any], add_inputs: Callable[[Any], None]) -> None:
+def add_learning(verb: Callable[..., Any], add_inputs: Callable[[Any], None]) -> None:
     train = verb("train", "train a model on clips; needs PyTorch")
     add_inputs(train)
     train.add_argument("--out", required=True, metavar="FILE", help="the model, such as hero.npz")
@@ -71,7 +71,7 @@ def add_learning(verb: Callable[[str, str], Any], add_inputs: Callable[[Any], No
     train.add_argument("--seed", type=int, default=0)
     train.add_argument("--resume", action="store_true", help="go on from FILE.checkpoint, if there is one")
 
-    score = verb("score", "score zero velocity, interpolation, the default and a model on clips")
+    score = verb("score", "score zero velocity, interpolation, the default and a model on clips", writes=False)
     add_inputs(score)
     score.add_argument("--model", metavar="FILE")
     score.add_argument(

@@ -22,12 +22,8 @@ def files_read(args: Namespace) -> list[Path]:
 
     The .blend that a command opens whole is left out if `--out` names it: saving over that only adds to it.
     """
-    named = [Path(path) for name in ("file", "points", "bspace", "model") if (path := getattr(args, name, None))]
-    for path in getattr(args, "inputs", ()):
-        with suppress(BlendSpaceError):  # Loading explains it.
-            named += gather([path])
-    opened = next((path for path in named if kind_of(path) == "blend"), None)
-    if opened and args.command in _SAVES_A_BLEND and kind_of(Path(args.out)) == "blend":
+    named, opened = _named(args), opened_blend(args)
+    if opened and saves_a_blend(args):
         named = [path for path in named if not is_same_file(path, opened)]
     if not (opened and is_same_file(opened, bpy.data.filepath)):
         return named
@@ -36,4 +32,21 @@ def files_read(args: Namespace) -> list[Path]:
     if getattr(args, "format", "") != "bspace":  # Writing a space back to its own file is what that export is for.
         spaces = (space for rig in file_rigs() for space in settings(rig).spaces)
         named += [linked_path(space) for space in spaces if space.cryengine.filepath]
+    return named
+
+
+def saves_a_blend(args: Namespace) -> bool:
+    return args.command in _SAVES_A_BLEND and kind_of(Path(args.out)) == "blend"
+
+
+def opened_blend(args: Namespace) -> Path | None:
+    """Return the .blend that the command opens whole."""
+    return next((path for path in _named(args) if kind_of(path) == "blend"), None)
+
+
+def _named(args: Namespace) -> list[Path]:
+    named = [Path(path) for name in ("file", "points", "bspace", "model") if (path := getattr(args, name, None))]
+    for path in getattr(args, "inputs", ()):
+        with suppress(BlendSpaceError):  # Loading explains it.
+            named += gather([path])
     return named

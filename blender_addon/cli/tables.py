@@ -104,7 +104,7 @@ def export(result: Result) -> str:
     if result["format"] == "godot":
         return f"Wrote {len(result['clips'])} clip(s). Open {result['file']} in Godot 4, and run {result['scene']}."
     if result["format"] == "web":
-        return f"Wrote {result['page']}." + " Open it in a browser." * result["playable"]
+        return f"Wrote {result['page']}. Open it in a browser."
     if result["format"] in ("glb", "fbx", "unity", "unreal"):
         return "\n  ".join([f"Wrote {len(result['clips'])} clip(s):", *result["files"]])
     if result["format"] != "bspace":

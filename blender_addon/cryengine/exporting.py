@@ -9,38 +9,42 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import BlendSpaceError
-from ...core.files import write_all
-from ...core.formats.cryengine import Document, Member, limits
+from ...core.files import is_same_file
+from ...core.formats.cryengine import Document, Member, limits, read
 from ...core.formats.cryengine.files import check_ending, path_parts, summary, to_text
 from ...core.formats.cryengine.parameters import axis_of, parameters_of
 from ...core.progress import Progress
 from ...core.space.axes import tidy
+from ..export_job import ExportJob
 from ..spaces.recipe import check_version, member_spaces, read_axes
 from .documents import Made, bspace_of, dimensions_of, with_shared_settings
 from .linking import current_stamp, linked_path
-from .properties import imported
+from .properties import as_stored, imported
 
 
 def ending_of(space: Any) -> str:
     return ".comb" if space.members else ".bspace"
 
 
-def export_bspace(
-    space: Any, path: str | Path, grid: Sequence[int] | None = None, progress: Progress | None = None
-) -> dict[str, Any]:
+def export_bspace(job: ExportJob) -> dict[str, Any]:
     """Write the space's files, once all of them are known to suit the engine."""
+    space, target, grid, progress = job.space, job.path, job.grid, job.progress
     check_version(space.id_data)
-    target = Path(path)
     check_ending(target, ending_of(space)[1:])
     members = list(filter(None, member_spaces(space)))
     axes = {axis.name: axis for holder in (space, *members) for axis in read_axes(holder)}
     parameters = parameters_of(list(axes.values()))
+    holders = {target: space} | _member_files(members, target)
+    if job.force is not True:
+        own = [file for file, holder in holders.items() if _is_as_imported(holder, file)]
+        job = replace(job, force=[*(job.force or ()), *own])
+    claim = job.claim("cryengine", list(holders))
     if space.members:
-        made = _comb_and_members(space, target, parameters, grid, progress)
+        made = _comb_and_members(space, holders, parameters, grid, progress)
     else:
         made = {target: bspace_of(space, parameters, _cells(space, grid), progress)}
     # The .comb is first, and so is saved last: a running engine reloads it then.
-    write_all({file: to_text(own.document) for file, own in made.items()})
+    claim.write({file: to_text(own.document) for file, own in made.items()})
     for holder in (space, *members):
         if holder.cryengine.link and linked_path(holder).resolve() in {file.resolve() for file in made}:
             holder.cryengine.stamp = current_stamp(holder)
@@ -48,7 +52,7 @@ def export_bspace(
     errors = [own.errors for own in made.values() if own.errors]
     mean, worst = (tidy(max(values)) for values in zip(*errors or [(0, 0)], strict=True))
     return {
-        "file": str(path),
+        "file": str(target),
         "format": "bspace",
         **summary(made[target].document),
         "files": [str(file) for file in made],
@@ -59,6 +63,22 @@ def export_bspace(
     }
 
 
+def _member_files(members: Sequence[Any], comb: Path) -> dict[Path, Any]:
+    files: dict[Path, Any] = {}
+    for member in members:
+        known = member.cryengine.game_path
+        files[_free_name(comb, Path(path_parts(known)[-1]).stem if known else member.name, files)] = member
+    return files
+
+
+def _is_as_imported(space: Any, file: Path) -> bool:
+    """Return whether `file` is the space's own, and holds nothing that the space has not read."""
+    try:
+        return is_same_file(file, linked_path(space)) and as_stored(read(file)) == space.cryengine.document
+    except BlendSpaceError:
+        return False
+
+
 def _cells(space: Any, grid: Sequence[int] | None) -> list[int] | None:
     if grid and len(grid) not in (1, len(space.axes)):
         raise BlendSpaceError(f'"{space.name}" has {len(space.axes)} axes. Give the grid one number, or one for each.')
@@ -66,8 +86,13 @@ def _cells(space: Any, grid: Sequence[int] | None) -> list[int] | None:
 
 
 def _comb_and_members(
-    space: Any, target: Path, parameters: Mapping[str, str], grid: Sequence[int] | None, progress: Progress | None
+    space: Any,
+    holders: Mapping[Path, Any],
+    parameters: Mapping[str, str],
+    grid: Sequence[int] | None,
+    progress: Progress | None,
 ) -> dict[Path, Made]:
+    target, *beside = holders
     comb = Made(Document("comb", dimensions_of(space, parameters, "comb")))
     limits.check_parameters(comb.document)
     if parameters.get("velocity_left") == "TravelAngle" and any(
@@ -84,8 +109,7 @@ def _comb_and_members(
                 )
             listed.append(originals[entry.name])
             continue
-        known = member.cryengine.game_path
-        file = _free_name(target, Path(path_parts(known)[-1]).stem if known else member.name, made)
+        known, file = member.cryengine.game_path, beside.pop(0)
         name = "/".join([*(folder or path_parts(known)[:-1]), file.name])
         if "/".join(path_parts(known)).casefold() == name.casefold():
             name = known
@@ -108,7 +132,7 @@ def _game_folder(file: Path) -> list[str]:
     return list(parts[starts[-1] :]) if starts else []
 
 
-def _free_name(beside: Path, name: str, taken: Mapping[Path, Made]) -> Path:
+def _free_name(beside: Path, name: str, taken: Mapping[Path, Any]) -> Path:
     stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name)[:100].strip(". ") or "member"
     names = (f"{stem}{f'_{number}' * (number > 1)}.bspace" for number in range(1, len(taken) + 2))
     return beside.with_name(next(own for own in names if own.casefold() not in {f.name.casefold() for f in taken}))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from bpy.types import Object
 
 from ...core.errors import BlendSpaceError, quoted
 from ...core.faces.shapes import MAX_CORNERS
-from ...core.formats.cryengine import Document, limits, read, to_json
+from ...core.formats.cryengine import Document, limits, read
 from ...core.formats.cryengine.files import find_member, path_parts
 from ...core.formats.cryengine.parameters import AXES, axis_of
 from ...core.formats.cryengine.vgrid import is_stale
@@ -24,7 +24,7 @@ from ..spaces.model import add_member
 from ..spaces.properties import BlendSpaceSettings, edited, settings
 from ..spaces.recipe import member_spaces
 from . import mapping
-from .properties import imported
+from .properties import as_stored, imported
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def fill(rig: Object, row: int, files: Files) -> None:
         space.joints.add().name = joint.name
     _fill_axes(space, document)
     _fill_examples(space, document, before)
-    space.cryengine.document, space.cryengine.had_grid = to_json(replace(document, grid=())), bool(document.grid)
+    space.cryengine.document, space.cryengine.had_grid = as_stored(document), bool(document.grid)
     match_clips(space)
     _fill_members(rig, row, files)
     edited(settings(rig).spaces[row])

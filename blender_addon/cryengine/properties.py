@@ -5,13 +5,14 @@ None of it changes the blend. The file's whole document is kept, so that what we
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from bpy.props import BoolProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import PropertyGroup
 
-from ...core.formats.cryengine import Document, from_json
+from ...core.formats.cryengine import Document, from_json, to_json
 from ..spaces.properties import BlendSpaceSettings, ExampleSettings, attach, detach
 
 
@@ -40,6 +41,10 @@ _ATTACHED: dict[Any, dict[str, Any]] = {
 def imported(space: Any) -> Document | None:
     """Return the document that `space` was imported from."""
     return _parsed(space.cryengine.document) if space.cryengine.document else None
+
+
+def as_stored(document: Document) -> str:
+    return to_json(replace(document, grid=()))
 
 
 @lru_cache(maxsize=16)

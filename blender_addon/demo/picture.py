@@ -21,7 +21,7 @@ from ...core.files import replacing
 from ...core.maths import quat
 from ..actions import slots
 from ..actions.reading import Source, read_clips
-from ..engines.meshes import meshes_of
+from ..engines.belongings import meshes_of
 from .figures import Double, points_of, scratch, sticks
 from .mesh import new_material
 

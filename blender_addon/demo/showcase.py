@@ -8,21 +8,31 @@ from typing import Any
 import bpy
 
 from ...core.demo import FPS
-from ...core.progress import Progress, tracked
+from ...core.formats import table
+from ...core.outputs import Claim, Origin
+from ...core.progress import Progress, finish, tracked
 from ..actions.slots import assign
 from ..baking import bake
-from ..exporting import export
 from ..loading import save_blend
 from ..nodes.verbs import bake_graph
 from ..spaces.editing import find_space
+from ..tables import table_steps
 from .picture import render_strips
 from .scene import add_demo_scene
 from .spaces import add_demo
 
 _REQUESTS = [(3.0, 20.0), (1.1, 0.0), (1.8, -35.0), (4.6, 10.0)]
+_FILES = {
+    "demo.blend": "the character, its spaces and these bakes",
+    "demo.png": "frames of each bake",
+    "scene.blend": "a walk over grass, cave and mud, with the node graph that it was baked from",
+    "locomotion.json": "the blend table",
+    "locomotion.csv": "the same for a spreadsheet",
+}
 
 
-def run_demo(folder: Path, progress: Progress | None = None) -> dict[str, Any]:
+def run_demo(folder: Path, progress: Progress | None = None, force: bool = False) -> dict[str, Any]:
+    claim = Claim([folder / name for name in _FILES], Origin(("demo",)), force)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     scene: Any = bpy.context.scene
     scene.render.fps = FPS
@@ -30,11 +40,12 @@ def run_demo(folder: Path, progress: Progress | None = None) -> dict[str, Any]:
     space = find_space("Locomotion", rig)
     result = bake(space, [{"speed": speed, "turn_rate": turn} for speed, turn in _REQUESTS], progress=progress)
     actions = [bpy.data.actions[baked["name"]] for baked in result["actions"]]
-    export(space, folder / "locomotion.json", "table", progress=progress)
-    export(space, folder / "locomotion.csv", "csv", grid=[17], progress=progress)
+    fine, coarse = (finish(table_steps(space, grid, None, progress), progress) for grid in (None, [17]))
+    claim.write({folder / "locomotion.json": table.to_json(fine), folder / "locomotion.csv": table.to_csv(coarse)})
     labels = [f"{speed:g} m/s, {turn:g} deg/s" for speed, turn in _REQUESTS]
     for picture in tracked([folder / "demo.png"], progress, "Rendering"):
-        render_strips(rig, list(zip(labels, actions, strict=True)), picture)
+        with claim.writing(picture):
+            render_strips(rig, list(zip(labels, actions, strict=True)), picture)
 
     # The file opens on a bake, so that it plays in a Blender without the add-on too.
     assign(rig, actions[0])
@@ -42,23 +53,18 @@ def run_demo(folder: Path, progress: Progress | None = None) -> dict[str, Any]:
     scene.frame_set(0)
     rig.select_set(True)
     scene.view_layers[0].objects.active = rig
-    save_blend(folder / "demo.blend")
-    _save_scene(folder / "scene.blend")
-    files = {
-        "demo.blend": "the character, its spaces and these bakes",
-        "demo.png": "frames of each bake",
-        "scene.blend": "a walk over grass, cave and mud, with the node graph that it was baked from",
-        "locomotion.json": "the blend table",
-        "locomotion.csv": "the same for a spreadsheet",
-    }
-    return {**result, "files": {str(folder / name): what for name, what in files.items()}}
+    with claim.writing(folder / "demo.blend"):
+        save_blend(folder / "demo.blend")
+    _make_scene()
+    with claim.writing(folder / "scene.blend"):
+        save_blend(folder / "scene.blend")
+    return {**result, "files": {str(folder / name): what for name, what in _FILES.items()}}
 
 
-def _save_scene(path: Path) -> None:
+def _make_scene() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     scene: Any = bpy.context.scene
     scene.render.fps = FPS
     rig = add_demo_scene(scene)
     bake_graph(rig, assign=True)
     scene.frame_set(scene.frame_start)
-    save_blend(path)

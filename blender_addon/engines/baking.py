@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...core.files import check_writable, write_all
 from ...core.formats import positions
+from ...core.outputs import Claim, Force
 from ...core.progress import Progress, Steps, finish
 from ..baked import default_name
 from ..baking import Point, prepare, report_of
+from ..origins import origin_of
 from ..spaces import cache
 from .clips import blend_clips, preset_for
 
@@ -27,12 +28,13 @@ def bake_to_file(
     foot_lock: bool | None = None,
     root_motion: str | None = None,
     add_root: bool = False,
+    force: Force = False,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
     """As `bake`, but the clips go into a file with the skinned mesh, and no action is made.
 
     With `engine`, "unity" or "unreal", their positions are written beside it. With `add_root`, a rig that travels on
-    its hips gets a root bone in the file.
+    its hips gets a root bone in the file. With `force`, any file in the way is replaced.
     """
     steps = bake_to_file_steps(
         space,
@@ -45,6 +47,7 @@ def bake_to_file(
         foot_lock=foot_lock,
         root_motion=root_motion,
         add_root=add_root,
+        force=force,
         progress=progress,
     )
     return finish(steps, progress)
@@ -62,12 +65,12 @@ def bake_to_file_steps(
     foot_lock: bool | None = None,
     root_motion: str | None = None,
     add_root: bool = False,
+    force: Force = False,
     progress: Progress | None,
 ) -> Steps[dict[str, Any]]:
     """As `bake_to_file`, a step at a time once the clips are read."""
     preset, beside = preset_for(path, engine), path.with_suffix(".positions.csv")
-    for file in (path, *[beside] * preset.single_root):
-        check_writable(file)
+    claim = Claim([path, *[beside] * preset.single_root], origin_of(space.id_data, "bakes", space.name, engine), force)
     if root_motion == "root" and (add_root or engine) and not cache.compiled(space, progress=progress).profile.roots:
         root_motion = None  # The file's new root bone takes it.
     built, queries, warnings = prepare(space, points, cycles, names, foot_lock, root_motion, progress)
@@ -84,7 +87,7 @@ def bake_to_file_steps(
         measured = [report["measured"] for report in reports]
         in_centimetres = preset.units_per_metre == 100
         files[beside] = positions.to_csv(built.axes, clips.names, measured, clips.seconds, in_centimetres)
-    write_all(files)
+    claim.write(files)
     warnings += [*(warning for report in reports for warning in report["warnings"]), *clips.warnings]
     return {
         "actions": [

@@ -14,19 +14,7 @@ from ...core.skeleton import Skeleton
 from ..actions.followers import followers, relink
 from ..actions.posing import Poser
 from ..actions.slots import all_curves
-
-
-def meshes_of(rig: Object) -> list[Object]:
-    """Return the meshes that `rig` deforms or carries, without its controls' shapes and what renders leave out."""
-    shapes = {bone.custom_shape for bone in rig.pose.bones}  # type: ignore[union-attr]
-    children, scenes = set(rig.children_recursive), set(rig.users_scene)
-    found = [
-        obj
-        for obj in bpy.data.objects
-        if obj.type == "MESH" and obj not in shapes and (obj in children or _is_skinned(obj, rig))
-    ]
-    found = [obj for obj in found if not scenes or scenes & set(obj.users_scene)]
-    return [obj for obj in found if not obj.hide_render] or found
+from .belongings import carrier_of, holders, is_skinned, meshes_of
 
 
 def skinned_copies(
@@ -44,35 +32,42 @@ def skinned_copies(
     deforming = {bone.name for bone in rig.data.bones if bone.use_deform}  # type: ignore[union-attr]
     made, unapplied, with_keys = {}, [], []
     for source in sources:
-        posed, data = copies[source].evaluated_get(layer.depsgraph), source.data
-        modified = any(one.show_viewport and one.type != "ARMATURE" for one in source.modifiers)
-        if (keys := data.shape_keys) or not modified:  # type: ignore[union-attr]
-            mesh: Any = data.copy()  # type: ignore[union-attr]
+        data: Any = source.data
+        keys = data.shape_keys if source.type == "MESH" else None
+        modified = source.type != "MESH" or any(
+            one.show_viewport and one.type != "ARMATURE" for one in source.modifiers
+        )
+        mesh = _applied(copies[source], layer, bool(keys)) if modified else None
+        if mesh is None:
+            mesh = data.copy()
             unapplied += [source.name] * modified
-            with_keys += [source.name] * bool(keys and keys.animation_data)
-        else:
-            mesh = bpy.data.meshes.new_from_object(posed, preserve_all_data_layers=True, depsgraph=layer.depsgraph)
+        with_keys += [source.name] * bool(keys and keys.animation_data)
         if mesh.shape_keys:
-            _settle(mesh.shape_keys)
+            _settle(mesh.shape_keys, keys.animation_data)  # type: ignore[union-attr]
         for index, slot in enumerate(source.material_slots):
             if slot.link == "OBJECT" and index < len(mesh.materials):
                 mesh.materials[index] = slot.material
-        _transform(mesh, to_armature @ posed.matrix_world)
+        _transform(mesh, to_armature @ copies[source].evaluated_get(layer.depsgraph).matrix_world)
         made[source] = bpy.data.objects.new(".Exporting", mesh)
-        _bind(made[source], armature, deforming if _is_skinned(source, rig) else set(), _carrier(source, rig) or root)
+        _bind(made[source], armature, deforming if is_skinned(source, rig) else set(), carrier_of(source, rig) or root)
     bpy.data.batch_remove(list(copies.values()))
     for obj in made.values():
         scene.collection.objects.link(obj)
     warnings = []
     if unapplied:
-        warnings.append(f"To keep the shape keys of {quoted(unapplied)}, modifiers were left out. Apply them first.")
+        warnings.append(
+            f"Modifiers give each shape key of {quoted(unapplied)} other vertices, so they were left out. Apply them."
+        )
     if with_keys:
         warnings.append(f"The shape keys of {quoted(with_keys)} are in the file, but not their keys or drivers.")
     return made, warnings
 
 
 def _at_rest(rig: Object, skeleton: Skeleton, meshes: list[Object], scene: Scene) -> dict[Any, Any]:
-    copies: dict[Any, Any] = {obj: obj.copy() for obj in {rig, *followers(rig), *rig.children_recursive, *meshes}}
+    between = [holder for obj in meshes for holder, _ in holders(obj) if rig in dict(holders(holder))]
+    copies: dict[Any, Any] = {
+        obj: obj.copy() for obj in {rig, *followers(rig), *rig.children_recursive, *between, *meshes}
+    }
     relink(copies)
     for copy in copies.values():
         copy.animation_data_clear()
@@ -84,9 +79,42 @@ def _at_rest(rig: Object, skeleton: Skeleton, meshes: list[Object], scene: Scene
     return copies
 
 
-def _settle(keys: Any) -> None:
+def _applied(obj: Any, layer: Any, has_keys: bool) -> Any:
+    """Return the mesh of our own `obj` with modifiers applied, or None if they give a shape key other vertices."""
+
+    def evaluated(index: int) -> Any:
+        if has_keys:
+            obj.show_only_shape_key, obj.active_shape_key_index = True, index
+            obj.update_tag(refresh={"DATA"})
+            layer.update()
+        return obj.evaluated_get(layer.depsgraph)
+
+    if has_keys:
+        obj.data = obj.data.copy()
+    mesh = bpy.data.meshes.new_from_object(evaluated(0), preserve_all_data_layers=True, depsgraph=layer.depsgraph)
+    if not has_keys:
+        return mesh
+    holder, originals = bpy.data.objects.new(".Exporting", mesh), obj.data.shape_keys.key_blocks
+    holder.shape_key_clear()
+    points = np.empty(3 * len(mesh.vertices), np.float32)
+    for index, original in enumerate(originals):
+        key = holder.shape_key_add(name=original.name, from_mix=False)
+        for name in ("slider_max", "slider_min", "slider_max", "value", "mute"):  # Each limit bounds the other.
+            setattr(key, name, getattr(original, name))
+        original.mute = False
+        vertices = evaluated(index).data.vertices
+        if len(vertices) != len(mesh.vertices):
+            return None
+        vertices.foreach_get("co", points)
+        key.data.foreach_set("co", points)
+    for key, original in zip(mesh.shape_keys.key_blocks, originals, strict=True):  # type: ignore[union-attr]
+        key.relative_key = mesh.shape_keys.key_blocks[original.relative_key.name]  # type: ignore[union-attr]
+    return mesh
+
+
+def _settle(keys: Any, animation: Any) -> None:
     """Turn off the shape keys that are animated, or the frame that the user is on would stay in the file."""
-    if animation := keys.animation_data:
+    if animation:
         paths = {curve.data_path for curve in animation.drivers}
         paths |= {curve.data_path for curve in all_curves(animation.action)} if animation.action else set()
         keys.animation_data_clear()
@@ -109,15 +137,3 @@ def _bind(obj: Any, armature: Object, deforming: set[str], carrier: str) -> None
         (obj.vertex_groups.get(carrier) or obj.vertex_groups.new(name=carrier)).add(loose, 1.0, "REPLACE")
     obj.parent = armature
     obj.modifiers.new("Armature", "ARMATURE").object = armature
-
-
-def _is_skinned(obj: Any, rig: Object) -> bool:
-    by_parent = obj.parent == rig and obj.parent_type == "ARMATURE"
-    return by_parent or any(one.type == "ARMATURE" and one.object == rig for one in obj.modifiers)
-
-
-def _carrier(obj: Any, rig: Object) -> str:
-    """Return the bone that `obj` hangs from, if it does."""
-    while obj and obj.parent != rig:
-        obj = obj.parent
-    return obj.parent_bone if obj and obj.parent_type == "BONE" and obj.parent_bone in rig.pose.bones else ""  # type: ignore[union-attr]

@@ -1,7 +1,5 @@
 """The README that goes with an export for Unity or Unreal."""
 
-TITLE = "# Using this blend space in "
-
 _FILES = """
 | File | What it holds |
 |---|---|
@@ -41,4 +39,4 @@ Neither these steps nor the files have been tried in {engine}.
 
 def recipe(engine: str) -> str:
     name = engine.title()
-    return f"{TITLE}{name}\n{_FILES}{_STEPS[engine]}{_CAVEAT.format(engine=name, flag=engine)}"
+    return f"# Using this blend space in {name}\n{_FILES}{_STEPS[engine]}{_CAVEAT.format(engine=name, flag=engine)}"

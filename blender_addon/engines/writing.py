@@ -22,8 +22,10 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...core.errors import BlendSpaceError
+from ...core.formats.fbx import self_contained
 from ...core.formats.game_rig import GameRig
 from ...core.formats.glb import with_times_scaled
+from ...core.formats.images import without_image_text
 from ...core.pose import Pose
 from ...core.skeleton import OBJECT, Skeleton
 from ..actions import slots
@@ -32,6 +34,7 @@ from ..actions.writing import write_action
 from ..loading.scratch import Additions, scratch_scene
 from .meshes import skinned_copies
 from .presets import Preset
+from .textures import image_files, images_of, missing_images
 
 SUFFIXES = (".glb", ".fbx")
 Z_TO_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
@@ -61,7 +64,12 @@ def character_file(
             path = Path(folder, f"character{suffix}")
             with _named(wanted, game.skeleton.names):
                 _export(path, preset)
-            return path.read_bytes(), warnings
+            images, content = images_of(meshes.values()), path.read_bytes()
+            if suffix == ".fbx":
+                content = self_contained(content, image_files(images, Path(folder)))
+            else:
+                content = without_image_text(content)
+            return content, [*missing_images(images), *warnings]
     finally:
         additions.remove()
 
@@ -158,8 +166,7 @@ def _fbx(path: Path, preset: Preset) -> set[Any]:
         bake_anim_use_all_actions=False,
         bake_anim_use_nla_strips=True,
         bake_anim_simplify_factor=0.0,
-        path_mode="COPY",
-        embed_textures=True,
+        path_mode="STRIP",  # Its own embedding loses images that are painted, linked, or share a file name.
     )
 
 

@@ -17,9 +17,11 @@ from ...core.inbetween import scoring
 from ...core.inbetween.corpus import at_rate
 from ...core.inbetween.network import PRESETS
 from ...core.inbetween.settings import Settings
+from ...core.outputs import Claim
 from ...core.progress import Progress
 from ..actions.reading import Source, read_clips
 from ..actions.rig import frame_rate, scene_of
+from ..origins import origin_of
 
 Result = dict[str, Any]
 _FASTEST = 30.0  # Frames a second. More would only make the gaps longer.
@@ -36,6 +38,7 @@ def train_inbetweener(
     preset: str = "laptop",
     widths: dict[str, int] | None = None,
     resume: bool = False,
+    force: bool = False,
     progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
@@ -55,6 +58,7 @@ def train_inbetweener(
         raise BlendSpaceError(
             'Training needs PyTorch. Outside Blender, run `pip install "blendspace[train]"`, and train there.'
         ) from error
+    claim = Claim([Path(path)], origin_of(rig, "model"), force)
     fps = min(frame_rate(scene_of(rig)), _FASTEST)
     clips = _clips(rig, actions, fps, progress)
     held = _by_default(clips) if hold_out is None else _matching(clips, hold_out)
@@ -62,8 +66,6 @@ def train_inbetweener(
     if not trained:
         raise BlendSpaceError("Every clip is held out, so none is left to train on. Hold out fewer.")
     checkpoint = Path(f"{path}.checkpoint")
-    if Path(path).is_dir():
-        raise BlendSpaceError(f'"{path}" is a folder. Give the name of a file to write.')
     if checkpoint.exists() and not resume:
         raise BlendSpaceError(f'"{checkpoint}" holds an unfinished run. Go on with --resume, or delete it.')
     model, warnings = train(trained, fps, chosen, checkpoint, checkpoint.exists(), progress)
@@ -77,7 +79,8 @@ def train_inbetweener(
             "No clip of 65 frames or more was held out, so the model has no scores. Name one with --hold-out."
         )
     model.record.update(held_out=[clip.name for clip in held], scores=scores)
-    models.save(model, path)
+    with claim.writing(Path(path)):
+        models.save(model, path)
     checkpoint.unlink(missing_ok=True)
     return {"file": str(path), "fps": fps, **model.record, "warnings": warnings}
 

@@ -1,24 +1,19 @@
-"""Locks that keep a job from running twice at once, and tell a killed job's temporary files from a live one's.
-
-The system drops a lock when its process ends, however it ends, so none is ever stale.
-"""
+"""Locks that keep a job from running twice at once, and tell a killed job's temporary files from a live one's."""
 
 from __future__ import annotations
 
-import errno
 import json
 import os
 import re
 import shutil
-import sys
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
 
 from ..errors import BlendSpaceError
+from ..locks import try_lock, wait_for_lock
 from ..stored import read_stored
 from .jobs import Job
 from .state import state_file
@@ -39,12 +34,10 @@ def claimed(job: Job) -> Iterator[None]:
             f'Cannot write in "{job.state}": {error.strerror}. Set "state" in the job file to another folder.'
         ) from None
     with turn:
-        while _lock(turn) is False:
-            time.sleep(0.1)
+        wait_for_lock(turn)
         file = note.open("a+b")
         try:
-            while _lock(file) is False:
-                time.sleep(0.01)
+            wait_for_lock(file)
             file.write(json.dumps([path for step in job.steps for path in step.writes]).encode())
             file.flush()
             yield
@@ -84,23 +77,6 @@ def _outputs(note: Path, folder: Path) -> list[Path]:
 
 def _is_live(note: Path) -> bool:
     with note.open("r+b") as file:
-        locked = _lock(file)
+        locked = try_lock(file)
     # On a disk without locks, only age can tell.
     return time.time() - note.stat().st_mtime < 86_400 if locked is None else not locked
-
-
-def _lock(file: IO[bytes]) -> bool | None:
-    """Lock `file` until it is closed. Return False if another process has it, and None if the disk has no locks."""
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            file.seek(1 << 30)  # Windows forbids reading what is locked, so lock a byte beyond the end.
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        return False if error.errno in (errno.EAGAIN, errno.EACCES) else None
-    return True

@@ -87,6 +87,11 @@ class Record:
     def outputs(self, step: Step) -> list[str]:
         return list(self._steps[_key(step)]["outputs"])
 
+    def untouched(self) -> list[Path]:
+        """Return the job's earlier outputs that are as it left them. It may replace those, whatever it now reads."""
+        written = {path: digest for entry in self._steps.values() for path, digest in entry["outputs"].items()}
+        return [Path(self._job.folder, path) for path, now in self._digests(written).items() if now == written[path]]
+
     def forget(self, step: Step) -> None:
         if self._steps.pop(_key(step), None):
             self._save()

@@ -100,12 +100,17 @@ def import_settings(fps: float) -> str:
     settings = {
         "nodes/use_node_type_suffixes": False,
         "animation/remove_immutable_tracks": False,  # `root_motion_local` needs a track for the root's rotation.
-        "animation/fps": max(round(fps), 1),
+        "animation/fps": whole_fps(fps),
         "_subresources": Code(literal({"nodes": {"PATH:AnimationPlayer": {"optimizer/enabled": False}}})),
     }
     return "\n".join(
         [section("remap", {}, {"importer": "scene", "importer_version": 1}), section("params", {}, settings)]
     )
+
+
+def whole_fps(fps: float) -> int:
+    """Return the frame rate at which Godot is to sample the clips."""
+    return max(round(fps), 1)
 
 
 def _controls(space: BlendSpace) -> list[dict[str, Any]]:

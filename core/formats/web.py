@@ -21,7 +21,6 @@ from ..space.axes import Axis, tidy
 from ..space.space import BlendSpace
 
 RUNTIME = Path(__file__).resolve().parents[2] / "runtime"
-MARK = b'<meta name="generator" content="Blend Spaces">'  # Tells our page from one of the user's.
 _IMPORT = re.compile(r"""^((?:import|export|\})[^'"\n]*\bfrom )(['"])([^'"\n]+)\2""", re.MULTILINE)
 _LEAST_TURN, _LEAST_SIDEWAYS = np.radians(5), np.radians(20)  # A trajectory space with less is not steered by it.
 
@@ -115,7 +114,7 @@ def gather(package: str, folder: Path, entries: Iterable[str]) -> dict[str, str]
 
 
 def to_html(data: Mapping[str, Any], character: bytes, three: Mapping[str, str]) -> str:
-    """Return the page. Without the modules of `three`, it looks for them in node_modules beside it."""
+    """Return the page. Without the modules of `three`, `data` needs an import map for them, as "three"."""
 
     def own(name: str) -> str:
         return (RUNTIME / "web" / name).read_text(encoding="utf-8")

@@ -2,21 +2,15 @@
 (async () => {
   const message = document.getElementById("message");
   const read = (id) => document.getElementById(id).textContent;
+  const space = JSON.parse(read("space"));
   try {
-    const space = JSON.parse(read("space"));
-    const imports = { three: "./node_modules/three/build/three.module.js", "three/": "./node_modules/three/" };
-    const modules = JSON.parse(read("modules"));
-    for (const [name, source] of Object.entries(modules)) {
-      imports[name] = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+    const importMap = space.three ?? { imports: {} };
+    for (const [name, source] of Object.entries(JSON.parse(read("modules")))) {
+      importMap.imports[name] = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
     }
-    if ("three/build/three.module.js" in modules) {
-      imports.three = imports["three/build/three.module.js"];
-    } else if (location.protocol === "file:" || !(await fetch(imports.three, { method: "HEAD" })).ok) {
-      message.textContent = space.without_three;
-      return;
-    }
+    importMap.imports.three ??= importMap.imports["three/build/three.module.js"];
     const map = Object.assign(document.createElement("script"), { type: "importmap" });
-    map.textContent = JSON.stringify({ imports });
+    map.textContent = JSON.stringify(importMap);
     document.head.append(map);
 
     const text = atob(read("character"));
@@ -26,7 +20,9 @@
     window.blendspace = await start(space, bytes.buffer);
     message.hidden = true;
   } catch (error) {
-    const fix = /webgl/i.test(error.message) ? "Turn on graphics acceleration, or try another browser." : "Export it again, or try a newer browser.";
+    let fix = "Export it again, or try a newer browser.";
+    if (/webgl/i.test(error.message)) fix = "Turn on graphics acceleration, or try another browser.";
+    else if (space.three) fix = `It needs the network, to load three.js from ${new URL(space.three.imports.three).host}. Connect, and reload it.`;
     message.textContent = `This page could not start: ${error.message}\n\n${fix}`;
     throw error;
   }

@@ -19,6 +19,7 @@ from blendspace.blender_addon import exporting
 from blendspace.blender_addon.batch import flags, places, processes
 from blendspace.blender_addon.cli import main
 from blendspace.core.batch import state
+from blendspace.core.outputs import RECORD
 from pytest import approx
 from walkers import cycle, motion, walker
 
@@ -84,7 +85,7 @@ def statuses(report):
 def contents(folder):
     """Return the text of each output, or for a .blend all of its keys."""
     found = {}
-    for path in (folder / "out").iterdir():
+    for path in set((folder / "out").iterdir()) - {folder / "out" / RECORD}:
         if path.suffix != ".blend":
             found[path.name] = path.read_bytes()
             continue
@@ -219,7 +220,9 @@ def test_only_the_steps_whose_inputs_outputs_or_version_changed_run_again(home, 
     (folder / "points.csv").write_text("name,speed\nJog,2.6\n")
     assert batch(folder, "--dry-run")[1]["jobs"][0]["reason"] == '"points.csv" changed'
     assert again() == ["unchanged", "done"]
-    (folder / "out" / "baked.blend").write_text("spoilt")
+    (folder / "out" / "baked.blend").write_text("edited")
+    assert again() == ["unchanged", "failed"]
+    (folder / "out" / "baked.blend").unlink()
     assert again() == ["unchanged", "done"]
     (folder / "jobs.toml").write_text(ONE.replace("points =", "in_place = true, points ="))
     assert again() == ["unchanged", "done"]
@@ -244,7 +247,7 @@ def test_a_failure_or_a_stopped_blender_holds_up_only_the_jobs_that_need_it(home
     code, report = batch(project(home, tmp_path, bad))
     failed = dict.fromkeys(["slow", "broken", "strict"], ["failed"])  # noqa: RUF024
     assert (code, statuses(report)) == (1, {**failed, "after": "blocked", "good": ["done"]})
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["good.blend"]
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"good.blend", RECORD}
     summary = capfd.readouterr().out
     for words in (
         "stopped after 0.01 s",
@@ -279,7 +282,7 @@ def test_the_manuals_job_file_runs_and_an_engines_own_files_change_nothing(home,
     project(home, tmp_path, page.split("```toml\n")[1].split("```")[0].replace(', "orc"', ""))
     code, report = batch(tmp_path)
     written = {path for step in report["jobs"][0]["steps"] for path in step["outputs"]}
-    found = {path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("game/**/*") if path.is_file()}
+    found = {path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("game/**/[!.]*") if path.is_file()}
     assert (code, written) == (0, {"spaces/hero.blend", *found}) and "game/hero.glb" in found
     clips = next(tmp_path.glob("game/unity/hero/*.fbx"))
     clips.with_suffix(".meta").write_text("guid")

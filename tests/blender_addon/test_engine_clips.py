@@ -148,10 +148,10 @@ def test_the_users_file_is_unchanged_even_by_a_failure(tmp_path, monkeypatch, na
         export = writing._export
         monkeypatch.setattr(writing, "_export", lambda *arguments: (export(*arguments), 1 / 0))
         with pytest.raises(ZeroDivisionError):
-            api.bake_to_file(space, tmp_path / name, REQUEST, engine=engine)
+            api.bake_to_file(space, tmp_path / name, REQUEST, engine=engine, force=True)
         assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]
     else:
-        api.bake_to_file(space, tmp_path / name, REQUEST, engine=engine)
+        api.bake_to_file(space, tmp_path / name, REQUEST, engine=engine, force=True)
     assert skin(meshes) == approx(shown, abs=1e-6)
     assert snapshot(rig) == before
 

@@ -82,7 +82,7 @@ def test_no_command_runs_a_script_of_the_file(scripted, tmp_path):
         "analyze scripted.blend second.blend",
         "bake scripted.blend --at speed=2 --out out.glb",
         "drive scripted.blend --out out.blend",
-        "inbetween fill scripted.blend --action Walk --gap 3:4 --out out.blend",
+        "inbetween fill scripted.blend --action Walk --gap 3:4 --out filled.blend",
     ):
         assert main(words.split()) == 0 and not os.listdir("ran"), words
     (tmp_path / "jobs.toml").write_text(

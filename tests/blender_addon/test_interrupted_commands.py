@@ -7,7 +7,7 @@ from contextlib import suppress
 import bpy
 import pytest
 from blendspace.blender_addon.cli import main
-from blendspace.core.files import write_all, write_text
+from blendspace.core.files import replace_all, write_text
 from blendspace.core.interrupts import interruptible
 from projects import disk_state, small_project
 
@@ -53,7 +53,7 @@ def test_files_that_belong_together_are_not_parted_by_a_signal(tmp_path, monkeyp
     replace = os.replace
     monkeypatch.setattr(os, "replace", lambda *paths: (replace(*paths), signal.raise_signal(signal.SIGINT)))
     with pytest.raises(KeyboardInterrupt), interruptible():
-        write_all({tmp_path / "clips": b"1", tmp_path / "table": "2"})
+        replace_all({tmp_path / "clips": b"1", tmp_path / "table": "2"})
     assert disk_state(tmp_path) == {"clips": b"1", "table": b"2"}
 
 

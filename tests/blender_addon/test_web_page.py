@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.spaces import editing
+from blendspace.core.formats import three
 from browser import THREE, Browser, serving
 from mannequins import TOES, add, mannequin
 from mathutils import Vector
@@ -30,12 +31,11 @@ def show(chromium, tmp_path, monkeypatch):
     with serving(tmp_path) as url:
 
         def opened(space, live=False):
-            api.export(space, tmp_path / "a page", "web")
+            api.export(space, tmp_path / "a page", "web", notes=True, force=True)
             chromium.open(url + "a%20page/", live)
             assert chromium.run("return document.getElementById('message').hidden")
             return chromium
 
-        opened.url = url
         yield opened
     assert chromium("problems") == []
 
@@ -247,16 +247,17 @@ def test_the_stick_aims_and_names_stay_text(show):
     ]
 
 
-def test_without_three_the_page_says_what_to_run_and_then_plays(show, chromium, tmp_path, monkeypatch):
-    monkeypatch.delenv("BLENDSPACE_THREE")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("PATH", "")
+def test_without_a_copy_the_page_plays_the_pinned_three_from_the_network_and_no_other(chromium, tmp_path, monkeypatch):
+    monkeypatch.delenv("BLENDSPACE_THREE", raising=False)
     rig = walker()
     api.export(api.new_space(rig, [cycle(rig, "Walk", 1), cycle(rig, "Run", 3)], ["speed"]), tmp_path, "web")
-    for url in (show.url, (tmp_path / "index.html").as_uri()):
-        chromium.open(url)
-        assert "npm install" in chromium.run("return document.body.innerText")
-    (tmp_path / "node_modules").symlink_to(THREE.parent, target_is_directory=True)
-    chromium.open(show.url)
+    page = (tmp_path / "index.html").as_uri()
+    cdn = {"url": f"https://cdn.jsdelivr.net/npm/three@{three.VERSION}/", "folder": str(THREE)}
+    chromium.open(page, cdn=cdn)
     chromium.hold(left=(0, -1))
-    assert travel(chromium)[0] == approx(2, rel=0.01)
+    assert travel(chromium)[0] == approx(2, rel=0.01) and chromium("problems") == []
+    files = chromium("served")
+    assert len(files) >= 4
+    for broken in (None, *({**cdn, "altered": name} for name in files)):
+        chromium.open(page, cdn=broken)
+        assert "needs the network" in chromium.run("return document.body.innerText")

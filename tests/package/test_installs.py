@@ -6,10 +6,12 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
+from programs import program
 
 ROOT = Path(__file__).resolve().parents[2]
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
@@ -62,6 +64,7 @@ def wheel(source, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def extension(source, tmp_path_factory):
+    program("npm")
     folder = tmp_path_factory.mktemp("extension")
     run(sys.executable, source / "scripts/build_zip.py", folder, cwd=folder)
     return next(folder.glob("blendspace-*.zip"))
@@ -94,7 +97,10 @@ def test_wheel_holds_every_module_and_asks_for_bpy(wheel, modules):
 def test_zip_holds_every_module_and_no_tooling(extension, modules):
     with zipfile.ZipFile(extension) as archive:
         names = {name for name in archive.namelist() if not name.endswith("/")}
-    assert names - {"README.md"} == modules | {"blender_manifest.toml", "LICENSE"}
+        manifest = tomllib.loads(archive.read("blender_manifest.toml").decode())
+    ours = {name for name in names if not name.startswith("runtime/three/")}
+    assert ours - {"README.md"} == modules | {"blender_manifest.toml", "LICENSE"}
+    assert "runtime/three/LICENSE" in names and list(manifest["permissions"]) == ["files"]
 
 
 def test_installed_from_a_wheel_the_command_runs_the_demo(python, wheel, tmp_path):
@@ -113,3 +119,5 @@ def test_installed_in_blender_the_operator_and_the_command_run_the_demo(python, 
     run(python, "-P", Path(__file__).with_name("in_blender.py"), extension, "out", cwd=tmp_path)
     assert list(tmp_path.glob(".blender/extensions/user_default/blendspace/blender_manifest.toml"))
     assert_demo_in(tmp_path / "out")
+    page = (tmp_path / "out" / "index.html").read_text("utf-8")
+    assert '"three/build/three.core.js":' in page and "cdn.jsdelivr.net/npm" not in page

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import BlendSpaceError
-from ...files import write_text
+from ...files import is_same_file, write_text
+from ...outputs import Claim, Origin
 from . import binary, limits, markup
 from .document import Document
 from .json_form import from_json, to_json
@@ -65,15 +66,19 @@ def write(path: str | Path, document: Document) -> None:
     write_text(path, text)
 
 
-def convert(source: str | Path, target: str | Path, vgrid: bool = False) -> dict[str, Any]:
+def convert(source: str | Path, target: str | Path, vgrid: bool = False, force: bool = False) -> dict[str, Any]:
     """Write `source` again as clean XML or as JSON. With `vgrid`, its grid is worked out afresh."""
     warnings: list[str] = []
+    in_place = is_same_file(source, target)
+    origin = None if in_place else Origin(("converted",), [[Path(source)]])
+    claim = Claim([Path(target)], origin, force or in_place)
     document = read(source, warnings)
     if vgrid:
         document = with_grid(document)
     elif is_stale(document):
         warnings.append("The VGrid differs from the faces, and CryEngine plays the grid. If it is stale, use --vgrid.")
-    write(target, document)
+    with claim.writing(Path(target)):
+        write(target, document)
     return {"file": str(target), **summary(document), "warnings": warnings}
 
 

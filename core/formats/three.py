@@ -1,0 +1,47 @@
+"""three.js, which draws the playable page. The extension's zip holds a copy; other installs may have none."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .web import RUNTIME, gather
+
+_PINNED = json.loads((RUNTIME / "web" / "three.json").read_text(encoding="utf-8"))
+VERSION: str = _PINNED["version"]
+HOST = "cdn.jsdelivr.net"
+BUNDLED = RUNTIME / "three"
+INSTALLED = Path("node_modules", "three")
+_MAIN = "build/three.module.js"
+
+
+@dataclass(frozen=True)
+class Three:
+    modules: dict[str, str]
+    licence: str
+
+
+def read(folder: Path) -> Three | None:
+    """Return the package in `folder`, if it is the pinned version."""
+    try:
+        package = json.loads((folder / "package.json").read_text(encoding="utf-8"))
+        if (package["name"], package["version"]) != ("three", VERSION):
+            return None
+        licence = (folder / "LICENSE").read_text(encoding="utf-8")
+        modules = gather("three", folder, _PINNED["integrity"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    # The page may be sent on by itself, so it holds the licence too.
+    modules[f"three/{_MAIN}"] += f"\n/*\n{licence}*/\n"
+    return Three(modules, licence)
+
+
+def import_map() -> dict[str, Any]:
+    """Return the import map of a page without a copy. A browser runs no file that differs from its hash."""
+    package = f"https://{HOST}/npm/three@{VERSION}/"
+    return {
+        "imports": {"three": package + _MAIN, "three/": package},
+        "integrity": {package + name: digest for name, digest in _PINNED["integrity"].items()},
+    }
