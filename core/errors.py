@@ -10,6 +10,10 @@ class BlendSpaceError(ValueError):
     """Bad input. The message names the cause and the fix, and is shown to users as it is."""
 
 
+def damaged(file: object, cause: str) -> BlendSpaceError:
+    return BlendSpaceError(f'Cannot read "{file}": {cause}. Save or export it again.')
+
+
 def quoted(names: Iterable[str], most: int = 6) -> str:
     """Return `"a", "b" and 3 more`."""
     return listed((f'"{name}"' for name in names), most)

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from ...core.errors import damaged
 from ...core.formats import glb
 from ...core.formats.gltf_nodes import add_skin
-from .paths import damaged
 from .scratch import editing_bones
 
 

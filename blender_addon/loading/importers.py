@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import re
-import tempfile
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass
 from functools import partial
@@ -17,19 +15,21 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ...core.errors import BlendSpaceError
+from ...core.errors import BlendSpaceError, damaged
+from ...core.retarget import bare_names
+from ...core.skeleton import Skeleton
 from ..actions import curves, slots
 from ..actions.rig import frame_rate, rotation_property, scene_of
 from . import peeking
 from .blend_files import relinked_copy, unreadable_blend
+from .bvh_files import import_bvh
 from .gltf_files import mend_lengths, with_skeleton
 from .naming import clean_take
-from .paths import damaged, kind_of
+from .paths import kind_of
 from .scratch import Additions, bone_channels
-from .timing import set_rate, snap_rate
+from .timing import rate_of_frame_time, set_rate, snap_rate
 
 GLTF_RATE = 30.0  # glTF has seconds, not frames.
-_BVH_SCALES = (1e-4, 1e6)  # The importer would silently clamp others.
 _AT_REST = {"location": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0), "scale": (1, 1, 1)}
 RigChooser = Callable[[Sequence[Object], Path], Object]
 _Poses = dict[str, dict[str, np.ndarray]]
@@ -48,35 +48,27 @@ class Imported:
     moving_parent: str = ""  # an animated object above the rig
 
 
-def import_file(path: Path, scene: Scene, scale: float | None, choose: RigChooser, bones: Collection[str]) -> Imported:
+def import_file(path: Path, scene: Scene, scale: float | None, choose: RigChooser, target: Skeleton | None) -> Imported:
     """Import `path` into `scene`, which must be current, empty and in metres.
 
-    `scale` is metres per file unit, and `bones` are the bare names of the rig that the clips are for, if it is known.
+    `scale` is metres per file unit, and `target` is the rig that the clips are for, if there is one yet.
     """
     added = Additions()
-    importers: dict[str, Any] = {"BVH": _bvh, "FBX": _fbx, "glTF": partial(_gltf, bones), "blend": _blend}
+    importers: dict[str, Any] = {
+        "BVH": partial(_bvh, target),
+        "FBX": _fbx,
+        "glTF": partial(_gltf, target),
+        "blend": _blend,
+    }
     return importers[kind_of(path)](path, scene, scale, lambda: choose(added.among(bpy.data.objects), path), added)
 
 
-def _bvh(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
-    rate = snap_rate(peeking.check_bvh(path))
-    if not _BVH_SCALES[0] <= (scale or 1.0) <= _BVH_SCALES[1]:
-        raise BlendSpaceError(f'"{path}" cannot be imported at a scale of {scale:g}. Give metres per unit of the file.')
-    with _as_utf8(path) as readable:
-        _run(bpy.ops.import_anim.bvh, path, readable, global_scale=scale or 1.0)
-    rig = find()
-    if _has_z_up(rig):
-        rig.rotation_euler = -np.pi / 2, 0.0, 0.0
-        rig.matrix_world = rig.matrix_basis
-    return Imported(path, rig, [("", action) for action in added.among(bpy.data.actions)], rate, rate)
-
-
-def _has_z_up(rig: Any) -> bool:
-    """Most BVH files have Y up, but Blender's own exporter writes Z up. Read as Y up, an upright body
-    lies flat along the floor, with its feet at the origin."""
-    heads = np.array([bone.head_local for bone in rig.data.bones])
-    _, length, depth = np.ptp(heads, axis=0)
-    return bool(length > 3 * depth and abs(heads[:, 1].max()) < 0.1 * length and heads[:, 2].min() < 0.1 * length)
+def _bvh(
+    target: Skeleton | None, path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions
+) -> Imported:
+    _, action, frame_time = import_bvh(path, scene, scale or 1.0, target)
+    rate = rate_of_frame_time(frame_time)
+    return Imported(path, find(), [("", action)], rate, rate)
 
 
 def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
@@ -98,18 +90,21 @@ def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Objec
 
 
 def _gltf(
-    bones: Collection[str], path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions
+    target: Skeleton | None, path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions
 ) -> Imported:
     operator: Any = bpy.ops.import_scene.gltf
     options = {"disable_bone_shape": True} if "disable_bone_shape" in operator.get_rna_type().properties else {}
     units: Any = scene.unit_settings
     set_rate(scene, GLTF_RATE)
     units.scale_length = 1 / (scale or 1.0)  # The importer converts metres to the scene's unit.
-    with with_skeleton(path, bones) as readable, _poses_before_playback(added) as poses:
+    with (
+        with_skeleton(path, bare_names(target.names[1:]) if target else ()) as readable,
+        _poses_before_playback(added) as poses,
+    ):
         _run(operator, path, readable, **options)
     units.scale_length = 1.0
     rig = find()
-    if not bones:  # This rig is the one that stays.
+    if target is None:  # This rig is the one that stays.
         mend_lengths(rig)
     moving = next(
         (
@@ -167,20 +162,6 @@ def _run(operator: Any, path: Path, readable: Path, **options: Any) -> None:
         raise damaged(path, f"it is cut off, damaged or no {kind_of(path)} file{detail}") from error
     if not finished:
         raise damaged(path, f"Blender's {kind_of(path)} importer refuses it")
-
-
-@contextmanager
-def _as_utf8(path: Path) -> Iterator[Path]:
-    """Yield `path`, or a copy without the byte order mark or stray bytes at which the BVH importer stops."""
-    data = path.read_bytes()
-    clean = data.removeprefix(codecs.BOM_UTF8).decode(errors="replace").encode()
-    if clean == data:
-        yield path
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, path.name)
-        copy.write_bytes(clean)
-        yield copy
 
 
 @contextmanager

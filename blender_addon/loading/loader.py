@@ -20,10 +20,10 @@ from .blend_files import choose_rig, open_blend
 from .importers import GLTF_RATE, Imported, import_file, set_unit
 from .merging import Merger, Take
 from .naming import Names
-from .paths import gather, kind_of
-from .peeking import likeness_to_character, no_animation
+from .paths import gather, kind_of, no_animation
+from .peeking import likeness_to_character
 from .scratch import Additions, scratch_scene
-from .timing import key_rate, retime, set_rate
+from .timing import retime, set_rate, working_rate
 
 _PLAUSIBLE = (0.15, 12.0)  # Metres: a mouse to a giant.
 _PERSON = 1.7
@@ -162,14 +162,14 @@ class _Job:
         if names and not self._names.offer(names[0]):
             return
         added = Additions()
-        choose, bones = (self.merger.closest_rig, self.merger.bones) if self.merger else (self._first_rig, ())
-        imported = import_file(path, scene, self._scale, choose, bones)
+        choose, target = (self.merger.closest_rig, self.merger.skeleton) if self.merger else (self._first_rig, None)
+        imported = import_file(path, scene, self._scale, choose, target)
         if not imported.takes and self.merger:
             raise no_animation(path)
         wanted = {names[0]: imported.takes[0][1]} if names else self._wanted(imported)
         if imported.stated_rate and wanted and not self._rate:
             stated = imported.stated_rate
-            self._stated_rates += [max(key_rate(one, imported.rate, stated) or 0, stated) for one in wanted.values()]
+            self._stated_rates += [max(working_rate(one, imported.rate, stated), stated) for one in wanted.values()]
 
         if self.merger:
             takes = self.merger.merge(imported, list(wanted.values())) if wanted else []

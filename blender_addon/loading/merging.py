@@ -40,14 +40,14 @@ class Merger:
     def __init__(self, rig: Object, label: str) -> None:
         self.rig, self._label = rig, label
         self.skeleton = read_skeleton(rig)
-        self.bones = frozenset(bare_names(self.skeleton.names[1:]))
         self._notes: dict[str, list[str]] = defaultdict(list)  # Each warning, and the files that it is about.
         self._properties: dict[str, extras.Custom] = {}
 
     def closest_rig(self, objects: Sequence[Object], path: Path) -> Object:
         """Return the armature among `objects` that shares most bones with the rig."""
+        ours = set(bare_names(self.skeleton.names))
         shared = {
-            obj: len(self.bones.intersection(bare_names(obj.data.bones.keys())))  # type: ignore[union-attr]
+            obj: len(ours.intersection(bare_names(obj.data.bones.keys())))  # type: ignore[union-attr]
             for obj in objects
             if obj.type == "ARMATURE"
         }
@@ -121,7 +121,12 @@ class Merger:
             and (renamed in self._properties or extras.get_value(self.rig, (renamed, index)) is not None)
         }
         frames = np.linspace(action.frame_range[0], action.frame_range[1], len(clip))
-        return Take(write_action(".take", self.rig, self.skeleton, pose, keyed, kept, frames), rate)
+        made = write_action(".take", self.rig, self.skeleton, pose, keyed, kept, frames)
+        for marker in action.pose_markers:
+            made.pose_markers.new(marker.name).frame = marker.frame
+        for name, value in action.items():
+            made[name] = value
+        return Take(made, rate)
 
     def _keys_object(self, channels: set[Channel]) -> list[bool]:
         names = ["location", rotation_property(self.rig.rotation_mode), "scale"]

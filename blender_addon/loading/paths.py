@@ -49,8 +49,8 @@ def require_file(path: Path) -> None:
         raise _unreadable(path, error) from error
 
 
-def damaged(path: Path, cause: str) -> BlendSpaceError:
-    return BlendSpaceError(f'Cannot read "{path}": {cause}. Save or export it again.')
+def no_animation(path: Path) -> BlendSpaceError:
+    return BlendSpaceError(f'"{path}" has no animation on its armature. Give a file that holds clips.')
 
 
 def _listing(folder: Path) -> list[Path]:

@@ -13,9 +13,9 @@ from blendspace.blender_addon.loading import peeking
 from blendspace.blender_addon.spaces import saved_pose
 from blendspace.core.demo import demo_clips
 from blendspace.core.errors import BlendSpaceError
+from blendspace.core.formats import bvh
 from clip_files import write_bvh
 from fuzzing import altered, cases, damaged, name, number
-from io_anim_bvh.import_bvh import read_bvh
 from io_scene_fbx import encode_bin
 
 
@@ -30,23 +30,26 @@ def any_bvh(rng, path):
     return rate
 
 
-def as_blender_reads(path):
-    nodes, step, _ = read_bvh(bpy.context, str(path))
-    return step, [(node.parent and node.parent.index, node.channels, len(node.anim_data)) for node in nodes.values()]
+def read(path):
+    return bvh.parse(path.read_text(errors="replace"), path.name, 1000)
+
+
+def shape_of(capture):
+    return capture.frame_time, [(joint.parent, joint.columns) for joint in capture.joints], capture.values.tolist()
 
 
 def test_a_bvh_file_with_a_line_lost_or_joined_is_refused_or_keeps_its_joints_and_frames(tmp_path):
     path = tmp_path / "take.bvh"
     for rng in cases(100):
         rate = any_bvh(rng, path)
-        assert peeking.check_bvh(path) == pytest.approx(rate)
-        whole, lines = as_blender_reads(path), path.read_text().split("\n")
+        assert read(path).frame_time == pytest.approx(1 / rate)
+        whole, lines = shape_of(read(path)), path.read_text().split("\n")
         row = rng.randrange(len(lines) - 1)
-        lines[row : row + 2] = rng.choice([[lines[row + 1]], [f"{lines[row]} {lines[row + 1]}"]])
-        path.write_text("\n".join(lines))
+        path.write_text("\n".join([*lines[:row], f"{lines[row]} {lines[row + 1]}", *lines[row + 2 :]]))
+        assert shape_of(read(path)) == whole
+        path.write_text("\n".join(lines[:row] + lines[row + 1 :]))
         with suppress(BlendSpaceError):
-            peeking.check_bvh(path)
-            assert as_blender_reads(path) == whole
+            assert shape_of(read(path)) == whole
 
 
 def test_a_damaged_bvh_file_is_refused_or_holds_numbers_that_blender_can(tmp_path):
@@ -55,11 +58,7 @@ def test_a_damaged_bvh_file_is_refused_or_holds_numbers_that_blender_can(tmp_pat
         any_bvh(rng, path)
         path.write_bytes(damaged(rng, path.read_bytes(), ["}\n", "{", "JOINT a\n", "Xrotation ", "e50", "MOTION\n"]))
         with suppress(BlendSpaceError):
-            rate = peeking.check_bvh(path)
-            path.write_text(path.read_text(encoding="utf-8-sig", errors="replace"), encoding="utf-8")
-            nodes, step, _ = read_bvh(bpy.context, str(path))
-            assert rate == 1 / step
-            assert all(np.abs([*n.rest_head_local, *np.ravel(n.anim_data)]).max() < 1e30 for n in nodes.values())
+            assert np.abs(read(path).posed(slice(None))).max(initial=0) < 1e30
             passed += 1
     assert passed > 5
 
@@ -68,7 +67,7 @@ def test_a_damaged_bvh_file_is_refused_or_holds_numbers_that_blender_can(tmp_pat
 def test_a_monstrous_bvh_file_is_refused(tmp_path, piece):
     (tmp_path / "take.bvh").write_text(f"HIERARCHY\n{piece * 300_000}x\nMOTION\nFrames: {'9' * 5000}\nFrame Time: 1")
     with pytest.raises(BlendSpaceError):
-        peeking.check_bvh(tmp_path / "take.bvh")
+        read(tmp_path / "take.bvh")
 
 
 def write_fbx(rng, path, centimetres, takes, skin):

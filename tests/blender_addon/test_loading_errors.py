@@ -57,7 +57,7 @@ def test_damaged_files_give_one_message_and_no_traceback(tmp_path, suffix):
         (r"\S+$", "1,5", "not a number"),
         (r"Time: \S+", "Time: 0", "Frame Time"),
         (r"OFFSET 20 ", "OFFSET nan ", "OFFSET"),
-        (r"3 Zrotation Xrotation", "2 Zrotation", "rotation channels"),
+        (r"3 Zrotation Xrotation", "2 Zrotation", "frame 1 has 21 values for 20"),
         (r"(?s)Frames:.*", "Frames: 0\nFrame Time: 0.1\n", "no animation"),
     ],
 )
@@ -73,9 +73,14 @@ def test_bvh_from_windows_loads(tmp_path):
     assert load_inputs([path]).actions[0].frame_range[:] == (1, 13)
 
 
+def test_an_fbx_6_file_says_so(tmp_path):
+    (tmp_path / "a.fbx").write_bytes(b"Kaydara FBX Binary  \0\x1a\0" + (6100).to_bytes(4, "little") + bytes(200))
+    assert re.search("a.fbx.* FBX 6.1 .*too old.*2011", refusal(tmp_path / "a.fbx"))
+
+
 def test_ascii_fbx_and_gltf_without_its_data_say_so(tmp_path):
     (tmp_path / "a.fbx").write_text("; FBX 7.4.0 project file\nFBXHeaderExtension:  {\n}")
-    assert "binary FBX" in refusal(tmp_path / "a.fbx")
+    assert re.search("ASCII FBX.*binary FBX", refusal(tmp_path / "a.fbx"))
     write_rig(tmp_path / "b.gltf")
     (tmp_path / "b.bin").unlink()
     assert re.search("b.gltf.*b.bin", refusal(tmp_path / "b.gltf"))
