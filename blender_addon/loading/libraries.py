@@ -8,14 +8,13 @@ import os
 from pathlib import Path
 
 import bpy
-import zstandard
 
-from ...core.errors import quoted
+from ...core.errors import BlendSpaceError, quoted
 from ...core.files import is_same_file
 
 _FOLDERS_UP = 4  # Enough for project/animations/character/clip. Any higher, a file of that name is likely another.
 _ZSTANDARD, _GZIP = b"\x28\xb5\x2f\xfd", b"\x1f\x8b"
-UNPACKING_ERRORS = (OSError, EOFError, zstandard.ZstdError)
+UNPACKING_ERRORS = (OSError, EOFError)
 
 
 def locate(stored: str, file: Path) -> Path | None:
@@ -45,7 +44,15 @@ def unpacked(file: Path) -> bytes:
     """Return the bytes of a .blend, as they are when saved without Compress."""
     data = file.read_bytes()
     if data.startswith(_ZSTANDARD):
-        return zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data), read_across_frames=True).read()
+        try:
+            import zstandard  # Blender's own builds have it, but Debian's does not.
+
+            return zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data), read_across_frames=True).read()
+        except ImportError:
+            fix = "Install python3-zstandard, or save it without Compress."
+            raise BlendSpaceError(f'This Blender cannot unpack "{file}" to find its libraries. {fix}') from None
+        except zstandard.ZstdError as error:
+            raise OSError(error) from error
     return gzip.decompress(data) if data.startswith(_GZIP) else data
 
 
