@@ -4,6 +4,7 @@
 #   make test      run the tests; ARGS="-k loading" goes to pytest
 #   make gui-test  test in a real Blender window, and save screenshots in build/screenshots; it takes ARGS too
 #   make godot-test  play exports in Godot 4: GODOT=PATH, the one on the PATH, or that of a Debian sid chroot
+#   make windows-test  run the command's main jobs on the Windows wheel, under Wine; it needs wine and micromamba
 #   make matrix    the tests on all four Blender wheels, then in a window of Blender 4.3 and of 5.2; over an hour
 #   make pictures  make the pictures in docs/images
 #   make lint      ruff and mypy
@@ -38,13 +39,14 @@ endif
 ENV := .venv-$(BPY)
 LINT := .venv-lint
 GUI := .venv-gui
+WINDOWS := .venv-windows
 PIP := -m pip install --quiet --disable-pip-version-check
 
 # Makes the environment $(1) with the first of the Python versions $(2) that is installed, unless it works already.
 venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
 	{ python=$$($(FIND_PYTHON) $(2)) && "$$python" -m venv --clear $(1); }
 
-.PHONY: bench bench-size matrix accuracy solvers demo test gui-test godot-test pictures lint zip clean
+.PHONY: bench bench-size matrix accuracy solvers demo test gui-test godot-test windows-test pictures lint zip clean
 
 demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
@@ -58,6 +60,9 @@ gui-test: $(GUI)/.plugin
 # Godot runs in each project's folder, so a relative path to it is made absolute.
 godot-test: $(ENV)/.test
 	GODOT="$(if $(findstring /,$(GODOT)),$(abspath $(GODOT)),$(GODOT))" $(ENV)/bin/python -m pytest $(or $(ARGS),tests/godot)
+
+windows-test: $(ENV)/.test $(WINDOWS)/.bpy
+	WINDOWS_ENV="$(abspath $(WINDOWS))" $(ENV)/bin/python -m pytest tests/windows $(ARGS)
 
 # Every part runs, whatever came before it. The names of those that failed come last.
 matrix:
@@ -122,6 +127,17 @@ tests/js/node_modules/.installed: tests/js/package.json
 $(GUI)/.plugin: Makefile
 	@$(call venv,$(GUI),3.13 3.11)
 	$(GUI)/bin/python $(PIP) --no-deps --upgrade --target $(GUI)/plugin pytest-blender==3.0.8
+	@touch $@
+
+# Wine 8 lacks a function that Python's _wmi calls, and Python does without that module.
+$(WINDOWS)/.bpy: Makefile $(ENV)/.bpy
+	@for tool in wine micromamba; do command -v $$tool >/dev/null || { echo "Install $$tool first." >&2; exit 1; }; done
+	rm -rf $(WINDOWS)
+	micromamba create --quiet --yes --prefix "$(abspath $(WINDOWS))/python" --platform win-64 --channel conda-forge python=3.13
+	rm $(WINDOWS)/python/DLLs/_wmi.pyd
+	$(ENV)/bin/python $(PIP) --target $(WINDOWS)/python/Lib/site-packages --platform win_amd64 --python-version 3.13 \
+		--only-binary :all: --no-compile $(WHEEL_5.2)
+	WINEPREFIX="$(abspath $(WINDOWS))/wine" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=" wine winecfg -v win10
 	@touch $@
 
 # The stubs cannot share an environment with the real bpy. The link gives mypy the package under its own name.

@@ -13,7 +13,7 @@ check() { [ "$1" = 0 ] || [ "$1" = 5 ] || status=1; }
 
 # tests/blender_addon is collected from above, since its conftest.py loads only inside Blender.
 PYTHONPATH=$plugin python3 -m pytest -q -p no:cacheprovider --blender-executable "$BLENDER" -k "$background" "$@" \
-    -o "norecursedirs=core package window runtime godot js" tests -- --factory-startup --offline-mode --python-exit-code 1
+    -o "norecursedirs=core package window runtime godot windows js" tests -- --factory-startup --offline-mode --python-exit-code 1
 check $?
 # pytest-blender always starts Blender in the background, so the window's tests have a runner of their own.
 sh scripts/in_window.sh -q -k "$window" "$@" tests/gui/window

@@ -9,6 +9,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+import numpy as np
+
 from ...core.errors import BlendSpaceError
 from ...core.files import unusable
 from ...core.formats import cryengine
@@ -41,7 +43,7 @@ def main(argv: Sequence[str]) -> int:
         print("blendspace: interrupted", file=sys.stderr)
         return INTERRUPTED
     if args.json:
-        print(json.dumps(result, allow_nan=False))
+        print(json.dumps(result, allow_nan=False, default=np.generic.item))
     else:
         print(_printable(getattr(tables, args.command)(result)), flush=True)
         print(tables.warnings(result["warnings"]), end="", file=sys.stderr)
@@ -76,6 +78,8 @@ def run() -> NoReturn:
         sys.excepthook(*sys.exc_info())
         code = FAILED
     sys.stderr.flush()
+    # On Windows even this way out unloads Blender, which then reports all its memory as leaked on standard output.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os._exit(code)  # Some bpy wheels hang or crash while Python shuts down.
 
 
