@@ -54,7 +54,7 @@ def describe(space: BlendSpaceSettings, progress: Progress | None = None) -> dic
 
 def evaluate(space: BlendSpaceSettings, point: Point | None = None) -> dict[str, Any]:
     """Return what a bake of `point`, or of the sliders, would be, without making it."""
-    built = cache.compiled(space)
+    built = _as_announced(space)
     return report_of(
         built, built.blend(cache.requested(space, built) if point is None else to_query(built.axes, point))
     )
@@ -62,12 +62,18 @@ def evaluate(space: BlendSpaceSettings, point: Point | None = None) -> dict[str,
 
 def grid(space: BlendSpaceSettings, counts: Sequence[int] | None = None) -> list[dict[str, float]]:
     """Return the points of a grid over the axes' ranges, with `counts` on each axis or else the axes' own."""
-    built = cache.compiled(space)
+    built = _as_announced(space)
     if any(axis.is_trajectory for axis in built.axes):
         counts = counts or [axis.grid_points for axis in space.axes if axis.kind == "trajectory"][:2]
         return [to_values(built.axes, point) for point in arc_grid(built.axes, built.positions, counts)]
     values = grid_values(built.axes, built.ranges, counts or [axis.grid_points for axis in space.axes], closed=False)
     return [to_values(built.axes, point) for point in grid_points(values)]
+
+
+def _as_announced(space: BlendSpaceSettings) -> BlendSpace:
+    """Blender announces a script's edits only when the scene is updated."""
+    bpy.context.view_layer.update()  # type: ignore[union-attr]
+    return cache.compiled(space)
 
 
 def bake(

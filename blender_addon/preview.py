@@ -1,8 +1,11 @@
-"""Showing the active space, or the graph, on a rig. It only sets the pose: no action, track or key is touched."""
+"""Showing the active space, or the graph, on a rig. It only sets the pose, and keeps keys out of the examples."""
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import bpy
@@ -17,12 +20,13 @@ from ..core.errors import BlendSpaceError
 from ..core.skeleton import OBJECT
 from ..core.space.playhead import Follower, Playhead
 from ..core.space.space import Blend, BlendSpace
+from . import interface_lock, timers
 from .actions import extras
 from .actions.posing import Poser
 from .actions.rig import scene_of
 from .driving import keyed, requests
 from .nodes import showing, watching
-from .spaces import cache, properties, recipe, saved_pose
+from .spaces import cache, preview_copy, properties, recipe, saved_pose
 from .spaces.properties import BlendSpaceSettings, settings
 
 
@@ -42,7 +46,9 @@ class _Playing:
 _playing: dict[int, _Playing] = {}  # by the rig's `session_uid`
 _previewed: set[int] = set()  # so that a frame change costs nothing while no preview is on
 _held: dict[int, tuple[list[float], Shot | None]] = {}
+_assigned: dict[int, Hashable] = {}  # each previewed rig's action, when it was last protected
 _catching_up = False
+_swapping = False
 
 
 def set_preview(space: BlendSpaceSettings, on: bool = True, *, in_place: bool | None = None) -> None:
@@ -51,6 +57,7 @@ def set_preview(space: BlendSpaceSettings, on: bool = True, *, in_place: bool | 
     recipe.check_version(rig)
     stored = settings(rig)
     if on:
+        preview_copy.check_not_tweaking(rig)
         cache.compiled(space, verify=True)
         stored.preview_graph = False  # type: ignore[attr-defined]
         stored.active_space = list(stored.spaces).index(space)
@@ -103,6 +110,7 @@ def _on_edit(rig: Object) -> None:
         return
     _previewed.add(rig.session_uid)
     cache.stir()
+    _protect(rig)
     # During playback the next frame shows it, so that a drag solves once a frame and not once an event.
     if not _is_running():
         _show(rig, rig, scene_of(rig).frame_current_final, edit=True)
@@ -111,7 +119,39 @@ def _on_edit(rig: Object) -> None:
 def _stop(rig: Object) -> None:
     _previewed.discard(rig.session_uid)
     _playing.pop(rig.session_uid, None)
+    _assigned.pop(rig.session_uid, None)
+    with _swapping_actions():
+        preview_copy.give_back(rig)
     showing.stop(rig)
+    interface_lock.set_locked(bool(_previewed))
+
+
+@contextmanager
+def _swapping_actions() -> Iterator[None]:
+    """Blender updates the scene meanwhile, which is not for the handlers to act on."""
+    global _swapping
+    _swapping = True
+    try:
+        yield
+    finally:
+        _swapping = False
+
+
+def _protect(rig: Any) -> bool:
+    """Make it safe to pose `rig`, from keys and from renders. Return whether that took another action."""
+    interface_lock.set_locked(True)
+    with _swapping_actions():
+        swapped = preview_copy.stand_in(rig)
+    _assigned[rig.session_uid] = _action_of(rig)
+    if preview_copy.is_tweaking_source(rig):
+        _playing.pop(rig.session_uid, None)
+        showing.stop(rig)
+    return swapped
+
+
+def _action_of(rig: Any) -> Hashable:
+    animation = rig.animation_data
+    return animation and animation.action and (animation.action.session_uid, animation.use_tweak_mode)
 
 
 def _compiled(space: BlendSpaceSettings, scrubbing: bool) -> BlendSpace | None:
@@ -136,7 +176,7 @@ def _is_scrubbed(rig: Object, space: BlendSpaceSettings) -> bool:
 
 def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
     stored: Any = settings(rig)
-    if stored.version > properties.FORMAT_VERSION:
+    if stored.version > properties.FORMAT_VERSION or preview_copy.is_tweaking_source(rig):
         return
     if stored.shows_graph:
         _playing.pop(rig.session_uid, None)
@@ -175,7 +215,7 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
         if earlier and earlier.space.spec.joints != built.spec.joints:  # Bones that leave the mask are given back.
             saved_pose.restore(rig)
         poser = Poser(rig, built.skeleton, built.mask)
-        saved_pose.remember(rig, built.keyed[OBJECT], built.extra_channels)
+        saved_pose.remember(rig, built.keyed[OBJECT], built.extra_channels, compress(built.skeleton.names, built.mask))
         head = Playhead(built, cache.blend_at(space, built, request))
         playing = _Playing(head, poser, Follower(request), request, playing.frame if playing else frame)
         _playing[rig.session_uid] = playing
@@ -231,23 +271,21 @@ def _follow_keys(playing: _Playing, space: Any) -> bool:
     if shot:
         playing.playhead = ShotHead(shot, playing.frame)
         playing.follower = Follower(playing.playhead.query)
-    elif keyed.is_waiting(space, built, playing.frame) and not bpy.app.timers.is_registered(_catch_up):
-        bpy.app.timers.register(_catch_up, first_interval=0.1)
+    elif keyed.is_waiting(space, built, playing.frame):
+        timers.start(_catch_up, 0.1)
     return shot is not None
 
 
-def _catch_up() -> float | None:
+@timers.between_renders
+def _catch_up() -> None:
     """Evaluating drivers is slow, and unsafe in the middle of a frame change or a render."""
     global _catching_up
-    if bpy.app.is_job_running("RENDER"):
-        return 1.0
     _catching_up = True
     try:
-        for rig in [rig for rig in bpy.data.objects if rig.session_uid in _previewed]:
+        for rig in _previewed_rigs():
             _show(rig, rig, scene_of(rig).frame_current_final, edit=True)
     finally:
         _catching_up = False
-    return None
 
 
 def _played(scene: Scene, elapsed: float) -> float:
@@ -261,10 +299,16 @@ def _played(scene: Scene, elapsed: float) -> float:
 def _on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     if not _previewed:
         return
+    in_render = depsgraph.mode == "RENDER"
+    # Only a preview that was turned on after the render began can find the interface unlocked.
+    if in_render and not (timers.is_main_thread() or bpy.context.window_manager.is_interface_locked):  # type: ignore[union-attr]
+        return
     rigs = [rig for rig in scene.objects if rig.session_uid in _previewed]
     if depsgraph.id_type_updated("ACTION"):  # A script's edit, which goes unannounced if it then sets the frame.
         cache.stir()
     for rig in rigs:
+        if not in_render and timers.is_main_thread() and _is_unprotected(rig):
+            _protect(rig)
         # Keyed requests reach only the evaluated object during a render.
         _show(rig, rig.evaluated_get(depsgraph), scene.frame_current_final, edit=False)
     if len(rigs) < len(_previewed):
@@ -273,12 +317,37 @@ def _on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
             _playing.pop(deleted, None)
 
 
+def _is_unprotected(rig: Object) -> bool:
+    is_known = settings(rig).version <= properties.FORMAT_VERSION
+    return is_known and _assigned.get(rig.session_uid, ()) != _action_of(rig)
+
+
 @persistent
 def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
-    """A rig that is appended, linked or duplicated arrives with its preview on, and tells no one."""
-    if not scene.name.startswith("."):  # Our own scratch scenes hold copies too.
-        changed: list[Any] = [update.id.original for update in depsgraph.updates if isinstance(update.id, Object)]
-        _previewed.update(rig.session_uid for rig in changed if rig.type == "ARMATURE" and settings(rig).preview)
+    """Blender tells no one else of a rig that arrives with its preview on, nor of a change of action."""
+    # Our own scratch scenes hold copies too.
+    if _swapping or scene.name.startswith(".") or cache.is_reading() or not timers.is_main_thread():
+        return
+    changed: list[Any] = [update.id.original for update in depsgraph.updates if isinstance(update.id, Object)]
+    rigs = [obj for obj in changed if obj.type == "ARMATURE"]
+    for rig in (rig for rig in rigs if settings(rig).version <= properties.FORMAT_VERSION):
+        if settings(rig).preview:
+            _previewed.add(rig.session_uid)
+            if _is_unprotected(rig) and _protect(rig):
+                timers.start(_catch_up, 0.0)  # Blender has posed it from the action.
+        elif settings(rig).preview_checksum:  # It was stopped in the NLA's Tweak Mode.
+            _stop(rig)
+    interface_lock.set_locked(bool(_previewed))
+    if _previewed and not (bpy.app.background or _held or _is_running()):
+        _look_for_edits()
+
+
+def _look_for_edits() -> None:
+    """Start the timers of whatever is out of date. A render may come next, and it can work nothing out."""
+    for rig in _previewed_rigs():
+        space, playing = settings(rig).active, _playing.get(rig.session_uid)
+        if space and playing and (built := cache.peek(space).space) and keyed.is_waiting(space, built, playing.frame):
+            timers.start(_catch_up, 0.1)
 
 
 @persistent
@@ -286,6 +355,7 @@ def _resume(*_: Any) -> None:
     """Undo changes the settings without telling anyone. What is still previewed keeps its phase."""
     rigs = [rig for rig in bpy.data.objects if rig.type == "ARMATURE" and settings(rig).preview]
     _previewed.clear()
+    interface_lock.set_locked(bool(rigs))
     for stopped in _playing.keys() - {rig.session_uid for rig in rigs if settings(rig).saved_pose}:
         del _playing[stopped]
     for rig in rigs:
@@ -295,8 +365,28 @@ def _resume(*_: Any) -> None:
 
 
 @persistent
+def _before_saving(*_: Any) -> None:
+    """The file gets the user's own action and render settings, so that it is right without the add-on too."""
+    with _swapping_actions():
+        for rig in _previewed_rigs():
+            preview_copy.give_back(rig, for_now=True)
+    interface_lock.set_locked(False)
+
+
+@persistent
+def _after_saving(*_: Any) -> None:
+    for rig in _previewed_rigs():
+        _protect(rig)
+
+
+def _previewed_rigs() -> list[Object]:
+    rigs = [rig for rig in getattr(bpy.data, "objects", ()) if rig.session_uid in _previewed]
+    return [rig for rig in rigs if settings(rig).version <= properties.FORMAT_VERSION]
+
+
+@persistent
 def _forget(*_: Any) -> None:
-    for held in (_playing, _previewed, _held):
+    for held in (_playing, _previewed, _held, _assigned):
         held.clear()
 
 
@@ -305,6 +395,9 @@ HANDLERS = {
     "depsgraph_update_post": _on_depsgraph,
     "load_pre": _forget,
     "load_post": _resume,
+    "save_pre": _before_saving,
+    "save_post": _after_saving,
+    "save_post_fail": _after_saving,
     "undo_post": _resume,
     "redo_post": _resume,
 }
@@ -318,10 +411,8 @@ def register() -> None:
 def unregister() -> None:
     properties.listeners.remove(_on_edit)
     watching.listeners.remove(_on_edit)
-    if bpy.app.timers.is_registered(_catch_up):
-        bpy.app.timers.unregister(_catch_up)
-    for rig in getattr(bpy.data, "objects", ()):
-        if rig.session_uid in _previewed and settings(rig).version <= properties.FORMAT_VERSION:
-            settings(rig).preview = settings(rig).shows_graph = False  # type: ignore[attr-defined]
-            _stop(rig)
+    timers.stop(_catch_up)
+    for rig in _previewed_rigs():
+        settings(rig).preview = settings(rig).shows_graph = False  # type: ignore[attr-defined]
+        _stop(rig)
     _forget()

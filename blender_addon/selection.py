@@ -7,9 +7,10 @@ from typing import Any
 import bpy
 from bpy.types import Action, Context, Object
 
-from .actions.slots import assign
+from .actions.slots import assign, check_assignable
 from .spaces.editing import keep_on_save
 from .spaces.properties import FORMAT_VERSION, BlendSpaceSettings, settings
+from .spaces.request_keys import remember_keys
 
 
 def active_rig(context: Context) -> Object | None:
@@ -39,12 +40,20 @@ def select_only(context: Context, rig: Object) -> None:
     layer.objects.active = rig
 
 
+def play_action(rig: Any, action: Action, slot: Any = None) -> None:
+    """Stop the preview and assign `action`. The one that the rig had stays in the file."""
+    check_assignable(rig)
+    if settings(rig).preview:
+        settings(rig).preview = False
+    remember_keys(rig)
+    before = rig.animation_data and rig.animation_data.action
+    assign(rig, action, slot)
+    keep_on_save([before])
+
+
 def show_action(rig: Object, action: Action) -> None:
     """Stop the preview and let `rig` play `action`, from rest wherever it has no keys."""
-    before = rig.animation_data.action if rig.animation_data else None
-    assign(rig, action)
-    keep_on_save([before])
-    settings(rig).preview = False
+    play_action(rig, action)
     for bone in rig.pose.bones:  # type: ignore[union-attr]
         bone.matrix_basis.identity()
     rig.update_tag(refresh={"OBJECT", "TIME"})

@@ -41,23 +41,25 @@ def begin(space: BlendSpaceSettings, row: int, scene: Scene) -> None:
     if not spans:
         raise BlendSpaceError("No feet were found, so there are no contacts. Name the toe bones under Feet.")
     check_no_timeline_edit(rig)
-    slot, animation = slots.choose_slot(example.action, rig, example.slot), rig.animation_data
+    slots.check_assignable(rig)
+    slot, extras = slots.choose_slot(example.action, rig, example.slot), cache.compiled(space).extra_channels
     first, last = (
         (example.frame_start, example.frame_end) if example.use_frame_range else slots.frame_range(example.action, slot)
     )
+    previewed, settings(rig).preview = settings(rig).preview, False
+    animation = rig.animation_data
+    assigned, own_slot = animation and animation.action, getattr(animation, "action_slot", None)
     before = {
         "row": row,
         "action": example.action.name,
         "range": [first, last],
-        "preview": settings(rig).preview,
-        "assigned": animation.action.name if animation and animation.action else "",
+        "preview": previewed,
+        "assigned": assigned.name if assigned else "",
+        "slot": own_slot and own_slot.handle,
         "view": [scene.use_preview_range, scene.frame_preview_start, scene.frame_preview_end, scene.frame_current],
     }
-    assigned = animation.action if animation else None
     slots.assign(rig, example.action, slot)
     keep_on_save([assigned])
-    settings(rig).preview = False
-    extras = cache.compiled(space).extra_channels
     space.timeline_edit = json.dumps({**before, "pose": saved_pose.snapshot(rig, channels=extras)})
     for bone in rig.pose.bones:
         bone.matrix_basis.identity()
@@ -97,7 +99,9 @@ def finish(space: BlendSpaceSettings, scene: Scene, keep: bool) -> None:
     if before is None:
         space.timeline_edit = ""
         return
-    slots.assign(rig, bpy.data.actions.get(before["assigned"]))
+    settings(rig).preview = False
+    assigned = bpy.data.actions.get(before["assigned"])
+    slots.assign(rig, assigned, slots.by_handle(assigned, before.get("slot")))
     space.timeline_edit = ""
     _view(scene, *before["view"])
     saved_pose.apply(rig, before["pose"])

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..blender_addon import api
 from ..blender_addon.inbetween.verbs import selected_gaps
+from ..blender_addon.spaces import preview_copy
 from .base import RigVerb, the_rig
 
 
@@ -22,10 +23,10 @@ class BLENDSPACE_OT_inbetween(RigVerb):
 
     def run(self, context: Any) -> None:
         rig: Any = the_rig(context)
-        action, chosen = rig.animation_data and rig.animation_data.action, rig.blend_spaces.inbetween
+        action, chosen = preview_copy.assigned(rig), rig.blend_spaces.inbetween
         if not action:
             raise api.BlendSpaceError(f'"{rig.name}" has no action. Choose one in the Action Editor.')
-        gaps = selected_gaps(rig, action, context.space_data)
+        gaps = selected_gaps(rig, rig.animation_data.action, context.space_data)
         if not gaps:
             raise api.BlendSpaceError(
                 "No frames lie between selected keys. In the Dope Sheet, select only the keys on either side of a gap."

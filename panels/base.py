@@ -10,7 +10,8 @@ import bpy
 from bpy.types import Panel
 
 from ..blender_addon.selection import active_space
-from ..blender_addon.spaces import cache, redraws
+from ..blender_addon.spaces import cache, preview_copy, redraws
+from ..blender_addon.spaces.properties import settings
 from ..core.space.axes import Axis, short
 
 
@@ -69,6 +70,16 @@ def message(context: Any, layout: Any, text: str, icon: str = "NONE") -> None:
     column.scale_y = 0.8
     for number, line in enumerate(lines):
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon, translate=False)
+
+
+def draw_preview_copy(context: Any, layout: Any, rig: Any) -> None:
+    stored = settings(rig)
+    if stored.preview and preview_copy.is_tweaking_source(rig):
+        message(context, layout, preview_copy.TWEAKING, "PAUSE")
+    elif preview_copy.is_assigned(rig) and stored.preview_original:
+        message(
+            context, layout, f'Keys go in a copy. To edit "{stored.preview_original.name}", stop the preview.', "INFO"
+        )
 
 
 def value_text(scene: Any, axis: Axis, value: float, unit: bool = True) -> str:

@@ -18,7 +18,7 @@ from ..core.analysis.trajectory import ARC
 from ..core.errors import BlendSpaceError, quoted
 from ..core.space.axes import KINDS
 from ..core.view.shown import on_shown_axes, percent, shown_axes
-from .base import Sidebar, SpacePanel, message, value_text
+from .base import Sidebar, SpacePanel, draw_preview_copy, message, value_text
 from .solver import draw_training
 
 _TURN = "Turn \u00b0/s"  # Blender has no such unit to show in the field.
@@ -102,6 +102,7 @@ class BLENDSPACE_PT_request(SpacePanel):
         spot = row.row()
         spot.active = stored.preview
         spot.prop(stored, "preview_in_place")
+        draw_preview_copy(context, layout, space.id_data)
 
         column = layout.column(align=True)
         if space.id_data.override_library:  # Blender locks the sliders, which are only views of these values.

@@ -14,7 +14,7 @@ from ..blender_addon.selection import active_rig
 from ..blender_addon.spaces.properties import settings
 from ..core.graph.kinds import CATEGORIES, KINDS
 from ..operators.nodes import graph_rig
-from .base import Sidebar, message
+from .base import Sidebar, draw_preview_copy, message
 
 _MOST_MESSAGES = 4
 
@@ -74,6 +74,7 @@ def _draw_graph(context: Any, layout: Any, rig: Any) -> None:
     row.scale_y = 1.4
     row.prop(stored, "preview_graph", toggle=True, icon="PLAY")
     row.operator("blendspace.bake_graph", text="Bake", icon="ACTION")
+    draw_preview_copy(context, layout, rig)
     if stored.preview_graph and known and known.result:
         layout.label(text=f"Playing {known.result.states[int(known.result.shot.row(frame))]}", translate=False)
     notes = [(text, "ERROR") for text in running.messages(watching.problems(stored.graph))]

@@ -14,7 +14,7 @@ from bpy.types import Action, FCurve, Object
 
 from . import curves, slots
 
-_OUR_MARKS = {"blend_spaces_bake", slots.PREVIEW_MARK}
+_OUR_MARKS = {"blend_spaces_bake", "blend_spaces_own", slots.PREVIEW_MARK}
 _UPGRADED = {
     "Legacy Slot",
     "Legacy Layer",

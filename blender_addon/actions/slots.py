@@ -66,6 +66,11 @@ def choose_slot(action: Action, rig: Object, name: str = "") -> Any:
     )
 
 
+def by_handle(action: Action | None, handle: int | None) -> Any:
+    """Return the slot with this `handle`, which lasts through renaming and copying, or None."""
+    return next((slot for slot in getattr(action, "slots", ()) if slot.handle == handle), None)
+
+
 def object_slots(action: Action) -> list[Any]:
     return [slot for slot in getattr(action, "slots", ()) if slot.target_id_type in {"OBJECT", "UNSPECIFIED"}]
 
@@ -97,12 +102,16 @@ def bone_of(path: str) -> str:
     return found[0] if found else ""
 
 
+def check_assignable(rig: Object) -> None:
+    if rig.animation_data and rig.animation_data.use_tweak_mode:
+        raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Press Tab in the NLA editor to leave it.')
+
+
 def assign(rig: Object, action: Action | None, slot: Any = None) -> None:
     """Make `action` the one that `rig` plays."""
     animation = rig.animation_data or rig.animation_data_create()
     assert animation is not None
-    if animation.use_tweak_mode:
-        raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Press Tab in the NLA editor to leave it.')
+    check_assignable(rig)
     animation.action = action
     if SLOTTED and action is not None:
         # Blender only picks a slot by itself when it is named for the object.

@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from ...core.errors import BlendSpaceError
+from .. import timers
 from ..spaces import cache
 from ..spaces.editing import check_no_timeline_edit, editable_rig
 from ..spaces.properties import settings
@@ -58,6 +59,7 @@ def current_stamp(space: Any) -> str:
     return stamp_of(linked_path(space), document.members if document else ())
 
 
+@timers.between_renders
 def _watch() -> float:
     manager: Any = bpy.context.window_manager
     running = (tool.bl_idname for window in manager.windows for tool in window.modal_operators)
@@ -72,5 +74,4 @@ def register() -> None:
 
 
 def unregister() -> None:
-    if bpy.app.timers.is_registered(_watch):
-        bpy.app.timers.unregister(_watch)
+    timers.stop(_watch)

@@ -16,7 +16,9 @@ from ..actions.rig import scene_of
 from ..baked import is_baked
 from ..spaces import cache, fingerprints
 from ..spaces.request_keys import keys_set_aside, request_curves
-from .scenery import evaluated, evaluating
+from .scenery import driver_targets, evaluated, evaluating
+
+_NOW = ("frame_current", "frame_current_final", "frame_float")
 
 
 def needs_blender(space: Any) -> bool:
@@ -79,6 +81,9 @@ def sample(space: Any, built: BlendSpace, frames: Sequence[int]) -> np.ndarray:
     try:
         copy.hide_viewport = False
         with evaluating([copy], scene_of(space.id_data)) as scene:
+            for target in (target for target in driver_targets(copy) if target.data_path in _NOW):
+                if target.id == scene_of(space.id_data):  # That scene stays on its frame.
+                    target.id = scene
             for row, frame in enumerate(frames):
                 scene.frame_set(frame)
                 requests[row] = cache.requested(evaluated(copy, scene).path_resolve(space.path_from_id()), built)

@@ -48,6 +48,11 @@ def evaluated(obj: Object, scene: Scene) -> Any:
     return obj.evaluated_get(scene.view_layers[0].depsgraph)
 
 
+def driver_targets(obj: Any) -> list[Any]:
+    drivers = obj.animation_data.drivers if obj.animation_data else ()
+    return [target for curve in drivers for variable in curve.driver.variables for target in variable.targets]
+
+
 def matrices(obj: Object, like: Scene, frames: Sequence[int]) -> np.ndarray:
     """Return an object's (frames, 4, 4) world matrices, with their places in metres."""
     moves = obj.animation_data or obj.parent or obj.constraints

@@ -17,13 +17,10 @@ from ...core.progress import Progress
 from ...core.space.axes import KINDS, finite, short, tidy
 from ...core.space.space import BlendSpace
 from .. import baked
-from ..actions import slots
 from ..actions.rig import scene_of
 from ..actions.writing import write_motion
+from ..selection import play_action
 from ..spaces import cache
-from ..spaces.editing import keep_on_save
-from ..spaces.properties import settings
-from ..spaces.request_keys import remember_keys
 from . import keyed, requests, scenery
 
 Result = dict[str, Any]
@@ -140,11 +137,7 @@ def write_shot(
         baked.mark_additive(action)
     warnings = baked.keep(action, rig, name.strip(), origin)
     if assign:
-        settings(rig).preview = False
-        remember_keys(rig)
-        before = rig.animation_data_create().action
-        slots.assign(rig, action)
-        keep_on_save([before])
+        play_action(rig, action)
     duration = tidy((last - first) / take.space.spec.fps)
     return {"name": action.name, "first": first, "last": last, "duration": duration, "warnings": warnings}
 

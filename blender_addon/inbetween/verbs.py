@@ -22,9 +22,8 @@ from ..actions import curves, slots
 from ..actions.reading import MAX_FRAMES, Source, read_clips, source_range
 from ..actions.rig import frame_rate, scene_of
 from ..actions.writing import write_action
+from ..selection import play_action
 from ..spaces import saved_pose
-from ..spaces.editing import keep_on_save
-from ..spaces.properties import settings
 from .patching import patch_curves
 
 Result = dict[str, Any]
@@ -51,7 +50,8 @@ def inbetween(
     """Fill `gaps`, each the first and last frames to make, in a copy of `action`, or with `replace` in itself."""
     action = _action(action)
     check_variation(variation, seed)
-    _check_assignable(rig, assign)
+    if assign:
+        slots.check_assignable(rig)
     if replace and (action.library or action.override_library):
         raise BlendSpaceError(f'"{action.name}" is linked from another file. Fill a copy instead of replacing it.')
     if replace and name:
@@ -112,7 +112,8 @@ def transition(
     it goes round once.
     """
     sources = [Source(_action(action), slot=slot) for action in (first, second)]
-    _check_assignable(rig, assign)
+    if assign:
+        slots.check_assignable(rig)
     fps, clips = frame_rate(scene_of(rig)), _read(rig, sources)
     ranges = [source_range(source, rig) for source in sources]
     leaves = len(clips[0]) - 1 if exit is None else _sample("exit", exit, clips[0], ranges[0])
@@ -245,17 +246,8 @@ def _named(action: Action, name: str, default: str) -> list[str]:
     )
 
 
-def _check_assignable(rig: Object, assign: bool) -> None:
-    if assign and rig.animation_data and rig.animation_data.use_tweak_mode:
-        raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Press Tab in the NLA editor to leave it.')
-
-
 def _finished(rig: Object, action: Action, slot: Any, assign: bool, about: Result, warnings: list[str]) -> Result:
     if assign:
-        before = rig.animation_data.action if rig.animation_data else None
-        if settings(rig).preview:
-            settings(rig).preview = False
-        slots.assign(rig, action, slot)
-        keep_on_save([before])
+        play_action(rig, action, slot)
         rig.update_tag(refresh={"OBJECT", "TIME"})
     return {"actions": [{"name": action.name, **about}], "warnings": list(dict.fromkeys(warnings))}

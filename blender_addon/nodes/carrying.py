@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, Object, Scene
 
 from ...core.errors import BlendSpaceError
 from ...core.graph.running import Carried
@@ -20,6 +20,7 @@ from ..driving import scenery
 from ..spaces.properties import settings
 from .world import lineage
 
+OWN = "blend_spaces_own"
 _TAKING = 0.3  # Seconds over which an object comes to the bone.
 _SAVED = {"location": 3, "rotation_euler": 3, "rotation_quaternion": 4, "rotation_axis_angle": 4}
 
@@ -57,9 +58,7 @@ def check(obj: Any, rig: Object) -> None:
 def track(obj: Any, rig: Object, carried: Carried, frames: range) -> Track:
     """Until it is first held, an object is where it would be anyway. It is taken smoothly, and stays where let go."""
     scene, rows, held = scene_of(rig), np.arange(len(frames)), carried.held.astype(bool)
-    # An earlier bake is not the object's own motion, but it starts at the object's own place.
-    again = obj.animation_data and obj.animation_data.action and is_baked(obj.animation_data.action)
-    own = scenery.matrices(obj, scene, frames[:1] if again else frames) * np.ones((len(frames), 1, 1))
+    own = _own_matrices(obj, scene, frames)
     last_held = np.maximum.accumulate(np.where(held, rows, -1))
     world = np.where((last_held < 0)[:, None, None], own, carried.matrices[last_held])
     last_free = np.maximum.accumulate(np.where(held, -1, rows))
@@ -81,6 +80,31 @@ def track(obj: Any, rig: Object, carried: Carried, frames: range) -> Track:
     delta = quat.mul(_split(np.array(obj.matrix_basis)[None], obj)[1], quat.inverse(plain))
     turns = from_quats(quat.mul(quat.inverse(delta), turn), obj.rotation_mode)
     return Track({"location": place - np.array(obj.delta_location), name: turns})
+
+
+def own_animation(obj: Any) -> dict[str, Any] | None:
+    """Return the "action", "slot" and unkeyed "rest" of `obj` when it is not carried. A bake keeps them in `OWN`."""
+    action = obj.animation_data and obj.animation_data.action
+    if action and not is_baked(action):
+        rest = {name: getattr(obj, name)[:] for name in _SAVED}
+        return {"action": action, "slot": getattr(obj.animation_data, "action_slot_handle", 0), "rest": rest}
+    return action[OWN].to_dict() if action and OWN in action and action[OWN].get("action") else None
+
+
+def _own_matrices(obj: Any, scene: Scene, frames: range) -> np.ndarray:
+    """Return the (frames, 4, 4) world matrices that `obj` would have if it had never been carried."""
+    if not (obj.animation_data and obj.animation_data.action and is_baked(obj.animation_data.action)):
+        return scenery.matrices(obj, scene, frames)
+    if not (own := own_animation(obj)):  # An earlier bake starts at the object's own place.
+        return np.repeat(scenery.matrices(obj, scene, frames[:1]), len(frames), axis=0)
+    copy = obj.copy()
+    try:
+        for name, values in own.get("rest", {}).items():
+            setattr(copy, name, values)
+        slots.assign(copy, own["action"], slots.by_handle(own["action"], own.get("slot")))
+        return scenery.matrices(copy, scene, frames)
+    finally:
+        bpy.data.objects.remove(copy)
 
 
 def remember(rig: Object, obj: Object) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from typing import Any
 
 import bpy
@@ -41,7 +42,7 @@ def show(rig: Any, frame: float, edit: bool) -> None:
     if edit and known.shown == shown():
         return
     motion = shot.motion(frame, False)
-    saved_pose.remember(rig, take.keyed[OBJECT], motion.extras)
+    saved_pose.remember(rig, take.keyed[OBJECT], motion.extras, compress(skeleton.names, take.mask))
     for channel, extra in motion.extras.items():
         extras.set_value(rig, channel, float(extra.values[0]))
     Poser(rig, skeleton, take.mask).apply(rig, motion.pose[0], take.keyed[OBJECT])

@@ -16,10 +16,10 @@ from .. import baked
 from ..actions import slots
 from ..actions.rig import read_skeleton, scene_of
 from ..driving.verbs import write_shot
-from ..spaces import recipe
+from ..spaces import preview_copy, recipe
 from ..spaces.editing import check_editable, keep_on_save
 from ..spaces.properties import settings
-from . import axes, running, showing, watching
+from . import axes, carrying, running, showing, watching
 from .kinds import node_type
 from .translating import pointed_at
 from .tree import TREE, check_version, checked_graph, graph_of, rigs_of
@@ -95,6 +95,7 @@ def preview_graph(rig: Object, on: bool = True) -> None:
     recipe.check_version(rig)
     stored: Any = settings(rig)
     if on:
+        preview_copy.check_not_tweaking(rig)
         axes.follow(checked_graph(rig))
         _check(rig, running.work_out(rig, None))
     stored.preview_graph = on
@@ -128,6 +129,7 @@ def bake_graph(
         _check(rig, made)
         assert made.result
         carried = {name: pointed_at(tree)["OBJECT", name] for name in made.tracks}
+        owns = {name: carrying.own_animation(obj) for name, obj in carried.items()}
         for obj in carried.values():
             if assign and obj.animation_data and obj.animation_data.use_tweak_mode:
                 raise BlendSpaceError(f'"{obj.name}" is in the NLA\'s Tweak Mode. Leave it, or bake without assigning.')
@@ -146,6 +148,8 @@ def bake_graph(
             before = obj.animation_data_create().action
             slots.assign(obj, action)
             keep_on_save([before])
+        if owns[held]:
+            action[carrying.OWN] = owns[held]
         span = {key: report[key] for key in ("first", "last", "duration")}
         reports.append({"name": action.name, **span, "object": held, "warnings": warnings})
     return {"actions": reports, "warnings": [*made.warnings, *(text for r in reports for text in r["warnings"])]}

@@ -16,8 +16,10 @@ from bpy.types import Action, Armature, Depsgraph, Material, Object, Scene
 
 from ...core.errors import BlendSpaceError
 from ...core.skeleton import OBJECT
+from .. import timers
 from ..actions import slots
 from ..actions.rig import frame_rate, metres_per_unit, scene_of
+from ..driving.scenery import driver_targets
 from ..spaces import cache, fingerprints, properties
 from ..spaces.properties import settings
 from . import axes, running, states, world
@@ -94,9 +96,12 @@ def _refresh(rig: Object) -> Outcome:
 
 
 def _watched(rig: Object, made: Outcome) -> list[Any]:
-    """Return the objects that the graph reads, with their parents and the targets of their constraints."""
+    """Return the objects that the graph reads, with their parents and the targets of their constraints and drivers."""
     named = [block for (kind, _), block in pointed_at(graph_of(rig)).items() if kind == "OBJECT"]
-    named += [c.target for obj in named for c in obj.constraints if getattr(c, "target", None)]
+    for obj in (named := [rig, *named]):  # It grows, as a target may have targets of its own.
+        constraints = () if obj == rig else obj.constraints
+        targets = [*(getattr(c, "target", None) for c in constraints), *(t.id for t in driver_targets(obj))]
+        named += [other for other in dict.fromkeys(targets) if isinstance(other, Object) and other not in named]
     found = dict.fromkeys(other for obj in named if rig not in world.lineage(obj) for other in world.lineage(obj))
     return [obj for obj in found if obj.name not in made.tracks]
 
@@ -155,15 +160,13 @@ def _property(obj: Any, path: str) -> Any:
 
 def _want(rig: Object, afresh: bool = False) -> None:
     _wanted.add(rig.session_uid)
-    if afresh and bpy.app.timers.is_registered(_catch_up):  # A drag is worked out once, when it pauses.
-        bpy.app.timers.unregister(_catch_up)
-    if not bpy.app.timers.is_registered(_catch_up):
-        bpy.app.timers.register(_catch_up, first_interval=_SETTLE)
+    if afresh:  # A drag is worked out once, when it pauses.
+        timers.stop(_catch_up)
+    timers.start(_catch_up, _SETTLE)
 
 
-def _catch_up() -> float | None:
-    if bpy.app.is_job_running("RENDER"):
-        return 1.0
+@timers.between_renders
+def _catch_up() -> None:
     try:
         for rig in [obj for obj in bpy.data.objects if obj.session_uid in _wanted and graph_of(obj)]:
             if rig.mode != "EDIT":
@@ -179,7 +182,6 @@ def _catch_up() -> float | None:
         for area in window.screen.areas:
             if area.type in ("VIEW_3D", "NODE_EDITOR"):
                 area.tag_redraw()
-    return None
 
 
 def _on_tree(tree: Any) -> None:
@@ -209,6 +211,7 @@ def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
         known = _known[rig.session_uid]
         # What follows the rig moves whenever the preview does, and would have it run for ever.
         watched = [obj for obj in _watched(rig, known.outcome) if not obj.constraints]
+        watched = [obj for obj in watched if not driver_targets(obj) or obj in pointed_at(graph_of(rig)).values()]
         known.stale |= not moved.isdisjoint(watched)
         known.suspect |= any(isinstance(update.id, Action | Armature | Material) for update in updates)
         if known.stale or known.suspect or known.glance != _glance(rig, known.outcome):
@@ -239,6 +242,5 @@ def register() -> None:
 def unregister() -> None:
     trees.listeners.remove(_on_tree)
     properties.listeners.remove(_on_rig)
-    if bpy.app.timers.is_registered(_catch_up):
-        bpy.app.timers.unregister(_catch_up)
+    timers.stop(_catch_up)
     _on_load()

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core.errors import BlendSpaceError
 from ...core.view.reach import Work
+from .. import timers
 from ..spaces import cache
 
 _SLICE = 0.012  # seconds
@@ -53,6 +54,7 @@ def forget() -> None:
     _jobs.clear()
 
 
+@timers.between_renders
 def _work() -> float | None:
     end = time.perf_counter() + _SLICE
     while time.perf_counter() < end:
@@ -73,5 +75,4 @@ def _work() -> float | None:
 
 def unregister() -> None:
     forget()
-    if is_busy():
-        bpy.app.timers.unregister(_work)
+    timers.stop(_work)

@@ -20,6 +20,7 @@ from ...core.errors import BlendSpaceError
 from ...core.progress import Progress
 from ...core.skeleton import OBJECT, Skeleton
 from ...core.space.space import Blend, BlendSpace
+from .. import timers
 from ..actions.reading import Source, read_clips, source_range
 from ..actions.rig import frame_rate, metres_per_unit, needs_blender, read_skeleton
 from ..actions.snapshot import Snapshots
@@ -89,8 +90,7 @@ def peek(space: BlendSpaceSettings) -> State:
     slot.glance, slot.stirs = _glance(space) if current else None, _stirs
     if slot.suspects or not current:
         _wanted.add(_key(space))
-        if not bpy.app.timers.is_registered(_catch_up):
-            bpy.app.timers.register(_catch_up, first_interval=_SETTLE if current else 0.0)
+        timers.start(_catch_up, _SETTLE if current else 0.0)
     return slot.state if current else replace(slot.state, is_current=False)
 
 
@@ -208,6 +208,7 @@ def _with_missing_clips(
     return clips | {key: replace(clip, skeleton=skeleton) for key, clip in new.items()}
 
 
+@timers.between_renders
 def _catch_up() -> None:
     wanted = set(_wanted)
     _wanted.clear()
@@ -280,5 +281,4 @@ HANDLERS = {
 
 def unregister() -> None:
     _on_load()
-    if bpy.app.timers.is_registered(_catch_up):
-        bpy.app.timers.unregister(_catch_up)
+    timers.stop(_catch_up)

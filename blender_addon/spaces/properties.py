@@ -298,6 +298,10 @@ class RigSettings(PropertyGroup):
     # What the preview replaced. Stored, to survive undo and saving.
     saved_pose: StringProperty(name="Saved Pose", override=OVERRIDABLE)
     request_keys: PointerProperty(type=Action, override=OVERRIDABLE)  # Where requests were last keyed.
+    # The example that was assigned, the copy that takes its keys during the preview, and that copy's first checksum.
+    preview_original: PointerProperty(type=Action, override=OVERRIDABLE)
+    preview_copy: PointerProperty(type=Action, override=OVERRIDABLE)
+    preview_checksum: StringProperty(options={"HIDDEN"}, override=OVERRIDABLE)
 
     @property
     def active(self) -> BlendSpaceSettings | None:

@@ -12,6 +12,7 @@ from bpy.types import Action, FCurve, Object
 
 from ...core.errors import BlendSpaceError
 from ..actions import slots
+from . import preview_copy
 from .properties import file_rigs, settings, space_of
 from .recipe import check_version
 
@@ -54,6 +55,11 @@ def key_request(space: Any, keys: Mapping[float, Mapping[int, float]]) -> str:
 def replace_keys(space: Any, keys: Mapping[int, np.ndarray], keep_earlier: bool) -> str:
     """Give axes, by index, linear (keys, 2) frames and values in place of their own keys, or of those from then on."""
     notice = use_own_action(space.id_data)
+    curves = request_curves(space)
+    if any(not keep_earlier or curves[i].range()[1] >= keys[i][0, 0] for i in keys.keys() & curves.keys()):
+        kept = space.id_data.animation_data.action.copy()
+        kept.name, kept.use_fake_user = f"{space.id_data.name} Earlier Requests", True
+        notice = f'{notice} The keys that it replaces are kept in "{kept.name}".'.lstrip()
     for index, points in keys.items():
         path, start = space.axes[index].path_from_id("value"), points[0, 0]
         for bag in () if keep_earlier else _assigned_bags(space.id_data):
@@ -236,9 +242,8 @@ def _is_ours(action: Action, rig: Object) -> bool:
 
 def use_own_action(rig: Any) -> str:
     check_keyable(rig)
-    animation = rig.animation_data or rig.animation_data_create()
     unshare(rig)
-    before = animation.action
+    before = preview_copy.assigned(rig)
     if before and _is_ours(before, rig):
         settings(rig).request_keys = before
         return ""

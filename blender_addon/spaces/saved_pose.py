@@ -39,12 +39,15 @@ _OBJECT_SHAPE = {"object": _is_transform, "extras": {_is_channel: _is_value}}
 SHAPE = {**_OBJECT_SHAPE, "frame": float, "bones": {str: _is_transform}}  # Of a `snapshot`, for `read_stored`.
 
 
-def remember(rig: Object, object_channels: Iterable[bool], channels: Iterable[Channel]) -> None:
+def remember(rig: Object, object_channels: Iterable[bool], channels: Iterable[Channel], bones: Iterable[str]) -> None:
     """Add to the rig's saved pose whatever is about to be overwritten for the first time."""
     stored = settings(rig)
     names = [name for names, set_ in zip(_BY_KIND, object_channels, strict=True) if set_ for name in names]
     now = snapshot(rig, names, channels)
-    before = read_stored(stored.saved_pose, SHAPE) or now
+    posed = {name: now["bones"][name] for name in bones if name in now["bones"]}
+    # The other bones stay the user's to pose. They are listed all the same, as `apply` counts rows.
+    before = read_stored(stored.saved_pose, SHAPE) or {**now, "bones": {name: {} for name in now["bones"]}}
+    before["bones"] = {name: values or posed.get(name, {}) for name, values in before["bones"].items()}
     merged = {**before, **{part: now[part] | before[part] for part in ("object", "extras")}}
     text = json.dumps(merged)
     if text != stored.saved_pose:

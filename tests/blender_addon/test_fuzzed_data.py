@@ -130,7 +130,7 @@ def test_a_saved_pose_comes_back_and_a_damaged_one_never_blocks_the_rig(space):
     for rng in cases(80):
         bone, place = rng.choice(rig.pose.bones), [number(rng) for _ in range(3)]
         bone.location, rig["glow"], called = place, place[0], rig.name
-        saved_pose.remember(rig, [True] * 3, [('["glow"]', 0)])
+        saved_pose.remember(rig, [True] * 3, [('["glow"]', 0)], [bone.name])
         text, bone.location, rig["glow"] = stored.saved_pose, (0, 0, 0), 99.0
         saved_pose.restore(rig)
         assert [*bone.location, rig["glow"]] == pytest.approx([*place, place[0]])
@@ -139,7 +139,7 @@ def test_a_saved_pose_comes_back_and_a_damaged_one_never_blocks_the_rig(space):
         with saved_pose.as_the_user_left_it(rig):
             pass
         if rng.random() < 0.5:
-            saved_pose.remember(rig, [True] * 3, [])
+            saved_pose.remember(rig, [True] * 3, [], [bone.name])
         saved_pose.restore(rig)
         assert (stored.saved_pose, rig.name, type(rig["glow"])) == ("", called, float)
 

@@ -59,6 +59,29 @@ def test_a_render_of_the_preview_is_a_render_of_the_bake(space, tmp_path):
     assert np.abs(previewed[0] - previewed[1]).sum() > 20
 
 
+def test_a_driver_that_reads_the_scenes_frame_is_baked_as_it_changes(space):
+    scene = bpy.context.scene
+    scene.frame_end, driver = 40, space.axes[0].driver_add("value").driver
+    variable, driver.expression = driver.variables.new(), "1.5 + now / 20"
+    (target,) = variable.targets
+    variable.name, target.id_type, target.id, target.data_path = "now", "SCENE", scene, "frame_current"
+    api.bake_timeline(space, assign=True)
+    speeds = [np.linalg.norm(heads(space, frame + 1)[0] - heads(space, frame)[0]) * 30 for frame in (5, 35)]
+    assert speeds == approx([1.5 + 5.5 / 20, 1.5 + 35.5 / 20], abs=0.02) and target.id == scene
+
+
+def test_evaluate_and_grid_notice_a_scripts_edit(space):
+    for verb, expected in (
+        (lambda: api.evaluate(space, {"speed": 99})["measured"], 8),
+        (lambda: api.grid(space)[-1], 16),
+    ):
+        verb()
+        for curve in (curve for example in space.examples for curve in all_curves(example.action)):
+            for key in curve.keyframe_points if curve.data_path == 'pose.bones["root"].location' else ():
+                key.co.y *= 2
+        assert verb()["speed"] == approx(expected, rel=0.05)
+
+
 def test_smoothing_delays_a_keyed_step(space):
     key_request(space, {0: {0: 1.4}, 1: {0: 4.0}})
     space.axes[0].smoothing = 0.5

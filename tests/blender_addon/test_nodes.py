@@ -13,7 +13,7 @@ from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.nodes import running, states
 from blendspace.core.graph.kinds import KINDS
 from mathutils import Vector
-from playback import add_object
+from playback import add_object, drive, key
 from pytest import approx
 from walkers import cycle, walker
 
@@ -133,8 +133,8 @@ def test_the_preview_follows_an_edit_to_a_clip(rig):
     api.preview_graph(rig)
     assert speed(rig) == approx(4, abs=0.04)
     for curve in slots.all_curves(bpy.data.actions["Run"]):
-        for key in curve.keyframe_points:
-            key.co.x *= 2
+        for point in curve.keyframe_points:
+            point.co.x *= 2
         curve.update()
     bpy.data.actions["Run"].update_tag()
     bpy.context.view_layer.update()
@@ -260,3 +260,31 @@ def test_the_example_in_the_manual_runs():
     page, names = (Path(__file__).resolve().parents[2] / "docs" / "graph.md").read_text("utf-8"), {}
     exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
     assert speed(names["rig"], 100, 120) < 1e-3 < speed(names["rig"], 20, 40)
+
+
+def test_baking_again_keeps_what_a_carried_object_does_before_it_is_picked_up(rig, tmp_path):
+    tree, torch = rig.blend_spaces.graph, add_object("Torch", rotation_euler=(0.5, 0, 0))
+    key(torch, "location", {1: (1, 0, 0), 30: (1, 0, 2)})
+    holds = api.add_node(tree, "property", object=add_object("Cue"), path="location[0]")
+    key(holds.object, "location", {1: (0, 0, 0), 39: (0, 0, 0), 40: (1, 0, 0)})
+    api.add_node(tree, "bone_position", bone="Arm.L", object=torch, carry=holds)
+    found = []
+    for _ in range(3):
+        names = [made["name"] for made in api.bake_graph(rig, assign=True)["actions"]]
+        found.append(seen(rig, [1, 30, 60], torch)[:, -1])
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+        rig, torch = bpy.data.objects["Rig"], bpy.data.objects["Torch"]
+    assert found[0][:2, 2, 3] == approx([0, 2]) and found[0][2, 1, 3] < -3
+    assert found[2] == approx(found[0], abs=1e-5) and names == ["Graph Bake", "Graph Bake Torch"]
+
+
+def test_the_preview_notices_that_a_drivers_target_has_moved(rig):
+    tree, pace, lever = rig.blend_spaces.graph, add_object("Pace"), add_object("Lever", location=(2, 0, 0))
+    drive(pace, "location", 0, lever, "location.x")
+    (node,) = [node for node in tree.nodes if node.kind == "blend_space"]
+    tree.links.new(api.add_node(tree, "property", object=pace, path="location[0]").outputs[0], node.inputs["Speed"])
+    api.preview_graph(rig)
+    assert speed(rig) == approx(2, abs=0.02)
+    lever.location.x = 3.5
+    assert speed(rig) == approx(3.5, abs=0.02)
