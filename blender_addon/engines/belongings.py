@@ -30,6 +30,21 @@ def all_meshes_of(rig: Any) -> list[Object]:
     return [obj for obj in found if not scenes or scenes & set(obj.users_scene)]
 
 
+def dropped_props(rig: Any) -> list[Object]:
+    """Return the surfaces that `rig` has a constraint to hold, but does not hold on the current frame."""
+    shown, held = _rendered_collections(rig), all_meshes_of(rig)
+    found = (obj for obj in bpy.data.objects if _has_faces(obj) and any(grip[1] == rig for grip in _grips(obj)))
+    return [obj for obj in found if obj not in held and not obj.hide_render and _is_in(obj, shown, rig)]
+
+
+def rendered_in(collection: Any) -> set[Object]:
+    """Return the objects that a render shows in an instance of `collection`, which may be None."""
+    reached = [collection] if collection else []
+    for above in reached:
+        reached += [child for child in above.children if not child.hide_render]
+    return {obj for one in reached for obj in one.objects if not obj.hide_render}
+
+
 def is_skinned(obj: Any, rig: Object) -> bool:
     by_parent = obj.parent == rig and obj.parent_type == "ARMATURE"
     return by_parent or any(one.type == "ARMATURE" and one.object == rig for one in obj.modifiers)
@@ -51,15 +66,19 @@ def holders(obj: Any) -> Iterator[tuple[Object, str]]:
 
 def _holder(obj: Any) -> tuple[Any, str]:
     """A constraint comes before the parent. Of several, as for a prop that changes hands, it is the strongest now."""
-    grips = [
+    strength, target, bone = max(reversed(_grips(obj)), key=lambda grip: grip[0], default=(0, None, ""))
+    return (target, bone) if strength else (obj.parent, obj.parent_bone if obj.parent_type == "BONE" else "")
+
+
+def _grips(obj: Any) -> list[tuple[float, Object, str]]:
+    """Return the strength, object and bone of each constraint that may hold `obj`."""
+    return [
         (one.influence * getattr(grip, "weight", 1.0), grip.target, grip.subtarget)
         for one in obj.constraints
         if one.type in _HOLDING and one.enabled
         for grip in getattr(one, "targets", [one])
         if grip.target
     ]
-    strength, target, bone = max(reversed(grips), key=lambda grip: grip[0], default=(0, None, ""))
-    return (target, bone) if strength else (obj.parent, obj.parent_bone if obj.parent_type == "BONE" else "")
 
 
 def _has_faces(obj: Any) -> bool:
@@ -67,7 +86,7 @@ def _has_faces(obj: Any) -> bool:
         curve = obj.data
         is_filled = curve.dimensions == "2D" and curve.fill_mode != "NONE"
         return bool(is_filled or curve.bevel_depth or curve.bevel_object or curve.extrude)
-    return obj.type in ("MESH", "SURFACE", "FONT")
+    return obj.type in ("MESH", "SURFACE", "FONT") or (obj.type == "EMPTY" and obj.instance_type == "COLLECTION")
 
 
 def _rendered_collections(rig: Object) -> set[Collection]:

@@ -22,7 +22,7 @@ from ...core.space.space import Blend, BlendSpace
 from ..actions.stand_in import StandIn, stand_in
 from ..actions.writing import write_motion
 from ..spaces import cache, saved_pose
-from .belongings import all_meshes_of, meshes_of
+from .belongings import all_meshes_of, dropped_props, meshes_of
 from .presets import PRESETS, Preset
 from .writing import SUFFIXES, Z_TO_Y_UP, character_file, is_built_y_up
 
@@ -166,7 +166,9 @@ def _unique(names: Iterable[str]) -> tuple[list[str], list[str]]:
 
 def _advice(rig: Object, built: BlendSpace) -> list[str]:
     hidden = [] if meshes_of(rig) else [obj.name for obj in all_meshes_of(rig)]
+    dropped = [obj.name for obj in dropped_props(rig)]
     found = {
+        f"No bone holds {quoted(dropped)} on the current frame, so that is left out.": dropped,
         f'"{rig.name}" has no mesh, so the file holds only bones.': not all_meshes_of(rig),
         f"Renders leave out {quoted(hidden)}, so the file holds only bones. Enable them and their collections.": hidden,
         "Files have no additive clips, so these hold whole poses. Make them additive in the engine.": (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import bpy
@@ -14,13 +15,13 @@ from ...core.skeleton import Skeleton
 from ..actions.followers import followers, relink
 from ..actions.posing import Poser
 from ..actions.slots import all_curves
-from .belongings import carrier_of, holders, is_skinned, meshes_of
+from .belongings import carrier_of, holders, is_skinned, meshes_of, rendered_in
 
 
 def skinned_copies(
     rig: Object, skeleton: Skeleton, scene: Scene, armature: Object, to_file: np.ndarray, root: str
-) -> tuple[dict[Object, Object], list[str]]:
-    """Put a copy of each of `rig`'s meshes in `scene`, skinned to `armature`. Return them by original, and warnings.
+) -> tuple[dict[Object, str], list[str]]:
+    """Put a copy of each of `rig`'s meshes in `scene`, skinned to `armature`. Return their names, and warnings.
 
     `to_file` is (4, 4), from the space of `rig` to that of `armature`. What no bone moves goes with `root`.
     """
@@ -30,37 +31,64 @@ def skinned_copies(
     layer.update()
     to_armature = Matrix(to_file.tolist()) @ copies[rig].evaluated_get(layer.depsgraph).matrix_world.inverted()
     deforming = {bone.name for bone in rig.data.bones if bone.use_deform}  # type: ignore[union-attr]
-    made, unapplied, with_keys = {}, [], []
+    made: dict[Object, str] = {}
+    unapplied: list[str] = []
     for source in sources:
-        data: Any = source.data
-        keys = data.shape_keys if source.type == "MESH" else None
-        modified = source.type != "MESH" or any(
-            one.show_viewport and one.type != "ARMATURE" for one in source.modifiers
-        )
-        mesh = _applied(copies[source], layer, bool(keys)) if modified else None
-        if mesh is None:
-            mesh = data.copy()
-            unapplied += [source.name] * modified
-        with_keys += [source.name] * bool(keys and keys.animation_data)
-        if mesh.shape_keys:
-            _settle(mesh.shape_keys, keys.animation_data)  # type: ignore[union-attr]
-        for index, slot in enumerate(source.material_slots):
-            if slot.link == "OBJECT" and index < len(mesh.materials):
-                mesh.materials[index] = slot.material
-        _transform(mesh, to_armature @ copies[source].evaluated_get(layer.depsgraph).matrix_world)
-        made[source] = bpy.data.objects.new(".Exporting", mesh)
-        _bind(made[source], armature, deforming if is_skinned(source, rig) else set(), carrier_of(source, rig) or root)
+        copy = copies[source]
+        if source.type == "EMPTY":
+            parts = _instanced(copy, layer.depsgraph)
+        else:
+            parts = [
+                (source, _mesh(copy, layer, unapplied, source.name), copy.evaluated_get(layer.depsgraph).matrix_world)
+            ]
+        for part, mesh, placement in parts:
+            for index, slot in enumerate(part.material_slots):
+                if slot.link == "OBJECT" and index < len(mesh.materials):
+                    mesh.materials[index] = slot.material
+            _transform(mesh, to_armature @ placement)
+            obj = bpy.data.objects.new(".Exporting", mesh)
+            _bind(obj, armature, deforming if is_skinned(source, rig) else set(), carrier_of(source, rig) or root)
+            made[obj] = part.name
     bpy.data.batch_remove(list(copies.values()))
-    for obj in made.values():
+    for obj in made:
         scene.collection.objects.link(obj)
     warnings = []
     if unapplied:
         warnings.append(
             f"Modifiers give each shape key of {quoted(unapplied)} other vertices, so they were left out. Apply them."
         )
-    if with_keys:
+    if with_keys := [source.name for source in sources if (keys := _shape_keys(source)) and keys.animation_data]:
         warnings.append(f"The shape keys of {quoted(with_keys)} are in the file, but not their keys or drivers.")
     return made, warnings
+
+
+def _mesh(obj: Any, layer: Any, unapplied: list[str], name: str) -> Any:
+    """Return a new mesh of our own `obj`. If its modifiers cannot be applied, its `name` is added to `unapplied`."""
+    data, keys = obj.data, _shape_keys(obj)
+    modified = obj.type != "MESH" or any(one.show_viewport and one.type != "ARMATURE" for one in obj.modifiers)
+    mesh = _applied(obj, layer, bool(keys)) if modified else None
+    if mesh is None:
+        mesh = data.copy()
+        unapplied += [name] * modified
+    if keys:
+        _settle(mesh.shape_keys, keys.animation_data)
+    return mesh
+
+
+def _instanced(empty: Object, depsgraph: Any) -> list[tuple[Any, Any, Matrix]]:
+    """Return each mesh object in the collection that `empty` shows, with a new mesh and its world matrix."""
+    shown = [
+        (one.object.original, one.matrix_world.copy())
+        for one in depsgraph.object_instances
+        if one.is_instance and one.parent.original == empty and one.object.original.type == "MESH"
+    ]
+    rendered = rendered_in(empty.instance_collection)
+    new_mesh = partial(bpy.data.meshes.new_from_object, preserve_all_data_layers=True, depsgraph=depsgraph)
+    return [(obj, new_mesh(obj.evaluated_get(depsgraph)), placement) for obj, placement in shown if obj in rendered]
+
+
+def _shape_keys(obj: Any) -> Any:
+    return obj.data.shape_keys if obj.type == "MESH" else None
 
 
 def _at_rest(rig: Object, skeleton: Skeleton, meshes: list[Object], scene: Scene) -> dict[Any, Any]:

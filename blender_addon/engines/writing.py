@@ -60,11 +60,11 @@ def character_file(
             to_file = game.to_file @ source.rest_world[OBJECT]
             meshes, warnings = skinned_copies(rig, source, scene, armature, to_file, root)
             _stack(armature, game.skeleton, clips)
-            wanted = {armature: preset.armature or rig.name, **{copy: obj.name for obj, copy in meshes.items()}}
+            wanted = {armature: preset.armature or rig.name, **meshes}
             path = Path(folder, f"character{suffix}")
             with _named(wanted, game.skeleton.names):
                 _export(path, preset)
-            images, content = images_of(meshes.values()), path.read_bytes()
+            images, content = images_of(meshes), path.read_bytes()
             if suffix == ".fbx":
                 content = self_contained(content, image_files(images, Path(folder)))
             else:

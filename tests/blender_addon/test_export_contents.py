@@ -151,9 +151,14 @@ def test_props_follow_the_bone_that_holds_them(tmp_path, suffix):
     bpy.ops.curve.primitive_bezier_curve_add()
     whip = hold(bpy.context.object, "CHILD_OF")
     whip.name, whip.data.bevel_depth = "Whip", 0.02
+    bag = bpy.data.collections.new("Bag")
+    for name in ("Strap", "Blockout"):
+        add_mesh(name, collection=bag).hide_render = name == "Blockout"
+    socket.instance_type, socket.instance_collection = "COLLECTION", bag
     names, clouds = ["Sword", "Gem", "Torch", "Shield"], []
     baked = api.bake(api.find_space(), {"speed": 2})["actions"][0]["name"]
-    api.bake_to_file(api.find_space(), tmp_path / f"a.{suffix}", {"speed": 2})
+    warnings = api.bake_to_file(api.find_space(), tmp_path / f"a.{suffix}", {"speed": 2})["warnings"]
+    assert 'No bone holds "Dropped" on' in " ".join(warnings)
     for _ in range(2):
         play(rig, bpy.data.actions[baked], [0])
         for frame in (0, 3):
@@ -161,7 +166,7 @@ def test_props_follow_the_bone_that_holds_them(tmp_path, suffix):
             clouds.append([skin([name]) for name in names])
         rig, actions = reimport(tmp_path / f"a.{suffix}")
         baked = next(iter(actions.values())).name
-    assert mesh_names() == {*names, "Whip"}
+    assert mesh_names() == {*names, "Whip", "Strap"} and furthest(skin(["Strap"]), skin(["Torch"])) < 0.001
     for ours, theirs in zip(clouds[:2], clouds[2:], strict=True):
         assert max(map(furthest, ours, theirs)) < 0.001
 

@@ -48,3 +48,33 @@ async def test_the_file_browser_exports_into_the_chosen_folder(ui, tmp_path):
         bpy.ops.wm.call_menu(name="BLENDSPACE_MT_export")
     await ui.screenshot("engines_menu")
     await ui.key("ESC")
+
+
+async def test_the_file_browser_replaces_the_file_that_it_names_and_no_other(ui, tmp_path):
+    await ui.demo()
+    bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
+    model, table = tmp_path / "Locomotion.glb", tmp_path / "Locomotion.table.json"
+
+    def browser():
+        return next((area for area in ui.window.screen.areas if area.type == "FILE_BROWSER"), None)
+
+    async def export():
+        with ui.over():
+            bpy.ops.blendspace.export_clips("INVOKE_DEFAULT")
+        await ui.until(browser)
+        await turns(3)
+        browser().spaces.active.params.directory = bytes(tmp_path)
+        await turns(3)
+        await ui.move((700, 500))
+        await ui.key("RET")
+        await ui.until(lambda: not browser() and not ui.window.modal_operators)
+        await ui.settle()
+
+    for path in (model, table):
+        path.write_text("mine")
+    await export()
+    assert model.read_text() == table.read_text() == "mine"
+    await ui.key("ESC")  # The error's pop-up.
+    table.unlink()
+    await export()
+    assert glb(model)[0]["skins"] and table.exists()
