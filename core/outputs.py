@@ -30,10 +30,10 @@ from .files import (
 from .locks import holding
 from .stored import read_stored
 
-RECORD = ".blendspace-outputs.json"
+RECORD = ".made-by-blendspace"  # With no ending, so that no search for *.json or *.blend* finds it.
 FORMAT, VERSION = "blendspace-outputs", 1
 Force = bool | Collection[Path]  # Replace whatever is there, or these files whatever they hold.
-_LOCK = ".blendspace-outputs.lock"
+_LOCK = ".made-by-blendspace.lock"
 _SHAPE = {"version": lambda version: version == VERSION, "files": {str: [{"sha256": str, "origins": [str]}]}}
 
 

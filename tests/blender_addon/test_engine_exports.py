@@ -43,7 +43,7 @@ def test_a_preset_has_its_engines_units_and_one_unscaled_root(space, tmp_path, e
     assert main(["export", "space.blend", "--format", engine, "--out", "game"]) == 0
     folder = tmp_path / "game"
     assert {path.name for path in folder.iterdir()} == {
-        *("Hero_walk.fbx", "Hero_walk.positions.csv", "Hero_walk.table.json", "README.md", ".blendspace-outputs.json")
+        *("Hero_walk.fbx", "Hero_walk.positions.csv", "Hero_walk.table.json", "README.md", ".made-by-blendspace")
     }
     settings, nodes = fbx(folder / "Hero_walk.fbx")
     assert (settings["UnitScaleFactor"], settings["UpAxis"]) == (approx([centimetres]), [up])

@@ -98,6 +98,6 @@ def test_saving_the_file_of_a_newer_blender_warns_and_keeps_the_original(tmp_pat
     newer = re.sub(rb"(v0?\d)\d\d", rb"\g<1>09", path.read_bytes(), count=1)
     path.write_bytes(newer)
     for out, files in (("b.blend", 3), ("a.blend", 4)):
-        assert main([*bake, out]) == 0 and len(disk_state(tmp_path)) == files
+        assert main([*bake, out]) == 0 and len(list(tmp_path.glob("*.blend*"))) == files
         assert f"made by Blender {bpy.app.version[0]}.9" in capsys.readouterr().err
     assert (tmp_path / "a.blend1").read_bytes() == newer != path.read_bytes()

@@ -172,7 +172,7 @@ def test_a_batch_keeps_an_output_that_was_edited_and_knows_its_own_without_a_rec
     Path(RECORD).unlink()  # As the first release left it.
     Path("jobs.toml").write_text(job.format("orc.blend"))
     assert api.run_batch("jobs.toml")["counts"]["done"] == 1
-    bpy.ops.wm.open_mainfile(filepath="out.blend")
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "out.blend"))
     bpy.data.actions.new("Wave").use_fake_user = True
     save("out.blend")
     edited = Path("out.blend").read_bytes()
