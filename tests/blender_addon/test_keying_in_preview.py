@@ -1,11 +1,14 @@
 """No key reaches an example while the preview poses the rig, and all that is the user's comes back."""
 
+import shutil
+
 import blendspace
 import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api, timeline
 from blendspace.blender_addon.actions.slots import SLOTTED, assign, rig_actions
+from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.driving.live import LiveDrive
 from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.steering import Controls
@@ -213,6 +216,26 @@ def test_a_file_saved_meanwhile_has_the_users_action_and_settings(tmp_path, keye
     by_auto_key()
     stop()
     assert examples() == before and action().name == "Walk" and len(bpy.data.actions) == 5
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "build on.blend --name Again --fps 60 --out out.blend",
+        "bake on.blend --at speed=2 --add-root --out out.blend",
+        "export on.blend --format glb --out out.glb",
+    ],
+)
+def test_commands_never_see_the_copy(line, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    api.set_preview(api.find_space())
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "on.blend"))
+    assert main([*line.split(), "--json"]) == 0 and "(preview)" not in capfd.readouterr().out
+    if line.endswith(".blend"):
+        with bpy.data.libraries.load(str(shutil.copy("out.blend", tmp_path / "read.blend"))) as (held, _):
+            assert "Walk" in held.actions and not [name for name in held.actions if "preview" in name]
+    else:
+        assert b"(preview)" not in (tmp_path / "out.glb").read_bytes()
 
 
 def test_undo_and_redo_keep_the_examples_safe_and_the_keys():

@@ -153,6 +153,7 @@ async def test_auto_key_keys_the_request_and_leaves_the_assigned_clip_alone(ui):
     await ui.undo()
     assert len(request_curves(ui.space)[0].keyframe_points) == 1
     await ui.undo()
+    api.set_preview(ui.space, False)
     assert ui.rig.animation_data.action.name == "Walk"
 
 
