@@ -153,6 +153,16 @@ class Claim:
         return {self._folder / RECORD: json.dumps({"format": FORMAT, "version": VERSION, "files": files}, indent=1)}
 
 
+def recorded_names(folder: Path) -> set[str]:
+    """Return the names of the files in `folder` that we wrote, whether or not they were edited since."""
+    return set(_read_record(folder))
+
+
+def is_untouched_output(path: Path) -> bool:
+    versions = _read_record(path.parent).get(path.name, ())
+    return bool(versions) and checksum(path) in [version["sha256"] for version in versions]
+
+
 def checksum(path: Path) -> str:
     """Return a file's SHA-256, or "" if there is nothing in it to lose."""
     try:

@@ -42,7 +42,7 @@ def write_bvh(path, joints=JOINTS, frames=13, step="0.0333333", seed=0, prefix="
     time = np.linspace(0, 1, frames)[:, None]
     turns = 40 * np.sin(3 * time + np.random.default_rng(seed).uniform(0, 6, 3 * len(joints)))
     rows = [" ".join(f"{value:.4f}" for value in row) for row in np.hstack([[5, 90, 0] + time * [20, 4, 150], turns])]
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(
         "\n".join(["HIERARCHY", *block("Hips"), "MOTION", f"Frames: {frames}", f"Frame Time: {step}", *rows])
     )

@@ -25,7 +25,7 @@ from ..loading import Loaded, find_rig, missing_libraries, open_blend
 from ..spaces.properties import BlendSpaceSettings, settings
 from ..spaces.recipe import member_spaces, read_axes, split_names
 from .inbetween import parse_gap
-from .inputs import files_read, saves_a_blend
+from .inputs import files_read, outputs_left_out, saves_a_blend
 from .saving import BlendOutput
 
 Result = dict[str, Any]
@@ -36,6 +36,7 @@ def run(args: Namespace, progress: Progress | None) -> Result:
     with protecting(lambda: files_read(args)):
         for path in filter(None, (getattr(args, name, None) for name in ("out", "report"))):
             check_writable(path)  # Before the work, as well as when each file is written.
+        args.warnings = outputs_left_out(args)
         args.blend = BlendOutput(args) if saves_a_blend(args) else None
         try:
             result = globals()[args.command](args, progress)
@@ -44,7 +45,7 @@ def run(args: Namespace, progress: Progress | None) -> Result:
             if "cannot find" in str(error) or not (lost := missing_libraries()):
                 raise
             raise BlendSpaceError(f"{error} {lost[0]}") from error
-    return {**result, "warnings": [*missing_libraries(), *result["warnings"]]}
+    return {**result, "warnings": [*missing_libraries(), *args.warnings, *result["warnings"]]}
 
 
 def demo(args: Namespace, progress: Progress) -> Result:
@@ -160,7 +161,7 @@ def drive(args: Namespace, progress: Progress) -> Result:
 def _drive_graph(args: Namespace, others: list[str], progress: Progress) -> Result:
     if others:
         raise BlendSpaceError(f"--{others[0]} does not go with --graph, whose nodes say how to move. Leave one out.")
-    _open(args.file, "Give the one that holds the graph.")
+    _open(args, "Give the one that holds the graph.")
     reload_changed()
     rig = api.find_graph(args.graph, find_rig(args.armature) if args.armature else None)
     args.blend.is_of(rig, args.graph)
@@ -245,7 +246,7 @@ def inbetween_transition(args: Namespace, progress: Progress) -> Result:
 
 def _inbetween(args: Namespace, verb: Any, **options: Any) -> Result:
     _check_blend(args.out)
-    _open(args.file, "Import it in Blender, or with `blendspace build`.")
+    _open(args, "Import it in Blender, or with `blendspace build`.")
     options |= {name: getattr(args, name) for name in ("model", "variation", "seed", "name", "assign", "foot_lock")}
     rig = find_rig(args.armature)
     args.blend.is_of(rig)
@@ -288,10 +289,10 @@ def _load(args: Namespace, progress: Progress) -> Loaded:
     )
 
 
-def _open(path: str, fix: str) -> None:
-    if Path(path).suffix.lower() != ".blend":
-        raise BlendSpaceError(f'"{path}" is not a .blend. {fix}')
-    open_blend(path)
+def _open(args: Namespace, fix: str) -> None:
+    if Path(args.file).suffix.lower() != ".blend":
+        raise BlendSpaceError(f'"{args.file}" is not a .blend. {fix}')
+    args.warnings += open_blend(args.file)
 
 
 def _saved(result: Result, args: Namespace) -> Result:
@@ -299,7 +300,7 @@ def _saved(result: Result, args: Namespace) -> Result:
 
 
 def _open_space(args: Namespace) -> BlendSpaceSettings:
-    _open(args.file, "Make one that holds a space with `blendspace build`.")
+    _open(args, "Make one that holds a space with `blendspace build`.")
     reload_changed()
     space: Any = api.find_space(args.space, find_rig(args.armature) if args.armature else None)
     if space.cryengine.link and space.cryengine.error:  # A pipeline must not ship the last good version unawares.

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import bpy
 
-from ...core.errors import BlendSpaceError
+from ...core.errors import BlendSpaceError, quoted
 from ...core.files import is_same_file
+from ...core.folders import is_built
 from ..cryengine.linking import linked_path
 from ..loading.paths import gather, kind_of
 from ..spaces.properties import file_rigs, settings
@@ -35,18 +36,30 @@ def files_read(args: Namespace) -> list[Path]:
     return named
 
 
+def outputs_left_out(args: Namespace) -> list[str]:
+    """Return a warning if an input folder holds earlier results, other than the one that is being made again."""
+    taken = [*_named(args), getattr(args, "out", "")]
+    files = [file for folder in getattr(args, "inputs", ()) for file in sorted(Path(folder).glob("*.blend"))]
+    left = [str(file) for file in files if not any(is_same_file(file, other) for other in taken) and is_built(file)]
+    return [f"Left out {quoted(left)}, which Blend Spaces wrote. To load one, give it by name."] * bool(left)
+
+
 def saves_a_blend(args: Namespace) -> bool:
     return args.command in _SAVES_A_BLEND and kind_of(Path(args.out)) == "blend"
 
 
 def opened_blend(args: Namespace) -> Path | None:
     """Return the .blend that the command opens whole."""
-    return next((path for path in _named(args) if kind_of(path) == "blend"), None)
+    if file := getattr(args, "file", None):
+        return Path(file) if kind_of(Path(file)) == "blend" else None
+    with suppress(BlendSpaceError):  # Loading explains it.
+        return gather(getattr(args, "inputs", ())).blend
+    return None
 
 
 def _named(args: Namespace) -> list[Path]:
     named = [Path(path) for name in ("file", "points", "bspace", "model") if (path := getattr(args, name, None))]
     for path in getattr(args, "inputs", ()):
-        with suppress(BlendSpaceError):  # Loading explains it.
-            named += gather([path])
+        with suppress(BlendSpaceError):
+            named += gather([path]).files
     return named

@@ -25,9 +25,11 @@ from .blend_files import relinked_copy, unreadable_blend
 from .bvh_files import import_bvh
 from .gltf_files import mend_lengths, with_skeleton
 from .naming import clean_take
+from .parents import above, key_on_rig
 from .paths import kind_of
 from .scratch import Additions, bone_channels
 from .timing import rate_of_frame_time, set_rate, snap_rate
+from .units import set_unit
 
 GLTF_RATE = 30.0  # glTF has seconds, not frames.
 _AT_REST = {"location": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0), "scale": (1, 1, 1)}
@@ -45,7 +47,6 @@ class Imported:
     rate: float  # the frames a second for which the keys are timed
     stated_rate: float | None  # the file's own, if it has one
     unit: float = 1.0  # the metres per unit that the file states
-    moving_parent: str = ""  # an animated object above the rig
 
 
 def import_file(path: Path, scene: Scene, scale: float | None, choose: RigChooser, target: Skeleton | None) -> Imported:
@@ -82,11 +83,17 @@ def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Objec
     for action in actions:
         if action.name.startswith(f"{rig.name}|"):
             takes.append((clean_take(_fbx_take(action.name, rig.name, stacks)), action))
-    parents = [(obj, action) for obj in _above(rig) for action in actions if action.name.startswith(f"{obj.name}|")]
+    for name, action in takes:
+        own = {
+            obj: slots.all_curves(other)
+            for obj in above(rig)
+            for other in actions
+            if other.name.startswith(f"{obj.name}|") and clean_take(_fbx_take(other.name, obj.name, stacks)) == name
+        }
+        key_on_rig(rig, action, slots.choose_slot(action, rig), own)
     takes = _settled(path, rig, [(name, action, None) for name, action in takes], poses)
-    moving = next((obj.name for obj, action in parents if _moves(slots.all_curves(action))), "")
     # The importer times its keys by the rounded rate.
-    return Imported(path, rig, takes, scene.render.fps, snap_rate(frame_rate(scene)), unit, moving)
+    return Imported(path, rig, takes, scene.render.fps, snap_rate(frame_rate(scene)), unit)
 
 
 def _gltf(
@@ -106,16 +113,10 @@ def _gltf(
     rig = find()
     if target is None:  # This rig is the one that stays.
         mend_lengths(rig)
-    moving = next(
-        (
-            obj.name
-            for obj in _above(rig)
-            for _, action, slot in _stashed(obj)
-            if _moves(slots.slot_curves(action, slot))
-        ),
-        "",
-    )
-    return Imported(path, rig, _settled(path, rig, _stashed(rig), poses), GLTF_RATE, None, 1.0, moving)
+    for name, action, slot in _stashed(rig):
+        own = {obj: slots.slot_curves(*strip[1:]) for obj in above(rig) for strip in _stashed(obj) if strip[0] == name}
+        key_on_rig(rig, action, slot, own)
+    return Imported(path, rig, _settled(path, rig, _stashed(rig), poses), GLTF_RATE, None)
 
 
 def _blend(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
@@ -136,15 +137,8 @@ def _blend(path: Path, scene: Scene, scale: float | None, find: Callable[[], Obj
     if scale:
         set_unit(home, scale)
     played = slots.rig_actions(rig)
-    takes = [(name, action) for name, action in zip(names, wanted.actions, strict=True) if action in played]
+    takes = [(clean_take(name), action) for name, action in zip(names, wanted.actions, strict=True) if action in played]
     return Imported(path, rig, takes, frame_rate(home), frame_rate(home))
-
-
-def set_unit(scene: Scene, metres: float) -> None:
-    units: Any = scene.unit_settings
-    if units.system == "NONE":
-        units.system = "METRIC"
-    units.scale_length = metres
 
 
 def _run(operator: Any, path: Path, readable: Path, **options: Any) -> None:
@@ -227,11 +221,3 @@ def _stashed(obj: Object) -> list[tuple[str, Action, Any]]:
         for track in tracks
         for strip in track.strips
     ]
-
-
-def _above(obj: Object) -> list[Object]:
-    return [obj.parent, *_above(obj.parent)] if obj.parent else []
-
-
-def _moves(found: Sequence[Any]) -> bool:
-    return any(np.ptp(curves.points(curve, "co")[:, 1]) > 1e-4 for curve in found if len(curve.keyframe_points))

@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ...core.errors import BlendSpaceError
+from ...core.errors import BlendSpaceError, quoted
 from ...core.progress import Progress, Steps, finish, tracked
 from ..actions import slots
 from ..actions.posing import Poser
 from ..actions.rig import frame_rate, metres_per_unit, read_skeleton, scene_of
-from .blend_files import choose_rig, open_blend
-from .importers import GLTF_RATE, Imported, import_file, set_unit
-from .merging import Merger, Take
-from .naming import Names
-from .paths import gather, kind_of, no_animation
+from . import units
+from .blend_files import choose_rig, is_animated_rig, open_blend
+from .importers import GLTF_RATE, Imported, import_file
+from .merging import Merger, Take, has_same_keys
+from .naming import Names, moves, without_placeholders
+from .paths import Inputs, NoClipsError, gather, kind_of, no_animation, require_loadable
 from .peeking import likeness_to_character
+from .retimed_copies import RetimedCopies
 from .scratch import Additions, scratch_scene
 from .timing import retime, set_rate, working_rate
 
-_PLAUSIBLE = (0.15, 12.0)  # Metres: a mouse to a giant.
-_PERSON = 1.7
-_COMMON_UNITS = (0.001, 0.01, 0.0254, 1.0)
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -49,29 +50,41 @@ def load_inputs(
     """Replace the open file with one in which the clips of all `paths`, files or folders, are actions of one rig.
 
     The rig is the first .blend's, or else that of the first file with a skinned mesh, or else the first file's.
-    `scale` is metres per file unit, and `patterns` are shell-style patterns on the actions' names.
+    `scale` is metres per unit of the files that state no unit or a wrong one, and `patterns` are shell-style patterns
+    on the actions' names.
     """
-    _check_scale(scale)
+    units.check_scale(scale)
     if fps is not None and not 1 <= fps <= 1000:
         raise BlendSpaceError(f"The frame rate is {fps:g}. Give one from 1 to 1000 frames a second.")
-    files = gather(paths)
-    host = next((file for file in files if kind_of(file) == "blend"), None) or max(files, key=likeness_to_character)
-    others = [file for file in files if file != host]
-    if kind_of(host) == "blend":
-        opening = open_blend(host)
-        job = _Job(scale, patterns)
+    inputs = gather(paths)
+    host = inputs.blend or max(inputs.foremost, key=likeness_to_character)
+    kinds = {kind_of(file) for file in inputs.files}
+    scaled = units.scaled_kinds(kinds)
+
+    def start() -> _Job:
+        opening = open_blend(host) if inputs.blend else []
+        if not inputs.blend:
+            bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        job = _Job(inputs, dict.fromkeys(scaled, scale), patterns, armature, fps)
         job.warnings += opening
-        job.host_blend(host, choose_rig(list(bpy.data.objects), armature, host), fps)
-    else:
-        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        job = _Job(scale, patterns, armature, fps)
-        others.insert(0, host)
-    job.add(others, progress)
-    loaded = job.finish(files)
-    if kind_of(host) != "blend":
-        _show(loaded.rig, loaded.actions[0])
-    if scale is None:
-        loaded.warnings.extend(_size_warnings(loaded.rig, job.unit))
+        job.host(host)
+        return job
+
+    total = len(inputs.files) - bool(inputs.blend)
+    if progress and total:
+        progress("Importing", 0, total)
+    job = start()
+    if scale and len(kinds) > 1 and kind_of(host) in ("FBX", "glTF") and job.is_better_rescaled(host, scale):
+        scaled ^= {kind_of(host)}
+        job = start()
+    others = [file for file in inputs.files if file != host]
+    job.add(others, progress and (lambda label, done, _: progress(label, total - len(others) + done, total)))
+    loaded = job.finish()
+    if not inputs.blend:
+        _show(loaded.rig, loaded.actions)
+    stated = scale if kind_of(host) in scaled else None
+    takes_scale = not inputs.blend or "blend" in scaled
+    loaded.warnings.extend(units.size_warnings(loaded.rig, stated or job.unit, bool(stated), takes_scale))
     return loaded
 
 
@@ -84,9 +97,12 @@ def import_clips(
 
 def import_steps(rig: Object, paths: Sequence[str | Path], scale: float | None) -> Steps[Loaded]:
     """As `import_clips`, a file at a time. Between them, the user's scene is the current one."""
-    _check_scale(scale)
-    files = gather(paths)
-    job = _Job(scale, (), rate=frame_rate(scene_of(rig)))
+    units.check_scale(scale)
+    inputs = gather(paths)
+    files = inputs.files
+    job = _Job(
+        inputs, dict.fromkeys(units.scaled_kinds([*map(kind_of, files)]), scale), (), rate=frame_rate(scene_of(rig))
+    )
     job.merger = Merger(rig, rig.name)
     added = Additions()
     try:
@@ -94,7 +110,7 @@ def import_steps(rig: Object, paths: Sequence[str | Path], scale: float | None) 
             yield "Importing", done, len(files)
             job.add([file], None)
         yield "Importing", len(files), len(files)
-        return job.finish(files)
+        return job.finish()
     except BaseException:
         added.remove()
         raise
@@ -104,66 +120,109 @@ class _Job:
     """The state of one load. Unless it is given a rig, the first file that it imports supplies one."""
 
     def __init__(
-        self, scale: float | None, patterns: Sequence[str], armature: str = "", rate: float | None = None
+        self,
+        inputs: Inputs,
+        scales: Mapping[str, float | None],  # by kind of file
+        patterns: Sequence[str],
+        armature: str = "",
+        rate: float | None = None,
     ) -> None:
         self.merger: Merger | None = None
         self.unit = 1.0  # The metres per unit that the rig's file states.
-        self._scale, self._armature, self._rate = scale, armature, rate
+        self.warnings: list[str] = []
+        self._inputs, self._scales, self._armature, self._rate = inputs, scales, armature, rate
         self._names = Names(bpy.data.actions.keys(), patterns)
+        self._earlier = {action.name: action for action in bpy.data.actions}
         self._home: Any = bpy.context.scene
         self._takes: dict[Path, list[Take]] = {}
         self._stated_rates: list[float] = []
-        self.warnings: list[str] = []
+        self._left_out: dict[Path, BlendSpaceError] = {}
 
-    def host_blend(self, path: Path, rig: Object, fps: float | None) -> None:
-        """Start from the open file's own rig and actions."""
+    def host(self, path: Path) -> None:
+        """Take the rig from `path`, which is open already if it is a .blend."""
+        if kind_of(path) != "blend":
+            with scratch_scene() as scratch:
+                self._add_file(path, scratch)
+            return
+        rig = self._first_rig(list(bpy.data.objects), path)
         scene = scene_of(rig)
-        if self._scale:
-            set_unit(scene, self._scale)
+        if scale := self._scales.get("blend"):
+            units.set_unit(scene, scale)
         self.unit, own_rate = metres_per_unit(scene), frame_rate(scene)
         self.merger = Merger(rig, str(path))
-        self._rate = fps or own_rate
+        self._rate = rate = self._rate or own_rate
         # A local action under a linked one's name is the animator's own version of it.
         own = {action.name: action for action in sorted(slots.rig_actions(rig), key=lambda action: not action.library)}
         actions = [own[name] for name in sorted(own, key=bpy.data.actions.find) if self._names.offer(name)]
-        if not math.isclose(self._rate, own_rate, rel_tol=1e-6):
-            for index, action in enumerate(actions):
-                actions[index] = action.copy()
-                actions[index].name = self._names.claim(path, f"{action.name} ({fps:g} fps)", alone=False)
-                actions[index].use_fake_user = True
+        if not math.isclose(rate, own_rate, rel_tol=1e-6):
+            copies = RetimedCopies(own_rate, rate, partial(self._names.claim, path, alone=False))
+            actions = [*map(copies.of, actions)]
+            copies.give_to_spaces(scene)
             self.warnings.append(
-                f'"{path.name}" is at {own_rate:g} frames a second, so retimed copies of its actions are used. '
-                f"The originals are unchanged, and play at another speed at {fps:g}."
+                f'"{path.name}" is at {own_rate:g} frames a second, so its spaces use retimed copies of its actions. '
+                f"The originals are unchanged, and play at another speed at {rate:g}."
             )
-        self._takes[path] = [Take(action, own_rate) for action in actions]
+        self._takes[path] = [Take(action, rate) for action in actions]
+
+    def is_better_rescaled(self, host: Path, scale: float) -> bool:
+        """Return whether the rig's size is absurd, and would not be had `scale` been withheld from it, or given."""
+        assert self.merger
+        size, factor = units.body_size(self.merger.rig), scale / self.unit
+        other = size / factor if kind_of(host) in self._scales else size * factor
+        return units.is_plausible(other) and not units.is_plausible(size)
 
     def add(self, files: Sequence[Path], progress: Progress | None) -> None:
         if not files:
             return
         with scratch_scene() as scene:
             for path in tracked(files, progress, "Importing"):
-                self._add_file(path, scene)
+                added = Additions()
+                try:
+                    self._add_file(path, scene)
+                except BlendSpaceError as error:
+                    if not isinstance(error, NoClipsError) and path not in self._inputs.in_subfolders:
+                        raise
+                    added.remove()
+                    self._left_out[path] = error
 
-    def finish(self, files: Sequence[Path]) -> Loaded:
+    def finish(self) -> Loaded:
         self._names.check_patterns()
-        takes = [take for file in files for take in self._takes.get(file, ())]
+        takes = [take for file in self._inputs.files for take in self._takes.get(file, ())]
         if self.merger is None or not takes:
-            raise no_animation(files[0])
+            raise next(iter(self._left_out.values()), no_animation(self._inputs.files[0]))
         rig, rate = self.merger.rig, self._rate or max(self._stated_rates, default=GLTF_RATE)
         if not math.isclose(rate, frame_rate(scene_of(rig)), rel_tol=1e-6):
             set_rate(scene_of(rig), rate)
         for take in takes:
             retime(take.action, take.rate, rate)
-        return Loaded(rig, [take.action for take in takes], self.warnings + self.merger.finish())
+        actions = list(dict.fromkeys([self._unless_there(take.action) for take in takes]))
+        return Loaded(rig, actions, self.warnings + self._left_out_warnings() + self.merger.finish())
+
+    def _unless_there(self, action: Action) -> Action:
+        """Return `action`, or remove it and return the file's own if that is the same clip, loaded before."""
+        for name in self._names.passed_over.get(action.name, ()):
+            if name in self._earlier and has_same_keys(action, self._earlier[name]):
+                bpy.data.actions.remove(action)
+                return self._earlier[name]
+        return action
+
+    def _left_out_warnings(self) -> list[str]:
+        empty = [path.name for path, error in self._left_out.items() if isinstance(error, NoClipsError)]
+        unfit = [error for error in self._left_out.values() if not isinstance(error, NoClipsError)]
+        warnings = [f"Left out, as there is no animation on an armature: {quoted(empty)}."] * bool(empty)
+        warnings += [f"Left out, from a subfolder: {error}" for error in unfit[:_MOST_NAMED]]
+        more = len(unfit) - _MOST_NAMED
+        return warnings + [f"Left out {more} more from subfolders. Give a file by name to see why."] * (more > 0)
 
     def _add_file(self, path: Path, scene: Scene) -> None:
         # A BVH file's one clip is named for the file, so an unwanted one need not be read.
         names = [self._names.claim(path, "", alone=True)] if kind_of(path) == "BVH" else []
         if names and not self._names.offer(names[0]):
             return
+        require_loadable(path)
         added = Additions()
         choose, target = (self.merger.closest_rig, self.merger.skeleton) if self.merger else (self._first_rig, None)
-        imported = import_file(path, scene, self._scale, choose, target)
+        imported = import_file(path, scene, self._scales.get(kind_of(path)), choose, target)
         if not imported.takes and self.merger:
             raise no_animation(path)
         wanted = {names[0]: imported.takes[0][1]} if names else self._wanted(imported)
@@ -180,9 +239,6 @@ class _Job:
             takes = [Take(action, imported.rate) for action in wanted.values()]
             self._move_in(imported, scene, takes)
             self.merger, self.unit = Merger(imported.rig, str(path)), imported.unit
-        if imported.moving_parent and wanted:
-            parent = imported.moving_parent
-            self.merger.note(imported, f'The motion of "{parent}", the rig\'s parent, is left out. Key it on the rig.')
         for take in takes:
             take.action.name = ".take"  # Frees the importer's names, which other takes may be about to get.
         for name, take in zip(wanted, takes, strict=True):
@@ -190,12 +246,16 @@ class _Job:
         self._takes[path] = takes
 
     def _wanted(self, imported: Imported) -> dict[str, Action]:
-        alone = len(imported.takes) == 1
-        named = {self._names.claim(imported.path, take, alone): action for take, action in imported.takes}
+        takes = without_placeholders(imported.takes)
+        named = {self._names.claim(imported.path, take, len(takes) == 1): action for take, action in takes}
         return {name: action for name, action in named.items() if self._names.offer(name)}
 
     def _first_rig(self, objects: Sequence[Object], path: Path) -> Object:
-        return choose_rig(objects, self._armature, path)
+        rig = choose_rig(objects, self._armature, path)
+        others = [obj.name for obj in objects if obj != rig and is_animated_rig(obj)]
+        if others and not self._armature:
+            self.warnings.append(f'"{rig.name}" is used, and not {quoted(others)}. Choose another with --armature.')
+        return rig
 
     def _move_in(self, imported: Imported, scratch: Any, takes: Sequence[Take]) -> None:
         """Move the first file's objects to the real scene, at rest and with no actions but the takes."""
@@ -211,28 +271,12 @@ class _Job:
         Poser(imported.rig, skeleton).apply(imported.rig, skeleton.rest, (False, False, False))
 
 
-def _check_scale(scale: float | None) -> None:
-    if scale is not None and not 0 < scale < math.inf:
-        raise BlendSpaceError(f"The scale is {scale:g}. Give the metres per unit of the file: 0.01 for centimetres.")
-
-
-def _show(rig: Object, action: Action) -> None:
+def _show(rig: Object, actions: Sequence[Action]) -> None:
     """Leave a new file ready to play."""
+    action = next(filter(moves, actions), actions[0])
     slots.assign(rig, action)
     scene: Any = scene_of(rig)
     first, last = action.frame_range[:]
     scene.frame_start, scene.frame_end = math.floor(first), math.ceil(last)
     scene.frame_set(scene.frame_start)
     scene.view_layers[0].objects.active = rig
-
-
-def _size_warnings(rig: Object, unit: float) -> list[str]:
-    size = read_skeleton(rig).size
-    if _PLAUSIBLE[0] <= size <= _PLAUSIBLE[1]:
-        return []
-    as_person = unit * _PERSON / size
-    scale = next((common for common in _COMMON_UNITS if 0.7 < common / as_person < 1.3), float(f"{as_person:.2g}"))
-    return [
-        f'"{rig.name}" measures {size:.3g} m, so speeds and distances may be in the wrong unit. '
-        f"Give the metres per file unit: --scale {scale:g} would make it {size * scale / unit:.2g} m."
-    ]

@@ -15,7 +15,7 @@ from ...core.clip import Channel
 from ...core.errors import quoted
 from ...core.retarget import Retargeter, bare_names, match_bones
 from ...core.skeleton import Skeleton
-from ..actions import extras, slots
+from ..actions import curves, extras, slots
 from ..actions.reading import Source, read_clips
 from ..actions.rig import needs_blender, owners, read_skeleton, rotation_property
 from ..actions.writing import write_action
@@ -63,16 +63,16 @@ class Merger:
         match = match_bones(source, self.skeleton, str(imported.path), self._label)
         retargeter = Retargeter(source, self.skeleton, match)
         if match.missing:
-            self.note(imported, f"No keys for the rig's {quoted(match.missing)}, which will stay at rest.")
+            self._note(imported, f"No keys for the rig's {quoted(match.missing)}, which will stay at rest.")
         if match.extra:
-            self.note(imported, f"The rig has no {quoted(match.extra)}, so those keys are left out.")
+            self._note(imported, f"The rig has no {quoted(match.extra)}, so those keys are left out.")
         if retargeter.resize != 1:
-            self.note(
+            self._note(
                 imported,
                 f"The skeleton is in another unit than the rig, so its motion was scaled by {retargeter.resize:.3g}.",
             )
         if retargeter.misfit > _MISFIT:
-            self.note(imported, "The proportions or rest pose differ from the rig's, so feet may slide.")
+            self._note(imported, "The proportions or rest pose differ from the rig's, so feet may slide.")
 
         renames = {
             slots.bone_path(source.names[origin]): slots.bone_path(name)
@@ -96,7 +96,7 @@ class Merger:
                 takes.append(self._retarget(imported, action, retargeter, renames, bake))
         return takes
 
-    def note(self, imported: Imported, warning: str) -> None:
+    def _note(self, imported: Imported, warning: str) -> None:
         self._notes[warning].append(imported.path.name)
 
     def finish(self) -> list[str]:
@@ -131,6 +131,17 @@ class Merger:
     def _keys_object(self, channels: set[Channel]) -> list[bool]:
         names = ["location", rotation_property(self.rig.rotation_mode), "scale"]
         return [all((name, index) in channels for index in range(len(getattr(self.rig, name)))) for name in names]
+
+
+def has_same_keys(first: Action, second: Action) -> bool:
+    ours, theirs = (
+        {(curve.data_path, curve.array_index): curves.points(curve, "co") for curve in slots.all_curves(action)}
+        for action in (first, second)
+    )
+    return ours.keys() == theirs.keys() and all(
+        keys.shape == theirs[channel].shape and np.allclose(keys, theirs[channel], atol=1e-4)
+        for channel, keys in ours.items()
+    )
 
 
 def _modes(rig: Object, skeleton: Skeleton) -> dict[str, Any]:

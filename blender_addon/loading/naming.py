@@ -8,10 +8,14 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+import numpy as np
+from bpy.types import Action
+
 from ...core.errors import BlendSpaceError, quoted
+from ..actions import curves, slots
 
 _LONGEST = 63  # Bytes in a name, before Blender 5.
-_LAYER = re.compile(r"(base|anim)?[ _]?(layer|animation)[ _]?\d*", re.IGNORECASE)
+_LAYER = re.compile(r"(base|anim)?[ _]?(layer|animation)[ _]?\d*(\.\d{3})?", re.IGNORECASE)
 _MEANINGLESS = re.compile(
     r"(mixamo\.com|(unreal |default )?take|anim(ation|stack)?|(armature|rig)?action|scene|default|motion|clip|)"
     r"[ _.]*\d*",
@@ -27,12 +31,23 @@ def clean_take(name: str) -> str:
     return parts[-1].strip()
 
 
+def moves(action: Action) -> bool:
+    keys = (curves.points(curve, "co")[:, 1] for curve in slots.all_curves(action) if len(curve.keyframe_points))
+    return any(np.ptp(values) > 1e-4 for values in keys)
+
+
+def without_placeholders(takes: list[tuple[str, Action]]) -> list[tuple[str, Action]]:
+    """Leave out a still "Take 001" beside a real take, as in files from Mixamo, Maya and 3ds Max."""
+    return [(name, action) for name, action in takes if not _MEANINGLESS.fullmatch(name) or moves(action)] or takes
+
+
 class Names:
     """Hands out distinct names. They do not depend on `patterns`, so a name seen once can be asked for."""
 
     def __init__(self, taken: Iterable[str], patterns: Sequence[str]) -> None:
         self._taken, self._patterns = set(taken), patterns
         self._offered: list[str] = []
+        self.passed_over: dict[str, list[str]] = {}  # By name, those that it would have been, had they been free.
 
     def claim(self, path: Path, take: str, alone: bool) -> str:
         """Return the name for a `take` of the file at `path`; `alone` says that the file has no other."""
@@ -42,8 +57,11 @@ class Names:
         hints = [path.stem, folder] if take != path.stem else [folder, path.suffix[1:]]
         endings = (f" ({_cut(str(hint), 24)})" for hint in itertools.chain(hints, itertools.count(2)))
         options = (_cut(take, _LONGEST - len(end.encode())) + end for end in itertools.chain([""], endings))
-        name = next(option for option in options if option not in self._taken)
+        passed = []
+        while (name := next(options)) in self._taken:
+            passed.append(name)
         self._taken.add(name)
+        self.passed_over[name] = passed
         return name
 
     def offer(self, name: str) -> bool:
@@ -58,7 +76,7 @@ class Names:
 
     @staticmethod
     def _matches(name: str, pattern: str) -> bool:
-        return name == pattern or fnmatchcase(name, pattern)
+        return any(one == pattern or fnmatchcase(one, pattern) for one in (name, clean_take(name)))
 
 
 def _cut(text: str, size: int) -> str:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import glob
 import math
+import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.errors import BlendSpaceError
+from ...core.folders import clips_in, is_built
 from ...core.limits import CLIP_MEGABYTES
 
 _KINDS = {".blend": "blend", ".bvh": "BVH", ".fbx": "FBX", ".glb": "glTF", ".gltf": "glTF"}
@@ -18,23 +22,55 @@ def kind_of(path: Path) -> str:
     return _KINDS.get(path.suffix.lower(), "")
 
 
-def gather(paths: Sequence[str | Path]) -> list[Path]:
-    """Return the files meant by `paths`, each once, in order. A folder stands for the supported files in it."""
+@dataclass(frozen=True)
+class Inputs:
+    files: list[Path]  # each once, in order
+    in_subfolders: set[Path]  # those that nobody asked for by name, so that one that does not fit is only left out
+
+    @property
+    def foremost(self) -> list[Path]:
+        """The files that may supply the rig."""
+        return [file for file in self.files if file not in self.in_subfolders] or self.files
+
+    @property
+    def blend(self) -> Path | None:
+        """The .blend that is opened whole."""
+        return next((file for file in self.foremost if kind_of(file) == "blend"), None)
+
+
+class NoClipsError(BlendSpaceError):
+    """A file that is sound, but has no armature or no animation on it."""
+
+
+def gather(paths: Sequence[str | Path]) -> Inputs:
+    """Return the files that `paths` mean. A folder stands for those in and under it, and * and ? are expanded."""
     if not paths:
         raise BlendSpaceError(f"There is nothing to load. Give a {_SUPPORTED} file, or a folder of them.")
     files: dict[Path, Path] = {}
-    for path in map(Path, paths):
+    asked_for = set()
+    for path in (match for typed in paths for match in _expanded(Path(typed))):
         try:
-            for file in _listing(path) if path.is_dir() else [path]:
-                require_file(file)
-                if not kind_of(file):
-                    raise BlendSpaceError(f'"{file}" is of a type that cannot be loaded. Give a {_SUPPORTED} file.')
-                if kind_of(file) != "blend":  # The importers hold a file in memory many times over.
-                    CLIP_MEGABYTES.check(math.ceil(file.stat().st_size / 1e6), f'"{file}" is')
+            near, deeper = clips_in(path, kind_of) if path.is_dir() else ([path], [])
+            if not near and not deeper:
+                raise BlendSpaceError(
+                    f'The folder "{path}" has no {_SUPPORTED} file. Give the folder that holds the clips.'
+                )
+            for file in near:
+                require_loadable(file)
+            asked_for |= {files.setdefault(file.resolve(), file) for file in near}
+            for file in deeper:
                 files.setdefault(file.resolve(), file)
         except OSError as error:
             raise _unreadable(path, error) from error
-    return list(files.values())
+    return Inputs(list(files.values()), set(files.values()) - asked_for)
+
+
+def require_loadable(file: Path) -> None:
+    require_file(file)
+    if not kind_of(file):
+        raise BlendSpaceError(f'"{file}" is of a type that cannot be loaded. Give a {_SUPPORTED} file.')
+    if kind_of(file) != "blend":  # The importers hold a file in memory many times over.
+        CLIP_MEGABYTES.check(math.ceil(file.stat().st_size / 1e6), f'"{file}" is')
 
 
 def require_file(path: Path) -> None:
@@ -49,16 +85,21 @@ def require_file(path: Path) -> None:
         raise _unreadable(path, error) from error
 
 
-def no_animation(path: Path) -> BlendSpaceError:
-    return BlendSpaceError(f'"{path}" has no animation on its armature. Give a file that holds clips.')
+def no_animation(path: Path) -> NoClipsError:
+    return NoClipsError(f'"{path}" has no animation on its armature. Give a file that holds clips.')
 
 
-def _listing(folder: Path) -> list[Path]:
-    # Hidden files include the "._walk.bvh" that macOS leaves beside each real one.
-    files = sorted(path for path in folder.iterdir() if kind_of(path) and path.is_file() and path.name[0] != ".")
-    if not files:
-        raise BlendSpaceError(f'The folder "{folder}" has no {_SUPPORTED} file. Give the folder that holds the clips.')
-    return files
+def _expanded(path: Path) -> list[Path]:
+    """Windows' shells leave wildcards to the program. Brackets are common in names, and mean nothing there."""
+    if os.path.lexists(path) or not set("*?") & set(str(path)):
+        return [path]
+    matches = sorted(map(Path, glob.glob(str(path).replace("[", "[[]"), recursive=True)))
+    files = [match for match in matches if kind_of(match) and match.is_file()]
+    files = [file for file in files if not is_built(file)] or files
+    folders = [match for match in matches if match.is_dir() and any(clips_in(match, kind_of))]
+    if not files and not folders:
+        raise BlendSpaceError(f'No {_SUPPORTED} file matches "{path}". Check the pattern and the folder.')
+    return sorted(files + folders)
 
 
 def _unreadable(path: Path, error: OSError) -> BlendSpaceError:

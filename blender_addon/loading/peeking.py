@@ -9,9 +9,13 @@ from pathlib import Path
 from ...core.errors import BlendSpaceError, damaged
 from .paths import kind_of
 
-_CHARACTER_SIGNS = {  # A skinned mesh, then a skeleton that is declared one, then any mesh.
+_CHARACTER_SIGNS = {  # A skinned mesh, then a skeleton that is declared one, then meshes in a file with clips.
     "FBX": [re.compile(rb"\0\x01Deformer")],
-    "glTF": [re.compile(rb'"%s"\s*+:' % key) for key in (b"JOINTS_0", b"joints", b"POSITION")],
+    "glTF": [
+        re.compile(rb'"JOINTS_0"\s*+:'),
+        re.compile(rb'"joints"\s*+:'),
+        re.compile(rb'\A(?=.*?"POSITION"\s*+:).*?"animations"\s*+:', re.DOTALL),
+    ],
 }
 _OLDEST_FBX = 7100
 _AS_FBX = "Export it as binary FBX, of 2011 or later, or as glTF."

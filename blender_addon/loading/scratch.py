@@ -18,7 +18,7 @@ class Additions:
     """The data-blocks that have been added to the file since this was made."""
 
     def __init__(self) -> None:
-        self._before = {block.session_uid for block in _all_blocks()}
+        self._before = {block.session_uid for block in all_blocks()}
 
     def among(self, blocks: Any) -> list[Any]:
         """Return the new ones of `blocks`, oldest first."""
@@ -30,14 +30,14 @@ class Additions:
 
     def mute_scripts(self) -> None:
         """Mute every driver that needs Python."""
-        blocks = self.among([*_all_blocks(), *bpy.data.shape_keys])
+        blocks = self.among([*all_blocks(), *bpy.data.shape_keys])
         trees = (getattr(block, "node_tree", None) for block in blocks)
         for holder in (*blocks, *trees):
             for curve in getattr(getattr(holder, "animation_data", None), "drivers", ()):
-                curve.mute |= curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression
+                curve.mute |= needs_python(curve)
 
     def remove(self) -> None:
-        bpy.data.batch_remove(self.among(_all_blocks()))
+        bpy.data.batch_remove(self.among(all_blocks()))
 
 
 @contextmanager
@@ -47,9 +47,11 @@ def scratch_scene() -> Iterator[Scene]:
     windows = bpy.data.window_managers[0].windows
     window: Any = next((window for window in windows if window == bpy.context.window), windows[0])
     scene, layer = window.scene, window.view_layer
-    # A change of scene drops out of camera view, and plays the current frame again over poses that are not keyed yet.
-    views = [area.spaces.active.region_3d for area in window.screen.areas if area.type == "VIEW_3D"]
-    through_camera = [view for view in views if view and view.view_perspective == "CAMERA"]
+    # A change of scene resets each view's camera, and plays the current frame again over poses that are not keyed yet.
+    views = [space for area in window.screen.areas for space in area.spaces if space.type == "VIEW_3D"]
+    cameras = [(view, view.camera) for view in views if view.use_local_camera]
+    regions = [region for view in views for region in (view.region_3d, *view.region_quadviews) if region]
+    through_camera = [region for region in regions if region.view_perspective == "CAMERA"]
     poses = [(obj, _object_channels(obj), bone_channels(obj)) for obj in scene.objects if _is_played(obj)]
     scratch = bpy.data.scenes.new(".Blend Spaces import")
     try:
@@ -59,8 +61,10 @@ def scratch_scene() -> Iterator[Scene]:
     finally:
         window.scene, window.view_layer = scene, layer
         bpy.data.scenes.remove(scratch)
-        for view in through_camera:
-            view.view_perspective = "CAMERA"
+        for view, camera in cameras:
+            view.camera = camera
+        for region in through_camera:
+            region.view_perspective = "CAMERA"
         for obj, placement, pose in poses:
             for name, value in placement.items():
                 setattr(obj, name, value)
@@ -81,6 +85,10 @@ def editing_bones(rig: Any) -> Iterator[Any]:
         bpy.ops.object.mode_set(mode="OBJECT")
 
 
+def needs_python(curve: Any) -> bool:
+    return curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression
+
+
 def bone_channels(obj: Any) -> dict[str, np.ndarray]:
     """Return the present (bones, 3 or 4) values of each transform property; nothing if `obj` is no armature."""
     if obj.pose is None:
@@ -99,7 +107,7 @@ def _is_played(obj: Object) -> bool:
     return obj.animation_data is not None and obj.library is None
 
 
-def _all_blocks() -> Iterator[ID]:
+def all_blocks() -> Iterator[ID]:
     for prop in bpy.data.bl_rna.properties:
         if prop.type == "COLLECTION" and prop.identifier not in _NOT_OURS:
             yield from getattr(bpy.data, prop.identifier)

@@ -14,6 +14,7 @@ from typing import Any
 
 from ..errors import BlendSpaceError
 from ..files import write_text
+from ..folders import clips_in
 from .jobs import Job
 from .plan import IsClip
 from .steps import Step
@@ -76,9 +77,11 @@ class Record:
         paths = []
         for path in step.reads:
             source = Path(self._job.folder, path)
-            names = os.listdir(source) if source.is_dir() else None
-            clips = [f"{path}/{name}" for name in names or () if name[0] != "." and self._is_clip(Path(name))]
-            paths += [path] if names is None else clips
+            if source.is_dir():
+                near, deeper = clips_in(source, self._is_clip)
+                paths += [f"{path}/{file.relative_to(source).as_posix()}" for file in (*near, *deeper)]
+            else:
+                paths.append(path)
         return self._digests(paths)
 
     def result(self, step: Step) -> dict[str, Any]:

@@ -167,13 +167,23 @@ def test_gltf_channel_without_keys_holds_the_nodes_own_value(tmp_path):
     assert Matrix(np.linalg.inv(spine) @ arm).to_quaternion().w == pytest.approx(0.8, abs=1e-4)
 
 
-def test_a_moving_parent_is_reported(tmp_path):
+@pytest.mark.parametrize("suffix", [".fbx", ".glb"])
+@pytest.mark.parametrize("onto_another", [False, True])
+def test_travel_on_the_rigs_parent_is_kept(tmp_path, suffix, onto_another):
+    write_rig(tmp_path / "hero.blend", ["Idle"])
+    start()
+    bpy.context.scene.frame_end = 21
     rig = make_rig()
-    rig.parent = add_object("Mover")
-    key(rig.parent, "location", {1: (0, 0, 0), 21: (0, -2, 0)})
+    rig.parent, rig.location = add_object("Mover"), (0.5, 0, 0)
+    key(rig.parent, "location", {1: (0, 1, 0), 21: (0, -2, 0)})
+    key(rig.parent, "rotation_euler", {1: (0, 0, 0.2), 21: (0, 0, 1)})
     wiggle(rig.pose.bones)
-    path = export(tmp_path / "a.fbx", bake_anim_use_all_actions=False, bake_anim_use_nla_strips=False)
-    assert re.search('a.fbx.*"Mover"', *load_inputs([path]).warnings)
+    expected = sampled(rig, rig.animation_data.action, 21)
+    whole_scene = {".fbx": {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False}}
+    path = export(tmp_path / f"a{suffix}", **whole_scene.get(suffix, {"export_animation_mode": "ACTIVE_ACTIONS"}))
+    loaded = load_inputs([tmp_path / "hero.blend"] * onto_another + [path])
+    assert not loaded.warnings
+    assert_same_joints(sampled(loaded.rig, loaded.actions[-1], 21), expected, 3e-4)
 
 
 def test_meaningless_takes_are_named_for_their_files_and_clashes_are_told_apart(tmp_path):
@@ -322,14 +332,14 @@ def test_opening_runs_no_script(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_saving_leaves_one_file_whose_relative_paths_hold(tmp_path):
+def test_saving_leaves_a_file_whose_relative_paths_hold(tmp_path):
     image = bpy.data.images.new("skin", 1, 1)
     image.source, image.filepath, image.use_fake_user = "FILE", "//skin.png", True
     open_blend(export(tmp_path / "a.blend"))
     target = tmp_path / "deep" / "er" / "b.blend"
     save_blend(target)
     save_blend(target)
-    assert list(target.parent.iterdir()) == [target]
+    assert sorted(path.name for path in target.parent.iterdir()) == ["b.blend", "b.blend1"]
     open_blend(target)
     assert bpy.data.images["skin"].filepath.replace("\\", "/") == "//../../skin.png"
     with pytest.raises(BlendSpaceError, match="Cannot write"):

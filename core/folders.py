@@ -1,0 +1,41 @@
+"""Which files a folder stands for, when it is given as an input."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from .outputs import is_untouched_output, recorded_names
+
+DEPTH = 4  # Levels of subfolders: enough for Animations/Locomotion/Walk/In Place, and not a whole disk.
+
+
+def clips_in(folder: Path, is_clip: Callable[[Path], object]) -> tuple[list[Path], list[Path]]:
+    """Return the files in `folder` itself, and those in its subfolders, without what we made from such files."""
+    near, subfolders = _listing(folder, is_clip)
+    deeper: list[Path] = []
+    for _ in range(DEPTH):
+        level, subfolders = subfolders, []
+        for subfolder in level:
+            with suppress(OSError):  # One that cannot be read holds nothing of the user's.
+                files, inner = _listing(subfolder, is_clip)
+                ours = recorded_names(subfolder)
+                deeper += [file for file in files if file.name not in ours]
+                subfolders += inner
+    sources = [file for file in near if not is_built(file)]
+    return sources if sources or deeper else near, sorted(deeper)
+
+
+def is_built(file: Path) -> bool:
+    """A .blend that we saved holds its sources again. Clips that were baked to a file are new, and may be inputs."""
+    return file.suffix.lower() == ".blend" and is_untouched_output(file)
+
+
+def _listing(folder: Path, is_clip: Callable[[Path], object]) -> tuple[list[Path], list[Path]]:
+    # Hidden files include the "._walk.bvh" that macOS leaves beside each real one.
+    with os.scandir(folder) as scan:
+        entries = [entry for entry in scan if entry.name[0] != "."]
+    files = sorted(folder / entry.name for entry in entries if is_clip(Path(entry.name)) and entry.is_file())
+    return files, [folder / entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
