@@ -18,7 +18,7 @@ from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.files import is_same_file, replacing
 from ...core.formats.blend_links import relinked
 from ..actions.slots import rig_actions
-from .libraries import UNPACKING_ERRORS, is_stated, locate, not_found, unpacked
+from .libraries import is_stated, locate, not_found, unpacked
 from .paths import NoClipsError, require_file
 from .scratch import all_blocks, needs_python
 
@@ -69,7 +69,7 @@ def relinked_copy(file: Path, to_append: bool = False) -> Iterator[Path]:
 
         try:
             data = unpacked(file)
-        except UNPACKING_ERRORS as error:
+        except (OSError, EOFError) as error:
             raise unreadable_blend(file) from error
         copy = Path(folder, "relinked.blend")
         copy.write_bytes(relinked(data, str(file), place))

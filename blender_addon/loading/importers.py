@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr
+from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -124,7 +124,7 @@ def _blend(path: Path, scene: Scene, scale: float | None, find: Callable[[], Obj
         raise BlendSpaceError(f'"{path}" is the open file, so its actions are here already. Choose another file.')
     libraries: Any = bpy.data.libraries
     try:
-        with relinked_copy(path.absolute(), to_append=True) as copy, libraries.load(str(copy)) as (stored, wanted):
+        with _appendable(path.absolute()) as file, libraries.load(str(file)) as (stored, wanted):
             names = list(stored.actions)
             wanted.actions, wanted.scenes, wanted.objects = list(names), list(stored.scenes), list(stored.objects)
     except (OSError, RuntimeError) as error:
@@ -139,6 +139,15 @@ def _blend(path: Path, scene: Scene, scale: float | None, find: Callable[[], Obj
     played = slots.rig_actions(rig)
     takes = [(clean_take(name), action) for name, action in zip(names, wanted.actions, strict=True) if action in played]
     return Imported(path, rig, takes, frame_rate(home), frame_rate(home))
+
+
+@contextmanager
+def _appendable(path: Path) -> Iterator[Path]:
+    with ExitStack() as stack:
+        # Most files link to nothing. Let Blender judge one that we cannot unpack.
+        with suppress(BlendSpaceError):
+            path = stack.enter_context(relinked_copy(path, to_append=True))
+        yield path
 
 
 def _run(operator: Any, path: Path, readable: Path, **options: Any) -> None:

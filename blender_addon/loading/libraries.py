@@ -14,7 +14,6 @@ from ...core.files import is_same_file
 
 _FOLDERS_UP = 4  # Enough for project/animations/character/clip. Any higher, a file of that name is likely another.
 _ZSTANDARD, _GZIP = b"\x28\xb5\x2f\xfd", b"\x1f\x8b"
-UNPACKING_ERRORS = (OSError, EOFError)
 
 
 def locate(stored: str, file: Path) -> Path | None:

@@ -6,12 +6,14 @@ import glob
 import math
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.errors import BlendSpaceError
 from ...core.folders import clips_in, is_built
 from ...core.limits import CLIP_MEGABYTES
+from ...core.outputs import recorded_names
 
 _KINDS = {".blend": "blend", ".bvh": "BVH", ".fbx": "FBX", ".glb": "glTF", ".gltf": "glTF"}
 _SUPPORTED = ".blend, .bvh, .fbx, .glb or .gltf"
@@ -96,10 +98,17 @@ def _expanded(path: Path) -> list[Path]:
     matches = sorted(map(Path, glob.glob(str(path).replace("[", "[[]"), recursive=True)))
     files = [match for match in matches if kind_of(match) and match.is_file()]
     files = [file for file in files if not is_built(file)] or files
-    folders = [match for match in matches if match.is_dir() and any(clips_in(match, kind_of))]
+    folders = [match for match in matches if match.is_dir() and _holds_sources(match)]
     if not files and not folders:
         raise BlendSpaceError(f'No {_SUPPORTED} file matches "{path}". Check the pattern and the folder.')
     return sorted(files + folders)
+
+
+def _holds_sources(folder: Path) -> bool:
+    with suppress(OSError):
+        near, deeper = clips_in(folder, kind_of)
+        return bool(deeper or {file.name for file in near} - recorded_names(folder))
+    return False
 
 
 def _unreadable(path: Path, error: OSError) -> BlendSpaceError:

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Action, FCurve, Scene
 
 from ..actions import curves, slots
+from ..actions.markers import marker_frames, move_markers
 
 _ON_FRAME = 0.01  # Files round their times, and Blender keeps frames in single precision.
 _MAX_KEY_RATE = 240
@@ -96,8 +97,7 @@ def retime(action: Action, old_rate: float, new_rate: float) -> Callable[[Any], 
         periods = np.empty(len(keys), np.float32)  # Of elastic easing.
         keys.foreach_get("period", periods)
         keys.foreach_set("period", periods * np.float32(ratio))
-    for marker in action.pose_markers:
-        marker.frame = round(float(moved(marker.frame)))
+    move_markers(action, moved(marker_frames(action)).tolist())
     if action.use_frame_range:
         action.frame_range = moved([first, last]).tolist()
     action.update_tag()

@@ -15,6 +15,7 @@ from ...core.faces.mesh import Face
 from ...core.limits import AXES, EXAMPLES
 from ...core.space.axes import Axis, finite, short
 from ...core.space.spec import BlendSpaceSpec, Example, Extrapolation, Marker, Member, Method
+from ..actions.markers import marker_frames
 from ..actions.reading import Source
 from ..actions.rig import frame_rate, metres_per_unit, scene_of
 from .properties import FORMAT_VERSION, BlendSpaceSettings, ExampleSettings, settings
@@ -254,7 +255,8 @@ def _example_options(example: ExampleSettings, name: str, axes: Sequence[Axis]) 
     }
     markers = [Marker(marker.name, marker.frame, marker.frame_end) for marker in example.markers]
     named = {marker.name for marker in markers}
-    markers += [Marker(m.name, m.frame, m.frame) for m in example.action.pose_markers if m.name not in named]
+    posed = zip([m.name for m in example.action.pose_markers], marker_frames(example.action), strict=True)
+    markers += [Marker(name, frame, frame) for name, frame in posed if name not in named]
     copied = ("playback_scale", "mirror", "close_loop", "travel_from_feet", "own_contacts", "additive")
     return {"manual": manual, "markers": tuple(markers), **{name: getattr(example, name) for name in copied}}
 

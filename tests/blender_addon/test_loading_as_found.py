@@ -175,6 +175,23 @@ def test_all_that_counts_frames_in_a_clip_is_retimed(tmp_path, rest):
     assert_same_joints(sampled(loaded.rig, loaded.actions[1], 11), expected)
 
 
+@pytest.mark.parametrize("fps", [60, 15, 24])
+def test_markers_keep_clips_in_step_at_any_rate(tmp_path, run, fps):
+    small_project()
+    for name, frames in (("Walk", (1, 5)), ("Run", (3, 6))):
+        for marker, frame in zip("LR", frames, strict=True):
+            bpy.data.actions[name].pose_markers.new(marker).frame = frame
+    export(tmp_path / "a.blend")
+
+    def phases(rate):
+        run(f"build a.blend --actions Walk Run --axes speed --name N --fps {rate} --out {rate}.blend")
+        run(f"export {rate}.blend --space N --format table --out {rate}.json")
+        examples = json.loads((tmp_path / f"{rate}.json").read_text())["examples"]
+        return [phase for example in examples for phase in example["sync"]["phases"]]
+
+    assert phases(fps) == pytest.approx(phases(30), abs=1e-3)
+
+
 def test_another_rate_changes_no_space_that_the_blend_had(tmp_path):
     rig = small_project()
     space = rig.blend_spaces.spaces["Move"]
