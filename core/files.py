@@ -58,7 +58,9 @@ def replace_all(files: Contents) -> None:
                 temporary.write_bytes(as_bytes(content))
             if len(files) > 1 and os.path.lexists(path):
                 old[path] = temporary = temporaries.enter_context(_beside(path))
-                shutil.copy2(path, temporary, follow_symlinks=False)
+                shutil.copyfile(path, temporary, follow_symlinks=False)  # Wine 8 cannot run `copy2`.
+                with suppress(OSError):
+                    shutil.copystat(path, temporary, follow_symlinks=False)
         for path in reversed(new):
             _put(new[path], path)
             undo.callback(_put, old[path], path)

@@ -9,6 +9,7 @@ import hashlib
 import io
 import json
 import os
+import stat
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -64,7 +65,10 @@ class Claim:
         for path in paths:
             check_file(path)
             self._seen[path] = checksum(path)
-        self._record = _read_record(self._folder)
+        self._record: dict[str, Any] = {}
+        if os.path.exists(self._folder / RECORD):
+            with self._turn({}):  # On Windows, reading it would stop another command from replacing it.
+                self._record = _read_record(self._folder)
         self.identify(origin)
 
     def identify(self, origin: Origin | None) -> None:
@@ -123,6 +127,8 @@ class Claim:
                         f'Another command or program saved "{path}" while this one was at work, so nothing was '
                         "written. Run this one again."
                     )
+            with suppress(OSError):  # Version control may have made the record read-only, which stops Windows.
+                (self._folder / RECORD).chmod((self._folder / RECORD).stat().st_mode | stat.S_IWUSR)
             yield
 
     def _origins(self, seen: str) -> list[str]:

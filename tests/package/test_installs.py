@@ -99,7 +99,7 @@ def test_zip_holds_every_module_and_no_tooling(extension, modules):
         names = {name for name in archive.namelist() if not name.endswith("/")}
         manifest = tomllib.loads(archive.read("blender_manifest.toml").decode())
     ours = {name for name in names if not name.startswith("runtime/three/")}
-    assert ours - {"README.md"} == modules | {"blender_manifest.toml", "LICENSE"}
+    assert ours - {"README.md", "CHANGELOG.md"} == modules | {"blender_manifest.toml", "LICENSE"}
     assert "runtime/three/LICENSE" in names and list(manifest["permissions"]) == ["files"]
 
 
