@@ -86,12 +86,12 @@ class Claim:
                     )
         self._keys = dict.fromkeys(self._seen, keys or [])
 
-    def add_spare(self, path: Path, origin: Origin) -> bool:
-        """Claim a file that the export can do without, such as a README, and return whether it is free."""
+    def add_spare(self, path: Path, origin: Origin, text: str) -> bool:
+        """Claim a file that the export can do without, such as a README, and return whether it is free for `text`."""
         with suppress(BlendSpaceError):
             check_file(path)
             keys, seen = origin.keys(self._folder), checksum(path)
-            if not self._why_kept(path, seen, keys):
+            if seen == _checksum(io.BytesIO(text.encode())) or not self._why_kept(path, seen, keys):
                 self._keys[path], self._seen[path] = keys, seen
         return path in self._seen
 

@@ -48,7 +48,7 @@ def export_folder(engine: str, job: ExportJob) -> Steps[Result]:
     in_centimetres = PRESETS[engine].units_per_metre == 100
     files[csv] = positions.to_csv(built.axes, clips.names, places, clips.seconds, in_centimetres)
     for readme in (folder / "README.md", folder / "README.blendspace.md"):  # The folder may be a project's own.
-        if claim.add_spare(readme, Origin(("recipe", engine))):
+        if claim.add_spare(readme, Origin(("recipe", engine)), recipes.recipe(engine)):
             files[readme] = recipes.recipe(engine)
             break
     claim.write(files)

@@ -33,7 +33,7 @@ def export_web(job: ExportJob) -> Steps[dict[str, Any]]:
     data["three"] = None if library else three.import_map()
 
     files = {folder / PAGE: web.to_html(data, clips.content, library.modules if library else {})}
-    if library and claim.add_spare(folder / _LICENCE, Origin(("three.js",))):
+    if library and claim.add_spare(folder / _LICENCE, Origin(("three.js",)), library.licence):
         files[folder / _LICENCE] = library.licence
     claim.write(files)
     online = (

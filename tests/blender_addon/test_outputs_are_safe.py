@@ -213,6 +213,8 @@ def test_an_edited_recipe_is_kept_and_spaces_share_an_untouched_one(tmp_path):
     api.new_space(rig, [bpy.data.actions[name] for name in ("Walk", "Run")], ["speed"], name="Other")
     for name in ("Move", "Other"):
         api.export(api.find_space(name), tmp_path, "unity", grid=[2])
+    (tmp_path / RECORD).unlink()  # As the first release left it.
+    api.export(api.find_space("Move"), tmp_path, "unity", grid=[2], force=True)
     (readme,) = tmp_path.glob("README*")
     readme.write_text(edited := readme.read_text() + "Our steps")
     api.export(api.find_space("Move"), tmp_path, "unity", grid=[2])
