@@ -12,6 +12,7 @@
 #   make accuracy  measure bakes of the real rigs and mocap in ../shared, for docs/accuracy.md
 #   make bench     time bakes and the preview against the NLA on the real rigs in ../shared, for docs/performance.md
 #   make bench-size  time and memory at the usual size and at ten times it, for docs/performance.md
+#   make bench-loading  time the BVH reader against Blender's importer, for docs/performance.md
 #   make solvers   score and draw the solvers, for docs/solvers.md
 #   make clean     remove the environments and all that was built
 #
@@ -46,7 +47,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
 	{ python=$$($(FIND_PYTHON) $(2)) && "$$python" -m venv --clear $(1); }
 
-.PHONY: bench bench-size matrix accuracy solvers demo test gui-test godot-test windows-test pictures lint zip clean
+.PHONY: bench bench-size bench-loading matrix accuracy solvers demo test gui-test godot-test windows-test pictures lint zip clean
 
 demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
@@ -92,6 +93,9 @@ bench: $(ENV)/.command
 
 bench-size: $(ENV)/.command
 	$(ENV)/bin/python benchmarks/size.py $(ARGS)
+
+bench-loading: $(ENV)/.command
+	$(ENV)/bin/python benchmarks/loading.py
 
 solvers: $(ENV)/.command $(ENV)/.test
 	$(ENV)/bin/python benchmarks/solvers.py $(ARGS)

@@ -165,7 +165,9 @@ def _add_inputs(parser: argparse.ArgumentParser) -> None:
         "inputs", nargs="+", metavar="INPUT", help="a .blend, .bvh, .fbx, .glb or .gltf file, or a folder"
     )
     parser.add_argument("--actions", action="extend", nargs="+", default=[], metavar="PATTERN", help="such as 'Walk*'")
-    parser.add_argument("--scale", type=float, metavar="METRES", help="metres per file unit; 0.01 for centimetres")
+    parser.add_argument(
+        "--scale", type=float, metavar="METRES", help="for files with no unit or a wrong one; 0.01 for cm"
+    )
     parser.add_argument("--fps", type=float, help="the frame rate to work at; default: the files' own")
     parser.add_argument("--armature", default="", metavar="NAME", help="which rig, if there are several")
     parser.add_argument("--slot", default="", metavar="NAME", help="which slot, if actions have several")

@@ -8,24 +8,24 @@ from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProper
 from bpy.types import Object, PropertyGroup
 
 from ..actions.rig import metres_per_unit, scene_of
-from ..spaces.properties import EXTENDABLE, OVERRIDABLE, BlendSpaceSettings, attach, detach
+from ..spaces.properties import EXTENDABLE, BlendSpaceSettings, attach, detach
 
 
 def _object(name: str, description: str, kind: str = "") -> Any:
     def poll(self: Any, obj: Object) -> bool:
         return obj.type == kind if kind else obj != self.id_data
 
-    return PointerProperty(name=name, description=description, type=Object, poll=poll, override=OVERRIDABLE)
+    return PointerProperty(name=name, description=description, type=Object, poll=poll)
 
 
 class ShortfallSettings(PropertyGroup):
     """A stretch of the last path that asked too much. Values are at its worst, in file units."""
 
-    axis: StringProperty(options=set(), override=OVERRIDABLE)
-    first: IntProperty(options=set(), override=OVERRIDABLE)
-    last: IntProperty(options=set(), override=OVERRIDABLE)
-    requested: FloatProperty(options=set(), override=OVERRIDABLE)
-    reached: FloatProperty(options=set(), override=OVERRIDABLE)
+    axis: StringProperty(options=set())
+    first: IntProperty(options=set())
+    last: IntProperty(options=set())
+    requested: FloatProperty(options=set())
+    reached: FloatProperty(options=set())
 
 
 def _jump(self: Any, context: Any) -> None:
@@ -52,7 +52,6 @@ class DriveSettings(PropertyGroup):
             ("KEYED", "Keyed", "Go at the space's own speed request, keys included", 2),
         ],
         options=set(),
-        override=OVERRIDABLE,
     )
     speed: FloatProperty(
         name="Speed",
@@ -63,10 +62,8 @@ class DriveSettings(PropertyGroup):
         get=_get_speed,
         set=_set_speed,
     )
-    metres_a_second: FloatProperty(name="Speed (m/s)", default=1.4, options=set(), override=OVERRIDABLE)
-    arrive: IntProperty(
-        name="Frame", description="The frame on which the path ends", default=250, options=set(), override=OVERRIDABLE
-    )
+    metres_a_second: FloatProperty(name="Speed (m/s)", default=1.4, options=set())
+    arrive: IntProperty(name="Frame", description="The frame on which the path ends", default=250, options=set())
     ease: FloatProperty(
         name="Ease",
         description="Seconds to set off from standing, and to stop. It needs an idle in the space",
@@ -75,7 +72,6 @@ class DriveSettings(PropertyGroup):
         soft_max=5,
         step=10,
         options=set(),
-        override=OVERRIDABLE,
     )
     target: _object("Face", "An object to face on the way. The space needs a direction axis")
     ground: _object("Ground", "A mesh for the root and the feet to stand on", "MESH")
@@ -85,15 +81,12 @@ class DriveSettings(PropertyGroup):
         description="Click a row to go to its first frame",
         min=0,
         options=set(),
-        override=OVERRIDABLE,
         update=_jump,
     )
 
 
 CLASSES = (ShortfallSettings, DriveSettings)
-_ATTACHED: dict[Any, dict[str, Any]] = {
-    BlendSpaceSettings: {"drive": PointerProperty(type=DriveSettings, override=OVERRIDABLE)}
-}
+_ATTACHED: dict[Any, dict[str, Any]] = {BlendSpaceSettings: {"drive": PointerProperty(type=DriveSettings)}}
 
 
 def register() -> None:

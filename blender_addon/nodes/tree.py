@@ -90,8 +90,8 @@ class GraphStateName(PropertyGroup):
 class GraphCarried(PropertyGroup):
     """Where an object was before the preview took it."""
 
-    object: PointerProperty(type=Object, override=OVERRIDABLE)
-    channels: FloatVectorProperty(size=14, override=OVERRIDABLE)
+    object: PointerProperty(type=Object)
+    channels: FloatVectorProperty(size=14)
 
 
 def graph_of(rig: Object) -> Any:
@@ -144,15 +144,14 @@ _ATTACHED = {
             type=NodeTree,
             poll=lambda self, tree: isinstance(tree, GraphTree),
             update=edited,
-            override=OVERRIDABLE,
         ),
         # Keys hold a row of `graph_states`, counted from 1. That list only grows, so they keep their meaning.
-        "graph_state": IntProperty(name="Graph State", min=0, update=edited, override=OVERRIDABLE),
+        "graph_state": IntProperty(name="Graph State", min=0, update=edited),
         "graph_states": CollectionProperty(type=GraphStateName, override=EXTENDABLE),
-        "graph_keys": PointerProperty(type=Action, override=OVERRIDABLE),  # Where the state was last keyed.
+        "graph_keys": PointerProperty(type=Action),  # Where the state was last keyed.
         "graph_carried": CollectionProperty(type=GraphCarried, override=EXTENDABLE),
         # The preview is the graph's, and not the active space's.
-        "shows_graph": BoolProperty(options={"HIDDEN"}, override=OVERRIDABLE),
+        "shows_graph": BoolProperty(options={"HIDDEN"}),
         "preview_graph": BoolProperty(
             name="Preview",
             description="Play the graph over the scene's frames. Turning it off gives back the rig and what it carries",

@@ -117,9 +117,7 @@ class AxisSettings(PropertyGroup):
     kind: EnumProperty(name="Axis", description="What this axis stands for", items=AXIS_ITEMS, update=edited)
     label: StringProperty(name="Name", description="The name of this manual axis", default="Blend", update=edited)
     part: IntProperty(min=0, max=len(TRAJECTORY_KINDS) - 1, options={"HIDDEN"})  # Which of a trajectory's values.
-    value: FloatProperty(
-        name="Request", description="The value that you ask for", step=10, update=edited, override=OVERRIDABLE
-    )
+    value: FloatProperty(name="Request", description="The value that you ask for", step=10, update=edited)
     use_range: BoolProperty(
         name="Own Range", description="Set the range yourself instead of fitting it to the examples", update=edited
     )
@@ -140,7 +138,6 @@ class AxisSettings(PropertyGroup):
         default=3,
         min=1,
         max=1000,
-        override=OVERRIDABLE,
     )
 
     @property
@@ -228,11 +225,12 @@ class ExampleSettings(PropertyGroup):
 
 
 class BlendSpaceSettings(PropertyGroup):
-    name: StringProperty(name="Name", description="The name of the space", update=_keep_name_distinct)
-    axes: CollectionProperty(type=AxisSettings, override=OVERRIDABLE)
-    active_axis: IntProperty(name="Axis", min=0, override=OVERRIDABLE)
+    # An override finds its library's spaces by name, so it cannot change one.
+    name: StringProperty(name="Name", description="The name of the space", update=_keep_name_distinct, override=set())
+    axes: CollectionProperty(type=AxisSettings)
+    active_axis: IntProperty(name="Axis", min=0)
     examples: CollectionProperty(type=ExampleSettings)
-    active_example: IntProperty(name="Example", min=0, override=OVERRIDABLE)
+    active_example: IntProperty(name="Example", min=0)
     loop: BoolProperty(
         name="Loop",
         description="The examples are cycles. Turn it off for starts, dodges and other motion that plays once",
@@ -265,10 +263,9 @@ class BlendSpaceSettings(PropertyGroup):
         default=1,
         min=1,
         max=1000,
-        override=OVERRIDABLE,
     )
-    bake_in_place: BoolProperty(name="In Place", description="Bake without root motion", override=OVERRIDABLE)
-    last_bake: StringProperty(name="Last Bake", override=OVERRIDABLE)
+    bake_in_place: BoolProperty(name="In Place", description="Bake without root motion")
+    last_bake: StringProperty(name="Last Bake")
     timeline_edit: StringProperty(name="Timeline Edit")  # What to put back after contacts were edited on the timeline.
 
     @property
@@ -279,29 +276,27 @@ class BlendSpaceSettings(PropertyGroup):
 
 class RigSettings(PropertyGroup):
     version: IntProperty(name="Format Version")  # 0 until the first space is made, so that it is always written
-    spaces: CollectionProperty(type=BlendSpaceSettings, override=OVERRIDABLE)
-    active_space: IntProperty(name="Space", min=0, update=edited, override=OVERRIDABLE)
+    spaces: CollectionProperty(type=BlendSpaceSettings, override=EXTENDABLE)
+    active_space: IntProperty(name="Space", min=0, update=edited)
     preview: BoolProperty(
         name="Preview",
         description="Show the blend on the rig. Turning it off gives back the pose that the rig had",
         options=set(),
         update=edited,
-        override=OVERRIDABLE,
     )
     preview_in_place: BoolProperty(
         name="In Place",
         description="Keep the previewed character on the spot",
         default=True,
         update=edited,
-        override=OVERRIDABLE,
     )
     # What the preview replaced. Stored, to survive undo and saving.
-    saved_pose: StringProperty(name="Saved Pose", override=OVERRIDABLE)
-    request_keys: PointerProperty(type=Action, override=OVERRIDABLE)  # Where requests were last keyed.
+    saved_pose: StringProperty(name="Saved Pose")
+    request_keys: PointerProperty(type=Action)  # Where requests were last keyed.
     # The example that was assigned, the copy that takes its keys during the preview, and that copy's first checksum.
-    preview_original: PointerProperty(type=Action, override=OVERRIDABLE)
-    preview_copy: PointerProperty(type=Action, override=OVERRIDABLE)
-    preview_checksum: StringProperty(options={"HIDDEN"}, override=OVERRIDABLE)
+    preview_original: PointerProperty(type=Action)
+    preview_copy: PointerProperty(type=Action)
+    preview_checksum: StringProperty(options={"HIDDEN"})
 
     @property
     def active(self) -> BlendSpaceSettings | None:
@@ -324,16 +319,32 @@ def file_rigs() -> list[Any]:
 
 def overridable(definitions: Mapping[str, Any]) -> None:
     """Let a library override keep its own values of properties that are yet to be registered, and its own spaces."""
-    for name, definition in definitions.items():
-        # Blender tells a list's items apart by name, and compares overrides on threads that must not run a getter.
-        if name != "name" and "get" not in definition.keywords:
-            definition.keywords["override"] = EXTENDABLE if definition.function is CollectionProperty else OVERRIDABLE
+    for definition in definitions.values():
+        if definition.function is CollectionProperty:
+            # By row, as examples may share a name, and change it with their action.
+            definition.keywords.setdefault("override", EXTENDABLE | {"NO_PROPERTY_NAME"})
+        elif "get" not in definition.keywords:  # Blender compares overrides on threads that must not run a getter.
+            definition.keywords.setdefault("override", OVERRIDABLE)
 
 
 def is_the_librarys(space: Any) -> bool:
     """Return whether `space` came with a linked rig, and was not made on an override of it."""
     rig = space.id_data
     return bool(rig.library or (rig.override_library and space.name in settings(rig.override_library.reference).spaces))
+
+
+@bpy.app.handlers.persistent
+def _rename_namesakes(*_: Any) -> None:
+    """A library may gain a space under a name that an override has used. Saved so, Blender would mix the two."""
+    for rig in file_rigs():
+        for theirs in settings(rig.override_library.reference).spaces if rig.override_library else ():
+            namesakes = [space for space in settings(rig).spaces if space.name == theirs.name]
+            if len(namesakes) > 1:
+                own = min(namesakes, key=lambda space: space.examples.keys() == theirs.examples.keys())
+                own.name = own.name  # Setting it makes it distinct.
+
+
+HANDLERS = {"load_post": _rename_namesakes}
 
 
 def attach(by_class: dict[Any, dict[str, Any]]) -> None:

@@ -267,3 +267,12 @@ def test_bones_that_need_python_to_move_are_reported(tmp_path):
     write_rig(tmp_path / "a.blend")
     bpy.data.objects["Rig"].pose.bones["Arm"].driver_add("scale", 0).driver.expression = "my_rig.stretch()"
     assert re.search('"Rig".*need Python', *load_inputs([export(tmp_path / "a.blend")]).warnings)
+
+
+def test_a_batch_notices_a_new_clip_in_a_subfolder_but_not_its_own_output(tmp_path, run):
+    write_bvh(tmp_path / "mocap/a.bvh", TALL)
+    job = 'inputs = "mocap"\nscale = 0.01\naxes = "manual:Blend"\nactions = "*"\nout = "mocap/built/space.blend"'
+    (tmp_path / "jobs.toml").write_text(f'version = 1\n[[job]]\nname = "a"\n[job.build]\n{job}\n')
+    statuses = [run("batch jobs.toml")["jobs"][0]["status"] for _ in range(2)]
+    write_bvh(tmp_path / "mocap/more/b.bvh", TALL, seed=1)
+    assert [*statuses, run("batch jobs.toml")["jobs"][0]["status"]] == ["done", "unchanged", "done"]

@@ -8,8 +8,10 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.loading import find_rig, load_inputs, open_blend, save_blend
-from clip_files import assert_same_joints, names_of, refusal, sampled, start, write_rig
+from blendspace.core.errors import BlendSpaceError
+from clip_files import assert_same_joints, export, names_of, refusal, sampled, start, write_rig
 from playback import make_action, play
+from projects import reopen, small_project
 
 
 @pytest.fixture
@@ -91,6 +93,34 @@ def test_spaces_made_on_an_override_are_kept_and_it_still_follows_its_library(tm
     assert find_rig().blend_spaces.spaces.keys() == ["Theirs"]
 
 
+def test_a_setting_of_the_librarys_space_can_be_overridden_even_among_namesakes(tmp_path):
+    api.duplicate_example(small_project().blend_spaces.spaces[0], "Walk", 0.5)
+    export(tmp_path / "hero.blend")
+    start()
+    with bpy.data.libraries.load(str(tmp_path / "hero.blend"), link=True) as (_, linked):
+        linked.objects = ["Rig"]
+    bpy.context.scene.collection.objects.link(linked.objects[0].override_create())
+    examples = api.find_space().examples
+    examples[4].mute, examples[1].action = True, examples[2].action
+    reopen(tmp_path / "shot.blend")
+    kept = [example.action.name + "*" * example.mute for example in api.find_space().examples]
+    assert kept == ["Walk", "Left", "Left", "Right", "Walk*"]
+
+
+def test_a_space_on_an_override_survives_the_library_gaining_one_of_its_name(tmp_path, project):
+    loaded = load_inputs([tmp_path / "clips"])
+    api.new_space(loaded.rig, loaded.actions, ["manual:Blend"])
+    save_blend(tmp_path / "space.blend")
+    open_blend(tmp_path / "rigs/hero.blend")
+    api.new_space(find_rig(), [make_action(find_rig(), "Idle")], ["manual:Blend"])
+    bpy.ops.wm.save_mainfile()
+    open_blend(tmp_path / "space.blend")
+    for _ in range(2):
+        reopen(tmp_path / "space.blend")
+    spaces = {space.name: [one.action.name for one in space.examples] for space in find_rig().blend_spaces.spaces}
+    assert spaces == {"Locomotion": ["Idle"], "Locomotion.001": ["Run", "Walk"]}
+
+
 def test_an_animators_own_version_of_a_linked_action_takes_its_place(tmp_path):
     write_rig(tmp_path / "hero.blend", ["Idle", "Walk"])
     start()
@@ -114,3 +144,26 @@ def test_a_real_control_rig_plays_each_files_clip_as_that_file_does(shared):
     assert names_of(loaded) == ["Idle", "Run", "Walk"]
     for action, motion in zip(loaded.actions, expected, strict=True):
         assert_same_joints(sampled(loaded.rig, action, 5, bones), motion, 1e-3)
+
+
+def test_finding_a_library_runs_no_script_and_keeps_the_workspaces(tmp_path, project, monkeypatch):
+    bpy.data.workspaces["Animation"].name = "Mine"
+    script = bpy.data.texts.new("start.py")
+    script.write(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    script.use_module = True
+    bpy.ops.wm.save_mainfile()
+    (tmp_path / "rigs/hero.blend").rename(tmp_path / "hero.blend")
+    start()
+    monkeypatch.setattr(bpy.context.preferences.filepaths, "use_scripts_auto_execute", True)
+    assert open_blend(tmp_path / "clips/Walk.blend") and not (tmp_path / "ran").exists()
+    assert ("Mine" in bpy.data.workspaces) == bpy.app.background
+
+
+def test_a_file_is_not_saved_over_while_an_overridden_rig_lacks_its_library(tmp_path, project):
+    (tmp_path / "rigs/hero.blend").unlink()
+    path = tmp_path / "clips/Walk.blend"
+    before = path.read_bytes()
+    open_blend(path)
+    with pytest.raises(BlendSpaceError, match=r'hero\.blend.*lose the pose of "Rig"'):
+        save_blend(path)
+    assert path.read_bytes() == before
