@@ -133,7 +133,7 @@ $(GUI)/.plugin: Makefile
 	$(GUI)/bin/python $(PIP) --no-deps --upgrade --target $(GUI)/plugin pytest-blender==3.0.8
 	@touch $@
 
-# Wine 8 lacks a function that Python's _wmi calls, and Python does without that module.
+# Wine 8 lacks CopyFile2, and a function that Python's _wmi calls. Python does without both once they are gone.
 $(WINDOWS)/.bpy: Makefile $(ENV)/.bpy
 	@for tool in wine micromamba; do command -v $$tool >/dev/null || { echo "Install $$tool first." >&2; exit 1; }; done
 	rm -rf $(WINDOWS)
@@ -141,6 +141,7 @@ $(WINDOWS)/.bpy: Makefile $(ENV)/.bpy
 	rm $(WINDOWS)/python/DLLs/_wmi.pyd
 	$(ENV)/bin/python $(PIP) --target $(WINDOWS)/python/Lib/site-packages --platform win_amd64 --python-version 3.13 \
 		--only-binary :all: --no-compile $(WHEEL_5.2)
+	echo "import _winapi; vars(_winapi).pop('CopyFile2', None)" >$(WINDOWS)/python/Lib/site-packages/wine.pth
 	WINEPREFIX="$(abspath $(WINDOWS))/wine" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=" wine winecfg -v win10
 	@touch $@
 

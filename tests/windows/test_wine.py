@@ -29,9 +29,11 @@ actions = ["Walk", "Run"]
 name = "Pas"
 out = 'lot é\\{who}.blend'
 [job.bake]
+space = "Pas"
 at = [{ speed = 2.5 }]
 out = 'lot é\\{who}.glb'
 [[job.export]]
+space = "Pas"
 format = "table"
 out = "lot é/{who}.json"
 """
@@ -55,8 +57,8 @@ def run(folder):
     paths = {"LC_ALL": "C.UTF-8", "PYTHONPATH": f"{drive_path}\\code"}
     paths |= dict.fromkeys(("WINETEMP", "WINETMP"), f"{drive_path}\\temp")
 
-    def run(line, code=0):
-        command = ["wine", home / "python" / "python.exe", "-m", "blendspace", *shlex.split(line)]
+    def run(line, code=0, program=("-m", "blendspace")):
+        command = ["wine", home / "python" / "python.exe", *program, *shlex.split(line)]
         done = subprocess.run(
             command, cwd=folder, env=os.environ | wine | paths, input=b"", capture_output=True, timeout=900
         )
@@ -97,6 +99,15 @@ def test_each_export_is_written(run, built, folder, kind):
     strict_json(run(f"export '{BLEND}' --space '{SPACE}' --format {kind} {grid} --out 'sortie é\\{out.name}' --json"))
     files = [path for path in (out, *out.rglob("*")) if path.is_file()]
     assert files and all(path.stat().st_size and b"projet \xc3\xa0" not in path.read_bytes() for path in files)
+
+
+def test_a_file_that_a_program_holds_open_stays_as_it_was(run, built, folder):
+    line = f"export '{BLEND}' --space '{SPACE}' --format table --out tenu.json --json --grid"
+    run(f"{line} 2x2")
+    before = (folder / "tenu.json").read_bytes()
+    holding = "held = open('tenu.json'); from blendspace.blender_addon.cli import run; run()"
+    assert "Close the program" in strict_json(run(f"{line} 3x3", 2, ("-c", holding)))["error"]
+    assert (folder / "tenu.json").read_bytes() == before
 
 
 def test_a_batch_runs_and_is_then_up_to_date(run, demo, folder):
