@@ -6,13 +6,14 @@ What is selected, active or folded is left out: Blender changes that as one look
 from __future__ import annotations
 
 import zlib
+from itertools import accumulate
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, FCurve, Object
+from bpy.types import Action, Object
 
-from . import curves, slots
+from . import slots
 
 _OUR_MARKS = {"blend_spaces_bake", "blend_spaces_own", slots.PREVIEW_MARK}
 _UPGRADED = {
@@ -46,44 +47,52 @@ def of_settings(action: Action, owner: Object) -> int:
 
 
 def of_everything(action: Action, owner: Object) -> int:
-    checksum = of_settings(action, owner)
-    for curve in slots.all_curves(action):
-        for name in ("co", *_HANDLES):
-            checksum = zlib.crc32(curves.points(curve, name).data, checksum)
-        for name in ("interpolation", *_NEW_KEY, *_EASING):
-            checksum = zlib.crc32(_of_each_key(curve, name).data, checksum)
+    checksum, keys = of_settings(action, owner), _Keys(action)
+    for name in ("co", *_HANDLES, "interpolation", *_NEW_KEY, *_EASING):
+        checksum = zlib.crc32(keys.read(name).data, checksum)
     return checksum
 
 
 def has_plain_keys(action: Action) -> bool:
     """Return whether the keys are as `curves.add_keys` leaves them, wherever they are."""
-    return all(map(_is_plain, slots.all_curves(action)))
+    keys = _Keys(action)
+    if any((keys.read(name) != value).any() for name, value in {**_NEW_KEY, **dict.fromkeys(_EASING, 0)}.items()):
+        return False
+    changes = np.flatnonzero(np.diff(keys.read("interpolation")[:, 0])) + 1
+    if not set(changes.tolist()) <= {rows.start for _, rows in keys.by_curve}:
+        return False
+    # A script can move a handle and leave it automatic. Only Blender knows where it would have been.
+    handles = {name: keys.read(name) for name in _HANDLES}
+    for curve in slots.all_curves(action):
+        curve.update()
+    if all(np.allclose(places, keys.read(name), atol=1e-5) for name, places in handles.items()):
+        return True
+    for name, places in handles.items():
+        for points, rows in keys.by_curve:
+            points.foreach_set(name, places[rows].ravel())
+    return False
 
 
 def is_asset(action: Action) -> bool:
     return bool(action.asset_data or action.preview)
 
 
-def _is_plain(curve: FCurve) -> bool:
-    expected = {**_NEW_KEY, **dict.fromkeys(_EASING, 0)}
-    if any((_of_each_key(curve, name) != value).any() for name, value in expected.items()):
-        return False
-    if len(set(_of_each_key(curve, "interpolation").tolist())) > 1:
-        return False
-    # A script can move a handle and leave it automatic. Only Blender knows where it would have been.
-    handles = np.array([curves.points(curve, name) for name in _HANDLES])
-    curve.update()
-    if np.allclose(handles, [curves.points(curve, name) for name in _HANDLES], atol=1e-5):
-        return True
-    for name, moved in zip(_HANDLES, handles, strict=True):
-        curve.keyframe_points.foreach_set(name, moved.ravel())
-    return False
+class _Keys:
+    """The keys of all an action's curves, one after another."""
 
+    def __init__(self, action: Action) -> None:
+        held = [curve.keyframe_points for curve in slots.all_curves(action)]
+        ends = [0, *accumulate(map(len, held))]
+        self.by_curve = list(zip(held, map(slice, ends, ends[1:]), strict=True))
+        self._count = ends[-1]
 
-def _of_each_key(curve: FCurve, name: str) -> np.ndarray:
-    values = np.empty(len(curve.keyframe_points), np.float32 if name in _EASING else np.int32)
-    curve.keyframe_points.foreach_get(name, values)
-    return values
+    def read(self, name: str) -> np.ndarray:
+        """Return the (keys, 1 or 2) values of one of their properties."""
+        width = 2 if name in ("co", *_HANDLES) else 1
+        values = np.empty(self._count * width, np.float32 if width == 2 or name in _EASING else np.int32)
+        for points, rows in self.by_curve:
+            points.foreach_get(name, values[rows.start * width : rows.stop * width])
+        return values.reshape(-1, width)
 
 
 def _curve(curve: Any) -> tuple[Any, ...]:
