@@ -8,7 +8,7 @@ from playback import add_object, key
 # Blender works these out again, from the session or from what else is in the file.
 _DERIVED = {"rna_type", "session_uid", "users", "original", "preview", "is_dirty", "pixels", "depsgraph", "all_ids"}
 _DERIVED |= {"filepath_raw", "bindcode", "execution_time", "has_data", "system_bookmarks", "system_folders"}
-_DERIVED |= {"cursor_location"}  # Blender 4.5 crashes on reading that of an editor that was never drawn.
+_DERIVED |= {"cursor_location", "uv_sculpt"}  # Blender 4 crashes on reading these without a window.
 
 
 def add_user_data(rig, folder):

@@ -1,6 +1,7 @@
 """A rig that is linked from a library and overridden, with one clip to a .blend."""
 
 import re
+from importlib.util import find_spec
 
 import bpy
 import numpy as np
@@ -12,6 +13,8 @@ from blendspace.core.errors import BlendSpaceError
 from clip_files import assert_same_joints, export, names_of, refusal, sampled, start, write_rig
 from playback import make_action, play
 from projects import reopen, small_project
+
+UNPACKS = bool(find_spec("zstandard"))  # Debian's Blender lacks it.
 
 
 @pytest.fixture
@@ -32,7 +35,7 @@ def project(tmp_path):
         bpy.data.images.new("skin", 1, 1).use_fake_user = True
         bpy.data.images["skin"].source, bpy.data.images["skin"].filepath = "FILE", "//skin.png"
         motions[name] = sampled(rig, make_action(rig, name, seed=3 * seed), 21)
-        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / f"clips/{name}.blend"), compress=name == "Run")
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / f"clips/{name}.blend"), compress=name == "Run" and UNPACKS)
     return motions
 
 
@@ -132,6 +135,7 @@ def test_an_animators_own_version_of_a_linked_action_takes_its_place(tmp_path):
     assert [(one.name, one.library) for one in load_inputs([tmp_path / "shot.blend"]).actions] == [("Walk", None)]
 
 
+@pytest.mark.skipif(bpy.app.version < (4, 5) or not UNPACKS, reason="the files are compressed, and from Blender 5")
 def test_a_real_control_rig_plays_each_files_clip_as_that_file_does(shared):
     files, expected = sorted((shared / "data/zoo/linked_fox/fox").iterdir()), []
     for file in files:
