@@ -18,6 +18,12 @@ EXPORTS = {
     **{kind: f"modèle {kind}.{kind}" for kind in ("glb", "fbx")},
     **{kind: f"projet {kind} é" for kind in ("godot", "unity", "unreal", "web")},
 }
+# Wine sets TEMP itself. A batch's workers are given folders below it.
+OWN_TEMP = """import os
+temp = os.path.normpath(os.path.join(__file__, "..", "..", "temp"))
+if not os.environ["TEMP"].startswith(temp):
+    os.environ["TEMP"] = os.environ["TMP"] = temp
+"""
 JOBS = """version = 1
 [each]
 who = ["héros", "ogre"]
@@ -45,6 +51,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("windows") / "Zoë's projet à 走"
     (folder / "temp").mkdir(parents=True)
     shutil.copytree(ROOT, folder / "code" / "blendspace", ignore=shutil.ignore_patterns(".*", "tests", "build", "dist"))
+    (folder / "code" / "sitecustomize.py").write_text(OWN_TEMP)
     return folder
 
 
@@ -53,9 +60,8 @@ def run(folder):
     """Runs a command line, checks its exit code, and returns its output."""
     home, drive_path = Path(os.environ["WINDOWS_ENV"]), "Z:" + str(folder).replace("/", "\\")
     wine = {"WINEPREFIX": str(home / "wine"), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "ucrtbase=n,b;winedbg.exe="}
-    # Wine takes the encoding of file names from the locale, and gives Windows WINETEMP as TEMP.
+    # Wine takes the encoding of file names from the locale.
     paths = {"LC_ALL": "C.UTF-8", "PYTHONPATH": f"{drive_path}\\code"}
-    paths |= dict.fromkeys(("WINETEMP", "WINETMP"), f"{drive_path}\\temp")
 
     def run(line, code=0, program=("-m", "blendspace")):
         command = ["wine", home / "python" / "python.exe", *program, *shlex.split(line)]
@@ -77,6 +83,11 @@ def demo(run):
 def built(run, demo):
     clips = "'ma démo\\demo.blend' --actions Idle Walk Run Walk_Left Walk_Right"
     return strict_json(run(f"build {clips} --axes speed,turn_rate --name '{SPACE}' --out '{BLEND}' --json"))
+
+
+def test_this_is_windows_and_its_temporary_folder_has_accents_too(run):
+    found = run("", program=("-c", "import os, tempfile; print(os.name, ascii(tempfile.gettempdir()))"))
+    assert found.startswith("nt ") and r"projet \xe0 \u8d70" in found
 
 
 def test_the_demo_writes_what_it_lists(demo, folder):
