@@ -12,7 +12,7 @@ from ...core.batch.claims import sweep
 from ...core.batch.jobs import Job, read_jobs
 from ...core.batch.plan import ordered, parse_shard, shard_of
 from ...core.batch.privacy import without_local_paths
-from ...core.batch.state import release, require_inputs
+from ...core.batch.state import Record, release, require_inputs
 from ...core.errors import BlendSpaceError, quoted
 from ...core.interrupts import interruptible
 from ...core.outputs import Claim, Origin
@@ -119,10 +119,24 @@ def _foresee(jobs: Sequence[Job], force: bool) -> dict[str, Outcome]:
         except (BlendSpaceError, OSError) as error:
             found = job_outcome(job, "failed", error=str(error))
         if isinstance(found, str):
-            steps = [step_outcome(step, "planned", step.writes) for step in job.steps]
-            found = job_outcome(job, "planned", reason=found, steps=steps)
+            found = _planned(job, found, force)
         outcomes[job.name] = found
     return outcomes
+
+
+def _planned(job: Job, reason: str, force: bool) -> Outcome:
+    record = Record(job, is_clip)
+    steps: list[Outcome] = []
+    for step in job.steps:
+        try:
+            if not force and "--force" not in step.words:
+                record.require_replaceable(step)
+        except (BlendSpaceError, OSError) as error:
+            return job_outcome(
+                job, "failed", reason=reason, error=str(error), steps=[*steps, step_outcome(step, "failed")]
+            )
+        steps.append(step_outcome(step, "planned", step.writes))
+    return job_outcome(job, "planned", reason=reason, steps=steps)
 
 
 def _blocked(job: Job, outcomes: dict[str, Outcome]) -> Outcome | None:

@@ -15,11 +15,13 @@ from typing import Any
 from ..errors import BlendSpaceError
 from ..files import write_text
 from ..folders import clips_in
+from ..outputs import Claim, recorded_names
 from .jobs import Job
 from .plan import IsClip
 from .steps import Step
 
 VERSION = 1
+_SPARE = (".md", ".txt")  # A README or a licence that was edited is kept, and the export goes on.
 Digests = dict[str, str]  # By path. Empty for a file that is missing.
 
 
@@ -94,6 +96,15 @@ class Record:
         """Return the job's earlier outputs that are as it left them. It may replace those, whatever it now reads."""
         written = {path: digest for entry in self._steps.values() for path, digest in entry["outputs"].items()}
         return [Path(self._job.folder, path) for path, now in self._digests(written).items() if now == written[path]]
+
+    def require_replaceable(self, step: Step) -> None:
+        """Refuse as the step itself will, if a file that it is known to write was edited or is not ours."""
+        earlier = [Path(self._job.folder, path) for path in self._steps.get(_key(step), {}).get("outputs", ())]
+        beside = [path for path in earlier if path.name in recorded_names(path.parent) and path.suffix not in _SPARE]
+        own = self.untouched()
+        for path in (*(Path(self._job.folder, path) for path in step.writes), *beside):
+            if path.is_file():
+                Claim([path], None, own)
 
     def forget(self, step: Step) -> None:
         if self._steps.pop(_key(step), None):

@@ -221,7 +221,12 @@ def test_only_the_steps_whose_inputs_outputs_or_version_changed_run_again(home, 
     assert batch(folder, "--dry-run")[1]["jobs"][0]["reason"] == '"points.csv" changed'
     assert again() == ["unchanged", "done"]
     (folder / "out" / "baked.blend").write_text("edited")
-    assert again() == ["unchanged", "failed"]
+    foreseen = batch(folder, "--dry-run")
+    assert again("--dry-run", "--force") == ["planned", "planned"]
+    code, report = batch(folder)
+    assert statuses(report)["hero"] == ["unchanged", "failed"]
+    assert (foreseen[0], foreseen[1]["jobs"][0]["error"]) == (code, report["jobs"][0]["error"])
+    assert again("--dry-run") == ["planned", "failed"]
     (folder / "out" / "baked.blend").unlink()
     assert again() == ["unchanged", "done"]
     (folder / "jobs.toml").write_text(ONE.replace("points =", "in_place = true, points ="))
@@ -232,6 +237,12 @@ def test_only_the_steps_whose_inputs_outputs_or_version_changed_run_again(home, 
     assert again() == ["done", "done"]
     monkeypatch.setattr(state, "release", lambda: "99.0")
     assert "made by version" in batch(folder, "--dry-run")[1]["jobs"][0]["reason"]
+    (folder / "jobs.toml").write_text(ONE + 'export = { format = "unity", out = "unity" }\n')
+    assert again()[-1] == "done"
+    (folder / "unity" / "README.md").write_text("edited")
+    assert again("--dry-run")[-1] == "planned"
+    next((folder / "unity").glob("*.csv")).write_text("edited")
+    assert again("--dry-run")[-1] == again()[-1] == "failed"
     pool.trim(0)
 
 
