@@ -17,7 +17,7 @@ from .scratch import editing_bones
 
 @contextmanager
 def with_skeleton(path: Path, bones: Collection[str]) -> Iterator[Path]:
-    """Yield `path`, or a copy in which nodes that are animated without a skin are joints. See `add_skin`."""
+    """Yield `path`, or a copy in which nodes that are animated outside a skin are joints. See `add_skin`."""
     try:
         document, binary = glb.split(path.read_bytes())
         if added := add_skin(document, bones):

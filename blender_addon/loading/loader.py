@@ -131,7 +131,7 @@ class _Job:
         self.unit = 1.0  # The metres per unit that the rig's file states.
         self.warnings: list[str] = []
         self._inputs, self._scales, self._armature, self._rate = inputs, scales, armature, rate
-        self._names = Names(bpy.data.actions.keys(), patterns)
+        self._names = Names(bpy.data.actions.keys(), patterns, inputs.files)
         self._earlier = {action.name: action for action in bpy.data.actions}
         self._home: Any = bpy.context.scene
         self._takes: dict[Path, list[Take]] = {}

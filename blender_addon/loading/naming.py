@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -13,9 +14,11 @@ from bpy.types import Action
 
 from ...core.errors import BlendSpaceError, quoted
 from ..actions import curves, slots
+from .peeking import take_names
 
 _LONGEST = 63  # Bytes in a name, before Blender 5.
 _LAYER = re.compile(r"(base|anim)?[ _]?(layer|animation)[ _]?\d*(\.\d{3})?", re.IGNORECASE)
+_MODEL_AT_CLIP = re.compile(r"(.*)@([^\W\d].*)")  # Unity's way to name files. "walk@60fps" is not of that kind.
 _MEANINGLESS = re.compile(
     r"(mixamo\.com|(unreal |default )?take|anim(ation|stack)?|(armature|rig)?action|scene|default|motion|clip|)"
     r"[ _.]*\d*",
@@ -41,27 +44,42 @@ def without_placeholders(takes: list[tuple[str, Action]]) -> list[tuple[str, Act
     return [(name, action) for name, action in takes if not _MEANINGLESS.fullmatch(name) or moves(action)] or takes
 
 
+def repeated_takes(files: Sequence[Path]) -> set[str]:
+    """Return the names that several files each give to their one take. Those tell no clip from another."""
+    if len(files) < 2:
+        return set()
+    # Only importing shows whether a "Take 001" beside it is a clip too, so the files have to be alike in that.
+    uses = Counter(frozenset(map(clean_take, take_names(file))) for file in files)
+    alike = ([name for name in takes if not _MEANINGLESS.fullmatch(name)] for takes in uses if uses[takes] > 1)
+    return {names[0] for names in alike if len(names) == 1}
+
+
 class Names:
     """Hands out distinct names. They do not depend on `patterns`, so a name seen once can be asked for."""
 
-    def __init__(self, taken: Iterable[str], patterns: Sequence[str]) -> None:
-        self._taken, self._patterns = set(taken), patterns
+    def __init__(self, taken: Iterable[str], patterns: Sequence[str], files: Sequence[Path]) -> None:
+        self._taken, self._patterns, self._repeated = set(taken), patterns, repeated_takes(files)
+        self._aliases: dict[str, tuple[str, ...]] = {}  # Patterns also match the whole of "Model@Clip".
         self._offered: list[str] = []
         self.passed_over: dict[str, list[str]] = {}  # By name, those that it would have been, had they been free.
 
     def claim(self, path: Path, take: str, alone: bool) -> str:
         """Return the name for a `take` of the file at `path`; `alone` says that the file has no other."""
-        if not take or (alone and _MEANINGLESS.fullmatch(take)):
-            take = path.stem
         folder = path.absolute().parent.name
         hints = [path.stem, folder] if take != path.stem else [folder, path.suffix[1:]]
+        aliases: tuple[str, ...] = ()
+        if not take or (alone and (take in self._repeated or _MEANINGLESS.fullmatch(take))):
+            parts = _MODEL_AT_CLIP.fullmatch(path.stem)
+            model, take = parts.groups() if parts else ("", path.stem)
+            aliases = (path.stem,) if parts else ()
+            hints = [*filter(None, [model]), folder, path.suffix[1:]]
         endings = (f" ({_cut(str(hint), 24)})" for hint in itertools.chain(hints, itertools.count(2)))
         options = (_cut(take, _LONGEST - len(end.encode())) + end for end in itertools.chain([""], endings))
         passed = []
         while (name := next(options)) in self._taken:
             passed.append(name)
         self._taken.add(name)
-        self.passed_over[name] = passed
+        self.passed_over[name], self._aliases[name] = [*passed, *aliases], aliases
         return name
 
     def offer(self, name: str) -> bool:
@@ -74,9 +92,9 @@ class Names:
             if self._offered and not any(self._matches(name, pattern) for name in self._offered):
                 raise BlendSpaceError(f'No action matches "{pattern}". Choose from {quoted(self._offered, 100)}.')
 
-    @staticmethod
-    def _matches(name: str, pattern: str) -> bool:
-        return any(one == pattern or fnmatchcase(one, pattern) for one in (name, clean_take(name)))
+    def _matches(self, name: str, pattern: str) -> bool:
+        known_as = (name, clean_take(name), *self._aliases.get(name, ()))
+        return any(one == pattern or fnmatchcase(one, pattern) for one in known_as)
 
 
 def _cut(text: str, size: int) -> str:

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import re
 import struct
+from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import BlendSpaceError, damaged
+from ...core.formats import glb
+from ...core.formats.gltf_nodes import skins_only_a_part
+from ...core.limits import CLIP_MEGABYTES
 from .paths import kind_of
 
 _CHARACTER_SIGNS = {  # A skinned mesh, then a skeleton that is declared one, then meshes in a file with clips.
@@ -17,6 +21,7 @@ _CHARACTER_SIGNS = {  # A skinned mesh, then a skeleton that is declared one, th
         re.compile(rb'\A(?=.*?"POSITION"\s*+:).*?"animations"\s*+:', re.DOTALL),
     ],
 }
+_UNSOUND = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError)  # Importing it will say so.
 _OLDEST_FBX = 7100
 _AS_FBX = "Export it as binary FBX, of 2011 or later, or as glTF."
 # A binary FBX string is "S", a four-byte length and the text; an object's name ends in 0, 1 and its class.
@@ -38,11 +43,32 @@ def check_fbx(path: Path) -> tuple[float, list[str]]:
     centimetres = struct.unpack("<d", stated[1])[0] if stated else 1.0
     if not 1e-9 < centimetres < 1e9:
         raise damaged(path, f"its unit is {centimetres:g} centimetres")
-    return centimetres / 100, [name.decode(errors="replace") for name in _FBX_TAKE.findall(data)]
+    return centimetres / 100, _fbx_takes(data)
+
+
+def _fbx_takes(data: bytes) -> list[str]:
+    return [name.decode(errors="replace") for name in _FBX_TAKE.findall(data)]
+
+
+def take_names(path: Path) -> list[str]:
+    """Return the names of the takes in an FBX or glTF file, and none for any other."""
+    with suppress(*_UNSOUND):
+        if kind_of(path) in ("FBX", "glTF") and path.stat().st_size <= CLIP_MEGABYTES.most * 1e6:
+            data = path.read_bytes()
+            if kind_of(path) == "FBX":
+                return _fbx_takes(data)
+            return [str(clip.get("name", "")) for clip in glb.split(data)[0].get("animations", ())]
+    return []
 
 
 def likeness_to_character(path: Path) -> list[bool]:
     """Return which signs of a character an FBX or glTF file shows, the surest first, without importing it."""
     signs = _CHARACTER_SIGNS.get(kind_of(path), [])
     data = path.read_bytes() if signs else b""
-    return [bool(sign.search(data)) for sign in signs] + [False] * (3 - len(signs))
+    found = [bool(sign.search(data)) for sign in signs] + [False] * (3 - len(signs))
+    if not found[0]:
+        return [False, found[1], found[2] and not found[1]]
+    # Among skinned files the lesser signs say nothing: a file of clips would win over the character's own.
+    with suppress(*_UNSOUND):
+        return [True, kind_of(path) != "glTF" or not skins_only_a_part(glb.split(data)[0])]
+    return [True, True]

@@ -276,3 +276,15 @@ def test_a_batch_notices_a_new_clip_in_a_subfolder_but_not_its_own_output(tmp_pa
     statuses = [run("batch jobs.toml")["jobs"][0]["status"] for _ in range(2)]
     write_bvh(tmp_path / "mocap/more/b.bvh", TALL, seed=1)
     assert [*statuses, run("batch jobs.toml")["jobs"][0]["status"]] == ["done", "unchanged", "done"]
+
+
+def test_files_whose_one_take_has_the_same_name_are_all_named_for_the_file(tmp_path):
+    files = [tmp_path / name for name in ("Orc@Idle.FBX", "Orc@Run.glb", "walk@60fps.fbx")]
+    for seed, file in enumerate(files):
+        write_rig(file.with_suffix(file.suffix.lower()), ["Orc@animation"], seed=seed)
+        file.with_suffix(file.suffix.lower()).rename(file)
+    names = ["Idle", "Run", "walk@60fps"]
+    assert names_of(load_inputs(files)) == names == names_of(load_inputs(files[::-1]))[::-1]
+    assert names_of(load_inputs(files, patterns=["Run", "Orc@I*"])) == ["Idle", "Run"]
+    write_rig(tmp_path / "Elf@Run.fbx", ["mixamo.com"])
+    assert names_of(load_inputs([*files[:2], tmp_path / "Elf@Run.fbx"])) == ["Idle", "Run", "Run (Elf)"]

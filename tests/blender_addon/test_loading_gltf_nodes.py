@@ -1,4 +1,4 @@
-"""glTF files whose animated nodes belong to no skin."""
+"""glTF files whose animated nodes belong to no skin, or to several."""
 
 import json
 
@@ -8,7 +8,7 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.loading import load_inputs
 from clip_files import assert_same_joints, export, names_of, sampled, start, write_rig
-from playback import add_object, key, play
+from playback import BONES, add_object, key, play
 
 PARTS = {"Torso": None, "Leg": "Torso", "Boot": "Leg", "Arm": "Torso"}
 
@@ -116,3 +116,37 @@ def test_a_real_character_of_animated_nodes_plays_as_blenders_importer_shows_it(
     actual = corners([2, 7, 11])
     assert np.linalg.norm(actual[:, None] - expected[:, :, None], axis=-1).min(axis=2).max() < 1e-4
     assert np.abs(expected[0] - expected[1]).max() > 0.1
+
+
+def with_partial_skins(path, *parts):
+    """Leave in a .gltf a skin and a mesh for each of `parts`, which are lists of joints."""
+    document = json.loads(path.read_text())
+    nodes = document["nodes"]
+    index = {node["name"]: number for number, node in enumerate(nodes)}
+    document["skins"] = [{"joints": [index[name] for name in part], "skeleton": index[part[0]]} for part in parts]
+    nodes[index["Body"]]["name"] = "Part"
+    for skin in range(1, len(parts)):
+        nodes[index["Rig"]]["children"].append(len(nodes))
+        nodes.append(nodes[index["Body"]] | {"skin": skin})
+    path.write_text(json.dumps(document))
+
+
+@pytest.mark.parametrize("parts", [[["Arm", "Hand"]], [["Hips"]], [["Hand"], ["Shin"]]], ids=str)
+def test_skins_over_parts_of_a_skeleton_lose_none_of_it(tmp_path, parts):
+    clip, hero = tmp_path / "walk.gltf", tmp_path / "hero.glb"
+    expected = write_rig(clip, skin=True)["Walk"]
+    with_partial_skins(clip, *parts)
+    write_rig(hero, [], skin=True)
+    for files in ([clip], [clip, hero], [hero, clip]):
+        loaded = load_inputs(files)
+        assert (set(loaded.rig.data.bones.keys()), loaded.warnings) == (set(BONES), [])
+        assert bpy.data.objects["Body" if hero in files else "Part"].find_armature() == loaded.rig
+        assert_same_joints(sampled(loaded.rig, *loaded.actions, 21), expected)
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_the_first_skinned_file_supplies_the_rig_though_it_has_no_clips(tmp_path, suffix):
+    write_rig(tmp_path / f"hero{suffix}", [], skin=True)
+    write_rig(tmp_path / "walk.glb", skin=True)
+    loaded = load_inputs([tmp_path])
+    assert names_of(loaded) == ["Walk"] and not any("Left out" in warning for warning in loaded.warnings)
