@@ -10,7 +10,7 @@ from types import ModuleType
 import bpy
 
 from . import operators, panels
-from .blender_addon import cli, cryengine, interface_lock, overlay, preferences, preview, timers
+from .blender_addon import cli, cryengine, interface_lock, overlay, preferences, preview, profiles, timers
 from .blender_addon.driving import keyed
 from .blender_addon.driving import properties as drive_properties
 from .blender_addon.inbetween import properties as inbetween_properties
@@ -27,6 +27,7 @@ _MODULES: tuple[ModuleType, ...] = (
     timers,
     interface_lock,
     cache,
+    profiles,
     keyed,
     tree,
     kinds,

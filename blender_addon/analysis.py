@@ -7,9 +7,13 @@ from typing import Any
 
 from bpy.types import Action, Object
 
-from ..core.analysis.report import describe_clips
+from ..core.analysis import doubts
+from ..core.analysis.profile import Corrections
+from ..core.analysis.report import describe_clip, describe_rig
 from ..core.errors import BlendSpaceError
 from ..core.progress import Progress
+from ..core.space.library import Library
+from . import profiles
 from .actions.reading import Source, read_clips
 from .actions.slots import rig_actions
 from .spaces import saved_pose
@@ -27,15 +31,38 @@ def analyze(
     skip_unreadable: bool = False,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
-    """Return `{"clips": [...], "warnings": [...]}` for `actions`, or for all that animate `rig`.
+    """Return `{"rig": {...}, "clips": [...], "warnings": [...]}` for `actions`, or for all that animate `rig`.
 
     `window` is the part of each action to measure, from 0 to 1. With `skip_unreadable`, an action that cannot be read
     is a warning instead of an error, as long as some other can.
     """
-    sources = [Source(action, slot=slot) for action in (rig_actions(rig) if actions is None else actions)]
+    corrections = profiles.corrections_of(rig, root, forward, feet)
+    actions = rig_actions(rig) if actions is None else actions
+    _, library, warnings = read_library(rig, actions, corrections, slot, skip_unreadable, progress)
+    profile, rows = library.profile, list(zip(library.closed, library.travels, strict=True))
+    warnings += [warning for clip in library.clips for warning in clip.warnings]
+    warnings += [*doubts.of_size(profile), *[doubts.NO_FEET] * (not profile.feet)]
+    warnings += doubts.of_unread(profile, [clip.name for clip, travel in rows if travel.is_unread])
+    clips = [describe_clip(profile, clip, travel, window) for clip, travel in rows]
+    return {"rig": describe_rig(profile), "clips": clips, "warnings": list(dict.fromkeys(warnings))}
+
+
+def read_library(
+    rig: Object,
+    actions: Sequence[Action],
+    corrections: Corrections,
+    slot: str = "",
+    skip_unreadable: bool = False,
+    progress: Progress | None = None,
+) -> tuple[list[Source], Library, list[str]]:
+    """Return what was read, its measures, and a warning for each action that was skipped.
+
+    Actions that may be skipped were not chosen by the user, so the library may pass over them too.
+    """
+    sources = [Source(action, slot=slot) for action in actions]
     if not sources:
         raise BlendSpaceError(f'No action animates "{rig.name}". Animate it, or import some clips.')
-    warnings = []
+    faults: list[str] = []
     with saved_pose.as_the_user_left_it(rig):
         try:
             clips = read_clips(rig, sources, progress)
@@ -45,10 +72,11 @@ def analyze(
             faults = [_fault(rig, source) for source in sources]
             if all(faults):
                 raise
-            warnings = [fault for fault in faults if fault]
-            clips = read_clips(rig, [source for source, fault in zip(sources, faults, strict=True) if not fault])
-    warnings += [warning for clip in clips for warning in clip.warnings]
-    return {"clips": describe_clips(clips, root, forward, window, feet), "warnings": list(dict.fromkeys(warnings))}
+            sources = [source for source, fault in zip(sources, faults, strict=True) if not fault]
+            clips = read_clips(rig, sources)
+    library = Library(clips, not skip_unreadable, corrections, progress)
+    profiles.remember(rig, library)
+    return sources, library, list(filter(None, faults))
 
 
 def _fault(rig: Object, source: Source) -> str:

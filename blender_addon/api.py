@@ -26,6 +26,7 @@ from .spaces.cleanup import add_marker, add_mirror, contacts, find_cycles, set_c
 from .spaces.editing import (
     add_axis,
     add_example,
+    correct_rig,
     find_space,
     new_space,
     remove_axis,
@@ -63,6 +64,7 @@ __all__ = [
     "check",
     "combine",
     "contacts",
+    "correct_rig",
     "describe",
     "describe_faces",
     "drive",

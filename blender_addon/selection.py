@@ -7,7 +7,10 @@ from typing import Any
 import bpy
 from bpy.types import Action, Context, Object
 
+from ..core.analysis.profile import RigProfile
+from . import profiles
 from .actions.slots import assign, check_assignable
+from .spaces import cache
 from .spaces.editing import keep_on_save
 from .spaces.properties import FORMAT_VERSION, BlendSpaceSettings, settings
 from .spaces.request_keys import remember_keys
@@ -28,6 +31,15 @@ def active_rig(context: Context) -> Object | None:
 def active_space(context: Context) -> BlendSpaceSettings | None:
     rig = active_rig(context)
     return settings(rig).active if rig and settings(rig).version <= FORMAT_VERSION else None
+
+
+def shown_profile(context: Context) -> tuple[RigProfile | None, str]:
+    """Return the profile that the active space uses, or else the one last found for the rig; or why there is none."""
+    rig, space = active_rig(context), active_space(context)
+    if space and (built := cache.peek(space).space):
+        return built.profile, ""
+    last = profiles.shown(rig) if rig else profiles.Shown()
+    return last.profile, last.error
 
 
 def select_only(context: Context, rig: Object) -> None:

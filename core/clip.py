@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from .maths import quat
 from .pose import Pose
 from .skeleton import Skeleton
 
@@ -35,9 +36,23 @@ class Clip:
     extras: Mapping[Channel, Extra] = field(default_factory=dict)
     evaluated: np.ndarray | None = None  # (frames, nodes, 4, 4) from Blender, on a rig with constraints or drivers
     warnings: tuple[str, ...] = ()
+    gaits: tuple[Clip, ...] = ()  # a few of the rig's own, which show what the rig is if this one does not
+    skipped: float = 0.0  # seconds that were cut from the start of the range that was read
 
     def __len__(self) -> int:
         return len(self.pose)
+
+    def resampled(self, rows: np.ndarray) -> Clip:
+        """Return the clip with these of its samples, at the same rate."""
+        pose, interval = self.pose[rows], self.duration / (len(self) - 1)
+        return replace(
+            self,
+            duration=interval * (len(rows) - 1),
+            pose=Pose(pose.location, quat.unroll(pose.rotation), pose.scale),
+            extras={key: replace(extra, values=extra.values[rows]) for key, extra in self.extras.items()},
+            evaluated=None if self.evaluated is None else self.evaluated[rows],
+            skipped=self.skipped + interval * rows[0],
+        )
 
     @cached_property
     def unconstrained(self) -> np.ndarray:
@@ -60,6 +75,6 @@ class Clip:
 
     @cached_property
     def end_points(self) -> np.ndarray:
-        """(2, 2, nodes, 3): in the first and the last frame, the heads and the tails."""
+        """(2, 2, nodes, 3): in the first and the last frame, the joints and the tips."""
         ends = self.world[[0, -1]]
-        return np.stack([ends[..., :3, 3], self.skeleton.tails(ends)], axis=1)
+        return np.stack([ends[..., :3, 3], self.skeleton.tips(ends)], axis=1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,11 +11,22 @@ import numpy as np
 
 from .errors import unknown_name
 from .maths import quat
+from .maths.matrices import solved
 from .pose import Pose
 
 OBJECT = 0
 _AT_ONCE = 20_000  # Matrices. A long take goes in parts, which stay in the processor's cache.
 _FEW_FRAMES = 4
+_PAST_THE_JOINTS = 1.12  # A person is this much taller than their highest joint, at the base of the skull.
+_FAR = 4  # Times as far from the middle as most joints are.
+_LEAF, _LONGEST_TIP = 0.1, 0.25  # Body sizes from a joint to its tip: with no joint beyond it, and at the most.
+
+
+class Skin(NamedTuple):
+    """A sample of the character's vertices."""
+
+    nodes: np.ndarray = np.empty(0, int)  # (vertices,) the bone that moves each
+    points: np.ndarray = np.empty((0, 3))  # (vertices, 3) in that bone's frame
 
 
 class _Chain(NamedTuple):
@@ -39,12 +50,15 @@ class Skeleton:
     parents: np.ndarray  # (nodes,) with -1 for the object
     offsets: np.ndarray  # (nodes, 4, 4) rest frame in the parent's frame; the object's is in the world
     location_axes: np.ndarray  # (nodes, 3, 3) from the location channel to the rest frame; zero if connected
-    lengths: np.ndarray  # (nodes,) along the node's Y axis, in the rig's units
+    lengths: (
+        np.ndarray
+    )  # (nodes,) to the tail, along Y, in the rig's units. Importers guess them, so they prove nothing
     hinged: np.ndarray  # (nodes,) does not inherit its parent's rotation
     deforms: np.ndarray  # (nodes,) moves the mesh
     follows: np.ndarray  # (nodes,) placed by a constraint, so it keeps up with the body without keys
     object_rest: Pose  # the object's channels where no clip keys them
     delta_scale: np.ndarray  # (3,) multiplies the object's scale
+    skin: Skin = field(default_factory=Skin)
 
     @classmethod
     def from_rest(
@@ -103,13 +117,30 @@ class Skeleton:
     @cached_property
     def body(self) -> np.ndarray:
         """The nodes that stand for the character's shape, without far-flung controls where the rig tells them apart."""
-        return np.flatnonzero(self.deforms) if self.deforms.any() else np.arange(1, len(self))
+        flesh = self.deforms if self.deforms.any() else np.arange(len(self)) != OBJECT
+        nodes = np.flatnonzero(flesh & ~self.marks_a_tail if (flesh & ~self.marks_a_tail).any() else flesh)
+        # In glTF and FBX every bone deforms, even a camera's or an aim target that lies metres from all the others.
+        heads = self.rest_world[:, :3, 3]
+        spread = np.linalg.norm(heads - np.median(heads[nodes], axis=0), axis=1)
+        leaps = np.linalg.norm(heads - heads[np.maximum(self.parents, 0)], axis=1)
+        far = (
+            (spread > _FAR * np.quantile(spread[nodes], 0.8)) & (leaps > 0.8 * spread) & (self.lineage.sum(axis=0) < 4)
+        )
+        return nodes[~self.lineage[nodes][:, far].any(axis=1)]
+
+    @cached_property
+    def marks_a_tail(self) -> np.ndarray:
+        """(nodes,) whether each is one of the leaf bones that Blender's FBX exporter puts on the tails."""
+        ends = np.array([name == f"{self.names[p]}_end" for name, p in zip(self.names, self.parents, strict=True)])
+        return ends & ~(self.lineage[~ends].any(axis=0))
 
     @cached_property
     def size(self) -> float:
-        """The body's longest extent at rest, in metres. Tolerances scale with it."""
-        ends = np.concatenate([self.rest_world[self.body, :3, 3], self.tails(self.rest_world)[self.body]])
-        return max(float(np.ptp(ends, axis=0).max()), 1e-9)
+        """The body's longest extent at rest, in metres, however the object is turned. Tolerances scale with it."""
+        axes = self.rest_world[OBJECT, :3, :3]
+        extent = np.ptp(self.rest_world[self.body, :3, 3] @ (axes / np.linalg.norm(axes, axis=0)), axis=0).max()
+        # A rig of one joint has only its tail to go by.
+        return max(float(_PAST_THE_JOINTS * extent or self.lengths.max() * np.linalg.norm(axes, axis=0).max()), 1e-9)
 
     @cached_property
     def is_stretched(self) -> bool:
@@ -118,8 +149,26 @@ class Skeleton:
         return bool(scales[0] > 1.0001 * scales[-1])
 
     def tails(self, world: np.ndarray) -> np.ndarray:
-        """Return (..., nodes, 3) bone tips from (..., nodes, 4, 4) world matrices."""
+        """Return (..., nodes, 3) tails, as Blender draws them, from (..., nodes, 4, 4) world matrices."""
         return world[..., :3, 3] + world[..., :3, 1] * self.lengths[:, None]
+
+    def tips(self, world: np.ndarray) -> np.ndarray:
+        """As `tails`, for a point on each bone that shows how it is turned, and that depends on joints alone."""
+        return world[..., :3, 3] + np.einsum("...nij,nj->...ni", world[..., :3, :3], self._tips)
+
+    @cached_property
+    def _tips(self) -> np.ndarray:
+        """(nodes, 3) in each node's frame: amid its children, or else straight on from its parent."""
+        heads = self.rest_world[:, :3, 3]
+        onward = heads - heads[np.maximum(self.parents, 0)]
+        is_child = self.parents == np.arange(len(self))[:, None]
+        ways = is_child @ onward / np.maximum(is_child.sum(axis=1, keepdims=True), 1)
+        ends = np.linalg.norm(ways, axis=1) < 1e-4 * self.size
+        ways[ends] = onward[ends]
+        ways[np.linalg.norm(ways, axis=1) < 1e-4 * self.size] = 0.0, 0.0, self.size
+        lengths = np.linalg.norm(ways, axis=1)
+        wanted = np.where(ends, _LEAF * self.size, np.minimum(lengths, _LONGEST_TIP * self.size))
+        return solved(self.rest_world[:, :3, :3], ways * (wanted / lengths)[:, None])
 
     def world(self, pose: Pose, nodes: Iterable[int] | None = None) -> np.ndarray:
         """Return (..., nodes, 4, 4) world matrices, of every node or of just `nodes`."""

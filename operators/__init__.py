@@ -18,12 +18,14 @@ from . import (
     network,
     nodes,
     quality,
+    rig,
     spaces,
 )
 
 MODULES = (
     actions,
     spaces,
+    rig,
     lists,
     examples,
     faces,

@@ -10,12 +10,13 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
 from bpy.types import Action, Object, PropertyGroup, UIList
 
-from ..blender_addon import api
 from ..blender_addon.actions.slots import rig_actions
+from ..blender_addon.analysis import read_library
 from ..blender_addon.baked import is_baked
+from ..blender_addon.profiles import corrections_of
 from ..core.errors import unknown_name
 from ..core.space.axes import short
-from ..core.space.suggest import Row
+from ..core.space.library import Library, Pick
 from .base import show_progress
 
 
@@ -53,11 +54,11 @@ class ChoosesActions:
         update=_tick_matches,
     )
 
-    def offer(self, rows: list[Row], ticked: Collection[str]) -> None:
+    def offer(self, library: Library, ticked: Collection[Pick]) -> None:
         self.actions.clear()
-        for row in sorted(rows, key=lambda row: row["name"] not in ticked):
+        for pick in sorted(library.all, key=lambda pick: pick not in ticked):
             choice = self.actions.add()
-            choice.name, choice.use, choice.summary = row["name"], row["name"] in ticked, _summary(row)
+            choice.name, choice.use, choice.summary = pick.name, pick in ticked, _summary(library, pick)
 
     def draw_actions(self, layout: Any) -> None:
         rows = min(max(len(self.actions), 4), 14)
@@ -68,10 +69,13 @@ class ChoosesActions:
         return [find_action(choice.name) for choice in self.actions if choice.use]
 
 
-def measure_sources(rig: Object) -> list[Row]:
-    """Return `analyze`'s rows for the rig's actions, bakes aside."""
-    actions = [action for action in rig_actions(rig) if not is_baked(action)]
-    return api.analyze(rig, actions, skip_unreadable=True, progress=show_progress)["clips"]
+def measure_sources(rig: Object) -> Library:
+    """Return the rig's actions, bakes aside, as they measure."""
+    return read_library(rig, source_actions(rig), corrections_of(rig), "", True, show_progress)[1]
+
+
+def source_actions(rig: Object) -> list[Action]:
+    return [action for action in rig_actions(rig) if not is_baked(action)]
 
 
 def find_action(name: str) -> Action:
@@ -80,14 +84,15 @@ def find_action(name: str) -> Action:
     return bpy.data.actions[name]
 
 
-def _summary(row: Row) -> str:
-    if not row["duration"]:
+def _summary(library: Library, pick: Pick) -> str:
+    if not pick.seconds:
         return "pose"
-    parts = [f"{short(row['speed'])} m/s"] * (row["speed"] >= 0.005)
-    parts += [f"{row['turn_rate']:+.0f}\u00b0/s"] * (abs(row["turn_rate"]) >= 1)
-    parts += [f"heading {row['travel_angle']:.0f}\u00b0"] * (abs(row["travel_angle"]) >= 10 and row["speed"] > 0.05)
-    parts += [f"slope {row['slope']:+.0f}\u00b0"] * (abs(row["slope"]) >= 3 and row["speed"] > 0.05)
-    return ", ".join([*(parts or ["in place"]), *["no loop"] * (not row["loops"])])
+    parts = [f"{short(pick.speed)} m/s"] * (pick.speed >= 0.005)
+    parts += [f"{pick.turn_rate:+.0f}\u00b0/s"] * (abs(pick.turn_rate) >= 1)
+    parts += [f"heading {pick.travel_angle:.0f}\u00b0"] * (abs(pick.travel_angle) >= 10 and pick.speed > 0.05)
+    parts += [f"slope {pick.slope:+.0f}\u00b0"] * (abs(pick.slope) >= 3 and pick.speed > 0.05)
+    still = "no speed: see the Rig panel" if library.travels[pick.clip].is_unread else "in place"
+    return ", ".join([*(parts or [still]), *["no loop"] * (not library.is_cycle(pick))])
 
 
 CLASSES = (ActionChoice, BLENDSPACE_UL_choices)

@@ -12,8 +12,8 @@ from ..blender_addon.selection import select_only
 from ..blender_addon.spaces import cache
 from ..blender_addon.spaces.properties import settings
 from ..blender_addon.spaces.request_keys import key_request
-from ..core.space.suggest import are_raw_takes, suggest_examples
-from .actions import ChoosesActions, find_action, measure_sources
+from ..core.space.suggest import suggest_examples
+from .actions import ChoosesActions, measure_sources, source_actions
 from .base import RigVerb, SpaceVerb, Verb, show_progress, the_rig, the_space
 
 
@@ -47,12 +47,12 @@ class BLENDSPACE_OT_new_space(RigVerb, ChoosesActions):
 
     def invoke(self, context: Any, event: Any) -> Any:
         try:
-            rows = measure_sources(the_rig(context))
+            library = measure_sources(the_rig(context))
         except api.BlendSpaceError as error:
             return self.refuse(error)
-        suggested = suggest_examples(rows)
-        self.offer(rows, suggested)
-        self.cycles = are_raw_takes([row for row in rows if row["name"] in suggested])
+        suggested = suggest_examples(library)
+        self.offer(library, suggested.picks)
+        self.cycles = suggested.are_raw_takes
         return context.window_manager.invoke_props_dialog(self, width=440, confirm_text="Create")
 
     def draw(self, context: Any) -> None:
@@ -63,13 +63,18 @@ class BLENDSPACE_OT_new_space(RigVerb, ChoosesActions):
 
     def run(self, context: Any) -> None:
         rig = the_rig(context)
-        actions = (
-            self.chosen() if self.actions else [find_action(name) for name in suggest_examples(measure_sources(rig))]
-        )
+        actions = self.chosen() if self.actions else source_actions(rig)
         axes = self.axes.split(",") if self.axes else None
         left_out: list[str] = []
         space = api.new_space(
-            rig, actions, axes, name=self.space_name, cycles=self.cycles, warnings=left_out, progress=show_progress
+            rig,
+            actions,
+            axes,
+            name=self.space_name,
+            cycles=self.cycles,
+            pick=not self.actions,
+            warnings=left_out,
+            progress=show_progress,
         )
         settings(rig).preview = True
         self.tell(f'Made "{space.name}" with {len(space.examples)} example(s).', left_out)

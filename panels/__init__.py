@@ -17,6 +17,7 @@ from . import (
     nodes,
     options,
     quality,
+    rig,
     solver,
 )
 
@@ -30,6 +31,7 @@ MODULES = (
     examples,
     axes,
     faces,
+    rig,
     cleanup,
     quality,
     options,

@@ -2,9 +2,8 @@
 
 import numpy as np
 from blendspace.blender_addon.actions.reading import Source, read_clips
-from blendspace.core.analysis.profile import find_profile
+from blendspace.core.analysis.finding import find_profile
 from blendspace.core.demo import demo_skeleton
-from blendspace.core.feet.legs import find_feet
 from blendspace.core.inbetween import model, network
 from blendspace.core.inbetween.body import Body
 from blendspace.core.maths import quat
@@ -55,10 +54,10 @@ def tiny_model(rig, action, folder):
     """Write a model with random weights for the bones that `action` moves, and return its path."""
     clips = read_clips(rig, [Source(action)])
     profile, random = find_profile(clips), np.random.default_rng(0)
-    body, feet, design = Body.of(profile, clips), find_feet(profile, clips), network.Design(16, 8, 16, 8)
+    body, feet, design = Body.of(profile, clips), profile.feet, network.Design(16, 8, 16, 8)
     shapes = network.shapes(design, body.width, len(feet))
     weights = {name: random.normal(0, 0.3, shape).astype(np.float32) for name, shape in shapes.items()}
     for name, value in {"mean": 0, "spread": 1, "step": 0.01, "seen": 0, "carry": 0.8}.items():
         weights[name][:] = value
-    model.save(model.Model(body, tuple((f.name, f.at_tail) for f in feet), 30.0, design, weights), folder / "tiny.npz")
+    model.save(model.Model(body, tuple((f.name, False) for f in feet), 30.0, design, weights), folder / "tiny.npz")
     return folder / "tiny.npz"

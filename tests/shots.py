@@ -2,9 +2,9 @@
 
 import bpy
 import numpy as np
+from blendspace.core.analysis.profile import foot_points
 from blendspace.core.drive.player import Player
 from blendspace.core.drive.take import Take
-from blendspace.core.feet.legs import foot_points
 from playback import add_object
 from walkers import played
 
@@ -87,7 +87,7 @@ def changing_speed(space, before, after, at, frames):
 
 def toes_of(take):
     skeleton = take.space.skeleton
-    return foot_points(skeleton, take.space.cast.feet, skeleton.world(take.motion().pose))
+    return foot_points(take.space.cast.feet, skeleton.world(take.motion().pose))
 
 
 def held_speed(take):

@@ -3,10 +3,9 @@
 from functools import cache
 
 import numpy as np
-from blendspace.core.analysis.profile import find_profile
+from blendspace.core.analysis.finding import find_profile
 from blendspace.core.clip import Clip
 from blendspace.core.demo import FPS
-from blendspace.core.feet.legs import find_feet
 from blendspace.core.inbetween import network
 from blendspace.core.inbetween.body import Body
 from blendspace.core.inbetween.model import Model
@@ -25,8 +24,8 @@ def long_take(name, cycles=6):
 
 def random_model(clips):
     profile, design, random = find_profile(clips), network.Design(8, 4, 8, 4, longest=12), np.random.default_rng(0)
-    body, feet = Body.of(profile, clips), find_feet(profile, clips)
+    body, feet = Body.of(profile, clips), profile.feet
     weights = {name: 0.3 * random.normal(size=shape) for name, shape in network.shapes(design, body.width, 2).items()}
     weights |= {name: np.full(body.width, value) for name, value in (("spread", 1), ("step", 0.02), ("carry", 0.7))}
-    toes = tuple((profile.skeleton.names[foot.node], foot.at_tail) for foot in feet)
+    toes = tuple((profile.skeleton.names[foot.node], False) for foot in feet)
     return Model(body, toes, FPS, design, {name: values.astype(np.float32) for name, values in weights.items()})

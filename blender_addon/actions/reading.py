@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +13,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
+from ...core.analysis import hints
 from ...core.clip import Channel, Clip, Extra
 from ...core.errors import BlendSpaceError, quoted
 from ...core.limits import BONE_FRAMES
@@ -20,10 +23,12 @@ from ...core.progress import Progress, tracked
 from ...core.skeleton import OBJECT, Skeleton
 from . import curves, extras, slots
 from .rig import frame_rate, needs_blender, owners, path_prefix, read_skeleton, rotation_property, scene_of, to_quats
+from .skin import read_skin
 from .snapshot import Snapshot, Snapshots
 from .stand_in import stand_in
 
 MAX_FRAMES = 200_000
+_GAITS, _GAIT_SECONDS = 2, 4.0
 _ROTATIONS = {"rotation_quaternion": (1, 0, 0, 0), "rotation_euler": (0, 0, 0), "rotation_axis_angle": (0, 0, 1, 0)}
 _BONE_TRANSFORM = re.compile(r'pose\.bones\["(.*)"\]\.(location|rotation_\w+|scale)')
 _PROPERTIES = ("location", "scale", "rotation_mode", *_ROTATIONS)
@@ -49,10 +54,33 @@ def read_clips(
 ) -> list[Clip]:
     """Return a clip for each source, about one sample a frame. They share one `Skeleton`.
 
-    `snapshots` and `skeleton` are for a caller that has just read them.
+    `snapshots` and `skeleton` are for a caller that has just read them. If none is named as a gait, each comes with a
+    few of the rig's actions that are, so that the rig has the same profile wherever it is read.
     """
+    clips = sample_clips(rig, sources, progress, snapshots, skeleton)
+    if not clips or any(hints.is_gait(clip.name) for clip in clips):
+        return clips
+    named = sorted((a for a in bpy.data.actions if hints.goes_ahead(a.name) > 0), key=lambda a: (len(a.name), a.name))
+    own = (action for action in named if slots.keys_bones(slots.all_curves(action), rig))
+    gaits = []
+    for action in itertools.islice(own, _GAITS):
+        with suppress(BlendSpaceError):  # It is not what was asked for.
+            first, last = source_range(Source(action), rig)
+            source = Source(action, (first, min(last, first + _GAIT_SECONDS * frame_rate(scene_of(rig)))))
+            gaits.append(replace(sample_clips(rig, [source], None, None, skeleton)[0], skeleton=clips[0].skeleton))
+    return [replace(clip, gaits=tuple(gaits)) for clip in clips]
+
+
+def sample_clips(
+    rig: Object,
+    sources: Sequence[Source],
+    progress: Progress | None = None,
+    snapshots: Snapshots | None = None,
+    skeleton: Skeleton | None = None,
+) -> list[Clip]:
+    """As `read_clips`, for these sources alone."""
     skeleton, snapshots = skeleton or read_skeleton(rig), snapshots or Snapshots()
-    channels = _Channels(rig, skeleton)
+    channels = _Channels(rig, replace(skeleton, skin=read_skin(rig, skeleton)))
     chosen = [slots.choose_slot(source.action, rig, source.slot) for source in sources]
     played = [snapshots.of(source.action, slot) for source, slot in zip(sources, chosen, strict=True)]
     times = [_sample_frames(source, slot) for source, slot in zip(sources, chosen, strict=True)]

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from ...core.analysis.doubts import SizeWarning
 from ...core.analysis.profile import direction_name
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.files import check_writable, protecting
@@ -45,7 +46,9 @@ def run(args: Namespace, progress: Progress | None) -> Result:
             if "cannot find" in str(error) or not (lost := missing_libraries()):
                 raise
             raise BlendSpaceError(f"{error} {lost[0]}") from error
-    return {**result, "warnings": [*missing_libraries(), *args.warnings, *result["warnings"]]}
+    # The loader has judged the size of what it loaded, and knows which flag would mend it.
+    warnings = [one for one in result["warnings"] if not (isinstance(one, SizeWarning) and hasattr(args, "scale"))]
+    return {**result, "warnings": [*missing_libraries(), *args.warnings, *warnings]}
 
 
 def demo(args: Namespace, progress: Progress) -> Result:
@@ -198,6 +201,8 @@ def _new_space(args: Namespace, axes: list[str] | None, loaded: Loaded, progress
             slot=args.slot,
             feet=split_names(args.feet),
             cycles=args.cycles,
+            # Clips that are placed by hand, or that play once, may be anything.
+            pick=not (args.actions or args.position or args.loop is False),
             warnings=warnings,
             progress=progress,
         )

@@ -13,7 +13,8 @@ import numpy as np
 from bpy.types import Action, Mesh, Object
 from mathutils import Matrix
 
-from ...core.analysis.profile import RigProfile, find_profile
+from ...core.analysis.finding import find_profile
+from ...core.analysis.profile import RigProfile
 from ...core.clip import Clip
 from ...core.demo.shapes import pitch, stacked, yaw
 from ...core.errors import BlendSpaceError, unknown_name
@@ -22,6 +23,7 @@ from ...core.maths import quat
 from ..actions import slots
 from ..actions.reading import Source, read_clips
 from ..engines.belongings import meshes_of
+from ..profiles import corrections_of
 from .figures import Double, points_of, scratch, sticks
 from .mesh import new_material
 
@@ -53,7 +55,7 @@ def render_strips(
     if not rows or frames_per_row < 1:
         raise BlendSpaceError("There is nothing to draw. Give at least one action, and at least one frame a row.")
     clips = read_clips(rig, [Source(action) for _, action in rows])
-    profile = find_profile(clips)
+    profile = find_profile(clips, corrections_of(rig))
     with scratch() as made:
         skins = meshes_of(rig)
         double = Double(rig, skins, made) if skins else None

@@ -141,10 +141,10 @@ def _new_root(built: BlendSpace, preset: Preset, wanted: bool) -> str:
 
 def _to_origin(built: BlendSpace, turn: float) -> np.ndarray:
     """Return the (4, 4) move that takes the character to the origin, wherever it stands in the scene."""
-    home, floor = built.cast.home, built.skeleton.rest_world[OBJECT, 2, 3]
-    if built.cast.feet:  # The object's origin may be at the hips, and a root bone may be under the ground.
-        toes = np.median([track.start[ground.UP] + track.toes[..., 2].min() for track in built.tracks])
-        floor = min((floor, home[ground.UP], 0.0), key=lambda level: abs(level - toes))
+    home, level = built.cast.home, 0.0
+    if built.cast.feet:
+        level = np.median([track.start[ground.UP] + track.toes[..., 2].min() for track in built.tracks])
+    floor = built.profile.floor_under(float(level))
     return ground.between(home, np.array([0.0, 0.0, home[ground.UP] - floor, home[ground.YAW] + turn]))
 
 

@@ -22,6 +22,7 @@ from ...core.progress import Progress
 from ..actions.reading import Source, read_clips
 from ..actions.rig import frame_rate, scene_of
 from ..origins import origin_of
+from ..profiles import corrections_of
 
 Result = dict[str, Any]
 _FASTEST = 30.0  # Frames a second. More would only make the gaps longer.
@@ -68,10 +69,10 @@ def train_inbetweener(
     checkpoint = Path(f"{path}.checkpoint")
     if checkpoint.exists() and not resume:
         raise BlendSpaceError(f'"{checkpoint}" holds an unfinished run. Go on with --resume, or delete it.')
-    model, warnings = train(trained, fps, chosen, checkpoint, checkpoint.exists(), progress)
+    model, warnings = train(trained, fps, chosen, checkpoint, checkpoint.exists(), progress, corrections_of(rig))
     try:
         gaps = sorted({min(gap, model.design.longest) for gap in scoring.GAPS})
-        scores = scoring.score(held, trained, fps, model, gaps, progress)
+        scores = scoring.score(held, trained, fps, model, gaps, progress, corrections_of(rig))
         warnings += _verdict(scores)
     except BlendSpaceError:
         scores = None
@@ -100,7 +101,9 @@ def score_inbetweening(
     clips = _clips(rig, actions, fps, progress)
     seen = [clip for clip in clips if loaded and clip.name in loaded.record.get("clips", ())]
     tested = _matching(clips, hold_out) if hold_out else [clip for clip in clips if clip not in seen] or clips
-    scores = scoring.score(tested, [clip for clip in clips if clip not in tested], fps, loaded, gaps, progress)
+    scores = scoring.score(
+        tested, [clip for clip in clips if clip not in tested], fps, loaded, gaps, progress, corrections_of(rig)
+    )
     warnings = _verdict(scores) if loaded else []
     if known := [clip.name for clip in tested if clip in seen]:
         warnings.append(f"The model was trained on {quoted(known)}, so its scores flatter it. Score other clips.")

@@ -22,6 +22,7 @@ from ..actions import curves, slots
 from ..actions.reading import MAX_FRAMES, Source, read_clips, source_range
 from ..actions.rig import frame_rate, scene_of
 from ..actions.writing import write_action
+from ..profiles import corrections_of
 from ..selection import play_action
 from ..spaces import saved_pose
 from .patching import patch_curves
@@ -64,7 +65,8 @@ def inbetween(
     start, end = max(wanted[0][0] - round(_AROUND * fps), lowest), min(wanted[-1][1] + round(_AROUND * fps), highest)
     (clip,) = _read(rig, [Source(action, (start, end), slot)])
     rows = [(first - start, last - start) for first, last in wanted]
-    filler = Filler([_outside(clip, rows)], fps, _model(model), foot_lock=foot_lock, feet=feet, free=clip.keyed)
+    corrections, known = corrections_of(rig, feet=feet), [_outside(clip, rows)]
+    filler = Filler(known, fps, _model(model), foot_lock=foot_lock, corrections=corrections, free=clip.keyed)
     pose, warnings = filler.fill(clip.pose, rows, variation, seed)
 
     made: Any = action if replace else action.copy()
@@ -119,11 +121,9 @@ def transition(
     leaves = len(clips[0]) - 1 if exit is None else _sample("exit", exit, clips[0], ranges[0])
     enters = None if entry is None else _sample("entry", entry, clips[1], ranges[1])
     gap = max(round(_TRANSITION * fps), 1) if frames is None else _whole(frames)
-    filler = Filler(clips, fps, _model(model), foot_lock=foot_lock, feet=feet)
+    filler = Filler(clips, fps, _model(model), foot_lock=foot_lock, corrections=corrections_of(rig, root, feet=feet))
     loop = True if loop is None and sources[1].action.use_cyclic else loop
-    found = connect(
-        filler, clips[0], clips[1], leaves, gap, enters, loop=loop, root=root, variation=variation, seed=seed
-    )
+    found = connect(filler, clips[0], clips[1], leaves, gap, enters, loop=loop, variation=variation, seed=seed)
     start = round(ranges[0][0])
     times = start + np.arange(len(found.pose))
     made = write_action(".Transition", rig, filler.skeleton, found.pose, found.keyed, found.extras, times)

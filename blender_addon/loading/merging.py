@@ -16,7 +16,7 @@ from ...core.errors import quoted
 from ...core.retarget import Retargeter, bare_names, match_bones
 from ...core.skeleton import Skeleton
 from ..actions import curves, extras, slots
-from ..actions.reading import Source, read_clips
+from ..actions.reading import Source, sample_clips
 from ..actions.rig import needs_blender, owners, read_skeleton, rotation_property
 from ..actions.writing import write_action
 from .blend_files import choose_rig
@@ -112,7 +112,7 @@ class Merger:
         keys = key_rate(action, imported.rate, imported.stated_rate or imported.rate)
         rate = max(keys, imported.rate) if keys and keys < 10 else keys or 2 * imported.rate
         retime(action, imported.rate, rate)
-        (clip,) = read_clips(imported.rig, [Source(action)])
+        (clip,) = sample_clips(imported.rig, [Source(action)])
         pose, keyed = retargeter.convert(clip.world if bake else clip.unconstrained, clip.keyed)
         kept = {
             (renamed, index): extra

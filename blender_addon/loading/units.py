@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.analysis.doubts import PERSON, PLAUSIBLE_SIZES
 from ...core.errors import BlendSpaceError
 from ..actions.rig import metres_per_unit, read_skeleton, scene_of
 from ..engines.belongings import meshes_of
 
-_PLAUSIBLE = (0.15, 12.0)  # Metres: a mouse to a giant.
-_IF_STATED = 4.0  # Times further from those that a size may be, if the user gave the scale.
+_IF_STATED = 4.0  # Times further from the plausible that a size may be, if the user gave the scale.
 _MOST_SKIN = 5.0  # Times as large as its joints' extent. A mesh beyond that is scenery, or is not where it is skinned.
-_PERSON = 1.7
 _COMMON_UNITS = (0.001, 0.01, 0.0254, 1.0, 100.0)
 
 
@@ -48,7 +47,7 @@ def body_size(rig: Object) -> float:
 
 def is_plausible(size: float, leeway: float = 1.0) -> bool:
     """A lone joint with no skin has no size to doubt."""
-    return not size or _PLAUSIBLE[0] / leeway <= size <= _PLAUSIBLE[1] * leeway
+    return not size or PLAUSIBLE_SIZES[0] / leeway <= size <= PLAUSIBLE_SIZES[1] * leeway
 
 
 def size_warnings(rig: Object, unit: float, is_stated: bool, takes_scale: bool) -> list[str]:
@@ -56,7 +55,7 @@ def size_warnings(rig: Object, unit: float, is_stated: bool, takes_scale: bool) 
     size = body_size(rig)
     if is_plausible(size, _IF_STATED if is_stated else 1.0):
         return []
-    as_person = unit * _PERSON / size
+    as_person = unit * PERSON / size
     scale = next((common for common in _COMMON_UNITS if 0.6 < common / as_person < 1.4), float(f"{as_person:.2g}"))
     fix = f"Give the metres per file unit: --scale {scale:g}"
     if not takes_scale:

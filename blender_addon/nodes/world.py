@@ -19,6 +19,7 @@ from ..actions.rig import frame_rate, metres_per_unit, needs_blender, read_skele
 from ..baked import is_additive
 from ..driving import scenery
 from ..driving.verbs import STEP
+from ..profiles import corrections_of
 from ..spaces import cache, fingerprints, saved_pose
 from ..spaces.editing import find_space
 from ..spaces.properties import settings
@@ -96,14 +97,15 @@ class SceneWorld:
         rig, fps, spaces = self._rig, frame_rate(self._scene), settings(self._rig).spaces
         # What the user had to tell a space about the rig holds for lone clips too.
         told = (spaces[0].root, spaces[0].forward.removeprefix("AUTO"), spaces[0].feet) if spaces else ("", "", "")
+        corrections = corrections_of(rig, told[0], told[1], split_names(told[2]))
         source, key = Source(action), (rig.session_uid, action.session_uid, loop)
         frames = source_range(source, rig)
         prints = fingerprints.of_action(action), fingerprints.of_rig(rig, [False] * 3)
-        signature = action.name, frames, fps, metres_per_unit(self._scene), told, prints
+        signature = action.name, frames, fps, metres_per_unit(self._scene), corrections, prints
         if key not in _clips or _clips[key][0] != signature or (self._verify and needs_blender(rig)):
             clip, additive = read_clips(rig, [source])[0], is_additive(action)
             example = Example(action.name, clip, manual={_AXIS.name: 0.0}, frames=frames, additive=additive)
-            rigged: Any = {"root": told[0], "forward": told[1], "feet": split_names(told[2]), "additive": additive}
+            rigged: Any = {"corrections": corrections, "additive": additive}
             _clips[key] = signature, BlendSpace(BlendSpaceSpec(action.name, (_AXIS,), (example,), fps, loop, **rigged))
         return _clips[key][1]
 

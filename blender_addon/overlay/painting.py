@@ -50,10 +50,10 @@ def paint(canvas: Canvas, style: Style, window: Any, halo: bool = False) -> None
     gpu.state.blend_set("NONE")
 
 
-def paint_shapes(shapes: Shapes, units: float, width: float) -> None:
+def paint_shapes(shapes: Shapes, units: float, width: float, in_front: bool = False) -> None:
     """Draw `shapes` in a scene that has `units` to the metre, with lines `width` pixels wide."""
     gpu.state.blend_set("ALPHA")
-    gpu.state.depth_test_set("LESS_EQUAL")
+    gpu.state.depth_test_set("NONE" if in_front else "LESS_EQUAL")
     gpu.state.depth_mask_set(True)
     _draw(gpu.shader.from_builtin("SMOOTH_COLOR"), "TRIS", shapes.triangles * units, shapes.triangle_colors)
     gpu.state.depth_mask_set(False)

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ...core.analysis.finding import find_profile
 from ...core.errors import BlendSpaceError, quoted
 from ...core.limits import EXAMPLES
 from ...core.progress import Progress
 from ...core.quality.coverage import best_few
 from ...core.space.axes import SIDED, finite
-from ..actions.reading import Source
-from ..takes import stride_ranges
-from . import cache
+from ..actions.reading import Source, read_clips
+from ..takes import refuse_if_empty, stride_ranges
+from . import cache, saved_pose
 from .annotation import duplicate_example
 from .editing import add_example, compiled_example, editable_rig, example_row
 from .properties import BlendSpaceSettings, edited
@@ -31,8 +32,11 @@ def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> 
     if not entries:
         return {"strides": 0, "warnings": []}
     sources = [Source(space.examples[entry.row].action, entry.clip.frames, entry.clip.slot) for entry in entries]
-    root, forward, feet = (recipe.options[name] for name in ("root", "forward", "feet"))
-    found, warnings = stride_ranges(rig, sources, [axis.name for axis in recipe.axes], root, forward, feet, progress)
+    with saved_pose.as_the_user_left_it(rig):
+        clips = read_clips(rig, sources, progress)
+    profile = find_profile(clips, recipe.options["corrections"])
+    found, warnings = stride_ranges(rig, sources, clips, profile, [axis.name for axis in recipe.axes], progress)
+    refuse_if_empty(found, [clip.name for clip in clips])
     added = sum(len(ranges) - 1 for ranges in found if ranges)
     EXAMPLES.check(len(space.examples) + added, f'With its strides, "{space.name}" would have')
     for entry, source, ranges in zip(entries, sources, found, strict=True):

@@ -10,18 +10,18 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...core import limits as most
-from ...core.analysis.profile import direction_name
+from ...core.analysis.profile import Corrections, direction_name
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.progress import Progress
 from ...core.solvers import SOLVERS
 from ...core.space.axes import MANUAL, TRAJECTORY, Axis, axis_name, find_axis, finite, parts_of, spelt_out
 from ...core.space.space import BlendSpace
 from ...core.space.spec import check_playback_scale
-from ...core.space.suggest import suggest_axes, suggest_loop
-from ..actions.reading import Source
-from ..analysis import analyze
+from ...core.space.suggest import Suggestion, suggest_axes, suggest_examples, suggest_loop
+from ..analysis import read_library
 from ..baked import is_additive
-from ..takes import stride_ranges
+from ..profiles import corrections_of, save_corrections
+from ..takes import refuse_if_empty, stride_ranges
 from . import cache
 from .properties import (
     FORMAT_VERSION,
@@ -51,12 +51,14 @@ def new_space(
     slot: str = "",
     feet: Sequence[str] = (),
     cycles: bool = False,
+    pick: bool = False,
     warnings: list[str] | None = None,
     progress: Progress | None = None,
 ) -> BlendSpaceSettings:
     """Add a space of `actions` to `rig` and make it the active one. Without `axes` or `loop`, the clips decide.
 
-    With `cycles`, each raw take gives its best strides instead, and what is left out is added to `warnings`.
+    With `pick`, only the idle and the gaits among them are taken. With `cycles`, each raw take gives its best strides
+    instead. What is left out is added to `warnings`.
     """
     check_editable(rig)
     if not actions:
@@ -68,16 +70,27 @@ def new_space(
     names = None if axes is None else [axis_name(axis) for axis in axes]
     most.AXES.check(sum(len(parts_of(axis)) for axis in names or ()), f'"{name}" would have')
     strides: list[Any] = [None] * len(actions)
-    if cycles:
-        names, loop = ["speed", "turn_rate"] if names is None else names, loop is not False
-        sources = [Source(action, slot=slot) for action in actions]
-        strides, left_out = stride_ranges(rig, sources, names, root, forward, feet, progress)
-        if warnings is not None:
-            warnings += left_out
-    if names is None or loop is None:
-        rows = analyze(rig, actions, root=root, forward=forward, slot=slot, feet=feet, progress=progress)["clips"]
-        names = suggest_axes(rows) if names is None else names
-        loop = suggest_loop(rows, names) if loop is None else loop
+    notes: list[str] = []
+    if pick or cycles or names is None or loop is None:
+        corrections = corrections_of(rig, root, forward, feet)
+        sources, library, notes = read_library(rig, actions, corrections, slot, pick, progress)
+        suggested = suggest_examples(library, names) if pick else Suggestion(library.all)
+        picks, notes = suggested.picks, [*notes, *suggested.warnings]
+        actions = [sources[one.clip].action for one in picks]
+        if cycles or (suggested.are_raw_takes and loop is not False and library.feet):
+            names, loop = ["speed", "turn_rate"] if names is None else names, loop is not False
+            raw = [one for one in picks if library.travels[one.clip].closes or not library.is_cycle(one)]
+        else:
+            names, decides = suggest_axes(picks) if names is None else names, loop is None
+            loop = suggest_loop(library, picks, names) if loop is None else loop
+            raw = [one for one in picks if loop and decides and library.is_take(one)]
+        takes = [sources[one.clip] for one in raw], [library.clips[one.clip] for one in raw]
+        ranges, left_out = stride_ranges(rig, *takes, library.profile, names, progress) if raw else ([], [])
+        by_pick = dict(zip(raw, ranges, strict=True))
+        strides, notes = [by_pick.get(one) for one in picks], [*notes, *left_out]
+        refuse_if_empty(strides, [one.name for one in picks])
+    if warnings is not None:
+        warnings += notes
 
     stored = settings(rig)
     with adding_spaces(rig):
@@ -85,9 +98,9 @@ def new_space(
         space.layer = "ADDITIVE" if all(map(is_additive, actions)) else "OVERRIDE"
         space.loop, space.solver, space.root, space.feet = loop, solver, root, ", ".join(feet)
         space.forward = direction_name(forward) if forward else "AUTO"
-        for action, ranges in zip(actions, strides, strict=True):
-            for frames in [None] if ranges is None else ranges:
-                add_example(space, action, frames=frames, slot=slot, close_loop=ranges is not None)
+        for action, parts in zip(actions, strides, strict=True):
+            for frames in [None] if parts is None else parts:
+                add_example(space, action, frames=frames, slot=slot, close_loop=parts is not None)
         for axis in names:
             add_axis(space, axis)
         space.active_example = space.active_axis = 0
@@ -95,6 +108,12 @@ def new_space(
     go_to_plain_example(space, built)
     stored.active_space = len(stored.spaces) - 1
     return space
+
+
+def correct_rig(rig: Object, *, feet: Sequence[str] = (), hips: str = "", root: str = "", forward: str = "") -> None:
+    """Save with `rig` what it is, for everything that reads it. Whatever is left empty is found again."""
+    check_editable(rig)
+    save_corrections(rig, Corrections(root, forward and direction_name(forward), tuple(feet), hips))
 
 
 @contextmanager

@@ -8,17 +8,20 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, Object
 
+from ...core.analysis import doubts
 from ...core.analysis.profile import direction_name
 from ...core.clip import Clip
 from ...core.errors import BlendSpaceError, quoted, unknown_name
 from ...core.progress import Progress
-from ...core.space.library import Library
+from ...core.space.axes import parts_of
+from ...core.space.left_out import left_out
 from ...core.space.presets import PRESETS, Draft, Lacking
-from ..actions.reading import Source, read_clips, source_range
+from ..actions.reading import Source, source_range
 from ..actions.slots import rig_actions
-from ..analysis import analyze
+from ..analysis import read_library
 from ..baked import is_additive, is_baked
-from . import cache, editing, model, saved_pose
+from ..profiles import corrections_of
+from . import cache, editing, model
 from .properties import BlendSpaceSettings, settings
 
 
@@ -40,24 +43,22 @@ def add_preset(
     editing.check_editable(rig)
     if name not in PRESETS:
         raise unknown_name("preset", name, PRESETS)
-    preset, notes = PRESETS[name], []
+    preset = PRESETS[name]
     offered = [a for a in rig_actions(rig) if not is_baked(a) and not is_additive(a)] if actions is None else actions
     if not offered:
         raise BlendSpaceError(f'There is no action of "{rig.name}" to choose from. Animate it, or import some clips.')
-    try:
-        sources, clips = _read(rig, offered, progress)
-    except BlendSpaceError:
-        if actions is not None:
-            raise
-        readable = analyze(rig, offered, skip_unreadable=True)
-        names, notes = {row["name"] for row in readable["clips"]}, readable["warnings"]
-        sources, clips = _read(rig, [action for action in offered if action.name in names], progress)
-    library = Library(clips, actions is not None, root, forward, feet, progress)
+    corrections = corrections_of(rig, root, forward, feet)
+    sources, library, notes = read_library(
+        rig, list(dict.fromkeys(offered)), corrections, "", actions is None, progress
+    )
+    clips = library.clips
     try:
         draft = preset.draft(library, aim_bone) if name == "aim" else preset.draft(library)
     except Lacking as lacking:
         among = f'"{rig.name}" has' if actions is None else "The chosen actions hold"
-        raise BlendSpaceError(f"{among} too little for {preset.label}. Add {lacking}.") from None
+        unread = [pick.name for pick in library.whole if library.travels[pick.clip].is_unread]
+        cause = [doubts.NO_FEET] if unread and not library.feet else doubts.of_unread(library.profile, unread)
+        raise BlendSpaceError(" ".join([f"{among} too little for {preset.label}. Add {lacking}.", *cause])) from None
 
     stored = settings(rig)
     shared = {"root": root, "forward": direction_name(forward) if forward else "AUTO", "feet": ", ".join(feet)}
@@ -65,17 +66,15 @@ def add_preset(
         space = _make(rig, space_name.strip() or preset.label, draft, shared, sources, clips, progress)
     stored.active_space = len(stored.spaces) - 1
     if warnings is not None:
-        used = {pick.clip for part in (draft, *draft.members.values()) for pick in part.picks}
-        unused = [clip.name for index, clip in enumerate(clips) if index not in used and actions is not None]
+        parts = (draft, *draft.members.values())
+        picks = [pick for part in parts for pick in part.picks]
         warnings += [*notes, *draft.warnings]
-        warnings += [f"Left out, as {preset.label} has no place for them: {quoted(unused)}."] if unused else []
+        if actions is None and preset.of_gaits:
+            warnings += left_out(library, picks, {a for part in parts for axis in part.axes for a in parts_of(axis)})
+        elif actions is not None:
+            unused = [pick.name for pick in library.all if all(pick.clip != other.clip for other in picks)]
+            warnings += [f"Left out, as {preset.label} has no place for them: {quoted(unused)}."] * bool(unused)
     return space
-
-
-def _read(rig: Object, actions: Sequence[Action], progress: Progress | None) -> tuple[list[Source], list[Clip]]:
-    sources = [Source(action) for action in dict.fromkeys(actions)]
-    with saved_pose.as_the_user_left_it(rig):
-        return sources, list(read_clips(rig, sources, progress))
 
 
 def _make(

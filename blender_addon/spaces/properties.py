@@ -23,7 +23,7 @@ from bpy.props import (
 )
 from bpy.types import Action, Context, Object, PropertyGroup
 
-from ...core.analysis.travel import OBJECT_NAME
+from ...core.analysis.profile import OBJECT_NAME
 from ...core.space.axes import KINDS, MANUAL, MANUAL_KIND, TRAJECTORY, TRAJECTORY_KIND, TRAJECTORY_KINDS
 from ...core.space.spec import MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
 from ..actions.slots import object_slots
@@ -50,7 +50,7 @@ SOLVER_ITEMS = [
     ("faces", "Faces", "Blend only within the faces that you draw, as CryEngine does. Up to three axes", 7),
 ]
 FORWARD_ITEMS = [
-    ("AUTO", "Detect", "Find it from the rig's left and right bones", 0),
+    ("AUTO", "Detect", "Find it from the rig's legs and gaits", 0),
     *((name, name, f"The rig faces {name} in its rest pose", n) for n, name in enumerate(("-Y", "+Y", "+X", "-X"), 1)),
 ]
 
@@ -109,8 +109,12 @@ def _slot_names(self: Any, context: Context, text: str) -> list[str]:
     return [slot.name_display for slot in object_slots(self.action)]
 
 
+def _bone_names(self: Any, context: Context, text: str) -> list[str]:
+    return list(self.id_data.data.bones.keys())
+
+
 def _root_names(self: Any, context: Context, text: str) -> list[str]:
-    return [OBJECT_NAME, *self.id_data.data.bones.keys()]
+    return [OBJECT_NAME, *_bone_names(self, context, text)]
 
 
 class AxisSettings(PropertyGroup):
@@ -274,10 +278,39 @@ class BlendSpaceSettings(PropertyGroup):
         return self.loop and not self.idle_to_move  # type: ignore[attr-defined]
 
 
+class FootCorrection(PropertyGroup):
+    bone: StringProperty(
+        name="Foot", description="The toe bone, or the last bone of a leg with none", update=edited, search=_bone_names
+    )
+
+
+class RigCorrections(PropertyGroup):
+    """What the user says of the rig, for all its spaces. A space's own root, forward and feet come before these."""
+
+    hips: StringProperty(
+        name="Hips",
+        description="The bone that the body hangs from. Empty detects it",
+        update=edited,
+        search=_bone_names,
+    )
+    root: StringProperty(
+        name="Root",
+        description='The bone that carries the travel, or "object" for the armature itself. Empty detects it',
+        update=edited,
+        search=_root_names,
+    )
+    forward: EnumProperty(name="Forward", description="Which way the rig faces", items=FORWARD_ITEMS, update=edited)
+    feet: CollectionProperty(type=FootCorrection)
+
+
 class RigSettings(PropertyGroup):
     version: IntProperty(name="Format Version")  # 0 until the first space is made, so that it is always written
     spaces: CollectionProperty(type=BlendSpaceSettings, override=EXTENDABLE)
     active_space: IntProperty(name="Space", min=0, update=edited)
+    corrections: PointerProperty(type=RigCorrections)
+    show_profile: BoolProperty(
+        name="Show on Character", description="Draw the legs, spine, facing and floor that were found", options=set()
+    )
     preview: BoolProperty(
         name="Preview",
         description="Show the blend on the rig. Turning it off gives back the pose that the rig had",
@@ -303,7 +336,16 @@ class RigSettings(PropertyGroup):
         return self.spaces[min(self.active_space, len(self.spaces) - 1)] if self.spaces else None
 
 
-CLASSES = (AxisSettings, PositionSettings, MarkerSettings, ExampleSettings, BlendSpaceSettings, RigSettings)
+CLASSES = (
+    AxisSettings,
+    PositionSettings,
+    MarkerSettings,
+    ExampleSettings,
+    BlendSpaceSettings,
+    FootCorrection,
+    RigCorrections,
+    RigSettings,
+)
 
 
 def settings(rig: Object) -> RigSettings:

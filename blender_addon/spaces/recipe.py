@@ -18,6 +18,7 @@ from ...core.space.spec import BlendSpaceSpec, Example, Extrapolation, Marker, M
 from ..actions.markers import marker_frames
 from ..actions.reading import Source
 from ..actions.rig import frame_rate, metres_per_unit, scene_of
+from ..profiles import corrections_of
 from .properties import FORMAT_VERSION, BlendSpaceSettings, ExampleSettings, settings
 
 
@@ -95,9 +96,9 @@ def read_recipe(space: Any) -> Recipe:
     options = {
         "fps": frame_rate(scene),
         "loop": space.repeats,
-        **{name: getattr(space, name) for name in ("solver", "root", "foot_lock", "idle_to_move", "reference")},
-        **{name: getattr(space, name).removeprefix("AUTO") for name in ("forward", "root_motion")},
-        "feet": split_names(space.feet),
+        **{name: getattr(space, name) for name in ("solver", "foot_lock", "idle_to_move", "reference")},
+        "root_motion": space.root_motion.removeprefix("AUTO"),
+        "corrections": corrections_of(rig, space.root, space.forward.removeprefix("AUTO"), split_names(space.feet)),
         "method": Method(max_clips=space.max_clips) if members else _method(space, axes, entries),
         "members": tuple(members),
         "extraction": frozenset(space.extraction) if space.use_extraction else None,

@@ -12,8 +12,10 @@ from bpy.app.handlers import persistent
 from bpy.props import CollectionProperty, PointerProperty, StringProperty
 from bpy.types import Action, Depsgraph, Object, PropertyGroup, Scene
 
+from ...core.analysis.profile import UNCORRECTED
 from ...core.graph.kinds import BONES
 from ..actions import slots
+from ..profiles import corrections_of
 from . import cache, properties
 from .editing import check_editable, keep_on_save
 from .properties import FORMAT_VERSION, RigSettings, attach, detach, edited, file_rigs, settings
@@ -99,6 +101,10 @@ def _follow(rig: Object, names: Mapping[str, str]) -> None:
             setattr(holder, setting, ", ".join(names.get(name, name) for name in old))
 
     stored: Any = settings(rig)
+    rename(stored.corrections, "root")
+    rename(stored.corrections, "hips")
+    for foot in stored.corrections.feet:
+        rename(foot, "bone")
     for space in stored.spaces:
         rename(space, "root")
         rename(space, "feet", is_list=True)
@@ -136,7 +142,7 @@ def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
         return
     for rig in file_rigs():
         stored: Any = settings(rig)
-        if (stored.spaces or stored.graph) and stored.version <= FORMAT_VERSION:
+        if (stored.spaces or stored.graph or corrections_of(rig) != UNCORRECTED) and stored.version <= FORMAT_VERSION:
             before, _bones[rig.session_uid] = _bones.get(rig.session_uid, []), (now := _listed(rig))
             names = {old: new for (was, old), (at, new) in zip(before, now, strict=False) if was == at and old != new}
             if names and len(before) == len(now) and not (rig.library or rig.override_library):

@@ -26,7 +26,7 @@ class Aims:
 def find_poses(profile: RigProfile, clips: Sequence[Clip], feet: Sequence[int]) -> list[int]:
     """Return the indices of the largest group of held poses that stand alike on the nodes `feet`, each pose once."""
     skeleton, size = profile.skeleton, profile.skeleton.size
-    places = [np.concatenate([clip.world[..., :3, 3], skeleton.tails(clip.world)], axis=1) for clip in clips]
+    places = [np.concatenate([clip.world[..., :3, 3], skeleton.tips(clip.world)], axis=1) for clip in clips]
     held: list[int] = []
     for index in sorted(range(len(clips)), key=lambda index: len(clips[index])):
         new = all(np.abs(places[index][0] - places[other][0]).max() > _HELD * size for other in held)

@@ -1,28 +1,83 @@
-"""Finding a rig's hips, root bones and facing from its shape and motion. Names are only hints."""
+"""What a rig is. `finding.find_profile` works it out once, and all else reads it from here."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from ..clip import Clip
 from ..errors import unknown_name
-from ..maths.euler import unwrap, wrap
-from ..maths.matrices import inverted
-from ..maths.smoothing import quantile_of_sorted
-from ..pose import LOCATION
+from ..maths.euler import unwrap
 from ..skeleton import OBJECT, Skeleton
-from .sides import side_pairs
 
 DIRECTIONS = {"-Y": (0.0, -1.0, 0.0), "+Y": (0.0, 1.0, 0.0), "+X": (1.0, 0.0, 0.0), "-X": (-1.0, 0.0, 0.0)}
-_UP = np.array([0.0, 0.0, 1.0])
-_ROOT_NAME = re.compile(r"root|master|traj|reference|motion|locator", re.IGNORECASE)
-_HIPS_NAME = re.compile(r"hip|pelvis", re.IGNORECASE)
-_GROUND_LEVEL = 0.15  # Of the body's size, above its lowest point.
+OBJECT_NAME = "object"  # Stands for the armature object wherever a root bone is asked for.
+# How the feet are known, from the surest way down.
+NAMED, STEPPING, SWINGING, STANDING, NO_FEET = "named", "stepping", "swinging", "standing", "none"
+_SOLE_MARGIN = 0.03  # Sizes by which a hand-keyed sole may miss its floor.
+_HIGHEST_ANKLE = 0.12  # Sizes over the floor, for a foot whose sole is not known.
+
+
+class Corrections(NamedTuple):
+    """What the user says of a rig. Whatever is empty is found."""
+
+    root: str = ""  # the bone whose travel is read, or `OBJECT_NAME`
+    forward: str = ""  # a key of `DIRECTIONS`
+    feet: tuple[str, ...] = ()
+    hips: str = ""
+
+    def over(self, other: Corrections) -> Corrections:
+        """Return these, with `other`'s where these are empty."""
+        return Corrections(*(own or fallback for own, fallback in zip(self, other, strict=True)))  # type: ignore[arg-type]
+
+
+UNCORRECTED = Corrections()
+
+
+@dataclass(frozen=True, eq=False)
+class Foot:
+    """It is planted at a `point` of `node`. `joints` or a `control` can move it, or `obstacle` says why not."""
+
+    name: str
+    node: int
+    point: np.ndarray = field(default_factory=lambda: np.zeros(3))  # (3,) in the node's frame: its joint, or its sole
+    joints: tuple[int, int, int] | None = None  # thigh, shin and foot: their heads are the hip, knee and ankle
+    hinge: np.ndarray | None = None  # (3,) the axis that the knee bends about, in the thigh's frame
+    # (3,) the ankle in the shin's frame, if the foot bone does not hang from the shin. A leg with no foot bone has its
+    # shin in that place among the `joints`, and its sole for an ankle.
+    ankle: np.ndarray | None = None
+    control: int | None = None
+    riders: tuple[int, ...] = ()  # loose bones that are keyed to stay on the ankle, as engines' IK targets are
+    obstacle: str = ""
+    leg: tuple[int, ...] = ()  # the joints that show it, from the hip down
+
+    @property
+    def holder(self) -> int:
+        """The bone whose keys place the foot."""
+        if self.joints and self.leg and self.joints[2] not in self.leg:  # Constraints copy it from FK controls.
+            return self.joints[2]
+        return self.control or self.node
+
+    @property
+    def tops(self) -> list[int]:
+        """The bones that all of the leg hangs from."""
+        own = [self.joints[0], *self.joints[2:] * self.is_loose] if self.joints else [self.holder]
+        return [*own, *self.riders]
+
+    @property
+    def pivot(self) -> int | None:
+        """The bone that turns the foot alone, if there is one."""
+        if self.joints:
+            return None if self.joints[2] == self.joints[1] else self.joints[2]
+        return self.control
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether the foot bone hangs from elsewhere than its leg, as it does when an IK rig is exported."""
+        return self.joints is not None and self.ankle is not None and self.joints[2] != self.joints[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,19 +86,43 @@ class RigProfile:
     hips: int
     head: int
     roots: tuple[int, ...]  # ground-level bones that could carry travel, outermost first
-    left: np.ndarray  # (3,) the character's left at rest, in the world
-    root_offset: float = 0.0  # radians by which every clip turns the body from its root
-
-    @property
-    def forward(self) -> float:
-        """The heading, in radians from +X, that the character faces when its root is at rest."""
-        level = self.left if np.hypot(*self.left[:2]) > 0.5 else np.array([1.0, 0.0, 0.0])
-        return float(np.arctan2(-level[0], level[1])) + self.root_offset
+    feet: tuple[Foot, ...]  # the hind left one first
+    feet_known: str  # `STEPPING` or the like
+    # Metres. The skeleton's size, or that of a person with such legs if that is less: wings, a tail or a large head
+    # do not lengthen a step.
+    size: float
+    lefts: np.ndarray  # (nodes, 3) the character's left in each node's frame
+    forward: float  # the heading, in radians from +X, of the character at home
+    rest_faces_forward: bool  # whether the rest pose stands upright and square, facing `forward`
+    toe_level: float  # the world height of the lowest planted foot
+    sole: float | None  # metres from there down to the bottom of the skin, if there is one
+    evidence: frozenset[str]  # the names of the clips that it was found from
+    travel_node: int | None = None  # where the user says that the travel is keyed
 
     @property
     def forward_name(self) -> str:
         facing = np.array([np.cos(self.forward), np.sin(self.forward), 0.0])
         return max(DIRECTIONS, key=lambda name: facing @ DIRECTIONS[name])
+
+    @property
+    def spine(self) -> list[int]:
+        """The nodes from the hips to the head."""
+        lineage = self.skeleton.lineage
+        return np.flatnonzero(lineage[self.head] & lineage[:, self.hips]).tolist()
+
+    @property
+    def floor(self) -> float:
+        """The world height of the ground that the character stands on."""
+        return self.floor_under(self.toe_level)
+
+    def floor_under(self, toe_level: float) -> float:
+        """Return the ground for planted toes at a world height: the object's, a root's or the world's, if it fits."""
+        levels = [*self.skeleton.rest_world[[OBJECT, *self.roots], 2, 3].tolist(), 0.0]
+        if not self.feet:
+            return levels[0]
+        bottom, margin = toe_level - (self.sole or 0.0), _SOLE_MARGIN * self.size
+        deepest = _HIGHEST_ANKLE * self.size if self.sole is None else margin
+        return next((level for level in levels if bottom - deepest < level < toe_level + 2 * margin), bottom)
 
     def is_ground(self, node: int) -> bool:
         return node == OBJECT or node in self.roots
@@ -53,52 +132,14 @@ class RigProfile:
 
         It follows the node's sideways axis, which stays level when the body bows or rolls head over heels.
         """
-        sideways = world[:, node, :2, :3] @ self._own_lefts[node]
-        turned = self.root_offset if self.is_ground(node) else 0.0
-        return unwrap(np.arctan2(-sideways[:, 0], sideways[:, 1])) + turned
-
-    @cached_property
-    def _own_lefts(self) -> np.ndarray:
-        """(nodes, 3) the character's left in each node's frame at rest."""
-        return inverted(self.skeleton.rest_world[:, :3, :3]) @ self.left
+        sideways = world[:, node, :2, :3] @ self.lefts[node]
+        return unwrap(np.arctan2(-sideways[:, 0], sideways[:, 1]))
 
 
-def find_profile(clips: Sequence[Clip], forward: str = "") -> RigProfile:
-    """Return the profile of the clips' skeleton. `forward`, a key of `DIRECTIONS`, overrides the facing."""
-    skeleton = clips[0].skeleton
-    pairs = side_pairs(skeleton.names)
-    sided = {node for pair in pairs for node in pair}
-    central = [node for node in range(1, len(skeleton)) if node not in sided] or list(range(1, len(skeleton)))
-    heights = np.max([_heights(clip) for clip in clips], axis=0)
-    family = skeleton.lineage.sum(axis=0)
-
-    def on_ground(node: int) -> bool:
-        name = skeleton.names[node]
-        if _HIPS_NAME.search(name):
-            return False
-        return heights[node] < _GROUND_LEVEL or bool(_ROOT_NAME.search(name) and _stays_level(clips, node))
-
-    raised = [node for node in central if not on_ground(node)]
-    # Rigs with controls hang the body on a helper bone; the hips are the bone below it that the animator moves.
-    moved = np.any([clip.keyed[:, LOCATION] for clip in clips], axis=0)
-    hips = max(raised or central, key=lambda node: family[node] * (1.5 if moved[node] else 1.0))
-    roots = [
-        node
-        for node in central
-        if on_ground(node)
-        and (skeleton.lineage[hips, node] or (skeleton.parents[node] == OBJECT and _is_root_like(skeleton, node)))
-    ]
-    # A root beside the body comes first: it says less about the body's travel than one above it.
-    roots.sort(key=lambda node: skeleton.lineage[hips, node])
-    head = max((node for node in central if skeleton.lineage[node, hips]), key=lambda node: heights[node])
-
-    if forward:
-        return RigProfile(skeleton, hips, head, tuple(roots), np.cross(_UP, DIRECTIONS[direction_name(forward)]))
-    left = _left_from_pairs(skeleton, pairs)
-    if left is None:
-        left = np.cross(_UP, _forward_from_shape(skeleton, clips, hips))
-    profile = RigProfile(skeleton, hips, head, tuple(roots), left)
-    return RigProfile(skeleton, hips, head, tuple(roots), left, _root_offset(profile, clips))
+def foot_points(feet: Sequence[Foot], world: np.ndarray) -> np.ndarray:
+    """Return (frames, feet, 3) contact points from (frames, nodes, 4, 4) world matrices."""
+    bones = world[:, [foot.node for foot in feet], :3]
+    return np.einsum("ftij,tj->fti", bones[..., :3], np.reshape([foot.point for foot in feet], (-1, 3))) + bones[..., 3]
 
 
 def direction_name(text: str) -> str:
@@ -108,87 +149,3 @@ def direction_name(text: str) -> str:
     if name not in DIRECTIONS:
         raise unknown_name("forward direction", text, DIRECTIONS)
     return name
-
-
-def _heights(clip: Clip) -> np.ndarray:
-    """Return (nodes,) typical heights above the body's lowest point, in body sizes. The rest pose may lie down."""
-    skeleton = clip.skeleton
-    world = clip.world[:: max(1, len(clip) // 50)]
-    heads = world[..., 2, 3]
-    floor = np.minimum(heads, heads + world[..., 2, 1] * skeleton.lengths)[:, skeleton.body].min(axis=1, keepdims=True)
-    return quantile_of_sorted(np.sort((heads - floor).T), 0.5) / skeleton.size
-
-
-def _stays_level(clips: Sequence[Clip], node: int) -> bool:
-    return all(np.ptp(clip.world[:, node, 2, :3], axis=0).max() < 1e-3 * _scale(clip, node) for clip in clips)
-
-
-def _scale(clip: Clip, node: int) -> float:
-    return float(np.linalg.norm(clip.world[0, node, :3, 0]))
-
-
-def _is_root_like(skeleton: Skeleton, node: int) -> bool:
-    return not skeleton.follows[node] and bool(_ROOT_NAME.search(skeleton.names[node]))
-
-
-def _left_from_pairs(skeleton: Skeleton, pairs: Sequence[tuple[int, int]]) -> np.ndarray | None:
-    """Use the pairs nearest the top of the hierarchy: they are fixed to the trunk, however the limbs lie at rest."""
-    heads, tails = skeleton.rest_world[:, :3, 3], skeleton.tails(skeleton.rest_world)
-    depth = skeleton.lineage.sum(axis=1)
-    for points in (heads, tails):
-        apart = [(depth[left], points[left] - points[right]) for left, right in pairs]
-        apart = [(level, span) for level, span in apart if np.linalg.norm(span) > 0.02 * skeleton.size]
-        if apart:
-            top = min(level for level, _ in apart)
-            total = np.sum([span for level, span in apart if level == top], axis=0)
-            if np.linalg.norm(total) > 0.01 * skeleton.size:
-                # In an object with a mirrored scale, the bones called left are on the right.
-                return _squared_up(total, skeleton) * np.sign(np.linalg.det(skeleton.rest_world[OBJECT]))
-    return None
-
-
-def _squared_up(direction: np.ndarray, skeleton: Skeleton) -> np.ndarray:
-    """Return `direction` as a unit vector, on an axis of the armature if it is near one: actors are not symmetric."""
-    axes = skeleton.rest_world[OBJECT, :3, :3]
-    axes = axes / np.linalg.norm(axes, axis=0)
-    unit = direction / np.linalg.norm(direction)
-    along = unit @ axes
-    best = np.abs(along).argmax()
-    return axes[:, best] * np.sign(along[best]) if abs(along[best]) > np.cos(np.radians(10)) else unit
-
-
-def _forward_from_shape(skeleton: Skeleton, clips: Sequence[Clip], hips: int) -> np.ndarray:
-    """Without side names: where the feet point, or else where the clips go, or else Blender's usual -Y."""
-    heads, tails = skeleton.rest_world[:, :3, 3], skeleton.tails(skeleton.rest_world)
-    limbs = [node for node in skeleton.body if node != hips and skeleton.lineage[node, hips]]
-    floor = min((tails[node, 2] for node in limbs), default=0.0)
-    feet = [node for node in limbs if max(heads[node, 2], tails[node, 2]) < floor + 0.1 * skeleton.size]
-    if len(feet) >= 2 and heads[hips, 2] > floor + 0.2 * skeleton.size:
-        pointing = (tails - heads)[feet].sum(axis=0) * [1, 1, 0]
-        if np.linalg.norm(pointing) > 0.05 * skeleton.size:
-            return _squared_up(pointing, skeleton)
-    travel = []
-    for clip in clips:
-        world = clip.world
-        to_rest = skeleton.rest_world[hips, :3, :3] @ inverted(world[:-1, hips, :3, :3])
-        travel.append((to_rest @ np.diff(world[:, hips, :3, 3], axis=0)[..., None]).sum(axis=0)[:, 0] * [1, 1, 0])
-    agreed = np.sum(travel, axis=0)
-    if np.linalg.norm(agreed) > max(0.8 * np.linalg.norm(travel, axis=1).sum(), 0.1 * skeleton.size):
-        return _squared_up(agreed, skeleton)
-    return np.array(DIRECTIONS["-Y"])
-
-
-def _root_offset(profile: RigProfile, clips: Sequence[Clip]) -> float:
-    """Return the quarter turns by which hips and head face away from the root in every clip, as after some imports."""
-    if not profile.roots:
-        return 0.0
-    offsets = np.array(
-        [
-            np.angle(np.exp(1j * (profile.heading(c.world, node) - profile.heading(c.world, profile.roots[-1]))).sum())
-            for c in clips
-            for node in (profile.hips, profile.head)
-        ]
-    )
-    turn = np.round(offsets[0] / (np.pi / 2)) * np.pi / 2
-    root_moves = any(np.ptp(clip.world[:, profile.roots[-1]], axis=0).max() > 1e-4 for clip in clips)
-    return float(turn) if root_moves and np.abs(wrap(offsets - turn)).max() < np.radians(25) else 0.0

@@ -1,48 +1,46 @@
-"""What `analyze` says about clips."""
+"""What `analyze` says about a rig and its clips."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from ..clip import Clip
-from ..cycles.last_frame import with_closing_frames
-from ..feet.legs import find_feet
-from ..feet.treadmill import with_stride
 from ..skeleton import OBJECT
 from ..space.axes import KINDS, Axis, tidy
 from .measures import WHOLE, measure
-from .profile import find_profile
-from .travel import OBJECT_NAME
+from .profile import OBJECT_NAME, RigProfile
+from .travel import Travel
 
 
-def describe_clips(
-    clips: Sequence[Clip],
-    root: str = "",
-    forward: str = "",
-    window: tuple[float, float] = WHOLE,
-    toes: Sequence[str] = (),
-) -> list[dict[str, Any]]:
-    """Return a row for each clip, in file units, measured over `window`."""
+def describe_rig(profile: RigProfile) -> dict[str, Any]:
+    names = profile.skeleton.names
+    return {
+        "size": tidy(profile.skeleton.size),
+        "floor": tidy(profile.floor),
+        "forward": profile.forward_name,
+        "hips": names[profile.hips],
+        "head": names[profile.head],
+        "roots": [names[node] for node in profile.roots],
+        "feet": [foot.name for foot in profile.feet],
+        "legs": [[names[node] for node in foot.leg] for foot in profile.feet],
+        "feet_known": profile.feet_known,
+    }
+
+
+def describe_clip(
+    profile: RigProfile, clip: Clip, travel: Travel, window: tuple[float, float] = WHOLE
+) -> dict[str, Any]:
+    """Return a clip's row, in file units, measured over `window`."""
     Axis("speed", window=window)  # Refuses a bad window.
-    profile = find_profile(clips, forward)
-    skeleton = profile.skeleton
-    feet = find_feet(profile, clips, toes)
-    rows = []
-    for clip, keyed in zip(*with_closing_frames(profile, clips, root), strict=True):
-        travel = with_stride(clip, keyed, feet)
-        values = measure(travel.steps, clip.duration, skeleton.size, window)
-        rows.append(
-            {
-                "name": clip.name,
-                "duration": tidy(clip.duration),
-                "motion": travel.motion,
-                **{name: tidy(value / KINDS[name].in_core) for name, value in values.items()},
-                "loops": travel.closes,
-                "seam": tidy(travel.seam),
-                "root": OBJECT_NAME if travel.anchor == OBJECT else skeleton.names[travel.anchor],
-                "forward": profile.forward_name,
-                "feet": [foot.name for foot in feet],
-            }
-        )
-    return rows
+    values = measure(travel.steps, clip.duration, profile.skeleton.size, window)
+    return {
+        "name": clip.name,
+        "duration": tidy(clip.duration),
+        "motion": travel.motion if travel.stride is None else "in_place",
+        **{name: tidy(value / KINDS[name].in_core) for name, value in values.items()},
+        "loops": travel.closes,
+        "seam": tidy(travel.seam),
+        "root": OBJECT_NAME if travel.anchor == OBJECT else profile.skeleton.names[travel.anchor],
+        "forward": profile.forward_name,
+        "feet": [foot.name for foot in profile.feet],
+    }

@@ -15,14 +15,16 @@ from ..maths.ground import UP, YAW
 from ..maths.matrices import inverted
 from ..maths.smoothing import smooth
 from ..skeleton import OBJECT
+from . import hints
 from .measures import steadiness
-from .profile import RigProfile
+from .profile import RigProfile, foot_points
 
-OBJECT_NAME = "object"  # Stands for the armature object wherever a root bone is asked for.
 # Seconds. Wide enough to flatten the sway of a slow walk, which swings about once a second.
 _POSITION_SMOOTHING, _HEADING_SMOOTHING = 0.4, 0.3
 _MOST_TWIST = np.radians(10)  # Of the hips about the way that a walker faces.
+_LOOKS_AHEAD, _TWISTED = np.radians([20, 65])  # How far from the rig's forward a body is turned: usually, and at most.
 _DRIFT = 0.02  # Body sizes by which an in-place clip may end away from its start.
+_ROUGH_SEAM, _LONGEST_CYCLE = 0.25, 3.5  # Body sizes and seconds.
 _CLOSES = 0.02  # RMS gap between first and last pose, in body sizes.
 
 
@@ -34,6 +36,7 @@ class Travel:
     seam: float  # metres: the largest gap between a bone's last position and its first, travel aside
     closes: bool  # whether the clip ends in the pose that it starts in
     stride: np.ndarray | None = None  # (4,) for an in-place gait: the step of each frame that its feet imply
+    is_unread: bool = False  # its legs step on the spot, but their speed could not be told
 
     @property
     def steps(self) -> np.ndarray:
@@ -44,10 +47,20 @@ class Travel:
     def stands(self) -> bool:
         return self.motion == "in_place" and self.stride is None
 
+    def is_rough_cycle(self, clip: Clip) -> bool:
+        """Return whether `clip` is a short gait that was meant to loop, even if it does not quite."""
+        name = hints.own_name(clip.name)
+        is_keyed = self.stride is not None or (not self.stands and hints.is_gait(name))
+        # Travel on the hips may be a short raw take, which only loops if it ends very much as it began.
+        is_near = (
+            self.seam < (0.4 if self.motion == "hips" and self.stride is None else 1) * _ROUGH_SEAM * clip.skeleton.size
+        )
+        return is_keyed and is_near and clip.duration < _LONGEST_CYCLE and not hints.ONE_SHOT.search(name)
 
-def find_travel(profile: RigProfile, clips: Sequence[Clip], root: str = "") -> list[Travel]:
-    """Return each clip's travel. `root`, a bone's name or `OBJECT_NAME`, overrides where it is read from."""
-    forced = named_node(profile, root) if root else None
+
+def find_travel(profile: RigProfile, clips: Sequence[Clip]) -> list[Travel]:
+    """Return each clip's travel."""
+    forced = profile.travel_node
     moving = [_moving_node(profile, clip, forced) for clip in clips]
     # A clip that stays put is read like the ones that travel, so that they stand in the same place when blended.
     usual = Counter(node for node in moving if node is not None).most_common(1)
@@ -65,11 +78,6 @@ def find_travel(profile: RigProfile, clips: Sequence[Clip], root: str = "") -> l
         if travel.motion == "in_place" and profile.is_ground(travel.anchor) and alone and abs(aside) < np.radians(100):
             travel.path[:, YAW] -= aside
     return travels
-
-
-def named_node(profile: RigProfile, name: str) -> int:
-    skeleton = profile.skeleton
-    return OBJECT if name.casefold() == OBJECT_NAME and name not in skeleton.names else skeleton.index(name)
 
 
 def home(profile: RigProfile, anchor: int) -> np.ndarray:
@@ -149,6 +157,8 @@ def _gaps(profile: RigProfile, clip: Clip, path: np.ndarray, anchor: int) -> np.
     skeleton = profile.skeleton
     nodes = skeleton.body[(clip.stirs & ~skeleton.lineage[anchor])[skeleton.body]]
     points = clip.end_points.take(nodes if len(nodes) else [anchor], axis=2).reshape(2, -1, 3)
+    soles = [foot for foot in profile.feet if foot.point.any()]  # No joint shows where these are.
+    points = np.concatenate([points, foot_points(soles, clip.world[[0, -1]])], axis=1)
     move = ground.between(path[0], path[-1])
     off = points[0].dot(move[:3, :3].T) + move[:3, 3] - points[1]
     return np.sqrt(quat.dot(off, off)[:, 0])
@@ -162,8 +172,8 @@ def _travel(profile: RigProfile, clip: Clip, anchor: int, moves: bool) -> Travel
         motion, path = "object" if anchor == OBJECT else "root", raw if moves else raw[:1].repeat(len(raw), axis=0)
     else:
         motion, path = "hips", _under_hips(profile, clip, raw, closes) if moves else np.tile(raw.mean(0), (len(raw), 1))
-        if closes:
-            path[:, YAW] += _authored_facing(profile, clip, path)
+        if closes or not moves:
+            path[:, YAW] += _authored_facing(profile, clip, path, moves)
         path[:, UP] += home(profile, anchor)[UP] - path[0, UP]
     return Travel(motion if moves else "in_place", anchor, path, float(gaps.max()), closes)
 
@@ -228,14 +238,18 @@ def _gradient(clip: Clip, covered: np.ndarray) -> float:
     return float(line[0])
 
 
-def _authored_facing(profile: RigProfile, clip: Clip, path: np.ndarray) -> float:
+def _authored_facing(profile: RigProfile, clip: Clip, path: np.ndarray, moves: bool) -> float:
     """Return the turn that makes a clip face the rig's forward, if it was animated that way.
 
-    A strafe or a fighting stance twists the hips away from where the character is going to face. Such a clip starts
-    at the origin with the hips or the head looking forward.
+    A strafe, a fighting stance or a look over the shoulder twists the body away from where the character is going to
+    face. Such a clip starts at the origin. If both hips and head are well turned, it stays there or it goes along one
+    of the eight main directions.
     """
     rest = home(profile, profile.hips)
     looking = (profile.heading(clip.world, profile.head) - path[:, YAW]).mean() + path[0, YAW]
     off_forward = np.abs(wrap(np.array([path[0, YAW], looking]) - rest[YAW])).min()
     at_origin = np.linalg.norm(path[0, :2] - rest[:2]) < 0.5 * profile.skeleton.size
-    return float(wrap(rest[YAW] - path[0, YAW])) if at_origin and off_forward < np.radians(20) else 0.0
+    goes = np.angle(complex(*(path[-1] - path[0])[:2])) - rest[YAW]
+    on_compass = not moves or abs(wrap(8 * goes)) / 8 < np.radians(2)
+    authored = at_origin and off_forward < (_TWISTED if on_compass else _LOOKS_AHEAD)
+    return float(wrap(rest[YAW] - path[0, YAW])) if authored else 0.0

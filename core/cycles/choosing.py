@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from ..analysis.profile import find_profile
+from ..analysis.profile import RigProfile
+from ..analysis.travel import find_travel
 from ..clip import Clip
 from ..errors import BlendSpaceError, quoted
-from ..feet.legs import find_feet
 from ..feet.treadmill import with_stride
 from ..maths.euler import wrap
 from ..progress import Progress, tracked
@@ -23,30 +23,27 @@ _OTHER_POSTURE = 0.12  # Of the usual height of the hips.
 
 
 def choose_cycles(
-    clips: Sequence[Clip],
-    axes: Collection[str],
-    root: str = "",
-    forward: str = "",
-    toes: Sequence[str] = (),
-    progress: Progress | None = None,
+    profile: RigProfile, clips: Sequence[Clip], axes: Collection[str], progress: Progress | None = None
 ) -> tuple[list[list[Stride] | None], list[str]]:
     """Return each clip's strides, or None for a clip that is a loop already, and warnings about what was left out.
 
     Strides that the `axes` could not tell from the rest, such as a walk backwards on a speed axis, are left out.
     """
     axes = {part for axis in axes for part in parts_of(axis)}
-    profile = find_profile(clips, forward)
-    feet = find_feet(profile, clips, toes)
-    travels = with_closing_frames(profile, clips, root)[1]
+    mended, travels = with_closing_frames(profile, clips)
     size = profile.skeleton.size
     raw = [index for index, travel in enumerate(travels) if not travel.closes or travel.seam > 0.03 * size]
     raw += [i for i, t in enumerate(travels) if i not in raw and t.seam > 0.002 * size and clips[i].duration > 2.5]
-    if raw and not feet:
-        raise BlendSpaceError("Strides are found by the feet, and none were detected. Name the toe bones with --feet.")
+    if any(mended[index] is not clips[index] for index in raw):
+        travels = find_travel(profile, clips)
+    if raw and not profile.feet:
+        raise BlendSpaceError(
+            "Strides are found by the feet, and none were. Pick them in the Rig panel, or with --feet."
+        )
     by_hand = any(axis.startswith(MANUAL) for axis in axes)  # A manual axis may be there to tell them apart.
     straight = not by_hand and not TURNS & set(axes)
     found = {
-        index: find_strides(profile, feet, clips[index], with_stride(clips[index], travels[index], feet), straight)
+        index: find_strides(profile, clips[index], with_stride(profile, clips[index], travels[index]), straight)
         for index in tracked(raw, progress, "Finding strides")
     }
     unsteady = quoted((clips[index].name for index in raw if not found[index]), most=40)

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis.profile import RigProfile
+from ..analysis.profile import RigProfile, foot_points
 from ..analysis.travel import Travel, track
 from ..clip import Clip
 from ..feet.contacts import depth, find_contacts
-from ..feet.legs import Foot, foot_points
 from ..maths import ground
 from ..maths.ground import YAW
 from ..maths.smoothing import smooth
@@ -40,7 +38,7 @@ class Stride:
     height: float  # of the hips over the feet, in metres
 
 
-def find_strides(profile: RigProfile, feet: Sequence[Foot], clip: Clip, travel: Travel, straight: bool) -> list[Stride]:
+def find_strides(profile: RigProfile, clip: Clip, travel: Travel, straight: bool) -> list[Stride]:
     """Return the take's best stride, or several different ones if it is long; none if it has no steady gait.
 
     With `straight`, only strides that hardly turn count.
@@ -51,7 +49,7 @@ def find_strides(profile: RigProfile, feet: Sequence[Foot], clip: Clip, travel: 
         path = ground.from_steps(travel.steps, travel.path[0])
         clip = replace(clip, evaluated=ground.between(travel.path, path)[:, None] @ clip.world)
         travel = replace(travel, path=path, stride=None)
-    take = _Take(profile, feet, clip, travel)
+    take = _Take(profile, clip, travel)
     candidates = take.candidates(*_STRIDE_SECONDS, touchdowns=1)
     candidates = candidates[np.abs(candidates[:, 4]) < 0.8 * STRAIGHT] if straight else candidates
     if not len(candidates):
@@ -82,11 +80,11 @@ def _stride(row: np.ndarray) -> Stride:
 
 
 class _Take:
-    def __init__(self, profile: RigProfile, feet: Sequence[Foot], clip: Clip, travel: Travel) -> None:
+    def __init__(self, profile: RigProfile, clip: Clip, travel: Travel) -> None:
         skeleton = clip.skeleton
         self._size, self._rate = skeleton.size, (len(clip) - 1) / clip.duration
         self._path = track(profile, clip, travel.anchor if travel.motion != "in_place" else profile.hips)
-        toes = foot_points(skeleton, feet, clip.world)
+        toes = foot_points(profile.feet, clip.world)
         hips = clip.world[:, profile.hips, :3, 3]
         self._heights = ground.accumulated(hips[:, 2] - toes[..., 2].min(axis=1))
 

@@ -12,7 +12,7 @@ from ..feet import firmness, lock
 from ..feet.contacts import depth, heights_over_ground
 from ..feet.ik import Legs, envelope
 from ..maths import ground
-from ..maths.ground import UP
+from ..maths.ground import UP, YAW
 from ..maths.smoothing import ease
 from ..space.cast import Cast
 from ..space.footwork import MOST_BOB_GAIN
@@ -25,6 +25,8 @@ from .tilting import crouch, leans
 Heights = Callable[[np.ndarray], np.ndarray]  # The (count,) heights of the ground at (count, 3) points near it.
 _IDLE_VOTE = 1e-6  # An idle's feet say nothing of when a slow walk lifts them.
 _CLEARANCE, _BRISK = 0.01, 0.3  # Body sizes by which a low toe is lifted, once it is well past that many a second.
+_OUTWEIGHS = 0.7  # The weight from which a clip starts to keep its own slide.
+_SLIDING = 0.005  # Body sizes a second. A foot that keeps more of its own slide than this is not held.
 _RAISED = 0.02  # Body sizes over the lowest of its contact at which a toe is no longer down.
 _CLEARING = 0.1  # Seconds after leaving and before landing over which a foot starts and ends clearing the ground.
 _STRIDE = 1.0  # Seconds around a frame within which a foot's top speed is looked for.
@@ -45,6 +47,7 @@ class Feet:
     def __init__(self, cast: Cast, frames: int) -> None:
         self._cast, feet = cast, len(cast.feet)
         self._toes = np.zeros((frames, feet, 3))  # forward, left, and above the ground
+        self._slip = np.zeros((frames, feet, 2))  # the slide that a clip keeps while it outweighs the others
         self._votes, self._voters, self._duty = np.zeros((3, frames, feet))
         self._hung = np.zeros((frames, feet, 3))  # where the toes would be with the ankles at the hips
         self._spans, self._reach, self._floor = np.zeros((3, frames, feet))
@@ -58,6 +61,7 @@ class Feet:
             assert part.by_frame is not None
             track, weight = part.track, (part.by_frame * level)[:, None]
             toes, hips, heels, bob = _by_frame(self._cast, track, int(part.strides))
+            slip = stream.space.footwork.slip(track)
             pull, last = np.maximum(weight, 0.0), len(track.pose) - 1
             stride = max(last, 1) / part.strides
             for foot, contacts in enumerate(track.contacts):
@@ -67,6 +71,7 @@ class Feet:
                     middle = np.append(toes[:, foot, :2].mean(axis=0), track.floor[foot])
                     toe = middle + stream.swing * (toe - middle)
                 self._toes[span, foot] += weight * toe
+                self._slip[span, foot] += ease((weight - _OUTWEIGHS) / (1 - _OUTWEIGHS)) * leg.sample(slip[:, foot])
                 self._hung[span, foot] -= weight * leg.sample(heels[:, foot])
                 inside = (
                     depth(contacts, leg.frames % last if loop and last else leg.frames, last, track.cyclic) / stride
@@ -102,7 +107,10 @@ class Feet:
         reach = self._reach / pull
         strain = lock.strain(reach, self._spans, size)
         tether = self._tether(path, incline, lowest, reach)
-        toes[..., :2], planted = held_in_reach(toes[..., :2], planted, strain, tether, fps, size)
+        slip = ground.rotated(self._slip, path[:, None, YAW])
+        held, planted = held_in_reach(toes[..., :2] + slip, planted, strain, tether, fps, size)
+        toes[..., :2] = held - slip
+        slides = np.linalg.norm(np.diff(slip, axis=0, append=slip[-1:]), axis=-1) * fps > _SLIDING * size
         if heights:
             under = heights(toes.reshape(-1, 3)).reshape(above.shape)
             for foot in range(toes.shape[1]):
@@ -115,7 +123,7 @@ class Feet:
         swinging = toes[..., UP] + floor + over + clearance * np.exp(-over / (_CLEARANCE * size))
         toes[..., UP] = np.where(planted, level, swinging)
         gain = np.clip(self._bob_size / np.maximum(np.abs(self._bob), 1e-30), 1.0, MOST_BOB_GAIN)
-        return Footing(toes, planted, reach, (gain - 1) * (self._bob.real - np.abs(self._bob)), self._slope)
+        return Footing(toes, planted & ~slides, reach, (gain - 1) * (self._bob.real - np.abs(self._bob)), self._slope)
 
     def _tether(self, path: np.ndarray, incline: np.ndarray, lowest: np.ndarray, reach: np.ndarray) -> Tether:
         """Return where toes that are (frames, feet) `lowest` over the ground can be."""

@@ -76,7 +76,7 @@ def tilted(cast: Cast, pose: Pose, keyed: np.ndarray, body: np.ndarray, feet: np
         moves[:, :3, 3] = underfoot - moves[:, :3, :3] @ underfoot
         turned = carry(skeleton, pose, moves, [hips])
     for foot, turn in zip(cast.feet, feet.swapaxes(0, 1), strict=True):
-        node = foot.joints[2] if foot.joints else foot.control
+        node = foot.pivot
         if node is not None and keyed[node, ROTATION]:  # A control that no clip turns may not turn its foot.
             was, now = (skeleton.world(each, [node])[:, 0, :3, :3] for each in (pose, turned))
             own = quat.from_matrix(np.linalg.solve(now, quat.to_matrix(turn) @ was))

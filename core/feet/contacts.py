@@ -12,6 +12,9 @@ _OF_SWING = (0.15, 0.25, 0.4)  # A foot is planted below this part of its speed 
 _CREEP = 0.05  # Body sizes a second: slower than this is planted, whatever else the foot does.
 _SHORTEST_SWING, _SHORTEST_CONTACT = 0.1, 0.03  # Seconds.
 _AIRBORNE = 0.06  # Body sizes above the lowest that the same foot gets around then.
+_LEAST_LIFT = 0.005  # Body sizes. A foot that rises less than this shuffles, and its height says nothing.
+_BRIEF = 0.12  # Of a cycle. A foot that only passes through the ground's speed is down for at least this long.
+_BEARS = 0.3  # Of a foot's lift, under which it may bear weight.
 _FAR = 1e6  # Frames.
 
 
@@ -42,7 +45,7 @@ def find_contacts(toes: np.ndarray, path: np.ndarray, rate: float, size: float, 
             spans = _spans(np.where(lifted[:, foot], np.minimum(margin, -0.2 * np.abs(margin)), margin), rate)
             if sum(end - start for start, end in spans) > 0.05 * len(margin):
                 break
-        contacts.append(spans)
+        contacts.append(_stances(spans, heights[:, foot], toes[:, foot], path, size) if cyclic else spans)
     if not cyclic:
         return contacts
     return [
@@ -51,6 +54,28 @@ def find_contacts(toes: np.ndarray, path: np.ndarray, rate: float, size: float, 
         else [(start - last, end - last) for start, end in spans if last <= start < 2 * last]
         for spans in contacts
     ]
+
+
+def _stances(spans: list[Span], heights: np.ndarray, toe: np.ndarray, path: np.ndarray, size: float) -> list[Span]:
+    """Return one contact for each time that a cycle's foot is down, given the `spans` in which it is slow.
+
+    A hand-keyed foot eases into and out of its stance, so it may match the ground's speed twice in one, or never.
+    `heights` are over three laps, and the (frames, 3) `toe` is seen from one lap of `path`.
+    """
+    lift, travel = heights - heights.min(), complex(*ground.to_steps(path).sum(axis=0)[:2])
+    if lift.max() < _LEAST_LIFT * size or abs(travel) < _CREEP * size:
+        return spans
+    back = np.tile(-(np.diff(ground.as_complex(toe)) / travel).real, 3)  # In strides, against the travel.
+    bearing = np.minimum(_BEARS - lift / lift.max(), back * len(toe) + _BEARS)
+    stances = [(first + 0.5, last + 0.5) for first, last in runs(bearing > 0).tolist()]
+    stances = [(a, b) for a, b in stances if back[int(a) : int(b) + 1].sum() > 0.3 * np.ptp(back.cumsum()) / 2]
+    joined = []
+    for first, last in stances:
+        own = [(start, end) for start, end in spans if start <= last + 0.5 and end >= first - 0.5]
+        start, end = (own[0][0], own[-1][1]) if own else (first - 0.5, last + 0.5)
+        lacks = max(_BRIEF * len(toe) - (end - start), 0.0) / 2
+        joined.append((min(start, max(start - lacks, first - 0.5)), max(end, min(end + lacks, last + 0.5))))
+    return sorted(set(joined)) or spans
 
 
 def heights_over_ground(toes: np.ndarray, travel: np.ndarray) -> np.ndarray:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..analysis.profile import Foot, RigProfile
 from ..maths import quat
 from ..maths.matrices import inverted, solved
-from ..pose import Pose
+from ..pose import LOCATION, ROTATION, Pose
 from ..skeleton import OBJECT, Skeleton
-from .legs import Foot
 
 _SETTLE = 0.1  # Seconds over which the hips sink before a leg needs them to, and rise after.
 _DEEPEST = 0.05  # Body sizes. Past this a foot falls short instead.
@@ -30,9 +30,12 @@ class Legs(NamedTuple):
     @classmethod
     def of(cls, skeleton: Skeleton, feet: Sequence[Foot], pose: Pose, hips: int = OBJECT) -> Legs:
         joints = [node for foot in feet for node in foot.joints or (OBJECT,) * 3]
-        holders = [foot.control or foot.node for foot in feet]
+        holders = [foot.holder for foot in feet]
         world = skeleton.world(pose, [*joints, *holders, max(int(skeleton.parents[hips]), OBJECT)])
         chains = world[:, : len(joints)].reshape(len(pose), len(feet), 3, 4, 4)
+        for index, foot in enumerate(feet):
+            if foot.ankle is not None and not foot.is_loose:
+                chains[:, index, 2, :, 3] = chains[:, index, 1] @ np.append(foot.ankle, 1.0)
         return cls(chains, world[:, len(joints) : -1], world[:, -1])
 
     @property
@@ -40,6 +43,16 @@ class Legs(NamedTuple):
         """(frames, feet) distances from hip to ankle; 0 for a foot without a knee."""
         apart = self.joints[:, :, 0, :3, 3] - self.joints[:, :, 2, :3, 3]
         return np.sqrt((apart * apart).dot(_ONES))
+
+
+def keyed_by_ik(profile: RigProfile, feet: Sequence[Foot]) -> np.ndarray:
+    """Return the (nodes, 3) mask of what `move_feet` may change."""
+    keyed = np.zeros((len(profile.skeleton), 3), bool)
+    for foot in feet:
+        if foot.joints:
+            keyed[list(foot.joints), ROTATION] = keyed[profile.hips, LOCATION] = True
+        keyed[foot.tops[bool(foot.joints or foot.obstacle) :], LOCATION] = True
+    return keyed
 
 
 def leg_spans(feet: Sequence[Foot], skeleton: Skeleton, pose: Pose) -> np.ndarray:
@@ -73,7 +86,8 @@ def move_feet(
         spans = np.empty((len(rows), len(pose)))
         spans[:] = reach.reshape(len(feet), -1).take(rows, axis=0)
         most = np.square(spans.ravel())
-        if lift is not None and len(rows) == len(feet) and np.count_nonzero(skeleton.location_axes[hips]):
+        under_hips = all(foot.joints and skeleton.lineage[foot.joints[0], hips] for foot in feet)
+        if lift is not None and under_hips and np.count_nonzero(skeleton.location_axes[hips]):
             headroom = np.sqrt(np.maximum(most - goal[0] * goal[0] - goal[1] * goal[1], 0.0)) - np.abs(goal[2])
             sink = np.maximum(lift - np.minimum.reduce(headroom.reshape(spans.shape)), 0.0)
             sink = np.minimum(sink, np.maximum(lift, 0.0) + _DEEPEST * skeleton.size)
@@ -82,6 +96,13 @@ def move_feet(
             _shift(skeleton, pose, hips, rise, placed.over_hips)
             goal[2].reshape(spans.shape)[:] -= rise[:, 2]
         goal *= np.sqrt(most / np.maximum(_dot(goal, goal), most + 1e-300))
+        for row, foot in enumerate(feet[index] for index in rows):
+            if foot.joints and foot.ankle is not None and foot.is_loose:
+                # It goes to the goal by itself, and the end of its shin goes after it.
+                part = slice(row * len(pose), (row + 1) * len(pose))
+                hip, ankle = skeleton.world(pose, foot.joints[::2])[..., :3, 3].swapaxes(0, 1)
+                _shift(skeleton, pose, foot.joints[2], hip + goal[:, part].T - ankle)
+                world[2, 3, :, part] = world[1, 3, :, part] + np.einsum("crn,c->rn", world[1, :3, :, part], foot.ankle)
         if skeleton.is_stretched:  # A leg is rigid only in the armature's own space.
             own = np.tile(inverted(skeleton.world(pose, [OBJECT])[:, 0, :3, :3]), (len(rows), 1, 1))
             world, goal = np.einsum("nrs,jcsn->jcrn", own, world), np.einsum("nrs,sn->rn", own, goal)
@@ -140,12 +161,13 @@ def _reach_for(skeleton: Skeleton, pose: Pose, feet: Sequence[Foot], world: np.n
         own = slice(row * frames, (row + 1) * frames)
         if own_shin:  # It does not inherit the thigh's turn.
             flex[:, own] = -quat.inverse(undo[:, own].T).T
-        if own_foot:
+        if own_foot or feet[row].ankle is not None:
             undo[:, own] = quat.IDENTITY[:, None]
     turns[:, 1:] = np.einsum("jcrn,jrn->jcn", axes, turns[:, 1:])
     turns /= np.sqrt(np.einsum("jcn,jcn->jn", turns, turns))[:, None]
     local = turns.reshape(3, 4, len(feet), frames).transpose(3, 2, 0, 1)
-    pose.rotation[:, joints] = quat.unroll(quat.mul(pose.rotation.take(joints, axis=1), local))
+    turned = np.column_stack([np.ones((len(feet), 2), bool), joints[:, 2] != joints[:, 1]])  # Some have no foot bone.
+    pose.rotation[:, joints[turned]] = quat.unroll(quat.mul(pose.rotation.take(joints, axis=1), local))[:, turned]
 
 
 def envelope(values: np.ndarray, reach: int, loop: bool) -> np.ndarray:

@@ -2,86 +2,148 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from ..analysis import hints
+from ..analysis.profile import STEPPING, RigProfile, foot_points
 from ..analysis.travel import Travel
 from ..clip import Clip
 from ..maths import ground, quat
 from .contacts import heights_over_ground
-from .legs import Foot, foot_points
 
 # The parts of a step that each guess may use: straight and level, then with a turn, a climb, and both.
 _GUESSES = np.array([[1.0, 1, 0, 0], [1, 1, 0, 1], [1, 1, 1, 0], [1, 1, 1, 1]])
 _WORTH_IT = 0.4  # A turn or a climb is believed only if it leaves less than this of the error without it.
-_CONSISTENT = 0.35  # The error, as a part of the speed, up to which the feet agree on one motion.
-_LEAST_SWEEP = 0.04  # Body sizes that a planted foot must move in a cycle.
+_EXACT = 0.05  # The error, as a part of a foot's usual speed, under which the feet truly hold to one motion.
+_LEAST_SWEEP = 0.04  # Sizes that the feet move to and fro in the shortest of steps.
+_LEAST_LIFT = 0.002  # Sizes. Feet that rise less than this are only dragged along.
+_ONE_WAY = 0.5  # How one-sided the feet's motion is while they are low, in a gait: 0 for a pendulum, 1 at best.
+_DOWN = 0.08  # Of a foot's lift: within this of its lowest, it bears weight.
+_SUBSTEPS = np.linspace(1 / 16, 15 / 16, 8)  # A cartoon's foot may land and leave between two frames.
+_MOST_DRIFT = np.radians(12)  # Feet that disagree are taken to mean the nearest eighth of a turn, within this.
+_DRIFT = 0.3  # Sizes. A gait that is keyed to go no further than this is one on the spot that does not quite close.
+_MOST_REST = 0.2  # The part of a gait for which all its feet may be nearly at rest.
+_OFF_FLOOR = 0.04  # Sizes.
 
 
-def with_stride(clip: Clip, travel: Travel, feet: Sequence[Foot]) -> Travel:
+def with_stride(profile: RigProfile, clip: Clip, travel: Travel) -> Travel:
     """Return `travel`, with the stride that the clip's feet imply if it is a gait on the spot."""
-    if travel.motion != "in_place" or not feet:
+    size, drift = profile.size, np.ptp(travel.path, axis=0)
+    if drift[:3].max() > _DRIFT * size or drift[ground.YAW] > _MOST_DRIFT or len(clip) < 5:
         return travel
-    skeleton = clip.skeleton
-    toes = ground.seen_from(travel.path[:, None], foot_points(skeleton, feet, clip.world))
-    step = find_step(toes, skeleton.size)
+    stride = _stride(profile, clip, travel) if len(profile.feet) > 1 else None
+    if stride is not None and _carries(stride, size) * (len(clip) - 1) > 3 * drift[:2].max():
+        return replace(travel, stride=stride)
+    name = hints.own_name(clip.name)
+    steps = profile.feet_known == STEPPING and clip.name in profile.evidence and not hints.OTHER_STYLE.search(name)
+    return replace(travel, is_unread=travel.motion == "in_place" and (hints.is_gait(name) or steps))
+
+
+def _stride(profile: RigProfile, clip: Clip, travel: Travel) -> np.ndarray | None:
+    """Return the (4,) step of each frame that the feet imply, or None if they take no steps on a floor."""
+    toes, size = ground.seen_from(travel.path[:, None], foot_points(profile.feet, clip.world)), profile.size
+    sweeps = np.linalg.norm(np.ptp(toes[..., :2], axis=0), axis=-1)
+    # All feet take part in a gait. In a lunge or a kick one of them stays.
+    if np.median(sweeps) < _LEAST_SWEEP * size or np.quantile(sweeps, 0.1) < 0.2 * np.median(sweeps):
+        return None
+    name = hints.own_name(clip.name)
+    is_named, kneeless = hints.is_gait(clip.name), not any(foot.joints or foot.control for foot in profile.feet)
+    paces = np.linalg.norm(np.diff(toes, axis=0), axis=-1)
+    rests = (paces < 0.1 * np.quantile(paces, 0.95)).all(axis=1).mean() > _MOST_REST
+    if not is_named and (rests or hints.NO_GAIT.search(name) or hints.OFF_GROUND.search(name)):
+        return None
+    step = _exact_step(toes, size)
+    if step is None:
+        step = _level_step(toes, size, hints.goes_ahead(clip.name), travel.closes and (is_named or kneeless), is_named)
     # A clip that does not loop has to cover some ground, to be told from a lunge or a stagger.
-    if step is None or not (travel.closes or np.linalg.norm(step[:2]) * (len(toes) - 1) > skeleton.size):
-        return travel
+    covered = 0.0 if step is None else _carries(step, size) * (len(toes) - 1)
+    if step is None or covered < (np.median(sweeps) if travel.closes or is_named else size):
+        return None
     # Feet that stay away from the floor are swimming or dangling. A BVH's rest pose may not stand on the floor.
     lowest = heights_over_ground(toes, step).min(axis=0)
-    at_rest = foot_points(skeleton, feet, skeleton.rest_world[None])[0, :, 2] - travel.path[0, 2]
-    off_floor = min(np.abs(lowest - at_rest).mean(), np.abs(lowest).mean())
-    return replace(travel, stride=step) if off_floor < 0.04 * skeleton.size else travel
+    at_rest = foot_points(profile.feet, clip.skeleton.rest_world[None])[0, :, 2] - travel.path[0, 2]
+    off_floor = min(np.abs(lowest - at_rest).mean(), np.abs(lowest).mean()) > _OFF_FLOOR * size
+    return None if off_floor and not is_named else step
 
 
-def find_step(toes: np.ndarray, size: float) -> np.ndarray | None:
-    """Return the (4,) step of each frame for a cycle of (frames, feet, 3) `toes`, or None if they do not stride.
+def _carries(step: np.ndarray, size: float) -> float:
+    """Return about how far a (4,) step takes the feet, even if it only turns them."""
+    return float(np.linalg.norm(step[:2]) + 0.5 * size * abs(step[ground.YAW]))
+
+
+def _exact_step(toes: np.ndarray, size: float) -> np.ndarray | None:
+    """Return the (4,) step of each frame, if a turn or a climb holds the planted (frames, feet, 3) `toes` still.
 
     The toes are forward, left and up from where the character stands.
     """
-    if len(toes) < 6 or toes.shape[1] < 2:
-        return None
     places, moves = (toes[1:] + toes[:-1]) / 2, np.diff(toes, axis=0)
-    if (
-        np.ptp(toes[..., :2], axis=0).max(axis=1).min() < _LEAST_SWEEP * size
-        or np.ptp(toes[..., 2], axis=0).min() < 0.004 * size
-    ):
-        return None
     # How each part of a step moves a point on the ground, as the character sees it.
     effects = np.zeros((*places.shape, 4))
     effects[..., :3] = -np.eye(3)
     effects[..., 0, 3], effects[..., 1, 3] = places[..., 1], -places[..., 0]
-
     best, *others = zip(*_fit(effects, places, moves), strict=True)
     for richer in others:
         if richer[1] < _WORTH_IT * best[1] - 1e-6 * size:
             best = richer
-    step, error, planted = best
-    if error > _CONSISTENT * np.linalg.norm(step[:2]) and not step[2:].any():
-        # Hand-keyed feet may each slide at a speed of their own. Go by the middle one, where each is lowest.
-        lowest = np.argsort(places[..., 2], axis=0)[: max(2, len(places) // 8), :, None]
-        step[:2] = -np.median(np.take_along_axis(moves, lowest, axis=0).mean(axis=0), axis=0)[:2]
-
-    # The feet must be carried along for a while: a foot that shuffles to and fro in an attack is no stride.
-    carried = (effects @ step)[..., :2]
-    pace = np.linalg.norm(carried, axis=-1)
-    along = (moves[..., :2] * carried).sum(axis=-1) / np.maximum(pace, 1e-30)
-    agrees = (along > np.maximum(0.3 * pace, 0.8 * np.linalg.norm(moves[..., :2], axis=-1))) & (planted > 0.05)
-    swept = (pace * agrees).sum(axis=0)
-    return (
-        step
-        if np.median(swept) > _LEAST_SWEEP * size
-        and swept.min() > 0
-        and _lowest_agree(heights_over_ground(places, step), agrees)
-        else None
-    )
+    step, error = best
+    carried = np.linalg.norm((effects @ step)[..., :2], axis=-1).mean()
+    return step if step[2:].any() and error < _EXACT * carried else None
 
 
-def _fit(effects: np.ndarray, places: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return, for each guess, its (4,) step, its error, and how near the floor each (frames, feet) sample is."""
+def _level_step(toes: np.ndarray, size: float, ahead: int, may_swing: bool, is_named: bool) -> np.ndarray | None:
+    """As `_exact_step`, for a straight and level gait whose feet need not agree. None if they do not push along.
+
+    `ahead` is 1 or -1 if the clip's name says that it goes forwards or backwards. Legs that `may_swing` count even if
+    they are as low on their way forward as on their way back.
+    """
+    moves, lifts = np.diff(ground.as_complex(toes), axis=0), toes[..., 2] - toes[..., 2].min(axis=0)
+    highest = np.maximum(lifts.max(axis=0), _LEAST_LIFT * size)
+    between = (lifts[:-1, :, None] + np.diff(lifts, axis=0)[..., None] * _SUBSTEPS) / highest[:, None]
+    low = np.exp(-between / 0.2).mean(axis=-1)
+    push = np.mean((low * moves).sum(axis=0) / ((low * np.abs(moves)).sum(axis=0) + 1e-30))
+    line = np.exp(0.5j * np.angle(np.square(moves).sum()))  # that the feet move along, pointing ahead if at all
+    if abs(push) > _ONE_WAY and not (is_named and ahead * push.real > 0 and abs(push) < 1.5 * _ONE_WAY):
+        way = -push / abs(push)
+    elif is_named or (may_swing and _take_turns((moves / line).real)):
+        way = line * np.sign(0.5 * (ahead or 0.3) * line.real - (push / line).real + 1e-9)
+    else:
+        return None
+    backward = -(moves / way).real
+    # A foot bears weight where it is lowest on its way back. It may scuff lower still as it swings through, and a
+    # hand-keyed one lingers at both ends of its stance, which says little of the ground's speed.
+    effort = np.maximum(backward / (np.quantile(backward, 0.95, axis=0) + 1e-30), 0.0)
+    lowest = np.where(effort[..., None] > 0.5, between, 1.0).min(axis=(0, 2))
+    down = np.exp(-np.square(np.maximum(between - lowest[:, None], 0.0) / _DOWN)).mean(axis=-1)
+    down *= np.minimum(2 * effort, 1.0)
+    own = -_middle_half(moves, backward, down + 1e-12)
+    direction, eighth = np.angle(own.sum()), np.pi / 4
+    drift = direction - np.round(direction / eighth) * eighth
+    disagree = max(np.abs(np.angle(own / own.sum())).max(), np.ptp(np.abs(own)) / np.abs(own).max() / 2)
+    direction -= drift * (abs(drift) < min(disagree, _MOST_DRIFT))
+    speed = np.median((own * np.exp(-1j * direction)).real)
+    return np.array([speed * np.cos(direction), speed * np.sin(direction), 0.0, 0.0]) if speed > 0 else None
+
+
+def _take_turns(moves: np.ndarray) -> bool:
+    """Return whether, by their (frames, feet) `moves` along one line, some feet go ahead while the others go back."""
+    return bool(np.abs(moves.sum(axis=1)).sum() < 0.4 * np.abs(moves).sum())
+
+
+def _middle_half(values: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the (feet,) weighted means of (frames, feet) `values`, without the lowest and highest quarter by `ranks`.
+
+    Like a median it gives a planted foot's exact speed, but it does not jump from one frame's value to another's.
+    """
+    order = ranks.argsort(axis=0)
+    reached = np.take_along_axis(weights, order, axis=0).cumsum(axis=0) / weights.sum(axis=0)
+    shares = np.diff(np.clip(reached, 0.25, 0.75), axis=0, prepend=0.25)
+    return 2 * (shares * np.take_along_axis(values, order, axis=0)).sum(axis=0)
+
+
+def _fit(effects: np.ndarray, places: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return, for each guess, its (4,) step and its error."""
     shape, rows = (len(_GUESSES), *places.shape[:2]), np.arange(len(_GUESSES))
     # Each sample's terms in the normal equations, so that a round only has to weigh them.
     terms = (effects.swapaxes(-1, -2) @ np.concatenate([effects, moves[..., None]], axis=-1)).reshape(-1, 20)
@@ -101,11 +163,5 @@ def _fit(effects: np.ndarray, places: np.ndarray, moves: np.ndarray) -> tuple[np
         counted = low.reshape(errors.shape)[rows[:, None], order].cumsum(axis=1)
         usual = errors[rows, order[rows, (counted < 0.4 * counted[:, -1:]).sum(axis=1)]]
         trust = (1 / (1 + (errors / np.maximum(narrowing * typical, 2 * usual)[:, None]) ** 2) ** 2).reshape(shape)
-    # A foot is down for at least an eighth of any gait.
-    return steps, np.sort(errors.reshape(shape), axis=1)[:, : max(2, len(places) // 8)].mean(axis=(1, 2)), low
-
-
-def _lowest_agree(heights: np.ndarray, agrees: np.ndarray) -> bool:
-    """Return whether the feet go with the ground when they are at their lowest, more often than not."""
-    lowest = heights <= np.quantile(heights, 0.2, axis=0)
-    return bool(agrees[lowest].mean() > 0.5)
+    # A foot is down for about a fifth of a sprint. In less, a few frames of its swing could pass for a stance.
+    return steps, np.sort(errors.reshape(shape), axis=1)[:, : max(4, len(places) // 5)].mean(axis=(1, 2))

@@ -49,6 +49,7 @@ class Body:
         rotations, places = _local(every[:, nodes], parents)
         usual = np.linalg.eigh(np.einsum("fji,fjk->jik", rotations, rotations))[1][..., -1]
         at_rest = quat.from_matrix(skeleton.rest_world[profile.hips])
+        left = skeleton.rest_world[profile.hips, :3, :3] @ profile.lefts[profile.hips]
         return cls(
             names=tuple(skeleton.names[node] for node in nodes),
             parents=parents,
@@ -57,7 +58,7 @@ class Body:
             rotations=usual,
             places=places.mean(axis=0),
             hips=nodes.index(profile.hips),
-            left=quat.mul_vec(quat.inverse(at_rest), profile.left),
+            left=quat.mul_vec(quat.inverse(at_rest), left / np.linalg.norm(left)),
             size=skeleton.size,
         )
 

@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..analysis.carriers import carry
-from ..analysis.profile import RigProfile
+from ..analysis.profile import Foot, RigProfile, foot_points
 from ..clip import Clip
 from ..errors import BlendSpaceError
-from ..feet.legs import Foot, foot_points
 from ..maths import ground
 from ..pose import LOCATION
 from ..skeleton import OBJECT, Skeleton
@@ -67,7 +66,7 @@ def planted(skeleton: Skeleton, feet: Sequence[Foot], world: np.ndarray, fps: fl
     """Return (frames, feet) whether each foot is still, from (frames, nodes, 4, 4) matrices. It never looks ahead."""
     if len(world) < 2:
         return np.ones((len(world), len(feet)), bool)
-    speeds = np.linalg.norm(np.diff(foot_points(skeleton, feet, world), axis=0), axis=-1) * fps
+    speeds = np.linalg.norm(np.diff(foot_points(feet, world), axis=0), axis=-1) * fps
     return np.vstack([speeds[:1], speeds]) < _PLANTED * skeleton.size
 
 

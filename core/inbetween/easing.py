@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..analysis.profile import RigProfile
+from ..analysis.profile import Foot, RigProfile, foot_points
 from ..feet.ik import leg_spans, move_feet
-from ..feet.legs import Foot, foot_points
 from ..maths import quat
 from ..maths.ground import accumulated
 from ..maths.smoothing import ease
@@ -133,10 +132,10 @@ def with_toes_at(
 ) -> Pose:
     """Return a gap's poses with their toes at (gap, feet, 3) `goals`. `whole` holds them and a frame on either side."""
     skeleton, whole = profile.skeleton, whole.copy()
-    moves = np.pad(goals - foot_points(skeleton, feet, skeleton.world(whole[1:-1])), ((1, 1), (0, 0), (0, 0)))
+    moves = np.pad(goals - foot_points(feet, skeleton.world(whole[1:-1])), ((1, 1), (0, 0), (0, 0)))
     reach = leg_spans(feet, skeleton, whole).max(axis=0)
     _soften_knees(skeleton, feet, whole, ease(np.linalg.norm(moves, axis=-1) / (_FAR * skeleton.size)))
-    moves[1:-1] = goals - foot_points(skeleton, feet, skeleton.world(whole[1:-1]))
+    moves[1:-1] = goals - foot_points(feet, skeleton.world(whole[1:-1]))
     moved = move_feet(
         skeleton, profile.hips, feet, whole, moves, np.zeros(len(whole)) if hips_sink else None, reach, False, fps
     )
@@ -145,7 +144,7 @@ def with_toes_at(
     sunk = (moved.location - whole.location)[:, profile.hips]
     if np.abs(sunk[[0, -1]]).max() > 1e-9:
         whole.location[:, profile.hips] += ease(edge)[:, None] * sunk
-        moves[1:-1] = goals - foot_points(skeleton, feet, skeleton.world(whole[1:-1]))
+        moves[1:-1] = goals - foot_points(feet, skeleton.world(whole[1:-1]))
         moved = move_feet(skeleton, profile.hips, feet, whole, moves, None, reach, False, fps)
     return moved[1:-1]
 
@@ -156,7 +155,7 @@ def _soften_knees(skeleton: Skeleton, feet: Sequence[Foot], pose: Pose, amounts:
     A leg folds further in the plane that it is bent in, which for a straight one may be sideways.
     """
     for foot, amount in zip(feet, amounts.T, strict=True):
-        if not foot.joints or foot.hinge is None or not amount.any():
+        if not foot.joints or foot.hinge is None or foot.ankle is not None or not amount.any():
             continue
         world = skeleton.world(pose, foot.joints)
         axes, (thigh, shin) = world[..., :3, :3], np.diff(world[..., :3, 3], axis=1).swapaxes(0, 1)

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..analysis.profile import find_profile
+from ..analysis.finding import find_profile
+from ..analysis.profile import UNCORRECTED, Corrections, Foot, foot_points
 from ..clip import Clip
 from ..errors import BlendSpaceError
 from ..feet import lock
-from ..feet.ik import leg_spans
-from ..feet.legs import Foot, find_feet, foot_points
+from ..feet.ik import keyed_by_ik, leg_spans
 from ..maths import quat
 from ..pose import LOCATION, ROTATION, Pose, interpolate, joined
 from . import easing, rhythm
@@ -43,8 +43,7 @@ class Filler:
         model: Model | None = None,
         *,
         foot_lock: bool = True,
-        feet: Sequence[str] = (),
-        forward: str = "",
+        corrections: Corrections = UNCORRECTED,
         free: np.ndarray | None = None,
     ) -> None:
         """The `clips` show where the rig's hips and feet are. Poses come `fps` times a second.
@@ -52,17 +51,13 @@ class Filler:
         The model and the feet change no channel outside the (nodes, 3) mask `free`.
         """
         self.skeleton, self.fps, self.model = clips[0].skeleton, fps, model
-        self.profile = find_profile(clips, forward)
-        found = find_feet(self.profile, clips, feet) if foot_lock else ()
+        self.profile = find_profile(clips, corrections)
+        found = self.profile.feet if foot_lock else ()
         self.free = np.ones((len(self.skeleton), 3), bool) if free is None else free
         self.feet = found if any(self._can_move(foot) for foot in found) else ()
         # (nodes, 3): what it may change, besides the channels that differ across a gap.
         self.keyed = model.body.keyed(self.skeleton) if model else np.zeros((len(self.skeleton), 3), bool)
-        for foot in self.feet:
-            if foot.joints:
-                self.keyed[list(foot.joints), ROTATION] = self.keyed[self.profile.hips, LOCATION] = True
-            self.keyed[[node for node in (foot.control, *foot.riders) if node is not None], LOCATION] = True
-        self.keyed &= self.free
+        self.keyed = (self.keyed | keyed_by_ik(self.profile, self.feet)) & self.free
         self._legs = Legs(self.profile, self.feet, clips)
 
     def fill(self, pose: Pose, gaps: Sequence[Gap], variation: float = 0.0, seed: int = 0) -> tuple[Pose, list[str]]:
@@ -150,7 +145,7 @@ class Filler:
             points = legs.toes(side)
             ends.append(End(points[frame], None if alone or len(side) < 2 else points[1] - points[0], floor))
         world = self.skeleton.world(whole)
-        toes, hips = foot_points(self.skeleton, self.feet, world), world[:, self.profile.hips, :3, 3]
+        toes, hips = foot_points(self.feet, world), world[:, self.profile.hips, :3, 3]
         heading, level = self.profile.heading(world, self.profile.hips), toes[:, legs.rows] - legs.raised
         walked, striding = toe_goals(level, hips, heading[-1] - heading[0], ends[0], ends[1], size, self.fps)
         goals = held_in_place(toes, size)  # Hands on the floor take no steps.
@@ -163,7 +158,16 @@ class Filler:
         return self.with_toes_at(self._where_free(rolled, whole), goals, sink=False)
 
     def _can_move(self, foot: Foot) -> bool:
-        return bool(self.free[list(foot.joints[:2]), ROTATION].all()) if foot.joints else not foot.obstacle
+        if not foot.joints:
+            return not foot.obstacle
+        # Poses are not evaluated here, so a foot that copies FK controls cannot be followed.
+        return foot.holder == foot.node and bool(self.free[list(foot.joints[:2]), ROTATION].all())
+
+    def _toe(self, bone: str, past_joint: bool) -> Foot:
+        """Return a foot of a model. One that is planted past its joint is on its sole, or else at its tail."""
+        node = self.skeleton.index(bone)
+        soles = [foot.point for foot in self.profile.feet if foot.node == node and foot.point.any()]
+        return Foot(bone, node, past_joint * (soles[0] if soles else np.array([0.0, self.skeleton.lengths[node], 0.0])))
 
     def with_toes_at(self, whole: Pose, goals: np.ndarray, sink: bool = True) -> Pose:
         """Return all but the ends of `whole`, with the toes at (frames, feet, 3) `goals`."""
@@ -186,12 +190,12 @@ class Filler:
         times = len(recent) - 1 - stretch * np.arange(PAST)[::-1]
         past = Pose(recent.location, quat.unroll(recent.rotation), recent.scale).sample(times[times > -1e-6])
         world = skeleton.world(joined([past[[0]] if len(past) < 2 else past[:0], past, after[:1]]))
-        toes = [Foot(bone, skeleton.index(bone), at_tail) for bone, at_tail in model.feet]
+        toes = [self._toe(*foot) for foot in model.feet]
         down = planted(skeleton, toes, world[:-1], model.fps)
         stands = body.placements(world[-2:-1, nodes])
         # The model knows one floor. The lowest toe at either end of the gap says how far this one is from it.
         if toes and "floor" in model.record:
-            over = foot_points(skeleton, toes, world)[..., 2].min() - float(model.record["floor"])
+            over = foot_points(toes, world)[..., 2].min() - float(model.record["floor"])
             stands[:, 2] = over * (over < -0.05 * body.size or (down[-1].any() and over > 0.05 * body.size))
         known = body.seen_from(body.channels(world[:, nodes])[None], stands, -2)
         made, chances = model.generate(known[:, :-1], down[None], known[:, -1], gap, variation, seed)
@@ -214,7 +218,7 @@ class Filler:
     def _with_contacts_held(self, before: Pose, filled: Pose, after: Pose, contacts: np.ndarray) -> Pose:
         """Return `filled` with each toe still during its (gap + 2, feet) `contacts`."""
         skeleton, whole = self.skeleton, joined([before[-1:], filled, after[:1]])
-        toes, spans = foot_points(skeleton, self.feet, skeleton.world(whole)), leg_spans(self.feet, skeleton, whole)
+        toes, spans = foot_points(self.feet, skeleton.world(whole)), leg_spans(self.feet, skeleton, whole)
         strain = lock.strain(spans.max(axis=0), spans, skeleton.size)
         # A contact just beside a key is held where it begins or ends, as there is no time to ease it anywhere else.
         rows, near = np.arange(len(toes))[:, None], _BESIDE * self.fps

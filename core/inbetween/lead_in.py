@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ..analysis.carriers import carry
+from ..analysis.profile import foot_points
 from ..analysis.travel import Travel
 from ..clip import Clip
 from ..feet.ik import envelope
-from ..feet.legs import foot_points
 from ..maths import ground
 from ..maths.smoothing import ease, smooth
 from ..pose import Pose, added, difference, interpolate
@@ -41,7 +41,7 @@ def footings(filler: Filler, second: Clip, travel: Travel, rows: np.ndarray, loo
     step, last = travel.steps[:, :2].mean(axis=0) if len(second) > 1 else np.zeros(2), len(second) - 1
     if travel.motion == "in_place" or not filler.feet or not step.any():
         return own
-    toes = ground.seen_from(travel.path[:, None], foot_points(filler.skeleton, filler.feet, second.world))
+    toes = ground.seen_from(travel.path[:, None], foot_points(filler.feet, second.world))
     # How far each toe is ahead of its usual place, in samples' worth of travel. It falls by 1 a sample in a stance.
     ahead = (toes - toes.mean(axis=0))[..., :2] @ step / (step @ step)
     around = np.concatenate([ahead[:-1], ahead, ahead[1:]]) if loops else ahead
@@ -56,7 +56,7 @@ def with_legs_at(filler: Filler, clip: Pose, rows: np.ndarray, own: np.ndarray) 
     """Return `clip` at (frames,) `rows`, but with each leg at its (frames, feet) `own` samples."""
     pose, lineage = clip.sample(rows), filler.skeleton.lineage
     for foot, samples in zip(filler.feet, own.T, strict=True):
-        tops = [node for node in (foot.joints and foot.joints[0], foot.control, *foot.riders) if node is not None]
+        tops = [] if foot.obstacle else foot.tops
         leg = lineage[:, tops].any(axis=1)
         pose[:, leg] = clip[:, leg].sample(samples)
     return pose
@@ -75,7 +75,7 @@ def led_in(
     pose[1], pose[gap] = before[-1], added(placed[gap], fading, np.ones((steps - 1, len(skeleton))))
 
     def toes_of(poses: Pose) -> np.ndarray:
-        return foot_points(skeleton, filler.feet, skeleton.world(poses))
+        return foot_points(filler.feet, skeleton.world(poses))
 
     def moves_of(poses: Pose) -> np.ndarray:
         return np.diff(toes_of(poses)[..., :2], axis=0)

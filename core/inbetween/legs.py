@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..analysis.profile import RigProfile
+from ..analysis.profile import Foot, RigProfile, foot_points
 from ..clip import Clip
-from ..feet.legs import Foot, foot_points
 from ..maths import quat
 from ..maths.smoothing import ease
 from ..pose import Pose
@@ -25,7 +24,7 @@ class Legs:
         """The `limbs` are all that touch the floor in the `clips`, which in a fall or a roll includes hands."""
         self.profile, skeleton = profile, profile.skeleton
         world = np.concatenate([skeleton.rest_world[None], *(clip.world[:: 1 + len(clip) // 50] for clip in clips)])
-        toes = foot_points(skeleton, limbs, world)
+        toes = foot_points(limbs, world)
         heights = toes[0, :, 2] - toes[0, :, 2].min(initial=np.inf)
         low = heights < _HAND * skeleton.size
         self.rows = np.flatnonzero(low | (low.sum() < 2))
@@ -37,13 +36,13 @@ class Legs:
         self.size = float(min(np.maximum(spans[0], np.median(spans, axis=0)), default=0.0)) / _LEG or skeleton.size
         # By row of `feet`, the ankles that roll. Paws have no heel, and an IK control turns its foot itself.
         self._ankles = {
-            row: foot.joints[2] for row, foot in enumerate(self.feet) if foot.joints and len(self.feet) == 2
+            row: foot.pivot for row, foot in enumerate(self.feet) if foot.joints and foot.pivot and len(self.feet) == 2
         }
         self._soles = {row: _sole(ankle, clips) for row, ankle in self._ankles.items()}
 
     def toes(self, pose: Pose) -> np.ndarray:
         """Return (frames, feet, 3) contact points, which are level with each other when all stand."""
-        return foot_points(self.profile.skeleton, self.feet, self.profile.skeleton.world(pose)) - self.raised
+        return foot_points(self.feet, self.profile.skeleton.world(pose)) - self.raised
 
     def rolled(self, whole: Pose, toes: np.ndarray, fps: float) -> Pose:
         """Return `whole` with each foot flat, and its heel rising as its (frames, feet, 3) toe falls behind the hips.

@@ -27,7 +27,7 @@ _DAMAGE = (KeyError, TypeError, ValueError, IndexError, EOFError, OverflowError,
 @dataclass(frozen=True, eq=False)
 class Model:
     body: Body
-    feet: tuple[tuple[str, bool], ...]  # each one's bone, and whether it is planted at that bone's tail
+    feet: tuple[tuple[str, bool], ...]  # each one's bone, and whether it is planted past that bone's joint
     fps: float
     design: Design
     weights: Mapping[str, np.ndarray]

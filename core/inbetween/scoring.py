@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..analysis.profile import UNCORRECTED, Corrections, foot_points
 from ..clip import Clip
 from ..errors import BlendSpaceError
-from ..feet.legs import find_feet, foot_points
 from ..maths import ground, quat
 from ..pose import Pose
 from ..progress import Progress, tracked
@@ -35,6 +35,7 @@ def score(
     model: Model | None = None,
     gaps: Sequence[int] = GAPS,
     progress: Progress | None = None,
+    corrections: Corrections = UNCORRECTED,
 ) -> dict[str, Any]:
     """Return `{"windows", "gaps", "methods": {method: {figure: [for each gap]}}}` for the `tested` clips.
 
@@ -46,8 +47,8 @@ def score(
     windows = _windows(tested, length, _TEST[1])
     if not windows:
         raise BlendSpaceError(f"No clip to score has {length} frames. Give longer takes, or shorter gaps.")
-    default = Filler(tested, fps)
-    skeleton, feet = default.skeleton, find_feet(default.profile, tested)
+    default = Filler(tested, fps, corrections=corrections)
+    skeleton, feet = default.skeleton, default.profile.feet
     body = model.body if model else Body.of(default.profile, [*tested, *others])
     nodes = body.nodes(skeleton)
 
@@ -58,7 +59,7 @@ def score(
             stands = body.placements(world[:, PAST - 1][:, nodes])
             stands[:, :2] = world[:, :, nodes[body.hips], :2, 3].mean(axis=1)
         rotations = quat.mul(quat.about([0, 0, 1], -stands[:, 3, None, None]), quat.from_matrix(world[:, :, nodes]))
-        toes = foot_points(skeleton, feet, world.reshape(-1, *world.shape[2:])).reshape(*world.shape[:2], len(feet), 3)
+        toes = foot_points(feet, world.reshape(-1, *world.shape[2:])).reshape(*world.shape[:2], len(feet), 3)
         places = ground.seen_from(stands[:, None, None], world[:, :, nodes][..., :3, 3])
         return quat.unroll(rotations.swapaxes(0, 1)).swapaxes(0, 1), places, toes, stands
 

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..analysis.profile import find_profile
+from ..analysis.finding import find_profile
+from ..analysis.profile import UNCORRECTED, Corrections, foot_points
 from ..clip import Clip
 from ..errors import BlendSpaceError
-from ..feet.legs import find_feet, foot_points
 from ..progress import Progress
 from . import corpus, losses, network
 from .body import Body
@@ -40,12 +40,13 @@ def train(
     checkpoint: str | Path | None = None,
     resume: bool = False,
     progress: Progress | None = None,
+    corrections: Corrections = UNCORRECTED,
 ) -> tuple[Model, list[str]]:
     """Return a model of `clips`, which have `fps` samples a second, and warnings.
 
     It is saved to `checkpoint` as it goes and if it is interrupted. With `resume`, it goes on from there.
     """
-    trainer = _Trainer(clips, fps, settings)
+    trainer = _Trainer(clips, fps, settings, corrections)
     if resume and checkpoint:
         trainer.restore(checkpoint)
     began = saved = time.monotonic()
@@ -69,7 +70,7 @@ def train(
 
 
 class _Trainer:
-    def __init__(self, clips: Sequence[Clip], fps: float, settings: Settings) -> None:
+    def __init__(self, clips: Sequence[Clip], fps: float, settings: Settings, corrections: Corrections) -> None:
         self.steps, self.seconds, self.warnings = 0, 0.0, []
         self._device = _device(settings.device)
         longest = min(settings.design.longest, max(map(len, clips)) - PAST - 1)
@@ -78,15 +79,15 @@ class _Trainer:
         if longest < settings.design.longest:
             self.warnings.append(f"The longest clip only has room for gaps of {longest} frames.")
         self._settings = settings = replace(settings, design=replace(settings.design, longest=longest))
-        profile = find_profile(clips)
+        profile = find_profile(clips, corrections)
         self._body = body = Body.of(profile, clips)
-        self._fps, self._feet = fps, find_feet(profile, clips)
+        self._fps, self._feet = fps, profile.feet
         self._record: dict[str, Any] = {"clips": [clip.name for clip in clips], "frames": sum(map(len, clips))}
         self._record["checksum"] = zlib.crc32(
             b"".join(c.pose.rotation[::50].round(3).astype("f4").tobytes() for c in clips)
         )
         if self._feet:
-            toes = np.concatenate([foot_points(profile.skeleton, self._feet, clip.unconstrained) for clip in clips])
+            toes = np.concatenate([foot_points(self._feet, clip.unconstrained) for clip in clips])
             self._record["floor"] = float(np.median(toes[..., 2].min(axis=1)))
         try:
             clips = [*clips, *(corpus.mirrored(profile, body, clips) if settings.mirror else ())]
@@ -165,7 +166,7 @@ class _Trainer:
             "seconds": round(self.seconds, 1),
             "settings": asdict(self._settings),
         }
-        feet = tuple((self._corpus.skeleton.names[foot.node], foot.at_tail) for foot in self._feet)
+        feet = tuple((self._corpus.skeleton.names[foot.node], bool(foot.point.any())) for foot in self._feet)
         return Model(
             self._body, feet, self._fps, self._settings.design, weights, record | {"device": self._device.type}
         )

@@ -47,7 +47,6 @@ def connect(
     entry: int | None = None,
     *,
     loop: bool | None = None,
-    root: str = "",
     variation: float = 0.0,
     seed: int = 0,
 ) -> Transition:
@@ -56,7 +55,9 @@ def connect(
     if not 1 <= gap <= MAX_GAP:
         raise BlendSpaceError(f"A transition cannot take {gap:,} frames. Give a number from 1 to {MAX_GAP:,}.")
     profile, skeleton = filler.profile, filler.skeleton
-    (_, second), (leaving, coming) = with_closing_frames(profile, [first, second], root, [False, loop is not False])
+    (_, second), (leaving, coming) = with_closing_frames(profile, [first, second], [False, loop is not False])
+    if entry is not None:  # It counts from the first frame, which may have been a bind pose.
+        entry = min(max(entry - round(second.skipped * filler.fps), 0), len(second) - 1)
     loops = len(second) > 2 and bool(_is_cycle(filler, second, coming) if loop is None else loop)
     had = leaving.steps[max(exit - 1, 0)] if len(first) > 1 else np.zeros(4)
     carried = 1 - ease((np.arange(gap + 1) + 0.5) / (gap + 1))  # How much of that step is left in each of the gap's.

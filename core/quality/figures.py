@@ -62,7 +62,7 @@ def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
     if space.spec.loop:
         first, last = space.skeleton.world(pose[[0, -1]])[..., :3, 3]
         figures["seam"] = np.linalg.norm(last - first, axis=-1).max()
-    footwork, holders = space.footwork, [foot.control or foot.node for foot in space.cast.feet]
+    footwork, holders = space.footwork, [foot.holder for foot in space.cast.feet]
     # Feet that a joint mask leaves to other animation are not the blend's to plant.
     if holders and space.mask[holders].all() and not footwork.keyed()[~space.mask].any():
         toes = footwork.toes(blend.parts, pose)

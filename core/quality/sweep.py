@@ -13,7 +13,7 @@ from ..errors import quoted, unknown_name
 from ..progress import Steps
 from ..space.axes import finite, tidy, to_values
 from ..space.grid import grid_points, grid_values
-from ..space.problems import describe
+from ..space.problems import describe, unmeasured
 from ..space.space import Blend, BlendSpace
 from . import coverage
 from .figures import FIGURES, figures_of
@@ -77,7 +77,7 @@ def read_limits(given: Mapping[str, float]) -> dict[str, float]:
 def summary(swept: Sweep, limits: Mapping[str, float]) -> dict[str, Any]:
     """Return the verdict as plain data in file units."""
     space = swept.space
-    figures, problems = {}, []
+    figures, problems = {}, unmeasured(space.spec, space.cast)
     for name, figure in FIGURES.items():
         found, blend = swept.figures[name], swept.worst(name)
         heaviest = [space.tracks[i].name for i in np.argsort(-blend.weights)[:3] if blend.weights[i] > 0.1]
@@ -101,6 +101,8 @@ def summary(swept: Sweep, limits: Mapping[str, float]) -> dict[str, Any]:
             worst = f"{found.max():.3g} {figure.unit} at {describe(space.axes, blend.requested)}"
             unlocked = name in ("slide", "penetration") and not space.spec.foot_lock
             remedy = "Turn Foot Lock on." if unlocked else figure.remedy
+            if name == "slide" and not unlocked and (keyed := set(heaviest) & set(space.footwork.slipping())):
+                remedy = f"It is keyed into {quoted(sorted(keyed))}. Mend the keys, or set the contacts to plant it."
             problems.append(f"{figure.label} reaches {worst}, near {quoted(heaviest)}. {remedy}")
     covered = tidy(100 * swept.inside.mean())
     reach = {"percent": covered, "limit": limits[COVERAGE], "passed": covered >= limits[COVERAGE]}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,7 +11,8 @@ import numpy as np
 
 from ..analysis.carriage import remove_travel
 from ..analysis.carriers import find_carriers
-from ..analysis.profile import RigProfile, find_profile
+from ..analysis.finding import find_profile
+from ..analysis.profile import Foot, RigProfile, foot_points
 from ..analysis.travel import Travel, home
 from ..clip import Clip
 from ..cycles.closing import as_cycle
@@ -20,7 +21,6 @@ from ..cycles.strides import STRAIGHT
 from ..errors import BlendSpaceError
 from ..feet.contacts import find_contacts, heights_over_ground
 from ..feet.ik import leg_spans
-from ..feet.legs import find_feet, foot_points
 from ..feet.treadmill import with_stride
 from ..maths import ground
 from ..maths.euler import wrap
@@ -35,7 +35,7 @@ from .tracks import Track
 def cast_key(spec: BlendSpaceSpec) -> Hashable:
     """Return a value that is equal for specs that can share a cast."""
     examples = tuple((example.name, *motion_key(example)) for example in spec.examples)
-    return examples, spec.root, spec.forward, spec.feet, spec.loop, _keeps(spec)
+    return examples, spec.corrections, spec.loop, _keeps(spec)
 
 
 def motion_key(example: Example) -> tuple[Hashable, ...]:
@@ -48,10 +48,10 @@ class Cast:
         self.key = cast_key(spec)
         clips = [example.clip for example in spec.examples]
         self.skeleton = clips[0].skeleton
-        self.profile = find_profile(clips, spec.forward)
-        self.feet = find_feet(self.profile, clips, spec.feet)
+        self.profile = find_profile(clips, spec.corrections)
+        self.feet = self.profile.feet
         authored = [spec.loop and not example.close_loop for example in spec.examples]
-        self._clips, found = with_closing_frames(self.profile, clips, spec.root, authored)
+        self._clips, found = with_closing_frames(self.profile, clips, authored)
         self.examples = [_with_clip(*pair) for pair in zip(spec.examples, self._clips, strict=True)]
         self._travels = [self._settled(spec, *pair) for pair in zip(self.examples, found, strict=True)]
         self._level_floors()
@@ -102,24 +102,22 @@ class Cast:
     def _settled(self, spec: BlendSpaceSpec, example: Example, travel: Travel) -> Travel:
         if example.close_loop and len(example.clip) > 2:
             travel = as_cycle(self.profile, example.clip, travel, *_keeps(spec)[:2])
-        return with_stride(example.clip, travel, self.feet) if example.travel_from_feet else travel
+        return with_stride(self.profile, example.clip, travel) if example.travel_from_feet else travel
 
     def _level_floors(self) -> None:
         """Bring strides that were cut from higher ground down to the floor of the others."""
         cut = [
             (e.clip, t.path) for e, t in zip(self.examples, self._travels, strict=True) if e.close_loop and self.feet
         ]
-        floors = [
-            (foot_points(self.skeleton, self.feet, clip.world)[..., 2].T - path[:, UP]).min() for clip, path in cut
-        ]
+        floors = [(foot_points(self.feet, clip.world)[..., 2].T - path[:, UP]).min() for clip, path in cut]
         for (_, path), floor in zip(cut, floors, strict=True):
             if floor - min(floors) > 0.05 * self.skeleton.size:
                 path[:, UP] += floor - min(floors)
 
     def _track(self, spec: BlendSpaceSpec, example: Example, travel: Travel, start: np.ndarray) -> Track:
-        clip, size = example.clip, self.skeleton.size
+        clip, size = example.clip, self.profile.size
         stands_at = home(self.profile, travel.anchor)
-        toes = ground.seen_from(travel.path[:, None], foot_points(self.skeleton, self.feet, clip.world))
+        toes = ground.seen_from(travel.path[:, None], foot_points(self.feet, clip.world))
         toes[..., 2] += stands_at[2] - self.home[2]
         steps = travel.steps
         if example.close_loop and not _keeps(spec)[2] and abs(steps[:, YAW].sum()) < STRAIGHT * clip.duration:
@@ -138,8 +136,9 @@ class Cast:
             reach=leg_spans(self.feet, self.skeleton, clip.pose).max(axis=0) if self.feet else np.empty(0),
             contacts=(),
             markers={},
-            cyclic=spec.loop and travel.closes and len(clip) > 2,
+            cyclic=spec.loop and (travel.closes or travel.is_rough_cycle(clip)) and len(clip) > 2,
             cut=example.close_loop,
+            keeps_look=not (example.close_loop or example.own_contacts or travel.stands),
         )
         if example.close_loop and len(clip) > 2:
             track = track.closed(smoothly=True)
@@ -156,9 +155,14 @@ class Cast:
                 laps = (len(clip) - 1) * (begin // (len(clip) - 1)) * track.cyclic
                 spans.setdefault(name, []).append((begin - laps, max(begin, end) - laps))
         if example.own_contacts:
-            contacts = [spans.pop(foot.name, []) for foot in self.feet]
+            contacts = [spans.pop(self._marked(foot, spans), []) for foot in self.feet]
         markers = {name: sorted({begin for begin, _ in found}) for name, found in spans.items()}
         return replace(track, contacts=tuple(contacts), markers=markers)
+
+    def _marked(self, foot: Foot, names: Collection[str]) -> str:
+        """Return the one of the markers' `names` that stands for a foot: its own, or that of a bone of its leg."""
+        own = np.flatnonzero(self.skeleton.lineage[:, list(foot.leg)].any(axis=1))
+        return next((name for name in (foot.name, *(self.skeleton.names[n] for n in own)) if name in names), "")
 
 
 def _keeps(spec: BlendSpaceSpec) -> tuple[bool, bool, bool]:
@@ -171,7 +175,10 @@ def _with_clip(example: Example, clip: Clip) -> Example:
     first, last = example.frames
     if clip is example.clip:
         return example
-    return replace(example, clip=clip, frames=(first, first + (last - first) * clip.duration / example.clip.duration))
+    rate = (last - first) / example.clip.duration
+    return replace(
+        example, clip=clip, frames=(first + rate * clip.skipped, first + rate * (clip.skipped + clip.duration))
+    )
 
 
 def _starts(

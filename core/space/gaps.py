@@ -251,7 +251,7 @@ def _looks_right(space: BlendSpace, proposal: Proposal) -> bool:
     pseudo = replace(pair[1], name="", manual={}, extrapolation=Extrapolation(0, 1, proposal.amount))
     axes = tuple(replace(axis, limits=None) for axis in space.axes)
     spec = replace(space.spec, axes=axes, examples=(*pair, pseudo), solver="projected", method=Method())
-    trial = BlendSpace(replace(spec, feet=spec.feet or tuple(foot.name for foot in space.cast.feet)))
+    trial = BlendSpace(spec)
     if trial.sync.left_out:
         return False
     figures = figures_at(trial, trial.positions)
@@ -263,6 +263,6 @@ def _looks_right(space: BlendSpace, proposal: Proposal) -> bool:
     moved = np.linalg.norm((skeleton.world(far) - skeleton.world(near))[..., :3, 3], axis=-1).mean(axis=0)
     bent = 2 * np.arccos(np.minimum(np.abs(quat.dot(far.rotation, near.rotation)[..., 0]), 1)).mean(axis=0)
     # Captured fingers and toes are noisy, and too short to matter.
-    lengths = np.linalg.norm(skeleton.tails(skeleton.rest_world) - skeleton.rest_world[:, :3, 3], axis=-1)
+    lengths = np.linalg.norm(skeleton.tips(skeleton.rest_world) - skeleton.rest_world[:, :3, 3], axis=-1)
     fits = (moved < _MOST_MOVED * skeleton.size) & ((bent < _MOST_BENT) | (lengths < _LIMB * skeleton.size))
     return bool(fits[skeleton.body].all())

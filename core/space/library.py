@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -10,25 +11,26 @@ from functools import cached_property
 
 import numpy as np
 
+from ..analysis import hints
+from ..analysis.finding import find_profile
 from ..analysis.measures import WHOLE, measure
-from ..analysis.profile import find_profile
+from ..analysis.profile import STEPPING, Corrections, foot_points
 from ..clip import Clip
 from ..cycles.choosing import choose_cycles
 from ..cycles.last_frame import with_closing_frames
 from ..feet.contacts import find_contacts
-from ..feet.legs import find_feet, foot_points
 from ..feet.treadmill import with_stride
 from ..maths import ground
 from ..maths.euler import wrap
 from ..progress import Progress
 from .axes import DIRECTIONS
-from .suggest import GAIT, IDLE, PLAIN_IDLE, SCRATCH
 
 END = (0.8, 1.0)  # The window in which a start is measured.
-_SETTING_OFF = re.compile(r"start|step", re.IGNORECASE)
-_NO_GAIT = re.compile(r"skip|hop|leap|jump|crouch|crawl|swim|attack|carry|with", re.IGNORECASE)
+# Past these, in degrees or degrees a second, a clip turns, goes aside or climbs.
+LIMITS = {"turn_rate": 10.0, "travel_angle": 20.0, "slope": 4.0, "turn_angle": 20.0}
 _STILL = 0.08  # Body sizes a second.
-_OTHER_POSTURE = 0.12  # Of the usual height of the hips.
+_OTHER_POSTURE = 0.09  # Body sizes by which the hips are lower in a crouch.
+_ROUGH_SEAM = 0.1  # Body sizes.
 _START_STEPS, _MOST_START_STEPS, _LEAD_IN = 4, 6, 0.4  # The last in seconds.
 
 
@@ -44,13 +46,17 @@ class Pick:
     slope: float = 0.0
     turn_angle: float = 0.0
     seconds: float = 0.0
-    height: float = 0.0  # of the hips over the lowest bone
+    height: float = 0.0  # of the hips over the lowest foot
     part: tuple[int, int] | None = None  # indices into the clip
     close_loop: bool = False
     gap: float = 0.0  # how badly a stride from a raw take loops
     mirror: bool = False
     lead: int = 0  # the foot that a start lifts first: 0 is the left
     position: tuple[tuple[str, float], ...] = ()  # on manual axes
+
+    def has(self, axis: str) -> bool:
+        """Return whether it differs on `axis` from level, straight and ahead."""
+        return bool(abs(getattr(self, axis)) > LIMITS[axis])
 
     def mirrored(self) -> Pick:
         sided = {name: -getattr(self, name) for name in ("turn_rate", "travel_angle", "turn_angle")}
@@ -59,54 +65,93 @@ class Pick:
 
 class Library:
     def __init__(
-        self,
-        clips: Sequence[Clip],
-        chosen: bool,
-        root: str = "",
-        forward: str = "",
-        toes: Sequence[str] = (),
-        progress: Progress | None = None,
+        self, clips: Sequence[Clip], chosen: bool, corrections: Corrections, progress: Progress | None = None
     ) -> None:
         """If the user has `chosen` the clips, none is passed over for its name or its posture."""
-        self.clips, self.chosen, self._options = clips, chosen, (root, forward, toes, progress)
-        self.profile = find_profile(clips, forward)
-        self.size = self.profile.skeleton.size
-        self.feet = find_feet(self.profile, clips, toes)
-        self._closed, keyed = with_closing_frames(self.profile, clips, root)
-        self._travels = [with_stride(*pair, self.feet) for pair in zip(self._closed, keyed, strict=True)]
-        wanted = [index for index, clip in enumerate(clips) if chosen or not SCRATCH.search(clip.name)]
-        self.whole = [self._pick(index) for index in wanted or range(len(clips))]
+        self.clips, self.chosen, self.corrections, self._progress = clips, chosen, corrections, progress
+        self.profile = find_profile(clips, corrections)
+        self.size, self.feet = self.profile.size, self.profile.feet
+        self.closed, keyed = with_closing_frames(self.profile, clips)
+        self.travels = [with_stride(self.profile, *pair) for pair in zip(self.closed, keyed, strict=True)]
+
+    @cached_property
+    def all(self) -> list[Pick]:
+        return [self._pick(index) for index in range(len(self.clips))]
+
+    @cached_property
+    def whole(self) -> list[Pick]:
+        """Every clip, but for an animator's scratch actions."""
+        return [pick for pick in self.all if self.chosen or not hints.SCRATCH.search(pick.name)] or self.all
 
     def gaits(self, axes: Collection[str]) -> list[Pick]:
         """Return the cycles that travel: the animator's loops, or else the strides in raw takes that suit `axes`."""
-        moving = self._hinted([pick for pick in self.whole if self.moves(pick)])
-        loops = [pick for pick in moving if self._travels[pick.clip].closes]
+        moving = self.hinted([pick for pick in self.whole if self.moves(pick)], hints.TURN)
+        loops = [pick for pick in moving if self.is_cycle(pick)]
         if 4 * len(loops) >= len(moving) or not self.feet:
-            return self._upright(loops)
+            return self.upright(loops)
         return [pick for pick in self._strides(moving, axes) if self.moves(pick)]
 
     def moves(self, pick: Pick) -> bool:
-        return pick.speed > 2 * _STILL * self.size
+        """A gait that plods on the spot is known by its steps, however slow it is."""
+        steps = not pick.part and (self.travels[pick.clip].stride is not None or hints.is_gait(pick.name))
+        return pick.speed > (0.25 if steps else 2.0) * _STILL * self.size
+
+    def is_cycle(self, pick: Pick) -> bool:
+        travel = self.travels[pick.clip]
+        return travel.closes or travel.is_rough_cycle(self.closed[pick.clip])
+
+    def is_take(self, pick: Pick) -> bool:
+        """Return whether a clip is named as a plain gait, and goes on for some strides without looping."""
+        is_plain = hints.is_gait(pick.name) and not hints.ONE_SHOT.search(hints.own_name(pick.name))
+        return is_plain and self.moves(pick) and not self.is_cycle(pick) and pick.seconds > 1 and bool(self.feet)
+
+    def is_gait(self, pick: Pick) -> bool:
+        """Return whether a clip goes on and on, as a dodge, a fall or a blow does not."""
+        name = hints.own_name(pick.name)
+        if not (self.moves(pick) or pick.has("turn_angle")) or hints.GAIT.search(name):
+            return self.moves(pick) or pick.has("turn_angle")
+        is_take = pick.speed * pick.seconds > 1.5 * self.size or self._is_evidence(pick)
+        return not hints.NO_GAIT.search(name) and (self.is_cycle(pick) or is_take) and self._takes_steps(pick)
+
+    def _is_evidence(self, pick: Pick) -> bool:
+        return self.profile.feet_known == STEPPING and pick.name in self.profile.evidence
+
+    def _takes_steps(self, pick: Pick) -> bool:
+        """Return whether the feet move against the hips, on a rig whose feet do so in any clip."""
+        world = self.clips[pick.clip].world
+        toes = foot_points(self.feet, world) - world[:, self.profile.hips, None, :3, 3]
+        return self.profile.feet_known != STEPPING or bool(np.ptp(toes, axis=0).max() > 0.05 * self.size)
 
     def standing(self, beside: Sequence[Pick]) -> list[Pick]:
-        """Return the loops that stay in place, as tall as the clips `beside` them."""
-        usual = np.median([pick.height for pick in beside])
-        return [
-            pick
-            for pick in self.whole
-            if self._travels[pick.clip].stands and self._travels[pick.clip].closes and pick.seconds > 0.5
-            if self.chosen or abs(pick.height - usual) < 1.5 * _OTHER_POSTURE * usual
-        ]
+        """Return the loops that stay in place, as tall as the clips `beside` them, and those that are called idles."""
+        usual, found = float(np.median([pick.height for pick in beside])), []
+        for pick in self.whole:
+            travel, name = self.travels[pick.clip], hints.own_name(pick.name)
+            loops = travel.stands and travel.closes and not travel.is_unread
+            stays = not self.moves(pick) and not pick.has("turn_angle") and travel.seam < _ROUGH_SEAM * self.size
+            is_tall = self.chosen or abs(pick.height - usual) < _OTHER_POSTURE * self.size
+            if hints.IDLE.search(name) and (loops or stays):
+                found += [pick] * (is_tall or not hints.NO_IDLE.search(name))
+            elif loops and pick.seconds > 0.5 and is_tall:
+                found.append(pick)
+        return found
 
-    def idle(self, beside: Sequence[Pick]) -> list[Pick]:
-        """Return the plainest of those, if any is calm enough or named as an idle."""
-        standing = self.standing(beside)
-        named = [pick for pick in standing if IDLE.search(pick.name)]
-        raw = [pick for pick in self.whole if IDLE.search(pick.name) and not self.moves(pick) and pick.seconds > 2]
-        if not named and raw and self.feet:
-            named = [pick for pick in self._strides(raw, ["speed"]) if pick.speed < 0.5 * _STILL * self.size]
-        calm = named or [pick for pick in standing if self.chosen or self._unrest(pick) < 0.1]
-        return sorted(calm, key=lambda p: (len(PLAIN_IDLE.sub("", p.name)) if named else 0, self._unrest(p)))[:1]
+    def idle(self, beside: Sequence[Pick], whole: bool = False) -> list[Pick]:
+        """Return the plainest of those, if any is calm enough or named as an idle.
+
+        A raw take of someone standing gives a part that loops, unless it is wanted `whole`.
+        """
+        standing = [p for p in self.standing(beside) if self.chosen or not hints.NO_IDLE.search(hints.own_name(p.name))]
+        named = [pick for pick in standing if hints.IDLE.search(hints.own_name(pick.name))]
+        raw = [
+            p for p in self.whole if hints.IDLE.search(hints.own_name(p.name)) and not self.moves(p) and p.seconds > 2
+        ]
+        if raw and self.feet and not any(self.travels[pick.clip].closes for pick in named):
+            cut = [pick for pick in self._strides(raw, ["speed"]) if pick.speed < 0.5 * _STILL * self.size]
+            named = named or [self.all[pick.clip] for pick in cut] if whole else cut or named
+        calm = named or [pick for pick in standing if self.chosen or self._is_calm(pick)]
+        plainness = {pick: len(hints.PLAIN_IDLE.sub("", hints.own_name(pick.name))) * bool(named) for pick in calm}
+        return sorted(calm, key=lambda p: (plainness[p], not p.seconds, round(self._unrest(p), 3), p.name))[:1]
 
     def spot_turns(self, steady: bool) -> list[Pick]:
         """Return turns on the spot that go on `steady` as a cycle, or else those that start and end at rest."""
@@ -118,7 +163,7 @@ class Library:
         They are cut to the same number of steps, without which their blends cannot keep the feet in step.
         """
         found = {}
-        for pick in self._hinted([pick for pick in self.whole if not self._travels[pick.clip].closes]):
+        for pick in self.hinted([pick for pick in self.whole if not self.travels[pick.clip].closes], hints.SETTING_OFF):
             opening, ending = (self._values(pick.clip, None, window) for window in ((0.0, 0.05), END))
             ahead = abs(ending["travel_angle"]) < np.radians(30) and ending["speed"] > 3 * _STILL * self.size
             if ahead and opening["speed"] < min(_STILL * self.size, 0.2 * ending["speed"]):
@@ -130,10 +175,10 @@ class Library:
                     found[pick] = steps
         fewest = min((len(steps) for steps in found.values()), default=0)
         count = fewest if fewest <= _MOST_START_STEPS else _START_STEPS
-        return self._upright([self._start(pick, steps, count) for pick, steps in found.items()])
+        return self.upright([self._start(pick, steps, count) for pick, steps in found.items()])
 
     def _strides(self, takes: Sequence[Pick], axes: Collection[str]) -> list[Pick]:
-        found = choose_cycles([self.clips[take.clip] for take in takes], axes, *self._options)[0]
+        found = choose_cycles(self.profile, [self.clips[take.clip] for take in takes], axes, self._progress)[0]
         picks = [take for take, strides in zip(takes, found, strict=True) if strides is None]
         for take, strides in zip(takes, found, strict=True):
             for stride in strides or ():
@@ -144,13 +189,13 @@ class Library:
 
     def _bows(self, index: int, until: int) -> bool:
         """Return whether the head drops before a frame, as it does to pick something up."""
-        heights = self._closed[index].world[: until + 1, self.profile.head, 2, 3]
+        heights = self.closed[index].world[: until + 1, self.profile.head, 2, 3]
         return bool(np.ptp(heights) > 0.15 * self.size)
 
     def _steps(self, index: int) -> list[tuple[float, float, int]]:
         """Return each step as the frame that it lands, the frame that it left, and the foot."""
-        clip, path = self._closed[index], self._travels[index].path
-        places = foot_points(clip.skeleton, self.feet, clip.world)
+        clip, path = self.closed[index], self.travels[index].path
+        places = foot_points(self.feet, clip.world)
         rate = (len(clip) - 1) / clip.duration
         return sorted(
             (lands, leaves, foot)
@@ -162,59 +207,71 @@ class Library:
         )
 
     def _start(self, pick: Pick, steps: Sequence[tuple[float, float, int]], count: int) -> Pick:
-        clip = self._closed[pick.clip]
+        clip = self.closed[pick.clip]
         last, rate = len(clip) - 1, (len(clip) - 1) / clip.duration
         waits = bool(steps) and steps[0][1] > 4 * _LEAD_IN * rate
         if waits or len(steps) > count:
             first = round(steps[0][1] - _LEAD_IN * rate) if waits else 0
             pick = self._pick(pick.clip, (first, min(round(steps[count - 1][0] + 0.1 * rate), last)))
         speed = self._values(pick.clip, pick.part, END)["speed"]
-        world = clip.world[(pick.part or (0,))[0]]
-        height = world[self.profile.hips, 2, 3] - world[clip.skeleton.body, 2, 3].min()
+        height = self._height(clip.world[None, (pick.part or (0,))[0]])
         return replace(pick, speed=speed, height=height, lead=steps[0][2] % 2 if steps else 0)
 
     @cached_property
     def _spot_turns(self) -> list[Pick]:
-        turns = [
-            pick for pick in self.whole if not self.moves(pick) and self._travels[pick.clip].seam < 0.1 * self.size
-        ]
+        turns = [pick for pick in self.whole if not self.moves(pick) and self.travels[pick.clip].seam < 0.1 * self.size]
         return [pick for pick in turns if 30 <= abs(pick.turn_angle) <= 200 and abs(pick.turn_rate) < 360]
 
     def _is_steady(self, pick: Pick) -> bool:
         ends = [self._values(pick.clip, None, window)["turn_rate"] for window in ((0.0, 0.05), (0.95, 1.0))]
-        return self._travels[pick.clip].closes and np.degrees(np.abs(ends).mean()) > 0.4 * abs(pick.turn_rate)
+        return self.travels[pick.clip].closes and np.degrees(np.abs(ends).mean()) > 0.4 * abs(pick.turn_rate)
 
-    def _hinted(self, picks: list[Pick]) -> list[Pick]:
-        """A lunge or a push travels as a gait does, and only its name says otherwise."""
-        plain = [pick for pick in picks if not _NO_GAIT.search(pick.name)]
-        named = [pick for pick in plain if GAIT.search(pick.name) or _SETTING_OFF.search(pick.name)]
-        return picks if self.chosen else named or plain or picks
+    def hinted(self, picks: list[Pick], also: re.Pattern[str]) -> list[Pick]:
+        """A lunge or a push travels as a gait does, and only its name says otherwise. Names with `also` count too."""
+        plain = [pick for pick in picks if not hints.OTHER_STYLE.search(hints.own_name(pick.name))]
+        named = [pick for pick in plain if hints.is_gait(pick.name) or also.search(hints.own_name(pick.name))]
+        return picks if self.chosen else named if any(map(self.moves, named)) else plain or picks
 
-    def _upright(self, picks: list[Pick]) -> list[Pick]:
+    def upright(self, picks: list[Pick]) -> list[Pick]:
+        """Return those that do not crouch. A plain run may be low, and is a run all the same."""
         if self.chosen or not picks:
             return picks
         usual = sorted(pick.height for pick in picks)[len(picks) // 2]
-        return [pick for pick in picks if pick.height > (1 - 1.5 * _OTHER_POSTURE) * usual]
+        return [p for p in picks if usual - p.height < (1 + hints.is_gait(p.name)) * _OTHER_POSTURE * self.size]
+
+    def _is_calm(self, pick: Pick) -> bool:
+        """An idle may look about, but its feet and hips stay. A clip in which nothing moves at all is a pose."""
+        world = self.closed[pick.clip].world
+        places = np.concatenate([foot_points(self.feet, world), world[:, self.profile.hips, None, :3, 3]], axis=1)
+        return bool(np.ptp(places, axis=0).max() < 0.05 * self.size and 1e-4 < self._unrest(pick) < 0.5)
 
     def _unrest(self, pick: Pick) -> float:
         """Return how far any bone strays, in body sizes."""
-        clip = self.clips[pick.clip]
+        clip = self.closed[pick.clip]
         return float(
             np.linalg.norm(np.ptp(clip.world[..., :3, 3][:, clip.skeleton.body], axis=0), axis=1).max() / self.size
         )
 
     def _values(self, index: int, part: tuple[int, int] | None, window: tuple[float, float]) -> dict[str, float]:
-        steps, seconds = self._travels[index].steps, self._closed[index].duration
+        steps, seconds = self.travels[index].steps, self.closed[index].duration
         if part:
             steps, seconds = steps[slice(*part)], seconds * (part[1] - part[0]) / len(steps)
-        return {**measure(steps, seconds, self.size, window), "seconds": seconds}
+        return {**measure(steps, seconds, self.profile.skeleton.size, window), "seconds": seconds}
+
+    def _height(self, world: np.ndarray) -> float:
+        """Return how high the hips are over the lowest foot, on average, in (frames, nodes, 4, 4) matrices."""
+        lowest = foot_points(self.feet, world) if self.feet else world[..., :3, 3][:, self.profile.skeleton.body]
+        return float(np.mean(world[:, self.profile.hips, 2, 3] - lowest[..., 2].min(axis=1)))
 
     def _pick(self, index: int, part: tuple[int, int] | None = None) -> Pick:
-        clip, values = self._closed[index], self._values(index, part, WHOLE)
-        heights = clip.world[slice(*part or (None,)), :, 2, 3]
-        height = np.mean(heights[:, self.profile.hips] - heights[:, clip.skeleton.body].min(axis=1))
+        clip, values = self.closed[index], self._values(index, part, WHOLE)
+        height = self._height(clip.world[slice(*part or (None,))])
         angles = np.degrees([values[name] for name in ("turn_rate", "travel_angle", "slope", "turn_angle")]).tolist()
-        return Pick(index, clip.name, values["speed"], *angles, values["seconds"], float(height), part)  # type: ignore[call-arg]
+        return Pick(index, clip.name, values["speed"], *angles, values["seconds"], height, part)  # type: ignore[call-arg]
+
+
+def pace_gap(first: Pick, second: Pick) -> float:
+    return abs(math.log(max(first.speed, 1e-6) / max(second.speed, 1e-6)))
 
 
 def apart(first: float, second: float) -> float:

@@ -8,11 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.profile import RigProfile
+from ..analysis.profile import Foot, RigProfile
 from ..analysis.sides import other_side, side_pairs
 from ..clip import Clip
 from ..errors import BlendSpaceError
-from ..feet.legs import Foot
 from ..maths import quat
 from ..pose import LOCATION, Pose, mix
 from ..skeleton import OBJECT, Skeleton
@@ -35,7 +34,7 @@ class Mirror:
 
         reference = skeleton.rest_world
         if (
-            profile.root_offset
+            not profile.rest_faces_forward
             or _lopsidedness(reference, self._partners, profile.hips, reflection) > _SYMMETRIC * skeleton.size
         ):
             # Some mocap has a rest pose that no body could take. On average, a gait is symmetric.
@@ -96,7 +95,7 @@ class Mirror:
     def _pair_by_shape(self, reference: np.ndarray, hips: int, reflection: np.ndarray) -> None:
         """Pair bones that their names do not, where each is the other's reflection under paired parents."""
         skeleton: Skeleton = self._skeleton
-        ends = np.stack([reference[:, :3, 3], skeleton.tails(reference)], axis=1) - reference[hips, :3, 3]
+        ends = np.stack([reference[:, :3, 3], skeleton.tips(reference)], axis=1) - reference[hips, :3, 3]
         for node in range(1, len(skeleton)):
             free = [n for n in skeleton.children(self._partners[skeleton.parents[node]]) if self._partners[n] == n]
             if self._partners[node] == node and free:

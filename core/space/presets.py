@@ -12,11 +12,9 @@ import numpy as np
 from ..analysis.aiming import LEAST_AIM, differing_bones, find_poses, measure_aims
 from ..errors import BlendSpaceError, quoted
 from .axes import MANUAL, TRAJECTORY
-from .library import END, Library, Pick, apart
+from .library import END, LIMITS, Library, Pick, apart, pace_gap
 from .spec import Extrapolation
 
-# Past these, in degrees or degrees a second, a clip turns, goes aside or climbs.
-_LIMITS = {"turn_rate": 10.0, "travel_angle": 20.0, "slope": 4.0, "turn_angle": 20.0}
 _SAME_PACE = math.log(1.3)
 _LACKING = {
     "speed": "two looping clips at different speeds, such as an idle and a walk",
@@ -48,24 +46,17 @@ class Preset:
     label: str
     description: str
     draft: Callable[..., Draft]  # from a `Library`
+    of_gaits: bool = True  # whether its examples are walks, runs and idles
 
 
 class Lacking(BlendSpaceError):
     """The message is the clips that a preset needs."""
 
 
-def _has(pick: Pick, axis: str) -> bool:
-    return bool(abs(getattr(pick, axis)) > _LIMITS[axis])
-
-
 def _only(picks: Sequence[Pick], *axes: str) -> list[Pick]:
     """Return those that differ from level, straight and ahead on no more than `axes`."""
     others = [axis for axis in ("turn_rate", "travel_angle", "slope") if axis not in axes]
-    return [pick for pick in picks if not any(_has(pick, axis) for axis in others)]
-
-
-def _pace_gap(first: Pick, second: Pick) -> float:
-    return abs(math.log(max(first.speed, 1e-6) / max(second.speed, 1e-6)))
+    return [pick for pick in picks if not any(pick.has(axis) for axis in others)]
 
 
 def _plainest_first(picks: Sequence[Pick]) -> list[Pick]:
@@ -79,12 +70,12 @@ def _thinned(library: Library, picks: Sequence[Pick], *axes: str, last: Sequence
         rivals = [
             other
             for other in kept
-            if ("speed" not in axes or _pace_gap(pick, other) < _SAME_PACE)
+            if ("speed" not in axes or pace_gap(pick, other) < _SAME_PACE)
             and all(
-                apart(getattr(pick, axis), getattr(other, axis)) < 2 * _LIMITS[axis]
+                apart(getattr(pick, axis), getattr(other, axis)) < 2 * LIMITS[axis]
                 if axis == "travel_angle"
-                else abs(getattr(pick, axis) - getattr(other, axis)) < 2 * _LIMITS[axis]
-                and _has(pick, axis) == _has(other, axis)
+                else abs(getattr(pick, axis) - getattr(other, axis)) < 2 * LIMITS[axis]
+                and pick.has(axis) == other.has(axis)
                 for axis in axes
                 if axis != "speed"
             )
@@ -96,7 +87,7 @@ def _thinned(library: Library, picks: Sequence[Pick], *axes: str, last: Sequence
 
 def _both_ways(picks: Sequence[Pick], axis: str) -> list[Pick]:
     """Add mirrored copies if all that go aside on `axis` go to one side."""
-    aside = [pick for pick in picks if _has(pick, axis) and (axis != "travel_angle" or abs(pick.travel_angle) < 160)]
+    aside = [pick for pick in picks if pick.has(axis) and (axis != "travel_angle" or abs(pick.travel_angle) < 160)]
     one_sided = axis != "slope" and len({getattr(pick, axis) > 0 for pick in aside}) == 1
     return [*picks, *(pick.mirrored() for pick in aside if one_sided)]
 
@@ -105,10 +96,10 @@ def _band(library: Library, picks: Sequence[Pick], axis: str) -> list[Pick]:
     """Return the most varied on `axis` of those at about one speed, with a plain one among them; or none."""
     bands = []
     for plain in _plainest_first(_only(picks)):
-        near = [p for p in _only(picks, axis) if _has(p, axis) and _pace_gap(p, plain) < 1.5 * _SAME_PACE]
+        near = [p for p in _only(picks, axis) if p.has(axis) and pace_gap(p, plain) < 1.5 * _SAME_PACE]
         if near:
             band = _thinned(library, [plain, *near], axis)
-            bands.append((-len(band), round(np.mean([_pace_gap(p, plain) for p in band]), 2), plain.speed, band))
+            bands.append((-len(band), round(np.mean([pace_gap(p, plain) for p in band]), 2), plain.speed, band))
     return min(bands, key=lambda band: band[:3])[3] if bands else []
 
 
@@ -119,7 +110,7 @@ def _one_axis(axis: str, library: Library) -> Draft:
         picks = _only(gaits, axis)
     if not picks and axis == "turn_rate" and (turns := library.spot_turns(steady=True)):
         picks = [*library.idle(turns), *_thinned(library, turns, axis)]
-    if not any(_has(pick, axis) and abs(pick.travel_angle) < 160 for pick in picks):
+    if not any(pick.has(axis) and abs(pick.travel_angle) < 160 for pick in picks):
         raise Lacking(_LACKING[axis])
     return Draft((axis,), sorted(_both_ways(picks, axis), key=lambda pick: getattr(pick, axis)))
 
@@ -135,7 +126,7 @@ def _by_speed(library: Library, gaits: Sequence[Pick], *axes: str) -> Draft:
     picks = [*idle, *_thinned(library, picks, "speed", *axes, last=strafes)]
     if "turn_rate" in axes:
         picks += _thinned(library, library.spot_turns(steady=True), "turn_rate")
-    missing = [axis for axis in axes if not any(_has(pick, axis) for pick in picks)]
+    missing = [axis for axis in axes if not any(pick.has(axis) for pick in picks)]
     if missing or len(picks) < 2:
         raise Lacking("; and ".join(_LACKING[axis] for axis in missing or ["speed"]))
     for axis in axes:
@@ -156,21 +147,25 @@ def _rings(library: Library, gaits: Sequence[Pick]) -> list[Pick]:
     while ring := _band(library, gaits, "travel_angle"):
         picks += ring
         plain = _only(ring)[0]
-        gaits = [pick for pick in gaits if pick not in ring and _pace_gap(pick, plain) > 1.5 * _SAME_PACE]
+        gaits = [pick for pick in gaits if pick not in ring and pace_gap(pick, plain) > 1.5 * _SAME_PACE]
+    # People walk backwards and sideways more slowly, and a ring needs every direction that there is.
+    for pick in _plainest_first(_only(gaits, "travel_angle")) if picks else ():
+        if all(apart(pick.travel_angle, other.travel_angle) > LIMITS["travel_angle"] for other in picks):
+            picks.append(pick)
     return picks
 
 
 def _speed_strafe(library: Library) -> Draft:
     gaits = library.gaits(["speed", "travel_angle"])
     picks = gaits if library.chosen else _rings(library, gaits)
-    if not any(_has(pick, "travel_angle") and abs(pick.travel_angle) < 160 for pick in picks):
+    if not any(pick.has("travel_angle") and abs(pick.travel_angle) < 160 for pick in picks):
         raise Lacking(_LACKING["travel_angle"])
     return _by_speed(library, picks, "travel_angle")
 
 
 def _trajectory(library: Library) -> Draft:
     gaits = library.gaits(["speed", "turn_rate", "travel_angle"])
-    axes = [axis for axis in ("turn_rate", "travel_angle") if any(_has(pick, axis) for pick in _only(gaits, axis))]
+    axes = [axis for axis in ("turn_rate", "travel_angle") if any(pick.has(axis) for pick in _only(gaits, axis))]
     if library.spot_turns(steady=True) and "turn_rate" not in axes:
         axes.append("turn_rate")
     return replace(_by_speed(library, gaits, *axes), axes=(TRAJECTORY,))
@@ -184,7 +179,7 @@ def _combined(library: Library) -> Draft:
     for name, axis in (("Double Turn", "turn_rate"), ("Double Slope", "slope")):
         draft = _by_speed(library, gaits, axis)
         picks = draft.picks
-        plain = [index for index, pick in enumerate(picks) if not _has(pick, axis)]
+        plain = [index for index, pick in enumerate(picks) if not pick.has(axis)]
         doubled = [
             Extrapolation(min(plain, key=lambda other: abs(picks[other].speed - pick.speed)), index, 2.0)
             for index, pick in enumerate(picks)
@@ -213,10 +208,10 @@ def _step_rotation(library: Library) -> Draft:
 
 def _idle_to_move(library: Library) -> Draft:
     starts = _thinned(library, library.starts(), "speed", "turn_angle")
-    ahead = [pick for pick in starts if not _has(pick, "turn_angle")]
+    ahead = [pick for pick in starts if not pick.has("turn_angle")]
     if not ahead or len(starts) < 2:
         raise Lacking("two clips that stand and then set off, one straight ahead and one faster or with a turn")
-    turning = [pick for pick in _both_ways(starts, "turn_angle") if _has(pick, "turn_angle")]
+    turning = [pick for pick in _both_ways(starts, "turn_angle") if pick.has("turn_angle")]
 
     def half(turns: Sequence[Pick]) -> Draft:
         lead = (turns or ahead)[0].lead
@@ -276,8 +271,10 @@ PRESETS = {
     "turn": Preset("Turn", "One gait, curving left or right", partial(_one_axis, "turn_rate")),
     "slope": Preset("Slope", "One gait, uphill or downhill", partial(_one_axis, "slope")),
     "strafe": Preset("Strafe", "One gait in any direction, facing ahead", partial(_one_axis, "travel_angle")),
-    "step_rotation": Preset("Step Rotation", "A turn on the spot by an angle, played once", _step_rotation),
-    "idle_to_move": Preset("Idle to Move", "Setting off from standing, to a speed and with a turn", _idle_to_move),
+    "step_rotation": Preset("Step Rotation", "A turn on the spot by an angle, played once", _step_rotation, False),
+    "idle_to_move": Preset(
+        "Idle to Move", "Setting off from standing, to a speed and with a turn", _idle_to_move, False
+    ),
     "speed_turn": Preset("Speed by Turn", "Every gait, curving left or right", partial(_speed_by, ("turn_rate",))),
     "speed_strafe": Preset("Speed by Strafe", "Any speed in any direction, facing ahead", _speed_strafe),
     "speed_turn_slope": Preset(
@@ -286,6 +283,6 @@ PRESETS = {
     "speed_turn_slope_combined": Preset(
         "Speed by Turn by Slope, Combined", "Two spaces averaged, to turn fully and climb fully at once", _combined
     ),
-    "aim": Preset("Aim Offset", "Aim poses by yaw and pitch, to add over any other animation", _aim),
+    "aim": Preset("Aim Offset", "Aim poses by yaw and pitch, to add over any other animation", _aim, False),
     "trajectory": Preset("Trajectory", "Every gait, chosen by where to be in the next second", _trajectory),
 }

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..analysis import trajectory
+from ..analysis import doubts, trajectory
 from ..analysis.measures import WHOLE
 from ..errors import quoted
 from ..maths import quat
@@ -14,6 +14,7 @@ from ..pose import LOCATION, ROTATION, SCALE
 from ..skeleton import OBJECT
 from .axes import DIRECTIONS, Axis, short
 from .cast import Cast, motion_key
+from .footwork import Footwork
 from .layout import Layout
 from .spec import BlendSpaceSpec
 from .tracks import Track
@@ -21,15 +22,19 @@ from .tracks import Track
 _VISIBLE_SEAM = 0.005  # Of the body's size.
 
 
-def of_space(spec: BlendSpaceSpec, cast: Cast, layout: Layout, out_of_step: Sequence[str]) -> tuple[str, ...]:
+def of_space(
+    spec: BlendSpaceSpec, cast: Cast, footwork: Footwork, layout: Layout, out_of_step: Sequence[str]
+) -> tuple[str, ...]:
     read = (warning for example in spec.examples for warning in example.clip.warnings)
     found = [
         *read,
+        *doubts.of_size(cast.profile),
+        *unmeasured(spec, cast),
         *layout.warnings,
         *_layout(spec, cast.tracks, layout),
         *_model(spec, cast),
         *_seams(spec, [t for t, example in zip(cast.tracks, spec.examples, strict=True) if not example.extrapolation]),
-        *_feet(spec, cast),
+        *_feet(spec, cast, footwork),
         *_unkeyed(spec, cast),
     ]
     if out_of_step:
@@ -120,11 +125,27 @@ def _seams(spec: BlendSpaceSpec, tracks: Sequence[Track]) -> Iterator[str]:
         )
 
 
-def _feet(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
+def unmeasured(spec: BlendSpaceSpec, cast: Cast) -> list[str]:
+    """Return what keeps the space from being measured, so that no check of it can pass."""
+    by_feet = [
+        track.name
+        for example, track in zip(spec.examples, cast.tracks, strict=True)
+        if track.travel.is_unread and example.travel_from_feet and not example.manual and not example.extrapolation
+    ]
+    has_travel = any(not axis.is_manual for axis in spec.axes) or not all(track.travel.stands for track in cast.tracks)
+    if not cast.feet and spec.foot_lock and (has_travel or by_feet):
+        return [doubts.NO_FEET]
+    return doubts.of_unread(cast.profile, by_feet)
+
+
+def _feet(spec: BlendSpaceSpec, cast: Cast, footwork: Footwork) -> Iterator[str]:
     if not spec.foot_lock or all(track.travel.stands for track in cast.tracks):
         return
-    if not cast.feet:
-        yield "No feet were found to lock. Name the toe bones under Feet or with --feet, or turn Foot Lock off."
+    if names := footwork.slipping():
+        yield (
+            f"The feet of {quoted(names)} slide as they were keyed, since planting them would change the look. "
+            "To plant them anyway, set the contacts with Edit on Timeline."
+        )
     for obstacle in dict.fromkeys(foot.obstacle for foot in cast.feet if foot.obstacle):
         yield f"{quoted(foot.name for foot in cast.feet if foot.obstacle == obstacle)} cannot be locked: {obstacle}."
 

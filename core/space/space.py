@@ -85,7 +85,8 @@ class BlendSpace:
         self.skeleton, self.profile, self.tracks = self.cast.skeleton, self.cast.profile, self.cast.tracks
         self.anchor = self.cast.anchor_for(spec.root_motion)
         self._carriers = self.cast.carriers(self.anchor)
-        self.footwork = Footwork(self.cast, spec.loop, spec.fps)
+        same = earlier and earlier.cast is self.cast and earlier.spec.fps == spec.fps
+        self.footwork: Footwork = earlier.footwork if earlier and same else Footwork(self.cast, spec.loop, spec.fps)
         self.mask = layers.joint_mask(self.skeleton, spec.joints)  # (nodes,) those that it poses
         # A mask may leave the legs out, but its bakes still have to loop and keep step with those of the whole body.
         self._tidy = spec.foot_lock and self.footwork.can_lock
@@ -121,7 +122,7 @@ class BlendSpace:
         )
         self._timing = Timing(self.layout, self.tracks, spec.loop)
         self._dynamic = Dynamic(spec, self.tracks, self.layout, self._timing) if spec.method.dynamic else None
-        self.warnings = problems.of_space(spec, self.cast, self.layout, self._timing.sync.left_out)
+        self.warnings = problems.of_space(spec, self.cast, self.footwork, self.layout, self._timing.sync.left_out)
 
     @property
     def ranges(self) -> np.ndarray:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..analysis import trajectory
+from ..analysis.profile import UNCORRECTED, Corrections
 from ..clip import Clip
 from ..errors import BlendSpaceError, quoted, unknown_name
 from .axes import Axis
@@ -93,9 +94,7 @@ class BlendSpaceSpec:
     fps: float
     loop: bool = True
     solver: str = "projected"
-    root: str = ""  # the bone whose travel is read, or "object"; empty detects it
-    forward: str = ""  # "-Y", "+X" and so on; empty detects it
-    feet: tuple[str, ...] = ()  # toe bones; empty detects them
+    corrections: Corrections = UNCORRECTED
     foot_lock: bool = True
     root_motion: str = ""  # where bakes carry their travel, one of `ROOT_MOTION`; empty follows the clips
     method: Method = Method()

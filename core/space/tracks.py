@@ -35,6 +35,7 @@ class Track:
     markers: Mapping[str, list[float]]  # frames, by name
     cyclic: bool  # it loops, or nearly does
     cut: bool = False  # it is a stride from a raw take, so its first frame means nothing
+    keeps_look: bool = False  # it is an animator's cycle, which the lock may only change a little
 
     @cached_property
     def covered(self) -> np.ndarray:

@@ -6,7 +6,6 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.core.demo import demo_clips
-from blendspace.core.space.suggest import suggest_examples
 from mathutils import Matrix
 from playback import make_rig, take_action
 from pytest import approx
@@ -155,5 +154,10 @@ def test_real_takes_agree_with_their_published_figures(shared, folder, patterns,
 
 
 def test_the_suggested_examples_pass_over_an_animators_scratch_actions(robot):
-    rows = api.analyze(robot.id_data)["clips"]
-    assert suggest_examples(rows) == ["Idle-cycle", "TurnLeft-cycle", "TurnRight-cycle", "Walk-cycle"]
+    space = api.new_space(robot.id_data, list(bpy.data.actions), pick=True)
+    assert [example.name for example in space.examples] == [
+        "Idle-cycle",
+        "TurnLeft-cycle",
+        "TurnRight-cycle",
+        "Walk-cycle",
+    ]

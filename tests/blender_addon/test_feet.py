@@ -7,7 +7,7 @@ from blendspace.blender_addon import api
 from mannequins import CLIPS, TOES, add, in_place, knee_bend, mannequin, points, slide
 from mathutils import Matrix
 from other_blender import run_in_other_blender
-from playback import key, key_data, take_action
+from playback import curves_of, key, key_data, play, take_action
 from pytest import approx
 from walkers import cycle, inside, motion, played, previewed, walker
 
@@ -158,10 +158,31 @@ bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("rigify.blend"))
 """
 
 
-def test_a_rigify_rig_blends_plays_and_is_locked(tmp_path):
+@pytest.fixture(scope="module")
+def rigify(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rigify")
     # In Blender 4.2, generating ties `bpy.context` to the scene, and a later test would crash once that is freed.
-    run_in_other_blender(GENERATE_RIGIFY, tmp_path)
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "rigify.blend"), load_ui=False)
+    run_in_other_blender(GENERATE_RIGIFY, folder)
+    return str(folder / "rigify.blend")
+
+
+def to_fk(rig, action):
+    """Key the FK controls where the IK legs are in `action`, and take out its IK keys."""
+    pairs = [(f"{part}_fk.{side}", f"ORG-{part}.{side}") for part in ("thigh", "shin", "foot") for side in "LR"]
+    for frame in range(int(action.frame_range[1]) + 1):
+        play(rig, action, [frame], from_rest=False)
+        for control, bone in pairs:
+            rig.pose.bones[control].matrix = rig.pose.bones[bone].matrix
+            bpy.context.view_layer.update()
+            rig.pose.bones[control].keyframe_insert("rotation_quaternion", frame=frame)
+    for curve in curves_of(action):
+        curve.mute = "foot_ik" in curve.data_path
+    take_action(rig, action.name)
+
+
+@pytest.mark.parametrize("legs", ["IK", "FK"])
+def test_a_rigify_rig_blends_plays_and_is_locked(rigify, legs):
+    bpy.ops.wm.open_mainfile(filepath=rigify, load_ui=False)
     rig = bpy.context.view_layer.objects.active
     bones, actions = rig.pose.bones, []
     for name, stride, frames, turn in [("Slow", 0.6, 36, 0), ("Fast", 1.0, 24, 0.6)]:
@@ -171,18 +192,26 @@ def test_a_rigify_rig_blends_plays_and_is_locked(tmp_path):
             key(bones["root"], "location", {frame: path.translation})
             key(bones["root"], "rotation_quaternion", {frame: Matrix.Rotation(turn * phase, 4, "Z").to_quaternion()})
             key(bones["torso"], "location", {frame: (0, 0, -0.12 + 0.01 * math.cos(4 * math.pi * phase))})
+            twist = Matrix.Rotation(0.1 * math.sin(2 * math.pi * phase), 4, "Z").to_quaternion()
+            key(bones["hips"], "rotation_quaternion", {frame: twist})
             for side, own in (("L", phase % 1), ("R", (phase + 0.5) % 1)):
                 swing = max(own - 0.6, 0) / 0.4
                 back = stride * (own - 0.3 - swing * swing * (3 - 2 * swing))
                 key(bones[f"foot_ik.{side}"], "location", {frame: (0, back, 0.1 * math.sin(math.pi * swing) ** 2)})
         actions.append(take_action(rig, name))
+    if legs == "FK":
+        for action in actions:
+            to_fk(rig, action)
+        bones["thigh_parent.L"]["IK_FK"] = bones["thigh_parent.R"]["IK_FK"] = 1.0
+        rig.update_tag()
     space = api.new_space(rig, actions, ["speed"])
     toes = ["DEF-toe.L", "DEF-toe.R"]
     assert (api.describe(space)["feet"], api.describe(space)["warnings"]) == (toes, [])
     loose = slide(rig, bake(space, {"speed": 0.9}, foot_lock=False), toes, 0.4)
     name = bake(space, {"speed": 0.9})
     assert motion(rig, name, "root")["speed"] == approx(0.9, rel=0.01)
-    assert slide(rig, name, toes, 0.4) < 0.002 < loose
+    # Constraints turn FK legs with the hips, which the lock does not see.
+    assert slide(rig, name, toes, 0.4) < (0.002 if legs == "IK" else 0.01) < loose / 2
     baked = played(rig, name)
     assert previewed(space, {"speed": 0.9}, range(len(baked))) == approx(baked, abs=2e-3)
 

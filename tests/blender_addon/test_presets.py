@@ -221,7 +221,7 @@ def test_a_library_of_everything_gives_only_its_gaits_and_no_aim(shared):
         api.add_preset(rig, "aim")
 
 
-def test_a_restless_idle_that_is_passed_over_is_named(shared, capfd, tmp_path):
+def test_an_idle_that_looks_about_is_taken_whatever_its_name(shared, capfd, tmp_path):
     fox = shared / "data" / "rig_khronos_fox"
     assert main(["build", str(fox), "--preset", "speed", "--out", str(tmp_path / "fox.blend")]) == 0
-    assert 'cannot stand still. Consider adding "Survey"' in capfd.readouterr().err
+    assert "Survey" in capfd.readouterr().out

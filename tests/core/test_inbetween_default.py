@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from blendspace.core.analysis.carriers import carry
+from blendspace.core.analysis.profile import foot_points
 from blendspace.core.clip import Clip
 from blendspace.core.demo import demo_skeleton
-from blendspace.core.feet.legs import foot_points
 from blendspace.core.inbetween import easing, rhythm
 from blendspace.core.inbetween.filling import Filler
 from blendspace.core.inbetween.stepping import End, toe_goals
@@ -55,7 +55,7 @@ def toes_between(keys):
     filler = Filler([Clip("Keys", skeleton, 1.0, poses, np.ones((len(skeleton), 3), bool))], 30)
     pose = joined([poses[[np.searchsorted(frames, frame)]] for frame in range(frames[-1] + 1)])
     made, _ = filler.fill(pose, [(a + 1, b - 1) for a, b in pairwise(frames)])
-    return foot_points(skeleton, filler.feet, skeleton.world(made))
+    return foot_points(filler.feet, skeleton.world(made))
 
 
 def moving(toes):
@@ -81,7 +81,7 @@ def test_a_runners_toe_does_not_jerk_beside_a_key_at_any_phase(name):
     filler = Filler([Clip(name, skeleton, 3.0, true, np.ones((len(skeleton), 3), bool))], 30)
 
     def jolts(pose):
-        return np.linalg.norm(np.diff(foot_points(skeleton, filler.feet, skeleton.world(pose)), 2, axis=0), axis=-1)
+        return np.linalg.norm(np.diff(foot_points(filler.feet, skeleton.world(pose)), 2, axis=0), axis=-1)
 
     for first in range(10, 20):
         before, after = true[:first], true[first + 36 :]
@@ -98,7 +98,7 @@ def test_a_straight_knee_that_leans_sideways_still_folds_forwards():
     pose.rotation[:, thigh] = quat.IDENTITY
     pose.rotation[:, shin] = quat.between(lower @ rest[shin], (upper + np.array([0.04, 0, 0])) @ rest[shin])
     world = skeleton.world(pose)
-    made = filler.with_toes_at(pose, foot_points(skeleton, filler.feet, world) + np.array([0, 0, 0.15]))
+    made = filler.with_toes_at(pose, foot_points(filler.feet, world) + np.array([0, 0, 0.15]))
     knee = skeleton.world(made)[0, shin, :3, 3] - world[0, shin, :3, 3]
     assert abs(knee[0]) < 0.3 * -knee[1]
 

@@ -6,10 +6,9 @@ from functools import cache
 
 import numpy as np
 import pytest
-from blendspace.core.analysis.profile import find_profile
+from blendspace.core.analysis.finding import find_profile
 from blendspace.core.demo import FPS
 from blendspace.core.errors import BlendSpaceError
-from blendspace.core.feet.legs import find_feet
 from blendspace.core.inbetween import corpus, model, network, scoring
 from blendspace.core.inbetween.body import Body
 from blendspace.core.inbetween.settings import Settings
@@ -40,7 +39,7 @@ def trained(training):
 
 def windows(made, frames=23):
     profile = find_profile(takes())
-    data = corpus.Corpus(made.body, find_feet(profile, takes()), takes()[-1:], FPS)
+    data = corpus.Corpus(made.body, profile.feet, takes()[-1:], FPS)
     return data.windows(data.starts(frames, 9), frames)
 
 

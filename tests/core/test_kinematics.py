@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from blendspace.core.analysis.carriage import carry_between
-from blendspace.core.analysis.profile import find_profile
+from blendspace.core.analysis.finding import find_profile
 from blendspace.core.clip import Clip
 from blendspace.core.demo import demo_clips, demo_skeleton
 from blendspace.core.feet.contacts import depth
 from blendspace.core.feet.ik import move_feet
-from blendspace.core.feet.legs import find_feet
 from blendspace.core.feet.lock import held_still, hold_offsets
 from blendspace.core.maths import ground, quat
 from hypothesis import given
@@ -21,7 +20,7 @@ PLAIN = demo_skeleton()
 WALK = next(clip.pose for clip in demo_clips() if clip.name == "Walk")
 CLIPS = [Clip("Walk", PLAIN, 1.0, WALK, np.ones((len(PLAIN), 3), bool))]
 PROFILE = find_profile(CLIPS)
-FEET = find_feet(PROFILE, CLIPS)
+FEET = PROFILE.feet
 RIGS = {
     "plain": {},
     "tiny and tipped": {"scales": {"": 0.01}, "tipped": True},

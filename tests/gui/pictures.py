@@ -42,6 +42,19 @@ async def test_editor():
     save(await ui.picture((2, 26, 1600, 946)), "editor.png")
 
 
+async def test_rig():
+    ui = await tidy()
+    ui.rig.blend_spaces.show_profile, ui.space.view.show_path = True, False
+    ui.area.spaces.active.show_region_ui = bpy.context.screen.blend_space_graph.show = False
+    bpy.context.scene.frame_set(3)
+    ui.look(at=(0.35, 0, 0.85), distance=4.4, tilt=78, turn=42)
+    await ui.move((1010, 790))
+    with ui.over():
+        bpy.ops.wm.call_panel(name="BLENDSPACE_PT_rig", keep_open=True)
+    save(await ui.picture((330, 250, 1230, 860)), "rig.png")
+    await ui.key("ESC")
+
+
 async def test_scrub():
     ui = await tidy()
     bpy.context.screen.blend_space_graph.size = (400, 370)

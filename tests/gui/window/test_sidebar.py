@@ -10,18 +10,36 @@ from blendspace.blender_addon import api
 from blendspace.blender_addon.actions.slots import all_curves
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.spaces import cache
+from characters import Character, skin_with_boxes, turn
 from driver import ROOT, TAB, turns
 from pytest import approx
 
 ROBOT = ROOT.parent / "shared" / "data" / "rig_godot_red_robot" / "red_robot.blend"
 
 
-@pytest.mark.parametrize("character", ["mannequin", "robot"])
-async def test_four_clicks_lead_from_a_rig_with_actions_to_a_playing_blend(ui, character):
+async def import_as_mixamo_has_it(ui, path):
+    """Gaits on the spot and a T-pose, on a skinned rig with no root bone, in centimetres under a scaled node."""
+    with ui.over():
+        bpy.context.scene.render.fps = 30
+        character = Character.demo("Idle", "Walk", "Run").remove("root")
+        character.clips["TPose"] = {bone: np.array([rest] * 2) for bone, rest in character.rests.items()}
+        bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
+        rig = character.add_to_scene(turn(90, "X") @ np.diag([0.01, 0.01, 0.01, 1]))
+        skin_with_boxes(rig, {bone.name: bone.tail_local for bone in rig.data.bones}, width=4)
+        bpy.ops.export_scene.gltf(filepath=path)
+        bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
+        bpy.ops.import_scene.gltf(filepath=path)
+    await ui.checkpoint()
+
+
+@pytest.mark.parametrize("character", ["mannequin", "robot", "mixamo"])
+async def test_four_clicks_lead_from_a_rig_with_actions_to_a_playing_blend(ui, character, tmp_path):
     await ui.new_file()
     if character == "mannequin":
         with ui.over():
             add_character(bpy.context.scene)
+    elif character == "mixamo":
+        await import_as_mixamo_has_it(ui, str(tmp_path / "mixamo.glb"))
     elif ROBOT.exists():
         await ui.open(ROBOT, load_ui=False)
     else:
@@ -39,11 +57,14 @@ async def test_four_clicks_lead_from_a_rig_with_actions_to_a_playing_blend(ui, c
     before = ui.pose()
     await ui.frames(3)
     assert np.abs(ui.pose() - before).max() > 0.01
-    assert len(ui.graph().model.marks) >= 4
+    assert len(ui.graph().model.marks) >= 4 - (character == "mixamo")
+    if character == "mixamo":
+        positions = [example["position"] for example in api.describe(ui.space)["examples"]]
+        assert positions == [{"speed": approx(speed, abs=0.03)} for speed in (0, 4, 1.4)]
     await ui.screenshot(f"tutorial_{character}_3")
     await ui.pause()
     before = ui.pose()
-    await ui.click(ui.at(0.4, 9))
+    await ui.click(ui.at(0.4, 9) if character != "mixamo" else ui.at(0.4))
     await ui.settle()
     assert np.abs(ui.pose() - before).max() > 0.01
     await ui.undo()
@@ -125,6 +146,26 @@ async def test_a_key_edit_is_read_once_and_a_bad_setting_is_one_message(ui, monk
     ui.area.tag_redraw()
     await ui.settle()
     assert ui.graph()
+
+
+async def test_the_rig_panel_draws_what_was_found_and_corrects_a_foot(ui):
+    await ui.demo()
+    before = np.array(await ui.picture(), int)
+    ui.rig.blend_spaces.show_profile = True
+    await ui.checkpoint()
+    assert (np.abs(np.array(await ui.picture(), int) - before).max(axis=-1) > 60).sum() > 500
+    with ui.over():
+        bpy.ops.blendspace.pick_feet("EXEC_DEFAULT", True, change="FOUND")
+    ui.rig.blend_spaces.corrections.feet[0].bone = "foot.L"
+    await ui.checkpoint()
+    assert api.describe(ui.space)["feet"] == ["foot.L", "toe.R"]
+    await ui.move((500, 800))
+    with ui.over():
+        bpy.ops.wm.call_panel(name="BLENDSPACE_PT_rig", keep_open=True)
+    await ui.screenshot("rig_corrected")
+    await ui.key("ESC")
+    await ui.undo()
+    assert api.describe(ui.space)["feet"] == ["toe.L", "toe.R"]
 
 
 async def test_every_panel_draws(ui):

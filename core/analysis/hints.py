@@ -1,0 +1,64 @@
+"""What the names of bones and clips suggest. They settle only what shape and motion leave open."""
+
+from __future__ import annotations
+
+import re
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+def _whole(words: str) -> str:
+    """Return a pattern for `words` that are no part of a longer one: "Walk_old" and "WalkOld", but not "Hold"."""
+    return rf"(?:(?<![a-z])|(?-i:(?=[A-Z][a-z])))(?:{words})(?-i:(?![a-z]))"
+
+
+ROOT = _words(r"root|master|traj|reference|motion|locator")
+HIPS = _words(r"hip|pelvis")
+HEAD = _words(r"head")
+TOE = _words(r"toe|ball")
+NO_FOOT = _words(r"tail|cape|cloth|coat|dress|skirt|weapon|sword|shield|prop|slot|pole|camera|wing|stomach|belly")
+
+IDLE = _words(r"idle|wait|stand(?![a-z_ ]{0,4}up)")
+PLAIN_IDLE = _words(r"idle|wait|stand(ing)?|loop|cycle|[\W\d_]")  # What is left of a name makes it a special idle.
+GAIT = _words(
+    r"walk|jog|sprint|strafe|trot|gallop|canter|(?<![dt])run|"
+    r"^(move|moving|forwards?|back(wards?)?|left|right)([\W\d_]*(forwards?|backwards?|left|right|loop|$))*$"
+)
+TURN = _words(r"turn")
+SETTING_OFF = _words(r"start|step")
+BACKWARD = _words(r"back|bwd|reverse")
+SIDEWAYS = _words(r"strafe|left|right|side|" + _whole("[fb]?[lr]|lt|rt"))
+# These travel as a gait does, but in a style of their own.
+OTHER_STYLE = _words(
+    r"skip|leap|jump|crouch|crawl|sneak|swim|climb|attack|shoot|carry|" + _whole("hop|with|fly|roll|slide|hit|aim")
+)
+NO_GAIT = _words(
+    r"attack|punch|kick|death|dead|fall|dodge|jump|dance|pose|bite|damage|throw|" + _whole("die|hit|roll|spin|spinning")
+)
+OFF_GROUND = _words(r"swim|glide|flap|" + _whole("fly|flying"))
+ONE_SHOT = _words(r"start|stop|begin|" + _whole("to|end") + r"|[a-z]2[a-z]")
+NO_IDLE = _words(
+    r"pose|attack|punch|kick|shoot|jump|fall|death|dead|dance|wave|swim|crouch|bite|"
+    + _whole("die|hit|sit|sitting|lie|fly|yes|no|agree|eat|eating|up|rest|bind")
+)
+SCRATCH = _words(r"noexp|(?<![a-z])(wip|old|test|temp|backup)(?![a-z])")
+
+
+def own_name(clip: str) -> str:
+    """Return a clip's name without the rig's, which FBX files put before it: "Runner|Idle" is no run."""
+    parts = clip.split("|")
+    return next((part for part in reversed(parts[1:]) if GAIT.search(part) or IDLE.search(part)), parts[-1])
+
+
+def is_gait(clip: str) -> bool:
+    """Return whether a clip is named as a plain walk, run or the like."""
+    return bool(GAIT.search(own_name(clip))) and not OTHER_STYLE.search(own_name(clip))
+
+
+def goes_ahead(clip: str) -> int:
+    """Return 1 if a clip is named as a gait straight ahead, -1 as one backwards, and else 0."""
+    if not is_gait(clip) or SIDEWAYS.search(own_name(clip)):
+        return 0
+    return -1 if BACKWARD.search(own_name(clip)) else 1

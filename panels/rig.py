@@ -1,0 +1,92 @@
+"""What was found in the rig, and pickers that correct it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..blender_addon.selection import active_rig, active_space, shown_profile
+from ..blender_addon.spaces.properties import FORMAT_VERSION, settings
+from ..core.analysis import doubts
+from ..core.analysis.profile import OBJECT_NAME, STANDING, SWINGING, RigProfile
+from ..core.space.axes import short
+from .base import Sidebar, message
+
+_UNSURE = {
+    SWINGING: "The feet are the lowest limbs that swing. None clearly pushes along the floor, so check them.",
+    STANDING: "No clip takes steps, so the feet are only those that the rig stands on. Check them.",
+}
+
+
+class BLENDSPACE_PT_rig(Sidebar):
+    bl_label = "Rig"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        rig = active_rig(context)
+        return rig is not None and settings(rig).version <= FORMAT_VERSION
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        rig: Any = active_rig(context)
+        corrections, (profile, error) = settings(rig).corrections, shown_profile(context)
+        layout.use_property_split, layout.use_property_decorate = True, False
+        if error:
+            message(context, layout, error, "ERROR")
+        if profile:
+            _draw_found(context, layout, rig, profile)
+        else:
+            layout.operator("blendspace.read_rig", icon="VIEWZOOM")
+        names = profile.skeleton.names if profile else ()
+        root = (
+            (names[profile.roots[-1]] if profile.roots else f"None: the hips or the {OBJECT_NAME}") if profile else ""
+        )
+        layout.prop(corrections, "hips", icon="BONE_DATA", placeholder=names[profile.hips] if profile else "Detect")
+        layout.prop(corrections, "root", icon="BONE_DATA", placeholder=root or "Detect")
+        layout.prop(corrections, "forward")
+        _draw_feet(layout, corrections, profile)
+        space = active_space(context)
+        if space and (space.feet or space.root or space.forward != "AUTO"):
+            message(context, layout, f'"{space.name}" has its own feet, root or forward, which come first.', "INFO")
+
+
+def _draw_found(context: Any, layout: Any, rig: Any, profile: RigProfile) -> None:
+    row = layout.row()
+    row.use_property_split = False
+    row.prop(settings(rig), "show_profile")
+    column = layout.column(align=True)
+    found = f"About {short(profile.skeleton.size, 1)} m", profile.forward_name, f"At {short(profile.floor)} m"
+    for title, value in zip(("Size", "Faces", "Floor"), found, strict=True):
+        split = column.split(factor=0.4)
+        left = split.row()
+        left.alignment = "RIGHT"
+        left.label(text=title)
+        split.label(text=value, translate=False)
+    if profile.feet_known in _UNSURE:
+        message(context, layout, _UNSURE[profile.feet_known], "INFO")
+    for warning in (*doubts.of_size(profile), *[doubts.NO_FEET] * (not profile.feet)):
+        message(context, layout, warning, "ERROR")
+
+
+def _draw_feet(layout: Any, corrections: Any, profile: RigProfile | None) -> None:
+    box = layout.box().column(align=True)
+    box.use_property_split = False
+    header = box.row(align=True)
+    header.label(text="Feet")
+    header.operator("blendspace.pick_feet", text="", icon="RESTRICT_SELECT_OFF").change = "SELECTED"
+    if not corrections.feet:
+        for foot in profile.feet if profile else ():
+            box.label(text=foot.name, icon="BONE_DATA", translate=False)
+        box.operator("blendspace.pick_feet", text="Correct Feet", icon="GREASEPENCIL").change = "FOUND"
+        return
+    header.operator("blendspace.pick_feet", text="", icon="ADD").change = "ADD"
+    header.operator("blendspace.pick_feet", text="", icon="LOOP_BACK").change = "CLEAR"
+    box.separator()
+    for index, foot in enumerate(corrections.feet):
+        row = box.row(align=True)
+        row.prop(foot, "bone", text="", icon="BONE_DATA", placeholder="Pick a bone")
+        removing = row.operator("blendspace.pick_feet", text="", icon="TRASH")
+        removing.change, removing.row = "REMOVE", index
+
+
+CLASSES = (BLENDSPACE_PT_rig,)

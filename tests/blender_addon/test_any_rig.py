@@ -1,0 +1,350 @@
+"""Each way in which strangers' rigs differ from ours, one at a time, on motion whose truth is known."""
+
+import json
+
+import bpy
+import numpy as np
+import pytest
+from blendspace.blender_addon import api
+from blendspace.blender_addon.cli import main
+from characters import Character, crawler, shift, skin_with_boxes, turn
+from mannequins import CLIPS, TOES, points, slide
+from playback import curves_of
+from pytest import approx
+from walkers import motion, played
+
+WALK, RUN = CLIPS["Walk"].speed, CLIPS["Run"].speed
+
+
+def read(rig, **options):
+    return {clip["name"]: clip for clip in api.analyze(rig, **options)["clips"]}
+
+
+def bake(space, speed, **options):
+    return api.bake(space, {"speed": speed}, **options)["actions"][0]["name"]
+
+
+def speed_space(rig, warnings=None):
+    return api.new_space(rig, list(bpy.data.actions), pick=True, warnings=warnings)
+
+
+def loose_feet(*clips):
+    """An IK rig as glTF has it: the feet hang from the root, and the legs end at the shins."""
+    character = Character.demo(*clips)
+    character.parents |= {"foot.L": "root", "foot.R": "root"}
+    return character
+
+
+def test_feet_that_hang_from_the_root_are_found():
+    result = api.analyze(loose_feet("Idle", "Walk", "Run").remove(*TOES).build())
+    assert (result["rig"]["feet"], result["warnings"]) == (["foot.L", "foot.R"], [])
+    assert result["rig"]["legs"][0] == ["thigh.L", "shin.L", "foot.L"]
+    assert [clip["speed"] for clip in result["clips"]] == approx([0, RUN, WALK], rel=0.05)
+
+
+def test_feet_that_hang_from_the_root_are_locked_and_their_legs_go_with_them():
+    character = loose_feet("Idle", "Walk", "Run")
+    ankle = np.linalg.inv(character.rests["shin.L"]) @ character.rests["foot.L"][:, 3]
+    rig = character.build()
+    space = speed_space(rig)
+    assert slide(rig, bake(space, 2.2, foot_lock=False, names=["Loose"])) > 0.02
+    for speed in (0.7, 2.2):
+        locked = bake(space, speed)
+        assert slide(rig, locked) < 0.002
+        shin, foot = played(rig, locked, ["shin.L", "foot.L"]).swapaxes(0, 1)
+        assert shin @ ankle == approx(foot[..., 3], abs=1e-3)
+
+
+@pytest.mark.parametrize("travels", [False, True])
+def test_fingers_that_swing_along_the_floor_are_no_feet(travels):
+    character = Character.demo("Idle", "Walk", "Run", travels=travels)
+    for side, x in (("L", 0.3), ("R", -0.3)):
+        character.attach(f"tip.{side}", f"hand.{side}", shift(x, 0, 0.1))
+        for clip in character.clips.values():
+            clip[f"tip.{side}"] = np.array([shift(x, y, z - 0.8) for _, y, z in clip[f"hand.{side}"][:, :3, 3]])
+    clips = read(character.build())
+    assert (clips["Walk"]["feet"], clips["Walk"]["speed"], clips["Run"]["speed"]) == (TOES, approx(WALK), approx(RUN))
+
+
+@pytest.mark.parametrize("pairs", [2, 3, 4])
+def test_many_legs_are_feet_and_a_belly_and_a_tail_are_not(pairs):
+    rig = crawler(pairs).build()
+    clip = read(rig)["Walk"]
+    assert sorted(clip["feet"]) == [f"tip{pair}.{side}" for pair in range(pairs) for side in "LR"]
+    assert (clip["speed"], clip["travel_angle"]) == approx((0.5, 0), abs=0.002)
+    assert slide(rig, bake(speed_space(rig), 0.3), clip["feet"]) < 0.002
+
+
+def test_a_hand_keyed_stance_is_one_contact_and_keeps_its_look():
+    rig = crawler(2, speed=0.8, eased=True).build()
+    space = api.new_space(rig, [bpy.data.actions["Walk"]], ["speed"])
+    assert [len(spans) for spans in api.contacts(space, 0).values()] == [1] * 4
+    speed = api.describe(space)["examples"][0]["position"]["speed"]
+    locked = played(rig, bake(space, speed, in_place=True))[..., :3, 3]
+    moved = np.linalg.norm(locked - played(rig, "Walk")[..., :3, 3], axis=-1).max()
+    assert 0.002 < moved < 0.03 * api.analyze(rig)["rig"]["size"]
+
+
+def test_legs_of_one_bone_stand_on_their_skin():
+    phases = np.linspace(0, 2 * np.pi, 25)
+    rests = {"body": shift(z=0.4), "head": shift(z=0.8), "a": shift(0.1, 0, 0.4), "b": shift(-0.1, 0, 0.4)}
+    walk = {
+        leg: np.array([rests[leg] @ turn(side * 25 * np.sin(p), "X") for p in phases])
+        for leg, side in zip("ab", (1, -1), strict=True)
+    }
+    rig = Character({"body": None, "head": "body", "a": "body", "b": "body"}, rests, {"Walk": walk}).build()
+    skin_with_boxes(rig, {"a": (0.1, 0, 0), "b": (-0.1, 0, 0), "body": (0, 0, 0.8), "head": (0, 0, 1)})
+    clip = read(rig)["Walk"]
+    at_the_bottom = 0.4 * np.radians(25) * 2 * np.pi / 0.8
+    assert (clip["feet"], clip["travel_angle"], clip["speed"]) == (["a", "b"], 0, approx(at_the_bottom, rel=0.05))
+
+
+def test_legs_that_end_at_the_shin_are_locked_by_their_soles():
+    character = crawler(2)
+    tips = [bone for bone in character.parents if bone.startswith("tip")]
+    ends = {character.parents[tip]: character.rests[tip][:3, 3] for tip in tips}
+    rig = character.remove(*tips).build()
+    skin_with_boxes(rig, ends | {"body": (0, 0, 0.4), "head": (0, -0.7, 0.4)}, width=0.002)
+    space = speed_space(rig)
+    assert (sorted(api.describe(space)["feet"]), api.check(space)["figures"]["slide"]["passed"]) == (sorted(ends), True)
+
+    def slowest(action):
+        soles = played(rig, action, list(ends)) @ (0, 0.32, 0, 1)
+        return np.sort(np.linalg.norm(np.diff(soles, axis=0), axis=-1), axis=0)[:5].mean() * 30
+
+    assert slowest(bake(space, 0.25)) < 0.003 < slowest(bake(space, 0.25, foot_lock=False))
+
+
+def test_a_foot_that_is_down_for_one_frame_gives_the_speed():
+    character = Character.demo("Idle")
+    stand = {bone: matrices[0] for bone, matrices in character.clips["Idle"].items()}
+    keys = [(0, -0.4, 0.2), (2, -0.3, 0.12), (3, -0.14, 0), (4, 0.14, 0), (6, 0.5, 0.4), (12, 0, 0.1), (16, -0.4, 0.2)]
+    at, back, up = np.transpose(keys)
+    run = {bone: np.array([matrix] * 17) for bone, matrix in stand.items()}
+    for side, phases in (("L", np.arange(17) % 16), ("R", (np.arange(17) + 8) % 16)):
+        for bone, share in (("shin", 0.5), ("foot", 1), ("toe", 1)):
+            moves = [shift(0, share * np.interp(p, at, back), share * np.interp(p, at, up)) for p in phases]
+            run[f"{bone}.{side}"] = moves @ run[f"{bone}.{side}"]
+    character.clips["Run"] = run
+    assert read(character.build())["Run"]["speed"] == approx(0.28 * 30, rel=0.02)
+
+
+def test_a_gait_on_the_spot_that_drifts_is_read_by_its_feet():
+    character = Character.demo("Walk").remove("root")
+    walk = character.clips["Walk"]
+    drift = np.array([shift(x=x) for x in np.linspace(0, 0.05, len(walk["hips"]))])
+    character.clips["Walk"] = {bone: drift @ matrices for bone, matrices in walk.items()}
+    assert read(character.build())["Walk"]["speed"] == approx(WALK, rel=0.02)
+
+
+def test_a_loop_whose_last_frame_is_held_is_closed():
+    character = Character.demo("Run")
+    for matrices in character.clips["Run"].values():
+        matrices[-1] = matrices[-2]
+    clip = read(character.build())["Run"]
+    assert (clip["seam"], clip["speed"], clip["duration"]) == approx(
+        (0, RUN, (len(CLIPS["Run"].pose) - 1) / 30), abs=1e-3
+    )
+
+
+@pytest.mark.parametrize("travels", [False, True])
+def test_a_rest_pose_that_is_a_twisted_frame_skews_nothing(travels):
+    character = Character.demo("Idle", "Walk", "Run", "Strafe_B", travels=travels).remove("root")
+    character.rests = {bone: turn(-10) @ matrices[0] for bone, matrices in character.clips["Run"].items()}
+    clips = read(character.build())
+    assert [abs(clips[name]["travel_angle"]) for name in ("Walk", "Run", "Strafe_B")] == approx([0, 0, 180], abs=0.1)
+
+
+def test_a_rest_pose_that_is_folded_skews_nothing():
+    """Maya's joints point along their own X, and a BVH's rest pose has every joint unturned."""
+    character = Character.demo("Walk", "Run", "Strafe_B", travels=True)
+    frames = {
+        bone: turn(-90 if bone.endswith(".R") else 90) @ turn(90 * ("." not in bone), "X") for bone in character.parents
+    }
+    character.map_bones(lambda bone, matrices: matrices @ frames[bone] if bone != "root" else matrices)
+    offsets = {
+        b: (np.linalg.inv(character.rests[p]) @ character.rests[b])[:3, 3] for b, p in character.parents.items() if p
+    }
+    for bone, offset in offsets.items():
+        character.rests[bone] = character.rests[character.parents[bone]] @ shift(*offset)
+    clips = read(character.build())
+    assert [abs(clips[name]["travel_angle"]) for name in ("Walk", "Run", "Strafe_B")] == approx([0, 0, 180], abs=0.1)
+    assert clips["Walk"]["feet"] == TOES
+
+
+def test_a_walk_that_looks_over_its_shoulder_still_goes_straight_back():
+    character = Character.demo("Idle", "Walk", "Strafe_L", "Strafe_R", "Strafe_BL").remove("root")
+    character.clips["Backward"] = {bone: turn(45) @ m for bone, m in character.clips.pop("Strafe_BL").items()}
+    rig = character.build()
+    assert abs(read(rig)["Backward"]["travel_angle"]) == approx(180, abs=0.1)
+    assert "Backward" in api.add_preset(rig, "speed_strafe").examples
+
+
+def test_sides_that_are_named_as_the_viewer_sees_them_do_not_turn_the_rig_round():
+    character = Character.demo("Idle", "Walk")
+    rig = character.build()
+    for old, new in ((".L", ".x"), (".R", ".L"), (".x", ".R")):
+        for action in bpy.data.actions:
+            for curve in curves_of(action):
+                curve.data_path = curve.data_path.replace(old, new)
+        for bone in rig.data.bones:
+            bone.name = bone.name.replace(old, new)
+    clip = read(rig)["Walk"]
+    assert (clip["forward"], clip["travel_angle"], clip["feet"]) == ("-Y", approx(0, abs=0.1), TOES[::-1])
+
+
+def test_unreals_ik_bones_are_neither_root_nor_feet():
+    character = Character.demo("Idle", "Walk", "Run")
+    for name in ("ik_foot_root", "ik_hand_root"):
+        character.attach(name, None, np.eye(4))
+    for side in "LR":
+        character.attach(f"ik_foot_{side.lower()}", "ik_foot_root", character.rests[f"foot.{side}"], f"foot.{side}")
+        character.attach(f"ik_hand_{side.lower()}", "ik_hand_root", character.rests[f"hand.{side}"], f"hand.{side}")
+    clip = read(character.remove("root").build())["Walk"]
+    assert (clip["root"], clip["feet"], clip["speed"]) == ("hips", TOES, approx(WALK))
+
+
+def test_tails_that_an_importer_guessed_change_nothing():
+    character = Character.demo("Idle", "Walk", "Run").remove("root")
+    expected = api.analyze(character.build())
+    character.lengths = dict.fromkeys(character.parents, 30.0)
+    found = api.analyze(character.build())
+    assert (found["rig"]["feet"], found["warnings"]) == (TOES, [])
+    assert found["rig"]["size"] == approx(expected["rig"]["size"], abs=1e-3)
+    assert [clip["speed"] for clip in found["clips"]] == approx([0, RUN, WALK], abs=1e-3)
+
+
+@pytest.mark.parametrize("height", [0.0, 0.3])
+def test_an_export_stands_on_the_floor_that_the_rig_stands_on(tmp_path, height):
+    """The top bone is low but off the ground, and the feet are top bones too. The whole may be raised."""
+    character = Character.demo("Idle", "Walk").remove(*TOES)
+    character.parents |= {"foot.L": None, "foot.R": None}
+    ankle = character.clips["Idle"]["foot.L"][:, 2, 3].min()
+    character.map_bones(lambda bone, matrices: shift(z=height + 0.2 * (bone == "root")) @ matrices)
+    api.export(speed_space(character.build(shift(z=height))), tmp_path / "out.glb", format="glb")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "out.glb"))
+    rig = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
+    idle = next(action for action in bpy.data.actions if action.name.startswith("Idle"))
+    assert points(rig, idle, ["foot.L"])[..., 2].min() == approx(ankle, abs=1e-3)
+
+
+def test_a_slow_backward_walk_and_the_plain_idle_are_taken_and_the_rest_is_named():
+    character = Character.demo("Idle", "Strafe_F", "Strafe_L", "Strafe_R", "Strafe_B", "Run", travels=True)
+    back = character.clips["Strafe_B"]
+    held_back = np.array([shift(*-0.4 * place) for place in back["root"][:, :3, 3]])
+    character.clips["Strafe_B"] = {bone: held_back @ matrices for bone, matrices in back.items()}
+    character.clips["Fight_Idle"] = {bone: shift(z=-0.01) @ m for bone, m in character.clips["Idle"].items()}
+    warnings = []
+    space = api.add_preset(character.build(), "speed_strafe", warnings=warnings)
+    assert sorted(space.examples.keys()) == ["Idle", "Strafe_B", "Strafe_F", "Strafe_L", "Strafe_R"]
+    assert sorted(warnings) == [
+        'Left out "Fight_Idle": the idle is "Idle".',
+        'Left out "Run": at another pace than the clips that make up this space.',
+    ]
+
+
+def with_a_pose_and_an_attack(*clips):
+    character = Character.demo(*clips)
+    character.clips["T-Pose"] = {bone: np.array([rest] * 5) for bone, rest in character.rests.items()}
+    lunge = np.array([shift(y=-0.6 * np.sin(t)) for t in np.linspace(0, np.pi / 2, 20)])
+    character.clips["Attack"] = {bone: lunge @ rest for bone, rest in character.rests.items()}
+    return character
+
+
+def test_build_takes_the_idle_and_the_gaits(tmp_path, capfd):
+    with_a_pose_and_an_attack("Idle", "Walk", "Run").build()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "hero.blend"))
+    capfd.readouterr()
+    assert main(["build", str(tmp_path / "hero.blend"), "--out", str(tmp_path / "space.blend"), "--json"]) == 0
+    result = json.loads(capfd.readouterr().out)
+    positions = {example["name"]: example["position"] for example in result["examples"]}
+    assert positions == {name: {"speed": approx(CLIPS[name].speed, abs=1e-3)} for name in ("Idle", "Run", "Walk")}
+
+
+def test_where_no_clip_is_a_gait_all_are_taken():
+    space = speed_space(with_a_pose_and_an_attack("Idle").build())
+    assert sorted(space.examples.keys()) == ["Attack", "Idle", "T-Pose"]
+
+
+def test_clips_without_names_are_picked_by_what_they_do():
+    character = with_a_pose_and_an_attack("Idle", "Walk", "Run")
+    character.clips = {f"Take {index}": clip for index, clip in enumerate(character.clips.values())}
+    assert speed_space(character.build()).examples.keys() == ["Take 0", "Take 1", "Take 2"]
+
+
+def test_wrong_feet_are_never_silent_and_the_named_fix_works(tmp_path):
+    rig = Character.demo("Idle", "Walk").build()
+    api.correct_rig(rig, feet=["head", "chest"])
+    (warning,) = api.analyze(rig)["warnings"]
+    assert warning.startswith('"Walk" reads 0 m/s') and "Rig panel" in warning
+    space = api.new_space(rig, list(bpy.data.actions), ["speed"])
+    result = api.check(space)
+    assert (result["passed"], result["advice"][0]) == (False, warning)
+    api.correct_rig(rig, feet=TOES)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "corrected.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "corrected.blend"))
+    space = api.find_space()
+    assert (api.analyze(space.id_data)["rig"]["feet_known"], api.check(space)["passed"]) == ("named", True)
+    assert motion(space.id_data, bake(space, 1.0), "root")["speed"] == approx(1.0, rel=0.01)
+
+
+def test_a_rig_without_feet_says_so_until_foot_lock_is_off():
+    legs = [
+        f"{bone}.{side}"
+        for bone in ("thigh", "shin", "foot", "toe", "upper_arm", "forearm", "hand", "shoulder")
+        for side in "LR"
+    ]
+    rig = Character.demo("Idle", "Walk", travels=True).remove(*legs).build()
+    space = api.new_space(rig, list(bpy.data.actions), ["speed"])
+    assert "No feet were found" in api.analyze(rig)["warnings"][0]
+    assert not api.check(space)["passed"]
+    space.foot_lock = False
+    assert api.check(space)["passed"]
+
+
+def test_an_absurd_size_is_named_with_a_scale_that_mends_it():
+    rig = Character.demo("Walk").build()
+    rig.scale = [100] * 3
+    (warning,) = api.analyze(rig)["warnings"]
+    rig.scale *= float(warning.partition(" by ")[2].split()[0])
+    result = api.analyze(rig)
+    assert (result["warnings"], result["clips"][0]["speed"]) == ([], approx(WALK, rel=0.1))
+
+
+def test_corrections_reach_every_reader_and_follow_a_renamed_bone():
+    rig = Character.demo("Idle", "Walk").build()
+    space = api.new_space(rig, list(bpy.data.actions), ["speed", "travel_angle"])
+    api.correct_rig(rig, forward="+X", hips="spine", feet=["foot.L", "foot.R"])
+    found = api.analyze(rig)
+    assert (found["rig"]["hips"], found["clips"][1]["travel_angle"]) == ("spine", approx(-90, abs=0.1))
+    assert api.describe(space)["examples"][1]["position"]["travel_angle"] == approx(-90, abs=0.1)
+    rig.data.bones["foot.L"].name = "paw"
+    bpy.context.view_layer.update()
+    assert [foot.bone for foot in rig.blend_spaces.corrections.feet] == ["paw", "foot.R"]
+    with pytest.raises(api.BlendSpaceError, match='no bone called "tow'):
+        api.correct_rig(rig, feet=["tow.L"])
+    assert [foot.bone for foot in rig.blend_spaces.corrections.feet] == ["paw", "foot.R"]
+
+
+def test_corrections_are_saved_with_a_library_override(tmp_path):
+    Character.demo("Idle", "Walk").build()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rig.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "rig.blend"), link=True) as (_, linked):
+        linked.objects = ["Rig"]
+    rig = linked.objects[0].override_create()
+    bpy.context.scene.collection.objects.link(rig)
+    api.correct_rig(rig, feet=["foot.L", "foot.R"], forward="+X")
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    saved = bpy.context.scene.objects["Rig"].blend_spaces.corrections
+    assert ([foot.bone for foot in saved.feet], saved.forward) == (["foot.L", "foot.R"], "+X")
+
+
+def test_a_clip_that_is_no_gait_has_the_feet_that_the_rigs_gaits_show():
+    character = crawler(2)
+    character.clips["Roll"] = {"body": np.array([shift(z=0.3) @ turn(150 + frame, "Y") for frame in range(10)])}
+    character.rests = {bone: turn(60, "X") @ rest for bone, rest in character.rests.items()}
+    rig = character.build()
+    assert read(rig, actions=[bpy.data.actions["Roll"]])["Roll"]["feet"] == read(rig)["Walk"]["feet"] != []
