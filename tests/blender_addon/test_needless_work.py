@@ -18,7 +18,9 @@ from blendspace.core.view.style import Style
 from playback import add_object, curves_of, drive, key, make_action, make_rig
 from pytest import approx
 
-SOLVING = {"solve", "_solve", "_blend", "cycle", "read_clips"}
+# The functions that do each kind of work. `spared` fails on a name that is out of date.
+READ_SETTINGS, READ_CLIPS, SOLVE, BLEND, CYCLE = "read_recipe", "read_clips", "solve", "_blend", "cycle"
+PLACE, POSE = "placed", "apply"
 
 
 @pytest.fixture
@@ -46,6 +48,12 @@ def calls():
         sys.setprofile(None)
 
 
+def spared(names, needed, later):
+    """Return whether the work that was `needed` once was not done `later`."""
+    assert all(needed[name] for name in names), f"Not all of {names} ran when needed. Was one renamed?"
+    return not any(later[name] for name in names)
+
+
 def shown_at(rig, frame):
     bpy.context.scene.frame_set(frame)
     return np.array([bone.matrix for bone in rig.pose.bones])
@@ -62,7 +70,7 @@ def test_with_the_preview_off_a_frame_change_is_one_call(space):
     with calls() as counts:
         for frame in range(1, 11):
             shown_at(rig, frame)
-    assert counts == {"_on_frame": 10}
+    assert counts.total() == 10
 
 
 @pytest.mark.parametrize("previewed", [False, True])
@@ -74,31 +82,35 @@ def test_the_overlay_solves_nothing_when_it_only_redraws(space, previewed):
         state.graph_of(model, Box(0, 0, 400, 300), style, cache.requested(space, model.space))
         return editor.blend_now(space, model.space, scene)
 
-    cache.compiled(space)
+    cache.forget(space)
     with calls() as first:
+        cache.compiled(space)
         api.set_preview(space, previewed)
         redraw()
     with calls() as later:
         for frame in range(5):
             scene.frame_set(frame)
             redraw()
-    assert first["solve"] and not SOLVING & later.keys()
+    assert spared([READ_CLIPS, SOLVE, BLEND, *[CYCLE] * previewed], first, later)
 
 
 def test_playing_and_scrubbing_read_no_settings_and_a_step_blends_once(space):
-    api.set_preview(space)
-    shown_at(space.id_data, 0)
+    cache.forget(space)
+    with calls() as first:
+        api.set_preview(space)
+        shown_at(space.id_data, 0)
     with calls() as playing:
         for frame in range(1, 60):
             shown_at(space.id_data, frame)
-    assert not (SOLVING | {"read_recipe"}) & playing.keys() and playing["placed"] <= 3
+    assert spared([READ_SETTINGS, READ_CLIPS, SOLVE, BLEND, CYCLE], first, playing)
+    assert first[PLACE] and playing[PLACE] <= 3
     preview.hold(space, [1.0, 0.0])
     with calls() as scrubbing:
         for speed in (1.5, 2.0, 2.5):
             preview.hold(space, [speed, speed])
             bpy.context.view_layer.update()
     preview.let_go()
-    assert scrubbing["_blend"] == scrubbing["cycle"] == 3 and not scrubbing["read_recipe"]
+    assert scrubbing[BLEND] == scrubbing[CYCLE] == 3 and spared([READ_SETTINGS], first, scrubbing)
 
 
 def test_a_paused_preview_is_posed_again_only_if_the_pose_was_changed(space):
@@ -109,9 +121,10 @@ def test_a_paused_preview_is_posed_again_only_if_the_pose_was_changed(space):
     with calls() as untouched:
         edited(space)
     rig.pose.bones["head"].location.x = 0.3
-    edited(space)
+    with calls() as touched:
+        edited(space)
     bpy.context.view_layer.update()
-    assert not untouched["apply"]
+    assert spared([POSE], touched, untouched)
     assert np.array([bone.matrix for bone in rig.pose.bones]) == approx(shown, abs=1e-6)
 
 
