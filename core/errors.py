@@ -1,4 +1,7 @@
-"""The one error type for bad input, and the wording that messages share."""
+"""The error for bad input, the kinds of message that code tells apart, and the wording that messages share.
+
+A warning is text. One that code must recognise is a subclass of `str`, so that its wording is free to change.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,14 @@ from collections.abc import Iterable
 
 class BlendSpaceError(ValueError):
     """Bad input. The message names the cause and the fix, and is shown to users as it is."""
+
+
+class MissingLibraryError(BlendSpaceError):
+    """Linked data that Blender cannot find. The message names the library."""
+
+
+class MissingActionWarning(str):
+    """An example is left out of its space, because it has no action."""
 
 
 def damaged(file: object, cause: str) -> BlendSpaceError:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.analysis.doubts import SizeWarning
 from ...core.analysis.profile import direction_name
-from ...core.errors import BlendSpaceError, quoted, unknown_name
+from ...core.errors import BlendSpaceError, MissingActionWarning, MissingLibraryError, quoted, unknown_name
 from ...core.files import check_writable, protecting
 from ...core.formats import cryengine
 from ...core.formats.points import parse_grid, parse_point, read_points
@@ -43,7 +43,7 @@ def run(args: Namespace, progress: Progress | None) -> Result:
             result = globals()[args.command](args, progress)
         except BlendSpaceError as error:
             # A linked rig that is missing looks like a file without one.
-            if "cannot find" in str(error) or not (lost := missing_libraries()):
+            if isinstance(error, MissingLibraryError) or not (lost := missing_libraries()):
                 raise
             raise BlendSpaceError(f"{error} {lost[0]}") from error
     # The loader has judged the size of what it loaded, and knows which flag would mend it.
@@ -110,7 +110,7 @@ def build(args: Namespace, progress: Progress) -> Result:
     result = api.describe(space, progress)
     if args.bspace is not None:  # The import has listed them all in one warning.
         result["missing"] = api.missing_clips(space)
-        result["warnings"] = [warning for warning in result["warnings"] if "is missing, so" not in warning]
+        result["warnings"] = [one for one in result["warnings"] if not isinstance(one, MissingActionWarning)]
     name = args.name or space.name.rpartition(".")[0]
     taken = f'The rig already has a space "{name}", so this one is "{space.name}". Choose a name with --name.'
     renamed = [taken] if space.name != name and name in settings(loaded.rig).spaces else []

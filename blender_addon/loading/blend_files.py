@@ -14,7 +14,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.errors import BlendSpaceError, quoted, unknown_name
+from ...core.errors import BlendSpaceError, MissingLibraryError, quoted, unknown_name
 from ...core.files import is_same_file, replacing
 from ...core.formats.blend_links import relinked
 from ..actions.slots import rig_actions
@@ -83,7 +83,7 @@ def save_blend(path: str | Path) -> list[str]:
     rigs = [obj for obj in data.objects if obj.override_library and obj.pose and obj.data.is_missing]
     if rigs and is_same_file(path, data.filepath):
         lost = not_found(f'"{path}"', [rigs[0].data.library.filepath])
-        raise BlendSpaceError(f'{lost} Saved without it, the file would lose the pose of "{rigs[0].name}".')
+        raise MissingLibraryError(f'{lost} Saved without it, the file would lose the pose of "{rigs[0].name}".')
     # The temporary file lies in the same folder, so the relative paths that Blender works out stay right.
     with replacing(path) as temporary:
         try:
@@ -115,7 +115,7 @@ def choose_rig(objects: Sequence[Object], name: str, file: str | Path) -> Object
     if lost := [block.library.filepath for block in blocks if block.is_missing]:
         rigs = [rig for rig in rigs if not rig.data.is_missing]
         if not rigs:
-            raise BlendSpaceError(not_found(f'"{file}"', list(dict.fromkeys(lost))))
+            raise MissingLibraryError(not_found(f'"{file}"', list(dict.fromkeys(lost))))
     if not rigs:
         raise NoClipsError(f'There is no armature in "{file}". Give a file with a rigged character.')
     if name:

@@ -20,7 +20,7 @@ from ...core.retarget import bare_names
 from ...core.skeleton import Skeleton
 from ..actions import curves, slots
 from ..actions.rig import frame_rate, rotation_property, scene_of
-from . import peeking
+from . import validation
 from .blend_files import relinked_copy, unreadable_blend
 from .bvh_files import import_bvh
 from .gltf_files import mend_lengths, with_skeleton
@@ -73,7 +73,7 @@ def _bvh(
 
 
 def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
-    unit, stacks = peeking.check_fbx(path)
+    unit, stacks = validation.check_fbx(path)
     # Every supported Blender has this importer, and on long takes it is quicker than `wm.fbx_import`.
     with _poses_before_playback(added) as poses:
         _run(bpy.ops.import_scene.fbx, path, path, global_scale=(scale or unit) / unit)

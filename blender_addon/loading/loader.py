@@ -23,10 +23,10 @@ from .importers import GLTF_RATE, Imported, import_file
 from .merging import Merger, Take, has_same_keys
 from .naming import Names, moves, without_placeholders
 from .paths import Inputs, NoClipsError, gather, kind_of, no_animation, require_loadable
-from .peeking import likeness_to_character
 from .retimed_copies import RetimedCopies
 from .scratch import Additions, scratch_scene
 from .timing import retime, set_rate, working_rate
+from .validation import likeness_to_character
 
 _MOST_NAMED = 5
 

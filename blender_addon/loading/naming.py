@@ -14,7 +14,7 @@ from bpy.types import Action
 
 from ...core.errors import BlendSpaceError, quoted
 from ..actions import curves, slots
-from .peeking import take_names
+from .validation import take_names
 
 _LONGEST = 63  # Bytes in a name, before Blender 5.
 _LAYER = re.compile(r"(base|anim)?[ _]?(layer|animation)[ _]?\d*(\.\d{3})?", re.IGNORECASE)

@@ -10,7 +10,7 @@ from typing import Any
 from bpy.types import ID, Object, Scene
 
 from ...core.clip import Clip
-from ...core.errors import BlendSpaceError
+from ...core.errors import BlendSpaceError, MissingActionWarning, MissingLibraryError
 from ...core.faces.mesh import Face
 from ...core.limits import AXES, EXAMPLES
 from ...core.space.axes import Axis, finite, short
@@ -78,7 +78,7 @@ def check_version(rig: Object) -> None:
 def _check_present(block: ID | None) -> None:
     """Blender puts an empty stand-in in the place of linked data that it cannot find."""
     if block and block.is_missing and block.library:
-        raise BlendSpaceError(
+        raise MissingLibraryError(
             f'"{block.name}" is linked from "{block.library.filepath}", and Blender cannot find it there. '
             "Restore that file, or relocate it in the Outliner."
         )
@@ -167,15 +167,15 @@ def example_names(space: BlendSpaceSettings) -> list[str]:
 
 def _entries(space: Any, axes: Sequence[Axis], scene: Scene) -> tuple[list[Entry], list[Member], list[str]]:
     number = int(space.path_from_id()[:-1].rpartition("[")[2])
-    names, parents, warnings = example_names(space), parent_rows(space), []
+    names, parents = example_names(space), parent_rows(space)
+    warnings: list[str] = []
     real = {}
     for row, example in enumerate(space.examples):
         if example.mute or row in parents:
             continue
         if example.action is None:
-            warnings.append(
-                f'The action of "{names[row]}" is missing, so it is left out. Choose another, or remove it.'
-            )
+            missing = f'The action of "{names[row]}" is missing, so it is left out. Choose another, or remove it.'
+            warnings.append(MissingActionWarning(missing))
             continue
         _check_present(example.action)
         options = _example_options(example, names[row], axes)

@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Generator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import BlendSpaceError
-from ..progress import Progress
+from ..progress import Steps, finish
 from .base import Solver, checked, distances, normalised, spread, twins
 from .network_model import Task, forward
 from .network_training import descend
@@ -24,8 +23,6 @@ from .options import DEFAULTS, Options
 _VERSION = 1
 _NOISE = 1e-5  # Of the points' spread. Positions are saved as 32-bit floats.
 _AGAIN = "Train it again."
-
-Training = Generator[tuple[int, int], None, str]
 
 
 class Network(Solver):
@@ -52,8 +49,8 @@ class Network(Solver):
         return normalised(raw)[:, np.argsort(self._order)]
 
 
-def training(points: ArrayLike, options: Options = DEFAULTS) -> Training:
-    """Yield (done, total) after about every 50 ms of work, and return the stored text. To cancel, stop asking."""
+def training(points: ArrayLike, options: Options = DEFAULTS) -> Steps[str]:
+    """Pause after about every 50 ms of work, and return the stored text."""
     distinct = _distinct(points, options)
     distinct = distinct[np.lexsort(distinct.T)]  # So that the examples' order does not matter.
     parameters = np.zeros(0)
@@ -62,17 +59,6 @@ def training(points: ArrayLike, options: Options = DEFAULTS) -> Training:
     packed = base64.b64encode(parameters.astype("<f2").tobytes()).decode()
     content = {"version": _VERSION, "settings": _settings(options), "points": distinct.tolist(), "parameters": packed}
     return json.dumps(content, separators=(",", ":"))
-
-
-def finish(run: Training, progress: Progress | None = None) -> str:
-    """Take a training to its end, and return the stored text. An exception from `progress` cancels it."""
-    while True:
-        try:
-            done, total = next(run)
-        except StopIteration as end:
-            return str(end.value)
-        if progress:
-            progress("Training the network", done, total)
 
 
 def is_trained_for(trained: str, points: ArrayLike, options: Options = DEFAULTS) -> bool:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
-
 import numpy as np
 
+from ..progress import Steps
 from .network_model import HIDDEN, Task, forward
 
+_LABEL = "Training the network"
 _BATCH = 256
 _POOL = 64  # Batches of queries, made once: their distances would otherwise cost more than the steps.
 _RATE = 4e-3
@@ -15,8 +15,8 @@ _DECAY = 0.4  # Draws the network back towards the distance matrix, whose weight
 _WORK = 1e6  # Parameters times steps between reports, which is about 50 ms.
 
 
-def descend(task: Task, points: np.ndarray, steps: int) -> Generator[tuple[int, int], None, np.ndarray]:
-    """Yield (steps done, steps), and return the flat parameters. `points` are the task's, as they were given."""
+def descend(task: Task, points: np.ndarray, steps: int) -> Steps[np.ndarray]:
+    """Return the flat parameters. `points` are the task's, as they were given."""
     rng = np.random.default_rng(0)
     parameters, gradient, momentum, energy = np.zeros((4, task.size), np.float32)
     layers, slopes = task.layers(parameters), task.layers(gradient)
@@ -26,7 +26,7 @@ def descend(task: Task, points: np.ndarray, steps: int) -> Generator[tuple[int, 
     between = max(1, int(_WORK / task.size * (_BATCH + 25) / (_BATCH + len(points))))
     for step in range(steps):
         if step % (between if step >= _POOL else max(1, between // 4)) == 0:
-            yield step, steps
+            yield _LABEL, step, steps
         if step < _POOL:
             goals = np.vstack([task.points, task.goals(_queries(points, rng))])
             batches.append((goals.astype(np.float32), task.inputs(goals).astype(np.float32)))
@@ -42,7 +42,7 @@ def descend(task: Task, points: np.ndarray, steps: int) -> Generator[tuple[int, 
         energy += 0.01 * (np.square(gradient) - energy + 1e-20)
         rate = _RATE * min(1.0, (step + 1) / 100) * (1 - step / steps)
         parameters -= rate * (momentum / (np.sqrt(energy) + 1e-9) + _DECAY * parameters)
-    yield steps, steps
+    yield _LABEL, steps, steps
     return parameters
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..errors import BlendSpaceError
-from ..progress import Steps
+from ..progress import Steps, as_part
 from ..solvers import network
 from ..solvers.options import Options
 from .layout import NETWORK_SEPARATOR, EmbeddedLayout
@@ -18,11 +18,5 @@ def training(space: BlendSpace) -> Steps[str]:
     problems = EmbeddedLayout(own.axes, own.positions, own.directed, "network", own.method).problems()
     texts = []
     for number, (points, options) in enumerate(problems):
-        steps = network.training(points, Options(**options))
-        try:
-            while True:
-                done, total = next(steps)
-                yield "Training the network", number * total + done, len(problems) * total
-        except StopIteration as finished:
-            texts.append(finished.value)
+        texts.append((yield from as_part(network.training(points, Options(**options)), number, len(problems))))
     return NETWORK_SEPARATOR.join(texts)

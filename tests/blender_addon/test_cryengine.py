@@ -252,6 +252,7 @@ def test_the_commands_build_from_a_file_and_export_it(rig, tmp_path, monkeypatch
     saved(tmp_path / "a.bspace", GAIT.replace("</ExampleList>", '<Example AName="fly"/></ExampleList>'))
     code, printed = run("build clips.blend --bspace a.bspace --out a.blend --json")
     assert (code, json.loads(printed.out)["missing"]) == (0, ["fly"])
+    assert sum('"fly"' in warning for warning in json.loads(printed.out)["warnings"]) == 1
     assert run("export a.blend --format bspace --out b.bspace")[0] == 0
     assert cryengine.read("b.bspace") == cryengine.read("a.bspace")
 

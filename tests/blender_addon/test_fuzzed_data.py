@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from blendspace.blender_addon import api, baked, timeline
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.blender_addon.loading import peeking
+from blendspace.blender_addon.loading import validation
 from blendspace.blender_addon.spaces import saved_pose
 from blendspace.core.demo import demo_clips
 from blendspace.core.errors import BlendSpaceError
@@ -103,13 +103,13 @@ def test_fbx_and_gltf_files_are_sniffed_as_written_and_damage_gives_a_message_or
         attributes = {"JOINTS_0" if skin else "NORMAL": 1}
         mesh = {"name": rng.choice(["JOINTS_0", name(rng)]), "primitives": [{"attributes": attributes}]}
         gltf.write_text(json.dumps({"meshes": [mesh]}, separators=rng.choice([(",", ":"), (", ", " : ")])))
-        assert peeking.check_fbx(fbx) == (centimetres / 100, takes)
-        assert peeking.likeness_to_character(fbx)[0] == peeking.likeness_to_character(gltf)[0] == skin
+        assert validation.check_fbx(fbx) == (centimetres / 100, takes)
+        assert validation.likeness_to_character(fbx)[0] == validation.likeness_to_character(gltf)[0] == skin
         for path in (fbx, gltf):
             path.write_bytes(damaged(rng, path.read_bytes(), ["S\0\0", "D"]))
-            assert peeking.likeness_to_character(path)[0] in (True, False)
+            assert validation.likeness_to_character(path)[0] in (True, False)
         with suppress(BlendSpaceError):
-            assert 1e-12 < peeking.check_fbx(fbx)[0] < 1e12
+            assert 1e-12 < validation.check_fbx(fbx)[0] < 1e12
 
 
 def spoilt(rng, text):
