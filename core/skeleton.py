@@ -132,6 +132,7 @@ class Skeleton:
     def marks_a_tail(self) -> np.ndarray:
         """(nodes,) whether each is one of the leaf bones that Blender's FBX exporter puts on the tails."""
         ends = np.array([name == f"{self.names[p]}_end" for name, p in zip(self.names, self.parents, strict=True)])
+        ends[self.skin.nodes] = False
         return ends & ~(self.lineage[~ends].any(axis=0))
 
     @cached_property

@@ -21,7 +21,8 @@ TOE = _words(r"toe|ball")
 NO_FOOT = _words(r"tail|cape|cloth|coat|dress|skirt|weapon|sword|shield|prop|slot|pole|camera|wing|stomach|belly")
 
 IDLE = _words(r"idle|wait|stand(?![a-z_ ]{0,4}up)")
-PLAIN_IDLE = _words(r"idle|wait|stand(ing)?|loop|cycle|[\W\d_]")  # What is left of a name makes it a special idle.
+# What is left of a name without these makes it a special idle.
+PLAIN_IDLE = _words(r"idle|wait|stand(ing)?|loop|cycle|neutral|normal|default|base|relaxed|breath(e|ing)?|[\W\d_]")
 GAIT = _words(
     r"walk|jog|sprint|strafe|trot|gallop|canter|(?<![dt])run|"
     r"^(move|moving|forwards?|back(wards?)?|left|right)([\W\d_]*(forwards?|backwards?|left|right|loop|$))*$"
@@ -32,7 +33,7 @@ BACKWARD = _words(r"back|bwd|reverse")
 SIDEWAYS = _words(r"strafe|left|right|side|" + _whole("[fb]?[lr]|lt|rt"))
 # These travel as a gait does, but in a style of their own.
 OTHER_STYLE = _words(
-    r"skip|leap|jump|crouch|crawl|sneak|swim|climb|attack|shoot|carry|" + _whole("hop|with|fly|roll|slide|hit|aim")
+    r"skip|leap|jump|crouch|crawl|sneak|swim|climb|attack|shoot|carry|" + _whole("hop|with|fly|flip|roll|slide|hit|aim")
 )
 NO_GAIT = _words(
     r"attack|punch|kick|death|dead|fall|dodge|jump|dance|pose|bite|damage|throw|" + _whole("die|hit|roll|spin|spinning")

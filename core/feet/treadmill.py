@@ -116,7 +116,7 @@ def _level_step(toes: np.ndarray, size: float, ahead: int, may_swing: bool, is_n
     effort = np.maximum(backward / (np.quantile(backward, 0.95, axis=0) + 1e-30), 0.0)
     lowest = np.where(effort[..., None] > 0.5, between, 1.0).min(axis=(0, 2))
     down = np.exp(-np.square(np.maximum(between - lowest[:, None], 0.0) / _DOWN)).mean(axis=-1)
-    down *= np.minimum(2 * effort, 1.0)
+    down *= np.minimum(4 * effort, 1.0)
     own = -_middle_half(moves, backward, down + 1e-12)
     direction, eighth = np.angle(own.sum()), np.pi / 4
     drift = direction - np.round(direction / eighth) * eighth

@@ -8,7 +8,7 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
 from characters import Character, crawler, shift, skin_with_boxes, turn
-from mannequins import CLIPS, TOES, points, slide
+from mannequins import CLIPS, TOES, add, mannequin, points, slide, stretch
 from playback import curves_of
 from pytest import approx
 from walkers import motion, played
@@ -348,3 +348,20 @@ def test_a_clip_that_is_no_gait_has_the_feet_that_the_rigs_gaits_show():
     character.rests = {bone: turn(60, "X") @ rest for bone, rest in character.rests.items()}
     rig = character.build()
     assert read(rig, actions=[bpy.data.actions["Roll"]])["Roll"]["feet"] == read(rig)["Walk"]["feet"] != []
+
+
+def test_a_bind_pose_at_both_ends_of_a_loop_is_left_out():
+    character = Character.demo("Walk")
+    walk = character.clips["Walk"]
+    character.clips["Walk"] = {b: np.array([character.rests[b], *m, character.rests[b]]) for b, m in walk.items()}
+    rig = character.build()
+    baked = played(rig, bake(api.new_space(rig, list(bpy.data.actions), ["speed"]), WALK, in_place=True), ["hand.L"])
+    assert baked[:, 0] == approx(walk["hand.L"], abs=0.002)
+
+
+def test_a_take_among_cycles_gives_a_stride():
+    rig = mannequin()
+    actions = [add(rig, "Idle"), add(rig, "Walk"), add(rig, "Run", stretch("Run", 3, 70))]
+    space = api.new_space(rig, actions, pick=True)
+    assert [example.close_loop for example in space.examples] == [False, False, True]
+    assert [example["position"] for example in api.describe(space)["examples"]][2] == {"speed": approx(RUN, rel=0.01)}

@@ -40,10 +40,10 @@ class Sample:
         self._centre = points.weights @ self.places
         self.heights = self.places[..., 2] - self._centre[:, 2:]  # (frames, points) from the body's centre
         self.low = quantile_of_sorted(np.sort(self.heights.T), 0.1)
-        # How long a leg that ended there would be. A wing's tip is far from the body, but that makes no leg as long.
+        # How long a leg that ended there would be. A wing's tip is far from the body, and a forepaw right under it.
         away = np.linalg.norm(self.places - self._centre[:, None], axis=-1).mean(axis=0)
         flesh = self.low[points.weights > 0]
-        self.reach = np.minimum(away, np.ptp(flesh) if len(flesh) else np.inf) + 1e-12
+        self.reach = (np.clip(away, -flesh.min(), np.ptp(flesh)) if len(flesh) else away) + 1e-12
         extents = np.ptp(self.places[..., :2], axis=0).max(axis=-1)
         covered = np.ptp(self._centre[:, :2], axis=0).max()
         self.travels = bool(covered > 0.5 * np.ptp(flesh)) if len(flesh) else False

@@ -212,7 +212,8 @@ def _ball(seen: Evidence, chain: list[int], is_loose: bool) -> int:
     leg = None if is_loose else hip_knee_ankle(seen, chain)
     below = chain[chain.index(leg[2]) + 1 :] if leg else chain[1:] * is_loose
     ankle = leg[2] if leg else chain[0]
-    below = [node for node in below if seen.apart([node], [ankle])[0, 0] > _SAME_PLACE * seen.reach[node] / 2]
+    margin = _SAME_PLACE * seen.reach[ankle] / 2
+    below = [n for n in below if seen.apart([n], [ankle])[0, 0] > margin and seen.low[n] < seen.low[ankle] + margin]
     if len(below) < 2:
         return below[0] if below else ankle if leg or is_loose else chain[-1]
     if named := [node for node in below if hints.TOE.search(seen.skeleton.names[node])]:
