@@ -24,7 +24,8 @@ _POSITION_SMOOTHING, _HEADING_SMOOTHING = 0.4, 0.3
 _MOST_TWIST = np.radians(10)  # Of the hips about the way that a walker faces.
 _LOOKS_AHEAD, _TWISTED = np.radians([20, 65])  # How far from the rig's forward a body is turned: usually, and at most.
 _DRIFT = 0.02  # Body sizes by which an in-place clip may end away from its start.
-_ROUGH_SEAM, _LONGEST_CYCLE = 0.25, 3.5  # Body sizes and seconds.
+_ROUGH_SEAM = 0.12  # Body sizes.
+_ONE_STRIDE, _LONGEST_CYCLE = 1.5, 3.5  # Seconds.
 _CLOSES = 0.02  # RMS gap between first and last pose, in body sizes.
 
 
@@ -50,12 +51,15 @@ class Travel:
     def is_rough_cycle(self, clip: Clip) -> bool:
         """Return whether `clip` is a short gait that was meant to loop, even if it does not quite."""
         name = hints.own_name(clip.name)
-        is_keyed = self.stride is not None or (not self.stands and hints.is_gait(name))
-        # Travel on the hips may be a short raw take, which only loops if it ends very much as it began.
-        is_near = (
-            self.seam < (0.4 if self.motion == "hips" and self.stride is None else 1) * _ROUGH_SEAM * clip.skeleton.size
-        )
-        return is_keyed and is_near and clip.duration < _LONGEST_CYCLE and not hints.ONE_SHOT.search(name)
+        if not (self.stride is not None or (not self.stands and hints.is_gait(name))) or hints.ONE_SHOT.search(name):
+            return False
+        if self.stride is not None and clip.duration < _ONE_STRIDE:
+            return True
+        # A take may also end near its first pose, but with the other leg going forward.
+        ends = [0, 1, -2, -1]
+        joints = ground.seen_from(self.path[ends, None], clip.world[ends][..., :3, 3])
+        goes_on = np.vdot(joints[1] - joints[0], joints[3] - joints[2]) > 0
+        return bool(goes_on and self.seam < _ROUGH_SEAM * clip.skeleton.size and clip.duration < _LONGEST_CYCLE)
 
 
 def find_travel(profile: RigProfile, clips: Sequence[Clip]) -> list[Travel]:

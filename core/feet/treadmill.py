@@ -17,6 +17,7 @@ from .contacts import heights_over_ground
 _GUESSES = np.array([[1.0, 1, 0, 0], [1, 1, 0, 1], [1, 1, 1, 0], [1, 1, 1, 1]])
 _WORTH_IT = 0.4  # A turn or a climb is believed only if it leaves less than this of the error without it.
 _EXACT = 0.05  # The error, as a part of a foot's usual speed, under which the feet truly hold to one motion.
+_STEADY = 0.12  # Likewise, under which hand-keyed feet have one speed.
 _LEAST_SWEEP = 0.04  # Sizes that the feet move to and fro in the shortest of steps.
 _LEAST_LIFT = 0.002  # Sizes. Feet that rise less than this are only dragged along.
 _ONE_WAY = 0.5  # How one-sided the feet's motion is while they are low, in a gait: 0 for a pendulum, 1 at best.
@@ -54,9 +55,11 @@ def _stride(profile: RigProfile, clip: Clip, travel: Travel) -> np.ndarray | Non
     rests = (paces < 0.1 * np.quantile(paces, 0.95)).all(axis=1).mean() > _MOST_REST
     if not is_named and (rests or hints.NO_GAIT.search(name) or hints.OFF_GROUND.search(name)):
         return None
-    step = _exact_step(toes, size)
-    if step is None:
-        step = _level_step(toes, size, hints.goes_ahead(clip.name), travel.closes and (is_named or kneeless), is_named)
+    fitted, error = _best_fit(toes, size)
+    step: np.ndarray | None = fitted
+    if not (fitted[2:].any() and error < _EXACT):
+        may_swing = travel.closes and (is_named or kneeless)
+        step = _on_plateau(_level_step(toes, size, hints.goes_ahead(clip.name), may_swing, is_named), fitted, error)
     # A clip that does not loop has to cover some ground, to be told from a lunge or a stagger.
     covered = 0.0 if step is None else _carries(step, size) * (len(toes) - 1)
     if step is None or covered < (np.median(sweeps) if travel.closes or is_named else size):
@@ -73,8 +76,17 @@ def _carries(step: np.ndarray, size: float) -> float:
     return float(np.linalg.norm(step[:2]) + 0.5 * size * abs(step[ground.YAW]))
 
 
-def _exact_step(toes: np.ndarray, size: float) -> np.ndarray | None:
-    """Return the (4,) step of each frame, if a turn or a climb holds the planted (frames, feet, 3) `toes` still.
+def _on_plateau(step: np.ndarray | None, fitted: np.ndarray, error: float) -> np.ndarray | None:
+    """Return a level `step` at the speed of the `fitted` one, if the feet really do hold that for a while."""
+    if step is None or fitted[2:].any() or error > _STEADY:
+        return step
+    ratio = fitted @ step / (step @ step)
+    return step * ratio if abs(ratio - 1) < 0.2 else step
+
+
+def _best_fit(toes: np.ndarray, size: float) -> tuple[np.ndarray, float]:
+    """Return the (4,) step of each frame that best holds planted (frames, feet, 3) `toes` still, and its error as a
+    part of their speed.
 
     The toes are forward, left and up from where the character stands.
     """
@@ -89,11 +101,11 @@ def _exact_step(toes: np.ndarray, size: float) -> np.ndarray | None:
             best = richer
     step, error = best
     carried = np.linalg.norm((effects @ step)[..., :2], axis=-1).mean()
-    return step if step[2:].any() and error < _EXACT * carried else None
+    return step, float(error / (carried + 1e-30))
 
 
 def _level_step(toes: np.ndarray, size: float, ahead: int, may_swing: bool, is_named: bool) -> np.ndarray | None:
-    """As `_exact_step`, for a straight and level gait whose feet need not agree. None if they do not push along.
+    """Return the (4,) step of a straight and level gait whose feet need not agree. None if they do not push along.
 
     `ahead` is 1 or -1 if the clip's name says that it goes forwards or backwards. Legs that `may_swing` count even if
     they are as low on their way forward as on their way back.

@@ -355,7 +355,11 @@ def test_a_bind_pose_at_both_ends_of_a_loop_is_left_out():
     walk = character.clips["Walk"]
     character.clips["Walk"] = {b: np.array([character.rests[b], *m, character.rests[b]]) for b, m in walk.items()}
     rig = character.build()
-    baked = played(rig, bake(api.new_space(rig, list(bpy.data.actions), ["speed"]), WALK, in_place=True), ["hand.L"])
+    baked = played(
+        rig,
+        bake(api.new_space(rig, list(bpy.data.actions), ["speed"]), WALK, in_place=True, foot_lock=False),
+        ["hand.L"],
+    )
     assert baked[:, 0] == approx(walk["hand.L"], abs=0.002)
 
 

@@ -17,6 +17,7 @@ from .evidence import Evidence
 _SAME_PLACE, _SAME_FOOT = 0.06, 0.3  # Two bones of one kind, and a foot and its control.
 _WHOLE_FOOT = 0.6  # From the heel to the toe of a cartoon's boot.
 _ANKLE = 0.2  # Over the lowest point.
+_HOVERS = 0.15  # Over it, for a crudely keyed paw.
 _STANDS = 0.1  # Over the lowest point, where no clip steps.
 _LEVEL = 0.04  # Between feet that stand on one floor.
 _LOOSE = 0.15  # A joint that moves this far within its parent's frame is not held by it.
@@ -47,6 +48,9 @@ def find_limbs(seen: Evidence) -> list[Limb]:
     limbs = [_limb(seen, group, list(itertools.compress(lowest, row))) for group, row in zip(groups, far, strict=True)]
 
     floor = seen.low[lowest].min()
+    # A joint may be some way above its sole. Skin that keeps off the floor is a hand's.
+    touch = ~points.is_end[lowest] | (seen.low[lowest] - floor < _HOVERS * seen.reach[lowest])
+    limbs = list(itertools.compress(limbs, touch)) if touch.sum() >= 2 else limbs
 
     def rank(limb: Limb) -> tuple[bool, ...]:
         bottom = seen.low[
@@ -170,9 +174,11 @@ def _grouped(seen: Evidence, low: list[int]) -> list[list[int]]:
 def _limb(seen: Evidence, group: list[int], others: list[int]) -> Limb:
     points = seen.points
     joints = [point for point in group if not points.is_end[point]]
-    if not joints:
-        end = min(group, key=lambda point: seen.low[point])
-        return Limb(group, end, *_chain(seen, end, others))
+    lowest = min(group, key=lambda point: seen.low[point])
+    # A twist bone half way up the shin is no ankle, and a shin with only that below it stands on its skin.
+    is_down = seen.low - seen.low[lowest] < _ANKLE * seen.reach[lowest]
+    if not joints or not (is_down[joints].any() or seen.slides[joints].max() > _LOOSE * seen.reach[lowest]):
+        return Limb(group, lowest, *_chain(seen, lowest, others))
     # The toe is the end of the longest line of bones, and a heel or a twist bone is on a shorter one.
     lineage, rest = seen.skeleton.lineage, points.at_rest
     lengths = np.linalg.norm(rest[: len(lineage)] - rest[np.maximum(seen.skeleton.parents, 0)], axis=1)
@@ -180,7 +186,8 @@ def _limb(seen: Evidence, group: list[int], others: list[int]) -> Limb:
     as_low = (seen.low <= seen.low[joints].max()) & points.could_be_foot
     joints = np.flatnonzero(lineage[:, joints].any(axis=1) & as_low[: len(lineage)]).tolist()
     deepest = max(
-        joints, key=lambda j: (seen.skeleton.deforms[j], carries_skin[lineage[j]].sum(), lengths @ lineage[j])
+        joints,
+        key=lambda j: (is_down[j], seen.skeleton.deforms[j], carries_skin[lineage[j]].sum(), lengths @ lineage[j]),
     )
     chain, is_loose = _chain(seen, deepest, others)
     ball = _ball(seen, chain, is_loose)
