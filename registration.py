@@ -10,22 +10,16 @@ from types import ModuleType
 import bpy
 
 from . import operators, panels
-from .blender_addon import cli, cryengine, interface_lock, overlay, preferences, preview, profiles, timers
+from .blender_addon import cache, cli, overlay, preferences, preview, profiles, properties, timers
+from .blender_addon.cryengine import linking
 from .blender_addon.driving import keyed
-from .blender_addon.driving import properties as drive_properties
-from .blender_addon.inbetween import properties as inbetween_properties
 from .blender_addon.nodes import kinds, tree, watching
-from .blender_addon.spaces import cache, editor_properties, model_properties, properties, renaming, views
+from .blender_addon.spaces import renaming, views
 
 _MODULES: tuple[ModuleType, ...] = (
     properties,
-    editor_properties,
-    model_properties,
-    drive_properties,
-    inbetween_properties,
     views,
     timers,
-    interface_lock,
     cache,
     profiles,
     keyed,
@@ -34,7 +28,7 @@ _MODULES: tuple[ModuleType, ...] = (
     watching,
     renaming,
     preview,
-    *cryengine.MODULES,
+    linking,
     cli,
     preferences,
     *overlay.MODULES,

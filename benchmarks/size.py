@@ -26,12 +26,11 @@ import blendspace
 import bpy
 import numpy as np
 from blendspace import panels
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, redraws
 from blendspace.blender_addon.actions.reading import Source, read_clips
 from blendspace.blender_addon.actions.rig import read_skeleton
 from blendspace.blender_addon.actions.writing import write_action
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.blender_addon.spaces import redraws
 from blendspace.core.demo import FPS, DemoClip, demo_clips, styles
 from blendspace.core.demo.catalogue import performed, whole_frames
 from blendspace.core.demo.plan import cycle

@@ -21,8 +21,7 @@ import blendspace
 import bpy
 import numpy as np
 import speed_nla as nla
-from blendspace.blender_addon import api, preview
-from blendspace.blender_addon.spaces import cache
+from blendspace.blender_addon import api, cache, preview
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ROUNDS = 9

@@ -13,10 +13,9 @@ from ..core.analysis.report import describe_clip, describe_rig
 from ..core.errors import BlendSpaceError
 from ..core.progress import Progress
 from ..core.space.library import Library
-from . import profiles
+from . import profiles, saved_pose
 from .actions.reading import Source, read_clips
 from .actions.slots import rig_actions
-from .spaces import saved_pose
 
 
 def analyze(

@@ -14,8 +14,8 @@ from bpy.types import Action, Object
 from ..core.analysis import trajectory
 from ..core.space.axes import Axis, as_steady_arc, short
 from .actions import contents
-from .spaces import fingerprints
-from .spaces.properties import settings
+from .cache import fingerprints
+from .properties import settings
 
 _MARK = "blend_spaces_bake"
 _ADDITIVE = "blend_spaces_additive"

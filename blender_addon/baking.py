@@ -16,11 +16,11 @@ from ..core.progress import Progress, Steps, finish
 from ..core.space.axes import tidy, to_query, to_values
 from ..core.space.grid import arc_grid, grid_points, grid_values
 from ..core.space.space import Blend, BlendSpace, Motion
-from . import baked
+from . import baked, cache
 from .actions import contents
 from .actions.writing import Writer
-from .spaces import cache, fingerprints
-from .spaces.properties import BlendSpaceSettings
+from .cache import fingerprints
+from .properties import BlendSpaceSettings
 
 MAX_BAKES = 5000
 _SOLVED_AT_ONCE = 50  # Many cost little more than one, but progress has to move.

@@ -15,9 +15,9 @@ from ..core.quality import comparison
 from ..core.quality.page import to_html
 from ..core.quality.sweep import read_limits, summary, sweep
 from ..core.space.space import BlendSpace
+from . import cache
 from .origins import origin_of
-from .spaces import cache
-from .spaces.properties import BlendSpaceSettings
+from .properties import BlendSpaceSettings
 
 # For the panel. A result goes when its space is compiled anew, so it is never out of date.
 _results: weakref.WeakKeyDictionary[BlendSpace, dict[str, Any]] = weakref.WeakKeyDictionary()

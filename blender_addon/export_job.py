@@ -11,8 +11,8 @@ from ..core.formats import table
 from ..core.outputs import Claim, Force
 from ..core.progress import Progress, Steps
 from ..core.space.space import BlendSpace
+from . import cache
 from .origins import origin_of
-from .spaces import cache
 from .tables import table_steps
 
 

@@ -11,13 +11,13 @@ from ..core.errors import unknown_name
 from ..core.formats import table
 from ..core.outputs import Force
 from ..core.progress import Progress, Steps, finish
+from . import cache
 from .cryengine.exporting import export_bspace
 from .engines.examples import export_file, export_folder
 from .engines.godot import export_godot
 from .engines.web import export_web
 from .export_job import ExportJob
-from .spaces import cache
-from .spaces.properties import BlendSpaceSettings
+from .properties import BlendSpaceSettings
 
 Result = dict[str, Any]
 _ENDINGS = {

@@ -5,13 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty
-from bpy.types import Scene
-
-from .spaces.properties import attach, detach
-
-# Stored, to survive undo and a recovered session.
-_ATTACHED: dict[Any, dict[str, Any]] = {Scene: {"blend_spaces_locked": BoolProperty(options={"HIDDEN"})}}
 
 
 def set_locked(needed: bool) -> None:
@@ -23,11 +16,3 @@ def set_locked(needed: bool) -> None:
         elif not needed and scene.blend_spaces_locked:
             scene.render.use_lock_interface = False
             scene.property_unset("blend_spaces_locked")
-
-
-def register() -> None:
-    attach(_ATTACHED)
-
-
-def unregister() -> None:
-    detach(_ATTACHED)

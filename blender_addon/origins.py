@@ -15,7 +15,7 @@ from bpy.types import Object
 from ..core.outputs import Origin
 from .engines.belongings import meshes_of
 from .engines.textures import images_of
-from .spaces.properties import file_rigs
+from .properties import file_rigs
 
 _PROCESS = uuid.uuid4().hex
 

@@ -11,7 +11,7 @@ from bpy.types import AddonPreferences
 
 from ..core.view.canvas import faded
 from ..core.view.style import Style
-from .spaces.editor_properties import redraw
+from . import redraws
 
 _ADD_ON = (__package__ or "").rpartition(".")[0]
 _COLORS = ("request", "measured", "hull", "face", "problem")
@@ -20,12 +20,20 @@ _COLORS = ("request", "measured", "hull", "face", "problem")
 def _color(name: str, description: str) -> Any:
     default = getattr(Style, name)[:3]
     return FloatVectorProperty(
-        name=name.title(), description=description, subtype="COLOR_GAMMA", min=0, max=1, default=default, update=redraw
+        name=name.title(),
+        description=description,
+        subtype="COLOR_GAMMA",
+        min=0,
+        max=1,
+        default=default,
+        update=redraws.request,
     )
 
 
 def _size(name: str, description: str, default: float, least: float, most: float) -> Any:
-    return FloatProperty(name=name, description=description, default=default, min=least, max=most, update=redraw)
+    return FloatProperty(
+        name=name, description=description, default=default, min=least, max=most, update=redraws.request
+    )
 
 
 class Preferences(AddonPreferences):

@@ -20,14 +20,15 @@ from ..core.errors import BlendSpaceError
 from ..core.skeleton import OBJECT
 from ..core.space.playhead import Follower, Playhead
 from ..core.space.space import Blend, BlendSpace
-from . import interface_lock, timers
+from . import cache, interface_lock, properties, saved_pose, timers
 from .actions import extras
 from .actions.posing import Poser
 from .actions.rig import scene_of
 from .driving import keyed, requests
 from .nodes import showing, watching
-from .spaces import cache, preview_copy, properties, recipe, saved_pose
-from .spaces.properties import BlendSpaceSettings, settings
+from .properties import BlendSpaceSettings, settings
+from .properties.reading import check_version
+from .spaces import preview_copy
 
 
 @dataclass
@@ -54,12 +55,12 @@ _swapping = False
 def set_preview(space: BlendSpaceSettings, on: bool = True, *, in_place: bool | None = None) -> None:
     """Show `space` on its rig, or give the rig back as it was. Frame N of the scene shows frame N of a bake."""
     rig: Any = space.id_data
-    recipe.check_version(rig)
+    check_version(rig)
     stored = settings(rig)
     if on:
         preview_copy.check_not_tweaking(rig)
         cache.compiled(space, verify=True)
-        stored.preview_graph = False  # type: ignore[attr-defined]
+        stored.preview_graph = False
         stored.active_space = list(stored.spaces).index(space)
     if in_place is not None:
         stored.preview_in_place = in_place
@@ -360,7 +361,7 @@ def _resume(*_: Any) -> None:
         del _playing[stopped]
     for rig in rigs:
         _on_edit(rig)
-        if bpy.app.background and settings(rig).shows_graph:  # type: ignore[attr-defined]
+        if bpy.app.background and settings(rig).shows_graph:
             _show(rig, rig, scene_of(rig).frame_current_final, edit=False)  # Before a render can begin.
 
 
@@ -413,6 +414,6 @@ def unregister() -> None:
     watching.listeners.remove(_on_edit)
     timers.stop(_catch_up)
     for rig in _previewed_rigs():
-        settings(rig).preview = settings(rig).shows_graph = False  # type: ignore[attr-defined]
+        settings(rig).preview = settings(rig).shows_graph = False
         _stop(rig)
     _forget()

@@ -9,12 +9,13 @@ from bpy.app.handlers import persistent
 from bpy.types import Object
 
 from ..core.analysis.finding import find_profile
-from ..core.analysis.profile import OBJECT_NAME, UNCORRECTED, Corrections, RigProfile, direction_name
+from ..core.analysis.profile import OBJECT_NAME, UNCORRECTED, Corrections, RigProfile
 from ..core.clip import Clip
 from ..core.errors import BlendSpaceError, unknown_name
 from ..core.space.library import Library
-from .spaces import properties
-from .spaces.properties import FORMAT_VERSION, edited, quietly, settings
+from . import properties
+from .properties import FORMAT_VERSION, edited, quietly, settings
+from .properties.reading import corrections_of
 
 _LONGEST_KEPT = 2000  # Frames of a clip that is kept to try corrections on.
 
@@ -29,14 +30,6 @@ class Shown(NamedTuple):
 
 
 _shown: dict[int, Shown] = {}  # By the rig's `session_uid`.
-
-
-def corrections_of(rig: Object, root: str = "", forward: str = "", feet: Sequence[str] = ()) -> Corrections:
-    """Return the corrections that are saved with `rig`, but for those that are given."""
-    saved: Any = settings(rig).corrections
-    picked = tuple(foot.bone for foot in saved.feet if foot.bone)
-    own = Corrections(saved.root, saved.forward.removeprefix("AUTO"), picked, saved.hips)
-    return Corrections(root, forward and direction_name(forward), tuple(feet)).over(own)
 
 
 def save_corrections(rig: Object, corrections: Corrections) -> None:

@@ -8,12 +8,12 @@ import bpy
 from bpy.types import Object
 
 from ..core.errors import BlendSpaceError
+from . import saved_pose
 from .actions.followers import relink
 from .actions.rig import read_skeleton, scene_of
-from .spaces import saved_pose
+from .properties import settings
+from .properties.reading import check_version
 from .spaces.editing import check_no_timeline_edit
-from .spaces.properties import settings
-from .spaces.recipe import check_version
 
 
 def add_root_bone(rig: Object, name: str = "root") -> Object:

@@ -8,11 +8,10 @@ import bpy
 from bpy.types import Action, Context, Object
 
 from ..core.analysis.profile import RigProfile
-from . import profiles
+from . import cache, profiles
 from .actions.slots import assign, check_assignable
-from .spaces import cache
+from .properties import FORMAT_VERSION, BlendSpaceSettings, settings
 from .spaces.editing import keep_on_save
-from .spaces.properties import FORMAT_VERSION, BlendSpaceSettings, settings
 from .spaces.request_keys import remember_keys
 
 

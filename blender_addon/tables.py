@@ -7,10 +7,10 @@ from typing import Any
 
 from ..core.formats.table import make_table
 from ..core.progress import Progress, Steps
-from .spaces import cache
+from . import cache
+from .cache.snapshot import read_snapshot
+from .properties import settings
 from .spaces.annotation import tags_of
-from .spaces.properties import settings
-from .spaces.recipe import read_recipe
 
 
 def table_steps(
@@ -24,7 +24,7 @@ def table_steps(
     built, spaces = cache.compiled(space, verify=True, progress=progress), settings(space.id_data).spaces
     stored = [
         space.examples[entry.row] if entry.row >= 0 else spaces[entry.source[0]].examples[entry.source[1]]
-        for entry in read_recipe(space).entries
+        for entry in read_snapshot(space).entries
     ]
     notes = [{"note": example.note, "tags": tags_of(example)} for example in stored]
     return make_table(built, grid, error=error, notes=notes, clips=clips)

@@ -11,11 +11,11 @@ from bpy.types import Scene
 
 from ..core.errors import BlendSpaceError
 from ..core.stored import read_stored
+from . import cache, saved_pose
 from .actions import slots
-from .spaces import cache, saved_pose
+from .properties import BlendSpaceSettings, settings
 from .spaces.cleanup import contacts, set_contacts
 from .spaces.editing import check_no_timeline_edit, editable_rig, keep_on_save
-from .spaces.properties import BlendSpaceSettings, settings
 
 _DOWN, _UP = "\u25bc", "\u25b2"
 _MARKER = re.compile(f"([{_DOWN}{_UP}]) (.+)")

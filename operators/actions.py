@@ -13,7 +13,7 @@ from bpy.types import Action, Object, PropertyGroup, UIList
 from ..blender_addon.actions.slots import rig_actions
 from ..blender_addon.analysis import read_library
 from ..blender_addon.baked import is_baked
-from ..blender_addon.profiles import corrections_of
+from ..blender_addon.properties.reading import corrections_of
 from ..core.errors import unknown_name
 from ..core.space.axes import short
 from ..core.space.library import Library, Pick

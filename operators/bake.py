@@ -11,8 +11,8 @@ from bpy_extras.io_utils import ImportHelper
 
 from ..blender_addon import api
 from ..blender_addon.baking import Point, bake_steps, prepare
+from ..blender_addon.properties.reading import read_axes
 from ..blender_addon.selection import show_action
-from ..blender_addon.spaces.recipe import read_axes
 from ..blender_addon.spaces.views import trajectory_parts
 from ..core.formats.points import read_points
 from ..core.progress import Steps

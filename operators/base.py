@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, Operator
 
+from ..blender_addon import redraws
+from ..blender_addon.properties import FORMAT_VERSION, BlendSpaceSettings, settings
 from ..blender_addon.selection import active_rig, active_space
-from ..blender_addon.spaces import cache
-from ..blender_addon.spaces.properties import FORMAT_VERSION, BlendSpaceSettings, settings
 from ..core.errors import BlendSpaceError
 from ..core.files import unusable
 
@@ -33,7 +33,7 @@ class Verb(Operator):
             return self.refuse(unusable(error))
         finally:
             context.window_manager.progress_end()
-        cache.redraw()
+        redraws.request()
         return {"FINISHED"}
 
     def refuse(self, error: BlendSpaceError) -> Any:
@@ -74,7 +74,7 @@ class SelectionVerb(SpaceVerb):
 
     def execute(self, context: Any) -> Any:
         # Not a poll: a key whose poll fails would go on to the viewport, and act on the rig.
-        if the_space(context).members:  # type: ignore[attr-defined]
+        if the_space(context).members:
             return self.refuse(BlendSpaceError("A combined space has no examples of its own. Edit its members."))
         if not any(example.select for example in the_space(context).examples):
             return self.refuse(BlendSpaceError("No example is selected. Click one in the graph; Shift adds more."))

@@ -11,12 +11,11 @@ import bpy
 import numpy as np
 from bpy.types import Operator
 
-from ..blender_addon import preview
+from ..blender_addon import preview, redraws
 from ..blender_addon.overlay import drags
 from ..blender_addon.overlay.editor import editor_in
 from ..blender_addon.overlay.state import pointer
 from ..blender_addon.selection import active_space
-from ..blender_addon.spaces import cache
 from ..core.errors import BlendSpaceError
 
 
@@ -38,7 +37,7 @@ class BLENDSPACE_OT_drag(Operator):
         if drag.hints:
             context.workspace.status_text_set(lambda header, _: _draw_hints(header.layout, drag.hints))
         context.window_manager.modal_handler_add(self)
-        cache.redraw()
+        redraws.request()
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> Any:
@@ -52,7 +51,7 @@ class BLENDSPACE_OT_drag(Operator):
                 self.drag.cancel(context, space)
             elif event.type != self.button or event.value != "RELEASE":
                 self.drag.follow(context, space, _pixel(event), event)
-                cache.redraw()
+                redraws.request()
                 return {"RUNNING_MODAL"}
             else:
                 self.confirm(context, space)
@@ -75,7 +74,7 @@ class BLENDSPACE_OT_drag(Operator):
         """Blender also calls this when a file is loaded in the middle of a drag."""
         pointer.pixel = self.drag.last
         _tidy_up()
-        cache.redraw()
+        redraws.request()
 
 
 def _tidy_up() -> None:

@@ -11,10 +11,10 @@ import bpy
 import numpy as np
 from mathutils import Euler, Vector
 
-from ..blender_addon import api, preview
+from ..blender_addon import api, preview, redraws
 from ..blender_addon.actions.rig import frame_rate, metres_per_unit
-from ..blender_addon.driving.live import LiveDrive
-from ..blender_addon.spaces import cache, request_keys
+from ..blender_addon.live_drive import LiveDrive
+from ..blender_addon.spaces import request_keys
 from ..core.maths.ground import YAW
 from ..core.space.axes import short
 from ..core.steering import Controls
@@ -134,7 +134,7 @@ class BLENDSPACE_OT_test_drive(SpaceVerb):
             context.area.header_text_set(None)
             for name, value in zip(_VIEW, self.view_was, strict=True):
                 setattr(context.space_data.region_3d, name, value)
-        cache.redraw()
+        redraws.request()
 
 
 def _draw_keys(layout: Any) -> None:

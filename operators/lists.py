@@ -8,8 +8,8 @@ from typing import Any
 from bpy.props import EnumProperty
 
 from ..blender_addon import api
+from ..blender_addon.properties import AXIS_ITEMS
 from ..blender_addon.spaces.editing import go_to_example
-from ..blender_addon.spaces.properties import AXIS_ITEMS
 from ..core.analysis.trajectory import ARC, NAMES
 from ..core.errors import quoted
 from ..core.space.axes import MANUAL, TRAJECTORY

@@ -7,10 +7,10 @@ from typing import Any
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ..blender_addon import api
+from ..blender_addon.properties import edited, settings
+from ..blender_addon.properties.reading import example_names, member_spaces
 from ..blender_addon.spaces import annotation, model
 from ..blender_addon.spaces.editing import editable_rig
-from ..blender_addon.spaces.properties import edited, settings
-from ..blender_addon.spaces.recipe import example_names, member_spaces
 from ..blender_addon.spaces.views import axis_title, listed_axes
 from ..core.space.presets import PRESETS
 from ..core.space.spec import MAX_EXTRAPOLATION

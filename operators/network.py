@@ -6,8 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..blender_addon import api
-from ..blender_addon.spaces import cache
+from ..blender_addon import api, redraws
 from ..blender_addon.spaces.training import Training
 from .base import SpaceVerb, show_progress, the_space
 
@@ -65,7 +64,7 @@ class BLENDSPACE_OT_train_network(SpaceVerb):
         """Blender also calls this when a file is loaded in the middle."""
         context.window_manager.event_timer_remove(self.timer)
         unregister()
-        cache.redraw()
+        redraws.request()
 
 
 def unregister() -> None:

@@ -9,8 +9,8 @@ from bpy.props import EnumProperty, StringProperty
 
 from ..blender_addon import api
 from ..blender_addon.checking import check_steps, last_check
+from ..blender_addon.properties import SOLVER_ITEMS
 from ..blender_addon.spaces.editing import editable_rig
-from ..blender_addon.spaces.properties import SOLVER_ITEMS
 from ..core.progress import Steps
 from ..core.quality.comparison import COLUMNS
 from ..core.space.axes import short

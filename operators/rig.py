@@ -7,10 +7,10 @@ from typing import Any
 from bpy.props import EnumProperty, IntProperty
 
 from ..blender_addon import api
-from ..blender_addon.profiles import corrections_of
+from ..blender_addon.properties import settings
+from ..blender_addon.properties.reading import check_version, corrections_of
 from ..blender_addon.selection import shown_profile
 from ..blender_addon.spaces.editing import check_editable
-from ..blender_addon.spaces.properties import settings
 from .actions import source_actions
 from .base import RigVerb, show_progress, the_rig
 
@@ -23,6 +23,7 @@ class BLENDSPACE_OT_read_rig(RigVerb):
 
     def run(self, context: Any) -> None:
         rig = the_rig(context)
+        check_version(rig)
         found = api.analyze(rig, source_actions(rig), skip_unreadable=True, progress=show_progress)
         settings(rig).show_profile = True
         self.tell(f"Found {len(found['rig']['feet'])} feet. Forward is {found['rig']['forward']}.", found["warnings"])

@@ -7,10 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..blender_addon import api
+from ..blender_addon import api, cache
+from ..blender_addon.properties import settings
 from ..blender_addon.selection import select_only
-from ..blender_addon.spaces import cache
-from ..blender_addon.spaces.properties import settings
 from ..blender_addon.spaces.request_keys import key_request
 from ..core.space.suggest import suggest_examples
 from .actions import ChoosesActions, measure_sources, source_actions

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..blender_addon.spaces import cache
+from ..blender_addon import redraws
 from ..core.errors import BlendSpaceError
 from ..core.files import unusable
 from ..core.progress import Steps, finish
@@ -74,4 +74,4 @@ class LongVerb(Verb):
         if context.window:
             context.window.cursor_modal_restore()
             context.workspace.status_text_set(None)
-        cache.redraw()
+        redraws.request()

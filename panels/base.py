@@ -9,9 +9,10 @@ import blf
 import bpy
 from bpy.types import Panel
 
+from ..blender_addon import cache, redraws
+from ..blender_addon.properties import settings
 from ..blender_addon.selection import active_space
-from ..blender_addon.spaces import cache, preview_copy, redraws
-from ..blender_addon.spaces.properties import settings
+from ..blender_addon.spaces import preview_copy
 from ..core.space.axes import Axis, short
 
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from bpy.types import UIList
 
-from ..blender_addon import timeline
+from ..blender_addon import cache, timeline
 from ..blender_addon.selection import active_space
-from ..blender_addon.spaces import cache
 from ..core.errors import quoted
 from ..core.space.axes import short
 from .base import ExamplesPanel, SpacePanel, message

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from ..blender_addon import cache
 from ..blender_addon.overlay.state import model_of
-from ..blender_addon.spaces import cache
 from ..core.faces.shapes import MAX_DIMS, SHAPES
 from .base import ExamplesPanel, message
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from bpy.types import Menu, UIList
 
+from ..blender_addon import cache
 from ..blender_addon.overlay.editor import blend_now
+from ..blender_addon.properties import settings
+from ..blender_addon.properties.reading import check_version
 from ..blender_addon.selection import active_rig, active_space
-from ..blender_addon.spaces import cache
-from ..blender_addon.spaces.properties import settings
-from ..blender_addon.spaces.recipe import check_version
 from ..blender_addon.spaces.request_keys import request_curves
 from ..blender_addon.spaces.views import arc_view, axis_title, in_scene_units, listed_axes, trajectory_parts
 from ..core.analysis.trajectory import ARC

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..blender_addon.spaces import cache
+from ..blender_addon import cache
 from .base import SpacePanel, message
 
 

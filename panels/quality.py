@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..blender_addon.checking import last_check
-from ..blender_addon.spaces.properties import SOLVER_ITEMS
+from ..blender_addon.properties import SOLVER_ITEMS
 from ..core.space.axes import short
 from .base import SpacePanel, message
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..blender_addon.properties import FORMAT_VERSION, settings
 from ..blender_addon.selection import active_rig, active_space, shown_profile
-from ..blender_addon.spaces.properties import FORMAT_VERSION, settings
 from ..core.analysis import doubts
 from ..core.analysis.profile import OBJECT_NAME, STANDING, SWINGING, RigProfile
 from ..core.space.axes import short

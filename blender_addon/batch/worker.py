@@ -28,8 +28,8 @@ from ...core.outputs import RECORD
 from ..cli import commands
 from ..cli.arguments import parse
 from ..cryengine.linking import linked_path
-from ..spaces.properties import settings
-from ..spaces.recipe import member_spaces
+from ..properties import settings
+from ..properties.reading import member_spaces
 from .flags import is_clip
 from .processes import REPLY, SCRATCH, Outcome, step_outcome
 

@@ -23,8 +23,8 @@ from ..cryengine.importing import missing_members
 from ..cryengine.linking import reload_changed
 from ..demo.showcase import run_demo
 from ..loading import Loaded, find_rig, missing_libraries, open_blend
-from ..spaces.properties import BlendSpaceSettings, settings
-from ..spaces.recipe import member_spaces, read_axes, split_names
+from ..properties import BlendSpaceSettings, settings
+from ..properties.reading import member_spaces, read_axes, split_names
 from .inbetween import parse_gap
 from .inputs import files_read, outputs_left_out, saves_a_blend
 from .saving import BlendOutput

@@ -13,7 +13,7 @@ from ...core.files import is_same_file
 from ...core.folders import is_built
 from ..cryengine.linking import linked_path
 from ..loading.paths import gather, kind_of
-from ..spaces.properties import file_rigs, settings
+from ..properties import file_rigs, settings
 
 _SAVES_A_BLEND = {"build", "bake", "drive", "inbetween_fill", "inbetween_transition"}
 

@@ -16,11 +16,11 @@ from ...core.formats.cryengine.vgrid import unplaced
 from ...core.progress import Progress
 from ...core.solvers.engine_faces import engine_order
 from ...core.space.axes import short
-from ..spaces import cache
-from ..spaces.recipe import compiled_faces, face_rows, parent_rows
+from .. import cache
+from ..properties.reading import compiled_faces, face_rows, parent_rows
 from . import mapping
 from .importing import missing_clips
-from .properties import imported
+from .stored import imported
 
 _CELLS = {1: 65, 2: 33, 3: 17}  # Every 45 degrees of a circle is a grid point.
 

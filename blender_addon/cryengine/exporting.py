@@ -16,10 +16,10 @@ from ...core.formats.cryengine.parameters import axis_of, parameters_of
 from ...core.progress import Progress
 from ...core.space.axes import tidy
 from ..export_job import ExportJob
-from ..spaces.recipe import check_version, member_spaces, read_axes
+from ..properties.reading import check_version, member_spaces, read_axes
 from .documents import Made, bspace_of, dimensions_of, with_shared_settings
 from .linking import current_stamp, linked_path
-from .properties import as_stored, imported
+from .stored import as_stored, imported
 
 
 def ending_of(space: Any) -> str:

@@ -18,13 +18,14 @@ from ...core.formats.cryengine.parameters import AXES, axis_of
 from ...core.formats.cryengine.vgrid import is_stale
 from ...core.progress import Progress
 from ...core.solvers.engine_faces import stored_order
+from .. import cache
 from ..baked import is_additive
-from ..spaces import cache, editing
+from ..properties import BlendSpaceSettings, edited, settings
+from ..properties.reading import member_spaces
+from ..spaces import editing
 from ..spaces.model import add_member
-from ..spaces.properties import BlendSpaceSettings, edited, settings
-from ..spaces.recipe import member_spaces
 from . import mapping
-from .properties import as_stored, imported
+from .stored import as_stored, imported
 
 
 @dataclass(frozen=True)

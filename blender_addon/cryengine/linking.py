@@ -9,12 +9,11 @@ from typing import Any
 import bpy
 
 from ...core.errors import BlendSpaceError
-from .. import timers
-from ..spaces import cache
+from .. import cache, redraws, timers
+from ..properties import settings
 from ..spaces.editing import check_no_timeline_edit, editable_rig
-from ..spaces.properties import settings
 from .importing import fill, problems, read_files, stamp_of
-from .properties import imported
+from .stored import imported
 
 _EVERY = 1.0  # Seconds.
 
@@ -46,7 +45,7 @@ def reload_changed() -> None:
             space = settings(rig).spaces[row]
             with suppress(BlendSpaceError):  # The panel shows it.
                 if space.cryengine.link and space.cryengine.stamp != current_stamp(space):
-                    cache.redraw()
+                    redraws.request()
                     reload_bspace(space)
 
 

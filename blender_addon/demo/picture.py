@@ -23,7 +23,7 @@ from ...core.maths import quat
 from ..actions import slots
 from ..actions.reading import Source, read_clips
 from ..engines.belongings import meshes_of
-from ..profiles import corrections_of
+from ..properties.reading import corrections_of
 from .figures import Double, points_of, scratch, sticks
 from .mesh import new_material
 

@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.demo import demo_clips
+from ..properties import settings
 from ..spaces import editing
-from ..spaces.properties import settings
 from .character import add_character
 
 _GAITS = ["Walk_Slow", "Walk", "Jog", "Run", "Sprint"]

@@ -11,10 +11,11 @@ import bpy
 import numpy as np
 
 from ...core.space.space import BlendSpace
+from .. import cache
 from ..actions import slots
 from ..actions.rig import scene_of
 from ..baked import is_baked
-from ..spaces import cache, fingerprints
+from ..cache import fingerprints
 from ..spaces.request_keys import keys_set_aside, request_curves
 from .scenery import driver_targets, evaluated, evaluating
 

@@ -16,11 +16,10 @@ from ...core.errors import BlendSpaceError
 from ...core.progress import Progress
 from ...core.space.axes import KINDS, finite, short, tidy
 from ...core.space.space import BlendSpace
-from .. import baked
+from .. import baked, cache
 from ..actions.rig import scene_of
 from ..actions.writing import write_motion
 from ..selection import play_action
-from ..spaces import cache
 from . import keyed, requests, scenery
 
 Result = dict[str, Any]

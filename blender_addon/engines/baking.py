@@ -9,10 +9,10 @@ from typing import Any
 from ...core.formats import positions
 from ...core.outputs import Claim, Force
 from ...core.progress import Progress, Steps, finish
+from .. import cache
 from ..baked import default_name
 from ..baking import Point, prepare, report_of
 from ..origins import origin_of
-from ..spaces import cache
 from .clips import blend_clips, preset_for
 
 

@@ -19,9 +19,9 @@ from ...core.pose import Pose
 from ...core.progress import Progress, Steps
 from ...core.skeleton import OBJECT
 from ...core.space.space import Blend, BlendSpace
+from .. import cache, saved_pose
 from ..actions.stand_in import StandIn, stand_in
 from ..actions.writing import write_motion
-from ..spaces import cache, saved_pose
 from .belongings import all_meshes_of, dropped_props, meshes_of
 from .presets import PRESETS, Preset
 from .writing import SUFFIXES, Z_TO_Y_UP, character_file, is_built_y_up

@@ -13,8 +13,8 @@ from ...core.formats import godot, table
 from ...core.formats import godot_scenes as scenes
 from ...core.progress import Steps
 from ...core.stored import read_stored
+from .. import cache
 from ..export_job import ExportJob
-from ..spaces import cache
 from .clips import blend_clips
 
 _RUNTIME = Path(__file__).parents[2] / "runtime"

@@ -10,8 +10,8 @@ from ...core.errors import BlendSpaceError
 from ...core.formats import table, three, web
 from ...core.outputs import Origin
 from ...core.progress import Steps
+from .. import cache
 from ..export_job import ExportJob
-from ..spaces import cache
 from .clips import example_clips
 
 PAGE, _LICENCE = "index.html", "three-LICENSE.txt"

@@ -22,7 +22,7 @@ from ...core.progress import Progress
 from ..actions.reading import Source, read_clips
 from ..actions.rig import frame_rate, scene_of
 from ..origins import origin_of
-from ..profiles import corrections_of
+from ..properties.reading import corrections_of
 
 Result = dict[str, Any]
 _FASTEST = 30.0  # Frames a second. More would only make the gaps longer.

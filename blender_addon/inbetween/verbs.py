@@ -18,13 +18,13 @@ from ...core.errors import BlendSpaceError, unknown_name
 from ...core.inbetween import model as models
 from ...core.inbetween.filling import Filler, Gap, check_variation
 from ...core.inbetween.transitions import connect
+from .. import saved_pose
 from ..actions import curves, slots
 from ..actions.reading import MAX_FRAMES, Source, read_clips, source_range
 from ..actions.rig import frame_rate, scene_of
 from ..actions.writing import write_action
-from ..profiles import corrections_of
+from ..properties.reading import corrections_of
 from ..selection import play_action
-from ..spaces import saved_pose
 from .patching import patch_curves
 
 Result = dict[str, Any]

@@ -9,9 +9,10 @@ from bpy.types import Object
 
 from ...core.errors import BlendSpaceError
 from ...core.graph.kinds import NUMBER, Socket, axis_inputs
-from ..spaces.properties import FORMAT_VERSION, is_the_librarys, settings
-from ..spaces.recipe import read_axes
-from .tree import VERSION, rig_of, rigs_of, socket_type
+from ..properties import FORMAT_VERSION, is_the_librarys, settings
+from ..properties.graph import VERSION, socket_type
+from ..properties.reading import read_axes
+from .tree import rig_of, rigs_of
 
 
 def space_of(node: Any, rig: Object | None) -> Any:

@@ -17,7 +17,7 @@ from ..actions import curves, slots
 from ..actions.rig import frame_rate, from_quats, metres_per_unit, rotation_property, scene_of, to_quats
 from ..baked import is_baked
 from ..driving import scenery
-from ..spaces.properties import settings
+from ..properties import settings
 from .world import lineage
 
 OWN = "blend_spaces_own"
@@ -108,14 +108,14 @@ def _own_matrices(obj: Any, scene: Scene, frames: range) -> np.ndarray:
 
 
 def remember(rig: Object, obj: Object) -> None:
-    saved = settings(rig).graph_carried  # type: ignore[attr-defined]
+    saved = settings(rig).graph_carried
     if all(entry.object != obj for entry in saved):
         entry = saved.add()
         entry.object, entry.channels = obj, [value for name in _SAVED for value in getattr(obj, name)]
 
 
 def give_back(rig: Object) -> None:
-    saved = settings(rig).graph_carried  # type: ignore[attr-defined]
+    saved = settings(rig).graph_carried
     for entry in [entry for entry in saved if entry.object]:
         for name, values in zip(_SAVED, np.split(entry.channels[:], np.cumsum([*_SAVED.values()])), strict=False):
             setattr(entry.object, name, values.tolist())

@@ -8,7 +8,7 @@ from typing import Any
 from ...core.graph.kinds import BONES, BOOLEAN, CHOICE, NUMBER, TEXT, VECTOR, Socket
 from ...core.space.axes import short
 from ..actions.rig import scene_of
-from ..spaces.properties import settings
+from ..properties import settings
 from . import watching
 from .tree import rig_of
 
@@ -71,7 +71,7 @@ def _draw_value(node: Any, layout: Any, spec: Socket) -> None:
 def _reading(node: Any, socket: Any) -> str:
     """Return an output's value on this frame, while the graph is previewed."""
     rig: Any = rig_of(node.id_data)
-    known = watching.peek(rig) if rig and settings(rig).preview_graph else None  # type: ignore[attr-defined]
+    known = watching.peek(rig) if rig and settings(rig).preview_graph else None
     values = known.result.values.get((node.name, socket.identifier)) if known and known.result else None
     if known is None or known.result is None or values is None or not socket.is_linked or socket.value_type == VECTOR:
         return ""

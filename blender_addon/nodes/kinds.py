@@ -10,9 +10,10 @@ from bpy import props
 from bpy.types import Action, Material, Node, Object
 
 from ...core.graph.kinds import BONES, BOOLEAN, CHOICE, KINDS, MOTION, NUMBER, VECTOR, Kind, Socket
-from ..spaces.properties import settings
+from ..properties import settings
+from ..properties.graph import TREE, VERSION, changed, socket_type
 from . import axes, drawing, states
-from .tree import TREE, VERSION, changed, rig_of, socket_type
+from .tree import rig_of
 
 _POINTERS = {"clip": Action, "material": Material, "object": Object, "curve": Object, "ground": Object}
 _OBJECT_TYPES = {"curve": "CURVE", "ground": "MESH"}

@@ -17,7 +17,7 @@ from ...core.graph.wiring import Wiring
 from ...core.progress import Progress
 from ...core.space.space import BlendSpace
 from ..actions.rig import scene_of
-from ..spaces.recipe import check_version
+from ..properties.reading import check_version
 from . import carrying, states
 from .translating import strangers, translate
 from .tree import graph_of

@@ -10,12 +10,13 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.skeleton import OBJECT
+from .. import saved_pose
 from ..actions import extras
 from ..actions.posing import Poser
-from ..spaces import saved_pose
+from ..properties.graph import VERSION
 from . import carrying, running, watching
 from .translating import pointed_at
-from .tree import VERSION, graph_of
+from .tree import graph_of
 
 
 def show(rig: Any, frame: float, edit: bool) -> None:

@@ -12,8 +12,8 @@ from ...core.errors import BlendSpaceError, unknown_name
 from ...core.space.axes import finite
 from ..actions import curves, slots
 from ..baked import is_baked
+from ..properties import edited, settings
 from ..spaces import request_keys
-from ..spaces.properties import edited, settings
 from .tree import checked_graph, graph_of, rigs_of
 
 _PATH = "blend_spaces.graph_state"
@@ -73,7 +73,7 @@ def keys(rig: Object) -> list[tuple[float, str]]:
 
 def chosen(rig: Object, frames: Sequence[float]) -> list[str]:
     """Return the state that is asked for on each frame, or "". As with any key, the first one also holds before it."""
-    keyed = keys(rig) or [(0.0, _name(rig, settings(rig).graph_state))]  # type: ignore[attr-defined]
+    keyed = keys(rig) or [(0.0, _name(rig, settings(rig).graph_state))]
     rows = np.searchsorted([frame for frame, _ in keyed], frames, side="right") - 1
     known = state_names(graph_of(rig))
     return np.array([name if name in known else "" for _, name in keyed])[np.maximum(rows, 0)].tolist()
@@ -97,7 +97,7 @@ def lost_keys(rig: Object) -> list[str]:
 def rename(tree: Any, old: str, new: str) -> None:
     """Have keys and nodes that name the state `old` follow it."""
     for rig in rigs_of(tree):
-        for listed in settings(rig).graph_states:  # type: ignore[attr-defined]
+        for listed in settings(rig).graph_states:
             if listed.name == old:
                 listed.name = new
     for node in tree.nodes:
@@ -118,14 +118,14 @@ def _use_own_action(rig: Any) -> str:
 
 
 def _name(rig: Object, number: int) -> str:
-    listed = settings(rig).graph_states  # type: ignore[attr-defined]
+    listed = settings(rig).graph_states
     return listed[number - 1].name if 0 < number <= len(listed) else ""
 
 
 def _holder(rig: Object) -> Any:
     """The keys still count while a bake has taken their action's place, so that it can be baked again."""
     animation: Any = rig.animation_data
-    actions = filter(None, [animation and animation.action, settings(rig).graph_keys])  # type: ignore[attr-defined]
+    actions = filter(None, [animation and animation.action, settings(rig).graph_keys])
     return next((bag for action in actions for bag in slots.bags(action) if bag.fcurves.find(_PATH)), None)
 
 

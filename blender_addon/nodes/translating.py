@@ -8,7 +8,7 @@ from bpy.types import ID, Object
 
 from ...core.graph.kinds import BONES, MOTION, VECTOR, Socket
 from ...core.graph.model import Graph, Link, Node
-from ..spaces.recipe import split_names
+from ..properties.reading import split_names
 from . import axes
 from .states import state_nodes
 from .tree import check_version

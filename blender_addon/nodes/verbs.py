@@ -16,13 +16,14 @@ from .. import baked
 from ..actions import slots
 from ..actions.rig import read_skeleton, scene_of
 from ..driving.verbs import write_shot
-from ..spaces import preview_copy, recipe
+from ..properties import reading, settings
+from ..properties.graph import TREE
+from ..spaces import preview_copy
 from ..spaces.editing import check_editable, keep_on_save
-from ..spaces.properties import settings
 from . import axes, carrying, running, showing, watching
 from .kinds import node_type
 from .translating import pointed_at
-from .tree import TREE, check_version, checked_graph, graph_of, rigs_of
+from .tree import check_version, checked_graph, graph_of, rigs_of
 
 
 def new_graph(rig: Object, name: str = "", *, empty: bool = False) -> Any:
@@ -92,7 +93,7 @@ def graph_problems(rig: Object) -> dict[str, list[str]]:
 
 def preview_graph(rig: Object, on: bool = True) -> None:
     """Play the graph on `rig`, or give back the rig and what it carries. Each frame is that of a bake."""
-    recipe.check_version(rig)
+    reading.check_version(rig)
     stored: Any = settings(rig)
     if on:
         preview_copy.check_not_tweaking(rig)
@@ -136,7 +137,7 @@ def bake_graph(
         origin, wanted = {"rig": rig.name, "graph": tree.name}, name.strip() or f"{tree.name} Bake"
         report = write_shot(rig, made.result.shot, (first, last), wanted, origin, False, assign, progress)
     finally:
-        if settings(rig).preview_graph:  # type: ignore[attr-defined]
+        if settings(rig).preview_graph:
             showing.show(rig, scene_of(rig).frame_current_final, edit=True)
     entered = {max(frame, first): state for frame, state in made.result.changes() if frame <= last}
     report["states"] = [{"frame": frame, "state": state} for frame, state in entered.items()]

@@ -16,12 +16,13 @@ from bpy.types import Action, Armature, Depsgraph, Material, Object, Scene
 
 from ...core.errors import BlendSpaceError
 from ...core.skeleton import OBJECT
-from .. import timers
+from .. import cache, properties, timers
 from ..actions import slots
 from ..actions.rig import frame_rate, metres_per_unit, scene_of
+from ..cache import fingerprints
 from ..driving.scenery import driver_targets
-from ..spaces import cache, fingerprints, properties
-from ..spaces.properties import settings
+from ..properties import graph as graphs
+from ..properties import settings
 from . import axes, running, states, world
 from . import tree as trees
 from .running import Outcome
@@ -89,7 +90,7 @@ def _refresh(rig: Object) -> Outcome:
         if known.glance == _glance(rig, known.outcome) and known.look == _look(rig, known.outcome):
             known.suspect = False
             return known.outcome
-    previewed = settings(rig).preview_graph  # type: ignore[attr-defined]
+    previewed = settings(rig).preview_graph
     made = running.work_out(rig, running.scene_range(rig) if previewed else None)
     _known[rig.session_uid] = _Known(made, _glance(rig, made), _look(rig, made))
     return made
@@ -118,7 +119,7 @@ def _glance(rig: Any, made: Outcome) -> Any:
     read = [(n.options["object"], n.options["path"]) for n in graph.nodes if n.kind == "property"]
     return (
         graph,
-        (stored.preview_graph, running.scene_range(rig), frame_rate(scene), metres_per_unit(scene)),  # type: ignore[attr-defined]
+        (stored.preview_graph, running.scene_range(rig), frame_rate(scene), metres_per_unit(scene)),
         states.keys(rig) or states.chosen(rig, [0]),
         [(state.space, state.is_current) for state in spaces],
         np.array(rig.matrix_basis).tobytes() if placed else b"",
@@ -235,12 +236,12 @@ HANDLERS = {"depsgraph_update_post": _on_depsgraph, "load_pre": _on_load, "undo_
 
 
 def register() -> None:
-    trees.listeners.append(_on_tree)
+    graphs.listeners.append(_on_tree)
     properties.listeners.append(_on_rig)
 
 
 def unregister() -> None:
-    trees.listeners.remove(_on_tree)
+    graphs.listeners.remove(_on_tree)
     properties.listeners.remove(_on_rig)
     timers.stop(_catch_up)
     _on_load()

@@ -13,17 +13,17 @@ from ...core.errors import BlendSpaceError, unknown_name
 from ...core.space.axes import MANUAL, Axis
 from ...core.space.space import BlendSpace
 from ...core.space.spec import BlendSpaceSpec, Example
+from .. import cache, saved_pose
 from ..actions import slots
 from ..actions.reading import Source, read_clips, source_range
 from ..actions.rig import frame_rate, metres_per_unit, needs_blender, read_skeleton, scene_of
 from ..baked import is_additive
+from ..cache import fingerprints
 from ..driving import scenery
 from ..driving.verbs import STEP
-from ..profiles import corrections_of
-from ..spaces import cache, fingerprints, saved_pose
+from ..properties import settings
+from ..properties.reading import corrections_of, split_names
 from ..spaces.editing import find_space
-from ..spaces.properties import settings
-from ..spaces.recipe import split_names
 from . import states
 from .translating import pointed_at
 from .tree import graph_of

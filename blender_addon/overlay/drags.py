@@ -11,8 +11,8 @@ from ...core.space.spec import MAX_EXTRAPOLATION
 from ...core.view.canvas import Box
 from ...core.view.graph import Hit
 from ...core.view.shown import from_shown, has_trajectory
-from .. import preview
-from ..spaces import annotation, cache, editing, request_keys
+from .. import cache, preview
+from ..spaces import annotation, editing, request_keys
 from . import placement, state
 from .editor import Editor
 

@@ -19,11 +19,10 @@ from ...core.view.model import Model
 from ...core.view.shown import has_trajectory, on_shown_axes, percent
 from ...core.view.style import Style
 from ...core.view.trajectories import trajectory_shapes
-from .. import preview
+from .. import cache, preview, redraws
 from ..actions.rig import metres_per_unit
 from ..preferences import current_style
-from ..spaces import cache
-from ..spaces.properties import settings
+from ..properties import settings
 from . import painting, placement, state
 from .editor import Editor, blend_now, editor_in, shown_space
 
@@ -150,4 +149,4 @@ def unregister() -> None:
     _stage.cache_clear()
     _limbs.cache_clear()
     painting.forget()
-    cache.redraw()
+    redraws.request()

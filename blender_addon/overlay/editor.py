@@ -11,10 +11,9 @@ from ...core.space.playhead import Playhead
 from ...core.space.space import Blend, BlendSpace
 from ...core.view.graph import Graph
 from ...core.view.shown import at_phase, to_shown
-from .. import preview
+from .. import cache, preview
 from ..preferences import current_style
 from ..selection import active_space
-from ..spaces import cache
 from . import placement, state
 
 

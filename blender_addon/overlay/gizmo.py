@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Gizmo, GizmoGroup
 
-from ..spaces import cache
+from .. import redraws
 from . import placement
 from .editor import editor_in, shown_space
 from .state import pointer
@@ -30,13 +30,13 @@ class BLENDSPACE_GT_graph(Gizmo):
             and not (self.is_highlight or pointer.dragging)
         ):
             pointer.hit = None
-            bpy.app.timers.register(cache.redraw)
+            bpy.app.timers.register(redraws.request)
 
     def test_select(self, context: Any, location: Any) -> int:
         editor, pixel, region = editor_in(context), np.array(location, float), context.region.as_pointer()
         hit = editor.graph.hit(pixel, editor.request) if editor else None
         if (hit, region) != (pointer.hit, pointer.region) and (hit or pointer.hit):
-            cache.redraw()
+            redraws.request()
         pointer.hit, pointer.pixel, pointer.region = hit, pixel, region
         return -1 if hit is None else 0
 
@@ -67,5 +67,5 @@ CLASSES = (BLENDSPACE_GT_graph, BLENDSPACE_GGT_graph)
 
 
 def unregister() -> None:
-    if bpy.app.timers.is_registered(cache.redraw):
-        bpy.app.timers.unregister(cache.redraw)
+    if bpy.app.timers.is_registered(redraws.request):
+        bpy.app.timers.unregister(redraws.request)

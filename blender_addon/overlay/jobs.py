@@ -11,8 +11,7 @@ import numpy as np
 
 from ...core.errors import BlendSpaceError
 from ...core.view.reach import Work
-from .. import timers
-from ..spaces import cache
+from .. import redraws, timers
 
 _SLICE = 0.012  # seconds
 _BUSY_REST = 0.06  # Seconds between slices during playback, which comes first.
@@ -68,7 +67,7 @@ def _work() -> float | None:
             continue
         if found is not None:
             job.result = found
-            cache.redraw()
+            redraws.request()
     windows = bpy.context.window_manager.windows  # type: ignore[union-attr]
     return _BUSY_REST if any(window.screen.is_animation_playing for window in windows) else 0.001
 

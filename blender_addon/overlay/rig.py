@@ -11,8 +11,8 @@ from bpy.types import SpaceView3D
 from ...core.view.rig import profile_shapes
 from ..actions.rig import metres_per_unit, to_metres
 from ..preferences import current_style
+from ..properties import settings
 from ..selection import active_rig, shown_profile
-from ..spaces.properties import settings
 from . import painting, placement
 
 _handles: list[Any] = []

@@ -20,9 +20,9 @@ from ...core.view.graph import Graph, Hit
 from ...core.view.model import Mark, Model
 from ...core.view.shown import has_trajectory, shown_axes, shown_plane, shown_positions, shown_ranges
 from ...core.view.style import Style, example_color
-from ..spaces import cache
+from .. import cache
+from ..properties.reading import compiled_faces, example_names, face_rows
 from ..spaces.annotation import colors_of, tags_of
-from ..spaces.recipe import compiled_faces, example_names, face_rows
 from . import jobs
 
 _SHOWS = ("names", "weights", "hull", "faces", "problems")

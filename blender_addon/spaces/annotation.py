@@ -9,9 +9,9 @@ from ...core.errors import BlendSpaceError
 from ...core.space.axes import finite
 from ...core.space.spec import check_playback_scale
 from ...core.view.style import example_color
+from ..properties import edited
+from ..properties.reading import example_names, read_axes
 from .editing import editable_rig, example_row, new_example, set_position
-from .properties import edited
-from .recipe import example_names, read_axes
 
 
 def annotate(

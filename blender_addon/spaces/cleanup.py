@@ -11,13 +11,14 @@ from ...core.limits import EXAMPLES
 from ...core.progress import Progress
 from ...core.quality.coverage import best_few
 from ...core.space.axes import SIDED, finite
+from .. import cache, saved_pose
 from ..actions.reading import Source, read_clips
+from ..cache.snapshot import read_snapshot
+from ..properties import BlendSpaceSettings, edited
+from ..properties.reading import example_names, parent_rows
 from ..takes import refuse_if_empty, stride_ranges
-from . import cache, saved_pose
 from .annotation import duplicate_example
 from .editing import add_example, compiled_example, editable_rig, example_row
-from .properties import BlendSpaceSettings, edited
-from .recipe import example_names, parent_rows, read_recipe
 
 
 def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> dict[str, Any]:
@@ -27,15 +28,15 @@ def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> 
     """
     rig = editable_rig(space)
     _check_own_examples(space)
-    recipe = read_recipe(space)
-    entries = [e for e in recipe.entries if not e.options["close_loop"] and "extrapolation" not in e.options]
+    snapshot = read_snapshot(space)
+    entries = [e for e in snapshot.entries if not e.options["close_loop"] and "extrapolation" not in e.options]
     if not entries:
         return {"strides": 0, "warnings": []}
     sources = [Source(space.examples[entry.row].action, entry.clip.frames, entry.clip.slot) for entry in entries]
     with saved_pose.as_the_user_left_it(rig):
         clips = read_clips(rig, sources, progress)
-    profile = find_profile(clips, recipe.options["corrections"])
-    found, warnings = stride_ranges(rig, sources, clips, profile, [axis.name for axis in recipe.axes], progress)
+    profile = find_profile(clips, snapshot.options["corrections"])
+    found, warnings = stride_ranges(rig, sources, clips, profile, [axis.name for axis in snapshot.axes], progress)
     refuse_if_empty(found, [clip.name for clip in clips])
     added = sum(len(ranges) - 1 for ranges in found if ranges)
     EXAMPLES.check(len(space.examples) + added, f'With its strides, "{space.name}" would have')
@@ -48,7 +49,7 @@ def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> 
             example.frame_start, example.frame_end = ranges[0]
             example.use_frame_range = example.close_loop = True
         kept = {name: entry.options[name] for name in ("playback_scale", "mirror")}
-        placed = zip(recipe.axes, example.positions, strict=False)
+        placed = zip(snapshot.axes, example.positions, strict=False)
         position = {axis.name: stored.value for axis, stored in placed if axis.is_manual}
         for frames in ranges[1:]:
             made = add_example(

@@ -18,12 +18,11 @@ from ...core.space.axes import MANUAL, TRAJECTORY, Axis, axis_name, find_axis, f
 from ...core.space.space import BlendSpace
 from ...core.space.spec import check_playback_scale
 from ...core.space.suggest import Suggestion, suggest_axes, suggest_examples, suggest_loop
+from .. import cache
 from ..analysis import read_library
 from ..baked import is_additive
-from ..profiles import corrections_of, save_corrections
-from ..takes import refuse_if_empty, stride_ranges
-from . import cache
-from .properties import (
+from ..profiles import save_corrections
+from ..properties import (
     FORMAT_VERSION,
     AxisSettings,
     BlendSpaceSettings,
@@ -34,7 +33,8 @@ from .properties import (
     quietly,
     settings,
 )
-from .recipe import check_version, example_names, parent_rows, read_axes
+from ..properties.reading import check_version, corrections_of, example_names, parent_rows, read_axes
+from ..takes import refuse_if_empty, stride_ranges
 from .request_keys import forget_keys
 
 
@@ -240,7 +240,7 @@ def add_example(
 ) -> ExampleSettings:
     """Add `action`, or the `frames` of it. `position` holds values, by axis name, that replace the measured ones."""
     editable_rig(space)
-    if space.members:  # type: ignore[attr-defined]
+    if space.members:
         raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Add the action to one of its members.')
     check_playback_scale(action.name, playback_scale)
     manual = _by_index(space, position or {})

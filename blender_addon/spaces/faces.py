@@ -10,10 +10,10 @@ from ...core.faces.mesh import Mesh
 from ...core.faces.shapes import MAX_CORNERS
 from ...core.faces.survey import survey
 from ...core.space.space import BlendSpace
-from . import cache
+from .. import cache, redraws
+from ..properties import edited
+from ..properties.reading import compiled_faces, example_names, face_rows
 from .editing import editable_rig, example_row, example_uids
-from .properties import edited
-from .recipe import compiled_faces, example_names, face_rows
 
 Examples = Iterable[str | int]
 
@@ -87,4 +87,4 @@ def _store(space: Any, faces: Sequence[Sequence[int]]) -> None:
         corners = [uids[row] for row in face]
         space.faces.add().corners = corners + [0] * (MAX_CORNERS - len(face))
     edited(space)
-    cache.redraw()
+    redraws.request()

@@ -8,12 +8,12 @@ from ...core.errors import BlendSpaceError
 from ...core.progress import Progress
 from ...core.space import gaps
 from ...core.space.axes import short, tidy, to_values
-from . import cache
+from .. import cache
+from ..properties.reading import compiled_faces, example_names, face_rows
 from .annotation import duplicate_example
 from .editing import editable_rig
 from .faces import add_face, mesh_of
 from .model import add_extrapolated
-from .recipe import compiled_faces, example_names, face_rows
 
 
 def fill_gaps(space: Any, add: bool = False, *, most: int = 6, progress: Progress | None = None) -> dict[str, Any]:

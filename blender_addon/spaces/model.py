@@ -10,10 +10,10 @@ from ...core.progress import Progress, finish
 from ...core.space import networks
 from ...core.space.axes import TRAJECTORY, find_axis, finite
 from ...core.space.spec import MAX_EXTRAPOLATION
-from . import cache
+from .. import cache
+from ..properties import BlendSpaceSettings, ExampleSettings, edited, settings
+from ..properties.reading import example_names, member_spaces, read_axes
 from .editing import add_axis, add_empty_space, editable_rig, example_row, example_uid, new_example, remove_space
-from .properties import BlendSpaceSettings, ExampleSettings, edited, settings
-from .recipe import example_names, member_spaces, read_axes
 
 
 def add_extrapolated(space: Any, first: str | int, second: str | int, weight: float = 1.5) -> ExampleSettings:

@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import Any
 
 from ...core.space.axes import TRAJECTORY
-from . import cache
+from .. import cache
+from ..properties import BlendSpaceSettings, edited, settings
 from .editing import axis_row, check_no_timeline_edit, editable_rig
-from .properties import BlendSpaceSettings, edited, settings
 from .request_keys import renumber_keys
 
 

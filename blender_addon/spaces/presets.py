@@ -16,13 +16,14 @@ from ...core.progress import Progress
 from ...core.space.axes import parts_of
 from ...core.space.left_out import left_out
 from ...core.space.presets import PRESETS, Draft, Lacking
+from .. import cache
 from ..actions.reading import Source, source_range
 from ..actions.slots import rig_actions
 from ..analysis import read_library
 from ..baked import is_additive, is_baked
-from ..profiles import corrections_of
-from . import cache, editing, model
-from .properties import BlendSpaceSettings, settings
+from ..properties import BlendSpaceSettings, settings
+from ..properties.reading import corrections_of
+from . import editing, model
 
 
 def add_preset(

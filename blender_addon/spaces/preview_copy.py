@@ -12,9 +12,9 @@ import bpy
 from bpy.types import Action, Object
 
 from ...core.errors import BlendSpaceError
+from .. import saved_pose
 from ..actions import contents, slots
-from . import saved_pose
-from .properties import file_rigs, quietly, settings
+from ..properties import file_rigs, quietly, settings
 
 TWEAKING = "An example is open in the NLA's Tweak Mode, and would get the preview's pose. Press Tab there to leave it."
 
@@ -24,7 +24,7 @@ def is_source(action: Action | None) -> bool:
     if action is None or action.library:
         return False
     for stored in (settings(rig) for rig in file_rigs()):
-        nodes = stored.graph.nodes if stored.graph else ()  # type: ignore[attr-defined]
+        nodes = stored.graph.nodes if stored.graph else ()
         if any(example.action == action for space in stored.spaces for example in space.examples):
             return True
         if any(getattr(node, "clip", None) == action for node in nodes):

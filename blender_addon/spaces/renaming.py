@@ -9,27 +9,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from bpy.app.handlers import persistent
-from bpy.props import CollectionProperty, PointerProperty, StringProperty
-from bpy.types import Action, Depsgraph, Object, PropertyGroup, Scene
+from bpy.types import Action, Depsgraph, Object, Scene
 
 from ...core.analysis.profile import UNCORRECTED
 from ...core.graph.kinds import BONES
+from .. import cache, properties
 from ..actions import slots
-from ..profiles import corrections_of
-from . import cache, properties
+from ..properties import FORMAT_VERSION, edited, file_rigs, settings
+from ..properties.reading import corrections_of, split_names
 from .editing import check_editable, keep_on_save
-from .properties import FORMAT_VERSION, RigSettings, attach, detach, edited, file_rigs, settings
-from .recipe import split_names
 
 # By the rig's `session_uid`. A renamed pose bone keeps its row and its address, which is only ever compared.
 _bones: dict[int, list[tuple[int, str]]] = {}
-
-
-class RenamedBone(PropertyGroup):
-    """`action` still keys the bone `name`, which is now called `to`."""
-
-    action: PointerProperty(type=Action)
-    to: StringProperty(options=set())
 
 
 def update_actions(rig: Object) -> list[str]:
@@ -52,7 +43,7 @@ def update_actions(rig: Object) -> list[str]:
                 setattr(holder, name, own)
         updated.append((action, own))
     for twin in twins:
-        settings(twin).renamed_bones.clear()  # type: ignore[attr-defined]
+        settings(twin).renamed_bones.clear()
         for space in settings(twin).spaces:
             cache.forget(space)
         edited(settings(twin))
@@ -71,8 +62,8 @@ def _blended(rig: Object) -> list[Action]:
 
 def _own_nodes(rig: Object) -> list[Any]:
     """A graph that a rig with other bones uses too is as much that rig's."""
-    graph = settings(rig).graph  # type: ignore[attr-defined]
-    users = [other for other in file_rigs() if settings(other).graph == graph]  # type: ignore[attr-defined]
+    graph = settings(rig).graph
+    users = [other for other in file_rigs() if settings(other).graph == graph]
     is_own = graph and not graph.library and all(other.data == rig.data for other in users)
     return [node for node in graph.nodes if hasattr(node, "spec")] if is_own else []
 
@@ -157,20 +148,16 @@ def _start_afresh(*_: Any) -> None:
         _meet(rig)
 
 
-CLASSES = (RenamedBone,)
 HANDLERS = {
     "depsgraph_update_post": _on_depsgraph,
     **dict.fromkeys(("load_post", "undo_post", "redo_post"), _start_afresh),
 }
-_ATTACHED: dict[Any, dict[str, Any]] = {RigSettings: {"renamed_bones": CollectionProperty(type=RenamedBone)}}
 
 
 def register() -> None:
-    attach(_ATTACHED)
     properties.listeners.append(_meet)
 
 
 def unregister() -> None:
     properties.listeners.remove(_meet)
-    detach(_ATTACHED)
     _bones.clear()

@@ -12,9 +12,9 @@ from bpy.types import Action, FCurve, Object
 
 from ...core.errors import BlendSpaceError
 from ..actions import slots
+from ..properties import file_rigs, settings, space_of
+from ..properties.reading import check_version
 from . import preview_copy
-from .properties import file_rigs, settings, space_of
-from .recipe import check_version
 
 _PREFIX = "blend_spaces."
 

@@ -9,10 +9,10 @@ import bpy
 
 from ...core.errors import BlendSpaceError
 from ...core.space import networks
-from . import cache
+from .. import cache
+from ..properties import settings
 from .editing import editable_rig
 from .model import use_network
-from .properties import settings
 
 
 class Training:

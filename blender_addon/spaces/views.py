@@ -14,11 +14,11 @@ from ...core.errors import BlendSpaceError
 from ...core.space.axes import KINDS, MANUAL_KIND, TRAJECTORY, TRAJECTORY_KINDS
 from ...core.view.chart import make_scales
 from ...core.view.shown import has_trajectory, shown_axes, shown_plane, shown_positions, shown_ranges
+from .. import cache, redraws
 from ..actions.rig import metres_per_unit, scene_of
-from . import cache
+from ..properties import AxisSettings, BlendSpaceSettings, ExampleSettings, PositionSettings, edited, space_of
+from ..properties.editor import ViewSettings
 from .annotation import colors_of, select
-from .editor_properties import ViewSettings, redraw
-from .properties import AxisSettings, BlendSpaceSettings, ExampleSettings, PositionSettings, edited, space_of
 from .request_keys import auto_keyed, key_request
 
 # By file unit: Blender's unit for it. Blender has none for degrees a second.
@@ -88,7 +88,7 @@ def _arc_views(column: int) -> tuple[Any, Any]:
         space.axes.foreach_set("value", [parts[a.part] if a.kind == TRAJECTORY else a.value for a in space.axes])
         _auto_key(space, rows)
         edited(space)
-        cache.redraw()
+        redraws.request()
 
     def ends(space: Any) -> np.ndarray:
         if name == "travel_angle":  # Even where the examples all go ahead, so that the slider is never dead.
@@ -236,7 +236,7 @@ def _axis_choice(column: int, name: str, description: str) -> Any:
             pair.reverse()
         pair[column] = index
         view.axis_x, view.axis_y = (choices(view)[number][0] for number in pair)
-        cache.redraw()
+        redraws.request()
 
     return EnumProperty(
         name=name, description=description, items=items, options=_VIEW, get=lambda v: shown(v)[column], set=choose
@@ -277,7 +277,7 @@ def register() -> None:
         options=_VIEW,
         get=lambda space: space.active_example,
         set=lambda space, row: select(space, [row], row),
-        update=redraw,
+        update=redraws.request,
     )
     others = "The graph shows the slice at the request's value on the others"
     ViewSettings.across = _axis_choice(0, "Across", f"The axis that runs across. {others}")  # type: ignore[attr-defined]

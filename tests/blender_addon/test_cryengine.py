@@ -6,10 +6,9 @@ from xml.etree import ElementTree
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.cryengine.linking import reload_changed
-from blendspace.blender_addon.spaces import cache
 from blendspace.core import BlendSpaceError
 from blendspace.core.formats import cryengine
 from cry_files import SAMPLE, real_files, to_binary

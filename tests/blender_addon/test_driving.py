@@ -5,9 +5,8 @@ import json
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api, cli
+from blendspace.blender_addon import api, cache, cli
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.blender_addon.spaces import cache
 from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.drive.take import Take
 from blendspace.core.drive.tilting import under_feet

@@ -3,10 +3,9 @@
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.overlay import state
-from blendspace.blender_addon.spaces import cache
 from blendspace.core.view import heat, reach, stage
 from blendspace.core.view.canvas import Box
 from blendspace.core.view.graph import Graph, Hit

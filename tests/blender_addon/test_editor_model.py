@@ -3,13 +3,13 @@
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.overlay import state
 from blendspace.blender_addon.overlay.editor import blend_now
+from blendspace.blender_addon.properties.reading import example_names
 from blendspace.blender_addon.selection import select_only
-from blendspace.blender_addon.spaces import annotation, cache
-from blendspace.blender_addon.spaces.recipe import example_names
+from blendspace.blender_addon.spaces import annotation
 from blendspace.core.view import heat, live, stage
 from blendspace.core.view.canvas import Box, Canvas
 from blendspace.core.view.graph import Graph

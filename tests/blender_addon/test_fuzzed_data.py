@@ -7,10 +7,9 @@ from contextlib import suppress
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api, baked, timeline
+from blendspace.blender_addon import api, baked, saved_pose, timeline
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.loading import validation
-from blendspace.blender_addon.spaces import saved_pose
 from blendspace.core.demo import demo_clips
 from blendspace.core.errors import BlendSpaceError
 from blendspace.core.formats import bvh

@@ -3,10 +3,10 @@
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api, preview
+from blendspace.blender_addon import api, cache, preview
 from blendspace.blender_addon.actions.slots import all_curves, assign
+from blendspace.blender_addon.cache import fingerprints
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.blender_addon.spaces import cache, fingerprints
 from blendspace.blender_addon.spaces.request_keys import key_request, request_curves
 from blendspace.core.space.playhead import Follower, Playhead
 from pytest import approx

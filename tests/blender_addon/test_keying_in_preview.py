@@ -9,7 +9,7 @@ import pytest
 from blendspace.blender_addon import api, timeline
 from blendspace.blender_addon.actions.slots import SLOTTED, assign, rig_actions
 from blendspace.blender_addon.cli import main
-from blendspace.blender_addon.driving.live import LiveDrive
+from blendspace.blender_addon.live_drive import LiveDrive
 from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.steering import Controls
 from other_blender import run_in_other_blender

@@ -7,11 +7,10 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api, preview
+from blendspace.blender_addon import api, cache, preview
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.overlay import editor, state
-from blendspace.blender_addon.spaces import cache
-from blendspace.blender_addon.spaces.properties import edited
+from blendspace.blender_addon.properties import edited
 from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.view.canvas import Box
 from blendspace.core.view.style import Style
@@ -19,7 +18,7 @@ from playback import add_object, curves_of, drive, key, make_action, make_rig
 from pytest import approx
 
 # The functions that do each kind of work. `spared` fails on a name that is out of date.
-READ_SETTINGS, READ_CLIPS, SOLVE, BLEND, CYCLE = "read_recipe", "read_clips", "solve", "_blend", "cycle"
+READ_SETTINGS, READ_CLIPS, SOLVE, BLEND, CYCLE = "read_snapshot", "read_clips", "solve", "_blend", "cycle"
 PLACE, POSE = "placed", "apply"
 
 

@@ -6,7 +6,7 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.actions.slots import assign
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.blender_addon.driving.live import LiveDrive
+from blendspace.blender_addon.live_drive import LiveDrive
 from blendspace.blender_addon.spaces.request_keys import key_request, request_curves
 from blendspace.core.steering import Controls, Going, Handling
 from playback import snapshot

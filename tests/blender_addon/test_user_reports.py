@@ -6,8 +6,7 @@ import math
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api
-from blendspace.blender_addon.spaces import cache
+from blendspace.blender_addon import api, cache
 from mathutils import Matrix, Quaternion
 from playback import curves_of, key, snapshot, take_action
 from pytest import approx

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from blendspace.blender_addon import api
-from blendspace.blender_addon.spaces import cache
+from blendspace.blender_addon import api, cache
 from playback import play, rest
 
 HERE = Path(__file__).parent

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, cache, redraws
 from blendspace.blender_addon.overlay import jobs
 from blendspace.blender_addon.overlay.editor import editor_in
 from blendspace.blender_addon.selection import active_rig, active_space
-from blendspace.blender_addon.spaces import cache
 from mathutils import Euler
 from PIL import Image
 
@@ -136,7 +135,7 @@ class Driver:
         """Make what a test has set up by script a step that undo comes back to."""
         with self.over():
             bpy.ops.ed.undo_push(message="Set up")
-        cache.redraw()
+        redraws.request()
         await self.settle()
 
     def look(self, at, distance, tilt=76, turn=28):

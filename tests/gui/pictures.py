@@ -2,8 +2,7 @@
 
 import bpy
 import numpy as np
-from blendspace.blender_addon import api
-from blendspace.blender_addon.spaces import cache
+from blendspace.blender_addon import api, redraws
 from driver import ROOT, Driver
 from PIL import Image
 
@@ -75,7 +74,7 @@ async def test_scrub():
     frames = []
     for number in range(len(route)):
         bpy.context.scene.frame_set(2 * number)
-        cache.redraw()
+        redraws.request()
         frames.append(await ui.picture((left, bottom, left + 800, top)))
     palette = Image.fromarray(np.vstack(frames[::9])).quantize(128, Image.Quantize.MEDIANCUT, kmeans=1)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)

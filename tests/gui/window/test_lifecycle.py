@@ -3,10 +3,9 @@
 import addon_utils
 import bpy
 import numpy as np
-from blendspace.blender_addon import api, preview
+from blendspace.blender_addon import api, cache, preview, redraws
 from blendspace.blender_addon.overlay import jobs
 from blendspace.blender_addon.overlay.editor import editor_in
-from blendspace.blender_addon.spaces import cache
 from driver import turns
 from PIL import Image
 from pytest import approx
@@ -183,7 +182,7 @@ async def test_the_graph_follows_the_theme_and_the_preferences(ui):
             (0.1,) * 3,
             1.5,
         )
-        cache.redraw()
+        redraws.request()
         assert np.array(await ui.screenshot("light_theme", ui.graph_box())).mean() > 170
         assert ui.graph().style.marker == approx(1.5 * 4.5)
     finally:

@@ -3,9 +3,8 @@
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.checking import last_check
-from blendspace.blender_addon.spaces import cache
 from blendspace.blender_addon.spaces.training import Training, is_stale
 from popovers import show
 

@@ -6,9 +6,8 @@ import time
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.cryengine import linking
-from blendspace.blender_addon.spaces import cache
 from PIL import Image
 
 

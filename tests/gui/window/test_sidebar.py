@@ -6,10 +6,9 @@ import os
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.actions.slots import all_curves
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.blender_addon.spaces import cache
 from characters import Character, skin_with_boxes, turn
 from driver import ROOT, TAB, turns
 from pytest import approx

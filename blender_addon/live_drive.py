@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ...core.errors import BlendSpaceError
-from ...core.steering import Controls, Run
-from .. import preview
-from ..actions.rig import scene_of
-from ..spaces import cache, request_keys
-from ..spaces.properties import edited, settings
-from . import requests
+from ..core.errors import BlendSpaceError
+from ..core.steering import Controls, Run
+from . import cache, preview
+from .actions.rig import scene_of
+from .driving import requests
+from .properties import edited, settings
+from .spaces import request_keys
 
 _PREVIEW = ("preview_graph", "preview_in_place", "active_space", "preview")
 

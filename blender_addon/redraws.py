@@ -1,4 +1,4 @@
-"""Sharing work among the panels of one redraw. Nothing can change between them, and a dozen ask the same question."""
+"""Asking for a redraw, and sharing work among its panels: nothing can change between them, and a dozen ask the same."""
 
 from __future__ import annotations
 
@@ -11,6 +11,14 @@ import bpy
 _Answer = TypeVar("_Answer")
 _answers: dict[Hashable, Any] = {}
 _drawing = False
+
+
+def request(self: Any = None, context: Any = None) -> None:
+    """Have the viewports drawn again. It also serves as a property's `update`."""
+    for window in bpy.context.window_manager.windows:  # type: ignore[union-attr]
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
 
 
 @contextmanager

@@ -20,13 +20,13 @@ from ...core.errors import BlendSpaceError
 from ...core.progress import Progress
 from ...core.skeleton import OBJECT, Skeleton
 from ...core.space.space import Blend, BlendSpace
-from .. import timers
+from .. import redraws, saved_pose, timers
 from ..actions.reading import Source, read_clips, source_range
 from ..actions.rig import frame_rate, metres_per_unit, needs_blender, read_skeleton
 from ..actions.snapshot import Snapshots
-from . import fingerprints, redraws, saved_pose
-from .properties import BlendSpaceSettings, edited, settings
-from .recipe import ClipKey, Recipe, read_recipe
+from ..properties import BlendSpaceSettings, edited, settings
+from . import fingerprints
+from .snapshot import ClipKey, SpaceSnapshot, read_snapshot
 
 _SETTLE = 0.25  # Seconds without an edit before actions are checked again.
 
@@ -44,7 +44,7 @@ class State:
 
 @dataclass
 class _Slot:
-    recipe: Recipe | None = None
+    snapshot: SpaceSnapshot | None = None
     state: State = field(default_factory=State)
     clips: dict[ClipKey, Clip] = field(default_factory=dict)
     prints: dict[ClipKey, int] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class _Slot:
     driven: tuple[bool, ...] = (False, False, False)
     suspects: set[int] = field(default_factory=set)  # the `session_uid`s of what may have changed
     blend: Blend | None = None
-    glance: object = None  # as it was when the recipe was last found to be current
+    glance: object = None  # as it was when the snapshot was last found to be current
     stirs: int = 0  # likewise
 
 
@@ -66,13 +66,13 @@ _stirs = 0
 def compiled(space: BlendSpaceSettings, verify: bool = False, progress: Progress | None = None) -> BlendSpace:
     """Return the compiled space, or raise its error. `verify` also finds edits that Blender did not announce."""
     slot, rig = _slot(space), _rig(space)
-    slot.glance, recipe = None, read_recipe(space)
+    slot.glance, snapshot = None, read_snapshot(space)
     if verify:
         slot.suspects |= {rig.session_uid, *slot.actions}
         if needs_blender(rig):  # Constraints and drivers can depend on anything.
             slot.clips = {}
-    if slot.suspects or recipe != slot.recipe:
-        _refresh(space, slot, recipe, progress)
+    if slot.suspects or snapshot != slot.snapshot:
+        _refresh(space, slot, snapshot, progress)
     if slot.state.space is None:
         raise BlendSpaceError(slot.state.error)
     slot.glance, slot.stirs = _glance(space), _stirs
@@ -84,7 +84,7 @@ def peek(space: BlendSpaceSettings) -> State:
     slot = _slot(space)
     slot.glance = None
     try:
-        current = redraws.once((_key(space), _stirs, id(slot.recipe)), lambda: read_recipe(space) == slot.recipe)
+        current = redraws.once((_key(space), _stirs, id(slot.snapshot)), lambda: read_snapshot(space) == slot.snapshot)
     except BlendSpaceError as error:
         return State(error=str(error))
     slot.glance, slot.stirs = _glance(space) if current else None, _stirs
@@ -138,21 +138,14 @@ def is_reading() -> bool:
     return _reading
 
 
-def redraw() -> None:
-    for window in bpy.context.window_manager.windows:  # type: ignore[union-attr]
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
-
-
-def _refresh(space: BlendSpaceSettings, slot: _Slot, recipe: Recipe, progress: Progress | None) -> None:
+def _refresh(space: BlendSpaceSettings, slot: _Slot, snapshot: SpaceSnapshot, progress: Progress | None) -> None:
     global _reading
-    rig, sources = _rig(space), recipe.sources(space)
+    rig, sources = _rig(space), snapshot.sources(space)
     _reading = True
     try:
         skeleton, snapshots = read_skeleton(rig), Snapshots()
         _drop_stale_clips(rig, skeleton, slot, sources, snapshots)
-        if sources.keys() <= slot.clips.keys() and recipe == slot.recipe:
+        if sources.keys() <= slot.clips.keys() and snapshot == slot.snapshot:
             return
         with saved_pose.as_the_user_left_it(rig):
             # The preview may have moved the object since its skeleton was read.
@@ -160,12 +153,12 @@ def _refresh(space: BlendSpaceSettings, slot: _Slot, recipe: Recipe, progress: P
             read = partial(read_clips, rig, progress=progress, snapshots=snapshots, skeleton=as_read)
             slot.clips = _with_missing_clips(slot.clips, sources, read)
         del read, snapshots  # Those of long takes are large.
-        keys = [entry.clip for entry in recipe.entries]
+        keys = [entry.clip for entry in snapshot.entries]
         ranges = [source_range(sources[key], rig) for key in keys]
-        built = BlendSpace(recipe.spec([slot.clips[key] for key in keys], ranges), slot.state.space)
+        built = BlendSpace(snapshot.spec([slot.clips[key] for key in keys], ranges), slot.state.space)
         slot.driven = tuple(built.keyed[OBJECT])
         slot.rig_print = fingerprints.of_rig(rig, slot.driven, skeleton)
-        state = State(built, tuple(entry.row for entry in recipe.entries), (*recipe.warnings, *built.warnings))
+        state = State(built, tuple(entry.row for entry in snapshot.entries), (*snapshot.warnings, *built.warnings))
     except BlendSpaceError as error:
         state = State(error=str(error))
         slot.clips = {}  # So that mending the rig or an action is noticed.
@@ -174,7 +167,7 @@ def _refresh(space: BlendSpaceSettings, slot: _Slot, recipe: Recipe, progress: P
         raise
     finally:
         _reading = False
-    slot.recipe, slot.state, slot.blend = recipe, state, None
+    slot.snapshot, slot.state, slot.blend = snapshot, state, None
 
 
 def _drop_stale_clips(
@@ -220,7 +213,7 @@ def _catch_up() -> None:
                 except BlendSpaceError:
                     continue  # The panel shows it.
                 edited(space)
-    redraw()
+    redraws.request()
 
 
 def _rig(space: BlendSpaceSettings) -> Object:

@@ -1,8 +1,7 @@
-"""A space's saved settings as plain, comparable values, from which it is compiled."""
+"""A snapshot of a space: its saved settings as plain, comparable values, from which it is compiled."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,15 +10,24 @@ from bpy.types import ID, Object, Scene
 
 from ...core.clip import Clip
 from ...core.errors import BlendSpaceError, MissingActionWarning, MissingLibraryError
-from ...core.faces.mesh import Face
 from ...core.limits import AXES, EXAMPLES
-from ...core.space.axes import Axis, finite, short
+from ...core.space.axes import Axis, finite
 from ...core.space.spec import BlendSpaceSpec, Example, Extrapolation, Marker, Member, Method
 from ..actions.markers import marker_frames
 from ..actions.reading import Source
 from ..actions.rig import frame_rate, metres_per_unit, scene_of
-from ..profiles import corrections_of
-from .properties import FORMAT_VERSION, BlendSpaceSettings, ExampleSettings, settings
+from ..properties import BlendSpaceSettings, ExampleSettings, settings
+from ..properties.reading import (
+    check_version,
+    compiled_faces,
+    corrections_of,
+    example_names,
+    face_rows,
+    member_spaces,
+    parent_rows,
+    read_axes,
+    split_names,
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +52,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SpaceSnapshot:
     name: str
     axes: tuple[Axis, ...]
     entries: tuple[Entry, ...]
@@ -67,14 +75,6 @@ class Recipe:
         return BlendSpaceSpec(self.name, self.axes, examples, **self.options)
 
 
-def check_version(rig: Object) -> None:
-    version = settings(rig).version
-    if version > FORMAT_VERSION:
-        raise BlendSpaceError(
-            f'The spaces of "{rig.name}" were saved by a newer Blend Spaces (format {version}). Update the add-on.'
-        )
-
-
 def _check_present(block: ID | None) -> None:
     """Blender puts an empty stand-in in the place of linked data that it cannot find."""
     if block and block.is_missing and block.library:
@@ -84,7 +84,7 @@ def _check_present(block: ID | None) -> None:
         )
 
 
-def read_recipe(space: Any) -> Recipe:
+def read_snapshot(space: Any) -> SpaceSnapshot:
     rig: Object = space.id_data
     check_version(rig)
     _check_present(rig.data)
@@ -105,64 +105,7 @@ def read_recipe(space: Any) -> Recipe:
         "joints": tuple(space.joints.keys()),
         "additive": space.layer == "ADDITIVE",
     }
-    return Recipe(space.name, axes, tuple(entries), options, tuple(warnings))
-
-
-def member_spaces(space: Any) -> list[Any]:
-    """Return the space of each member of a combined one, or None where it has been removed."""
-    by_uid = {other.uid: other for other in settings(space.id_data).spaces if other.uid}
-    return [by_uid.get(member.uid) for member in space.members]
-
-
-def parent_rows(space: Any) -> dict[int, tuple[int | None, int | None]]:
-    """Return, by the row of each extrapolated example, the rows that it is made from; None for one that is gone."""
-    rows = {example.uid: row for row, example in enumerate(space.examples) if example.uid}
-    return {row: (rows.get(e.first), rows.get(e.second)) for row, e in enumerate(space.examples) if e.first}
-
-
-def face_rows(space: Any) -> list[Face]:
-    """Return each face as rows of the list of examples. A face goes when any of its examples does."""
-    rows = {example.uid: row for row, example in enumerate(space.examples) if example.uid}
-    listed = ([uid for uid in face.corners[:] if uid] for face in space.faces)
-    return [tuple(rows[uid] for uid in face) for face in listed if face and all(uid in rows for uid in face)]
-
-
-def compiled_faces(faces: Sequence[Face], rows: Sequence[int]) -> list[Face]:
-    """Return `faces` as indices of compiled examples, without those that have a muted corner."""
-    indices = {row: index for index, row in enumerate(rows)}
-    return [tuple(indices[row] for row in face) for face in faces if all(row in indices for row in face)]
-
-
-def split_names(text: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in text.split(",") if name.strip())
-
-
-def read_axes(space: BlendSpaceSettings) -> tuple[Axis, ...]:
-    return tuple(_axis(axis) for axis in space.axes)
-
-
-def example_names(space: BlendSpaceSettings) -> list[str]:
-    """Return a distinct name for each example: its action's, and what sets it apart from others of that action."""
-    bases = [example.action.name if example.action else example.name or "No Action" for example in space.examples]
-    ranges = Counter(
-        base for base, *_ in {(b, e.frame_start, e.frame_end) for b, e in zip(bases, space.examples, strict=True)}
-    )
-    own = [
-        base
-        + f" {short(example.frame_start)}-{short(example.frame_end)}" * (example.use_frame_range and ranges[base] > 1)
-        + " mirrored" * example.mirror
-        + f" x{short(example.playback_scale)}" * (example.playback_scale != 1)
-        for example, base in zip(space.examples, bases, strict=True)
-    ]
-    names: dict[str, None] = {}
-    parents = parent_rows(space)
-    for row, (example, name) in enumerate(zip(space.examples, own, strict=True)):
-        first, second = parents.get(row, (None, None))
-        if first is not None and second is not None:
-            name = f"{own[first]} to {own[second]} at {short(example.weight)}"
-        candidates = (f"{name} ({number})" if number > 1 else name for number in range(1, len(bases) + 2))
-        names[next(candidate for candidate in candidates if candidate not in names)] = None
-    return list(names)
+    return SpaceSnapshot(space.name, axes, tuple(entries), options, tuple(warnings))
 
 
 def _entries(space: Any, axes: Sequence[Axis], scene: Scene) -> tuple[list[Entry], list[Member], list[str]]:
@@ -237,15 +180,6 @@ def _method(space: Any, axes: Sequence[Axis], entries: Sequence[Entry]) -> Metho
         faces=tuple(faces),
         threshold=space.threshold * axes[1].kind.in_core if space.threshold and len(axes) == 3 else None,
     )
-
-
-def _axis(stored: Any) -> Axis:
-    if stored.kind == "manual" and not stored.label.strip():
-        raise BlendSpaceError("A manual axis has no name. Give it one.")
-    in_core = Axis(stored.axis_name).kind.in_core
-    limits = (stored.minimum * in_core, stored.maximum * in_core) if stored.use_range else None
-    window = round(stored.window[0], 6), round(stored.window[1], 6)
-    return Axis(stored.axis_name, limits, window, stored.locked, stored.cells, stored.scale, stored.chooses)
 
 
 def _example_options(example: ExampleSettings, name: str, axes: Sequence[Axis]) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...core.clip import Channel
-from ...core.stored import fits, read_stored
-from ..actions import extras
-from ..actions.rig import scene_of
+from ..core.clip import Channel
+from ..core.stored import fits, read_stored
+from .actions import extras
+from .actions.rig import scene_of
 from .properties import settings
 
 _BY_KIND = (("location",), ("rotation_quaternion", "rotation_euler", "rotation_axis_angle"), ("scale",))

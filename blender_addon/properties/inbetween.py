@@ -9,7 +9,6 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty,
 from bpy.types import Action, PropertyGroup
 
 from ...core.inbetween.filling import MAX_GAP, MAX_VARIATION
-from ..spaces.properties import RigSettings, attach, detach
 
 
 def _frame(name: str, description: str) -> Any:
@@ -47,15 +46,3 @@ class InbetweenSettings(PropertyGroup):
     exit: _frame("Exit", "The last frame of the first action that plays")
     use_entry: _switch("Entry", "Enter the second action on this frame, and not where it fits best")
     entry: _frame("Entry", "The first frame of the second action that plays")
-
-
-CLASSES = (InbetweenSettings,)
-_ATTACHED: dict[Any, dict[str, Any]] = {RigSettings: {"inbetween": PointerProperty(type=InbetweenSettings)}}
-
-
-def register() -> None:
-    attach(_ATTACHED)
-
-
-def unregister() -> None:
-    detach(_ATTACHED)

@@ -1,4 +1,4 @@
-"""What a .blend stores for Follow Curve, as `space.drive`. The promise of `spaces/properties.py` holds."""
+"""The settings of Follow Curve, and what its last path asked too much of."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProper
 from bpy.types import Object, PropertyGroup
 
 from ..actions.rig import metres_per_unit, scene_of
-from ..spaces.properties import EXTENDABLE, BlendSpaceSettings, attach, detach
+from .declaring import EXTENDABLE
 
 
 def _object(name: str, description: str, kind: str = "") -> Any:
@@ -83,15 +83,3 @@ class DriveSettings(PropertyGroup):
         options=set(),
         update=_jump,
     )
-
-
-CLASSES = (ShortfallSettings, DriveSettings)
-_ATTACHED: dict[Any, dict[str, Any]] = {BlendSpaceSettings: {"drive": PointerProperty(type=DriveSettings)}}
-
-
-def register() -> None:
-    attach(_ATTACHED)
-
-
-def unregister() -> None:
-    detach(_ATTACHED)

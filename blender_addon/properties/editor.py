@@ -1,0 +1,75 @@
+"""How the viewport editor shows a space. None of it changes the blend."""
+
+from __future__ import annotations
+
+from bpy.props import (
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    StringProperty,
+)
+from bpy.types import PropertyGroup
+
+from ...core.view.heat import HEAT_MAPS
+from .declaring import display_setting, display_switch
+
+
+class ViewSettings(PropertyGroup):
+    # Axes are named, so that removing one leaves the choice of the others alone. Empty chooses for the user.
+    axis_x: StringProperty(options=set())
+    axis_y: StringProperty(options=set())
+    use_polar: display_switch("Polar", "Show a direction as a compass, with forward at the top")
+    heat_map: display_setting(
+        EnumProperty,
+        "Heat Map",
+        "What to colour the graph by",
+        items=[
+            ("NONE", "None", "No heat map", 0),
+            *((name, kind.label, kind.description, kind.number) for name, kind in HEAT_MAPS.items()),
+        ],
+    )
+    grid: display_setting(
+        EnumProperty,
+        "Grid",
+        "Which grid of points to show",
+        items=[
+            ("NONE", "None", "No grid", 0),
+            ("EXPORT", "Virtual Examples", "The points of the virtual example grid, which a .bspace holds", 1),
+            ("BAKE", "Bake", "The points that Bake Grid makes actions for", 2),
+        ],
+    )
+    show_names: display_switch("Names", "Name the examples. A name that finds no room appears under the pointer")
+    show_weights: display_switch("Weights", "Show how much of each example is in the blend")
+    show_hull: display_switch("Hull", "Shade the region that mixes of the examples can reach")
+    show_faces: display_switch("Faces", "Show the faces, and light the one that holds the request")
+    show_problems: display_switch(
+        "Problems", "Mark holes, overlaps, slivers, twisted faces, coincident and unused examples"
+    )
+    show_path: display_switch("Path", "Draw where the blend is going, with a mark every half second")
+    show_stage: display_switch(
+        "Stage", "Show a small figure for each example beside the character, at its position", False
+    )
+    stage_size: display_setting(
+        FloatProperty, "Size", "The stage's width, in body heights", default=2.0, min=0.5, max=100, soft_max=8
+    )
+    figure_size: display_setting(
+        FloatProperty, "Figures", "The figures' size beside the character's", default=0.28, min=0.02, max=1.0
+    )
+
+
+class GraphSettings(PropertyGroup):
+    """Kept with the screen, like the rest of the interface, so that undo leaves it alone."""
+
+    show: display_switch("Graph", "Show the space in the viewport. Drag in it to scrub the blend")
+    mode: display_setting(
+        EnumProperty,
+        "Mode",
+        "What dragging in the graph does. Tab over the graph switches it",
+        items=[
+            ("SCRUB", "Scrub", "Drag anywhere to move the request", 0),
+            ("EDIT", "Edit", "Select and move examples, and make faces", 1),
+        ],
+    )
+    # In pixels at an interface scale of 1, from the bottom left of what the toolbar and sidebar leave free.
+    corner: FloatVectorProperty(size=2, default=(10, 10), options=set())
+    size: FloatVectorProperty(size=2, default=(440, 410), options=set())

@@ -1,0 +1,210 @@
+"""A space. Faces and members refer by `uid`, which survives removing, reordering and renaming."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Context, PropertyGroup
+
+from ...core.faces.shapes import MAX_CORNERS
+from ...core.space.axes import KINDS
+from ...core.space.spec import EXTRACTABLE
+from .axes import AxisSettings
+from .declaring import FORWARD_ITEMS, blend_setting, edited, root_names
+from .drive import DriveSettings
+from .editor import ViewSettings
+from .examples import ExampleSettings
+
+SOLVER_ITEMS = [
+    ("projected", "Projected", "Accurate and smooth for any layout of examples, with nothing to set up", 0),
+    ("distance_matrix", "Distance Matrix", "Smooth and very quick, but blends many clips and is less accurate", 1),
+    ("network", "Network", "A small neural network, which has to be trained whenever the examples move", 2),
+    ("delaunay", "Delaunay", "Triangles, as in Godot and Unreal: exact, with the fewest clips. Up to three axes", 3),
+    ("gradient_band", "Gradient Bands", "As Unity's Freeform Cartesian", 4),
+    ("polar_band", "Polar Bands", "As Unity's Freeform Directional, for spaces with a direction", 5),
+    ("grid", "Grid", "Bilinear or trilinear, for examples in rows and columns. Up to three axes", 6),
+    ("faces", "Faces", "Blend only within the faces that you draw, as CryEngine does. Up to three axes", 7),
+]
+ROOT_MOTION_ITEMS = [
+    ("AUTO", "As the Clips", "Keep the travel where the examples have it", 0),
+    ("root", "Root Bone", "On a bone at ground level, as Unreal and Godot expect", 1),
+    ("hips", "Hips", "On the hips, as in mocap and Unity's humanoids", 2),
+    ("object", "Object", "On the armature object", 3),
+]
+
+
+def space_of(item: Any) -> BlendSpaceSettings:
+    """Return the space that holds an axis, an example or a position."""
+    return item.id_data.path_resolve(item.path_from_id().partition("]")[0] + "]")
+
+
+def _keep_name_distinct(self: Any, context: Context) -> None:
+    """Commands and nodes find a space by its name."""
+    taken = {space.name for space in self.id_data.blend_spaces.spaces if space != self}
+    if self.name in taken:
+        self.name = next(name for n in range(1, len(taken) + 1) if (name := f"{self.name}.{n:03}") not in taken)
+
+
+class FaceSettings(PropertyGroup):
+    corners: IntVectorProperty(size=MAX_CORNERS, options=set())  # examples' `uid`s in winding order, then zeros
+
+
+class JointSettings(PropertyGroup):
+    """`name` is a bone's."""
+
+
+class MemberSettings(PropertyGroup):
+    uid: IntProperty(options=set())  # The member's. `name` is what it was called, for when it is gone.
+
+
+class CryEngineSettings(PropertyGroup):
+    """The whole document of the file is kept, so that what we do not use is exported again."""
+
+    filepath: StringProperty(name="File", description="The .bspace or .comb that the space came from", options=set())
+    link: BoolProperty(
+        name="Reload on Change",
+        description="Read the file again whenever it is saved. Its examples and faces replace those made here",
+        options=set(),
+    )
+    stamp: StringProperty(options=set())  # Of the files when they were last read.
+    error: StringProperty(options=set())  # Why the last reload failed.
+    document: StringProperty(options=set())  # As JSON, without its grid.
+    had_grid: BoolProperty(options=set())
+    game_path: StringProperty(options=set())  # How the .comb that it is a member of names it.
+
+
+class BlendSpaceSettings(PropertyGroup):
+    # An override finds its library's spaces by name, so it cannot change one.
+    name: StringProperty(name="Name", description="The name of the space", update=_keep_name_distinct, override=set())
+    axes: CollectionProperty(type=AxisSettings)
+    active_axis: IntProperty(name="Axis", min=0)
+    examples: CollectionProperty(type=ExampleSettings)
+    active_example: IntProperty(name="Example", min=0)
+    loop: BoolProperty(
+        name="Loop",
+        description="The examples are cycles. Turn it off for starts, dodges and other motion that plays once",
+        default=True,
+        update=edited,
+    )
+    solver: EnumProperty(name="Solver", description="How a request becomes weights", items=SOLVER_ITEMS, update=edited)
+    root: StringProperty(
+        name="Root",
+        description='The bone that carries the travel, or "object" for the armature itself. Empty detects it',
+        update=edited,
+        search=root_names,
+    )
+    forward: EnumProperty(name="Forward", description="Which way the rig faces", items=FORWARD_ITEMS, update=edited)
+    feet: StringProperty(
+        name="Feet", description="The toe bones, with commas between them. Empty detects them", update=edited
+    )
+    foot_lock: BoolProperty(
+        name="Foot Lock",
+        description="Hold planted toes still, in the preview and in bakes. Off, a lone example plays as it is",
+        default=True,
+        update=edited,
+    )
+    root_motion: EnumProperty(
+        name="Root Motion", description="What carries the travel in bakes", items=ROOT_MOTION_ITEMS, update=edited
+    )
+    bake_cycles: IntProperty(
+        name="Cycles",
+        description="How many cycles a baked action holds",
+        default=1,
+        min=1,
+        max=1000,
+    )
+    bake_in_place: BoolProperty(name="In Place", description="Bake without root motion")
+    last_bake: StringProperty(name="Last Bake")
+    timeline_edit: StringProperty(name="Timeline Edit")  # What to put back after contacts were edited on the timeline.
+    faces: CollectionProperty(type=FaceSettings)
+    view: PointerProperty(type=ViewSettings)
+    uid: IntProperty(options=set())  # 0 until a combined space needs it
+    members: CollectionProperty(type=MemberSettings)
+    active_member: IntProperty(name="Member", min=0, options=set())
+    project: blend_setting(
+        BoolProperty,
+        "Project onto Hull",
+        "Answer a request out of reach with the nearest motion. Off, it drifts towards the examples' mean",
+        default=True,
+    )
+    projection: blend_setting(
+        EnumProperty,
+        "Projection",
+        "What the network takes for the nearest motion to a request out of reach",
+        items=[
+            ("euclidean", "Euclidean", "The nearest in a straight line", 0),
+            ("manhattan", "Manhattan", "The one that misses least, summed over the axes", 1),
+            ("angular", "Angular", "The nearest, with directions measured round the circle", 2),
+        ],
+    )
+    trained: blend_setting(StringProperty, "Network", "The trained network")
+    max_clips: blend_setting(
+        IntProperty, "Most Clips", "How many clips may blend at once. 0 is no limit", min=0, soft_max=8
+    )
+    dynamic: blend_setting(
+        BoolProperty, "Dynamic", "Place each example by what it does on its current frame, not over its whole clip"
+    )
+    virtual_grid: blend_setting(
+        BoolProperty, "Virtual Example Grid", "Interpolate between weights on a grid, as CryEngine plays a space"
+    )
+    threshold: blend_setting(
+        FloatProperty,
+        "Threshold",
+        "With three axes: the third fades to nothing as the second nears this value. 0 is off",
+        min=0.0,
+    )
+    use_extraction: blend_setting(
+        BoolProperty, "Limit Root Motion", "Move the character only by the axes and the additional extraction"
+    )
+    extraction: blend_setting(
+        EnumProperty,
+        "Additional Extraction",
+        "What moves the character besides the axes",
+        items=[(name, KINDS[name].label, KINDS[name].description, 1 << bit) for bit, name in enumerate(EXTRACTABLE)],
+        options={"ENUM_FLAG"},
+    )
+    idle_to_move: blend_setting(
+        BoolProperty, "Idle to Move", "The examples start from standing and play once, and a gait follows them"
+    )
+    joints: CollectionProperty(type=JointSettings)
+    layer: blend_setting(
+        EnumProperty,
+        "Layer",
+        "How the blend goes over other animation",
+        items=[
+            ("OVERRIDE", "Override", "Bakes hold whole poses", 0),
+            (
+                "ADDITIVE",
+                "Additive",
+                "Bakes hold the difference from a reference, for an NLA strip set to Combine",
+                1,
+            ),
+        ],
+    )
+    reference: blend_setting(
+        EnumProperty,
+        "Reference",
+        "The pose that an additive bake is the difference from",
+        items=[
+            ("neutral", "Neutral", "The start of the blend with every axis at 0, as for an aim offset", 0),
+            ("first_frame", "First Frame", "The bake's own first frame, as for a flinch or a breath", 1),
+            ("rest", "Rest Pose", "The rig's rest pose", 2),
+        ],
+    )
+    drive: PointerProperty(type=DriveSettings)
+    cryengine: PointerProperty(type=CryEngineSettings)
+
+    @property
+    def repeats(self) -> bool:
+        """A space of starts plays once, whatever `loop` says."""
+        return self.loop and not self.idle_to_move
