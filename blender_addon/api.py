@@ -2,21 +2,25 @@
 
 Values are in file units: m/s, metres, degrees. Bad input raises `BlendSpaceError`, and changes nothing.
 """
+# ruff: noqa: F401
 
 from ..core.errors import BlendSpaceError
+from ..core.formats.cryengine import convert
 from .analysis import analyze
-from .baking import bake, describe, evaluate, grid
+from .baking import bake, describe, evaluate, grid, read_points
 from .batch import run_batch
+from .building import build_space
 from .checking import check
 from .cryengine import import_bspace, match_clips, missing_clips, reload_bspace
 from .demo.scene import add_demo_scene
+from .demo.showcase import run_demo
 from .demo.spaces import add_demo
 from .driving.verbs import bake_timeline, drive
 from .engines.baking import bake_to_file
 from .exporting import export
 from .inbetween.learning import score_inbetweening, train_inbetweener
 from .inbetween.verbs import inbetween, transition
-from .loading import import_clips, load_inputs
+from .loading import import_clips, load_inputs, open_blend
 from .nodes.states import set_state
 from .nodes.verbs import add_node, bake_graph, find_graph, graph_problems, new_graph, preview_graph
 from .preview import set_preview
@@ -42,69 +46,4 @@ from .spaces.ordering import move_axis, move_space
 from .spaces.presets import add_preset
 from .spaces.renaming import update_actions
 
-__all__ = [
-    "BlendSpaceError",
-    "add_axis",
-    "add_demo",
-    "add_demo_scene",
-    "add_example",
-    "add_extrapolated",
-    "add_face",
-    "add_marker",
-    "add_mirror",
-    "add_node",
-    "add_preset",
-    "add_root_bone",
-    "analyze",
-    "annotate",
-    "bake",
-    "bake_graph",
-    "bake_timeline",
-    "bake_to_file",
-    "check",
-    "combine",
-    "contacts",
-    "correct_rig",
-    "describe",
-    "describe_faces",
-    "drive",
-    "duplicate_example",
-    "evaluate",
-    "export",
-    "fill_gaps",
-    "find_cycles",
-    "find_graph",
-    "find_space",
-    "generate_faces",
-    "graph_problems",
-    "grid",
-    "import_bspace",
-    "import_clips",
-    "inbetween",
-    "load_inputs",
-    "match_clips",
-    "missing_clips",
-    "move_axis",
-    "move_space",
-    "new_graph",
-    "new_space",
-    "preview_graph",
-    "reload_bspace",
-    "remove_axis",
-    "remove_example",
-    "remove_faces",
-    "remove_space",
-    "run_batch",
-    "score_inbetweening",
-    "set_contacts",
-    "set_joint_mask",
-    "set_position",
-    "set_preview",
-    "set_request",
-    "set_state",
-    "suggest_examples",
-    "train_inbetweener",
-    "train_network",
-    "transition",
-    "update_actions",
-]
+__all__ = [name for name in dir() if not name.startswith("_")]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -12,6 +13,7 @@ import numpy as np
 from bpy.types import Action
 
 from ..core.errors import BlendSpaceError
+from ..core.formats import points as point_lists
 from ..core.progress import Progress, Steps, finish
 from ..core.space.axes import tidy, to_query, to_values
 from ..core.space.grid import arc_grid, grid_points, grid_values
@@ -21,6 +23,7 @@ from .actions import contents
 from .actions.writing import Writer
 from .cache import fingerprints
 from .properties import BlendSpaceSettings
+from .properties.reading import read_axes
 
 MAX_BAKES = 5000
 _SOLVED_AT_ONCE = 50  # Many cost little more than one, but progress has to move.
@@ -68,6 +71,11 @@ def grid(space: BlendSpaceSettings, counts: Sequence[int] | None = None) -> list
         return [to_values(built.axes, point) for point in arc_grid(built.axes, built.positions, counts)]
     values = grid_values(built.axes, built.ranges, counts or [axis.grid_points for axis in space.axes], closed=False)
     return [to_values(built.axes, point) for point in grid_points(values)]
+
+
+def read_points(space: BlendSpaceSettings, path: str | Path) -> tuple[list[dict[str, float]], list[str]]:
+    """Return the points of a CSV file with a column for each axis, and their names, as `bake` takes them."""
+    return point_lists.read_points(path, read_axes(space))
 
 
 def _as_announced(space: BlendSpaceSettings) -> BlendSpace:

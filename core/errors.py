@@ -30,12 +30,12 @@ def quoted(names: Iterable[str], most: int = 6) -> str:
     return listed((f'"{name}"' for name in names), most)
 
 
-def listed(things: Iterable[str], most: int = 6) -> str:
+def listed(things: Iterable[str], most: int = 6, word: str = "and") -> str:
     """Return `a, b and 3 more`."""
     shown = list(things)
     if len(shown) > most:
         shown[most:] = [f"{len(shown) - most} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> BlendSpaceError:

@@ -23,7 +23,6 @@ from ...core.batch.jobs import Job
 from ...core.batch.state import Record, release, require_inputs
 from ...core.batch.steps import Step
 from ...core.errors import BlendSpaceError
-from .flags import is_clip
 
 Outcome = dict[str, Any]
 REPLY = b"blendspace-reply "  # Tells a worker's replies from Blender's banner.
@@ -42,7 +41,7 @@ def step_outcome(step: Step, status: str, outputs: Sequence[str] = (), result: O
 
 def unchanged(job: Job, force: bool) -> Outcome | str:
     """Return the job's outcome if all of it is up to date, or else why it has to run."""
-    record = Record(job, is_clip)
+    record = Record(job)
     if reason := "it is forced" if force else next(filter(None, map(record.why, job.steps)), ""):
         return reason
     steps = [step_outcome(step, "unchanged", record.outputs(step), record.result(step)) for step in job.steps]

@@ -17,8 +17,7 @@ from ...core.errors import BlendSpaceError, quoted
 from ...core.interrupts import interruptible
 from ...core.outputs import Claim, Origin
 from ...core.progress import Progress
-from . import places
-from .flags import check_steps, command_flags, is_clip
+from . import executors
 from .processes import Outcome, job_outcome, step_outcome, unchanged
 
 REPORT_VERSION = 1
@@ -43,17 +42,15 @@ def run_batch(
         raise BlendSpaceError(f"--jobs is {jobs}. Give the number of jobs to run at once, from 1 to 256.")
     if report is not None and (Path(report).suffix.lower() != ".json" or Path(report).is_dir()):
         raise BlendSpaceError(f'Cannot write the report "{report}". Give the name of a .json file.')
-    every = read_jobs(path, command_flags())
-    check_steps(every, path)
-    every = ordered(every, is_clip, path, None if report is None else Path(report))
+    every = ordered(read_jobs(path), path, None if report is None else Path(report))
     claim = None if report is None else Claim([Path(report)], Origin(("batch report",), [[path]]), force)
     mine = every if shard is None else shard_of(every, *parse_shard(shard))
     if dry_run:
         outcomes = _foresee(mine, force)
     else:
-        place = places.local(jobs, force, verbose) if scheduler is None else places.cluster(scheduler, force)
+        executor = executors.local(jobs, force, verbose) if scheduler is None else executors.cluster(scheduler, force)
         try:
-            with interruptible(), place as start:
+            with interruptible(), executor as start:
                 outcomes = _run(mine, start, "Jobs" if scheduler is None else "Jobs on Dask's workers", progress)
         finally:
             sweep(Path(every[0].folder), Path(every[0].state))
@@ -78,7 +75,7 @@ def run_batch(
     return result
 
 
-def _run(jobs: Sequence[Job], start: places.Start, label: str, progress: Progress | None) -> dict[str, Outcome]:
+def _run(jobs: Sequence[Job], start: executors.Start, label: str, progress: Progress | None) -> dict[str, Outcome]:
     waiting = list(jobs)
     outcomes: dict[str, Outcome] = {}
     running: dict[Future[Outcome], Job] = {}
@@ -125,7 +122,7 @@ def _foresee(jobs: Sequence[Job], force: bool) -> dict[str, Outcome]:
 
 
 def _planned(job: Job, reason: str, force: bool) -> Outcome:
-    record = Record(job, is_clip)
+    record = Record(job)
     steps: list[Outcome] = []
     for step in job.steps:
         try:

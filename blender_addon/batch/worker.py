@@ -9,8 +9,7 @@ import shutil
 import sys
 import threading
 import traceback
-from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -27,10 +26,9 @@ from ...core.errors import BlendSpaceError
 from ...core.outputs import RECORD
 from ..cli import commands
 from ..cli.arguments import parse
+from ..cryengine.importing import with_members
 from ..cryengine.linking import linked_path
 from ..properties import settings
-from ..properties.reading import member_spaces
-from .flags import is_clip
 from .processes import REPLY, SCRATCH, Outcome, step_outcome
 
 
@@ -69,17 +67,16 @@ def serve() -> NoReturn:
 def _run(job: Job, force: bool, send: Callable[[Outcome], None]) -> None:
     os.chdir(job.folder)
     with claimed(job):
-        record = Record(job, is_clip)
+        record = Record(job)
         own = record.untouched()
         for step in job.steps:
             if not force and not record.why(step):
                 send(step_outcome(step, "unchanged", record.outputs(step), record.result(step)))
                 continue
             record.forget(step)
-            args, inputs, before = parse(step.words), record.inputs(step), _stamps(step)
-            args.force = args.force or force or own
+            (name, values), inputs, before = parse(step.words), record.inputs(step), _stamps(step)
             bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-            result = commands.run(args, None)
+            result = commands.run(name, {"force": force or own, **values}, None)
             # A folder may hold others' files too, such as an engine's, which are free to change.
             written = [path for path, stamp in _stamps(step).items() if before.get(path) != stamp]
             written += [path for path in map(Path, result.get("files", ())) if path.is_file()]
@@ -88,7 +85,8 @@ def _run(job: Job, force: bool, send: Callable[[Outcome], None]) -> None:
                 figures = [figure["label"] for figure in result["figures"].values() if not figure["passed"]]
                 figures += ["Coverage"] * (not result["coverage"]["passed"])
                 raise BlendSpaceError(f'"{result["space"]}" is past its limits: {", ".join(figures)}.')
-            record.remember(step, inputs, _linked(args, list(inputs)), [p.absolute() for p in written], result)
+            linked = _linked(inputs, imported="bspace" in values)
+            record.remember(step, inputs, linked, [path.absolute() for path in written], result)
             send(step_outcome(step, "done", record.outputs(step), result))
 
 
@@ -97,7 +95,7 @@ def _stamps(step: Step) -> dict[Path, tuple[int, int]]:
     return {file: (file.stat().st_ino, file.stat().st_mtime_ns) for file in files if file.name != RECORD}
 
 
-def _linked(args: Namespace, inputs: list[str]) -> Iterator[Path]:
+def _linked(inputs: Iterable[str], imported: bool) -> Iterator[Path]:
     """Yield the files that the inputs refer to: libraries, textures, glTF buffers and CryEngine files."""
     for data in (*bpy.data.libraries, *bpy.data.images):
         if data.filepath and not data.packed_file:
@@ -105,9 +103,8 @@ def _linked(args: Namespace, inputs: list[str]) -> Iterator[Path]:
             yield Path(bpy.path.abspath(data.filepath, library=library)).absolute()
     for rig in (obj for obj in bpy.data.objects if obj.type == "ARMATURE"):
         for space in settings(rig).spaces:
-            if space.cryengine.link or getattr(args, "bspace", None):
-                holders = [space, *filter(None, member_spaces(space))]
-                yield from (linked_path(holder) for holder in holders if holder.cryengine.filepath)
+            if space.cryengine.link or imported:
+                yield from (linked_path(holder) for holder in with_members(space) if holder.cryengine.filepath)
     for path in (Path(path) for path in inputs if path.lower().endswith(".gltf")):
         with suppress(OSError, ValueError):
             document: Any = json.loads(path.read_bytes())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -16,6 +15,7 @@ from ...core.files import unusable
 from ...core.formats import cryengine
 from ...core.interrupts import interruptible, uninterrupted
 from ...core.progress import Progress
+from ..batch import run_batch
 from . import tables
 from .arguments import parse
 from .console import Console
@@ -26,45 +26,44 @@ _command: list[Any] = []
 
 def main(argv: Sequence[str]) -> int:
     """Run one command and return its exit code. It replaces the open file."""
+    as_json = "--json" in argv
     try:
-        args = parse(argv)
-    except SystemExit as stop:
+        name, values = parse(argv)
+        values.pop("json", None)
+        verbose = values.pop("verbose", False)
+        with Console(verbose) as console, interruptible():
+            result = _execute(name, values, verbose, console.progress)
+    except SystemExit as stop:  # After --help.
         return int(stop.code or 0)
-    try:
-        with Console(args.verbose) as console, interruptible():
-            result = _execute(args, console.progress)
     except (BlendSpaceError, OSError) as error:
         message = str(unusable(error) if isinstance(error, OSError) else error)
         print(f"blendspace: error: {message}", file=sys.stderr)
-        if args.json:
+        if as_json:
             print(json.dumps({"error": message}))
         return BAD_INPUT
     except KeyboardInterrupt:
         print("blendspace: interrupted", file=sys.stderr)
         return INTERRUPTED
-    if args.json:
+    if as_json:
         print(json.dumps(result, allow_nan=False, default=np.generic.item))
     else:
-        print(_printable(getattr(tables, args.command)(result)), flush=True)
+        print(_printable(getattr(tables, name.replace(" ", "_"))(result)), flush=True)
         print(tables.warnings(result["warnings"]), end="", file=sys.stderr)
     return SUCCESS if result.get("passed", True) else FAILED
 
 
-def _execute(args: Namespace, progress: Progress) -> dict[str, Any]:
-    if args.command == "convert":
-        return cryengine.convert(args.file, args.out, args.vgrid, args.force)
-    if args.command == "batch":
-        from ..batch import run_batch
-
-        options = ("jobs", "scheduler", "shard", "force", "dry_run", "report", "verbose")
-        return run_batch(args.file, progress=progress, **{name: getattr(args, name) for name in options})
-    # Only now, so that convert, --help and a mistyped flag need not wait for Blender to load.
+def _execute(name: str, values: dict[str, Any], verbose: bool, progress: Progress) -> dict[str, Any]:
+    if name == "convert":
+        return cryengine.convert(values.pop("file"), values.pop("out"), **values)
+    if name == "batch":
+        return run_batch(values.pop("file"), verbose=verbose, progress=progress, **values)
+    # Only now, so that those two, --help and a mistyped flag need not wait for Blender to load.
     with uninterrupted():  # Blender crashes if its loading is cut short.
         from ... import register as register_addon
         from . import commands
 
         register_addon()
-    return commands.run(args, progress)
+    return commands.run(name, values, progress)
 
 
 def run() -> NoReturn:

@@ -120,7 +120,7 @@ def match_clips(space: Any) -> list[str]:
     """Give each placeholder of the space or its members the action of its name, and return those still missing."""
     editing.editable_rig(space)
     actions = {action.name: action for action in bpy.data.actions}
-    for holder in _with_members(space):
+    for holder in with_members(space):
         for example in holder.examples:
             if not example.action and not example.first and (name := mapping.clip_named(example.name, actions)):
                 example.action, example.additive = actions[name], is_additive(actions[name])
@@ -131,7 +131,7 @@ def match_clips(space: Any) -> list[str]:
 
 def missing_clips(space: Any) -> list[str]:
     """Return the names of the clips that the space or its members have no action for."""
-    examples = (example for holder in _with_members(space) for example in holder.examples)
+    examples = (example for holder in with_members(space) for example in holder.examples)
     return list(dict.fromkeys(e.name for e in examples if not e.action and not e.first and not e.mute))
 
 
@@ -156,7 +156,7 @@ def problems(space: Any, progress: Progress | None = None) -> list[str]:
     return found
 
 
-def _with_members(space: Any) -> list[Any]:
+def with_members(space: Any) -> list[Any]:
     return [space, *filter(None, member_spaces(space))]
 
 

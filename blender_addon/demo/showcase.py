@@ -31,7 +31,9 @@ _FILES = {
 }
 
 
-def run_demo(folder: Path, progress: Progress | None = None, force: bool = False) -> dict[str, Any]:
+def run_demo(folder: str | Path, *, force: bool = False, progress: Progress | None = None) -> dict[str, Any]:
+    """Write the files of `blendspace demo`. It replaces the open file."""
+    folder = Path(folder)
     claim = Claim([folder / name for name in _FILES], Origin(("demo",)), force)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     scene: Any = bpy.context.scene

@@ -40,6 +40,10 @@ def train_inbetweener(
     widths: dict[str, int] | None = None,
     resume: bool = False,
     force: bool = False,
+    root: str = "",
+    forward: str = "",
+    feet: Sequence[str] = (),
+    slot: str = "",
     progress: Progress | None = None,
     **settings: Any,
 ) -> Result:
@@ -61,7 +65,7 @@ def train_inbetweener(
         ) from error
     claim = Claim([Path(path)], origin_of(rig, "model"), force)
     fps = min(frame_rate(scene_of(rig)), _FASTEST)
-    clips = _clips(rig, actions, fps, progress)
+    clips, corrections = _clips(rig, actions, slot, fps, progress), corrections_of(rig, root, forward, feet)
     held = _by_default(clips) if hold_out is None else _matching(clips, hold_out)
     trained = [clip for clip in clips if clip not in held]
     if not trained:
@@ -69,10 +73,10 @@ def train_inbetweener(
     checkpoint = Path(f"{path}.checkpoint")
     if checkpoint.exists() and not resume:
         raise BlendSpaceError(f'"{checkpoint}" holds an unfinished run. Go on with --resume, or delete it.')
-    model, warnings = train(trained, fps, chosen, checkpoint, checkpoint.exists(), progress, corrections_of(rig))
+    model, warnings = train(trained, fps, chosen, checkpoint, checkpoint.exists(), progress, corrections)
     try:
         gaps = sorted({min(gap, model.design.longest) for gap in scoring.GAPS})
-        scores = scoring.score(held, trained, fps, model, gaps, progress, corrections_of(rig))
+        scores = scoring.score(held, trained, fps, model, gaps, progress, corrections)
         warnings += _verdict(scores)
     except BlendSpaceError:
         scores = None
@@ -93,16 +97,20 @@ def score_inbetweening(
     *,
     hold_out: Sequence[str] | None = None,
     gaps: Sequence[int] = scoring.GAPS,
+    root: str = "",
+    forward: str = "",
+    feet: Sequence[str] = (),
+    slot: str = "",
     progress: Progress | None = None,
 ) -> Result:
     """Score each way to fill a gap on the `actions` that match `hold_out`, or else all that `model` has not seen."""
     loaded = None if model is None else models.load(model)
     fps = loaded.fps if loaded else min(frame_rate(scene_of(rig)), _FASTEST)
-    clips = _clips(rig, actions, fps, progress)
+    clips, corrections = _clips(rig, actions, slot, fps, progress), corrections_of(rig, root, forward, feet)
     seen = [clip for clip in clips if loaded and clip.name in loaded.record.get("clips", ())]
     tested = _matching(clips, hold_out) if hold_out else [clip for clip in clips if clip not in seen] or clips
     scores = scoring.score(
-        tested, [clip for clip in clips if clip not in tested], fps, loaded, gaps, progress, corrections_of(rig)
+        tested, [clip for clip in clips if clip not in tested], fps, loaded, gaps, progress, corrections
     )
     warnings = _verdict(scores) if loaded else []
     if known := [clip.name for clip in tested if clip in seen]:
@@ -110,10 +118,10 @@ def score_inbetweening(
     return {**scores, "fps": fps, "clips": [clip.name for clip in tested], "warnings": warnings}
 
 
-def _clips(rig: Object, actions: Sequence[Action], fps: float, progress: Progress | None) -> list[Clip]:
+def _clips(rig: Object, actions: Sequence[Action], slot: str, fps: float, progress: Progress | None) -> list[Clip]:
     if not actions:
         raise BlendSpaceError("There is no action to work on. Give at least one.")
-    return [at_rate(clip, fps) for clip in read_clips(rig, [Source(action) for action in actions], progress)]
+    return [at_rate(clip, fps) for clip in read_clips(rig, [Source(action, slot=slot) for action in actions], progress)]
 
 
 def _matching(clips: Sequence[Clip], patterns: Sequence[str]) -> list[Clip]:

@@ -16,6 +16,7 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ...core.errors import BlendSpaceError, damaged
+from ...core.folders import kind_of
 from ...core.retarget import bare_names
 from ...core.skeleton import Skeleton
 from ..actions import curves, slots
@@ -26,7 +27,6 @@ from .bvh_files import import_bvh
 from .gltf_files import mend_lengths, with_skeleton
 from .naming import clean_take
 from .parents import above, key_on_rig
-from .paths import kind_of
 from .scratch import Additions, bone_channels
 from .timing import rate_of_frame_time, set_rate, snap_rate
 from .units import set_unit

@@ -13,6 +13,7 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ...core.errors import BlendSpaceError, quoted
+from ...core.folders import kind_of
 from ...core.progress import Progress, Steps, finish, tracked
 from ..actions import slots
 from ..actions.posing import Poser
@@ -22,7 +23,7 @@ from .blend_files import choose_rig, is_animated_rig, open_blend
 from .importers import GLTF_RATE, Imported, import_file
 from .merging import Merger, Take, has_same_keys
 from .naming import Names, moves, without_placeholders
-from .paths import Inputs, NoClipsError, gather, kind_of, no_animation, require_loadable
+from .paths import Inputs, NoClipsError, gather, no_animation, require_loadable
 from .retimed_copies import RetimedCopies
 from .scratch import Additions, scratch_scene
 from .timing import retime, set_rate, working_rate

@@ -11,17 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.errors import BlendSpaceError
-from ...core.folders import clips_in, is_built
+from ...core.folders import clips_in, is_built, kind_of
 from ...core.limits import CLIP_MEGABYTES
 from ...core.outputs import recorded_names
 
-_KINDS = {".blend": "blend", ".bvh": "BVH", ".fbx": "FBX", ".glb": "glTF", ".gltf": "glTF"}
 _SUPPORTED = ".blend, .bvh, .fbx, .glb or .gltf"
-
-
-def kind_of(path: Path) -> str:
-    """Return "blend", "BVH", "FBX" or "glTF", or "" for any other file."""
-    return _KINDS.get(path.suffix.lower(), "")
 
 
 @dataclass(frozen=True)
@@ -52,7 +46,7 @@ def gather(paths: Sequence[str | Path]) -> Inputs:
     asked_for = set()
     for path in (match for typed in paths for match in _expanded(Path(typed))):
         try:
-            near, deeper = clips_in(path, kind_of) if path.is_dir() else ([path], [])
+            near, deeper = clips_in(path) if path.is_dir() else ([path], [])
             if not near and not deeper:
                 raise BlendSpaceError(
                     f'The folder "{path}" has no {_SUPPORTED} file. Give the folder that holds the clips.'
@@ -106,7 +100,7 @@ def _expanded(path: Path) -> list[Path]:
 
 def _holds_sources(folder: Path) -> bool:
     with suppress(OSError):
-        near, deeper = clips_in(folder, kind_of)
+        near, deeper = clips_in(folder)
         return bool(deeper or {file.name for file in near} - recorded_names(folder))
     return False
 

@@ -9,15 +9,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..commands import COMMANDS
 from ..errors import BlendSpaceError, unknown_name
 from ..limits import JOBS
 from .repeats import Item, choices, filled, mentions, read_lists
-from .steps import Flag, Step, make_step, portable
+from .steps import Step, make_step, portable
 from .text import listed, read_toml, table
 
 VERSION = 1
-COMMANDS = ("build", "check", "bake", "export")  # In the order in which they run, so a failed check ships nothing.
-Flags = Mapping[str, Mapping[str, Flag]]  # By command, then by key.
+STEPS = ("build", "check", "bake", "export")  # In the order in which they run, so a failed check ships nothing.
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ class Job:
         return cls(**{**data, "steps": [Step(**step) for step in data["steps"]]})
 
 
-def read_jobs(path: Path, flags: Flags) -> list[Job]:
+def read_jobs(path: Path) -> list[Job]:
     document, folder = read_toml(path), path.absolute().parent
-    with within(f'"{path}"'):
+    with _within(f'"{path}"'):
         top = table(document, "The file")
         version = top.get("version")
         if version is not None and str(version).strip() not in (str(VERSION), f"{VERSION}.0"):
@@ -52,62 +52,57 @@ def read_jobs(path: Path, flags: Flags) -> list[Job]:
         state = folder / portable(top.get("state", ".blendspace"), "state") / path.name
         lists = read_lists(top.get("each", {}), folder)
         defaults = table(top.get("defaults", {}), "[defaults]")
-        _check_keys(defaults, ["timeout", *COMMANDS], "key of [defaults]")
-        for command in COMMANDS:
+        _check_keys(defaults, ["timeout", *STEPS], "key of [defaults]")
+        for command in STEPS:
             defaults[command] = table(defaults.get(command, {}), f"[defaults.{command}]")
-            _check_keys(defaults[command], flags[command], f"key of [defaults.{command}]")
+            _check_keys(defaults[command], COMMANDS[command].flags, f"key of [defaults.{command}]")
     jobs: dict[str, Job] = {}
     for number, entry in enumerate(listed(top["job"]), 1):
-        for job in _repeated(entry, f'"{path}", job', number, len(jobs), defaults, lists, flags, folder, state):
+        for name, steps, timeout in _repeated(entry, path, number, len(jobs), defaults, lists):
+            job = Job(name, steps, str(folder), str(state), timeout)
             if jobs.setdefault(job.name.casefold(), job) is not job:
                 raise BlendSpaceError(f'"{path}" has two jobs called "{job.name}". Give each its own name.')
     return list(jobs.values())
 
 
 def _repeated(
-    entry: Any,
-    where: str,
-    number: int,
-    before: int,
-    defaults: Mapping[str, Any],
-    lists: Mapping[str, list[Item]],
-    flags: Flags,
-    folder: Path,
-    state: Path,
-) -> Iterator[Job]:
-    with within(f"{where} {number}"):
+    entry: Any, path: Path, number: int, before: int, defaults: Mapping[str, Any], lists: Mapping[str, list[Item]]
+) -> Iterator[tuple[str, list[Step], float | None]]:
+    """Yield the name, steps and timeout of each job that the file's entry `number` stands for."""
+    where = f'"{path}", job'
+    with _within(f"{where} {number}"):
         own = table(entry, "A job")
-        _check_keys(own, ["name", "each", "file", "timeout", *COMMANDS], "key of a job")
-        lists = {**lists, **read_lists(own.pop("each", {}), folder)}
-        if not any(own.get(command, []) != [] for command in COMMANDS):
+        _check_keys(own, ["name", "each", "file", "timeout", *STEPS], "key of a job")
+        lists = {**lists, **read_lists(own.pop("each", {}), path.absolute().parent)}
+        if not any(own.get(command, []) != [] for command in STEPS):
             raise BlendSpaceError("It does nothing. Add [job.build], [job.check], [job.bake] or [job.export].")
         if len(listed(own.get("build", []))) > 1:
             raise BlendSpaceError("It builds twice. Make a job for each space.")
-        for command in COMMANDS:
+        for command in STEPS:
             steps = listed(own.get(command, []))
-            own[command] = [_with_defaults(step, command, defaults[command], flags[command]) for step in steps]
+            own[command] = [_with_defaults(step, command, defaults[command]) for step in steps]
         own.setdefault("timeout", defaults.get("timeout"))
         repeats = [(chosen, filled(own, chosen)) for chosen in choices(own, lists, before)]
     for chosen, values in repeats:
         unnamed = [str(item["name"]) for key, item in chosen.items() if key not in mentions(own.get("name"))]
         name = " ".join([str(values.get("name", "")).strip() or f"job {number}", *unnamed])
         steps, file = [], values.get("file")
-        for command in COMMANDS:
+        for command in STEPS:
             for step in values[command]:
-                with within(f'{where} "{name}", {command}'):
-                    steps.append(make_step(command, {"file": file or False, **step}, flags[command]))
+                with _within(f'{where} "{name}", {command}'):
+                    steps.append(make_step(command, {"file": file or False, **step}))
                 if command == "build":
                     file = step["out"]
         timeout = values["timeout"]
         if timeout is not None and (type(timeout) not in (int, float) or not 0 < timeout < math.inf):
             raise BlendSpaceError(f'{where} "{name}": "timeout" is {timeout!r}. Give a number of seconds.')
-        yield Job(name, steps, str(folder), str(state), timeout and min(timeout, 1e6))
+        yield name, steps, timeout and min(timeout, 1e6)
 
 
-def _with_defaults(step: Any, command: str, defaults: Mapping[str, Any], flags: Mapping[str, Flag]) -> dict[str, Any]:
+def _with_defaults(step: Any, command: str, defaults: Mapping[str, Any]) -> dict[str, Any]:
     own = table(step, f"[job.{command}]")
-    _check_keys(own, flags, f"key of [job.{command}]")
-    overruled = {rival for key, value in own.items() if value is not False for rival in flags[key].rivals}
+    _check_keys(own, COMMANDS[command].flags, f"key of [job.{command}]")
+    overruled = {rival for key, value in own.items() if value is not False for rival in COMMANDS[command].group_of(key)}
     return {**{key: value for key, value in defaults.items() if key not in overruled}, **own}
 
 
@@ -118,7 +113,7 @@ def _check_keys(values: Iterable[str], known: Iterable[str], kind: str) -> None:
 
 
 @contextmanager
-def within(where: str) -> Iterator[None]:
+def _within(where: str) -> Iterator[None]:
     """Start any message with the place in the job file that it is about."""
     try:
         yield

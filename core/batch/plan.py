@@ -6,15 +6,14 @@ import heapq
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from ..errors import BlendSpaceError, quoted
+from ..folders import kind_of
 from .jobs import Job
-
-IsClip = Callable[[Path], object]  # Whether a file counts when its folder is given as an input.
 
 
 def place(folder: str | Path, path: str | Path) -> Path:
@@ -22,7 +21,7 @@ def place(folder: str | Path, path: str | Path) -> Path:
     return Path(os.path.realpath(Path(folder, path)).casefold())
 
 
-def ordered(jobs: Sequence[Job], is_clip: IsClip, job_file: Path, report: Path | None = None) -> list[Job]:
+def ordered(jobs: Sequence[Job], job_file: Path, report: Path | None = None) -> list[Job]:
     """Return the jobs, each after those whose outputs it reads. Refuses any that would destroy a file."""
     writers: dict[Path, tuple[Job, int, str]] = {}
     for job in jobs:
@@ -38,7 +37,7 @@ def ordered(jobs: Sequence[Job], is_clip: IsClip, job_file: Path, report: Path |
             raise BlendSpaceError(
                 f'"{job.name}" writes "{path}" inside "{outer[2]}", an output of "{outer[0].name}". Keep them apart.'
             )
-        if is_clip(output):
+        if kind_of(output):
             clips_in[output.parent].append(output)
     own_file = place(".", job_file)
     if holder := next((writers[path] for path in (own_file, *own_file.parents) if path in writers), None):

@@ -17,7 +17,6 @@ from ..files import write_text
 from ..folders import clips_in
 from ..outputs import Claim, recorded_names
 from .jobs import Job
-from .plan import IsClip
 from .steps import Step
 
 VERSION = 1
@@ -41,8 +40,8 @@ def state_file(job: Job, suffix: str) -> Path:
 class Record:
     """The steps of a job that have finished, with what each read, wrote and returned."""
 
-    def __init__(self, job: Job, is_clip: IsClip) -> None:
-        self._job, self._is_clip = job, is_clip
+    def __init__(self, job: Job) -> None:
+        self._job = job
         self._steps: dict[str, Any] = {}
         try:
             saved = json.loads(state_file(job, ".json").read_text("utf-8"))
@@ -80,7 +79,7 @@ class Record:
         for path in step.reads:
             source = Path(self._job.folder, path)
             if source.is_dir():
-                near, deeper = clips_in(source, self._is_clip)
+                near, deeper = clips_in(source)
                 paths += [f"{path}/{file.relative_to(source).as_posix()}" for file in (*near, *deeper)]
             else:
                 paths.append(path)

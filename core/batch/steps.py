@@ -1,4 +1,4 @@
-"""From a step's table to the words of a command. What the keys are is up to the command line."""
+"""From a step's table to the words of a command. The keys are the command's flags."""
 
 from __future__ import annotations
 
@@ -9,18 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import BlendSpaceError, unknown_name
+from ..commands import COMMANDS, Flag
+from ..errors import BlendSpaceError, quoted, unknown_name
 from .text import listed
-
-
-@dataclass(frozen=True)
-class Flag:
-    option: str  # Empty for a positional argument.
-    takes: str  # "nothing", "one", "many" or "pairs".
-    required: bool = False
-    role: str = ""  # "reads" or "writes", if it is a path.
-    rivals: tuple[str, ...] = ()  # The keys that cannot be given with it.
-    choices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,44 +27,56 @@ class Step:
         return self.words[0]
 
 
-def make_step(command: str, values: Mapping[str, Any], flags: Mapping[str, Flag]) -> Step:
-    step = Step([command], [], [])
-    for key, flag in flags.items():  # In the command's order, so that reordering keys changes nothing.
-        value = values.get(key, False)
-        if value is False or value in ([], ""):
-            if flag.required:
-                raise BlendSpaceError(f'"{key}" is missing. Add it.')
+def make_step(command: str, values: Mapping[str, Any]) -> Step:
+    """Return the step for a table of a job file, or refuse its keys and values."""
+    step, described = Step([command], [], []), COMMANDS[command]
+    given = {key: value for key, value in values.items() if value is not False and value not in ([], "")}
+    for key, flag in described.flags.items():  # In the command's order, so that reordering keys changes nothing.
+        group = described.group_of(key)
+        present = [other for other in group if other in given]
+        if len(present) > 1:
+            raise BlendSpaceError(f"{quoted(present)} do not go together. Keep one.")
+        if flag.required and not present:
+            fix = "Add it" if group == [key] else f"Add it, or one of {quoted(group[1:])}"
+            raise BlendSpaceError(f'"{key}" is missing. {fix}.')
+        if key not in given:
             continue
-        if flag.takes == "nothing":
-            if value is not True:
-                raise BlendSpaceError(f'"{key}" is {value!r}. Write true or false, without quotes.')
-            step.words.append(flag.option)
-        elif flag.takes == "pairs":
-            for pair in value.items() if isinstance(value, dict) else listed(value):
-                if not isinstance(pair, list | tuple) or len(pair) != 2:
-                    raise BlendSpaceError(f'"{key}" must be a table, as in {{ Walk = {{ speed = 1.5 }} }}.')
-                step.words.extend([flag.option, *(_text(item, key) for item in pair)])
+        if flag.role:
+            paths = _paths(flag, given[key])
+            getattr(step, flag.role).extend(paths)
+            step.words.extend(re.sub("^-", "./-", p) if flag.is_positional else f"{flag.name}={p}" for p in paths)
         else:
-            texts = _texts(key, value, flag)
-            if flag.role:
-                getattr(step, flag.role).extend(texts)
-            step.words.extend(f"{flag.option}={text}" if flag.option else re.sub("^-", "./-", text) for text in texts)
+            step.words.extend(_words(flag, given[key]))
     return step
 
 
-def _texts(key: str, value: Any, flag: Flag) -> list[str]:
-    if flag.role:
-        if flag.takes == "one" and len(listed(value)) > 1:
-            raise BlendSpaceError(f'"{key}" takes one path. Add another step for each of the others.')
-        return [portable(item, key) for item in listed(value)]
-    if flag.takes == "many":
-        if isinstance(value, dict) and key != "at":  # One point is one value, but each limit or window is its own.
-            value = [{name: item} for name, item in value.items()]
-        return [_text(item, key) for item in listed(value)]
-    text = ("x" if key == "grid" else ",").join(_text(item, key) for item in listed(value))
-    if flag.choices and text.casefold() not in flag.choices:
-        raise unknown_name(key.replace("_", " "), text, flag.choices)
-    return [text.casefold() if flag.choices else text]
+def _paths(flag: Flag, value: Any) -> list[str]:
+    if flag.takes == "one" and len(listed(value)) > 1:
+        raise BlendSpaceError(f'"{flag.key}" takes one path. Add another step for each of the others.')
+    return [portable(item, flag.key) for item in listed(value)]
+
+
+def _words(flag: Flag, value: Any) -> list[str]:
+    key = flag.key
+    if not flag.metavar:
+        if value is not True:
+            raise BlendSpaceError(f'"{key}" is {value!r}. Write true or false, without quotes.')
+        return [flag.name]
+    if flag.takes == "pairs":
+        pairs = list(value.items()) if isinstance(value, dict) else listed(value)
+        if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
+            raise BlendSpaceError(f'"{key}" must be a table, as in {{ Walk = {{ speed = 1.5 }} }}.')
+        return [word for pair in pairs for word in (flag.name, *(_text(item, key) for item in pair))]
+    if isinstance(value, dict) and key != "at":  # One point is one value, but each limit or window is its own.
+        value = [{name: item} for name, item in value.items()]
+    texts = [_text(item, key) for item in listed(value)]
+    if flag.takes == "one":
+        texts = [("x" if key == "grid" else ",").join(texts)]
+    for text in texts:
+        if flag.choices and text.casefold() not in flag.choices:
+            raise unknown_name(key.replace("_", " "), text, flag.choices)
+        flag.value(text, f'"{key}"')
+    return [f"{flag.name}={text.casefold() if flag.choices else text}" for text in texts]
 
 
 def _text(value: Any, key: str) -> str:

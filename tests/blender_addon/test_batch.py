@@ -16,9 +16,10 @@ import blendspace
 import bpy
 import pytest
 from blendspace.blender_addon import exporting
-from blendspace.blender_addon.batch import flags, places, processes
+from blendspace.blender_addon.batch import executors, processes
 from blendspace.blender_addon.cli import main
 from blendspace.core.batch import state
+from blendspace.core.commands import COMMANDS
 from blendspace.core.outputs import RECORD
 from pytest import approx
 from walkers import cycle, motion, walker
@@ -207,7 +208,7 @@ def has_ended(process):
 
 def test_only_the_steps_whose_inputs_outputs_or_version_changed_run_again(home, tmp_path, monkeypatch):
     pool = processes.Pool()  # One Blender for all of these runs.
-    monkeypatch.setattr(places, "Pool", lambda verbose: pool)
+    monkeypatch.setattr(executors, "Pool", lambda verbose: pool)
     monkeypatch.setattr(pool, "close", lambda: None)
     folder = project(home, tmp_path / "first", ONE)
 
@@ -271,7 +272,7 @@ def test_a_failure_or_a_stopped_blender_holds_up_only_the_jobs_that_need_it(home
 
 @from_pip
 def test_a_scheduler_that_cannot_be_used_exits_2_with_the_cause(home, tmp_path, monkeypatch, capfd):
-    monkeypatch.setattr(places, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         command = [
@@ -285,7 +286,7 @@ def test_a_scheduler_that_cannot_be_used_exits_2_with_the_cause(home, tmp_path, 
 
 
 def test_a_job_file_knows_every_export_format():
-    assert set(flags.command_flags()["export"]["format"].choices) == set(exporting.FORMATS)
+    assert set(COMMANDS["export"].flags["format"].choices) == set(exporting.FORMATS)
 
 
 def test_the_manuals_job_file_runs_and_an_engines_own_files_change_nothing(home, tmp_path):

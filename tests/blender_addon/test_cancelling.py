@@ -49,6 +49,7 @@ VERBS = {
     "analyze": lambda progress: api.analyze(rig(), clips(), progress=progress),
     "describe": lambda progress: api.describe(move(), progress),
     "new_space": lambda progress: api.new_space(rig(), clips(), progress=progress),
+    "build_space": lambda progress: api.build_space(rig(), clips(), mirror=["*"], progress=progress),
     "add_preset": lambda progress: api.add_preset(rig(), "speed", progress=progress),
     "import_bspace": lambda progress: api.import_bspace(rig(), "pace.bspace", progress=progress),
     "import_clips": lambda progress: api.import_clips(rig(), ["one.blend", "two.blend"], progress=progress),
@@ -70,8 +71,8 @@ VERBS = {
         lambda progress: api.score_inbetweening(rig(), [bpy.data.actions["Take"]], gaps=[5], progress=progress)
     ),
 }
-# `load_inputs` replaces the open file. The others keep what is finished, to go on from; their own tests stop them.
-ELSEWHERE = {"load_inputs", "run_batch", "train_inbetweener"}
+# The first two replace the open file. The others keep what is finished, to go on from; their own tests stop them.
+ELSEWHERE = {"load_inputs", "run_demo", "run_batch", "train_inbetweener"}
 
 
 def test_every_verb_that_reports_progress_is_tried():

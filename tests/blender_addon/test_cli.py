@@ -4,6 +4,7 @@ import shutil
 
 import bpy
 import pytest
+from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
 from pytest import approx
 from walkers import cycle, motion, walker
@@ -84,6 +85,24 @@ def test_build_places_examples_by_hand(run):
         "Left": {"manual:mood": 0},
         "Walk": {"manual:mood": 5},
     }
+
+
+def test_a_script_builds_the_same_space_as_the_command(run):
+    flags = "--axes speed,manual:mood --position Walk mood=3 --position Walk speed=1 --mirror L* --window speed=0.5:1"
+    built = json.loads(run(f"build clips.blend {flags} --out new.blend --json")[1])
+    loaded = api.load_inputs(["clips.blend"])
+    options = {"positions": {"Walk": {"mood": 3, "speed": 1}}, "windows": {"speed": (0.5, 1)}, "mirror": ["L*"]}
+    space = api.build_space(loaded.rig, loaded.actions, axes=["speed", "manual:mood"], **options)
+    assert api.describe(space)["examples"] == built["examples"] and len(built["examples"]) == 5
+    assert [position.value for position in space.examples["Walk"].positions] == [1, 3]
+    with pytest.raises(api.BlendSpaceError, match="no example to mirror"):
+        api.build_space(loaded.rig, loaded.actions, mirror=["Swim"])
+    assert len(loaded.rig.blend_spaces.spaces) == 1
+
+
+def test_a_mistyped_flag_is_bad_input_like_any_other(run):
+    code, out, _ = run("bake space.blend --at speed=2 --out new.blend --inplace --json")
+    assert code == 2 and "--inplace" in json.loads(out)["error"]
 
 
 def test_exported_tables_agree_with_bakes_and_keep_names_as_text(run, tmp_path):

@@ -99,21 +99,21 @@ def files(tmp_path_factory):
 def test_the_commands_of_a_page_run_in_their_order(page, files, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
     for words in commands(PAGES[page]):
-        args = arguments.parse(words)
-        if args.command == "inbetween_train":  # It takes minutes. test_inbetween_commands.py trains.
+        name, values = arguments.parse(words)
+        if name == "inbetween train":  # It takes minutes. test_inbetween_commands.py trains.
             continue
         with ExitStack() as stack:
-            if getattr(args, "scheduler", None):
+            if "scheduler" in values:
                 if bpy.app.binary_path:  # Dask goes with the pip package.
                     continue
                 from distributed import LocalCluster
 
                 here = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
                 cluster = stack.enter_context(LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **here))
-                words[words.index(args.scheduler)] = cluster.scheduler_address
+                words[words.index(values["scheduler"])] = cluster.scheduler_address
             code = main(words)
         assert code == 0, f"blendspace {shlex.join(words)}\n{''.join(capfd.readouterr())}"
-        for written in filter(None, (getattr(args, name, None) for name in ("out", "report"))):
+        for written in filter(None, map(values.get, ("out", "report"))):
             assert Path(written).exists(), written
 
 

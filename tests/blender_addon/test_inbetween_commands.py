@@ -62,3 +62,9 @@ def test_the_default_beats_interpolation_on_mocap(shared, capfd):
         for f in ("l2q", "l2p")
     }
     assert max(*ratios["l2q"], *ratios["l2p"]) < 1 and ratios["l2p"][0] <= 0.75
+
+
+@pytest.mark.parametrize("flag", ["--feet", "--root"])
+def test_scoring_follows_what_it_is_told_of_the_rig(clips, capfd, flag):
+    code, result = run(capfd, "score", *clips, "--gaps", "5", flag, "Paw")
+    assert code == 2 and '"Paw"' in result["error"]

@@ -7,7 +7,7 @@ import math
 from contextlib import suppress
 
 import pytest
-from blendspace.blender_addon.batch.flags import check_steps, command_flags, is_clip
+from blendspace.blender_addon.cli.arguments import parse
 from blendspace.core import BlendSpaceError
 from blendspace.core.batch.jobs import read_jobs
 from blendspace.core.batch.plan import ordered, shard_of
@@ -17,7 +17,6 @@ from blendspace.core.space.axes import Axis
 from fuzzing import ODD_VALUES, altered, cases, damaged, name, number
 
 AXES = [Axis("speed"), Axis("turn_rate"), Axis("manual:tired")]
-FLAGS = command_flags()
 JOBS = {
     "version": 1,
     "state": "state",
@@ -121,9 +120,7 @@ def job_file(document):
 
 
 def plan(path):
-    jobs = read_jobs(path, FLAGS)
-    check_steps(jobs, path)
-    return ordered(jobs, is_clip, path)
+    return ordered(read_jobs(path), path)
 
 
 def test_mending_a_job_file_changes_no_valid_value(saved):
@@ -166,6 +163,7 @@ def test_a_damaged_job_file_gives_a_message_or_a_plan(saved):
                 j.name for j in jobs
             )
             assert all("\0" not in word for job in jobs for step in job.steps for word in step.words)
+            assert all(parse(step.words)[0] == step.command for job in jobs for step in job.steps)
             planned += 1
     assert planned > 5
 

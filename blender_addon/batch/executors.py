@@ -1,4 +1,4 @@
-"""Where jobs run. Each place yields a function that starts a job and returns its future outcome."""
+"""Where jobs run: here, or on a Dask cluster. Each executor yields a function that starts a job."""
 
 from __future__ import annotations
 
