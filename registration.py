@@ -6,11 +6,13 @@ import inspect
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
+from typing import Any
 
 import bpy
 
 from . import operators, panels
-from .blender_addon import cache, cli, overlay, preferences, preview, profiles, properties, timers
+from .blender_addon import cli, events, overlay, preferences, preview, profiles, properties
+from .blender_addon.cache import revisions, spaces, timers
 from .blender_addon.cryengine import linking
 from .blender_addon.driving import keyed
 from .blender_addon.nodes import kinds, tree, watching
@@ -20,7 +22,8 @@ _MODULES: tuple[ModuleType, ...] = (
     properties,
     views,
     timers,
-    cache,
+    revisions,
+    spaces,
     profiles,
     keyed,
     tree,
@@ -62,15 +65,17 @@ def _register_module(module: ModuleType) -> None:
         bpy.utils.register_class(cls)
         _undo.append(partial(bpy.utils.unregister_class, cls))
     for event, handler in getattr(module, "HANDLERS", {}).items():
-        handlers = getattr(bpy.app.handlers, event)
-        handlers.append(handler)
+        handlers = events.LISTENERS[event] if event in events.LISTENERS else getattr(bpy.app.handlers, event)
+        handlers.append(bpy.app.handlers.persistent(handler))
         _undo.append(partial(_remove, handlers, handler))
+        if event == "load_pre":  # What is forgotten with the file is forgotten with the add-on too.
+            _undo.append(handler)
     if hasattr(module, "register"):
         module.register()
     if hasattr(module, "unregister"):
         _undo.append(module.unregister)
 
 
-def _remove(handlers: list[object], handler: object) -> None:
+def _remove(handlers: list[Any], handler: object) -> None:
     if handler in handlers:  # Other scripts clear these lists.
         handlers.remove(handler)

@@ -10,8 +10,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.app.handlers import persistent
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import ID, Depsgraph, Object, Scene
 
 from ..core.drive.player import Latch, Player
 from ..core.drive.shot_head import ShotHead
@@ -20,15 +19,18 @@ from ..core.errors import BlendSpaceError
 from ..core.skeleton import OBJECT
 from ..core.space.playhead import Follower, Playhead
 from ..core.space.space import Blend, BlendSpace
-from . import cache, interface_lock, properties, saved_pose, timers
+from . import cache, interface_lock, properties, saved_pose
 from .actions import extras
 from .actions.posing import Poser
 from .actions.rig import scene_of
+from .cache import revisions, timers
 from .driving import keyed, requests
-from .nodes import showing, watching
+from .nodes import showing
 from .properties import BlendSpaceSettings, settings
 from .properties.reading import check_version
 from .spaces import preview_copy
+
+_SETTLE = 0.1  # Seconds before a driven request is sampled again, so that a drag does not do it at every step.
 
 
 @dataclass
@@ -48,7 +50,6 @@ _playing: dict[int, _Playing] = {}  # by the rig's `session_uid`
 _previewed: set[int] = set()  # so that a frame change costs nothing while no preview is on
 _held: dict[int, tuple[list[float], Shot | None]] = {}
 _assigned: dict[int, Hashable] = {}  # each previewed rig's action, when it was last protected
-_catching_up = False
 _swapping = False
 
 
@@ -110,11 +111,11 @@ def _on_edit(rig: Object) -> None:
         _stop(rig)
         return
     _previewed.add(rig.session_uid)
-    cache.stir()
+    revisions.advance()
     _protect(rig)
     # During playback the next frame shows it, so that a drag solves once a frame and not once an event.
     if not _is_running():
-        _show(rig, rig, scene_of(rig).frame_current_final, edit=True)
+        _show_now(rig)
 
 
 def _stop(rig: Object) -> None:
@@ -157,7 +158,7 @@ def _action_of(rig: Any) -> Hashable:
 
 def _compiled(space: BlendSpaceSettings, scrubbing: bool) -> BlendSpace | None:
     """With a window, reading is left to the cache's timer: it is slow, and unsafe in the middle of a render."""
-    if built := cache.undisturbed(space, scrubbing):
+    if built := cache.if_clean(space, scrubbing):
         return built
     try:
         if bpy.app.background:
@@ -181,11 +182,11 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
         return
     if stored.shows_graph:
         _playing.pop(rig.session_uid, None)
-        if stored.graph and rig.mode != "EDIT" and not cache.is_reading():
+        if stored.graph and rig.mode != "EDIT" and not revisions.is_reading():
             showing.show(rig, frame, edit)
         return
     space, asked = stored.active, settings(evaluated).active
-    if space is None or asked is None or rig.mode == "EDIT" or cache.is_reading():
+    if space is None or asked is None or rig.mode == "EDIT" or revisions.is_reading():
         return
     if rig.session_uid in _held:
         space.axes.foreach_set("value", _held[rig.session_uid][0])
@@ -261,32 +262,25 @@ def _follow_keys(playing: _Playing, space: Any) -> bool:
     """Play the request's keys and drivers, if they are what sets it, and return whether they are."""
     built, animation = playing.playhead.space, space.id_data.animation_data
     # Looking through the curves of every strip costs more than the rest of a frame.
-    glance = (
-        cache.stirs(),
+    summary = (
+        revisions.latest(),
         animation and (getattr(animation.action, "name", ""), len(animation.drivers), len(animation.nla_tracks)),
     )
-    if glance == playing.unkeyed:
+    if summary == playing.unkeyed:
         return False
-    playing.unkeyed = None if requests.is_animated(space) else glance
-    shot = keyed.shown_shot(space, built, playing.frame, playing.request, bpy.app.background or _catching_up)
+    playing.unkeyed = None if requests.is_animated(space) else summary
+    shot = keyed.shown_shot(space, built, playing.frame, playing.request, timers.may_evaluate())
     if shot:
         playing.playhead = ShotHead(shot, playing.frame)
         playing.follower = Follower(playing.playhead.query)
     elif keyed.is_waiting(space, built, playing.frame):
-        timers.start(_catch_up, 0.1)
+        timers.schedule(_show_now, space.id_data, _SETTLE)
     return shot is not None
 
 
-@timers.between_renders
-def _catch_up() -> None:
-    """Evaluating drivers is slow, and unsafe in the middle of a frame change or a render."""
-    global _catching_up
-    _catching_up = True
-    try:
-        for rig in _previewed_rigs():
-            _show(rig, rig, scene_of(rig).frame_current_final, edit=True)
-    finally:
-        _catching_up = False
+def _show_now(rig: Object) -> None:
+    if rig.session_uid in _previewed:
+        _show(rig, rig, scene_of(rig).frame_current_final, edit=True)
 
 
 def _played(scene: Scene, elapsed: float) -> float:
@@ -296,7 +290,6 @@ def _played(scene: Scene, elapsed: float) -> float:
     return elapsed - span * round(elapsed / span)
 
 
-@persistent
 def _on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     if not _previewed:
         return
@@ -306,7 +299,7 @@ def _on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
         return
     rigs = [rig for rig in scene.objects if rig.session_uid in _previewed]
     if depsgraph.id_type_updated("ACTION"):  # A script's edit, which goes unannounced if it then sets the frame.
-        cache.stir()
+        revisions.advance()
     for rig in rigs:
         if not in_render and timers.is_main_thread() and _is_unprotected(rig):
             _protect(rig)
@@ -323,19 +316,16 @@ def _is_unprotected(rig: Object) -> bool:
     return is_known and _assigned.get(rig.session_uid, ()) != _action_of(rig)
 
 
-@persistent
-def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
+def _on_update(blocks: list[ID]) -> None:
     """Blender tells no one else of a rig that arrives with its preview on, nor of a change of action."""
-    # Our own scratch scenes hold copies too.
-    if _swapping or scene.name.startswith(".") or cache.is_reading() or not timers.is_main_thread():
+    if _swapping:
         return
-    changed: list[Any] = [update.id.original for update in depsgraph.updates if isinstance(update.id, Object)]
-    rigs = [obj for obj in changed if obj.type == "ARMATURE"]
+    rigs = [block for block in blocks if isinstance(block, Object) and block.type == "ARMATURE"]
     for rig in (rig for rig in rigs if settings(rig).version <= properties.FORMAT_VERSION):
         if settings(rig).preview:
             _previewed.add(rig.session_uid)
             if _is_unprotected(rig) and _protect(rig):
-                timers.start(_catch_up, 0.0)  # Blender has posed it from the action.
+                timers.schedule(_show_now, rig, 0.0)  # Blender has posed it from the action.
         elif settings(rig).preview_checksum:  # It was stopped in the NLA's Tweak Mode.
             _stop(rig)
     interface_lock.set_locked(bool(_previewed))
@@ -344,14 +334,13 @@ def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 def _look_for_edits() -> None:
-    """Start the timers of whatever is out of date. A render may come next, and it can work nothing out."""
+    """Schedule whatever is out of date. A render may come next, and it can work nothing out."""
     for rig in _previewed_rigs():
         space, playing = settings(rig).active, _playing.get(rig.session_uid)
         if space and playing and (built := cache.peek(space).space) and keyed.is_waiting(space, built, playing.frame):
-            timers.start(_catch_up, 0.1)
+            timers.schedule(_show_now, rig, _SETTLE)
 
 
-@persistent
 def _resume(*_: Any) -> None:
     """Undo changes the settings without telling anyone. What is still previewed keeps its phase."""
     rigs = [rig for rig in bpy.data.objects if rig.type == "ARMATURE" and settings(rig).preview]
@@ -365,7 +354,6 @@ def _resume(*_: Any) -> None:
             _show(rig, rig, scene_of(rig).frame_current_final, edit=False)  # Before a render can begin.
 
 
-@persistent
 def _before_saving(*_: Any) -> None:
     """The file gets the user's own action and render settings, so that it is right without the add-on too."""
     with _swapping_actions():
@@ -374,7 +362,6 @@ def _before_saving(*_: Any) -> None:
     interface_lock.set_locked(False)
 
 
-@persistent
 def _after_saving(*_: Any) -> None:
     for rig in _previewed_rigs():
         _protect(rig)
@@ -385,7 +372,6 @@ def _previewed_rigs() -> list[Object]:
     return [rig for rig in rigs if settings(rig).version <= properties.FORMAT_VERSION]
 
 
-@persistent
 def _forget(*_: Any) -> None:
     for held in (_playing, _previewed, _held, _assigned):
         held.clear()
@@ -393,7 +379,8 @@ def _forget(*_: Any) -> None:
 
 HANDLERS = {
     "frame_change_post": _on_frame,
-    "depsgraph_update_post": _on_depsgraph,
+    "rig_edited": _on_edit,
+    "scene_updated": _on_update,
     "load_pre": _forget,
     "load_post": _resume,
     "save_pre": _before_saving,
@@ -404,16 +391,7 @@ HANDLERS = {
 }
 
 
-def register() -> None:
-    properties.listeners.append(_on_edit)
-    watching.listeners.append(_on_edit)
-
-
 def unregister() -> None:
-    properties.listeners.remove(_on_edit)
-    watching.listeners.remove(_on_edit)
-    timers.stop(_catch_up)
     for rig in _previewed_rigs():
         settings(rig).preview = settings(rig).shows_graph = False
         _stop(rig)
-    _forget()

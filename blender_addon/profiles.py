@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from bpy.app.handlers import persistent
 from bpy.types import Object
 
 from ..core.analysis.finding import find_profile
@@ -13,7 +12,6 @@ from ..core.analysis.profile import OBJECT_NAME, UNCORRECTED, Corrections, RigPr
 from ..core.clip import Clip
 from ..core.errors import BlendSpaceError, unknown_name
 from ..core.space.library import Library
-from . import properties
 from .properties import FORMAT_VERSION, edited, quietly, settings
 from .properties.reading import corrections_of
 
@@ -71,18 +69,8 @@ def _try_corrections(rig: Object) -> None:
             _shown[rig.session_uid] = Shown(last.clips, wanted, None, str(error))
 
 
-@persistent
 def _forget(*_: Any) -> None:
     _shown.clear()
 
 
-HANDLERS = {"load_pre": _forget}
-
-
-def register() -> None:
-    properties.listeners.append(_try_corrections)
-
-
-def unregister() -> None:
-    properties.listeners.remove(_try_corrections)
-    _forget()
+HANDLERS = {"rig_edited": _try_corrections, "load_pre": _forget}

@@ -15,9 +15,13 @@ _drawing = False
 
 def request(self: Any = None, context: Any = None) -> None:
     """Have the viewports drawn again. It also serves as a property's `update`."""
+    of_editors("VIEW_3D")
+
+
+def of_editors(*types: str) -> None:
     for window in bpy.context.window_manager.windows:  # type: ignore[union-attr]
         for area in window.screen.areas:
-            if area.type == "VIEW_3D":
+            if area.type in types:
                 area.tag_redraw()
 
 

@@ -14,13 +14,27 @@ MAY_USE = {
     "operators": {"core", "blender_addon", "operators"},
     "panels": {"core", "blender_addon", "operators", "panels"},
 }
+# What is in `blender_addon`, from the bottom up. Each imports only from earlier lines. The rest is above them all.
+ADD_ON_LAYERS = [
+    ["events", "redraws", "actions", "interface_lock"],
+    ["properties", "takes", "preferences"],
+    ["saved_pose", "profiles"],
+    ["cache", "analysis"],
+    ["baked"],
+    ["spaces", "baking"],
+    ["selection", "rooting", "tables", "timeline"],
+    ["driving"],
+    ["nodes"],
+    ["preview"],
+    ["overlay", "live_drive"],
+]
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils", "zstandard"}
 EXTRAS = {"core/inbetween/training.py": {"torch"}, "core/inbetween/losses.py": {"torch"}}  # Loaded only on demand.
 SOURCES = sorted([*ROOT.glob("*.py"), *(path for layer in MAY_USE for path in (ROOT / layer).rglob("*.py"))])
 
 
-def imports(path):
-    """Yield the first part of each name that `path` imports, and whether that is one of ours, imported relatively."""
+def imports(path, depth=1):
+    """Yield the start of each name that `path` imports, and whether it is ours. Of ours, that is `depth` parts."""
     package = path.relative_to(ROOT).parts[:-1]
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
@@ -30,7 +44,7 @@ def imports(path):
         elif isinstance(node, ast.ImportFrom):
             assert node.level <= len(package) + 1, f"{path} imports from above the package"
             base = [*package[: len(package) + 1 - node.level], *filter(None, (node.module or "").split("."))]
-            yield from (([*base, alias.name][0], True) for alias in node.names)
+            yield from ((".".join([*base, alias.name][:depth]), True) for alias in node.names)
 
 
 @pytest.mark.parametrize("layer", MAY_USE)
@@ -42,6 +56,17 @@ def test_imports_run_one_way(layer):
         if ours and name not in MAY_USE[layer] and (name in MAY_USE or layer == "core")
     ]
     assert not wrong
+
+
+def test_the_add_ons_packages_import_only_from_those_below():
+    rank = {name: row for row, names in enumerate(ADD_ON_LAYERS) for name in names}
+    wrong, seen = [], set()
+    for path in (ROOT / "blender_addon").rglob("*.py"):
+        own = path.relative_to(ROOT).parts[1].removesuffix(".py")
+        seen.add(own)
+        used = {name.split(".")[1] for name, _ in imports(path, 2) if name.startswith("blender_addon.")} - {own}
+        wrong += [(str(path), name) for name in used if own in rank and rank.get(name, len(rank)) >= rank[own]]
+    assert not wrong and rank.keys() <= seen
 
 
 def test_core_needs_only_numpy_and_the_rest_only_what_blender_bundles():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -58,17 +58,25 @@ def read_clips(
     few of the rig's actions that are, so that the rig has the same profile wherever it is read.
     """
     clips = sample_clips(rig, sources, progress, snapshots, skeleton)
-    if not clips or any(hints.is_gait(clip.name) for clip in clips):
-        return clips
+    gaits = []
+    for source in gait_sources(rig, sources):
+        with suppress(BlendSpaceError):  # It is not what was asked for.
+            gaits.append(replace(sample_clips(rig, [source], None, None, skeleton)[0], skeleton=clips[0].skeleton))
+    return [replace(clip, gaits=tuple(gaits)) for clip in clips] if gaits else clips
+
+
+def gait_sources(rig: Object, sources: Collection[Source]) -> list[Source]:
+    """Return the starts of the rig's own gaits that `read_clips` reads along with `sources`."""
+    if not sources or any(hints.is_gait(source.action.name) for source in sources):
+        return []
     named = sorted((a for a in bpy.data.actions if hints.goes_ahead(a.name) > 0), key=lambda a: (len(a.name), a.name))
     own = (action for action in named if slots.keys_bones(slots.all_curves(action), rig))
     gaits = []
     for action in itertools.islice(own, _GAITS):
-        with suppress(BlendSpaceError):  # It is not what was asked for.
+        with suppress(BlendSpaceError):  # It has several slots, and none is the rig's.
             first, last = source_range(Source(action), rig)
-            source = Source(action, (first, min(last, first + _GAIT_SECONDS * frame_rate(scene_of(rig)))))
-            gaits.append(replace(sample_clips(rig, [source], None, None, skeleton)[0], skeleton=clips[0].skeleton))
-    return [replace(clip, gaits=tuple(gaits)) for clip in clips]
+            gaits.append(Source(action, (first, min(last, first + _GAIT_SECONDS * frame_rate(scene_of(rig))))))
+    return gaits
 
 
 def sample_clips(

@@ -1,31 +1,5 @@
-"""The only code that knows what is stale. It is all disposable: arrays and numbers, never Blender's data."""
+"""Knowing what is stale. It is all disposable: arrays and numbers, never Blender's data, which undo can free."""
 
-from .spaces import (
-    HANDLERS,
-    State,
-    blend_at,
-    compiled,
-    forget,
-    is_reading,
-    peek,
-    requested,
-    stir,
-    stirs,
-    undisturbed,
-    unregister,
-)
+from .spaces import State, blend_at, compiled, compiled_clip, forget, if_clean, peek, requested
 
-__all__ = [
-    "HANDLERS",
-    "State",
-    "blend_at",
-    "compiled",
-    "forget",
-    "is_reading",
-    "peek",
-    "requested",
-    "stir",
-    "stirs",
-    "undisturbed",
-    "unregister",
-]
+__all__ = ["State", "blend_at", "compiled", "compiled_clip", "forget", "if_clean", "peek", "requested"]

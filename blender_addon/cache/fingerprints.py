@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ...core.skeleton import OBJECT, Skeleton
+from ...core.skeleton import Skeleton
 from ..actions import curves, slots
 from ..actions.reading import MAX_FRAMES, Source
-from ..actions.rig import read_skeleton
 from ..actions.snapshot import Snapshot, Snapshots
 from ..actions.writing import Keys
 
@@ -52,17 +51,9 @@ def of_curves(listed: Sequence[FCurve]) -> int:
     return Snapshot(listed).checksum()
 
 
-def of_rig(rig: Object, driven: Iterable[bool], skeleton: Skeleton | None = None) -> int:
-    """Return a checksum of the rest pose. `driven` says which of the object's three transforms the clips set.
-
-    `skeleton` is the rig's, if it has just been read.
-    """
-    skeleton = skeleton or read_skeleton(rig)
-    rest = skeleton.rest[OBJECT]
+def of_rig(rig: Object, skeleton: Skeleton) -> int:
+    """Return a checksum of the rest pose and the constraints, but not of where the object is."""
     arrays = [skeleton.offsets, skeleton.location_axes, skeleton.parents, skeleton.hinged, skeleton.deforms]
-    arrays += [
-        part for part, moves in zip((rest.location, rest.rotation, rest.scale), driven, strict=True) if not moves
-    ]
     holders: list[Any] = [rig, *rig.pose.bones]  # type: ignore[union-attr]
     setup = [(holder.rotation_mode, [(c.type, c.enabled) for c in holder.constraints]) for holder in holders]
     return hash((skeleton.names, repr(setup), skeleton.delta_scale.tobytes(), *(array.tobytes() for array in arrays)))

@@ -6,17 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bpy.types import ID, Object, Scene
+import bpy
+from bpy.types import ID, Action, Object, Scene
 
+from ...core.analysis.profile import Corrections
 from ...core.clip import Clip
 from ...core.errors import BlendSpaceError, MissingActionWarning, MissingLibraryError
 from ...core.limits import AXES, EXAMPLES
-from ...core.space.axes import Axis, finite
+from ...core.space.axes import MANUAL, Axis, finite
 from ...core.space.spec import BlendSpaceSpec, Example, Extrapolation, Marker, Member, Method
 from ..actions.markers import marker_frames
 from ..actions.reading import Source
 from ..actions.rig import frame_rate, metres_per_unit, scene_of
-from ..properties import BlendSpaceSettings, ExampleSettings, settings
+from ..properties import ExampleSettings, settings
 from ..properties.reading import (
     check_version,
     compiled_faces,
@@ -41,6 +43,12 @@ class ClipKey:
     slot: str
     scene: tuple[float, float]  # its frame rate and unit scale
 
+    @classmethod
+    def of(cls, source: Source, scene: Scene) -> ClipKey:
+        action, units = source.action, (frame_rate(scene), metres_per_unit(scene))
+        whole = (action.frame_start, action.frame_end) if action.use_frame_range else (0.0, 0.0)
+        return cls(action.session_uid, action.name, source.frames, whole, source.slot, units)
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -59,12 +67,9 @@ class SpaceSnapshot:
     options: dict[str, Any]  # the `BlendSpaceSpec`'s other fields
     warnings: tuple[str, ...]
 
-    def sources(self, space: BlendSpaceSettings) -> dict[ClipKey, Source]:
-        spaces = settings(space.id_data).spaces  # type: ignore[arg-type]
-        actions = (spaces[entry.source[0]].examples[entry.source[1]].action for entry in self.entries)
-        return {
-            e.clip: Source(action, e.clip.frames, e.clip.slot) for e, action in zip(self.entries, actions, strict=True)
-        }
+    def sources(self) -> dict[ClipKey, Source]:
+        actions = {action.session_uid: action for action in bpy.data.actions}
+        return {e.clip: Source(actions[e.clip.action], e.clip.frames, e.clip.slot) for e in self.entries}
 
     def spec(self, clips: Sequence[Clip], ranges: Sequence[tuple[float, float]]) -> BlendSpaceSpec:
         """Return the spec, given each entry's clip and the frames that it was read from."""
@@ -98,7 +103,7 @@ def read_snapshot(space: Any) -> SpaceSnapshot:
         "loop": space.repeats,
         **{name: getattr(space, name) for name in ("solver", "foot_lock", "idle_to_move", "reference")},
         "root_motion": space.root_motion.removeprefix("AUTO"),
-        "corrections": corrections_of(rig, space.root, space.forward.removeprefix("AUTO"), split_names(space.feet)),
+        "corrections": _corrections(space),
         "method": Method(max_clips=space.max_clips) if members else _method(space, axes, entries),
         "members": tuple(members),
         "extraction": frozenset(space.extraction) if space.use_extraction else None,
@@ -106,6 +111,20 @@ def read_snapshot(space: Any) -> SpaceSnapshot:
         "additive": space.layer == "ADDITIVE",
     }
     return SpaceSnapshot(space.name, axes, tuple(entries), options, tuple(warnings))
+
+
+def clip_snapshot(rig: Object, action: Action, loop: bool, additive: bool) -> SpaceSnapshot:
+    """Return that of a space with `action` alone. What the user had to tell the first space about the rig holds."""
+    scene, spaces, axis = scene_of(rig), settings(rig).spaces, Axis(MANUAL + "clip")
+    example = {"manual": {axis.name: 0.0}, "additive": additive}
+    entry = Entry(-1, action.name, ClipKey.of(Source(action), scene), example, (-1, -1))
+    corrections = _corrections(spaces[0]) if spaces else corrections_of(rig)
+    options = {"fps": frame_rate(scene), "loop": loop, "corrections": corrections, "additive": additive}
+    return SpaceSnapshot(action.name, (axis,), (entry,), options, ())
+
+
+def _corrections(space: Any) -> Corrections:
+    return corrections_of(space.id_data, space.root, space.forward.removeprefix("AUTO"), split_names(space.feet))
 
 
 def _entries(space: Any, axes: Sequence[Axis], scene: Scene) -> tuple[list[Entry], list[Member], list[str]]:
@@ -122,7 +141,9 @@ def _entries(space: Any, axes: Sequence[Axis], scene: Scene) -> tuple[list[Entry
             continue
         _check_present(example.action)
         options = _example_options(example, names[row], axes)
-        real[row] = Entry(row, names[row], _clip_key(example, scene), options, (number, row))
+        frames = (example.frame_start, example.frame_end) if example.use_frame_range else None
+        key = ClipKey.of(Source(example.action, frames, example.slot), scene)
+        real[row] = Entry(row, names[row], key, options, (number, row))
     if warnings and not real:
         raise BlendSpaceError(f'Every action of "{space.name}" is missing or muted. Choose actions for its examples.')
     # Like a face, a pseudo example goes when either of its examples does.
@@ -194,12 +215,3 @@ def _example_options(example: ExampleSettings, name: str, axes: Sequence[Axis]) 
     markers += [Marker(name, frame, frame) for name, frame in posed if name not in named]
     copied = ("playback_scale", "mirror", "close_loop", "travel_from_feet", "own_contacts", "additive")
     return {"manual": manual, "markers": tuple(markers), **{name: getattr(example, name) for name in copied}}
-
-
-def _clip_key(example: ExampleSettings, scene: Scene) -> ClipKey:
-    action = example.action
-    frames = (example.frame_start, example.frame_end) if example.use_frame_range else None
-    whole = (action.frame_start, action.frame_end) if action.use_frame_range else (0.0, 0.0)
-    return ClipKey(
-        action.session_uid, action.name, frames, whole, example.slot, (frame_rate(scene), metres_per_unit(scene))
-    )

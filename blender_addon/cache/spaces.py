@@ -1,34 +1,29 @@
-"""Compiled spaces. All of it is disposable, and holds arrays and numbers, never Blender's data.
-
-`compiled` does the work at once. `peek` is for drawing: it returns what there is, and has a timer catch up.
-"""
+"""Compiled spaces. `compiled` does the work at once. `peek` is for drawing: it leaves the work to the timer."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.app.handlers import persistent
-from bpy.types import Action, Armature, Depsgraph, Object, Scene
+from bpy.types import Action, Object
 
-from ...core.clip import Clip
 from ...core.errors import BlendSpaceError
 from ...core.progress import Progress
-from ...core.skeleton import OBJECT, Skeleton
+from ...core.skeleton import OBJECT
 from ...core.space.space import Blend, BlendSpace
-from .. import redraws, saved_pose, timers
-from ..actions.reading import Source, read_clips, source_range
-from ..actions.rig import frame_rate, metres_per_unit, needs_blender, read_skeleton
-from ..actions.snapshot import Snapshots
+from .. import redraws
+from ..actions.reading import source_range
+from ..actions.rig import frame_rate, metres_per_unit, needs_blender
 from ..properties import BlendSpaceSettings, edited, settings
-from . import fingerprints
-from .snapshot import ClipKey, SpaceSnapshot, read_snapshot
+from . import revisions, timers
+from .clips import ClipCache
+from .snapshot import SpaceSnapshot, clip_snapshot, read_snapshot
 
-_SETTLE = 0.25  # Seconds without an edit before actions are checked again.
+_SETTLE = 0.25  # Seconds before fingerprints are taken again, so that a drag does not take them at every step.
 
 
 @dataclass(frozen=True)
@@ -45,73 +40,60 @@ class State:
 @dataclass
 class _Slot:
     snapshot: SpaceSnapshot | None = None
+    clips: ClipCache = field(default_factory=ClipCache)
     state: State = field(default_factory=State)
-    clips: dict[ClipKey, Clip] = field(default_factory=dict)
-    prints: dict[ClipKey, int] = field(default_factory=dict)
-    actions: set[int] = field(default_factory=set)  # the `session_uid`s of those that have prints
-    rig_print: int = 0
-    driven: tuple[bool, ...] = (False, False, False)
-    suspects: set[int] = field(default_factory=set)  # the `session_uid`s of what may have changed
     blend: Blend | None = None
-    glance: object = None  # as it was when the snapshot was last found to be current
-    stirs: int = 0  # likewise
+    wanted: bool = False  # by a drawing, which the timer is to bring up to date
+    # As they were when the snapshot was last found to be current.
+    summary: object = None
+    revision: int = revisions.NEVER
 
 
-_slots: dict[tuple[int, str], _Slot] = {}
-_wanted: set[tuple[int, str]] = set()
-_reading = False
-_stirs = 0
+_slots: dict[tuple[int, Hashable], _Slot] = {}  # By the rig's `session_uid`, and which of its spaces or clips.
 
 
 def compiled(space: BlendSpaceSettings, verify: bool = False, progress: Progress | None = None) -> BlendSpace:
     """Return the compiled space, or raise its error. `verify` also finds edits that Blender did not announce."""
-    slot, rig = _slot(space), _rig(space)
-    slot.glance, snapshot = None, read_snapshot(space)
-    if verify:
-        slot.suspects |= {rig.session_uid, *slot.actions}
-        if needs_blender(rig):  # Constraints and drivers can depend on anything.
-            slot.clips = {}
-    if slot.suspects or snapshot != slot.snapshot:
-        _refresh(space, slot, snapshot, progress)
-    if slot.state.space is None:
-        raise BlendSpaceError(slot.state.error)
-    slot.glance, slot.stirs = _glance(space), _stirs
-    return slot.state.space
+    slot = _slot(space)
+    slot.summary = None
+    built = _compiled(_rig(space), slot, read_snapshot(space), verify, progress)
+    slot.summary, slot.revision = _summary(space), revisions.latest()
+    return built
+
+
+def compiled_clip(rig: Object, action: Action, loop: bool, additive: bool, verify: bool) -> BlendSpace:
+    """Return a space whose one example is `action`, as a graph plays it."""
+    slot = _slots.setdefault((rig.session_uid, (action.session_uid, loop)), _Slot())
+    slot.clips.checked = revisions.NEVER  # One clip's fingerprint is cheap.
+    return _compiled(rig, slot, clip_snapshot(rig, action, loop, additive), verify, None)
 
 
 def peek(space: BlendSpaceSettings) -> State:
     """Return the space's state without reading or solving anything."""
-    slot = _slot(space)
-    slot.glance = None
+    slot, revision = _slot(space), revisions.latest()
+    slot.summary = None
     try:
-        current = redraws.once((_key(space), _stirs, id(slot.snapshot)), lambda: read_snapshot(space) == slot.snapshot)
+        current = redraws.once((id(slot), revision, id(slot.snapshot)), lambda: read_snapshot(space) == slot.snapshot)
     except BlendSpaceError as error:
         return State(error=str(error))
-    slot.glance, slot.stirs = _glance(space) if current else None, _stirs
-    if slot.suspects or not current:
-        _wanted.add(_key(space))
-        timers.start(_catch_up, _SETTLE if current else 0.0)
+    slot.summary, slot.revision = _summary(space) if current else None, revision
+    if not current or slot.clips.is_dirty(_rig(space)):
+        slot.wanted = True
+        timers.schedule(_compile_wanted, _rig(space), _SETTLE if current else 0.0)
     return slot.state if current else replace(slot.state, is_current=False)
 
 
-def undisturbed(space: BlendSpaceSettings, scrubbing: bool = False) -> BlendSpace | None:
+def if_clean(space: BlendSpaceSettings, scrubbing: bool = False) -> BlendSpace | None:
     """Return the compiled space if there is no sign of a change, without reading all its settings.
 
     Each step of `scrubbing` has Blender update the rig, which is then no such sign.
     """
     slot = _slot(space)
-    calm = slot.suspects <= {_rig(space).session_uid} if scrubbing else not slot.suspects and slot.stirs == _stirs
-    return slot.state.space if calm and slot.glance == _glance(space) else None
-
-
-def stir() -> None:
-    """Note that some setting may have changed."""
-    global _stirs
-    _stirs += 1
-
-
-def stirs() -> int:
-    return _stirs
+    if scrubbing:
+        is_dirty = slot.clips.has_dirty_action()
+    else:
+        is_dirty = slot.revision != revisions.latest() or slot.clips.is_dirty(_rig(space))
+    return None if is_dirty or slot.summary != _summary(space) else slot.state.space
 
 
 def requested(space: BlendSpaceSettings, compiled_space: BlendSpace) -> np.ndarray:
@@ -134,86 +116,41 @@ def forget(space: BlendSpaceSettings) -> None:
     _slots.pop(_key(space), None)
 
 
-def is_reading() -> bool:
-    return _reading
+def _compiled(rig: Object, slot: _Slot, snapshot: SpaceSnapshot, verify: bool, progress: Progress | None) -> BlendSpace:
+    if verify:
+        slot.clips.checked = revisions.NEVER
+        if needs_blender(rig):  # Constraints and drivers can depend on anything.
+            slot.clips = ClipCache()
+    if snapshot != slot.snapshot or slot.clips.is_dirty(rig):
+        # If the work is cancelled, it is not taken for done.
+        before, slot.snapshot = slot.snapshot, None
+        try:
+            sources, last = snapshot.sources(), slot.state.space
+            driven = last.keyed[OBJECT] if last else [False] * 3
+            with revisions.reading():
+                has_read = slot.clips.update(rig, sources, driven, progress)
+            if has_read or snapshot != before:
+                clips = [slot.clips.clips[entry.clip] for entry in snapshot.entries]
+                ranges = [source_range(sources[entry.clip], rig) for entry in snapshot.entries]
+                built = BlendSpace(snapshot.spec(clips, ranges), last)
+                rows = tuple(entry.row for entry in snapshot.entries)
+                slot.state, slot.blend = State(built, rows, (*snapshot.warnings, *built.warnings)), None
+        except BlendSpaceError as error:
+            slot.state = State(error=str(error))
+            slot.clips.clips = {}  # So that mending the rig or an action is noticed.
+        slot.snapshot = snapshot
+    if slot.state.space is None:
+        raise BlendSpaceError(slot.state.error)
+    return slot.state.space
 
 
-def _refresh(space: BlendSpaceSettings, slot: _Slot, snapshot: SpaceSnapshot, progress: Progress | None) -> None:
-    global _reading
-    rig, sources = _rig(space), snapshot.sources(space)
-    _reading = True
-    try:
-        skeleton, snapshots = read_skeleton(rig), Snapshots()
-        _drop_stale_clips(rig, skeleton, slot, sources, snapshots)
-        if sources.keys() <= slot.clips.keys() and snapshot == slot.snapshot:
-            return
-        with saved_pose.as_the_user_left_it(rig):
-            # The preview may have moved the object since its skeleton was read.
-            as_read = None if settings(rig).saved_pose else skeleton
-            read = partial(read_clips, rig, progress=progress, snapshots=snapshots, skeleton=as_read)
-            slot.clips = _with_missing_clips(slot.clips, sources, read)
-        del read, snapshots  # Those of long takes are large.
-        keys = [entry.clip for entry in snapshot.entries]
-        ranges = [source_range(sources[key], rig) for key in keys]
-        built = BlendSpace(snapshot.spec([slot.clips[key] for key in keys], ranges), slot.state.space)
-        slot.driven = tuple(built.keyed[OBJECT])
-        slot.rig_print = fingerprints.of_rig(rig, slot.driven, skeleton)
-        state = State(built, tuple(entry.row for entry in snapshot.entries), (*snapshot.warnings, *built.warnings))
-    except BlendSpaceError as error:
-        state = State(error=str(error))
-        slot.clips = {}  # So that mending the rig or an action is noticed.
-    except BaseException:
-        forget(space)
-        raise
-    finally:
-        _reading = False
-    slot.snapshot, slot.state, slot.blend = snapshot, state, None
-
-
-def _drop_stale_clips(
-    rig: Object, skeleton: Skeleton, slot: _Slot, sources: dict[ClipKey, Source], snapshots: Snapshots
-) -> None:
-    before = slot.prints
-    slot.prints = prints = {key: value for key, value in before.items() if key.action not in slot.suspects}
-    slot.suspects = set()
-    prints |= {key: fingerprints.of_source(sources[key], rig, snapshots) for key in sources if key not in prints}
-    slot.actions = {key.action for key in prints}
-    same_rig = fingerprints.of_rig(rig, slot.driven, skeleton) == slot.rig_print
-    slot.clips = {key: clip for key, clip in slot.clips.items() if same_rig and prints.get(key) == before[key]}
-
-
-def _with_missing_clips(
-    clips: dict[ClipKey, Clip], sources: dict[ClipKey, Source], reader: Callable[[list[Source]], list[Clip]]
-) -> dict[ClipKey, Clip]:
-    def read(keys: list[ClipKey]) -> dict[ClipKey, Clip]:
-        return dict(zip(keys, reader([sources[key] for key in keys]), strict=True))
-
-    missing = [key for key in sources if key not in clips]
-    if not missing:
-        return clips
-    new = read(missing)
-    if len(new) == len(sources):
-        return new
-    # Keys on the object, or on what constraints may read, change what is at rest in the other clips.
-    if any(c.keyed[OBJECT].any() or (c.extras and c.evaluated is not None) for c in (*clips.values(), *new.values())):
-        return read(list(sources))
-    skeleton = next(iter(clips.values())).skeleton
-    return clips | {key: replace(clip, skeleton=skeleton) for key, clip in new.items()}
-
-
-@timers.between_renders
-def _catch_up() -> None:
-    wanted = set(_wanted)
-    _wanted.clear()
-    for rig in bpy.data.objects:
-        for space in settings(rig).spaces if rig.type == "ARMATURE" else ():
-            if _key(space) in wanted:
-                try:
-                    compiled(space)
-                except BlendSpaceError:
-                    continue  # The panel shows it.
+def _compile_wanted(rig: Object) -> None:
+    for space in settings(rig).spaces:
+        if (slot := _slot(space)).wanted:
+            slot.wanted = False
+            with suppress(BlendSpaceError):  # The panel shows it.
+                compiled(space)
                 edited(space)
-    redraws.request()
 
 
 def _rig(space: BlendSpaceSettings) -> Object:
@@ -229,49 +166,15 @@ def _slot(space: BlendSpaceSettings) -> _Slot:
     return _slots.get(key) or _slots.setdefault(key, _Slot())
 
 
-def _glance(space: BlendSpaceSettings) -> object:
+def _summary(space: BlendSpaceSettings) -> object:
     """Return what a script most often changes without announcing it."""
     scene: Any = bpy.context.scene
     counts = len(space.axes), len(space.examples), len(bpy.data.actions)
     return space.name, counts, frame_rate(scene), metres_per_unit(scene)
 
 
-@persistent
-def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
-    if _reading or not _slots:
-        return
-    stir()
-    for update in depsgraph.updates:
-        changed: Any = update.id
-        uid = changed.original.session_uid
-        for (rig, _), slot in _slots.items():
-            if isinstance(changed, Action) and uid in slot.actions:
-                slot.suspects.add(uid)
-            elif isinstance(changed, Armature) or (uid == rig and update.is_updated_transform):
-                slot.suspects.add(rig)
-
-
-@persistent
-def _on_undo(*_: Any) -> None:
-    stir()
-    for (rig, _path), slot in _slots.items():
-        slot.suspects |= {rig, *slot.actions}
-
-
-@persistent
-def _on_load(*_: Any) -> None:
+def _forget_all(*_: Any) -> None:
     _slots.clear()
-    _wanted.clear()
 
 
-HANDLERS = {
-    "depsgraph_update_post": _on_depsgraph,
-    "undo_post": _on_undo,
-    "redo_post": _on_undo,
-    "load_pre": _on_load,
-}
-
-
-def unregister() -> None:
-    _on_load()
-    timers.stop(_catch_up)
+HANDLERS = {"load_pre": _forget_all}

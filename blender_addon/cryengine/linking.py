@@ -9,7 +9,8 @@ from typing import Any
 import bpy
 
 from ...core.errors import BlendSpaceError
-from .. import cache, redraws, timers
+from .. import redraws
+from ..cache import revisions, timers
 from ..properties import settings
 from ..spaces.editing import check_no_timeline_edit, editable_rig
 from .importing import fill, problems, read_files, stamp_of
@@ -63,7 +64,7 @@ def _watch() -> float:
     manager: Any = bpy.context.window_manager
     running = (tool.bl_idname for window in manager.windows for tool in window.modal_operators)
     # A drag in the graph holds on to examples.
-    if not cache.is_reading() and not any(name.startswith("BLENDSPACE_") for name in running):
+    if not revisions.is_reading() and not any(name.startswith("BLENDSPACE_") for name in running):
         reload_changed()
     return _EVERY
 

@@ -6,10 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.app.handlers import persistent
-from bpy.types import Action, Depsgraph, Scene
 
 from ...core.drive.player import Player, smoothed
 from ...core.drive.take import Shot, Take, check_length
@@ -65,9 +62,9 @@ def shown_shot(space: Any, built: BlendSpace, frame: float, request: np.ndarray,
 
 def is_waiting(space: Any, built: BlendSpace, frame: float) -> bool:
     known = _known.get(space.id_data.session_uid)
-    return bool(
-        known and known.by_blender and requests.is_animated(space) and _span(space, built, frame) not in known.shots
-    )
+    if not (known and known.by_blender and requests.is_animated(space)):
+        return False
+    return known.signature != (built, requests.signature(space)) or _span(space, built, frame) not in known.shots
 
 
 def _span(space: Any, built: BlendSpace, frame: float | None) -> tuple[int, int]:
@@ -92,18 +89,8 @@ def _agrees(asked: np.ndarray, shot: Shot, frame: float, request: np.ndarray) ->
     return row % 1 != 0 or not 0 <= row < len(asked) or np.allclose(asked[int(row)], request, atol=1e-4)
 
 
-@persistent
-def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
-    driven = [known for known in _known.values() if known.by_blender]
-    if driven and scene == bpy.context.scene and any(isinstance(update.id, Action) for update in depsgraph.updates):
-        for known in driven:  # A driver may read whatever those keys move.
-            known.shots.clear()
-
-
-@persistent
 def _forget(*_: Any) -> None:
     _known.clear()
 
 
-HANDLERS = {"depsgraph_update_post": _on_depsgraph, "load_pre": _forget, "undo_post": _forget, "redo_post": _forget}
-unregister = _forget
+HANDLERS = {"load_pre": _forget}

@@ -9,13 +9,14 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Action
 
 from ...core.space.space import BlendSpace
 from .. import cache
 from ..actions import slots
 from ..actions.rig import scene_of
 from ..baked import is_baked
-from ..cache import fingerprints
+from ..cache import fingerprints, revisions
 from ..spaces.request_keys import keys_set_aside, request_curves
 from .scenery import driver_targets, evaluated, evaluating
 
@@ -68,7 +69,8 @@ def signature(space: Any) -> Hashable:
     strips = (
         [(s.action.name, s.frame_start, s.frame_end, s.blend_type) for s in _strips(animation)] if by_blender else []
     )
-    return still, keys, tuple(others), tuple(strips), tuple(axis.smoothing for axis in space.axes)
+    actions = revisions.of([Action]) if by_blender else 0  # A driver may read whatever any keys move.
+    return still, keys, actions, tuple(others), tuple(strips), tuple(axis.smoothing for axis in space.axes)
 
 
 def sample(space: Any, built: BlendSpace, frames: Sequence[int]) -> np.ndarray:

@@ -1,28 +1,25 @@
 """Each graph's last outcome, and knowing when it is out of date. All of it is disposable.
 
-`outcome` is for drawing and for frame changes. In a window it only returns what there is, and a timer catches up.
+`outcome` is for drawing and for frame changes. In a window it only returns what there is, and the timer catches up.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.app.handlers import persistent
-from bpy.types import Action, Armature, Depsgraph, Material, Object, Scene
+from bpy.types import ID, Action, Armature, Material, Object
 
 from ...core.errors import BlendSpaceError
 from ...core.skeleton import OBJECT
-from .. import cache, properties, timers
+from .. import cache
 from ..actions import slots
-from ..actions.rig import frame_rate, metres_per_unit, scene_of
-from ..cache import fingerprints
+from ..actions.rig import frame_rate, metres_per_unit, read_skeleton, scene_of
+from ..cache import fingerprints, revisions, timers
 from ..driving.scenery import driver_targets
-from ..properties import graph as graphs
-from ..properties import settings
+from ..properties import edited, settings
 from . import axes, running, states, world
 from . import tree as trees
 from .running import Outcome
@@ -35,21 +32,23 @@ _SETTLE = 0.2  # Seconds without an edit before the graph is run again.
 @dataclass
 class _Known:
     outcome: Outcome
-    glance: Any
-    look: Any
-    suspect: bool = False  # an action or the armature may have changed
+    summary: Any
+    fingerprint: Any
+    checked: int  # the revision at which it was last found to be current
+    objects: list[int]  # the `session_uid`s of those whose every change has the graph run again
     stale: bool = False
+
+    def must_run(self) -> bool:
+        return self.stale or revisions.of(self.objects) > self.checked
 
 
 _known: dict[int, _Known] = {}  # by the rig's `session_uid`
-_wanted: set[int] = set()
 _quick: dict[int, dict[str, list[str]]] = {}  # problems, by the tree's `session_uid`
-listeners: list[Callable[[Object], None]] = []  # Told when the timer has looked at a rig's graph.
 
 
 def outcome(rig: Object, at_once: bool = False) -> Outcome | None:
     known = _known.get(rig.session_uid)
-    if known is None or known.stale or known.suspect or known.glance != _glance(rig, known.outcome):
+    if known is None or _is_dirty(rig, known):
         if at_once:
             return _refresh(rig)
         _want(rig)
@@ -72,27 +71,34 @@ def problems(tree: Any) -> dict[str, list[str]]:
     if tree.session_uid not in _quick:
         _quick[tree.session_uid] = running.quick_problems(tree, rig)
     known = peek(rig)
-    return (known.problems if known and rig and rig.session_uid not in _wanted else {}) | _quick[tree.session_uid]
+    return (known.problems if known and rig and not timers.is_scheduled(_catch_up, rig) else {}) | _quick[
+        tree.session_uid
+    ]
 
 
-def is_waiting() -> bool:
-    return bool(_wanted)
+def _is_dirty(rig: Object, known: _Known) -> bool:
+    if known.must_run() or revisions.of([Action, Armature, Material]) > known.checked:
+        return True
+    return bool(known.summary != _summary(rig, known.outcome))
 
 
 def _refresh(rig: Object) -> Outcome:
     known = _known.get(rig.session_uid)
-    if known and not known.stale:
+    if known and not known.must_run():
         for name in known.outcome.spaces.keys() & set(settings(rig).spaces.keys()):
             try:
                 cache.compiled(settings(rig).spaces[name])
             except BlendSpaceError:
-                break  # The glance finds that it is gone.
-        if known.glance == _glance(rig, known.outcome) and known.look == _look(rig, known.outcome):
-            known.suspect = False
+                break  # The summary finds that it is gone.
+        if known.summary == _summary(rig, known.outcome) and known.fingerprint == _fingerprint(rig, known.outcome):
+            known.checked = revisions.latest()
             return known.outcome
     previewed = settings(rig).preview_graph
     made = running.work_out(rig, running.scene_range(rig) if previewed else None)
-    _known[rig.session_uid] = _Known(made, _glance(rig, made), _look(rig, made))
+    # What follows the rig moves whenever the preview does, and would have it run for ever.
+    free = [obj for obj in _watched(rig, made) if not obj.constraints]
+    objects = [obj.session_uid for obj in free if not driver_targets(obj) or obj in pointed_at(graph_of(rig)).values()]
+    _known[rig.session_uid] = _Known(made, _summary(rig, made), _fingerprint(rig, made), revisions.latest(), objects)
     return made
 
 
@@ -107,7 +113,7 @@ def _watched(rig: Object, made: Outcome) -> list[Any]:
     return [obj for obj in found if obj.name not in made.tracks]
 
 
-def _glance(rig: Any, made: Outcome) -> Any:
+def _summary(rig: Any, made: Outcome) -> Any:
     """Return what the outcome depends on and is quick to read on each frame: a script's edits are not announced."""
     scene, stored = scene_of(rig), settings(rig)
     try:
@@ -128,16 +134,16 @@ def _glance(rig: Any, made: Outcome) -> Any:
     )
 
 
-def _look(rig: Any, made: Outcome) -> Any:
+def _fingerprint(rig: Any, made: Outcome) -> Any:
     """Return the rest, which is slower."""
     held = [block for (kind, _), block in pointed_at(graph_of(rig)).items() if kind == "ACTION"]
     actions = [*held, *filter(None, map(bpy.data.actions.get, sorted(made.actions)))]
-    rest = rig.mode != "EDIT" and fingerprints.of_rig(rig, [True] * 3)
+    rest = rig.mode != "EDIT" and fingerprints.of_rig(rig, read_skeleton(rig))
     return rest, [(fingerprints.of_action(action), action.frame_range[:]) for action in dict.fromkeys(actions)]
 
 
 def _played(obj: Any, path: str = "") -> list[Any]:
-    """Return a print of the keys and drivers of `path`, or else of the object's own transform."""
+    """Return a fingerprint of the keys and drivers of `path`, or else of the object's own transform."""
     animation = obj.animation_data
     if not animation:
         return []
@@ -159,89 +165,54 @@ def _property(obj: Any, path: str) -> Any:
         return None
 
 
-def _want(rig: Object, afresh: bool = False) -> None:
-    _wanted.add(rig.session_uid)
-    if afresh:  # A drag is worked out once, when it pauses.
-        timers.stop(_catch_up)
-    timers.start(_catch_up, _SETTLE)
+def _want(rig: Object, postpone: bool = False) -> None:
+    timers.schedule(_catch_up, rig, _SETTLE, postpone)
 
 
-@timers.between_renders
-def _catch_up() -> None:
-    try:
-        for rig in [obj for obj in bpy.data.objects if obj.session_uid in _wanted and graph_of(obj)]:
-            if rig.mode != "EDIT":
-                with running.busy():
-                    axes.follow(graph_of(rig))
-                _refresh(rig)
-                for listener in listeners:
-                    listener(rig)
-    finally:
-        _wanted.clear()
+def _catch_up(rig: Object) -> None:
+    if graph_of(rig) and rig.mode != "EDIT":
+        with running.busy():
+            axes.follow(graph_of(rig))
+        _refresh(rig)
+        edited(settings(rig))  # The preview shows it.
     _quick.clear()
-    for window in bpy.context.window_manager.windows:  # type: ignore[union-attr]
-        for area in window.screen.areas:
-            if area.type in ("VIEW_3D", "NODE_EDITOR"):
-                area.tag_redraw()
 
 
 def _on_tree(tree: Any) -> None:
     _quick.clear()
     # Blender also updates trees while it reads a file, when there are no objects to look through.
     for rig in trees.rigs_of(tree) if _known and hasattr(bpy.data, "objects") else ():
-        _want(rig, afresh=not running.is_busy())
+        _want(rig, postpone=not running.is_busy())
 
 
 def _on_rig(rig: Object) -> None:
     if graph_of(rig) and not running.is_busy():
-        if rig.session_uid in _known and not settings(rig).preview:  # Turning it off and on always runs it again.
-            _known[rig.session_uid].stale |= _known[rig.session_uid].outcome.result is not None
         axes.follow(graph_of(rig))
         _quick.clear()
-        if rig.session_uid in _known:
-            _want(rig)
+        if known := _known.get(rig.session_uid):
+            # Turning the preview off and on always runs it again.
+            known.stale |= known.outcome.result is not None and not settings(rig).preview
+            if _is_dirty(rig, known):
+                _want(rig)
 
 
-@persistent
-def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
-    if not _known or running.is_busy() or cache.is_reading() or scene != bpy.context.scene:
+def _on_update(blocks: list[ID]) -> None:
+    if not _known or running.is_busy():
         return
-    updates: list[Any] = list(depsgraph.updates)
-    moved = {update.id.original for update in updates if update.is_updated_transform or update.is_updated_geometry}
-    for rig in [obj for obj in scene.objects if obj.session_uid in _known and graph_of(obj)]:
-        known = _known[rig.session_uid]
-        # What follows the rig moves whenever the preview does, and would have it run for ever.
-        watched = [obj for obj in _watched(rig, known.outcome) if not obj.constraints]
-        watched = [obj for obj in watched if not driver_targets(obj) or obj in pointed_at(graph_of(rig)).values()]
-        known.stale |= not moved.isdisjoint(watched)
-        known.suspect |= any(isinstance(update.id, Action | Armature | Material) for update in updates)
-        if known.stale or known.suspect or known.glance != _glance(rig, known.outcome):
+    for rig in [obj for obj in bpy.context.scene.objects if obj.session_uid in _known and graph_of(obj)]:  # type: ignore[union-attr]
+        if _is_dirty(rig, _known[rig.session_uid]):
             _quick.clear()
-            _want(rig, afresh=True)
+            _want(rig, postpone=True)
 
 
-@persistent
 def _forget(*_: Any) -> None:
-    for held in (_known, _wanted, _quick):
-        held.clear()
+    _known.clear()
+    _quick.clear()
 
 
-@persistent
-def _on_load(*_: Any) -> None:
-    _forget()
-    world.forget()
-
-
-HANDLERS = {"depsgraph_update_post": _on_depsgraph, "load_pre": _on_load, "undo_pre": _forget, "redo_pre": _forget}
-
-
-def register() -> None:
-    graphs.listeners.append(_on_tree)
-    properties.listeners.append(_on_rig)
-
-
-def unregister() -> None:
-    graphs.listeners.remove(_on_tree)
-    properties.listeners.remove(_on_rig)
-    timers.stop(_catch_up)
-    _on_load()
+HANDLERS = {
+    "graph_edited": _on_tree,
+    "rig_edited": _on_rig,
+    "scene_updated": _on_update,
+    **dict.fromkeys(("load_pre", "undo_pre", "redo_pre"), _forget),
+}

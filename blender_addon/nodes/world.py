@@ -10,26 +10,17 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.errors import BlendSpaceError, unknown_name
-from ...core.space.axes import MANUAL, Axis
 from ...core.space.space import BlendSpace
-from ...core.space.spec import BlendSpaceSpec, Example
 from .. import cache, saved_pose
 from ..actions import slots
-from ..actions.reading import Source, read_clips, source_range
-from ..actions.rig import frame_rate, metres_per_unit, needs_blender, read_skeleton, scene_of
+from ..actions.rig import read_skeleton, scene_of
 from ..baked import is_additive
-from ..cache import fingerprints
 from ..driving import scenery
 from ..driving.verbs import STEP
-from ..properties import settings
-from ..properties.reading import corrections_of, split_names
 from ..spaces.editing import find_space
 from . import states
 from .translating import pointed_at
 from .tree import graph_of
-
-_AXIS = Axis(MANUAL + "clip")
-_clips: dict[tuple[int, int, bool], tuple[Hashable, BlendSpace]] = {}  # by rig, action and loop
 
 
 class SceneWorld:
@@ -54,7 +45,9 @@ class SceneWorld:
                 raise unknown_name("action", name, [action.name for action in slots.rig_actions(self._rig)])
             self.actions.add(name)
             with saved_pose.as_the_user_left_it(self._rig):
-                self._found["clip", name, loop] = self._compiled(action, loop)
+                self._found["clip", name, loop] = cache.compiled_clip(
+                    self._rig, action, loop, is_additive(action), self._verify
+                )
         return self._found["clip", name, loop]
 
     def states(self, frames: Sequence[int]) -> Sequence[str]:
@@ -93,22 +86,6 @@ class SceneWorld:
     def object(self, name: str) -> Object:
         return self._held.get(("OBJECT", name)) or scenery.find_object(name)
 
-    def _compiled(self, action: Any, loop: bool) -> BlendSpace:
-        rig, fps, spaces = self._rig, frame_rate(self._scene), settings(self._rig).spaces
-        # What the user had to tell a space about the rig holds for lone clips too.
-        told = (spaces[0].root, spaces[0].forward.removeprefix("AUTO"), spaces[0].feet) if spaces else ("", "", "")
-        corrections = corrections_of(rig, told[0], told[1], split_names(told[2]))
-        source, key = Source(action), (rig.session_uid, action.session_uid, loop)
-        frames = source_range(source, rig)
-        prints = fingerprints.of_action(action), fingerprints.of_rig(rig, [False] * 3)
-        signature = action.name, frames, fps, metres_per_unit(self._scene), corrections, prints
-        if key not in _clips or _clips[key][0] != signature or (self._verify and needs_blender(rig)):
-            clip, additive = read_clips(rig, [source])[0], is_additive(action)
-            example = Example(action.name, clip, manual={_AXIS.name: 0.0}, frames=frames, additive=additive)
-            rigged: Any = {"corrections": corrections, "additive": additive}
-            _clips[key] = signature, BlendSpace(BlendSpaceSpec(action.name, (_AXIS,), (example,), fps, loop, **rigged))
-        return _clips[key][1]
-
 
 def lineage(obj: Any) -> list[Object]:
     """Return `obj`, its parent, and so on."""
@@ -122,7 +99,3 @@ def number(obj: Any, path: str) -> float:
     except (ValueError, TypeError):
         fix = "Give a custom property's name, or a data path such as location[2]."
         raise BlendSpaceError(f'"{obj.name}" has no number called "{path}". {fix}') from None
-
-
-def forget() -> None:
-    _clips.clear()

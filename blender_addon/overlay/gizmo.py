@@ -12,6 +12,7 @@ import numpy as np
 from bpy.types import Gizmo, GizmoGroup
 
 from .. import redraws
+from ..cache import timers
 from . import placement
 from .editor import editor_in, shown_space
 from .state import pointer
@@ -67,5 +68,4 @@ CLASSES = (BLENDSPACE_GT_graph, BLENDSPACE_GGT_graph)
 
 
 def unregister() -> None:
-    if bpy.app.timers.is_registered(redraws.request):
-        bpy.app.timers.unregister(redraws.request)
+    timers.stop(redraws.request)

@@ -11,7 +11,8 @@ import numpy as np
 
 from ...core.errors import BlendSpaceError
 from ...core.view.reach import Work
-from .. import redraws, timers
+from .. import redraws
+from ..cache import timers
 
 _SLICE = 0.012  # seconds
 _BUSY_REST = 0.06  # Seconds between slices during playback, which comes first.
@@ -73,5 +74,4 @@ def _work() -> float | None:
 
 
 def unregister() -> None:
-    forget()
     timers.stop(_work)

@@ -11,7 +11,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from bpy.app.handlers import persistent
 
 from ...core.view import heat, reach
 from ...core.view.canvas import Box
@@ -157,7 +156,6 @@ def _kind(playback_scale: float, extrapolated: object) -> str:
     return "extrapolated" if extrapolated else "real" if playback_scale == 1 else "scaled"
 
 
-@persistent
 def forget(*_: Any) -> None:
     vars(_kept).update(vars(_Kept()))
     pointer.hit, pointer.moved = None, {}
@@ -165,4 +163,3 @@ def forget(*_: Any) -> None:
 
 
 HANDLERS = {"load_pre": forget}
-unregister = forget

@@ -9,7 +9,7 @@ from bpy.types import Object, Scene, Screen
 
 from . import drive, editor, examples, graph, inbetween, rig, spaces
 from .axes import AXIS_ITEMS, AxisSettings
-from .declaring import OVERRIDABLE, edited, listeners, overridable, quietly
+from .declaring import OVERRIDABLE, edited, overridable, quietly
 from .examples import ExampleSettings, PositionSettings
 from .rig import FORMAT_VERSION, RigSettings, file_rigs, is_the_librarys, settings
 from .spaces import SOLVER_ITEMS, BlendSpaceSettings, space_of
@@ -26,7 +26,6 @@ __all__ = [
     "edited",
     "file_rigs",
     "is_the_librarys",
-    "listeners",
     "overridable",
     "quietly",
     "settings",

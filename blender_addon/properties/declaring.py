@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,10 +10,10 @@ from bpy.props import (
     BoolProperty,
     CollectionProperty,
 )
-from bpy.types import Context, Object
+from bpy.types import Context
 
 from ...core.analysis.profile import OBJECT_NAME
-from .. import redraws
+from .. import events, redraws
 
 OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
 EXTENDABLE: Any = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
@@ -22,18 +22,15 @@ FORWARD_ITEMS = [
     *((name, name, f"The rig faces {name} in its rest pose", n) for n, name in enumerate(("-Y", "+Y", "+X", "-X"), 1)),
 ]
 
-# Told which rig was edited. The layers above listen, so that this one need not know of them.
-listeners: list[Callable[[Object], None]] = []
-
 
 def edited(self: Any, context: Context | None = None) -> None:
-    for listener in listeners:
-        listener(self.id_data)
+    events.emit("rig_edited", self.id_data)
 
 
 @contextmanager
 def quietly() -> Iterator[None]:
     """Tell no listener of the edits that are made meanwhile."""
+    listeners = events.LISTENERS["rig_edited"]
     silenced = listeners.copy()
     listeners.clear()
     try:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from bpy.props import (
@@ -12,6 +11,7 @@ from bpy.props import (
 from bpy.types import NodeSocket, NodeTree
 
 from ...core.graph.kinds import BOOLEAN, MOTION, NUMBER, TEXT, VECTOR
+from .. import events
 
 VERSION = 1
 TREE = "BlendSpaceGraph"
@@ -23,12 +23,11 @@ _COLOURS = {  # Blender's own, where it has the type
     TEXT: (0.44, 0.7, 1.0, 1.0),
 }
 
-listeners: list[Callable[[Any], None]] = []  # Told which tree was edited.
-
 
 def changed(self: Any, context: Any = None) -> None:
-    for listener in listeners:
-        listener(self.id_data)
+    # Blender also calls this while the types are registered, before anyone listens. To read `self` then crashes it.
+    if events.LISTENERS["graph_edited"]:
+        events.emit("graph_edited", self.id_data)
 
 
 class GraphTree(NodeTree):

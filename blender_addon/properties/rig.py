@@ -152,7 +152,6 @@ def is_the_librarys(space: Any) -> bool:
     return bool(rig.library or (rig.override_library and space.name in settings(rig.override_library.reference).spaces))
 
 
-@bpy.app.handlers.persistent
 def rename_namesakes(*_: Any) -> None:
     """A library may gain a space under a name that an override has used. Saved so, Blender would mix the two."""
     for rig in file_rigs():

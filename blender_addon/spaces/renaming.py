@@ -8,8 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from bpy.app.handlers import persistent
-from bpy.types import Action, Depsgraph, Object, Scene
+from bpy.types import ID, Action, Armature, Object
 
 from ...core.analysis.profile import UNCORRECTED
 from ...core.graph.kinds import BONES
@@ -127,9 +126,8 @@ def _meet(rig: Object) -> None:
         _bones[rig.session_uid] = _listed(rig)
 
 
-@persistent
-def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
-    if not depsgraph.id_type_updated("ARMATURE") or cache.is_reading():
+def _on_update(blocks: list[ID]) -> None:
+    if not any(isinstance(block, Armature) for block in blocks):
         return
     for rig in file_rigs():
         stored: Any = settings(rig)
@@ -141,7 +139,6 @@ def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
                     _follow(rig, names)
 
 
-@persistent
 def _start_afresh(*_: Any) -> None:
     _bones.clear()
     for rig in file_rigs():
@@ -149,15 +146,8 @@ def _start_afresh(*_: Any) -> None:
 
 
 HANDLERS = {
-    "depsgraph_update_post": _on_depsgraph,
+    "scene_updated": _on_update,
+    "rig_edited": _meet,
     **dict.fromkeys(("load_post", "undo_post", "redo_post"), _start_afresh),
 }
-
-
-def register() -> None:
-    properties.listeners.append(_meet)
-
-
-def unregister() -> None:
-    properties.listeners.remove(_meet)
-    _bones.clear()
+unregister = _bones.clear

@@ -14,6 +14,7 @@ from blendspace.blender_addon.properties import edited
 from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.view.canvas import Box
 from blendspace.core.view.style import Style
+from mathutils import Matrix
 from playback import add_object, curves_of, drive, key, make_action, make_rig
 from pytest import approx
 
@@ -190,6 +191,26 @@ def test_an_edit_of_a_long_take_counts_only_within_an_examples_range():
     assert cache.compiled(space, verify=True) is built
     points[110].co.y += 0.2
     assert cache.compiled(space, verify=True) is not built
+
+
+def test_an_edit_of_a_gait_that_is_no_example_counts_only_if_the_space_has_none(space):
+    aim = api.new_space(space.id_data, [bpy.data.actions["Idle"]], ["manual:Blend"])
+    own, borrowing = cache.compiled(space), cache.compiled(aim)
+    assert "Jog" in [gait.name for gait in borrowing.spec.examples[0].clip.gaits] and "Jog" not in space.examples
+    curves_of(bpy.data.actions["Jog"])[0].keyframe_points[1].co.y += 0.2
+    assert cache.compiled(space, verify=True) is own
+    assert cache.compiled(aim, verify=True) is not borrowing
+
+
+def test_an_edit_of_the_skin_counts_and_one_of_another_mesh_does_not(space):
+    skin = next(obj for obj in space.id_data.children if obj.type == "MESH")
+    bpy.ops.mesh.primitive_cube_add()
+    built = cache.compiled(space)
+    for obj, counts in ((bpy.context.object, False), (skin, True)):
+        obj.data.transform(Matrix.Translation((0, 0, 0.05)))
+        obj.data.update()
+        bpy.context.view_layer.update()
+        assert (cache.compiled(space) is not built) == counts
 
 
 def test_the_preview_reaches_what_the_rig_drives():

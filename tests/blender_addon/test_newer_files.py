@@ -6,6 +6,7 @@ import blendspace
 import bpy
 import pytest
 from blendspace.blender_addon import api
+from blendspace.blender_addon.cache import timers
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.cryengine.linking import reload_changed
 from blendspace.blender_addon.nodes import watching
@@ -38,7 +39,7 @@ def run_handlers():
     bpy.context.scene.frame_set(bpy.context.scene.frame_current)
     reload_changed()
     watching.problems(bpy.data.node_groups["Graph"])
-    watching._catch_up()
+    timers.catch_up()
 
 
 @pytest.mark.parametrize("previewed", ["space", "graph"])

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from blendspace.blender_addon import api, cache, redraws
+from blendspace.blender_addon import api, redraws
+from blendspace.blender_addon.cache import timers
 from blendspace.blender_addon.overlay import jobs
 from blendspace.blender_addon.overlay.editor import editor_in
 from blendspace.blender_addon.selection import active_rig, active_space
@@ -98,7 +99,7 @@ class Driver:
     async def settle(self):
         """Wait for the add-on to have nothing left to do."""
         await turns(3)
-        await self.until(lambda: not bpy.app.timers.is_registered(cache._catch_up) and not jobs.is_busy())
+        await self.until(lambda: timers.is_idle() and not jobs.is_busy())
 
     async def new_file(self, scale=1.0):
         await self.pause()

@@ -3,7 +3,8 @@
 import addon_utils
 import bpy
 import numpy as np
-from blendspace.blender_addon import api, cache, preview, redraws
+from blendspace.blender_addon import api, preview, redraws
+from blendspace.blender_addon.cache import timers
 from blendspace.blender_addon.overlay import jobs
 from blendspace.blender_addon.overlay.editor import editor_in
 from driver import turns
@@ -120,7 +121,7 @@ async def test_disabling_leaves_nothing_behind_and_enabling_brings_it_all_back(u
     addon_utils.disable("blendspace", default_set=True)
     try:
         await turns(3)
-        assert not our_handlers() and not jobs.is_busy() and not bpy.app.timers.is_registered(cache._catch_up)
+        assert not our_handlers() and not jobs.is_busy() and not bpy.app.timers.is_registered(timers._timer)
         assert not [name for name in dir(bpy.types) if name.startswith("BLENDSPACE_")]
         assert "Blend Space Graph" not in bpy.context.window_manager.keyconfigs.addon.keymaps
         assert not hasattr(rig, "blend_spaces") and is_rest(rig)

@@ -21,11 +21,6 @@ def on_node(ui, node, right, down):
     return ui.on_window(view.view_to_region(node.location.x + right, node.location.y - down), editor(ui))
 
 
-async def settle(ui):
-    await ui.settle()
-    await ui.until(lambda: not watching.is_waiting())
-
-
 async def add(ui, kind, at):
     with ui.over(area=editor(ui)):
         bpy.ops.node.add_node(type=f"BlendSpaceNode{kind}")
@@ -51,7 +46,7 @@ async def test_a_small_graph_is_built_previewed_undone_and_baked(ui):
 
     clip, state = await add(ui, "PlayClip", (-540, 60)), await add(ui, "State", (40, -90))
     state.state = "Slow"
-    await settle(ui)
+    await ui.settle()
     assert set(watching.problems(tree)) == {clip.name, state.name}
     await ui.move((editor(ui).x + 60, editor(ui).y + editor(ui).height - 80))
     with ui.over(area=editor(ui)):
@@ -61,7 +56,7 @@ async def test_a_small_graph_is_built_previewed_undone_and_baked(ui):
     await ui.key("ESC")
 
     clip.clip = bpy.data.actions["Walk"]
-    await settle(ui)
+    await ui.settle()
     await ui.drag(on_node(ui, clip, clip.width, 35), on_node(ui, state, 0, state.dimensions.y - 38), steps=2)
     assert state.inputs["Motion"].links[0].from_node == clip
     with ui.over(area=editor(ui)):
@@ -77,7 +72,7 @@ async def test_a_small_graph_is_built_previewed_undone_and_baked(ui):
         bpy.ops.node.delete()
     ui.rig.blend_spaces.preview_graph = True
     scene.frame_set(50)
-    await settle(ui)
+    await ui.settle()
     assert not watching.problems(tree)
     await ui.checkpoint()
     shown = ui.pose()
@@ -85,16 +80,16 @@ async def test_a_small_graph_is_built_previewed_undone_and_baked(ui):
 
     tree.nodes["Blend Space"].inputs["Speed"].value = 1.0
     await ui.checkpoint()
-    await settle(ui)
+    await ui.settle()
     assert np.linalg.norm(ui.pose()[0, :3, 3]) < 1.8
     await ui.undo()
-    await settle(ui)
+    await ui.settle()
     assert np.abs(ui.pose() - shown).max() < 1e-4
 
     with ui.over(area=editor(ui)):
         bpy.ops.blendspace.bake_graph()
     bpy.context.scene.frame_set(50)
-    await settle(ui)
+    await ui.settle()
     assert not ui.rig.blend_spaces.preview and np.abs(ui.pose() - shown).max() < 1e-4
 
 
@@ -103,16 +98,16 @@ async def test_the_demo_scene_follows_its_wind_and_is_not_worked_out_again_while
     with ui.over():
         bpy.ops.blendspace.add_demo_scene()
     bpy.context.scene.frame_set(90)
-    await settle(ui)
+    await ui.settle()
     made, leaning = watching.peek(ui.rig), ui.pose()
     await ui.play()
     await ui.pause()
     bpy.context.scene.frame_set(90)
-    await settle(ui)
+    await ui.settle()
     assert watching.peek(ui.rig) is made and not api.graph_problems(ui.rig)
 
     bpy.data.objects["Wind"].rotation_euler.z += np.pi
-    await settle(ui)
+    await ui.settle()
     head = ui.rig.pose.bones.find("head")
     assert leaning[head, 0, 3] - ui.pose()[head, 0, 3] > 0.1
     bpy.context.scene.frame_set(450)

@@ -6,7 +6,8 @@ import time
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api, cache
+from blendspace.blender_addon import api
+from blendspace.blender_addon.cache import timers
 from blendspace.blender_addon.cryengine import linking
 from PIL import Image
 
@@ -57,11 +58,9 @@ async def test_a_render_locks_the_interface_and_our_timers_wait_for_its_end(ui, 
     def edit():
         if not rendering.is_set():
             return 0.01
-        cache._slot(ui.space).suspects.add(ui.rig.session_uid)
-        cache.peek(ui.space)
+        timers.schedule(note("cache"), ui.rig, 0.0)
 
     monkeypatch.setattr(linking, "reload_changed", note("watch"))
-    monkeypatch.setattr(cache, "edited", note("cache"))
     bpy.app.timers.register(edit)
     bpy.app.handlers.frame_change_post.append(on_frame)
     try:

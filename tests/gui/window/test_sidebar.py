@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.actions.slots import all_curves
+from blendspace.blender_addon.cache import clips
 from blendspace.blender_addon.demo.character import add_character
 from characters import Character, skin_with_boxes, turn
 from driver import ROOT, TAB, turns
@@ -118,8 +119,8 @@ async def test_sliders_steer_playback_and_baking_and_the_lists_undo(ui, tmp_path
 async def test_a_key_edit_is_read_once_and_a_bad_setting_is_one_message(ui, monkeypatch):
     await ui.demo()
     await ui.sidebar()
-    reads, read = [], cache.read_clips
-    monkeypatch.setattr(cache, "read_clips", lambda *given, **named: reads.append(1) or read(*given, **named))
+    reads, read = [], clips.read_clips
+    monkeypatch.setattr(clips, "read_clips", lambda *given, **named: reads.append(1) or read(*given, **named))
     await ui.play()
     await ui.frames(4)
     await ui.pause()
