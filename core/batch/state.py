@@ -7,6 +7,7 @@ import json
 import os
 import tomllib
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -16,11 +17,14 @@ from ..errors import BlendSpaceError
 from ..files import write_text
 from ..folders import clips_in
 from ..outputs import Claim, recorded_names
+from ..stored import read_stored
 from .jobs import Job
 from .steps import Step
 
 VERSION = 1
 _SPARE = (".md", ".txt")  # A README or a licence that was edited is kept, and the export goes on.
+_ENTRY = {"release": str, "inputs": dict, "linked": dict, "outputs": dict, "result": dict}
+_SHAPE = {"version": lambda version: version == VERSION, "steps": {str: _ENTRY}}
 Digests = dict[str, str]  # By path. Empty for a file that is missing.
 
 
@@ -43,17 +47,9 @@ class Record:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._steps: dict[str, Any] = {}
-        try:
-            saved = json.loads(state_file(job, ".json").read_text("utf-8"))
-            if saved["version"] == VERSION:
-                shape = {"release": str, "inputs": dict, "linked": dict, "outputs": dict, "result": dict}
-                self._steps = {
-                    key: entry
-                    for key, entry in saved["steps"].items()
-                    if all(isinstance(entry[name], kind) for name, kind in shape.items())
-                }
-        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            pass  # A lost or damaged record costs only time.
+        with suppress(OSError):  # A lost or damaged record costs only time.
+            if saved := read_stored(state_file(job, ".json").read_bytes(), _SHAPE):
+                self._steps = saved["steps"]
 
     def why(self, step: Step) -> str:
         """Return why the step has to run, or "" if it is up to date."""
@@ -159,10 +155,8 @@ def _key(step: Step) -> str:
 
 
 def _digest(path: Path) -> str:
-    try:
-        if not path.is_file():
-            return ""
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return ""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
