@@ -25,13 +25,15 @@ ifndef BPY
 BPY := $(shell ! $(FIND_PYTHON) 3.13 >/dev/null 2>&1 && $(FIND_PYTHON) 3.11 >/dev/null 2>&1 && echo 4.5 || echo 5.2)
 endif
 
+SHIPPED := filelock==4.7.0
+LIBRARIES := $(SHIPPED) charset-normalizer==3.5.3
 WHEEL_4.2 := bpy==4.2.23 numpy==1.26.4
 WHEEL_4.5 := bpy==4.5.18 numpy==1.26.4
 WHEEL_5.2 := bpy==5.2.6 numpy==2.5.5
 WHEEL_5.3 := bpy==5.3.1 numpy==2.5.5
-TEST_TOOLS := jsonschema==4.26.0 pytest==9.2.0 hypothesis==6.177.3 scipy==1.17.1 pillow==13.0.0 dask==2026.11.0 distributed==2026.11.0
+TEST_TOOLS := jsonschema==4.26.0 pytest==9.2.0 pytest-xdist==3.9.0 hypothesis==6.177.3 scipy==1.17.1 pillow==13.0.0 dask==2026.11.0 distributed==2026.11.0
 TRAIN_TOOLS := torch==2.13.0
-LINT_TOOLS := ruff==0.17.8 mypy==2.5.0 fake-bpy-module-5.2==20260730 numpy==2.4.6
+LINT_TOOLS := ruff==0.17.8 mypy==2.5.0 fake-bpy-module-5.2==20260730 numpy==2.4.6 $(LIBRARIES)
 
 ifeq ($(WHEEL_$(BPY)),)
 $(error There is no Blender "$(BPY)" to choose. Use BPY=4.2, 4.5, 5.2 or 5.3)
@@ -73,7 +75,7 @@ matrix:
 	for suite in trixie sid; do SUITE=$$suite $(MAKE) gui-test || failed="$$failed $$suite"; done; \
 	[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 
-pictures:
+pictures: $(GUI)/.plugin
 	sh scripts/with_blender.sh sh scripts/in_window.sh -q tests/gui/pictures.py $(ARGS)
 
 lint: $(LINT)/.tools
@@ -101,12 +103,12 @@ solvers: $(ENV)/.command $(ENV)/.test
 	$(ENV)/bin/python benchmarks/solvers.py $(ARGS)
 
 clean:
-	rm -rf tests/js/node_modules .venv-* build dist *.egg-info
+	rm -rf tests/js/node_modules .venv-* build dist wheels *.egg-info
 
 $(ENV)/.bpy: Makefile
 	@$(call venv,$(ENV),$(if $(filter 4.%,$(BPY)),3.11,3.13))
 	@echo "Installing Blender $(BPY) in $(ENV). The first time, this downloads about 400 MB."
-	$(ENV)/bin/python $(PIP) $(WHEEL_$(BPY))
+	$(ENV)/bin/python $(PIP) $(WHEEL_$(BPY)) $(LIBRARIES)
 	@$(ENV)/bin/python -c "import bpy, os; os._exit(0)" || \
 		{ echo "Blender cannot start. Install the system libraries that the README lists." >&2; exit 1; }
 	@touch $@
@@ -127,10 +129,11 @@ $(ENV)/.torch: $(ENV)/.test
 tests/js/node_modules/.installed: tests/js/package.json
 	@if command -v npm >/dev/null; then npm install --prefix tests/js --no-package-lock --no-audit --no-fund && touch $@; fi
 
-# Only the plug-in, which is plain Python, is used from here. The rest comes with the chroot's Blender.
+# Only the plug-in and the extension's wheel, which are plain Python, are used from here. The rest comes with the chroot's Blender.
 $(GUI)/.plugin: Makefile
 	@$(call venv,$(GUI),3.13 3.11)
 	$(GUI)/bin/python $(PIP) --no-deps --upgrade --target $(GUI)/plugin pytest-blender==3.0.8
+	rm -rf wheels && $(GUI)/bin/python -m pip download --quiet --disable-pip-version-check --dest wheels $(SHIPPED)
 	@touch $@
 
 # Wine 8 lacks CopyFile2, and a function that Python's _wmi calls. Python does without both once they are gone.
@@ -140,7 +143,7 @@ $(WINDOWS)/.bpy: Makefile $(ENV)/.bpy
 	micromamba create --quiet --yes --prefix "$(abspath $(WINDOWS))/python" --platform win-64 --channel conda-forge python=3.13
 	rm $(WINDOWS)/python/DLLs/_wmi.pyd
 	$(ENV)/bin/python $(PIP) --target $(WINDOWS)/python/Lib/site-packages --platform win_amd64 --python-version 3.13 \
-		--only-binary :all: --no-compile $(WHEEL_5.2)
+		--only-binary :all: --no-compile $(WHEEL_5.2) $(LIBRARIES)
 	echo "import _winapi; vars(_winapi).pop('CopyFile2', None)" >$(WINDOWS)/python/Lib/site-packages/wine.pth
 	WINEPREFIX="$(abspath $(WINDOWS))/wine" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=" wine winecfg -v win10
 	@touch $@

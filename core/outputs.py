@@ -16,6 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from .errors import BlendSpaceError
 from .files import (
     Contents,
@@ -28,7 +30,6 @@ from .files import (
     replace_all,
     unusable,
 )
-from .locks import holding
 from .stored import read_stored
 
 RECORD = ".made-by-blendspace"  # With no ending, so that no search for *.json or *.blend* finds it.
@@ -119,7 +120,7 @@ class Claim:
     @contextmanager
     def _turn(self, sums: dict[Path, Any]) -> Iterator[None]:
         """Wait until no other command is writing in the folder, and refuse if one has saved our files meanwhile."""
-        with making_folder(self._first), holding(self._folder / _LOCK):
+        with making_folder(self._first), _locked(self._folder):
             for path, coming in sums.items():
                 check_file(path)
                 if checksum(path) not in ("", self._seen[path], coming):
@@ -178,6 +179,16 @@ def checksum(path: Path) -> str:
         return ""
     except OSError as error:
         raise (in_use(path, error) if os.path.lexists(path) else unusable(error)) from error
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with FileLock(folder / _LOCK):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # It is the user's folder. On Windows, the lock removes its own file.
+                (folder / _LOCK).unlink()
 
 
 def _checksum(file: Any) -> str:

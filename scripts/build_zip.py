@@ -1,4 +1,4 @@
-"""Builds the extension with three.js in it, and validates it: `python scripts/build_zip.py [FOLDER]`.
+"""Builds the extension, with its wheel and the bundled web page: `python scripts/build_zip.py [FOLDER]`.
 
 It needs npm, and the bpy wheel for Blender's own packaging tool.
 """
@@ -7,16 +7,17 @@ import base64
 import hashlib
 import importlib.util
 import json
+import os
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import tomllib
 import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+ESBUILD = "esbuild@0.28.2"
 
 
 def build(folder: Path) -> Path:
@@ -25,32 +26,43 @@ def build(folder: Path) -> Path:
     tool = [sys.executable, next(Path(bpy.origin).parent.glob("*/scripts/addons_core/bl_pkg/cli/blender_ext.py"))]
     manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))
     archive = folder / f"{manifest['id']}-{manifest['version']}.zip"
-    three = fetch_three()
+    bundle = bundle_page()
+    for wheel in manifest["wheels"]:
+        name, version = Path(wheel).name.split("-")[:2]
+        download = ["download", "--quiet", "--disable-pip-version-check", "--no-deps", "--dest", ROOT / "wheels"]
+        subprocess.run([sys.executable, "-m", "pip", *download, f"{name}=={version}"], check=True)
     folder.mkdir(parents=True, exist_ok=True)
     subprocess.run([*tool, "build", "--source-dir", ROOT, "--output-filepath", archive], check=True)
     with zipfile.ZipFile(archive, "a", zipfile.ZIP_DEFLATED) as extension:
-        for name, content in three.items():
-            extension.writestr(f"runtime/three/{name}", content)
+        for name, content in bundle.items():
+            extension.writestr(f"runtime/bundle/{name}", content)
     subprocess.run([*tool, "validate", archive], check=True)
     return archive
 
 
-def fetch_three() -> dict[str, bytes]:
-    """Return the files of the pinned three.js that the page needs, by name."""
+def bundle_page() -> dict[str, str]:
+    """Return the page's script with the parts of three.js that it uses, and their licence, by file name."""
     pinned = json.loads((ROOT / "runtime/web/three.json").read_text(encoding="utf-8"))
     if not (npm := shutil.which("npm")):
-        sys.exit("Building the zip needs npm, to fetch three.js. Install Node.js.")
+        sys.exit("Building the zip needs npm, to fetch three.js and esbuild. Install Node.js.")
     with tempfile.TemporaryDirectory() as scratch:
-        command = [npm, "pack", f"three@{pinned['version']}", "--prefer-offline", "--loglevel=error"]
-        subprocess.run(command, cwd=scratch, check=True)
-        with tarfile.open(next(Path(scratch).glob("*.tgz"))) as package:
-            names = ("package.json", "LICENSE", *pinned["integrity"])
-            files = {name: package.extractfile(f"package/{name}").read() for name in names}
-    for name, expected in pinned["integrity"].items():
-        found = "sha384-" + base64.b64encode(hashlib.sha384(files[name]).digest()).decode()
-        if found != expected:
-            sys.exit(f"The {name} that npm fetched has the hash {found}, not that in runtime/web/three.json.")
-    return files
+        install = [npm, "install", "--prefix", scratch, "--prefer-offline", "--no-audit", "--no-fund", "--silent"]
+        subprocess.run([*install, f"three@{pinned['version']}", ESBUILD], check=True)
+        packages = Path(scratch, "node_modules")
+        for name, expected in pinned["integrity"].items():
+            digest = base64.b64encode(hashlib.sha384((packages / "three" / name).read_bytes()).digest()).decode()
+            if f"sha384-{digest}" != expected:
+                sys.exit(f"The {name} that npm fetched does not have the hash in runtime/web/three.json.")
+        esbuild = shutil.which("esbuild", path=packages / ".bin")
+        script = subprocess.check_output(
+            [esbuild, "web/main.js", "--bundle", "--minify", "--format=esm", "--alias:blendspace=."],
+            cwd=ROOT / "runtime",
+            env=os.environ | {"NODE_PATH": str(packages)},
+            encoding="utf-8",
+        )
+        licence = (packages / "three" / "LICENSE").read_text(encoding="utf-8")
+    # The page may be sent on by itself, so it holds the licence too.
+    return {"main.js": f"{script}/*\n{licence}*/\n", "three-LICENSE.txt": licence}
 
 
 if __name__ == "__main__":

@@ -28,5 +28,10 @@ fi
 
 BLENDER_USER_RESOURCES=$(mktemp -d)
 trap 'rm -rf "$BLENDER_USER_RESOURCES"' EXIT
-export BLENDER BLENDER_USER_RESOURCES PYTHONDONTWRITEBYTECODE=1
+# Blender installs the wheels of an extension, but not those of a checkout.
+BLENDER_SYSTEM_SCRIPTS=$BLENDER_USER_RESOURCES/checkout
+for wheel in wheels/*.whl; do
+    [ ! -e "$wheel" ] || python3 -m zipfile -e "$wheel" "$BLENDER_SYSTEM_SCRIPTS/modules"
+done
+export BLENDER BLENDER_USER_RESOURCES BLENDER_SYSTEM_SCRIPTS PYTHONDONTWRITEBYTECODE=1
 "$@"

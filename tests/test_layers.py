@@ -29,6 +29,7 @@ ADD_ON_LAYERS = [
     ["overlay", "live_drive"],
 ]
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils", "zstandard"}
+LIBRARIES = {"numpy", "charset_normalizer", "filelock"}  # Blender bundles all but the last, which is in the zip.
 EXTRAS = {"core/inbetween/training.py": {"torch"}, "core/inbetween/losses.py": {"torch"}}  # Loaded only on demand.
 SOURCES = sorted([*ROOT.glob("*.py"), *(path for layer in MAY_USE for path in (ROOT / layer).rglob("*.py"))])
 
@@ -69,10 +70,10 @@ def test_the_add_ons_packages_import_only_from_those_below():
     assert not wrong and rank.keys() <= seen
 
 
-def test_core_needs_only_numpy_and_the_rest_only_what_blender_bundles():
+def test_only_what_blender_bundles_or_the_extension_ships_is_imported():
     wrong = []
     for path in SOURCES:
-        allowed = {"numpy", *sys.stdlib_module_names} | (set() if ROOT / "core" in path.parents else BLENDER)
+        allowed = {*LIBRARIES, *sys.stdlib_module_names} | (set() if ROOT / "core" in path.parents else BLENDER)
         allowed |= EXTRAS.get(path.relative_to(ROOT).as_posix(), set())
         wrong += [
             (str(path.relative_to(ROOT)), name) for name, ours in imports(path) if not ours and name not in allowed
@@ -95,3 +96,6 @@ def test_the_extension_and_the_pip_package_are_the_same_release():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     assert (manifest["id"], manifest["version"]) == (project["name"], project["version"])
     assert manifest["license"] == [f"SPDX:{project['license']}"]
+    (wheel,) = manifest["wheels"]
+    name, version = Path(wheel).name.split("-")[:2]
+    assert f"{name}>={version}" in project["dependencies"] and f"{name}=={version}" in (ROOT / "Makefile").read_text()

@@ -32,7 +32,7 @@ def export_web(job: ExportJob) -> Steps[dict[str, Any]]:
     data = web.page_data(built, made, cache.requested(space, built))
     data["three"] = None if library else three.import_map()
 
-    files = {folder / PAGE: web.to_html(data, clips.content, library.modules if library else {})}
+    files = {folder / PAGE: web.to_html(data, clips.content, library.modules if library else web.sources())}
     if library and claim.add_spare(folder / _LICENCE, Origin(("three.js",)), library.licence):
         files[folder / _LICENCE] = library.licence
     claim.write(files)
@@ -54,7 +54,7 @@ def export_web(job: ExportJob) -> Steps[dict[str, Any]]:
 def _find_three(beside: Path) -> three.Three | None:
     """Return the copy that `_VARIABLE` names, the extension's own, or one that is installed in the folder `beside`."""
     if not (given := os.environ.get(_VARIABLE)):
-        return three.read(three.BUNDLED) or three.read(beside / three.INSTALLED)
+        return three.bundled() or three.read(beside / three.INSTALLED)
     folder = Path(given).expanduser()
     if found := three.read(folder) or three.read(folder / three.INSTALLED):
         return found

@@ -13,6 +13,7 @@ from mathutils import Matrix
 from ...core.errors import BlendSpaceError
 from ...core.formats import bvh
 from ...core.formats.bvh_axes import has_z_up
+from ...core.formats.text import decode
 from ...core.maths import quat
 from ...core.pose import LOCATION, ROTATION
 from ...core.skeleton import Skeleton
@@ -34,7 +35,8 @@ def import_bvh(path: Path, scene: Scene, scale: float, target: Skeleton | None) 
     """
     if not _SCALES[0] <= scale <= _SCALES[1]:
         raise BlendSpaceError(f'"{path}" cannot be imported at a scale of {scale:g}. Give metres per unit of the file.')
-    capture = bvh.parse(path.read_text(encoding="utf-8-sig", errors="replace"), str(path), MAX_FRAMES)
+    text = decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+    capture = bvh.parse(text, str(path), MAX_FRAMES)
     if not len(capture.values):
         raise no_animation(path)
     root = capture.joints[0]

@@ -6,14 +6,14 @@ import json
 import os
 import re
 import shutil
-import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from ..errors import BlendSpaceError
-from ..locks import try_lock, wait_for_lock
 from ..stored import read_stored
 from .jobs import Job
 from .state import state_file
@@ -25,24 +25,20 @@ _SLACK = 2.0  # Seconds. Some disks keep times no finer.
 @contextmanager
 def claimed(job: Job) -> Iterator[None]:
     """Wait until no other process runs `job`. If this one is killed in the block, it leaves a note for `sweep`."""
-    note = Path(job.state, f"{uuid.uuid4().hex}.running")
-    try:
-        note.parent.mkdir(parents=True, exist_ok=True)
-        turn = state_file(job, ".lock").open("a+b")
-    except OSError as error:
-        raise BlendSpaceError(
-            f'Cannot write in "{job.state}": {error.strerror}. Set "state" in the job file to another folder.'
-        ) from None
-    with turn:
-        wait_for_lock(turn)
-        file = note.open("a+b")
+    lock = state_file(job, ".lock")
+    note = lock.with_suffix(f".{uuid.uuid4().hex}.running")
+    with ExitStack() as held:
         try:
-            wait_for_lock(file)
-            file.write(json.dumps([path for step in job.steps for path in step.writes]).encode())
-            file.flush()
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            held.enter_context(FileLock(lock))
+            note.write_text(json.dumps([path for step in job.steps for path in step.writes]))
+        except OSError as error:
+            raise BlendSpaceError(
+                f'Cannot write in "{job.state}": {error.strerror}. Set "state" in the job file to another folder.'
+            ) from None
+        try:
             yield
         finally:
-            file.close()
             with suppress(OSError):
                 note.unlink()
 
@@ -54,8 +50,6 @@ def sweep(folder: Path, state: Path) -> None:
             if _is_live(note):
                 continue
             started = note.stat().st_mtime
-            if not note.stat().st_size and time.time() - started < 60:  # It is about to be locked.
-                continue
             outputs = _outputs(note, folder)
             found = [path for output in outputs for path in (*output.parent.glob(".*"), *output.glob("**/.*"))]
             found = [p for p in {*found, *state.glob(".*")} if _TEMPORARY.fullmatch(p.name)]
@@ -76,7 +70,9 @@ def _outputs(note: Path, folder: Path) -> list[Path]:
 
 
 def _is_live(note: Path) -> bool:
-    with note.open("r+b") as file:
-        locked = try_lock(file)
-    # On a disk without locks, only age can tell.
-    return time.time() - note.stat().st_mtime < 86_400 if locked is None else not locked
+    """Return whether the job that left `note` is running."""
+    try:
+        with FileLock(note.with_suffix("").with_suffix(".lock"), blocking=False):
+            return False
+    except Timeout:
+        return True

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BlendSpaceError
-from ..formats.points import read_text
+from ..formats.text import read_text
 
 MAX_DEPTH, MAX_LENGTH = 32, 4096
 _LONG_KEY = re.compile(rf"(?<![\w-])(?:[\w-]++[ \t]*+\.[ \t]*+){{{MAX_DEPTH + 1}}}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import io
 import re
@@ -15,6 +14,7 @@ from ..analysis.trajectory import ARC
 from ..errors import BlendSpaceError, quoted
 from ..limits import Limit
 from ..space.axes import TRAJECTORY, Axis, axis_index, finite
+from .text import read_text
 
 Row = tuple[int, list[str]]  # A line's number, and its cells.
 NAME = "name"  # The column that names each point's action.
@@ -28,7 +28,6 @@ _WITH_UNIT = re.compile(r"(.{0,40}[\d.]\s?)((?:[\u00b0\u00ba]|deg(?:rees?)?|rad|
 _PLAIN = {0x2212: "-", **{ord(sign) + 0xFEE0: sign for sign in "0123456789+-."}}
 _LONGEST_HEADING = 300
 _END = "\0"  # A last line, which an open quote would swallow.
-MAX_TEXT_MEGABYTES = 20
 ROWS = Limit(100_000, "rows with numbers", "Split it into several lists.")
 COLUMNS = Limit(5000, "columns", "Remove those that name no axis.")
 
@@ -95,22 +94,6 @@ def read_points(path: str | Path, axes: Sequence[Axis]) -> tuple[list[dict[str, 
     if not points:
         raise BlendSpaceError(f'"{path}" has a header but no points. Add a row for each action to bake.')
     return points, names
-
-
-def read_text(path: Path, what: str, format: str) -> str:
-    """Return a text file in whichever encoding Notepad or a spreadsheet saved it."""
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_TEXT_MEGABYTES * 10**6 + 1)
-    except OSError as error:
-        raise BlendSpaceError(f'Cannot read "{path}": {error.strerror}. Check the path.') from None
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if len(raw) > MAX_TEXT_MEGABYTES * 10**6 or (b"\0" in raw and not wide):
-        raise BlendSpaceError(f'"{path}" is not {what}. Save it as {format} text, under {MAX_TEXT_MEGABYTES} MB.')
-    try:
-        return raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", "replace")  # What Excel writes on Western Windows.
 
 
 def _table(text: str, axes: Sequence[Axis], path: str | Path) -> tuple[str, list[Row]]:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import base64
 import html
 import json
-import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,6 @@ from ..space.axes import Axis, tidy
 from ..space.space import BlendSpace
 
 RUNTIME = Path(__file__).resolve().parents[2] / "runtime"
-_IMPORT = re.compile(r"""^((?:import|export|\})[^'"\n]*\bfrom )(['"])([^'"\n]+)\2""", re.MULTILINE)
 _LEAST_TURN, _LEAST_SIDEWAYS = np.radians(5), np.radians(20)  # A trajectory space with less is not steered by it.
 
 
@@ -92,29 +90,14 @@ def _travel(space: BlendSpace, index: int) -> dict[str, Any]:
     return {"start": start.round(6).tolist(), "covered": ground.accumulated(steps).round(6).tolist()}
 
 
-def gather(package: str, folder: Path, entries: Iterable[str]) -> dict[str, str]:
-    """Return the source of `entries` in `folder` and of what they import there, by names that start with `package`.
-
-    Relative imports become those names, because a module that is loaded from text has no folder.
-    """
-    modules: dict[str, str] = {}
-    waiting = list(entries)
-
-    def renamed(match: re.Match[str]) -> str:
-        if not match[3].startswith("."):
-            return match[0]
-        waiting.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), match[3])))
-        return f'{match[1]}"{package}/{waiting[-1]}"'
-
-    while waiting:
-        name = waiting.pop()
-        if f"{package}/{name}" not in modules:
-            modules[f"{package}/{name}"] = _IMPORT.sub(renamed, (folder / name).read_text(encoding="utf-8"))
-    return modules
+def sources() -> dict[str, str]:
+    """Return the page's own modules, by the names under which they import each other."""
+    paths = [RUNTIME / "blendspace.js", *sorted(set(RUNTIME.glob("web/*.js")) - {RUNTIME / "web" / "boot.js"})]
+    return {f"blendspace/{path.relative_to(RUNTIME).as_posix()}": path.read_text(encoding="utf-8") for path in paths}
 
 
-def to_html(data: Mapping[str, Any], character: bytes, three: Mapping[str, str]) -> str:
-    """Return the page. Without the modules of `three`, `data` needs an import map for them, as "three"."""
+def to_html(data: Mapping[str, Any], character: bytes, modules: Mapping[str, str]) -> str:
+    """Return the page. If three.js is not among the `modules`, `data` needs an import map for it, as "three"."""
 
     def own(name: str) -> str:
         return (RUNTIME / "web" / name).read_text(encoding="utf-8")
@@ -124,7 +107,7 @@ def to_html(data: Mapping[str, Any], character: bytes, three: Mapping[str, str])
         "style": own("page.css"),
         "boot": own("boot.js"),
         "space": _embedded(data),
-        "modules": _embedded({**gather("blendspace", RUNTIME, ["web/main.js"]), **three}),
+        "modules": _embedded(modules),
         "character": base64.b64encode(character).decode(),
     }
     # In one pass, so that braces in a name are never taken for a slot.

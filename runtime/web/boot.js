@@ -8,7 +8,6 @@
     for (const [name, source] of Object.entries(JSON.parse(read("modules")))) {
       importMap.imports[name] = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
     }
-    importMap.imports.three ??= importMap.imports["three/build/three.module.js"];
     const map = Object.assign(document.createElement("script"), { type: "importmap" });
     map.textContent = JSON.stringify(importMap);
     document.head.append(map);

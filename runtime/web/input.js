@@ -1,5 +1,5 @@
 // Reads the gamepad and the keyboard as one set of controls.
-import { clamp } from "./maths.js";
+import { clamp } from "blendspace/web/maths.js";
 
 const DEAD_ZONE = 0.15;
 const KEYS = /^(Key[WASDQERFIJKL]|Arrow.*|Shift.*)$/; // By place on the keyboard, whatever its layout.

@@ -1,11 +1,11 @@
 // Joins the controls, the player and the picture. docs/web.md describes what `start` returns.
-import { loadCharacter } from "./character.js";
-import { Input } from "./input.js";
-import { DEGREE } from "./maths.js";
-import { Panel, byId } from "./panel.js";
-import { Player } from "./player.js";
-import { Stage } from "./stage.js";
-import { Steering, growsLeft } from "./steering.js";
+import { loadCharacter } from "blendspace/web/character.js";
+import { Input } from "blendspace/web/input.js";
+import { DEGREE } from "blendspace/web/maths.js";
+import { Panel, byId } from "blendspace/web/panel.js";
+import { Player } from "blendspace/web/player.js";
+import { Stage } from "blendspace/web/stage.js";
+import { Steering, growsLeft } from "blendspace/web/steering.js";
 
 const LONGEST_FRAME = 0.25; // Seconds. A tab that was hidden carries on from where it was.
 const AIMING = 0.2; // Seconds that a stick takes to reach where it is going.

@@ -1,6 +1,6 @@
 // A map of the space on its two main axes, to drag in.
-import { DEGREE } from "./maths.js";
-import { growsLeft } from "./steering.js";
+import { DEGREE } from "blendspace/web/maths.js";
+import { growsLeft } from "blendspace/web/steering.js";
 
 const [WIDTH, MARGIN] = [268, 24];
 

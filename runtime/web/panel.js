@@ -1,6 +1,6 @@
 // The readout and its sliders. Users' words only ever go in as text nodes.
-import { Pad } from "./pad.js";
-import { growsLeft } from "./steering.js";
+import { Pad } from "blendspace/web/pad.js";
+import { growsLeft } from "blendspace/web/steering.js";
 
 export const byId = (id) => document.getElementById(id);
 

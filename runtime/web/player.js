@@ -1,7 +1,7 @@
 // Plays a space: from a request to weights, clip times and a place on the ground. It needs no browser.
-import { BlendTable } from "../blendspace.js";
-import { DEGREE, clamp, closing, mix, stepped, wrap } from "./maths.js";
-import { Travel } from "./travel.js";
+import { BlendTable } from "blendspace/blendspace.js";
+import { DEGREE, clamp, closing, mix, stepped, wrap } from "blendspace/web/maths.js";
+import { Travel } from "blendspace/web/travel.js";
 
 const EASING = 0.07; // Half-life in seconds, applied twice so that a change starts gently too.
 const LONGEST_STEP = 1 / 60;

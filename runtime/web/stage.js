@@ -1,6 +1,6 @@
 // The ground, the light, the path and the camera.
 import * as THREE from "three";
-import { DEGREE, clamp, closing, stepped, wrap } from "./maths.js";
+import { DEGREE, clamp, closing, stepped, wrap } from "blendspace/web/maths.js";
 
 const SKY = 0x2b313a;
 const LOOK_RATE = 140 * DEGREE; // A second, at full stick.

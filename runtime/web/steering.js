@@ -1,5 +1,5 @@
 // Turns the controls into a request, whichever axes the space has.
-import { DEGREE, clamp, wrap } from "./maths.js";
+import { DEGREE, clamp, wrap } from "blendspace/web/maths.js";
 
 const CRUISE = 0.5; // Of the range of speeds: what a full stick asks for. The trigger adds the rest.
 const HOMING = 0.5; // Seconds in which a character steered by the camera would make up its heading.

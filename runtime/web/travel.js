@@ -1,5 +1,5 @@
 // Root motion: the clips' own steps, mixed at the times that pose them, so that the feet stay where they land.
-import { DEGREE, clamp, mix, stepped, wrap } from "./maths.js";
+import { DEGREE, clamp, mix, stepped, wrap } from "blendspace/web/maths.js";
 
 const SAMPLES = 32;
 const STILL = 0.005; // Metres a second.

@@ -16,6 +16,7 @@ from blendspace.core.batch import text
 from blendspace.core.demo import demo_clips
 from blendspace.core.formats import points
 from blendspace.core.formats.cryengine import limits as cry
+from blendspace.core.formats.text import MAX_MEGABYTES
 from blendspace.core.graph.checking import problems
 from blendspace.core.graph.model import Graph, Node
 from blendspace.core.inbetween import filling, model
@@ -65,7 +66,7 @@ def test_the_manual_states_the_limits_in_the_code():
         "Nesting in a job file": text.MAX_DEPTH,
         "Characters of a name or a path in a job file": text.MAX_LENGTH,
         "A BVH, FBX or glTF file": limits.CLIP_MEGABYTES.most,
-        "A job file or a list of points": points.MAX_TEXT_MEGABYTES,
+        "A job file or a list of points": MAX_MEGABYTES,
         "Rows of a list of points": points.ROWS.most,
         "Columns of a list of points": points.COLUMNS.most,
         "A .bspace or .comb": cry.MOST_BYTES >> 20,
@@ -188,7 +189,7 @@ def test_a_job_file_past_a_limit_is_refused(tmp_path):
         (limits.JOBS.most, "[[job]]\n" * (limits.JOBS.most + 1)),
         (text.MAX_LENGTH, f'state = "{"a/" * text.MAX_LENGTH}"'),
         (text.MAX_DEPTH, "job = " + "[" * 40 + "]" * 40),
-        (points.MAX_TEXT_MEGABYTES, "#" * points.MAX_TEXT_MEGABYTES * 10**6),
+        (MAX_MEGABYTES, "#" * MAX_MEGABYTES * 10**6),
     ):
         path.write_text(f"version = 1\n{body}")
         with refused(most):
@@ -199,7 +200,7 @@ def test_a_list_of_points_past_a_limit_is_refused(tmp_path):
     for most, body in (
         (points.ROWS.most, "\n1" * (points.ROWS.most + 2)),
         (points.COLUMNS.most, ",a" * points.COLUMNS.most),
-        (points.MAX_TEXT_MEGABYTES, " " * points.MAX_TEXT_MEGABYTES * 10**6),
+        (MAX_MEGABYTES, " " * MAX_MEGABYTES * 10**6),
     ):
         (tmp_path / "points.csv").write_text(f"speed{body}")
         with refused(most):

@@ -84,6 +84,18 @@ def test_loose_text_and_comments_are_kept_as_comments():
     assert to_text(load(written)) == written
 
 
+def test_what_xml_forbids_but_people_write_is_read():
+    text = SAMPLE.replace("<Blendable>", "<Blendable>\n<!------ R&D < 3 ------>\n//speed <= 3 && turn <5")
+    text = '\n<?xml version="1.0"?>\n<!DOCTYPE ParaGroup>\n' + text.replace("&amp;", "&")
+    document = load(text)
+    assert document.examples == load(SAMPLE).examples
+    assert document.faces[0].rest.above[0].strip("- ") == "R&D < 3"
+    assert document.faces[0].rest.above[1] == "speed <= 3 && turn <5"
+    assert load(SAMPLE.replace("<JointList>", "<A><![CDATA[a & <b>]]></A><JointList>")) == load(
+        SAMPLE.replace("<JointList>", "<A>a &amp; &lt;b></A><JointList>")
+    )
+
+
 def test_numbers_that_the_engine_misreads_are_read_its_way_with_a_warning():
     warnings = []
     document = load(SAMPLE.replace('"1.25"', '"1,25"').replace('Locked="1"', 'Locked="true"'), warnings)

@@ -20,7 +20,9 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def blender(folder):
     """Runs a Blender that has the zip installed, and sees nothing of the checkout."""
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment = {
+        name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "BLENDER_SYSTEM_SCRIPTS")
+    }
     environment["BLENDER_USER_RESOURCES"] = str(folder)
 
     def run(*arguments, flags=("--background",)):

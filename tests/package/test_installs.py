@@ -8,9 +8,11 @@ import sys
 import sysconfig
 import tomllib
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from browser import Browser
 from programs import program
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -98,9 +100,9 @@ def test_zip_holds_every_module_and_no_tooling(extension, modules):
     with zipfile.ZipFile(extension) as archive:
         names = {name for name in archive.namelist() if not name.endswith("/")}
         manifest = tomllib.loads(archive.read("blender_manifest.toml").decode())
-    ours = {name for name in names if not name.startswith("runtime/three/")}
+    ours = {name for name in names if not name.startswith(("runtime/bundle/", "wheels/"))}
     assert ours - {"README.md", "CHANGELOG.md"} == modules | {"blender_manifest.toml", "LICENSE"}
-    assert "runtime/three/LICENSE" in names and list(manifest["permissions"]) == ["files"]
+    assert "runtime/bundle/three-LICENSE.txt" in names and list(manifest["permissions"]) == ["files"]
 
 
 def test_installed_from_a_wheel_the_command_runs_the_demo(python, wheel, tmp_path):
@@ -116,8 +118,13 @@ def test_installed_from_a_git_url_the_module_runs_the_demo(python, source, tmp_p
 
 
 def test_installed_in_blender_the_operator_and_the_command_run_the_demo(python, extension, tmp_path):
+    for link in tmp_path.glob("env/lib/python*/site-packages/filelock*"):  # Blender has none, so the zip must bring it.
+        link.unlink()
     run(python, "-P", Path(__file__).with_name("in_blender.py"), extension, "out", cwd=tmp_path)
     assert list(tmp_path.glob(".blender/extensions/user_default/blendspace/blender_manifest.toml"))
     assert_demo_in(tmp_path / "out")
-    page = (tmp_path / "out" / "index.html").read_text("utf-8")
-    assert '"three/build/three.core.js":' in page and "cdn.jsdelivr.net/npm" not in page
+    with closing(Browser()) as chromium:
+        chromium.open((tmp_path / "out" / "index.html").as_uri())
+        chromium.hold(left=(0, -1))
+        start, *_, end = chromium.play(2, ["root"])[:, 0]
+        assert abs(end - start).max() > 1 and chromium("problems") == []

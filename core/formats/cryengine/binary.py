@@ -5,9 +5,9 @@ from __future__ import annotations
 import struct
 
 from ...errors import BlendSpaceError
+from ..text import encoding_of
 from .document import Node
 from .limits import MOST_BYTES, MOST_DEPTH, MOST_ELEMENTS, too_large
-from .markup import decode
 
 SIGNATURE = b"CryXmlB\0"
 _HEADER, _NODE, _ATTRIBUTE, _CHILD = (struct.Struct(layout) for layout in ("<8s9I", "<IIHHIII4x", "<II", "<I"))
@@ -25,6 +25,7 @@ def parse(data: bytes) -> Node:
         for layout, start, count in zip((_NODE, _ATTRIBUTE, _CHILD), places[::2], places[1::2], strict=True)
     )
     strings = _block(data, strings_at, strings_size)
+    encoding = encoding_of(strings.replace(b"\0", b" "))
     visited: set[int] = set()
     budget = MOST_BYTES  # Strings and attributes can be shared, so a small file could otherwise unfold without end.
 
@@ -36,7 +37,7 @@ def parse(data: bytes) -> Node:
         budget -= end - start + 2
         if budget < 0:
             raise too_large()
-        return decode(strings[start:end])
+        return strings[start:end].decode(encoding, "replace")
 
     def element(index: int, depth: int) -> Node:
         if index >= len(nodes) or index in visited or depth > MOST_DEPTH:

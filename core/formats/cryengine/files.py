@@ -10,6 +10,7 @@ from typing import Any
 from ...errors import BlendSpaceError
 from ...files import is_same_file, write_text
 from ...outputs import Claim, Origin
+from ..text import decode
 from . import binary, limits, markup
 from .document import Document
 from .json_form import from_json, to_json
@@ -40,7 +41,7 @@ def from_bytes(data: bytes, warnings: list[str]) -> Document:
         raise limits.too_large()
     if data.startswith(binary.SIGNATURE):
         return from_tree(binary.parse(data), warnings)
-    text = markup.decode(data)
+    text = decode(data)
     return from_json(text, warnings) if text.lstrip().startswith("{") else from_tree(markup.parse(text), warnings)
 
 

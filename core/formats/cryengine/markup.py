@@ -1,90 +1,118 @@
-"""Text to elements and back. People edit these files by hand, so loose text is allowed anywhere, whatever it holds."""
+"""XML to elements and back, with the comments and loose text that people add by hand.
+
+It is read by expat, the parser under ElementTree, which also tells the line of each element and comment.
+"""
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterator
+from xml.parsers import expat
+from xml.sax.saxutils import escape
 
 from ...errors import BlendSpaceError
 from .document import Node
 from .limits import MOST_DEPTH, MOST_ELEMENTS, too_large
 
-_NAME = r"[^\W\d][\w.:-]*+"
-_ATTRIBUTE = re.compile(rf"""\s*+({_NAME})\s*+=\s*+(?:"([^"<]*+)"|'([^'<]*+)')""")
-_TOKEN = re.compile(
-    rf"""<!--(?P<comment>.*?)(?:-->|(?P<endless>\Z))
-    |<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)
-    |<\?[^<>]*+>|<!DOCTYPE[^<>\[]*+>
-    |</(?P<close>{_NAME})\s*+>
-    |<(?P<open>{_NAME})(?P<attributes>(?:\s*+{_NAME}\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'))*+)\s*+(?P<empty>/?)>
-    |(?P<broken><(?:!|/?[^\W\d])[^\n>]{{0,60}}>?)
-    |(?P<text>.(?:[^<]|<(?![!?/\w]))*+)""",
-    re.DOTALL | re.VERBOSE,
+# What XML forbids and people write all the same: dashes in a comment, and a bare & or < in a remark.
+_BY_HAND = re.compile(
+    r"<!--(?P<comment>.*?)(?P<end>-->|\Z)|<!\[CDATA\[(?P<plain>.*?)(?:\]\]>|\Z)|&+(?!#?\w++;)|<(?=[\s\d=<>-])",
+    re.DOTALL,
 )
-_ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
+_PROLOG = re.compile(r"<\?xml\s[^<>\n]*>|<!DOCTYPE[^<>\[\n]*>")
 _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32", b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
-
-
-def decode(data: bytes) -> str:
-    """Return the text of a file in UTF-8, UTF-16, UTF-32, the encoding it declares, or Windows' Western one."""
-    encodings = [name for mark, name in _MARKS.items() if data.startswith(mark)]
-    if 0 in data[:2]:
-        encodings.append("utf-16-le" if data[0] else "utf-16-be")
-    declared = re.match(
-        rb"""\s*<\?xml[^>]{0,80}encoding=["'](?!utf|puny|idna|\w*.escape)([\w-]{1,40})""", data, re.IGNORECASE
-    )
-    for encoding in [*encodings, "utf-8", *([declared[1].decode()] if declared else []), "cp1252"]:
-        try:
-            return data.decode(encoding).lstrip("\ufeff")
-        except (UnicodeError, LookupError):
-            continue
-    return data.decode("latin-1")
+_ESCAPES = {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
 
 
 def parse(text: str) -> Node:
     """Return the root element."""
     if text.count("<") - text.count("</") - text.count("<!") > MOST_ELEMENTS or text.count("<") > 3 * MOST_ELEMENTS:
         raise too_large()
-    top, line = Node(), 1
-    path = [top]
-    notes: list[str] = []
-    latest: Node | None = None  # The element that ended on this line.
-    for token in _TOKEN.finditer(re.sub(r"\r\n?", "\n", text)):
-        if token["open"]:
-            latest = Node(token["open"], _attributes(token["attributes"], line), above=notes, line=line)
-            path[-1].children.append(latest)
-            notes = []
-            if not token["empty"]:
-                path.append(latest)
-            if len(path) > MOST_DEPTH:
-                raise BlendSpaceError(f"Line {line}: elements nest over {MOST_DEPTH} deep. Close each one with />.")
-        elif token["close"]:
-            if token["close"] != path[-1].tag:
-                raise _unclosed(path[-1], f"Line {line}: </{token['close']}> closes nothing that is open.")
-            latest = path.pop()
-            (latest.children[-1] if latest.children else latest).beside += notes
-            notes = []
-        elif token["broken"] or token["endless"] is not None:
-            raise _unreadable(token[0][:60], line)
-        elif token["comment"] is not None:
-            (latest.beside if latest else notes).extend(filter(None, [token["comment"].strip()]))
-        elif (loose := token["text"] or token["data"]) and not loose.isspace():
-            if len(path) > 1 and not path[-1].children and token.string.startswith("</", token.end()):
-                path[-1].text = _unescaped(loose.strip(), line)
-            else:
-                first, *others = (part.strip(" \t\x00\x1a").removeprefix("//").strip() for part in loose.split("\n"))
-                (latest.beside if latest else notes).extend(filter(None, [first]))
-                notes += filter(None, others)
-        if breaks := token[0].count("\n"):
-            line, latest = line + breaks, latest if token["open"] else None
-    if len(path) > 1:
-        raise _unclosed(path[-1], "The file ends early.")
-    if len(top.children) != 1:
+    text = _BY_HAND.sub(_well_formed, _PROLOG.sub("", text.rstrip("\0\x1a")))
+    tree = _TreeBuilder()
+    try:
+        # In an element of our own, remarks may stand around the root, and no entity can be declared.
+        tree.parser.Parse(f"<file>{text}")
+        if len(tree.path) > 2:
+            raise BlendSpaceError(f"The file ends early. {tree.unclosed()}")
+        tree.parser.Parse("</file>", True)
+    except expat.ExpatError as error:
+        cause = expat.ErrorString(error.code)
+        if cause == expat.errors.XML_ERROR_TAG_MISMATCH:
+            fix = tree.unclosed() if len(tree.path) > 2 else "Remove it."
+        elif cause == expat.errors.XML_ERROR_UNDEFINED_ENTITY or "<!ENTITY" in text:
+            fix = "XML entities are not read. Write their text out, and remove any DOCTYPE."
+        else:
+            fix = 'A tag looks like <Face p0="0" p1="1"/>, and a comment like <!-- this -->.'
+        raise BlendSpaceError(f"Line {error.lineno}: {cause}. {fix}") from None
+    file = tree.path[0].children[0]
+    if len(file.children) != 1:
         raise BlendSpaceError("It is not a blend space, which is one <ParaGroup> or <CombinedBlendSpace> element.")
-    top.children[0].beside += notes
-    return top.children[0]
+    return file.children[0]
+
+
+def _well_formed(found: re.Match[str]) -> str:
+    if found["comment"] is None:
+        return escape(found[0] if found["plain"] is None else found["plain"])
+    if not found["end"]:
+        line = found.string.count("\n", 0, found.start()) + 1
+        raise BlendSpaceError(f"Line {line}: a comment never ends. Close it with -->.")
+    return _comment(found["comment"])
+
+
+class _TreeBuilder:
+    """Gives a remark to the element on its line, or else to the next one."""
+
+    def __init__(self) -> None:
+        self.path = [Node()]  # The open elements.
+        self._text: list[str] = []
+        self._above: list[str] = []
+        self._on_this_line: Node | None = None
+        self.parser = parser = expat.ParserCreate()
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler, parser.CommentHandler = self._text.append, self._comment
+        parser.buffer_text = True
+
+    def unclosed(self) -> str:
+        return f"Close the <{self.path[-1].tag}> of line {self.path[-1].line}."
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        line = self.parser.CurrentLineNumber
+        if len(self.path) > MOST_DEPTH:
+            raise BlendSpaceError(f"Line {line}: elements nest over {MOST_DEPTH} deep. Close each one with />.")
+        if len({key.lower() for key in attributes}) < len(attributes):
+            raise BlendSpaceError(f"Line {line}: an attribute is given twice. Remove one of them.")
+        self._take_loose_text()
+        node = Node(tag, attributes, above=self._above, line=line)
+        self.path[-1].children.append(node)
+        self._above, self._on_this_line = [], node if len(self.path) > 1 else None
+        self.path.append(node)
+
+    def _end(self, tag: str) -> None:
+        node = self.path.pop()
+        if not node.children and (text := "".join(self._text).strip()):
+            node.text = text
+            self._text.clear()
+        self._take_loose_text()
+        (node.children[-1] if node.children else node).beside += self._above
+        self._above, self._on_this_line = [], node
+
+    def _comment(self, text: str) -> None:
+        self._take_loose_text()
+        self._remark(text.strip())
+        if "\n" in text:
+            self._on_this_line = None
+
+    def _take_loose_text(self) -> None:
+        for number, line in enumerate("".join(self._text).split("\n")):
+            if number:
+                self._on_this_line = None
+            self._remark(line.strip().removeprefix("//").strip())
+        self._text.clear()
+
+    def _remark(self, text: str) -> None:
+        if text:
+            (self._on_this_line.beside if self._on_this_line else self._above).append(text)
 
 
 def to_text(root: Node) -> str:
@@ -92,8 +120,9 @@ def to_text(root: Node) -> str:
 
 
 def _lines(node: Node, indent: str) -> Iterator[str]:
+    """Yield lines as the engine's editor lays them out, so that a file that is written again differs little."""
     for name in (node.tag, *node.attributes):
-        if not re.fullmatch(_NAME, name):
+        if not re.fullmatch(r"[^\W\d][\w.:-]*", name):
             raise BlendSpaceError(f"{name[:40]!r} cannot name an XML element or attribute. Rename or remove it.")
     yield from (indent + _comment(note) for note in node.above)
     start = f"{indent}<{node.tag}" + "".join(f' {key}="{_escaped(value)}"' for key, value in node.attributes.items())
@@ -114,38 +143,4 @@ def _comment(note: str) -> str:
 def _escaped(text: str) -> str:
     if _NOT_TEXT.search(text):
         raise BlendSpaceError(f"{text[:40]!r} holds a control character, which XML cannot. Rename it.")
-    named = {character: name for name, character in _ENTITIES.items()}
-    return re.sub('[&<>"\t\n\r]', lambda match: f"&{named.get(match[0], f'#{ord(match[0])}')};", text)
-
-
-def _attributes(text: str, line: int) -> dict[str, str]:
-    pairs = _ATTRIBUTE.findall(text)
-    if len({key.lower() for key, _, _ in pairs}) < len(pairs):
-        raise BlendSpaceError(f"Line {line}: an attribute is given twice. Remove one of them.")
-    return {key: _unescaped(double or single, line) for key, double, single in pairs}
-
-
-def _unescaped(text: str, line: int) -> str:
-    def character(match: re.Match[str]) -> str:
-        if match[1] in _ENTITIES:
-            return _ENTITIES[match[1]]
-        if re.fullmatch("#[0-9]{1,6}|#x[0-9a-fA-F]{1,5}", match[1]):
-            found = chr(int(match[1][2:], 16) if match[1][1] == "x" else int(match[1][1:]))
-            if _NOT_TEXT.match(found):
-                raise BlendSpaceError(f"Line {line}: {match[0]} is a character that XML cannot hold. Remove it.")
-            return found
-        raise BlendSpaceError(f"Line {line}: entities such as {match[0]} are not read. Write the text out.")
-
-    return re.sub(r"&(#?\w{1,40});", character, text) if "&" in text else text
-
-
-def _unclosed(node: Node, what: str) -> BlendSpaceError:
-    return BlendSpaceError(f"{what} Close the <{node.tag}> of line {node.line}." if node.tag else f"{what} Remove it.")
-
-
-def _unreadable(text: str, line: int) -> BlendSpaceError:
-    if text.startswith("<!--"):
-        return BlendSpaceError(f"Line {line}: a comment never ends. Close it with -->.")
-    if text.upper().startswith(("<!DOCTYPE", "<!ENTITY")):
-        return BlendSpaceError(f"Line {line}: XML entities are not read. Remove the DOCTYPE, and write their text out.")
-    return BlendSpaceError(f'Line {line}: cannot read {text.strip()!r}. A tag looks like <Face p0="0" p1="1"/>.')
+    return escape(text, _ESCAPES)
