@@ -1,7 +1,7 @@
 # Each target makes the environment that it needs, in a .venv-* folder here.
 #
 #   make demo      build, bake and export the demo character's space into build/demo
-#   make test      run the tests; ARGS="-k loading" goes to pytest
+#   make test      run the tests, on up to four cores; ARGS="-k loading" goes to pytest, and ARGS="-n 0" uses one
 #   make gui-test  test in a real Blender window, and save screenshots in build/screenshots; it takes ARGS too
 #   make godot-test  play exports in Godot 4: GODOT=PATH, the one on the PATH, or that of a Debian sid chroot
 #   make windows-test  run the command's main jobs on the Windows wheel, under Wine; it needs wine and micromamba
@@ -43,6 +43,8 @@ ENV := .venv-$(BPY)
 LINT := .venv-lint
 GUI := .venv-gui
 WINDOWS := .venv-windows
+# A process for each core, each of which takes a whole file at a time, as a file's tests share slow fixtures.
+IN_PARALLEL := -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 PIP := -m pip install --quiet --disable-pip-version-check
 
 # Makes the environment $(1) with the first of the Python versions $(2) that is installed, unless it works already.
@@ -55,7 +57,7 @@ demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
 
 test: $(ENV)/.test $(if $(TORCH),$(ENV)/.torch) tests/js/node_modules/.installed
-	$(ENV)/bin/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(ENV)/bin/python -m pytest $(IN_PARALLEL) $(ARGS)
 
 gui-test: $(GUI)/.plugin
 	sh scripts/with_blender.sh sh scripts/gui_test.sh $(GUI)/plugin "$(BACKGROUND)" "$(WINDOW)" $(ARGS)

@@ -11,21 +11,16 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
-import pytest
+from programs import missing, program
 
 JS = Path(__file__).parent / "js"
 THREE = JS / "node_modules" / "three"
 
 
-def need(found, what):
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
-    return found
-
-
 def need_packages():
     found = THREE.is_dir() and (JS / "node_modules" / "playwright-core").is_dir()
-    need(found, "`npm install` in tests/js")
+    if not found:
+        missing("`npm install` in tests/js")
 
 
 @contextmanager
@@ -46,8 +41,8 @@ class Browser:
     def __init__(self):
         need_packages()
         names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-        chromium = need(next(filter(None, map(shutil.which, names)), None), "Chromium on the PATH, or in CHROMIUM")
-        command = [need(shutil.which("node"), "Node.js"), JS / "browser.mjs", chromium]
+        chromium = next(filter(None, map(shutil.which, names)), None) or missing("Chromium on the PATH, or in CHROMIUM")
+        command = [program("node"), JS / "browser.mjs", chromium]
         self._driver = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
 
     def __call__(self, *call):

@@ -22,12 +22,15 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real rigs, mocap and measuring tools that lies beside the checkout."""
-    if not (SHARED / "data").is_dir():
-        reason = "needs the real rigs and mocap in ../shared/data"
-        if os.environ.get("CI"):
-            pytest.fail(reason)
-        pytest.skip(reason)
+    if not SHARED.is_dir():  # As in a fork. Where the folder is there, a test fails for any file that it lacks.
+        pytest.skip("needs the real rigs and mocap in ../shared")
+    assert (SHARED / "data").is_dir(), "../shared has no data folder"
     return SHARED
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the slowest file, so that no core waits for it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_installs.py")
 
 
 def pytest_sessionfinish(session, exitstatus):

@@ -1,6 +1,7 @@
-"""Installed outside the checkout in each of the three ways, the project runs its demo."""
+"""Installed outside the checkout in each of the three ways, the project runs."""
 
 import importlib.util
+import json
 import os
 import shutil
 import subprocess
@@ -111,10 +112,12 @@ def test_installed_from_a_wheel_the_command_runs_the_demo(python, wheel, tmp_pat
     assert_demo_in(tmp_path / "out")
 
 
-def test_installed_from_a_git_url_the_module_runs_the_demo(python, source, tmp_path):
-    run(python, *PIP[1:], "install", f"git+{source.as_uri()}", cwd=tmp_path)
-    run(python, "-m", "blendspace", "demo", "--out", "out", cwd=tmp_path)
-    assert_demo_in(tmp_path / "out")
+def test_installed_from_a_git_url_it_has_the_wheels_files_and_runs_as_a_module(python, source, modules, tmp_path):
+    run(python, *PIP[1:], "install", "--no-compile", f"git+{source.as_uri()}", cwd=tmp_path)
+    (package,) = tmp_path.glob("env/lib/python*/site-packages/blendspace")
+    assert {path.relative_to(package).as_posix() for path in package.rglob("*") if path.is_file()} == modules
+    command = ["analyze", ROOT / "tests/fixtures/spaces-1.blend", "--armature", "Rig", "--json"]
+    assert json.loads(run(python, "-m", "blendspace", *command, cwd=tmp_path))["clips"]
 
 
 def test_installed_in_blender_the_operator_and_the_command_run_the_demo(python, extension, tmp_path):

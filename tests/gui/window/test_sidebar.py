@@ -1,7 +1,6 @@
 """The sidebar, by its buttons. The first test is docs/tutorial.md, click for click."""
 
 import json
-import os
 
 import bpy
 import numpy as np
@@ -40,10 +39,10 @@ async def test_four_clicks_lead_from_a_rig_with_actions_to_a_playing_blend(ui, c
             add_character(bpy.context.scene)
     elif character == "mixamo":
         await import_as_mixamo_has_it(ui, str(tmp_path / "mixamo.glb"))
-    elif ROBOT.exists():
+    elif ROBOT.parents[2].is_dir():
         await ui.open(ROBOT, load_ui=False)
     else:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the real rigs in ../shared/data")
+        pytest.skip("needs the real rigs in ../shared")
     await ui.move((700, 600))
     await ui.key("N")
     await ui.until(lambda: ui.region("UI").width > 1)
