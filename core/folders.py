@@ -29,13 +29,16 @@ def clips_in(folder: Path) -> tuple[list[Path], list[Path]]:
                 ours = recorded_names(subfolder)
                 deeper += [file for file in files if file.name not in ours]
                 subfolders += inner
-    sources = [file for file in near if not is_built(file)]
-    return sources if sources or deeper else near, sorted(deeper)
+    return sources_among(near, bool(deeper)), sorted(deeper)
 
 
-def is_built(file: Path) -> bool:
-    """A .blend that we saved holds its sources again. Clips that were baked to a file are new, and may be inputs."""
-    return file.suffix.lower() == ".blend" and is_untouched_output(file)
+def sources_among(files: list[Path], more_elsewhere: bool) -> list[Path]:
+    """Return `files` without our own untouched outputs, unless there is nothing else to load."""
+    theirs = [file for file in files if not is_untouched_output(file)]
+    if theirs or more_elsewhere:
+        return theirs
+    # A .blend that we saved beside clips holds them again.
+    return [file for file in files if kind_of(file) != "blend"] or files
 
 
 def _listing(folder: Path) -> tuple[list[Path], list[Path]]:

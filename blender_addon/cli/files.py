@@ -13,8 +13,8 @@ from bpy.types import Object
 from ...core.commands import COMMANDS
 from ...core.errors import BlendSpaceError, listed, quoted
 from ...core.files import check_writable, is_same_file
-from ...core.folders import is_built, kind_of
-from ...core.outputs import Claim
+from ...core.folders import kind_of
+from ...core.outputs import Claim, is_untouched_output
 from ...core.progress import Progress
 from .. import api
 from ..cryengine.linking import linked_path, reload_changed
@@ -67,9 +67,9 @@ class CommandFiles:
 
     def load(self) -> Loaded:
         """Load the clips of the inputs."""
-        found = [file for folder in self._inputs for file in sorted(Path(folder).glob("*.blend"))]
-        unused = [file for file in found if not any(is_same_file(file, other) for other in (*self._named, self.out))]
-        if left := [str(file) for file in unused if is_built(file)]:
+        found = [file for folder in self._inputs for file in sorted(Path(folder).glob("*")) if kind_of(file)]
+        ours, used = filter(is_untouched_output, found), (*self._named, self.out)
+        if left := [str(file) for file in ours if not any(is_same_file(file, other) for other in used)]:
             self.warnings.append(f"Left out {quoted(left)}, which Blend Spaces wrote. To load one, give it by name.")
         options = {key: self._values[key] for key in _LOADING if key in self._values}
         loaded = api.load_inputs(self._inputs, progress=self._progress, **options)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.errors import BlendSpaceError
-from ...core.folders import clips_in, is_built, kind_of
+from ...core.folders import clips_in, kind_of, sources_among
 from ...core.limits import CLIP_MEGABYTES
 from ...core.outputs import recorded_names
 
@@ -90,9 +90,8 @@ def _expanded(path: Path) -> list[Path]:
     if os.path.lexists(path) or not set("*?") & set(str(path)):
         return [path]
     matches = sorted(map(Path, glob.glob(str(path).replace("[", "[[]"), recursive=True)))
-    files = [match for match in matches if kind_of(match) and match.is_file()]
-    files = [file for file in files if not is_built(file)] or files
     folders = [match for match in matches if match.is_dir() and _holds_sources(match)]
+    files = sources_among([match for match in matches if kind_of(match) and match.is_file()], bool(folders))
     if not files and not folders:
         raise BlendSpaceError(f'No {_SUPPORTED} file matches "{path}". Check the pattern and the folder.')
     return sorted(files + folders)

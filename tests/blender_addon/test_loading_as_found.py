@@ -9,6 +9,7 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.loading import load_inputs
+from blendspace.blender_addon.loading.paths import gather
 from clip_files import JOINTS, assert_same_joints, export, names_of, refusal, sampled, start, write_bvh, write_rig
 from playback import BONES, add_object, curves_of, key, make_action, make_rig, take_action, wiggle
 from projects import small_project
@@ -85,6 +86,24 @@ def test_a_command_takes_none_of_its_own_outputs_as_an_input(tmp_path, run, inpu
     found = run(f"analyze {inputs} --scale 0.01")
     assert [clip["name"] for clip in found["clips"]] == ["a", "b"]
     assert inputs != "mocap" or re.search("Left out .*space.blend", found["warnings"][0])
+
+
+@pytest.mark.parametrize("clips", ["mocap", "mocap/takes"])
+def test_bakes_and_exports_beside_the_clips_are_inputs_only_by_name_or_alone(tmp_path, run, clips):
+    sources = [write_bvh(tmp_path / f"{clips}/{name}.bvh", TALL, seed=seed) for seed, name in enumerate("ab")]
+    build = "build mocap --scale 0.01 --axes manual:Blend --actions * --out mocap/space.blend"
+    first = run(build)["examples"]
+    run("bake mocap/space.blend --at Blend=0.5 --out mocap/baked.glb")
+    run("export mocap/space.blend --format fbx --out mocap/all.fbx")
+    again, folder = run(build), tmp_path / "mocap"
+    assert again["examples"] == first and re.search("Left out .*all.fbx.*baked.glb", again["warnings"][0])
+    assert gather([folder / "*"]).files == sources
+    assert gather([folder, folder / "baked.glb"]).files == [*sources, folder / "baked.glb"]
+    for source in sources:
+        source.unlink()
+    assert gather([folder]).files == gather([folder / "*"]).files == [folder / "all.fbx", folder / "baked.glb"]
+    (folder / "baked.glb").write_bytes(b"exported again by the user")
+    assert gather([folder]).files == [folder / "baked.glb"]
 
 
 def test_a_clip_that_the_blend_has_already_is_not_added_again(tmp_path):
