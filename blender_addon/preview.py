@@ -146,6 +146,8 @@ def _protect(rig: Any) -> bool:
         swapped = preview_copy.stand_in(rig)
     _assigned[rig.session_uid] = _action_of(rig)
     if preview_copy.is_tweaking_source(rig):
+        if settings(rig).saved_pose:  # That is not the pose of the tweaked action, which is what a key must get.
+            rig.update_tag(refresh={"TIME"})
         _playing.pop(rig.session_uid, None)
         showing.stop(rig)
     return swapped

@@ -323,6 +323,40 @@ def test_the_preview_waits_while_an_example_is_tweaked_in_the_nla():
     assert action().name == "Walk" and len(bpy.data.actions) == 4
 
 
+def tweak_by_hand():
+    (window,) = bpy.context.window_manager.windows
+    area = next(area for area in window.screen.areas if area.type == "DOPESHEET_EDITOR")
+    area.type = "NLA_EDITOR"
+    rig().select_set(True)
+    with bpy.context.temp_override(window=window, area=area):
+        bpy.ops.nla.tweakmode_enter()
+
+
+def tweak_by_script():
+    rig().animation_data.use_tweak_mode = True
+    bpy.context.view_layer.update()
+
+
+@pytest.mark.parametrize("frame", [None, 5])
+@pytest.mark.parametrize("tweak", [tweak_by_hand, tweak_by_script])
+@pytest.mark.parametrize("start", ["space", "graph"])
+def test_a_key_in_tweak_mode_gets_the_tweaked_examples_own_pose(start, tweak, frame):
+    animation, scene, run = rig().animation_data, bpy.context.scene, bpy.data.actions["Run"]
+    track = animation.nla_tracks.active = animation.nla_tracks.new()
+    track.strips.new("Run", int(run.frame_range[0]), run).select = True
+    curves = [curve for curve in curves_of(run) if curve.data_path == 'pose.bones["Arm.L"].rotation_quaternion']
+    own = [curve.evaluate(frame or 3) for curve in curves]
+    api.set_request(api.find_space(), {"speed": 1.5})
+    STARTS[start]()
+    scene.frame_set(3)
+    assert arm() != approx(own, abs=0.01)
+    tweak()
+    if frame:
+        scene.frame_set(frame)
+    rig().pose.bones["Arm.L"].keyframe_insert("rotation_quaternion")
+    assert action() == run and [curve.evaluate(frame or 3) for curve in curves] == approx(own, abs=1e-6)
+
+
 @pytest.mark.parametrize("linked", [False, True])
 def test_a_duplicate_is_safe_after_the_original_has_stopped(linked):
     before = examples()
