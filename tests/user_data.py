@@ -128,15 +128,15 @@ def _add_interface():
 
 def everything():
     """Return every value of every data-block in the open file, by a path such as `objects[Rig].pose.bones[2].name`."""
-    found = {}
-    for about in bpy.data.bl_rna.properties:
-        if about.type == "COLLECTION" and about.identifier not in _DERIVED:
-            for block in getattr(bpy.data, about.identifier):
-                _copy(block, f"{about.identifier}[{block.name}]", found, {})
+    kinds = [about.identifier for about in bpy.data.bl_rna.properties if about.type == "COLLECTION"]
+    blocks = [(kind, block) for kind in kinds if kind not in _DERIVED for block in getattr(bpy.data, kind)]
+    found, names = {}, {block.as_pointer(): block.name_full for _, block in blocks}
+    for kind, block in blocks:
+        _copy(block, f"{kind}[{block.name}]", found, {}, names)
     return found
 
 
-def _copy(struct, path, found, seen):
+def _copy(struct, path, found, seen, names):
     place = type(struct), struct.as_pointer()
     if seen.setdefault(place, path) != path:
         found[path] = seen[place]
@@ -144,16 +144,24 @@ def _copy(struct, path, found, seen):
     if isinstance(struct, bpy.types.ID | bpy.types.Bone | bpy.types.PoseBone):
         found |= {f'{path}["{name}"]': _plain(value) for name, value in struct.items() if name != "blend_spaces"}
     for about in struct.bl_rna.properties:
-        if about.identifier not in _DERIVED and not (about.is_runtime and about.is_skip_save):
+        if _is_stored(struct, about):
             value, at = getattr(struct, about.identifier, None), f"{path}.{about.identifier}"
             items = enumerate(value) if about.type == "COLLECTION" else [("", value)]
             for index, item in items:
-                if isinstance(item, bpy.types.bpy_struct) and (
-                    not isinstance(item, bpy.types.ID) or item.is_embedded_data
-                ):
-                    _copy(item, f"{at}[{index}]".removesuffix("[]"), found, seen)
+                here = f"{at}[{index}]".removesuffix("[]")
+                if isinstance(item, bpy.types.ID) and not (isinstance(struct, bpy.types.ID) and item.is_embedded_data):
+                    # Blender can leave a pointer to a data-block that is gone, and crashes on reading its name.
+                    found[here] = names.get(item.as_pointer())
+                elif isinstance(item, bpy.types.bpy_struct):
+                    _copy(item, here, found, seen, names)
                 else:
-                    found[f"{at}[{index}]".removesuffix("[]")] = _plain(item)
+                    found[here] = _plain(item)
+
+
+def _is_stored(struct, about):
+    if isinstance(struct, bpy.types.SpaceNodeEditor) and about.identifier in ("id", "id_from", "edit_tree"):
+        return False  # Only a redraw brings these up to date.
+    return about.identifier not in _DERIVED and not (about.is_runtime and about.is_skip_save)
 
 
 def _plain(value):
