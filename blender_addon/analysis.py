@@ -16,6 +16,7 @@ from ..core.space.library import Library
 from . import profiles, saved_pose
 from .actions.reading import Source, read_clips
 from .actions.slots import rig_actions
+from .properties.reading import stale_corrections
 
 
 def analyze(
@@ -39,6 +40,7 @@ def analyze(
     actions = rig_actions(rig) if actions is None else actions
     _, library, warnings = read_library(rig, actions, corrections, slot, skip_unreadable, progress)
     profile, rows = library.profile, list(zip(library.closed, library.travels, strict=True))
+    warnings += stale_corrections(rig)
     warnings += [warning for clip in library.clips for warning in clip.warnings]
     warnings += [*doubts.of_size(profile), *[doubts.NO_FEET] * (not profile.feet)]
     warnings += doubts.of_unread(profile, [clip.name for clip, travel in rows if travel.is_unread])

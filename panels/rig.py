@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..blender_addon.properties import FORMAT_VERSION, settings
+from ..blender_addon.properties.reading import stale_corrections
 from ..blender_addon.selection import active_rig, active_space, shown_profile
 from ..core.analysis import doubts
 from ..core.analysis.profile import OBJECT_NAME, STANDING, SWINGING, RigProfile
@@ -31,8 +32,8 @@ class BLENDSPACE_PT_rig(Sidebar):
         rig: Any = active_rig(context)
         corrections, (profile, error) = settings(rig).corrections, shown_profile(context)
         layout.use_property_split, layout.use_property_decorate = True, False
-        if error:
-            message(context, layout, error, "ERROR")
+        for problem in filter(None, (error, *stale_corrections(rig))):
+            message(context, layout, problem, "ERROR")
         if profile:
             _draw_found(context, layout, rig, profile)
         else:

@@ -29,6 +29,7 @@ from ..properties.reading import (
     parent_rows,
     read_axes,
     split_names,
+    stale_corrections,
 )
 
 
@@ -110,7 +111,7 @@ def read_snapshot(space: Any) -> SpaceSnapshot:
         "joints": tuple(space.joints.keys()),
         "additive": space.layer == "ADDITIVE",
     }
-    return SpaceSnapshot(space.name, axes, tuple(entries), options, tuple(warnings))
+    return SpaceSnapshot(space.name, axes, tuple(entries), options, (*stale_corrections(rig), *warnings))
 
 
 def clip_snapshot(rig: Object, action: Action, loop: bool, additive: bool) -> SpaceSnapshot:

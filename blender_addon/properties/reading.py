@@ -8,10 +8,11 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...core.analysis.profile import Corrections, direction_name
-from ...core.errors import BlendSpaceError
+from ...core.analysis.profile import OBJECT_NAME, UNCORRECTED, Corrections, direction_name
+from ...core.errors import BlendSpaceError, quoted
 from ...core.faces.mesh import Face
 from ...core.space.axes import Axis, short
+from . import renames
 from .rig import FORMAT_VERSION, settings
 from .spaces import BlendSpaceSettings
 
@@ -26,10 +27,41 @@ def check_version(rig: Object) -> None:
 
 def corrections_of(rig: Object, root: str = "", forward: str = "", feet: Sequence[str] = ()) -> Corrections:
     """Return the corrections that are saved with `rig`, but for those that are given."""
+    given = _with_new_names(rig, Corrections(root, forward and direction_name(forward), tuple(feet)))
+    saved = _saved_corrections(rig)
+    return given.over(saved._replace(**{part: getattr(UNCORRECTED, part) for part in _missing_bones(rig, saved)}))
+
+
+def stale_corrections(rig: Object) -> list[str]:
+    """Return a warning for each saved correction that is passed over, because a bone that it names is gone."""
+    return [
+        f'The {part.title()} correction of "{rig.name}" is not used, as the rig no longer has {quoted(bones)}. '
+        "Choose again in the Rig panel, or with `correct_rig`."
+        for part, bones in _missing_bones(rig, _saved_corrections(rig)).items()
+    ]
+
+
+def _saved_corrections(rig: Object) -> Corrections:
     saved: Any = settings(rig).corrections
     picked = tuple(foot.bone for foot in saved.feet if foot.bone)
-    own = Corrections(saved.root, saved.forward.removeprefix("AUTO"), picked, saved.hips)
-    return Corrections(root, forward and direction_name(forward), tuple(feet)).over(own)
+    return _with_new_names(rig, Corrections(saved.root, saved.forward.removeprefix("AUTO"), picked, saved.hips))
+
+
+def _with_new_names(rig: Object, named: Corrections) -> Corrections:
+    """Saved names follow a renamed bone when the scene is next updated, and a script may read them before that."""
+    gone = {bone for bones in _missing_bones(rig, named).values() for bone in bones}
+    if not gone:
+        return named
+    names = {old: new for old, new in renames.renamed(rig).items() if old in gone}
+    root, hips, *feet = (names.get(bone, bone) for bone in (named.root, named.hips, *named.feet))
+    return named._replace(root=root, hips=hips, feet=tuple(feet))
+
+
+def _missing_bones(rig: Any, named: Corrections) -> dict[str, list[str]]:
+    """Return, by the field of `named`, the bones in it that `rig` does not have."""
+    parts = {"feet": named.feet, "hips": [named.hips], "root": [named.root] * (named.root.casefold() != OBJECT_NAME)}
+    missing = {part: [bone for bone in bones if bone and bone not in rig.data.bones] for part, bones in parts.items()}
+    return {part: bones for part, bones in missing.items() if bones}
 
 
 def member_spaces(space: Any) -> list[Any]:

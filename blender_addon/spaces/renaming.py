@@ -14,12 +14,9 @@ from ...core.analysis.profile import UNCORRECTED
 from ...core.graph.kinds import BONES
 from .. import cache, properties
 from ..actions import slots
-from ..properties import FORMAT_VERSION, edited, file_rigs, settings
+from ..properties import FORMAT_VERSION, edited, file_rigs, renames, settings
 from ..properties.reading import corrections_of, split_names
 from .editing import check_editable, keep_on_save
-
-# By the rig's `session_uid`. A renamed pose bone keeps its row and its address, which is only ever compared.
-_bones: dict[int, list[tuple[int, str]]] = {}
 
 
 def update_actions(rig: Object) -> list[str]:
@@ -31,6 +28,8 @@ def update_actions(rig: Object) -> list[str]:
     stored: Any = settings(rig)
     twins = [other for other in file_rigs() if other.data == rig.data and not (other.library or other.override_library)]
     others = [other for other in file_rigs() if other not in twins]
+    for twin in twins:  # A script may not have updated the scene since it renamed them.
+        _catch_up(twin)
     theirs = {action for other in others for action in (*_played(other), *_blended(other))}
     updated = []
     for action in dict.fromkeys(entry.action for entry in stored.renamed_bones if entry.action):
@@ -117,13 +116,12 @@ def _follow(rig: Object, names: Mapping[str, str]) -> None:
             stored.renamed_bones.remove(row)
 
 
-def _listed(rig: Any) -> list[tuple[int, str]]:
-    return [(bone.as_pointer(), bone.name) for bone in rig.pose.bones] if rig.pose else []
-
-
-def _meet(rig: Object) -> None:
-    if rig.session_uid not in _bones:
-        _bones[rig.session_uid] = _listed(rig)
+def _catch_up(rig: Object) -> None:
+    names = renames.renamed(rig)
+    renames.note(rig)
+    if names:
+        with properties.quietly():  # The preview would read the clips, in the middle of an update.
+            _follow(rig, names)
 
 
 def _on_update(blocks: list[ID]) -> None:
@@ -132,22 +130,18 @@ def _on_update(blocks: list[ID]) -> None:
     for rig in file_rigs():
         stored: Any = settings(rig)
         if (stored.spaces or stored.graph or corrections_of(rig) != UNCORRECTED) and stored.version <= FORMAT_VERSION:
-            before, _bones[rig.session_uid] = _bones.get(rig.session_uid, []), (now := _listed(rig))
-            names = {old: new for (was, old), (at, new) in zip(before, now, strict=False) if was == at and old != new}
-            if names and len(before) == len(now) and not (rig.library or rig.override_library):
-                with properties.quietly():  # The preview would read the clips, in the middle of an update.
-                    _follow(rig, names)
+            _catch_up(rig)
 
 
 def _start_afresh(*_: Any) -> None:
-    _bones.clear()
+    renames.forget()
     for rig in file_rigs():
-        _meet(rig)
+        renames.meet(rig)
 
 
 HANDLERS = {
     "scene_updated": _on_update,
-    "rig_edited": _meet,
+    "rig_edited": renames.meet,
     **dict.fromkeys(("load_post", "undo_post", "redo_post"), _start_afresh),
 }
-unregister = _bones.clear
+unregister = renames.forget

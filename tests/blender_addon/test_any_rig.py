@@ -327,6 +327,34 @@ def test_corrections_reach_every_reader_and_follow_a_renamed_bone():
     assert [foot.bone for foot in rig.blend_spaces.corrections.feet] == ["paw", "foot.R"]
 
 
+def test_a_script_may_read_a_corrected_rig_straight_after_renaming_its_bones():
+    rig = Character.demo("Idle", "Walk").build()
+    space = api.new_space(rig, list(bpy.data.actions), ["speed"])
+    api.correct_rig(rig, hips="spine", feet=["foot.L", "foot.R"])
+    rig.data.bones["foot.L"].name, rig.data.bones["spine"].name = "paw", "back"
+    found = api.analyze(rig)
+    assert (found["rig"]["hips"], found["rig"]["feet"]) == ("back", ["paw", "foot.R"])
+    assert "correction" not in str(found["warnings"] + api.describe(space)["warnings"])
+    assert "Walk" in api.update_actions(rig) and rig.blend_spaces.corrections.hips == "back"
+
+
+@pytest.mark.parametrize("part", ["feet", "hips", "root"])
+def test_a_correction_whose_bone_is_gone_is_passed_over_with_one_warning(part):
+    rig = Character.demo("Idle", "Walk").build()
+    space, uncorrected = api.new_space(rig, list(bpy.data.actions), ["speed"]), api.analyze(rig)["rig"]
+    bpy.context.view_layer.objects.active = rig
+    bpy.ops.object.mode_set(mode="EDIT")
+    rig.data.edit_bones.new("spare").tail.z = 0.1
+    bpy.ops.object.mode_set(mode="OBJECT")
+    api.correct_rig(rig, **{part: ["spare", "foot.R"] if part == "feet" else "spare"})
+    bpy.ops.object.mode_set(mode="EDIT")
+    rig.data.edit_bones.remove(rig.data.edit_bones["spare"])
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert api.analyze(rig)["rig"] == uncorrected
+    for (warning,) in (api.analyze(rig)["warnings"], api.describe(space)["warnings"]):
+        assert f"{part.title()} correction" in warning and '"spare"' in warning and "Rig panel" in warning
+
+
 def test_corrections_are_saved_with_a_library_override(tmp_path):
     Character.demo("Idle", "Walk").build()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rig.blend"))

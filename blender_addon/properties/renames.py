@@ -1,0 +1,35 @@
+"""Noticing that bones were renamed, which Blender does not announce."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.types import Object
+
+# By the rig's `session_uid`. A renamed pose bone keeps its row and its address, which is only ever compared.
+_bones: dict[int, list[tuple[int, str]]] = {}
+
+
+def meet(rig: Object) -> None:
+    if rig.session_uid not in _bones:
+        note(rig)
+
+
+def note(rig: Object) -> None:
+    _bones[rig.session_uid] = _listed(rig)
+
+
+def renamed(rig: Object) -> dict[str, str]:
+    """Return the new name, by the old, of each bone that was renamed since `rig` was last noted."""
+    before, now = _bones.get(rig.session_uid, []), _listed(rig)
+    if len(before) != len(now) or rig.library or rig.override_library:
+        return {}
+    return {old: new for (was, old), (at, new) in zip(before, now, strict=True) if was == at and old != new}
+
+
+def forget() -> None:
+    _bones.clear()
+
+
+def _listed(rig: Any) -> list[tuple[int, str]]:
+    return [(bone.as_pointer(), bone.name) for bone in rig.pose.bones] if rig.pose else []
