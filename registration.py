@@ -1,4 +1,12 @@
-"""Adds every module's classes, handlers and `register` work to Blender, and takes them out in reverse."""
+"""Adds what each module declares to Blender, and takes it out in reverse. A module may have:
+
+- `CLASSES`, to register;
+- `HANDLERS`, by the name of one of Blender's events or of ours;
+- `DRAW_HANDLERS` for the viewport, by stage;
+- `CACHES`, which are cleared before a file is loaded and when the add-on is disabled;
+- `TIMERS` that it may start, which are stopped when the add-on is disabled;
+- `register` and `unregister`, for anything else.
+"""
 
 from __future__ import annotations
 
@@ -65,17 +73,21 @@ def _register_module(module: ModuleType) -> None:
         bpy.utils.register_class(cls)
         _undo.append(partial(bpy.utils.unregister_class, cls))
     for event, handler in getattr(module, "HANDLERS", {}).items():
-        handlers = events.LISTENERS[event] if event in events.LISTENERS else getattr(bpy.app.handlers, event)
-        handlers.append(bpy.app.handlers.persistent(handler))
-        _undo.append(partial(_remove, handlers, handler))
-        if event == "load_pre":  # What is forgotten with the file is forgotten with the add-on too.
-            _undo.append(handler)
+        _listen(event, handler)
+    for held in getattr(module, "CACHES", ()):
+        _listen("load_pre", lambda *_, held=held: held.clear())
+        _undo.append(held.clear)
+    for stage, draw in getattr(module, "DRAW_HANDLERS", {}).items():
+        handle = bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage)
+        _undo.append(partial(bpy.types.SpaceView3D.draw_handler_remove, handle, "WINDOW"))
+    _undo.extend(partial(timers.stop, timer) for timer in getattr(module, "TIMERS", ()))
     if hasattr(module, "register"):
         module.register()
     if hasattr(module, "unregister"):
         _undo.append(module.unregister)
 
 
-def _remove(handlers: list[Any], handler: object) -> None:
-    if handler in handlers:  # Other scripts clear these lists.
-        handlers.remove(handler)
+def _listen(event: str, handler: Any) -> None:
+    handlers = events.LISTENERS[event] if event in events.LISTENERS else getattr(bpy.app.handlers, event)
+    handlers.append(bpy.app.handlers.persistent(handler))
+    _undo.append(lambda: handler in handlers and handlers.remove(handler))  # Other scripts clear these lists.

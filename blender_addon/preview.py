@@ -19,7 +19,7 @@ from ..core.errors import BlendSpaceError
 from ..core.skeleton import OBJECT
 from ..core.space.playhead import Follower, Playhead
 from ..core.space.space import Blend, BlendSpace
-from . import cache, interface_lock, properties, saved_pose
+from . import cache, interface_lock, saved_pose
 from .actions import extras
 from .actions.posing import Poser
 from .actions.rig import scene_of
@@ -83,7 +83,7 @@ def shown_blend(space: BlendSpaceSettings, built: BlendSpace) -> Blend:
 def hold(space: BlendSpaceSettings, values: list[float], shot: Shot | None = None) -> None:
     """Set the whole request at once, and keep it from its own keys until `let_go`. A `shot` is shown in its place."""
     rig: Any = space.id_data
-    stored: Any = settings(rig)
+    stored = settings(rig)
     if stored.preview_graph:  # Whoever drags a request wants to see its space.
         stored.preview_graph, stored.preview = False, True
     _held[rig.session_uid] = values, shot
@@ -102,8 +102,8 @@ def _is_running() -> bool:
 
 
 def _on_edit(rig: Object) -> None:
-    stored: Any = settings(rig)
-    if stored.version > properties.FORMAT_VERSION:
+    stored = settings(rig)
+    if stored.is_newer:
         return
     if stored.shows_graph and not (stored.preview and stored.graph):
         stored.shows_graph = stored.preview = False
@@ -179,8 +179,8 @@ def _is_scrubbed(rig: Object, space: BlendSpaceSettings) -> bool:
 
 
 def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
-    stored: Any = settings(rig)
-    if stored.version > properties.FORMAT_VERSION or preview_copy.is_tweaking_source(rig):
+    stored = settings(rig)
+    if stored.is_newer or preview_copy.is_tweaking_source(rig):
         return
     if stored.shows_graph:
         _playing.pop(rig.session_uid, None)
@@ -314,16 +314,16 @@ def _on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 def _is_unprotected(rig: Object) -> bool:
-    is_known = settings(rig).version <= properties.FORMAT_VERSION
-    return is_known and _assigned.get(rig.session_uid, ()) != _action_of(rig)
+    return not settings(rig).is_newer and _assigned.get(rig.session_uid, ()) != _action_of(rig)
 
 
 def _on_update(blocks: list[ID]) -> None:
     """Blender tells no one else of a rig that arrives with its preview on, nor of a change of action."""
     if _swapping:
         return
-    rigs = [block for block in blocks if isinstance(block, Object) and block.type == "ARMATURE"]
-    for rig in (rig for rig in rigs if settings(rig).version <= properties.FORMAT_VERSION):
+    for rig in (block for block in blocks if isinstance(block, Object) and block.type == "ARMATURE"):
+        if settings(rig).is_newer:
+            continue
         if settings(rig).preview:
             _previewed.add(rig.session_uid)
             if _is_unprotected(rig) and _protect(rig):
@@ -370,20 +370,14 @@ def _after_saving(*_: Any) -> None:
 
 
 def _previewed_rigs() -> list[Object]:
-    rigs = [rig for rig in getattr(bpy.data, "objects", ()) if rig.session_uid in _previewed]
-    return [rig for rig in rigs if settings(rig).version <= properties.FORMAT_VERSION]
-
-
-def _forget(*_: Any) -> None:
-    for held in (_playing, _previewed, _held, _assigned):
-        held.clear()
+    rigs = getattr(bpy.data, "objects", ())
+    return [rig for rig in rigs if rig.session_uid in _previewed and not settings(rig).is_newer]
 
 
 HANDLERS = {
     "frame_change_post": _on_frame,
     "rig_edited": _on_edit,
     "scene_updated": _on_update,
-    "load_pre": _forget,
     "load_post": _resume,
     "save_pre": _before_saving,
     "save_post": _after_saving,
@@ -391,6 +385,7 @@ HANDLERS = {
     "undo_post": _resume,
     "redo_post": _resume,
 }
+CACHES = (_playing, _previewed, _held, _assigned)
 
 
 def unregister() -> None:

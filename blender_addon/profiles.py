@@ -36,7 +36,7 @@ def save_corrections(rig: Object, corrections: Corrections) -> None:
     for name in (*corrections.feet, corrections.hips, corrections.root * (corrections.root != OBJECT_NAME)):
         if name and name not in bones:
             raise unknown_name("bone", name, bones.keys())
-    stored: Any = settings(rig)
+    stored = settings(rig)
     with quietly():
         stored.version = FORMAT_VERSION
         stored.corrections.root, stored.corrections.hips = corrections.root, corrections.hips
@@ -69,8 +69,5 @@ def _try_corrections(rig: Object) -> None:
             _shown[rig.session_uid] = Shown(last.clips, wanted, None, str(error))
 
 
-def _forget(*_: Any) -> None:
-    _shown.clear()
-
-
-HANDLERS = {"rig_edited": _try_corrections, "load_pre": _forget}
+HANDLERS = {"rig_edited": _try_corrections}
+CACHES = (_shown,)

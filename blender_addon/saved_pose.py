@@ -84,6 +84,12 @@ def as_the_user_left_it(rig: Object) -> Iterator[None]:
         apply(rig, previewed)
 
 
+def placement(rig: Object) -> list[Any]:
+    """Return the object's location, rotation and scale as the user left them, to compare."""
+    saved = (read_stored(settings(rig).saved_pose, _OBJECT_SHAPE) or {}).get("object", {})
+    return [[list(saved.get(name, getattr(rig, name))) for name in names] for names in _BY_KIND]
+
+
 def snapshot(
     rig: Object, object_names: Iterable[str] = _TRANSFORMS, channels: Iterable[Channel] = ()
 ) -> dict[str, Any]:

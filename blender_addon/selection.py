@@ -10,7 +10,7 @@ from bpy.types import Action, Context, Object
 from ..core.analysis.profile import RigProfile
 from . import cache, profiles
 from .actions.slots import assign, check_assignable
-from .properties import FORMAT_VERSION, BlendSpaceSettings, settings
+from .properties import BlendSpaceSettings, settings
 from .spaces.editing import keep_on_save
 from .spaces.request_keys import remember_keys
 
@@ -29,7 +29,7 @@ def active_rig(context: Context) -> Object | None:
 
 def active_space(context: Context) -> BlendSpaceSettings | None:
     rig = active_rig(context)
-    return settings(rig).active if rig and settings(rig).version <= FORMAT_VERSION else None
+    return settings(rig).active if rig and not settings(rig).is_newer else None
 
 
 def shown_profile(context: Context) -> tuple[RigProfile | None, str]:

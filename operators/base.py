@@ -9,7 +9,7 @@ import bpy
 from bpy.types import Context, Object, Operator
 
 from ..blender_addon import redraws
-from ..blender_addon.properties import FORMAT_VERSION, BlendSpaceSettings, settings
+from ..blender_addon.properties import BlendSpaceSettings, settings
 from ..blender_addon.selection import active_rig, active_space
 from ..core.errors import BlendSpaceError
 from ..core.files import unusable
@@ -60,7 +60,7 @@ class SpaceVerb(RigVerb):
     def poll(cls, context: Any) -> bool:
         if not super().poll(context):
             return False
-        is_newer = settings(the_rig(context)).version > FORMAT_VERSION
+        is_newer = settings(the_rig(context)).is_newer
         cls.poll_message_set(
             "Saved by a newer Blend Spaces: update the add-on" if is_newer else "Make a blend space first"
         )

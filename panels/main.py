@@ -63,7 +63,7 @@ class BLENDSPACE_PT_spaces(Sidebar):
         except BlendSpaceError as error:
             message(context, layout, str(error), "ERROR")
             return
-        stored: Any = settings(rig)
+        stored = settings(rig)
         if rig.library and stored.spaces:
             message(context, layout, "A linked rig cannot be posed. Make a library override to preview it.", "LINKED")
         if stored.renamed_bones:
@@ -91,7 +91,7 @@ class BLENDSPACE_PT_request(SpacePanel):
     bl_label = "Request"
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
-        stored: Any = settings(space.id_data)
+        stored = settings(space.id_data)
         playing = context.screen.is_animation_playing
         row = layout.row(align=True)
         row.scale_y = 1.3

@@ -68,7 +68,7 @@ class BLENDSPACE_PT_node_editor(Panel):
 
 
 def _draw_graph(context: Any, layout: Any, rig: Any) -> None:
-    stored: Any = settings(rig)
+    stored = settings(rig)
     frame, known = context.scene.frame_current, watching.peek(rig)
     _draw_state(layout.row(align=True), rig, frame)
     row = layout.row(align=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..blender_addon.properties import FORMAT_VERSION, settings
+from ..blender_addon.properties import settings
 from ..blender_addon.properties.reading import stale_corrections
 from ..blender_addon.selection import active_rig, active_space, shown_profile
 from ..core.analysis import doubts
@@ -25,7 +25,7 @@ class BLENDSPACE_PT_rig(Sidebar):
     @classmethod
     def poll(cls, context: Any) -> bool:
         rig = active_rig(context)
-        return rig is not None and settings(rig).version <= FORMAT_VERSION
+        return rig is not None and not settings(rig).is_newer
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout

@@ -30,7 +30,7 @@ class ClipCache:
     actions: set[int] = field(default_factory=set)  # the `session_uid`s of those that were last asked for, or read
     _fingerprints: dict[ClipKey, int] = field(default_factory=dict)
     _rig: int = 0  # its fingerprint
-    _placement: tuple[bytes, ...] = ()  # the object's location, rotation and scale
+    _placement: Sequence[object] = ()  # the object's location, rotation and scale
     _gaits: dict[ClipKey, int] = field(default_factory=dict)  # the fingerprints of those that every clip comes with
 
     def is_dirty(self, rig: Object) -> bool:
@@ -89,8 +89,7 @@ class ClipCache:
         self.actions |= {key.action for key in gaits}
 
     def _check_rig(self, rig: Object, skeleton: Skeleton, driven: Iterable[bool]) -> None:
-        rest, fingerprint = skeleton.rest[OBJECT], fingerprints.of_rig(rig, skeleton)
-        placement = rest.location.tobytes(), rest.rotation.tobytes(), rest.scale.tobytes()
+        placement, fingerprint = saved_pose.placement(rig), fingerprints.of_rig(rig, skeleton)
         has_moved = any(a != b and not moves for a, b, moves in zip(placement, self._placement, driven, strict=False))
         if has_moved or fingerprint != self._rig or self._has_new_skin(rig, skeleton):
             self.clips = {}

@@ -74,8 +74,5 @@ def _on_undo(*_: Any) -> None:
     _undone = _latest
 
 
-def _forget(*_: Any) -> None:
-    _changed.clear()
-
-
-HANDLERS = {"depsgraph_update_post": _on_depsgraph, "undo_post": _on_undo, "redo_post": _on_undo, "load_pre": _forget}
+HANDLERS = {"depsgraph_update_post": _on_depsgraph, "undo_post": _on_undo, "redo_post": _on_undo}
+CACHES = (_changed,)

@@ -173,8 +173,4 @@ def _summary(space: BlendSpaceSettings) -> object:
     return space.name, counts, frame_rate(scene), metres_per_unit(scene)
 
 
-def _forget_all(*_: Any) -> None:
-    _slots.clear()
-
-
-HANDLERS = {"load_pre": _forget_all}
+CACHES = (_slots,)

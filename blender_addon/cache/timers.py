@@ -126,9 +126,5 @@ def _before_render(*_: Any) -> None:
             _render_waits = False
 
 
-def _forget(*_: Any) -> None:
-    _due.clear()
-    stop(_timer)
-
-
-HANDLERS = {"render_init": _before_render, "load_pre": _forget}
+HANDLERS = {"render_init": _before_render}
+CACHES, TIMERS = (_due,), (_timer,)

@@ -73,5 +73,4 @@ def register() -> None:
     bpy.app.timers.register(_watch, first_interval=_EVERY, persistent=True)
 
 
-def unregister() -> None:
-    timers.stop(_watch)
+TIMERS = (_watch,)

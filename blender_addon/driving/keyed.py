@@ -89,8 +89,4 @@ def _agrees(asked: np.ndarray, shot: Shot, frame: float, request: np.ndarray) ->
     return row % 1 != 0 or not 0 <= row < len(asked) or np.allclose(asked[int(row)], request, atol=1e-4)
 
 
-def _forget(*_: Any) -> None:
-    _known.clear()
-
-
-HANDLERS = {"load_pre": _forget}
+CACHES = (_known,)

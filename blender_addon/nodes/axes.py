@@ -9,7 +9,7 @@ from bpy.types import Object
 
 from ...core.errors import BlendSpaceError
 from ...core.graph.kinds import NUMBER, Socket, axis_inputs
-from ..properties import FORMAT_VERSION, is_the_librarys, settings
+from ..properties import is_the_librarys, settings
 from ..properties.graph import VERSION, socket_type
 from ..properties.reading import read_axes
 from .tree import rig_of, rigs_of
@@ -48,7 +48,7 @@ def choose(node: Any) -> None:
 def behind(tree: Any, rig: Object | None) -> list[Any]:
     """Return the nodes that `follow` would change."""
     rigs = rigs_of(tree)
-    if tree.library or tree.version > VERSION or any(settings(user).version > FORMAT_VERSION for user in rigs):
+    if tree.library or tree.version > VERSION or any(settings(user).is_newer for user in rigs):
         return []
     nodes = [node for node in tree.nodes if hasattr(node, "spec") and node.spec.by_axis]
     return [

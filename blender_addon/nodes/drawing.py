@@ -7,6 +7,7 @@ from typing import Any
 
 from ...core.graph.kinds import BONES, BOOLEAN, CHOICE, NUMBER, TEXT, VECTOR, Socket
 from ...core.space.axes import short
+from .. import redraws
 from ..actions.rig import scene_of
 from ..properties import settings
 from . import watching
@@ -23,7 +24,9 @@ _LETTER = 6.2  # A letter's width, in the units of a node's.
 
 
 def draw_node(node: Any, context: Any, layout: Any) -> None:
-    for problem in watching.problems(node.id_data).get(node.name, ()):
+    with redraws.drawing():  # Each node asks.
+        problems = redraws.once(node.id_data.session_uid, lambda: watching.problems(node.id_data))
+    for problem in problems.get(node.name, ()):
         lines = layout.box().column(align=True)
         lines.alert, lines.scale_y = True, 0.75
         for row, line in enumerate(textwrap.wrap(problem, max(int((node.width - 55) / _LETTER), 10))):

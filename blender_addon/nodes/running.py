@@ -16,6 +16,7 @@ from ...core.graph.running import Result, run
 from ...core.graph.wiring import Wiring
 from ...core.progress import Progress
 from ...core.space.space import BlendSpace
+from ..actions.posing import Poser
 from ..actions.rig import scene_of
 from ..properties.reading import check_version
 from . import carrying, states
@@ -36,7 +37,8 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     tracks: dict[str, carrying.Track] = field(default_factory=dict)  # by carried object
     spaces: dict[str, BlendSpace] = field(default_factory=dict)
-    actions: set[str] = field(default_factory=set)
+    clips: dict[tuple[str, bool], BlendSpace] = field(default_factory=dict)  # by action, and whether it loops
+    poser: Poser | None = None
     shown: object = None  # what the preview last made of it
 
 
@@ -74,7 +76,7 @@ def work_out(
     tree = graph_of(rig)
     with busy():
         world = SceneWorld(rig, verify)
-        outcome = Outcome(spaces=world.spaces, actions=world.actions)
+        outcome = Outcome(spaces=world.spaces, clips=world.clips)
         try:
             check_version(rig)
             graph = translate(tree, rig)

@@ -37,16 +37,17 @@ def show(rig: Any, frame: float, edit: bool) -> None:
     carried = {held["OBJECT", name]: track for name, track in known.tracks.items() if ("OBJECT", name) in held}
 
     def shown() -> object:
-        return frame, pose_print(rig), np.array([obj.matrix_basis for obj in carried]).tobytes()
+        return frame, np.array([obj.matrix_basis for obj in carried]).tobytes()
 
     # Posing makes the cache check the rig, and that check counts as an edit: this ends the round.
-    if edit and known.shown == shown():
+    if edit and known.shown == shown() and known.poser and known.poser.is_shown(rig):
         return
     motion = shot.motion(frame, False)
     saved_pose.remember(rig, take.keyed[OBJECT], motion.extras, compress(skeleton.names, take.mask))
     for channel, extra in motion.extras.items():
         extras.set_value(rig, channel, float(extra.values[0]))
-    Poser(rig, skeleton, take.mask).apply(rig, motion.pose[0], take.keyed[OBJECT])
+    known.poser = Poser(rig, skeleton, take.mask)
+    known.poser.apply(rig, motion.pose[0], take.keyed[OBJECT])
     for obj, track in carried.items():
         carrying.remember(rig, obj)
         track.apply(obj, shot.row(frame))
@@ -56,11 +57,3 @@ def show(rig: Any, frame: float, edit: bool) -> None:
 def stop(rig: Object) -> None:
     carrying.give_back(rig)
     saved_pose.restore(rig)
-
-
-def pose_print(rig: Any) -> bytes:
-    bones, parts = rig.pose.bones, []
-    for name, size in (("location", 3), ("rotation_quaternion", 4), ("rotation_euler", 3), ("scale", 3)):
-        parts.append(np.empty(size * len(bones), np.float32))
-        bones.foreach_get(name, parts[-1])
-    return np.concatenate([*parts, np.ravel(rig.matrix_basis)]).tobytes()

@@ -33,7 +33,7 @@ def set_state(rig: Object, state: str, frame: float | None = None) -> str:
     """Start in `state`, or key it on `frame`. Return what the user should be told, if anything."""
     checked_graph(rig)
     request_keys.check_local(rig)
-    stored: Any = settings(rig)
+    stored = settings(rig)
     if state not in state_names(stored.graph):
         raise unknown_name("state", state, state_names(stored.graph))
     if frame is None and keys(rig):
@@ -107,7 +107,7 @@ def rename(tree: Any, old: str, new: str) -> None:
 
 
 def _use_own_action(rig: Any) -> str:
-    stored: Any = settings(rig)
+    stored = settings(rig)
     request_keys.check_keyable(rig)
     playing = rig.animation_data and rig.animation_data.action
     if stored.graph_keys and (not playing or is_baked(playing)):  # It may not have the rig's name any more.

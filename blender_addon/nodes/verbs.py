@@ -30,7 +30,7 @@ def new_graph(rig: Object, name: str = "", *, empty: bool = False) -> Any:
     """Give `rig` a new graph, and return it. Unless it is `empty`, one state plays the active space, or an action."""
     read_skeleton(rig)
     check_editable(rig)
-    stored: Any = settings(rig)
+    stored = settings(rig)
     if stored.graph:
         check_version(stored.graph)
     tree = bpy.data.node_groups.new(name.strip() or f"{rig.name} Graph", TREE)  # type: ignore[arg-type]
@@ -94,7 +94,7 @@ def graph_problems(rig: Object) -> dict[str, list[str]]:
 def preview_graph(rig: Object, on: bool = True) -> None:
     """Play the graph on `rig`, or give back the rig and what it carries. Each frame is that of a bake."""
     reading.check_version(rig)
-    stored: Any = settings(rig)
+    stored = settings(rig)
     if on:
         preview_copy.check_not_tweaking(rig)
         axes.follow(checked_graph(rig))

@@ -16,7 +16,7 @@ from ...core.errors import BlendSpaceError
 from ...core.skeleton import OBJECT
 from .. import cache
 from ..actions import slots
-from ..actions.rig import frame_rate, metres_per_unit, read_skeleton, scene_of
+from ..actions.rig import frame_rate, metres_per_unit, scene_of
 from ..cache import fingerprints, revisions, timers
 from ..driving.scenery import driver_targets
 from ..properties import edited, settings
@@ -33,7 +33,6 @@ _SETTLE = 0.2  # Seconds without an edit before the graph is run again.
 class _Known:
     outcome: Outcome
     summary: Any
-    fingerprint: Any
     checked: int  # the revision at which it was last found to be current
     objects: list[int]  # the `session_uid`s of those whose every change has the graph run again
     stale: bool = False
@@ -43,7 +42,6 @@ class _Known:
 
 
 _known: dict[int, _Known] = {}  # by the rig's `session_uid`
-_quick: dict[int, dict[str, list[str]]] = {}  # problems, by the tree's `session_uid`
 
 
 def outcome(rig: Object, at_once: bool = False) -> Outcome | None:
@@ -68,12 +66,9 @@ def problems(tree: Any) -> dict[str, list[str]]:
     rig = trees.rig_of(tree)
     if rig and axes.behind(tree, rig):
         _want(rig)
-    if tree.session_uid not in _quick:
-        _quick[tree.session_uid] = running.quick_problems(tree, rig)
     known = peek(rig)
-    return (known.problems if known and rig and not timers.is_scheduled(_catch_up, rig) else {}) | _quick[
-        tree.session_uid
-    ]
+    is_current = known and rig and not timers.is_scheduled(_catch_up, rig)
+    return (known.problems if known and is_current else {}) | running.quick_problems(tree, rig)
 
 
 def _is_dirty(rig: Object, known: _Known) -> bool:
@@ -82,23 +77,28 @@ def _is_dirty(rig: Object, known: _Known) -> bool:
     return bool(known.summary != _summary(rig, known.outcome))
 
 
+def _is_unchanged(rig: Object, known: _Known) -> bool:
+    """Have the cache check all that the graph played. One that failed is tried again."""
+    made, scene = known.outcome, world.SceneWorld(rig, verify=False)
+    try:
+        same = [scene.space(name) is built for name, built in made.spaces.items()]
+        same += [scene.clip(*key) is built for key, built in made.clips.items()]
+    except BlendSpaceError:
+        return False
+    return all(same) and not made.errors and known.summary == _summary(rig, made)
+
+
 def _refresh(rig: Object) -> Outcome:
     known = _known.get(rig.session_uid)
-    if known and not known.must_run():
-        for name in known.outcome.spaces.keys() & set(settings(rig).spaces.keys()):
-            try:
-                cache.compiled(settings(rig).spaces[name])
-            except BlendSpaceError:
-                break  # The summary finds that it is gone.
-        if known.summary == _summary(rig, known.outcome) and known.fingerprint == _fingerprint(rig, known.outcome):
-            known.checked = revisions.latest()
-            return known.outcome
+    if known and not known.must_run() and _is_unchanged(rig, known):
+        known.checked = revisions.latest()
+        return known.outcome
     previewed = settings(rig).preview_graph
     made = running.work_out(rig, running.scene_range(rig) if previewed else None)
     # What follows the rig moves whenever the preview does, and would have it run for ever.
     free = [obj for obj in _watched(rig, made) if not obj.constraints]
     objects = [obj.session_uid for obj in free if not driver_targets(obj) or obj in pointed_at(graph_of(rig)).values()]
-    _known[rig.session_uid] = _Known(made, _summary(rig, made), _fingerprint(rig, made), revisions.latest(), objects)
+    _known[rig.session_uid] = _Known(made, _summary(rig, made), revisions.latest(), objects)
     return made
 
 
@@ -134,14 +134,6 @@ def _summary(rig: Any, made: Outcome) -> Any:
     )
 
 
-def _fingerprint(rig: Any, made: Outcome) -> Any:
-    """Return the rest, which is slower."""
-    held = [block for (kind, _), block in pointed_at(graph_of(rig)).items() if kind == "ACTION"]
-    actions = [*held, *filter(None, map(bpy.data.actions.get, sorted(made.actions)))]
-    rest = rig.mode != "EDIT" and fingerprints.of_rig(rig, read_skeleton(rig))
-    return rest, [(fingerprints.of_action(action), action.frame_range[:]) for action in dict.fromkeys(actions)]
-
-
 def _played(obj: Any, path: str = "") -> list[Any]:
     """Return a fingerprint of the keys and drivers of `path`, or else of the object's own transform."""
     animation = obj.animation_data
@@ -175,11 +167,9 @@ def _catch_up(rig: Object) -> None:
             axes.follow(graph_of(rig))
         _refresh(rig)
         edited(settings(rig))  # The preview shows it.
-    _quick.clear()
 
 
 def _on_tree(tree: Any) -> None:
-    _quick.clear()
     # Blender also updates trees while it reads a file, when there are no objects to look through.
     for rig in trees.rigs_of(tree) if _known and hasattr(bpy.data, "objects") else ():
         _want(rig, postpone=not running.is_busy())
@@ -188,7 +178,6 @@ def _on_tree(tree: Any) -> None:
 def _on_rig(rig: Object) -> None:
     if graph_of(rig) and not running.is_busy():
         axes.follow(graph_of(rig))
-        _quick.clear()
         if known := _known.get(rig.session_uid):
             # Turning the preview off and on always runs it again.
             known.stale |= known.outcome.result is not None and not settings(rig).preview
@@ -201,18 +190,13 @@ def _on_update(blocks: list[ID]) -> None:
         return
     for rig in [obj for obj in bpy.context.scene.objects if obj.session_uid in _known and graph_of(obj)]:  # type: ignore[union-attr]
         if _is_dirty(rig, _known[rig.session_uid]):
-            _quick.clear()
             _want(rig, postpone=True)
-
-
-def _forget(*_: Any) -> None:
-    _known.clear()
-    _quick.clear()
 
 
 HANDLERS = {
     "graph_edited": _on_tree,
     "rig_edited": _on_rig,
     "scene_updated": _on_update,
-    **dict.fromkeys(("load_pre", "undo_pre", "redo_pre"), _forget),
+    **dict.fromkeys(("undo_pre", "redo_pre"), lambda *_: _known.clear()),
 }
+CACHES = (_known,)

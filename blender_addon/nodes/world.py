@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -11,7 +11,7 @@ from bpy.types import Object
 
 from ...core.errors import BlendSpaceError, unknown_name
 from ...core.space.space import BlendSpace
-from .. import cache, saved_pose
+from .. import cache
 from ..actions import slots
 from ..actions.rig import read_skeleton, scene_of
 from ..baked import is_additive
@@ -29,9 +29,9 @@ class SceneWorld:
     def __init__(self, rig: Object, verify: bool) -> None:
         self._rig, self._scene, self._verify = rig, scene_of(rig), verify
         self._held = pointed_at(graph_of(rig))
-        self._found: dict[Hashable, Any] = {}
+        self._grounds: dict[str, scenery.Ground] = {}
         self.spaces: dict[str, BlendSpace] = {}
-        self.actions: set[str] = set()
+        self.clips: dict[tuple[str, bool], BlendSpace] = {}
 
     def space(self, name: str) -> BlendSpace:
         if name not in self.spaces:
@@ -39,16 +39,12 @@ class SceneWorld:
         return self.spaces[name]
 
     def clip(self, name: str, loop: bool) -> BlendSpace:
-        if ("clip", name, loop) not in self._found:
+        if (name, loop) not in self.clips:
             action = self._held.get(("ACTION", name)) or bpy.data.actions.get(name)
             if action is None:
                 raise unknown_name("action", name, [action.name for action in slots.rig_actions(self._rig)])
-            self.actions.add(name)
-            with saved_pose.as_the_user_left_it(self._rig):
-                self._found["clip", name, loop] = cache.compiled_clip(
-                    self._rig, action, loop, is_additive(action), self._verify
-                )
-        return self._found["clip", name, loop]
+            self.clips[name, loop] = cache.compiled_clip(self._rig, action, loop, is_additive(action), self._verify)
+        return self.clips[name, loop]
 
     def states(self, frames: Sequence[int]) -> Sequence[str]:
         return states.chosen(self._rig, frames)
@@ -78,10 +74,10 @@ class SceneWorld:
         return scenery.curve_points(scenery.find_object(self.object(name), "CURVE", "path"), self._scene)
 
     def ground(self, name: str) -> scenery.Ground:
-        if ("ground", name) not in self._found:
+        if name not in self._grounds:
             mesh = scenery.find_object(self.object(name), "MESH", "ground")
-            self._found["ground", name] = scenery.Ground([mesh], self._scene, STEP * read_skeleton(self._rig).size)
-        return self._found["ground", name]
+            self._grounds[name] = scenery.Ground([mesh], self._scene, STEP * read_skeleton(self._rig).size)
+        return self._grounds[name]
 
     def object(self, name: str) -> Object:
         return self._held.get(("OBJECT", name)) or scenery.find_object(name)

@@ -7,7 +7,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import SpaceView3D
 
 from ...core.errors import BlendSpaceError
 from ...core.space.playhead import Playhead
@@ -27,7 +26,6 @@ from . import painting, placement, state
 from .editor import Editor, blend_now, editor_in, shown_space
 
 _PATH_SECONDS = 2.0
-_handles: list[Any] = []
 _limbs = lru_cache(maxsize=1)(stage.limbs_of)
 
 
@@ -138,14 +136,10 @@ def _stage_names(context: Any, shown: stage.Stage, blend: Blend, covered: Box) -
     return canvas
 
 
-def register() -> None:
-    _handles.append(SpaceView3D.draw_handler_add(_draw_scene, (), "WINDOW", "POST_VIEW"))
-    _handles.append(SpaceView3D.draw_handler_add(_draw_screen, (), "WINDOW", "POST_PIXEL"))
+DRAW_HANDLERS = {"POST_VIEW": _draw_scene, "POST_PIXEL": _draw_screen}
 
 
 def unregister() -> None:
-    while _handles:
-        SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
     _stage.cache_clear()
     _limbs.cache_clear()
     painting.forget()

@@ -12,7 +12,6 @@ import numpy as np
 from bpy.types import Gizmo, GizmoGroup
 
 from .. import redraws
-from ..cache import timers
 from . import placement
 from .editor import editor_in, shown_space
 from .state import pointer
@@ -65,7 +64,4 @@ class BLENDSPACE_GGT_graph(GizmoGroup):
 
 
 CLASSES = (BLENDSPACE_GT_graph, BLENDSPACE_GGT_graph)
-
-
-def unregister() -> None:
-    timers.stop(redraws.request)
+TIMERS = (redraws.request,)

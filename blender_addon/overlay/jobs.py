@@ -50,10 +50,6 @@ def is_busy() -> bool:
     return bpy.app.timers.is_registered(_work)
 
 
-def forget() -> None:
-    _jobs.clear()
-
-
 @timers.between_renders
 def _work() -> float | None:
     end = time.perf_counter() + _SLICE
@@ -73,5 +69,4 @@ def _work() -> float | None:
     return _BUSY_REST if any(window.screen.is_animation_playing for window in windows) else 0.001
 
 
-def unregister() -> None:
-    timers.stop(_work)
+CACHES, TIMERS = (_jobs,), (_work,)

@@ -6,7 +6,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import SpaceView3D
 
 from ...core.view.rig import profile_shapes
 from ..actions.rig import metres_per_unit, to_metres
@@ -14,8 +13,6 @@ from ..preferences import current_style
 from ..properties import settings
 from ..selection import active_rig, shown_profile
 from . import painting, placement
-
-_handles: list[Any] = []
 
 
 def _draw() -> None:
@@ -32,10 +29,4 @@ def _draw() -> None:
         painting.paint_shapes(shapes, 1 / metres_per_unit(context.scene), 2.5 * style.scale, in_front=True)
 
 
-def register() -> None:
-    _handles.append(SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
-
-
-def unregister() -> None:
-    while _handles:
-        SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+DRAW_HANDLERS = {"POST_VIEW": _draw}

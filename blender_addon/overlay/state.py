@@ -40,6 +40,9 @@ class Pointer:
     moved: Mapping[int, tuple[float, ...]] = field(default_factory=dict)  # positions by row, until they are dropped
     lasso: Box | None = None
 
+    def clear(self) -> None:
+        self.hit, self.moved = None, {}
+
 
 @dataclass
 class _Kept:
@@ -49,6 +52,9 @@ class _Kept:
     # A muted example is not compiled, so it is shown where it last was.
     last_seen: dict[Any, tuple[tuple[float, ...], tuple[float, ...]]] = field(default_factory=dict)
     results: dict[Any, np.ndarray] = field(default_factory=dict)
+
+    def clear(self) -> None:
+        vars(self).update(vars(_Kept()))
 
 
 pointer = Pointer()
@@ -156,10 +162,4 @@ def _kind(playback_scale: float, extrapolated: object) -> str:
     return "extrapolated" if extrapolated else "real" if playback_scale == 1 else "scaled"
 
 
-def forget(*_: Any) -> None:
-    vars(_kept).update(vars(_Kept()))
-    pointer.hit, pointer.moved = None, {}
-    jobs.forget()
-
-
-HANDLERS = {"load_pre": forget}
+CACHES = (_kept, pointer)

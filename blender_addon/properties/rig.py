@@ -131,6 +131,11 @@ class RigSettings(PropertyGroup):
     renamed_bones: CollectionProperty(type=RenamedBone)
 
     @property
+    def is_newer(self) -> bool:
+        """Whether a newer version saved it, so that it must be left as it is."""
+        return bool(self.version > FORMAT_VERSION)
+
+    @property
     def active(self) -> BlendSpaceSettings | None:
         return self.spaces[min(self.active_space, len(self.spaces) - 1)] if self.spaces else None
 

@@ -14,7 +14,7 @@ from ...core.analysis.profile import UNCORRECTED
 from ...core.graph.kinds import BONES
 from .. import cache, properties
 from ..actions import slots
-from ..properties import FORMAT_VERSION, edited, file_rigs, renames, settings
+from ..properties import edited, file_rigs, renames, settings
 from ..properties.reading import corrections_of, split_names
 from .editing import check_editable, keep_on_save
 
@@ -25,7 +25,7 @@ def update_actions(rig: Object) -> list[str]:
     One that is linked, or that a rig with other bones uses too, is left alone, and a copy takes its place.
     """
     check_editable(rig)
-    stored: Any = settings(rig)
+    stored = settings(rig)
     twins = [other for other in file_rigs() if other.data == rig.data and not (other.library or other.override_library)]
     others = [other for other in file_rigs() if other not in twins]
     for twin in twins:  # A script may not have updated the scene since it renamed them.
@@ -89,7 +89,7 @@ def _follow(rig: Object, names: Mapping[str, str]) -> None:
         if not names.keys().isdisjoint(old):
             setattr(holder, setting, ", ".join(names.get(name, name) for name in old))
 
-    stored: Any = settings(rig)
+    stored = settings(rig)
     rename(stored.corrections, "root")
     rename(stored.corrections, "hips")
     for foot in stored.corrections.feet:
@@ -128,8 +128,8 @@ def _on_update(blocks: list[ID]) -> None:
     if not any(isinstance(block, Armature) for block in blocks):
         return
     for rig in file_rigs():
-        stored: Any = settings(rig)
-        if (stored.spaces or stored.graph or corrections_of(rig) != UNCORRECTED) and stored.version <= FORMAT_VERSION:
+        stored = settings(rig)
+        if (stored.spaces or stored.graph or corrections_of(rig) != UNCORRECTED) and not stored.is_newer:
             _catch_up(rig)
 
 
