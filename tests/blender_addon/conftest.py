@@ -28,6 +28,12 @@ def capfd(capfd, monkeypatch):
     return capfd
 
 
+@pytest.fixture
+def quick_render(monkeypatch):
+    """For tests that run the demo and do not look at its picture, which is half of its time."""
+    monkeypatch.setattr("blendspace.blender_addon.demo.picture._SAMPLES", 1)
+
+
 @pytest.fixture(scope="session")
 def measure(shared):
     """`measure(rig, action, body, feet)` of the measuring tool, which shares no code with the add-on."""

@@ -96,7 +96,7 @@ def files(tmp_path_factory):
 
 
 @pytest.mark.parametrize("page", [name for name, text in PAGES.items() if commands(text)])
-def test_the_commands_of_a_page_run_in_their_order(page, files, tmp_path, monkeypatch, capfd):
+def test_the_commands_of_a_page_run_in_their_order(page, files, tmp_path, monkeypatch, capfd, quick_render):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
     for words in commands(PAGES[page]):
         name, values = arguments.parse(words)

@@ -61,7 +61,7 @@ def test_every_command_is_tried():
 
 
 @pytest.mark.parametrize("line", LINES)
-def test_the_output_is_strict_json(line, tmp_path, monkeypatch, capfd):
+def test_the_output_is_strict_json(line, tmp_path, monkeypatch, capfd, quick_render):
     if "train" in line and not importlib.util.find_spec("torch"):
         pytest.skip("needs PyTorch: make test TORCH=1")
     monkeypatch.chdir(tmp_path)
