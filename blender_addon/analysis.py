@@ -42,7 +42,7 @@ def analyze(
     profile, rows = library.profile, list(zip(library.closed, library.travels, strict=True))
     warnings += stale_corrections(rig)
     warnings += [warning for clip in library.clips for warning in clip.warnings]
-    warnings += [*doubts.of_size(profile), *[doubts.NO_FEET] * (not profile.feet)]
+    warnings += [*doubts.of_size(profile), *doubts.of_feet(profile)]
     warnings += doubts.of_unread(profile, [clip.name for clip, travel in rows if travel.is_unread])
     clips = [describe_clip(profile, clip, travel, window) for clip, travel in rows]
     return {"rig": describe_rig(profile), "clips": clips, "warnings": list(dict.fromkeys(warnings))}

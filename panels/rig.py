@@ -65,7 +65,7 @@ def _draw_found(context: Any, layout: Any, rig: Any, profile: RigProfile) -> Non
         split.label(text=value, translate=False)
     if profile.feet_known in _UNSURE:
         message(context, layout, _UNSURE[profile.feet_known], "INFO")
-    for warning in (*doubts.of_size(profile), *[doubts.NO_FEET] * (not profile.feet)):
+    for warning in (*doubts.of_size(profile), *doubts.of_feet(profile)):
         message(context, layout, warning, "ERROR")
 
 

@@ -20,9 +20,10 @@ _LEAST_WEIGHT = 0.3  # Below this a bone only nudges a vertex.
 def read_skin(rig: Object, skeleton: Skeleton) -> Skin:
     """Return vertices of the meshes that `rig` deforms, and of those that hang from its bones."""
     nodes = {name: node for node, name in enumerate(skeleton.names) if node}
-    meshes: list[Any] = [obj for obj in bpy.data.objects if obj.type == "MESH" and not obj.hide_render]
+    meshes: list[Any] = [obj for obj in bpy.data.objects if obj.type == "MESH"]
     placed = [(obj, *_placement(obj, rig)) for obj in meshes]
     placed = [(obj, bone, matrix) for obj, bone, matrix in placed if bone in nodes or _is_deformed(obj, rig)]
+    placed = [row for row in placed if not row[0].hide_render] or placed
     total = sum(len(obj.data.vertices) for obj, *_ in placed)
     to_bones = np.linalg.inv(skeleton.rest_world) @ skeleton.rest_world[0]
     owners, points = [], []

@@ -58,7 +58,7 @@ def add_preset(
     except Lacking as lacking:
         among = f'"{rig.name}" has' if actions is None else "The chosen actions hold"
         unread = [pick.name for pick in library.whole if library.travels[pick.clip].is_unread]
-        cause = [doubts.NO_FEET] if unread and not library.feet else doubts.of_unread(library.profile, unread)
+        cause = [*doubts.of_feet(library.profile), *doubts.of_unread(library.profile, unread)] * bool(unread)
         raise BlendSpaceError(" ".join([f"{among} too little for {preset.label}. Add {lacking}.", *cause])) from None
 
     stored = settings(rig)

@@ -9,10 +9,6 @@ from .profile import RigProfile
 
 PLAUSIBLE_SIZES = (0.15, 12.0)  # Metres: a mouse to a giant.
 PERSON = 1.7  # Metres.
-NO_FEET = (
-    "No feet were found, so in-place clips read as standing and nothing is planted. Pick the feet in the Rig panel, "
-    "or with --feet. For a rig that has none, turn Foot Lock off."
-)
 
 
 class SizeWarning(str):
@@ -29,6 +25,18 @@ def of_size(profile: RigProfile) -> list[str]:
             f"{PERSON / size:.2g} would make it the size of a person."
         )
     ]
+
+
+def of_feet(profile: RigProfile) -> list[str]:
+    if profile.lies_down:
+        return [
+            "The rig walks lying down, so nothing can be measured or planted. Turn its object until it stands along "
+            "+Z, or import it again with another up axis."
+        ]
+    return [
+        "No feet were found, so in-place clips read as standing and nothing is planted. Pick the feet in the Rig "
+        "panel, or with --feet. For a rig that has none, turn Foot Lock off."
+    ] * (not profile.feet)
 
 
 def of_unread(profile: RigProfile, clips: Sequence[str]) -> list[str]:

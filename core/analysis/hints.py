@@ -9,6 +9,11 @@ def _words(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
+def _deeds(words: str) -> str:
+    """Return a pattern for `words` that are no part of a character's name: "Jumping", but not "Jumper"."""
+    return rf"(?:{words})(?![a-z]?ers?(?-i:(?![a-z])))"
+
+
 def _whole(words: str) -> str:
     """Return a pattern for `words` that are no part of a longer one: "Walk_old" and "WalkOld", but not "Hold"."""
     return rf"(?:(?<![a-z])|(?-i:(?=[A-Z][a-z])))(?:{words})(?-i:(?![a-z]))"
@@ -17,15 +22,16 @@ def _whole(words: str) -> str:
 ROOT = _words(r"root|master|traj|reference|motion|locator")
 HIPS = _words(r"hip|pelvis")
 HEAD = _words(r"head")
+FOOT = _words(r"foot|toe|paw|hoof")
 TOE = _words(r"toe|ball")
 NO_FOOT = _words(r"tail|cape|cloth|coat|dress|skirt|weapon|sword|shield|prop|slot|pole|camera|wing|stomach|belly")
 
-IDLE = _words(r"idle|wait|stand(?![a-z_ ]{0,4}up)")
+IDLE = _words(r"idd?le|wait|stand(?![a-z_ ]{0,4}up)")
 # What is left of a name without these makes it a special idle.
 PLAIN_IDLE = _words(r"idle|wait|stand(ing)?|loop|cycle|neutral|normal|default|base|relaxed|breath(e|ing)?|[\W\d_]")
 GAIT = _words(
-    r"walk|jog|sprint|strafe|trot|gallop|canter|(?<![dt])run|"
-    r"^(move|moving|forwards?|back(wards?)?|left|right)([\W\d_]*(forwards?|backwards?|left|right|loop|$))*$"
+    _deeds(r"walk|jog|sprint|strafe|trot|gallop|canter|(?<![dt])run(?-i:(?![cegkt]))")
+    + r"|^(move|moving|forwards?|back(wards?)?|left|right)([\W\d_]*(forwards?|backwards?|left|right|loop|$))*$"
 )
 TURN = _words(r"turn")
 SETTING_OFF = _words(r"start|step")
@@ -33,10 +39,14 @@ BACKWARD = _words(r"back|bwd|reverse")
 SIDEWAYS = _words(r"strafe|left|right|side|" + _whole("[fb]?[lr]|lt|rt"))
 # These travel as a gait does, but in a style of their own.
 OTHER_STYLE = _words(
-    r"skip|leap|jump|crouch|crawl|sneak|swim|climb|attack|shoot|carry|" + _whole("hop|with|fly|flip|roll|slide|hit|aim")
+    _deeds(r"skip|leap|jump|crouch|crawl|sneak|swim|climb|attack|shoot|carry")
+    + "|"
+    + _whole("hop|with|fly|flip|roll|slide|hit|aim")
 )
 NO_GAIT = _words(
-    r"attack|punch|kick|death|dead|fall|dodge|jump|dance|pose|bite|damage|throw|" + _whole("die|hit|roll|spin|spinning")
+    _deeds(r"attack|punch|kick|death|dead|fall|dodge|jump|dance(?!r)|pose|bite(?!r)|damage|throw")
+    + "|"
+    + _whole("die|hit|roll|spin|spinning")
 )
 OFF_GROUND = _words(r"swim|glide|flap|" + _whole("fly|flying"))
 ONE_SHOT = _words(r"start|stop|begin|" + _whole("to|end") + r"|[a-z]2[a-z]")
@@ -55,7 +65,14 @@ def own_name(clip: str) -> str:
 
 def is_gait(clip: str) -> bool:
     """Return whether a clip is named as a plain walk, run or the like."""
-    return bool(GAIT.search(own_name(clip))) and not OTHER_STYLE.search(own_name(clip))
+    name = own_name(clip)
+    return bool(GAIT.search(name)) and not OTHER_STYLE.search(name) and "idle" not in name.casefold()
+
+
+def rules_out_steps(clip: str) -> bool:
+    """Return whether a clip is named as a blow, a fall or the like, and not also as a gait."""
+    name = own_name(clip)
+    return bool((NO_GAIT.search(name) and not GAIT.search(name)) or OFF_GROUND.search(name))
 
 
 def goes_ahead(clip: str) -> int:

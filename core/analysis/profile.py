@@ -97,6 +97,7 @@ class RigProfile:
     toe_level: float  # the world height of the lowest planted foot
     sole: float | None  # metres from there down to the bottom of the skin, if there is one
     evidence: frozenset[str]  # the names of the clips that it was found from
+    lies_down: bool  # whether it walks on its back or its front, as after an import with the wrong up axis
     travel_node: int | None = None  # where the user says that the travel is keyed
 
     @property

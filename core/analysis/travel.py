@@ -23,9 +23,10 @@ from .profile import RigProfile, foot_points
 _POSITION_SMOOTHING, _HEADING_SMOOTHING = 0.4, 0.3
 _MOST_TWIST = np.radians(10)  # Of the hips about the way that a walker faces.
 _LOOKS_AHEAD, _TWISTED = np.radians([20, 65])  # How far from the rig's forward a body is turned: usually, and at most.
+_TWISTS = np.radians(3)  # A root that swings by more than this about its course is really the hips.
 _DRIFT = 0.02  # Body sizes by which an in-place clip may end away from its start.
 _ROUGH_SEAM = 0.12  # Body sizes.
-_ONE_STRIDE, _LONGEST_CYCLE = 1.5, 3.5  # Seconds.
+_NO_TAKE, _ONE_STRIDE, _LONGEST_CYCLE = 0.9, 1.5, 3.5  # Seconds.
 _CLOSES = 0.02  # RMS gap between first and last pose, in body sizes.
 
 
@@ -59,7 +60,8 @@ class Travel:
         ends = [0, 1, -2, -1]
         joints = ground.seen_from(self.path[ends, None], clip.world[ends][..., :3, 3])
         goes_on = np.vdot(joints[1] - joints[0], joints[3] - joints[2]) > 0
-        return bool(goes_on and self.seam < _ROUGH_SEAM * clip.skeleton.size and clip.duration < _LONGEST_CYCLE)
+        seam = _ROUGH_SEAM * clip.skeleton.size * (2 if clip.duration < _NO_TAKE else 1)
+        return bool(goes_on and self.seam < seam and clip.duration < _LONGEST_CYCLE)
 
 
 def find_travel(profile: RigProfile, clips: Sequence[Clip]) -> list[Travel]:
@@ -132,9 +134,8 @@ def _carries_body(profile: RigProfile, clip: Clip, path: np.ndarray, node: int) 
 def _gets_anywhere(path: np.ndarray, size: float) -> bool:
     """A root that bobs or sways, and ends about where it began, is in place."""
     net, extent = np.abs(path[-1] - path[0]), np.ptp(path, axis=0)
-    return bool(
-        net[:3].max() > _DRIFT * size or net[YAW] > np.radians(2) or extent[:2].max() > 0.25 * size or extent[YAW] > 1
-    )
+    least = np.maximum([*[_DRIFT * size] * 3, np.radians(2)], 0.25 * extent)
+    return bool((net > least).any() or extent[:2].max() > 0.25 * size or extent[YAW] > 1)
 
 
 def _rides(clip: Clip, node: int) -> bool:
@@ -171,15 +172,30 @@ def _gaps(profile: RigProfile, clip: Clip, path: np.ndarray, anchor: int) -> np.
 def _travel(profile: RigProfile, clip: Clip, anchor: int, moves: bool) -> Travel:
     raw = track(profile, clip, anchor)
     gaps = _gaps(profile, clip, raw if moves else raw[:1].repeat(len(raw), axis=0), anchor)
-    closes = bool(np.sqrt(np.square(gaps).mean()) < _CLOSES * profile.skeleton.size)
+    rms = float(np.sqrt(np.square(gaps).mean())) / profile.skeleton.size
+    closes = rms < _CLOSES
     if profile.is_ground(anchor):
         motion, path = "object" if anchor == OBJECT else "root", raw if moves else raw[:1].repeat(len(raw), axis=0)
+        # FBX importers make the object of a skeleton's top joint, which may be the pelvis, and then it twists.
+        if moves and closes and _TWISTS < np.ptp((raw - ground.steady_arc(raw))[:, YAW]) < _TWISTED / 2:
+            level, path = raw[0, UP], _under_hips(profile, clip, raw, closes)
+            path[:, YAW] += _authored_facing(profile, clip, path, moves)
+            path[:, UP] += level - path[0, UP]
     else:
-        motion, path = "hips", _under_hips(profile, clip, raw, closes) if moves else np.tile(raw.mean(0), (len(raw), 1))
-        if closes or not moves:
+        # In one rough stride, smoothing would take the twist of the hips for a turn.
+        is_cycle = closes or (clip.duration < _NO_TAKE and rms < 4 * _CLOSES and _ends_as_it_faced(raw))
+        raw[:, YAW] -= np.linspace(0, raw[-1, YAW] - raw[0, YAW], len(raw)) * (is_cycle and not closes)
+        motion = "hips"
+        path = _under_hips(profile, clip, raw, is_cycle) if moves else np.tile(raw.mean(0), (len(raw), 1))
+        if is_cycle or not moves:
             path[:, YAW] += _authored_facing(profile, clip, path, moves)
         path[:, UP] += home(profile, anchor)[UP] - path[0, UP]
     return Travel(motion if moves else "in_place", anchor, path, float(gaps.max()), closes)
+
+
+def _ends_as_it_faced(raw: np.ndarray) -> bool:
+    """Return whether a (frames, 4) track turns, from end to end, by no more than it may twist in a frame."""
+    return bool(abs(raw[-1, YAW] - raw[0, YAW]) < np.abs(np.diff(raw[:, YAW])).max() < np.ptp(raw[:, YAW]) / 2)
 
 
 def _under_hips(profile: RigProfile, clip: Clip, raw: np.ndarray, closes: bool) -> np.ndarray:
@@ -246,13 +262,13 @@ def _authored_facing(profile: RigProfile, clip: Clip, path: np.ndarray, moves: b
     """Return the turn that makes a clip face the rig's forward, if it was animated that way.
 
     A strafe, a fighting stance or a look over the shoulder twists the body away from where the character is going to
-    face. Such a clip starts at the origin. If both hips and head are well turned, it stays there or it goes along one
-    of the eight main directions.
+    face. Such a clip stays in place, or starts at the origin. If it travels with both hips and head well turned, it
+    goes along one of the eight main directions.
     """
     rest = home(profile, profile.hips)
     looking = (profile.heading(clip.world, profile.head) - path[:, YAW]).mean() + path[0, YAW]
     off_forward = np.abs(wrap(np.array([path[0, YAW], looking]) - rest[YAW])).min()
-    at_origin = np.linalg.norm(path[0, :2] - rest[:2]) < 0.5 * profile.skeleton.size
+    at_origin = not moves or np.linalg.norm(path[0, :2] - rest[:2]) < 0.5 * profile.skeleton.size
     goes = np.angle(complex(*(path[-1] - path[0])[:2])) - rest[YAW]
     on_compass = not moves or abs(wrap(8 * goes)) / 8 < np.radians(2)
     authored = at_origin and off_forward < (_TWISTED if on_compass else _LOOKS_AHEAD)

@@ -42,7 +42,7 @@ def _completed(profile: RigProfile, clip: Clip, travel: Travel) -> Clip:
     # What is left of a bob or a sway is only the error of guessing the next frame.
     lap[:2] *= np.linalg.norm(lap[:2]) > 0.01 * size
     lap[UP] *= abs(lap[UP]) > 0.01 * size
-    lap[YAW] *= abs(lap[YAW]) > np.radians(1.5)
+    lap[YAW] *= abs(lap[YAW]) > max(np.radians(1.5), np.abs(np.diff(raw[:, YAW], 3)).max())
     move = ground.between(raw[0], raw[0] + lap)
 
     closing = np.where(clip.stirs[:, None, None], move @ clip.world[0], clip.world[0])

@@ -27,6 +27,8 @@ _MOST_DRIFT = np.radians(12)  # Feet that disagree are taken to mean the nearest
 _DRIFT = 0.3  # Sizes. A gait that is keyed to go no further than this is one on the spot that does not quite close.
 _MOST_REST = 0.2  # The part of a gait for which all its feet may be nearly at rest.
 _OFF_FLOOR = 0.04  # Sizes.
+_SHUFFLE, _STRIDE = 0.1, 0.2  # Sizes that the feet move to and fro.
+_TAKE_TURNS, _HOPS = 0.4, 0.72  # See `_together`.
 
 
 def with_stride(profile: RigProfile, clip: Clip, travel: Travel) -> Travel:
@@ -49,17 +51,23 @@ def _stride(profile: RigProfile, clip: Clip, travel: Travel) -> np.ndarray | Non
     # All feet take part in a gait. In a lunge or a kick one of them stays.
     if np.median(sweeps) < _LEAST_SWEEP * size or np.quantile(sweeps, 0.1) < 0.2 * np.median(sweeps):
         return None
-    name = hints.own_name(clip.name)
     is_named, kneeless = hints.is_gait(clip.name), not any(foot.joints or foot.control for foot in profile.feet)
+    name, ahead = hints.own_name(clip.name), np.diff(toes[..., 0], axis=0)
     paces = np.linalg.norm(np.diff(toes, axis=0), axis=-1)
     rests = (paces < 0.1 * np.quantile(paces, 0.95)).all(axis=1).mean() > _MOST_REST
-    if not is_named and (rests or hints.NO_GAIT.search(name) or hints.OFF_GROUND.search(name)):
+    shuffles = np.median(sweeps) < _SHUFFLE * size and _together(ahead) > _HOPS
+    strides = travel.closes and _pass_each_other(toes, size) and not hints.NO_GAIT.search(name)
+    strides &= _together(ahead) < (_TAKE_TURNS / 2 if rests else _HOPS)
+    if not is_named and (hints.rules_out_steps(clip.name) or (not strides and (rests or shuffles))):
         return None
+    is_gait = is_named or (strides and not hints.IDLE.search(name))
     fitted, error = _best_fit(toes, size)
     step: np.ndarray | None = fitted
     if not (fitted[2:].any() and error < _EXACT):
-        may_swing = travel.closes and (is_named or kneeless)
-        step = _on_plateau(_level_step(toes, size, hints.goes_ahead(clip.name), may_swing, is_named), fitted, error)
+        if hints.TURN.search(name) and not (strides or hints.GAIT.search(name)):
+            return None
+        level = _level_step(toes, size, hints.goes_ahead(clip.name), travel.closes and kneeless, is_gait)
+        step = _on_plateau(level, fitted, error)
     # A clip that does not loop has to cover some ground, to be told from a lunge or a stagger.
     covered = 0.0 if step is None else _carries(step, size) * (len(toes) - 1)
     if step is None or covered < (np.median(sweeps) if travel.closes or is_named else size):
@@ -67,8 +75,15 @@ def _stride(profile: RigProfile, clip: Clip, travel: Travel) -> np.ndarray | Non
     # Feet that stay away from the floor are swimming or dangling. A BVH's rest pose may not stand on the floor.
     lowest = heights_over_ground(toes, step).min(axis=0)
     at_rest = foot_points(profile.feet, clip.skeleton.rest_world[None])[0, :, 2] - travel.path[0, 2]
-    off_floor = min(np.abs(lowest - at_rest).mean(), np.abs(lowest).mean()) > _OFF_FLOOR * size
-    return None if off_floor and not is_named else step
+    off_floor = min(np.abs(lowest - at_rest).mean(), np.abs(lowest).mean()) / size
+    return step if is_named or off_floor < (_STRIDE if strides else _OFF_FLOOR) else None
+
+
+def _pass_each_other(toes: np.ndarray, size: float) -> bool:
+    """Return whether (frames, feet, 3) `toes` take long steps ahead, each as far past the other."""
+    sweeps, lead = np.ptp(toes[..., :2], axis=0), toes[:, 0, 0] - toes[:, 1, 0]
+    are_long = np.median(sweeps[:, 0]) > max(_STRIDE * size, 2 * np.median(sweeps[:, 1]))
+    return bool(are_long and abs(lead.max() + lead.min()) < 0.4 * np.ptp(lead))
 
 
 def _carries(step: np.ndarray, size: float) -> float:
@@ -104,11 +119,11 @@ def _best_fit(toes: np.ndarray, size: float) -> tuple[np.ndarray, float]:
     return step, float(error / (carried + 1e-30))
 
 
-def _level_step(toes: np.ndarray, size: float, ahead: int, may_swing: bool, is_named: bool) -> np.ndarray | None:
+def _level_step(toes: np.ndarray, size: float, ahead: int, may_swing: bool, is_gait: bool) -> np.ndarray | None:
     """Return the (4,) step of a straight and level gait whose feet need not agree. None if they do not push along.
 
-    `ahead` is 1 or -1 if the clip's name says that it goes forwards or backwards. Legs that `may_swing` count even if
-    they are as low on their way forward as on their way back.
+    `ahead` is 1 or -1 if the clip's name says that it goes forwards or backwards. Legs that `may_swing`, and those of
+    what plainly `is_gait`, count even if they are as low on their way forward as on their way back.
     """
     moves, lifts = np.diff(ground.as_complex(toes), axis=0), toes[..., 2] - toes[..., 2].min(axis=0)
     highest = np.maximum(lifts.max(axis=0), _LEAST_LIFT * size)
@@ -116,9 +131,9 @@ def _level_step(toes: np.ndarray, size: float, ahead: int, may_swing: bool, is_n
     low = np.exp(-between / 0.2).mean(axis=-1)
     push = np.mean((low * moves).sum(axis=0) / ((low * np.abs(moves)).sum(axis=0) + 1e-30))
     line = np.exp(0.5j * np.angle(np.square(moves).sum()))  # that the feet move along, pointing ahead if at all
-    if abs(push) > _ONE_WAY and not (is_named and ahead * push.real > 0 and abs(push) < 1.5 * _ONE_WAY):
+    if abs(push) > _ONE_WAY and not (is_gait and ahead * push.real > 0 and abs(push) < 1.5 * _ONE_WAY):
         way = -push / abs(push)
-    elif is_named or (may_swing and _take_turns((moves / line).real)):
+    elif is_gait or (may_swing and _together((moves / line).real) < _TAKE_TURNS):
         way = line * np.sign(0.5 * (ahead or 0.3) * line.real - (push / line).real + 1e-9)
     else:
         return None
@@ -138,9 +153,9 @@ def _level_step(toes: np.ndarray, size: float, ahead: int, may_swing: bool, is_n
     return np.array([speed * np.cos(direction), speed * np.sin(direction), 0.0, 0.0]) if speed > 0 else None
 
 
-def _take_turns(moves: np.ndarray) -> bool:
-    """Return whether, by their (frames, feet) `moves` along one line, some feet go ahead while the others go back."""
-    return bool(np.abs(moves.sum(axis=1)).sum() < 0.4 * np.abs(moves).sum())
+def _together(moves: np.ndarray) -> float:
+    """Return how much feet with (frames, feet) `moves` along one line go as one: 0 if they take turns, 1 in a hop."""
+    return float(np.abs(moves.sum(axis=1)).sum() / (np.abs(moves).sum() + 1e-30))
 
 
 def _middle_half(values: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:

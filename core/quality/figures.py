@@ -20,11 +20,15 @@ class Figure:
 
 
 _NEARER = "Add an example near there, or give one nearby a playback scale."
+_SLIDES = (
+    "Check those examples' contacts. Feet that slide in an example are held only as far as keeps its look, and only "
+    "by legs that have knees and can reach."
+)
 FIGURES = {
     "miss": Figure("Missed request", "tol.", 1.0, "Check any manual positions. " + _NEARER),
     "stride_trim": Figure("Stride trim", "%", 10.0, _NEARER),
     "turn_trim": Figure("Turn trim", "deg/s", 7.0, _NEARER),
-    "slide": Figure("Foot slide", "m/s", 0.05, "Check those examples' contacts, and that their legs can reach."),
+    "slide": Figure("Foot slide", "m/s", 0.05, _SLIDES),
     "penetration": Figure("Floor penetration", "m", 0.01, "Mute the least alike of them."),
     "seam": Figure("Loop seam", "m", 0.001, "Use Find Cycles or Close Loop on them."),
     # The weight that changes hands over a hundredth of an axis's range.

@@ -36,7 +36,7 @@ def _reason(library: Library, pick: Pick, taken: Sequence[Pick], axes: set[str])
     if hints.SCRATCH.search(name):
         return "named as work in progress"
     if not library.moves(pick) and not pick.has("turn_angle"):
-        if not hints.IDLE.search(name):
+        if not hints.IDLE.search(name) or pick not in library.standing(taken):
             return "on the spot, and no idle"
         idles = [other.name for other in taken if not library.moves(other) and not other.has("turn_rate")]
         return f"the idle is {quoted(idles[:1])}" if idles else "this space has no place for standing like that"
@@ -44,7 +44,7 @@ def _reason(library: Library, pick: Pick, taken: Sequence[Pick], axes: set[str])
     if hints.OTHER_STYLE.search(name) or (not is_named and any(hints.is_gait(other.name) for other in taken)):
         return "not named as a plain walk or run"
     if not library.is_cycle(pick):
-        return "no loop, and no stride was taken from it"
+        return "no loop, and too short or uneven to cut a stride from. Add it as an example, with Close Loop"
     lacking = {
         "turning, with no turn_rate axis": pick.has("turn_rate") and not axes & TURNS,
         "going sideways or backwards, with no travel_angle axis": pick.has("travel_angle") and not axes & DIRECTIONS,

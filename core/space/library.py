@@ -141,7 +141,14 @@ class Library:
 
         A raw take of someone standing gives a part that loops, unless it is wanted `whole`.
         """
-        standing = [p for p in self.standing(beside) if self.chosen or not hints.NO_IDLE.search(hints.own_name(p.name))]
+        # A word that all the gaits have too is the character's name.
+        words = (set(hints.NO_IDLE.findall(hints.own_name(pick.name))) for pick in beside)
+        shared = set.intersection(*words)
+        standing = [
+            p
+            for p in self.standing(beside)
+            if self.chosen or shared >= {*hints.NO_IDLE.findall(hints.own_name(p.name))}
+        ]
         named = [pick for pick in standing if hints.IDLE.search(hints.own_name(pick.name))]
         raw = [
             p for p in self.whole if hints.IDLE.search(hints.own_name(p.name)) and not self.moves(p) and p.seconds > 2
@@ -230,7 +237,13 @@ class Library:
         """A lunge or a push travels as a gait does, and only its name says otherwise. Names with `also` count too."""
         plain = [pick for pick in picks if not hints.OTHER_STYLE.search(hints.own_name(pick.name))]
         named = [pick for pick in plain if hints.is_gait(pick.name) or also.search(hints.own_name(pick.name))]
+        # No lunge goes round in a circle.
+        named = [pick for pick in plain if pick in named or self._circles(pick)]
         return picks if self.chosen else named if any(map(self.moves, named)) else plain or picks
+
+    def _circles(self, pick: Pick) -> bool:
+        goes_round = pick.has("turn_rate") and not pick.has("travel_angle") and self.travels[pick.clip].closes
+        return goes_round and self.moves(pick) and not hints.rules_out_steps(pick.name)
 
     def upright(self, picks: list[Pick]) -> list[Pick]:
         """Return those that do not crouch. A plain run may be low, and is a run all the same."""
@@ -240,10 +253,12 @@ class Library:
         return [p for p in picks if usual - p.height < (1 + hints.is_gait(p.name)) * _OTHER_POSTURE * self.size]
 
     def _is_calm(self, pick: Pick) -> bool:
-        """An idle may look about, but its feet and hips stay. A clip in which nothing moves at all is a pose."""
+        """An idle looks about slowly, and its feet and hips stay. A clip in which nothing moves at all is a pose."""
         world = self.closed[pick.clip].world
         places = np.concatenate([foot_points(self.feet, world), world[:, self.profile.hips, None, :3, 3]], axis=1)
-        return bool(np.ptp(places, axis=0).max() < 0.05 * self.size and 1e-4 < self._unrest(pick) < 0.5)
+        moves = np.linalg.norm(np.diff(world[..., :3, 3][:, self.profile.skeleton.body], axis=0), axis=-1)
+        is_slow = moves.sum(axis=0).max() < 0.5 * self.size * pick.seconds
+        return bool(np.ptp(places, axis=0).max() < 0.05 * self.size and is_slow and self._unrest(pick) > 1e-4)
 
     def _unrest(self, pick: Pick) -> float:
         """Return how far any bone strays, in body sizes."""

@@ -121,7 +121,9 @@ def _seams(spec: BlendSpaceSpec, tracks: Sequence[Track]) -> Iterator[str]:
         worst = max(track.travel.seam for track in gaping)
         yield (
             f"The last pose of {quoted(track.name for track in gaping)} is up to {short(100 * worst, 1)} cm from the "
-            "first. Blends spread that gap over the cycle. For a raw take, use Find Cycles or --cycles."
+            "first. Blends spread that gap over the cycle."
+            + " For a raw take, use Find Cycles or --cycles."
+            * any(track in long for track in gaping)
         )
 
 
@@ -134,7 +136,7 @@ def unmeasured(spec: BlendSpaceSpec, cast: Cast) -> list[str]:
     ]
     has_travel = any(not axis.is_manual for axis in spec.axes) or not all(track.travel.stands for track in cast.tracks)
     if not cast.feet and spec.foot_lock and (has_travel or by_feet):
-        return [doubts.NO_FEET]
+        return doubts.of_feet(cast.profile)
     return doubts.of_unread(cast.profile, by_feet)
 
 

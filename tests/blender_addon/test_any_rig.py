@@ -9,7 +9,8 @@ from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
 from characters import Character, crawler, shift, skin_with_boxes, turn
 from mannequins import CLIPS, TOES, add, mannequin, points, slide, stretch
-from playback import curves_of
+from mathutils import Matrix
+from playback import curves_of, key
 from pytest import approx
 from walkers import motion, played
 
@@ -397,3 +398,123 @@ def test_a_take_among_cycles_gives_a_stride():
     space = api.new_space(rig, actions, pick=True)
     assert [example.close_loop for example in space.examples] == [False, False, True]
     assert [example["position"] for example in api.describe(space)["examples"]][2] == {"speed": approx(RUN, rel=0.01)}
+
+
+def test_an_object_that_is_the_pelvis_does_not_twist_its_gait_aside():
+    character = Character.demo("Run", travels=True).remove("root")
+    pelvis = character.clips["Run"]["hips"] @ np.linalg.inv(character.rests["hips"]) @ shift(z=0.97)
+    character.clips["Run"] = {b: shift(z=0.97) @ np.linalg.inv(pelvis) @ m for b, m in character.clips["Run"].items()}
+    rig = character.build(shift(z=0.97))
+    rig.animation_data.action, rig.rotation_mode = bpy.data.actions["Run"], "QUATERNION"
+    if bpy.app.version >= (4, 4):
+        rig.animation_data.action_slot = bpy.data.actions["Run"].slots[0]
+    key(rig, "location", dict(enumerate(pelvis[:, :3, 3])))
+    key(rig, "rotation_quaternion", {frame: Matrix(m).to_quaternion() for frame, m in enumerate(pelvis.tolist())})
+    clip = read(rig)["Run"]
+    assert (clip["motion"], clip["speed"], clip["travel_angle"]) == ("object", approx(RUN, rel=0.01), approx(0, abs=1))
+
+
+def test_an_idle_that_turns_the_object_aside_does_not_turn_the_gaits():
+    rig = Character.demo("Idle", "Walk").build()
+    rig.rotation_mode = "XYZ"
+    for name, degrees in (("Idle", 40), ("Walk", 0)):
+        rig.animation_data.action = bpy.data.actions[name]
+        if bpy.app.version >= (4, 4):
+            rig.animation_data.action_slot = bpy.data.actions[name].slots[0]
+        key(rig, "rotation_euler", {1: (0, 0, np.radians(degrees))})
+    for order in (["Idle", "Walk"], ["Walk", "Idle"]):
+        walk = read(rig, actions=[bpy.data.actions[name] for name in order])["Walk"]
+        assert (walk["speed"], walk["travel_angle"]) == (approx(WALK, rel=0.01), approx(0, abs=1))
+
+
+def test_a_foot_in_pieces_that_hang_from_nothing_is_one_foot_and_is_not_torn_off():
+    character = Character.demo("Idle", "Walk").remove("root")
+    ends = {parent: character.rests[bone][:3, 3] for bone, parent in character.parents.items() if parent}
+    ends |= {toe: character.rests[toe][:3, 3] + (0, -0.08, 0) for toe in TOES}
+    character.parents = dict.fromkeys(character.parents)
+    rig = character.build()
+    skin_with_boxes(rig, ends)
+    result = api.describe(speed_space(rig))
+    assert [foot[-1] for foot in result["feet"]] == ["L", "R"]
+    assert result["examples"][1]["position"] == {"speed": approx(WALK, rel=0.01)}
+    assert "do not hang from each other" in result["warnings"][0]
+
+
+def test_a_twist_bone_that_carries_the_skin_of_the_foot_is_no_foot():
+    character = Character.demo("Walk")
+    for side in "LR":
+        character.attach(f"twist.{side}", f"shin.{side}", shift(z=-0.25) @ character.rests[f"shin.{side}"])
+    rig = character.build()
+    soles = {f"twist.{side}": (x, 0, 0) for side, x in (("L", 0.09), ("R", -0.09))}
+    skin_with_boxes(rig, soles | {"hips": (0, 0, 1.4), "head": (0, 0, 1.75)})
+    clip = read(rig)["Walk"]
+    assert (clip["feet"], clip["speed"]) == (TOES, approx(WALK, rel=0.01))
+
+
+@pytest.mark.parametrize("name", ["Attacker_{}", "Jumper {}", "Grunt_{}", "Walker_{}", "FallGuy_{}", "{}_Attack_Ready"])
+def test_other_words_in_a_name_do_not_overrule_the_motion(name):
+    character = Character.demo("Idle", "Walk", "Run")
+    character.clips = {name.format(clip): motion for clip, motion in character.clips.items()}
+    result = api.describe(speed_space(character.build()))
+    speeds = sorted(example["position"]["speed"] for example in result["examples"])
+    assert (speeds, result["warnings"]) == (approx([0, WALK, RUN], rel=0.01), [])
+
+
+@pytest.mark.parametrize("name", ["Walk", "Marche"])
+def test_legs_that_only_swing_are_a_gait_in_any_language(name):
+    character = Character.demo("Walk")
+    walk = character.clips.pop("Walk")
+    swing = 20 * np.sin(np.linspace(0, 2 * np.pi, len(walk["hips"])))
+    character.clips[name] = {bone: np.tile(rest, (len(swing), 1, 1)) for bone, rest in character.rests.items()}
+    hip = character.rests["thigh.L"][2, 3]
+    for side, sign in (("L", 1), ("R", -1)):
+        about_hip = np.array([shift(z=hip) @ turn(sign * angle, "X") @ shift(z=-hip) for angle in swing])
+        for bone in (f"thigh.{side}", f"shin.{side}", f"foot.{side}", f"toe.{side}"):
+            character.clips[name][bone] = about_hip @ character.rests[bone]
+    clip = read(character.build())[name]
+    fastest = hip * np.radians(20) * 2 * np.pi / clip["duration"]
+    assert (clip["speed"], clip["travel_angle"]) == (approx(0.9 * fastest, rel=0.15), approx(0, abs=1))
+
+
+def test_a_pole_target_that_dips_under_the_floor_is_no_foot():
+    character = loose_feet("Idle", "Walk", "Run").remove(*TOES)
+    ends = {parent: character.rests[bone][:3, 3] for bone, parent in character.parents.items() if "foot" not in bone}
+    for side in "LR":
+        ankle = character.rests[f"foot.{side}"]
+        ends[f"foot.{side}"] = ankle[:3, 3] + (0, -0.15, -0.06)
+        character.attach(f"knee.{side}", f"foot.{side}", shift(y=-1.2, z=0.4) @ ankle)
+    rig = character.build()
+    skin_with_boxes(rig, {bone: end for bone, end in ends.items() if bone not in (None, "root")})
+    for names in (["Walk"], ["Run"], ["Idle", "Walk", "Run"]):
+        assert api.analyze(rig, [bpy.data.actions[name] for name in names])["rig"]["feet"] == ["foot.L", "foot.R"]
+
+
+def test_a_skin_that_is_not_rendered_still_shows_the_soles():
+    rig = Character.demo("Walk").remove(*TOES, "foot.L", "foot.R").build()
+    skin_with_boxes(rig, {"shin.L": (0.09, 0, 0), "shin.R": (-0.09, 0, 0), "hips": (0, 0, 1.6)})
+    shown = read(rig)["Walk"]["speed"]
+    for child in rig.children:
+        child.hide_render = True
+    assert len(rig.children) > 0
+    assert read(rig)["Walk"]["speed"] == shown
+
+
+@pytest.mark.parametrize("degrees", [90, -90])
+def test_a_rig_that_walks_lying_down_gets_a_message_and_no_speeds(degrees):
+    rig = Character.demo("Walk", "Run").build()
+    rig.rotation_mode, rig.rotation_euler = "XYZ", (np.radians(degrees), 0, 0)
+    result = api.analyze(rig)
+    assert [clip["speed"] for clip in result["clips"]] == [0, 0]
+    assert ["lying down" in warning for warning in result["warnings"]] == [True]
+
+
+def test_the_twist_of_the_hips_in_one_rough_stride_is_no_turn():
+    character = Character.demo("Run", travels=True).remove("root")
+    run = character.clips["Run"]
+    twists = [turn(15 * np.sin(phase)) for phase in np.linspace(0, 2 * np.pi, len(run["hips"]))]
+    run["hips"] = np.array(
+        [shift(*m[:3, 3]) @ t @ shift(*-m[:3, 3]) @ m for m, t in zip(run["hips"], twists, strict=True)]
+    )
+    character.clips["Run"] = {bone: matrices[:-1] for bone, matrices in run.items()}
+    clip = read(character.build())["Run"]
+    assert (clip["speed"], clip["turn_rate"]) == (approx(RUN, rel=0.02), approx(0, abs=2))

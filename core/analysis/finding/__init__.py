@@ -26,7 +26,7 @@ def find_profile(clips: Sequence[Clip], corrections: Corrections = UNCORRECTED) 
     """Return the profile of the clips' skeleton. Their order does not matter, nor do those that are no gaits."""
     seen = Evidence(clips)
     skeleton = seen.skeleton
-    limbs = named_limbs(seen, corrections.feet) if corrections.feet else find_limbs(seen)
+    limbs = named_limbs(seen, corrections.feet) if corrections.feet else [] if seen.lies_down else find_limbs(seen)
     hips, roots = find_trunk(seen, limbs, corrections.hips)
     feet = make_feet(seen, limbs, hips, roots)
     facing = Facing(seen, hips, roots, feet, corrections.forward)
@@ -46,6 +46,7 @@ def find_profile(clips: Sequence[Clip], corrections: Corrections = UNCORRECTED) 
         facing.rest_faces_forward,
         *_levels(seen, feet),
         frozenset(sample.clip.name for sample in seen.samples),
+        seen.lies_down,
         OBJECT if on_object else skeleton.index(corrections.root) if corrections.root else None,
     )
 

@@ -108,6 +108,17 @@ class Sample:
         self.quality = float(grounded @ clean / grounded.sum()) * (1 if goes_on else 0.5) * (1 if stays_up else 0.5)
         self.way = np.exp(1j * np.angle(self._pace.sum())) if self.travels else -push
 
+    def treads_air(self) -> bool:
+        """Return whether the bones that are named as feet go up and down beside the body, and not along under it."""
+        points, skeleton = self._points, self._points.skeleton
+        feet = [node for node, name in enumerate(skeleton.names) if hints.FOOT.search(name) and points.weights[node]]
+        if len(feet) < 2 or skeleton.lineage[points.nodes[points.stands]][:, feet].any():
+            return False
+        places = self.places[:, feet] - self._centre[:, None]
+        sweep, away = np.ptp(places, axis=0).mean(axis=0), places.mean(axis=(0, 1))
+        beside = np.linalg.norm(away[:2])
+        return bool(sweep[2] > 1.2 * np.linalg.norm(sweep[:2]) and beside > max(abs(away[2]), 0.3 * sweep[2]))
+
     def has_two(self, chosen: np.ndarray) -> bool:
         """Return whether the `chosen` points are on more than one limb, or the same limb would keep them together."""
         places = self.places[:, chosen][:, :: 1 + chosen.sum() // 24]
@@ -143,6 +154,8 @@ class Evidence:
                 stepping = [sample for sample in best if sample.has_two(sample.steps)]
                 self.kind, self.samples = (STEPPING, stepping) if stepping else (SWINGING, best)
                 break
+        gaits = [sample for sample in looked_at if hints.goes_ahead(sample.clip.name)]
+        self.lies_down = bool(gaits) and all(sample.treads_air() for sample in gaits)
         idles = [sample for sample in looked_at if hints.IDLE.search(hints.own_name(sample.clip.name))]
         self.samples = self.samples or (idles or looked_at)[:_MOST_CLIPS]
         # Each clip has the same say, whatever its length.
@@ -155,6 +168,9 @@ class Evidence:
         self.low, self.reach, self.activity = (
             np.median([getattr(sample, name) for sample in shown], axis=0) for name in ("low", "reach", "activity")
         )
+        # A runner's toes point down. An ankle is no further off the floor for that than it is at rest.
+        rest, nodes = self.points.at_rest[:, 2], self.points.nodes
+        self.low = np.where(self.points.stands, np.maximum(self.low, self.low[nodes] + rest - rest[nodes]), self.low)
 
     def _joined(self, name: str) -> np.ndarray:
         return np.concatenate([getattr(s, name)[rows] for s, rows in zip(self.samples, self._rows, strict=True)])

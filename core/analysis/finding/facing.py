@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...maths import ground, quat
-from ...maths.euler import wrap
+from ...maths.euler import unwrap, wrap
 from ...maths.matrices import inverted, solved
+from ...pose import ROTATION
 from ...skeleton import OBJECT
 from .. import hints
 from ..profile import DIRECTIONS, STEPPING, Foot, direction_name, foot_points
@@ -173,10 +174,11 @@ class Facing:
         frame = rest[node, :3, :3] if upright else seen.world[0, node, :3, :3]
         gaits, is_stance = self._gaits_over(node, frame), self._stance and upright
         # Clips may all hold the node turned from its rest: by quarter turns after some imports, or by anything if the
-        # rest pose is only some frame. Those clips are then what is at home.
+        # rest pose is only some frame, as a keyed object's is. Those clips are then what is at home.
         turned = float(gaits[0, 3]) if len(gaits) and np.abs(wrap(gaits[:, 3] - gaits[0, 3])).max() < _SAME_WAY else 0.0
         quarters = round(turned / (np.pi / 2)) * np.pi / 2
-        turned *= bool(abs(turned) > 1e-4 and (not is_stance or abs(turned - quarters) < _SKEW))
+        any_frame = not is_stance or any(sample.clip.keyed[OBJECT, ROTATION] for sample in seen.samples)
+        turned *= bool(abs(turned) > 1e-4 and (any_frame or abs(turned - quarters) < _SKEW))
         axes = [*_level_axes(frame), *_level_axes(rest[OBJECT, :3, :3]) - turned, *_level_axes(np.eye(3)) - turned]
         left = rest[self._hips, :3, :3] @ self._left
         at_rest = float(_heading(left)) if upright and abs(_unit(left)[2]) < 0.85 else -np.pi / 2
@@ -188,7 +190,7 @@ class Facing:
     def _gaits_over(self, node: int, frame: np.ndarray) -> np.ndarray:
         """Return (gaits, 5) for those that could show which way a ground node faces, were it turned as in `frame`.
 
-        The columns are the headings of hips, head and travel, the node's own turn from `frame` at the start, and
+        The columns are the headings of hips, head and travel, the node's own turn from `frame`, and
         whether the body stays over the node.
         """
         rows, across = [], inverted(frame) @ _left_of(0.0)
@@ -199,7 +201,9 @@ class Facing:
             sideways = hints.SIDEWAYS.search(name := hints.own_name(sample.clip.name)) or hints.BACKWARD.search(name)
             if sample.way and not sideways and (stays or sample.clip.duration < _CYCLE):
                 body = [self._body_heading(sample, self.lefts[part], part, turn) for part in (self._hips, self.head)]
-                rows.append([*body, np.angle(sample.way) - turn.mean(), turn[0], stays])
+                turn = unwrap(turn)
+                usual = turn.mean() if abs(turn[-1] - turn[0]) < _SAME_WAY else turn[0]  # It may swing as hips do.
+                rows.append([*body, np.angle(sample.way) - turn.mean(), usual, stays])
         return np.reshape(rows, (-1, 5))
 
     def _turn_to(self, forward: float) -> None:

@@ -22,6 +22,7 @@ _FOOT_LENGTH = 0.15
 _STEADY = 0.03  # How much the distance from a foot to its control may vary, as the foot rolls.
 _BALL, _PAD = 0.165, 0.025  # Leg lengths from a person's ankle forward to the ball, and from there to the floor.
 _NO_KNEE = "its leg has no knee that bends"
+_IN_PIECES = "the bones of its leg do not hang from each other"
 _NO_CONTROL = "constraints place it, and no keyed control stays with it"
 
 
@@ -72,7 +73,13 @@ def _foot(seen: Evidence, limb: Limb, hips: int, roots: Sequence[int]) -> Foot:
         node = toes[0] if toes else node if is_ball else control
         return Foot(skeleton.names[node], node, control=control, leg=foot.leg)
     if joints is None:
-        return replace(foot, control=limb.chain[0]) if limb.is_loose else replace(foot, obstacle=_NO_KNEE)
+        if not limb.is_loose:
+            return replace(foot, obstacle=_NO_KNEE)
+        others = [n for n in seen.points.nodes[limb.points] if not skeleton.lineage[n, limb.chain[0]]]
+        in_pieces = (
+            limb.shin is None and (seen.slides[others] > _STEADY * skeleton.size)[seen.points.skinned[others]].any()
+        )
+        return replace(foot, obstacle=_IN_PIECES) if in_pieces else replace(foot, control=limb.chain[0])
     places = seen.places[:, [joints[0], joints[1], limb.contact if joints[2] == joints[1] else joints[2]]]
     loose = seen.slid & ~skeleton.follows & ~skeleton.lineage[:, hips] & ~skeleton.lineage[:, foot.leg].any(axis=1)
     gaps = np.linalg.norm(seen.world[..., :3, 3][:, loose] - places[:, 2:], axis=-1)

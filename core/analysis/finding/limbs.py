@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,7 +39,6 @@ class Limb:
 
 def find_limbs(seen: Evidence) -> list[Limb]:
     """Return the limbs that step, each once; or none, if there are not at least two."""
-    points = seen.points
     low = np.flatnonzero(_standing(seen) if seen.kind == STANDING else _stepping(seen)).tolist()
     if not low:
         return []
@@ -46,43 +46,60 @@ def find_limbs(seen: Evidence) -> list[Limb]:
     lowest = [min(group, key=lambda point: seen.low[point]) for group in groups]
     far = seen.apart(lowest, lowest) > _SAME_FOOT * seen.reach[lowest]
     limbs = [_limb(seen, group, list(itertools.compress(lowest, row))) for group, row in zip(groups, far, strict=True)]
-
     floor = seen.low[lowest].min()
     # A joint may be some way above its sole. Skin that keeps off the floor is a hand's.
-    touch = ~points.is_end[lowest] | (seen.low[lowest] - floor < _HOVERS * seen.reach[lowest])
-    limbs = list(itertools.compress(limbs, touch)) if touch.sum() >= 2 else limbs
-
-    def rank(limb: Limb) -> tuple[bool, ...]:
-        bottom = seen.low[
-            [p for p in limb.points if points.nodes[p] == points.nodes[limb.contact]] + [limb.contact]
-        ].min()
-        has_joint = not points.is_end[limb.contact] and bottom - floor < _ANKLE * seen.reach[limb.contact]
-        deforms = seen.skeleton.deforms[points.nodes[limb.points]].any()
-        return bool(has_joint), bool(points.skinned[limb.chain].any()), bool(deforms), not limb.is_loose
-
-    # A rig may hold one foot several times: skinned, as controls, and as an engine's IK target.
-    copies: dict[Limb, list[Limb]] = {}
-    for limb in sorted(limbs, key=lambda limb: (rank(limb), len(limb.chain)), reverse=True):
-        is_high = not rank(limb)[0] and not points.is_end[limb.contact]
-        apart = _WHOLE_FOOT if is_high else _SAME_FOOT
-        gaps = {
-            kept: seen.apart(limb.points, kept.points).min() / (_SAME_PLACE if rank(limb) == rank(kept) else apart)
-            for kept in copies
-        }
-        nearest = min(gaps, key=gaps.__getitem__, default=limb)
-        copies.setdefault(nearest if gaps and gaps[nearest] < seen.reach[limb.contact] else limb, []).append(limb)
-    whole = [replace(limb, points=[p for copy in alike for p in copy.points]) for limb, alike in copies.items()]
-    kept = _with_chains(seen, whole)
+    touch = ~seen.points.is_end[lowest] | (seen.low[lowest] - floor < _HOVERS * seen.reach[lowest])
+    ranks = {limb: _rank(seen, limb, floor) for limb in itertools.compress(limbs, touch | (touch.sum() < 2))}
+    feet = _by_foot(seen, ranks)
+    kept = _with_chains(seen, [replace(copies[0], points=[p for c in copies for p in c.points]) for copies in feet])
     # Beside legs that have flesh, a bone that steps by itself is a target that some export left behind.
+    has_controls = seen.by_keys is not seen.world
     real = [
         limb
-        for limb, alike in zip(kept, copies.values(), strict=True)
-        if limb.shin
-        or (limb.is_loose and seen.by_keys is not seen.world)
-        or any(rank(copy)[1] or all(rank(copy)[2:]) for copy in alike)
+        for limb, copies in zip(kept, feet, strict=True)
+        if limb.shin or (limb.is_loose and has_controls) or any(ranks[copy].has_flesh for copy in copies)
     ]
     kept = _paired(seen, real if len(real) >= 2 else kept)
     return _with_chains(seen, kept) if len(kept) >= 2 else []
+
+
+class _Rank(NamedTuple):
+    """How well a limb stands for its foot. Earlier fields count for more."""
+
+    has_joint: bool  # at the foot
+    is_skinned: bool
+    deforms: bool
+    is_attached: bool
+
+    @property
+    def has_flesh(self) -> bool:
+        return self.is_skinned or (self.deforms and self.is_attached)
+
+
+def _rank(seen: Evidence, limb: Limb, floor: float) -> _Rank:
+    points = seen.points
+    bottom = seen.low[[limb.contact, *(p for p in limb.points if points.nodes[p] == points.nodes[limb.contact])]].min()
+    has_joint = not points.is_end[limb.contact] and bottom - floor < _ANKLE * seen.reach[limb.contact]
+    deforms = seen.skeleton.deforms[points.nodes[limb.points]].any()
+    return _Rank(bool(has_joint), bool(points.skinned[limb.chain].any()), bool(deforms), not limb.is_loose)
+
+
+def _by_foot(seen: Evidence, ranks: dict[Limb, _Rank]) -> list[list[Limb]]:
+    """Return each foot's limbs, the best first. A rig may hold a foot skinned, as controls, and as an IK target."""
+    feet: list[list[Limb]] = []
+    for limb in sorted(ranks, key=lambda limb: (ranks[limb], len(limb.chain)), reverse=True):
+        reach, rank, is_joint = seen.reach[limb.contact], ranks[limb], not seen.points.is_end[limb.contact]
+        below = [(seen.low[copies[0].contact] - seen.low[limb.contact]) / reach for copies in feet]
+        # Two of a kind, side by side, are the feet of something that hops.
+        alike = [ranks[copies[0]] == rank and abs(by) < _STANDS for copies, by in zip(feet, below, strict=True)]
+        within = np.where(alike, _SAME_PLACE, _WHOLE_FOOT if is_joint and not rank.has_joint else _SAME_FOOT) * reach
+        gaps = np.array([seen.apart(limb.points, copies[0].points).min() for copies in feet]) / within
+        if gaps.min(initial=1.0) >= 1:
+            feet.append([limb])
+        else:
+            is_better = rank.has_joint and rank.is_skinned and below[gaps.argmin()] > _STANDS
+            feet[gaps.argmin()].insert(0 if is_better else len(ranks), limb)
+    return feet
 
 
 def named_limbs(seen: Evidence, names: Sequence[str]) -> list[Limb]:
@@ -173,7 +190,7 @@ def _grouped(seen: Evidence, low: list[int]) -> list[list[int]]:
 
 def _limb(seen: Evidence, group: list[int], others: list[int]) -> Limb:
     points = seen.points
-    joints = [point for point in group if not points.is_end[point]]
+    joints = sorted({int(points.nodes[p]) for p in group if not points.is_end[p] or points.stands[points.nodes[p]]})
     lowest = min(group, key=lambda point: seen.low[point])
     # A twist bone half way up the shin is no ankle, and a shin with only that below it stands on its skin.
     is_down = seen.low - seen.low[lowest] < _ANKLE * seen.reach[lowest]

@@ -38,6 +38,8 @@ class Points:
         flesh = (self.weights > 1e-6) & self.could_be_foot
         lowest, margin = (heights[flesh].min(), 0.1 * np.ptp(heights[flesh])) if flesh.any() else (0.0, 0.0)
         self.stands = flesh & (heights < lowest + margin) & (abs(lowest) < margin)
+        if self.has_skin and self.stands.any():  # A pole target may ride on a foot, and dip under the floor with it.
+            self.could_be_foot &= (self.weights > 0) | (heights < lowest + 1.5 * margin)
 
     def placed(self, world: np.ndarray) -> np.ndarray:
         """Return (frames, points, 3) places from (frames, nodes, 4, 4) world matrices."""
