@@ -58,13 +58,13 @@ def _stride(profile: RigProfile, clip: Clip, travel: Travel) -> np.ndarray | Non
     shuffles = np.median(sweeps) < _SHUFFLE * size and _together(ahead) > _HOPS
     strides = travel.closes and _pass_each_other(toes, size) and not hints.NO_GAIT.search(name)
     strides &= _together(ahead) < (_TAKE_TURNS / 2 if rests else _HOPS)
-    if not is_named and (hints.rules_out_steps(clip.name) or (not strides and (rests or shuffles))):
+    if not is_named and (hints.rules_out_steps(clip.name) or (rests and not strides)):
         return None
     is_gait = is_named or (strides and not hints.IDLE.search(name))
     fitted, error = _best_fit(toes, size)
     step: np.ndarray | None = fitted
     if not (fitted[2:].any() and error < _EXACT):
-        if hints.TURN.search(name) and not (strides or hints.GAIT.search(name)):
+        if (shuffles or hints.TURN.search(name)) and not (strides or hints.GAIT.search(name) or fitted[ground.YAW]):
             return None
         level = _level_step(toes, size, hints.goes_ahead(clip.name), travel.closes and kneeless, is_gait)
         step = _on_plateau(level, fitted, error)

@@ -237,11 +237,12 @@ class Library:
         """A lunge or a push travels as a gait does, and only its name says otherwise. Names with `also` count too."""
         plain = [pick for pick in picks if not hints.OTHER_STYLE.search(hints.own_name(pick.name))]
         named = [pick for pick in plain if hints.is_gait(pick.name) or also.search(hints.own_name(pick.name))]
-        # No lunge goes round in a circle.
-        named = [pick for pick in plain if pick in named or self._circles(pick)]
-        return picks if self.chosen else named if any(map(self.moves, named)) else plain or picks
+        if self.chosen or not any(map(self.moves, named)):
+            return picks if self.chosen else plain or picks
+        return [pick for pick in plain if pick in named or self._circles(pick)]
 
     def _circles(self, pick: Pick) -> bool:
+        """No lunge goes round and round."""
         goes_round = pick.has("turn_rate") and not pick.has("travel_angle") and self.travels[pick.clip].closes
         return goes_round and self.moves(pick) and not hints.rules_out_steps(pick.name)
 

@@ -112,11 +112,14 @@ class Sample:
         """Return whether the bones that are named as feet go up and down beside the body, and not along under it."""
         points, skeleton = self._points, self._points.skeleton
         feet = [node for node, name in enumerate(skeleton.names) if hints.FOOT.search(name) and points.weights[node]]
-        if len(feet) < 2 or skeleton.lineage[points.nodes[points.stands]][:, feet].any():
+        if len(feet) < 2:
             return False
-        places = self.places[:, feet] - self._centre[:, None]
-        sweep, away = np.ptp(places, axis=0).mean(axis=0), places.mean(axis=(0, 1))
+        places = self.places - self._centre[:, None]
+        sweep, away = np.ptp(places[:, feet], axis=0).mean(axis=0), places[:, feet].mean(axis=(0, 1))
         beside = np.linalg.norm(away[:2])
+        # A crab's hind feet do that too, but it has others that step on the far side.
+        if self.quality > _AS_GOOD and (places[:, self.steps].mean(axis=0)[:, :2] @ away[:2] < -0.2 * beside**2).any():
+            return False
         return bool(sweep[2] > 1.2 * np.linalg.norm(sweep[:2]) and beside > max(abs(away[2]), 0.3 * sweep[2]))
 
     def has_two(self, chosen: np.ndarray) -> bool:
