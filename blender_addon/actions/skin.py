@@ -33,7 +33,10 @@ def read_skin(rig: Object, skeleton: Skeleton) -> Skin:
             if name in nodes:
                 owners.append(nodes[name])
                 points.append(to_parent @ place if bone else to_bones[nodes[name]] @ (to_parent @ place))
-    return Skin(np.array(owners, int), np.array(points).reshape(-1, 4)[:, :3])
+    skin = Skin(np.array(owners, int), np.array(points).reshape(-1, 4)[:, :3])
+    # A mesh that was bound somewhere else, or that an import misplaced, says nothing of the body.
+    offsets = np.linalg.norm(skeleton.rest_world[skin.nodes, :3, :3] @ skin.points[..., None], axis=1)
+    return skin if owners and np.quantile(offsets, 0.1) < 2 * skeleton.size else Skin()
 
 
 def _is_deformed(obj: Any, rig: Object) -> bool:

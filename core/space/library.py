@@ -247,11 +247,12 @@ class Library:
         return goes_round and self.moves(pick) and not hints.rules_out_steps(pick.name)
 
     def upright(self, picks: list[Pick]) -> list[Pick]:
-        """Return those that do not crouch. A plain run may be low, and is a run all the same."""
+        """Return those that do not crouch. A plain run may be low, and the fastest is taken however low it is."""
         if self.chosen or not picks:
             return picks
         usual = sorted(pick.height for pick in picks)[len(picks) // 2]
-        return [p for p in picks if usual - p.height < (1 + hints.is_gait(p.name)) * _OTHER_POSTURE * self.size]
+        tall = [p for p in picks if usual - p.height < (1 + hints.is_gait(p.name)) * _OTHER_POSTURE * self.size]
+        return [p for p in picks if p in tall or (hints.is_gait(p.name) and all(p.speed > 1.3 * t.speed for t in tall))]
 
     def _is_calm(self, pick: Pick) -> bool:
         """An idle looks about slowly, and its feet and hips stay. A clip in which nothing moves at all is a pose."""

@@ -518,3 +518,18 @@ def test_the_twist_of_the_hips_in_one_rough_stride_is_no_turn():
     character.clips["Run"] = {bone: matrices[:-1] for bone, matrices in run.items()}
     clip = read(character.build())["Run"]
     assert (clip["speed"], clip["turn_rate"]) == (approx(RUN, rel=0.02), approx(0, abs=2))
+
+
+def test_a_skin_that_lies_far_from_its_bones_is_no_evidence():
+    character = Character.demo("Walk")
+    rig = character.build()
+    skin_with_boxes(rig, {bone: rest[:3, 3] + (0, -0.05, 0) for bone, rest in character.rests.items()})
+    rig.children[0].location.x = 15
+    clip = read(rig)["Walk"]
+    assert (clip["feet"], clip["speed"]) == (TOES, approx(WALK, rel=0.01))
+
+
+def test_the_only_run_is_taken_however_low_it_is():
+    character = Character.demo("Idle", "Walk", "Run")
+    character.clips["Run"]["hips"] = shift(z=-0.4) @ character.clips["Run"]["hips"]
+    assert [example.name for example in speed_space(character.build()).examples] == ["Idle", "Run", "Walk"]
