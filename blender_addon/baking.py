@@ -14,10 +14,11 @@ from bpy.types import Action
 
 from ..core.errors import BlendSpaceError
 from ..core.formats import points as point_lists
+from ..core.motion import Motion
 from ..core.progress import Progress, Steps, finish
 from ..core.space.axes import tidy, to_query, to_values
 from ..core.space.grid import arc_grid, grid_points, grid_values
-from ..core.space.space import Blend, BlendSpace, Motion
+from ..core.space.space import Blend, BlendSpace
 from . import baked, cache
 from .actions import contents
 from .actions.writing import Writer

@@ -16,11 +16,12 @@ from .drive.following import queries_for
 from .drive.player import Player, smoothed
 from .drive.take import Route, Shot, Take, check_length
 from .errors import BlendSpaceError
+from .maths import ground
 from .maths.euler import wrap
 from .maths.ground import YAW
 from .maths.smoothing import ease
+from .maths.spring import STIFFNESS
 from .space.axes import DIRECTIONS, TURNS
-from .space.playhead import STIFFNESS
 from .space.space import BlendSpace
 
 _STEERED = (DIRECTIONS | TURNS | {"speed"}) - {"turn_angle"}
@@ -158,7 +159,7 @@ class Run:
         self._knots.append(self.frame)
         # Smoothing has still to deliver a part of the turn that was asked for.
         lag = 2 * self._smoothing[[axis.name in TURNS for axis in self._player.space.axes]].max(initial=0) / STIFFNESS
-        turning = self.shot.take.streams[0].solved.motion[self.frame - self.shot.first, 1]
+        turning = self.shot.take.playbacks[0].solved.motion[self.frame - self.shot.first, 1]
         heading, last = self.placement[YAW] + lag * turning, self.frame + _FORESEEN * self._tick
         self._grow(last)
         for row in range(self.frame - self._first, last - self._first, self._tick):
@@ -174,11 +175,13 @@ class Run:
 
     def _keep_footing(self, earlier: Shot) -> None:
         """A new plan would put the feet elsewhere. They stay where they were seen, and catch up while in the air."""
-        was, now, row = earlier.take.footing, self.shot.take.footing, self.frame - self.shot.first
+        was, now = earlier.take.evaluator.targets, self.shot.take.evaluator.targets
+        row = self.frame - self.shot.first + self.shot.take.lead_in
         if was and now and self._player.space.spec.extraction is None:
-            off = was.toes[self.frame - earlier.first] - now.toes[row]
-            airborne = np.cumsum(~now.planted & (np.arange(len(now.planted)) > row)[:, None], axis=0)
-            now.toes[:] += off * (1 - ease(airborne / (_CATCHING_UP * self._fps)))[..., None]
+            off = was.world[self.frame - earlier.first + earlier.take.lead_in] - now.world[row]
+            airborne = np.cumsum(~now.down & (np.arange(len(now.toes)) > row)[:, None], axis=0)
+            moved = now.world + off * (1 - ease(airborne / (_CATCHING_UP * self._fps)))[..., None]
+            now.toes[:] = ground.seen_from(now.root[:, None], moved)
 
     def _query(self, going: Going, before: np.ndarray) -> np.ndarray:
         """Return the (axes,) request for `going`, within the examples' reach, and the short way round from `before`."""
@@ -203,6 +206,8 @@ class Run:
         whole = self._player.play(smoothed(self._player.space.axes, asked, self._smoothing, self._fps))
         cut = {name: getattr(whole, name)[rows] for name in ("solved", "phase", "clock", "level")}
         take = Take([replace(whole, **cut)], start=start)
-        if take.footing is None:  # Only a route plants the feet of one who stands, which the next plan starts from.
-            take = Take(take.streams, route=Route(take.path, np.zeros((take.frames, 3))))
+        if (
+            take.evaluator.targets is None
+        ):  # Only a route plants the feet of one who stands, which the next plan starts from.
+            take = Take(take.playbacks, route=Route(take.path, np.zeros((take.frames, 3))))
         return Shot(take, first)

@@ -90,10 +90,17 @@ def toes_of(take):
     return foot_points(take.space.cast.feet, skeleton.world(take.motion().pose))
 
 
-def held_speed(take):
-    """Return the top speed, in m/s, of a posed toe that the take means to hold."""
-    held = take.footing.planted[1:] & take.footing.planted[:-1]
-    return np.linalg.norm(np.diff(toes_of(take), axis=0), axis=-1)[held].max() * take.space.spec.fps
+def standing(take, frames=slice(None)):
+    """Return (feet,) the part of some `frames` in which each posed toe goes under 2 cm a second over the ground."""
+    speeds = np.linalg.norm(np.diff(toes_of(take)[frames, :, :2], axis=0), axis=-1) * take.space.spec.fps
+    return (speeds < 0.02).mean(axis=0)
+
+
+def shortfall(take):
+    """Return the top speed, in m/s, of a posed toe whose target is still. It tests only the legs' reach."""
+    targets = take.evaluator.targets.world[take.lead_in :][: take.frames]
+    still = np.linalg.norm(np.diff(targets, axis=0), axis=-1) < 1e-6
+    return np.linalg.norm(np.diff(toes_of(take), axis=0), axis=-1)[still].max() * take.space.spec.fps
 
 
 def assert_steps_round(heads):

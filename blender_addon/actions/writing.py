@@ -11,9 +11,9 @@ from bpy.types import Action, FCurve, Object
 
 from ...core.clip import Channel, Extra
 from ...core.maths import quat
+from ...core.motion import Motion
 from ...core.pose import ROTATION, Pose, difference
 from ...core.skeleton import Skeleton
-from ...core.space.space import Motion
 from . import curves, slots
 from .rig import from_quats, owners, path_prefix, rotation_property, to_quats
 

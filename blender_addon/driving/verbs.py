@@ -47,7 +47,7 @@ def bake_timeline(
         raise BlendSpaceError(f"Cannot bake frames {first} to {last}. Give a rising range from {shot.first} on.")
     origin = {"rig": rig.name, "space": space.name, "at": "timeline"}
     report = write_shot(rig, shot, (first, last), name or f"{space.name}_timeline", origin, in_place, assign, progress)
-    solved = shot.take.streams[0].solved[first - shot.first : last - shot.first + 1]
+    solved = shot.take.playbacks[0].solved[first - shot.first : last - shot.first + 1]
     still = [] if animated else ["The request has no keys or drivers, so it is the same throughout."]
     report["warnings"] += [*still, *out_of_reach(built.axes, solved, first)]
     return {"actions": [report], "warnings": [*cache.peek(space).warnings, *report["warnings"]]}

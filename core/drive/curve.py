@@ -14,7 +14,7 @@ from ..feet.ik import envelope
 from ..maths import ground
 from ..maths.ground import UP
 from ..maths.smoothing import ease, smooth
-from .planting import Heights
+from ..modifiers.terrain import Heights
 from .take import Route, check_length
 
 _SPACING = 0.01  # Body sizes between the points at which a curve is kept.

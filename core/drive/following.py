@@ -19,10 +19,10 @@ from ..space.axes import DIRECTIONS, Axis, short
 from ..space.cast import Cast
 from ..space.problems import describe
 from .curve import Curve, Pivot
-from .player import MOTION, Player, Solved, Stream
+from .player import MOTION, Playback, Player, Solved
 from .take import Route, Take
 
-_MOST_HASTE = 2.0  # Out of the examples' reach, the clips play slower or faster so that the feet keep up.
+_MOST_PLAY_RATE = 2.0  # Out of the examples' reach, the clips play slower or faster so that the feet keep up.
 _PIVOT_RATES = np.radians(15), np.radians(90)  # The slowest turn on the spot worth using, and the most without one.
 _BRAKING = 1.2  # Body sizes a second, each second.
 _STOPPING = 0.7  # Seconds, at least, from the top speed. A big, slow walker would change gait within a few frames.
@@ -100,11 +100,11 @@ def follow(
     solved = player.solve(queries_for(space.axes, wanted, otherwise))
     given = solved.motion
     if foot_lock and space.locks:
-        stream = _stepping(player, wanted, solved, otherwise)
+        playback = _stepping(player, wanted, solved, otherwise)
     else:
-        stream = player.stream(solved, _haste(wanted, solved))
-    surging = with_surge(distances, np.linalg.norm(stream.steps(stream.parts())[:, :3], axis=1), fps)
-    take = Take([stream], route=curve.route(surging, target).raised(root_height(space.cast)), foot_lock=foot_lock)
+        playback = player.playback(solved, _play_rate(wanted, solved))
+    surging = with_surge(distances, np.linalg.norm(playback.steps(playback.parts())[:, :3], axis=1), fps)
+    take = Take([playback], route=curve.route(surging, target).raised(root_height(space.cast)), foot_lock=foot_lock)
     return take, shortfalls(wanted, given, distances, fps)
 
 
@@ -141,8 +141,8 @@ def turning_back(places: Sequence[float], seconds: float) -> list[str]:
     return [late] * bool(places and seconds > _BRIEF)
 
 
-def _stepping(player: Player, wanted: np.ndarray, solved: Solved, otherwise: np.ndarray) -> Stream:
-    """Return the stream for (frames, 4) `wanted` motion. Below the slowest gait, steps are shorter as well as slower,
+def _stepping(player: Player, wanted: np.ndarray, solved: Solved, otherwise: np.ndarray) -> Playback:
+    """Return the playback for (frames, 4) `wanted` motion. Below the slowest gait, steps are shorter as well as slower,
     and they go on while the body turns more than the clips do, so that the legs do not wind up."""
     space, fps = player.space, player.space.spec.fps
     lacking = np.abs(wanted[:, 1] - solved.motion[:, 1]) / _PIVOT_RATES[0]
@@ -151,15 +151,15 @@ def _stepping(player: Player, wanted: np.ndarray, solved: Solved, otherwise: np.
     if (least > wanted[:, 0]).any():
         asked = np.column_stack([np.maximum(wanted[:, 0], least), wanted[:, 1:]])
         solved = player.solve(queries_for(space.axes, asked, otherwise))
-    ratio = _haste(wanted, solved)
-    haste = np.maximum.reduce([ratio, np.sqrt(ratio).clip(max=1.0), turning])
-    haste *= 1 + _HILL * np.abs(wanted[:, 3] - solved.motion[:, 3]) * np.minimum(ratio, 1.0)
-    swing = np.column_stack([ratio / haste, ratio / haste, np.minimum(haste, 1.0)])
-    return replace(player.stream(solved, haste), swing=swing)
+    ratio = _play_rate(wanted, solved)
+    play_rate = np.maximum.reduce([ratio, np.sqrt(ratio).clip(max=1.0), turning])
+    play_rate *= 1 + _HILL * np.abs(wanted[:, 3] - solved.motion[:, 3]) * np.minimum(ratio, 1.0)
+    stride_scale = np.column_stack([ratio / play_rate, ratio / play_rate, np.minimum(play_rate, 1.0)])
+    return replace(player.playback(solved, play_rate), stride_scale=stride_scale)
 
 
-def _haste(wanted: np.ndarray, solved: Solved) -> np.ndarray:
-    return np.minimum((wanted[:, 0] + 1e-3) / (solved.motion[:, 0] + 1e-3), _MOST_HASTE)
+def _play_rate(wanted: np.ndarray, solved: Solved) -> np.ndarray:
+    return np.minimum((wanted[:, 0] + 1e-3) / (solved.motion[:, 0] + 1e-3), _MOST_PLAY_RATE)
 
 
 def shortfalls(wanted: np.ndarray, given: np.ndarray, distances: np.ndarray, fps: float) -> list[Shortfall]:

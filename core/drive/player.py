@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import weakref
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,12 +13,11 @@ from ..analysis import trajectory
 from ..errors import BlendSpaceError
 from ..maths import ground
 from ..maths.euler import wrap
-from ..maths.ground import UP, YAW
 from ..maths.smoothing import ease
+from ..maths.spring import damped
 from ..space import trim
 from ..space.axes import Axis
 from ..space.mixing import Part, mix_steps
-from ..space.playhead import STIFFNESS
 from ..space.space import BlendSpace
 
 MOTION = ("speed", "turn_rate", "travel_angle", "slope")  # What `Solved.motion` and `Solved.trim` hold.
@@ -55,21 +54,27 @@ class Player:
         self._known = _remembered.setdefault(space, {})
         self._strides = np.array([track.covered[-1] for track in space.tracks]) / space.strides[:, None]
 
-    def solve(self, queries: np.ndarray) -> Solved:
+    def solve(self, queries: np.ndarray, held: bool = True) -> Solved:
+        """A query that is held plays just as its baked cycle does, which lasts a whole number of frames. One is held
+        if the next is the same. The last is as the one before, and a lone one as `held` says."""
         if not np.isfinite(queries).all():
             raise BlendSpaceError("The request is not a number on some frame. Check its keys and drivers.")
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
-        distinct, rows = np.unique(queries, axis=0, return_inverse=True)
+        stays = (queries[1:] == queries[:-1]).all(axis=1)
+        keys = np.column_stack([queries, np.append(stays, stays[-1] if len(stays) else held)])
+        distinct, rows = np.unique(keys, axis=0, return_inverse=True)
         new = distinct[[query.tobytes() not in self._known for query in distinct]]
         if len(new):
-            self._known.update(zip((query.tobytes() for query in new), self._solved(new), strict=True))
+            self._known.update(
+                zip((query.tobytes() for query in new), self._solved(new[:, :-1], new[:, -1] > 0), strict=True)
+            )
         packed = np.array([self._known[query.tobytes()] for query in distinct])[rows.ravel()]
         nearest, weights, rest = np.split(packed, np.cumsum([queries.shape[1], len(self.space.tracks)]), axis=1)
         return Solved(queries, nearest, weights, rest[:, 0], rest[:, 1:5], rest[:, 5:])
 
-    def play(self, queries: np.ndarray) -> Stream:
-        """Return the stream of (frames, axes) queries. A locked axis keeps its value until a cycle ends."""
+    def play(self, queries: np.ndarray) -> Playback:
+        """Return the playback of (frames, axes) queries. A locked axis keeps its value until a cycle ends."""
         space, locked = self.space, np.array([axis.locked for axis in self.space.axes])
         fps, done, phase = space.spec.fps, 0, 0.0
         pieces: list[Solved] = []
@@ -91,7 +96,7 @@ class Player:
                     piece = self.solve(np.where(locked, queries[done], queries[done:]))
             pieces.append(piece)
             done += len(piece.pace)
-        return self.stream(Solved.joined(pieces))
+        return self.playback(Solved.joined(pieces))
 
     def eases(self, before: np.ndarray, after: np.ndarray) -> bool:
         """Return whether locked axes take time between two (axes,) queries. They do not where nothing is stepping."""
@@ -103,20 +108,21 @@ class Player:
         gap = np.where([axis.wraps for axis in self.space.axes], wrap(after - before), after - before)
         return after - gap * (1 - ease((frames + 1) / (_UNLOCKING * self.space.spec.fps)))
 
-    def stream(self, solved: Solved, haste: np.ndarray | float = 1.0) -> Stream:
-        """Return the stream of `solved` frames that plays (frames,) `haste` times as fast as the clips do."""
+    def playback(self, solved: Solved, play_rate: np.ndarray | float = 1.0) -> Playback:
+        """Return the playback of `solved` frames that plays (frames,) `play_rate` times as fast as the clips do."""
         fps = self.space.spec.fps
-        pace, lead = solved.pace * haste, self.space.sync.lead(solved.weights)
+        pace, lead = solved.pace * play_rate, self.space.sync.lead(solved.weights)
         # It is the touchdowns that keep the pace, however far from a blend's start they come.
         phase = ground.accumulated((pace[1:] + pace[:-1]) / (2 * fps)) + lead - lead[0]
-        return Stream(self.space, solved, phase, np.arange(len(phase)) / fps, np.ones(len(phase)))
+        return Playback(self.space, solved, phase, np.arange(len(phase)) / fps, np.ones(len(phase)))
 
-    def _solved(self, queries: np.ndarray) -> np.ndarray:
+    def _solved(self, queries: np.ndarray, held: np.ndarray) -> np.ndarray:
         """Return the fields of `Solved` after the queries, side by side."""
         space = self.space
         nearest, _, weights, seconds = space.solve(queries)
         paced = weights * space.paced
-        pace = np.divide(paced.any(axis=1), seconds, out=np.zeros(len(seconds)), where=seconds > 0)
+        whole = space.cycle_frames(weights, seconds) / (space.sync.cycle_strides(weights) * space.spec.fps)
+        pace = paced.any(axis=1) / np.where(seconds > 0, np.where(held, whole, seconds), np.inf)
         forward, left, up, turn = (paced @ self._strides * pace[:, None]).T
         flat = np.hypot(forward, left)
         if space.keeps_length:
@@ -151,7 +157,7 @@ class Latch:
 
 
 @dataclass(frozen=True, eq=False)
-class Stream:
+class Playback:
     """One space playing over a span of a take's frames. Arrays have a row for each of them."""
 
     space: BlendSpace
@@ -160,42 +166,64 @@ class Stream:
     clock: np.ndarray  # seconds, which idles follow
     level: np.ndarray  # its part in the take, from 0 to 1
     first: int = 0  # the take's frame at which it starts
-    swing: np.ndarray | None = None  # (frames, 3) the part of their way forward, left and up that the toes go
+    stride_scale: np.ndarray | None = None  # (frames, 3) the part of their way forward, left and up that the toes go
 
     def __len__(self) -> int:
         return len(self.phase)
 
+    @property
+    def span(self) -> slice:
+        """Its frames of the take."""
+        return slice(self.first, self.first + len(self))
+
+    def extended(self, frames: int, total: int) -> Playback:
+        """Return it in a take of `total` frames that gets `frames` more at each end. Where it reaches an end, it plays
+        on beyond it as it did there."""
+        before, after = frames * (self.first == 0), frames * (self.span.stop == total)
+        rows = np.arange(-before, len(self) + after)
+        own = np.clip(rows, 0, len(self) - 1)
+        phase, clock = (
+            values[own] + (rows - own) * np.gradient(values)[own] if frames else values
+            for values in (self.phase, self.clock)
+        )
+        first, stride_scale = (
+            self.first + frames - before,
+            None if self.stride_scale is None else self.stride_scale[own],
+        )
+        return Playback(self.space, self.solved[own], phase, clock, self.level[own], first, stride_scale)
+
+    def incline(self) -> np.ndarray:
+        """Return (frames, 2) how its ground rises for each metre forward and left."""
+        _, _, direction, slope = self.solved.motion.T
+        return ground.rotated(np.outer(np.tan(np.clip(slope, -1, 1)), [1, 0]), direction)
+
     def parts(self) -> list[Part]:
         """Return a part for each example that it uses, with weights that do not include `level`."""
-        space, weights, loop = self.space, self.solved.weights, self.space.spec.loop
-        used = np.flatnonzero(weights.any(axis=0))
-        everyone = weights + _TRACE * weights.any(axis=0)  # A clip keeps time before it has any weight.
-        phase = self.phase if loop else np.clip(self.phase, 0.0, 1.0)
-        strides = math.lcm(*space.strides[used].tolist())
-        feet = (None, *space.sync.stray_feet)
-        frames = {foot: space.sync.frames(everyone, phase / strides, foot, strides) for foot in feet}
-        parts = []
-        for index in used.tolist():
-            track = space.tracks[index].looped if loop else space.tracks[index]
-            at = frames[None].get(index, self.clock / (track.duration or 1.0) * (len(track.pose) - 1))
-            part = Part(track, weights[:, index].mean(), at, by_frame=weights[:, index], strides=space.strides[index])
-            legs = {foot: replace(part, frames=frames[foot].get(index, at)) for foot in space.sync.stray_feet}
-            parts.append(replace(part, legs=legs))
-        return parts
+        space, weights = self.space, self.solved.weights
+        strides = math.lcm(*space.strides[weights.any(axis=0)].tolist())
+        phase = self.phase if space.spec.loop else np.clip(self.phase, 0.0, 1.0)
+        return space.timing.in_step(weights, phase / strides, strides, lambda idle: self.clock / (idle.duration or 1.0))
 
     def steps(self, parts: Sequence[Part]) -> np.ndarray:
         """Return the (frames - 1, 4) trimmed steps of its `parts`."""
-        steps, (stride, turn_rate, direction, slope) = (
-            mix_steps(parts, self.space.keeps_length),
-            self.solved.trim[:-1].T,
-        )
-        steps[:, :3] *= stride[:, None] * (
-            1.0 if self.swing is None else (self.swing[1:, :1] + self.swing[:-1, :1]) / 2
-        )
-        steps[:, :2] = ground.rotated(steps[:, :2], direction)
-        steps[:, UP] += np.tan(slope) * np.linalg.norm(steps[:, :2], axis=1)
-        steps[:, YAW] += turn_rate / self.space.spec.fps
-        return steps
+        stride, turn_rate, direction, slope = self.solved.trim[:-1].T
+        stride = stride if self.stride_scale is None else stride * _between_frames(self.stride_scale[:, 0])
+        steps = mix_steps(parts, self.space.keeps_length)
+        return trim.trimmed_steps(steps, stride, turn_rate / self.space.spec.fps, direction, slope)
+
+
+def steps_of(parts: Mapping[Playback, Sequence[Part]], frames: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (frames - 1, 4) steps that playbacks with these `parts` walk together, and those that they show."""
+    walked, shown = np.zeros((2, frames - 1, 4))
+    for playback, own in parts.items():
+        steps = playback.steps(own) * _between_frames(playback.level)[:, None]
+        walked[playback.first :][: len(steps)] += steps
+        shown[playback.first :][: len(steps)] += playback.space.shown(steps)
+    return walked, shown
+
+
+def _between_frames(values: np.ndarray) -> np.ndarray:
+    return (values[1:] + values[:-1]) / 2
 
 
 def smoothed(axes: Sequence[Axis], requests: np.ndarray, seconds: np.ndarray, fps: float) -> np.ndarray:
@@ -203,10 +231,9 @@ def smoothed(axes: Sequence[Axis], requests: np.ndarray, seconds: np.ndarray, fp
     queries = requests.copy()
     for column in np.flatnonzero(seconds > 0).tolist():
         values = np.unwrap(requests[:, column]) if axes[column].wraps else requests[:, column]
-        time = (
-            np.arange(1, min(len(values), math.ceil(4 * seconds[column] * fps)) + 1) / fps * STIFFNESS / seconds[column]
-        )
-        behind = np.convolve(np.diff(values, prepend=values[0]), (1 + time) * np.exp(-time))[: len(values)]
+        time = np.arange(1, min(len(values), math.ceil(4 * seconds[column] * fps)) + 1) / fps
+        lag = damped(1.0, 0.0, seconds[column], time)[0]  # what is left of a step, on each frame after it
+        behind = np.convolve(np.diff(values, prepend=values[0]), lag)[: len(values)]
         queries[:, column] = values - behind * (np.abs(behind) > 1e-4)
     return queries
 

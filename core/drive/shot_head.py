@@ -7,15 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from ..maths import ground
+from ..motion import Motion
 from ..space.playhead import Playhead
-from ..space.space import Blend, Motion
+from ..space.space import Blend
 from .take import Shot
 
 
 class ShotHead(Playhead):
     def __init__(self, shot: Shot, frame: float) -> None:
-        self.space, self.shot, self._stream = shot.take.space, shot, shot.take.streams[0]
-        self.query = self._stream.solved.queries[int(shot.row(frame))]
+        self.space, self.shot, self._playback = shot.take.space, shot, shot.take.playbacks[0]
+        self.query = self._playback.solved.queries[int(shot.row(frame))]
 
     @cached_property
     def blend(self) -> Blend:  # type: ignore[override]
@@ -30,7 +31,7 @@ class ShotHead(Playhead):
         return strides / self._strides % 1 if self.loops else strides
 
     def strides(self, frame: float) -> float:
-        phase = float(self._stream.phase[int(self.shot.row(frame))])
+        phase = float(self._playback.phase[int(self.shot.row(frame))])
         return phase if self.space.spec.loop else min(phase, 1.0)
 
     def placement(self, frame: float) -> np.ndarray:

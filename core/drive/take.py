@@ -1,11 +1,12 @@
-"""A take: streams mixed over a shot, carried along, with planted feet and additive layers.
+"""A take: playbacks made into one plan, and carried along its path.
 
-Its path and footing are worked out once. Poses are made a block of frames at a time, and depend on no other block, so
-a frame is the same whichever were asked for before it.
+Poses are made a block of frames at a time, and depend on no other block, so a frame is the same whichever were asked
+for before it.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,29 +14,29 @@ import numpy as np
 
 from ..clip import Extra
 from ..errors import BlendSpaceError
-from ..feet.ik import move_feet
 from ..maths import ground, quat
-from ..maths.ground import UP
-from ..pose import Pose, added, difference, joined
+from ..maths.ground import UP, YAW
+from ..modifiers.terrain import Heights
+from ..modifiers.tilt import keyed_by_tilt
+from ..motion import Motion
+from ..pose import Pose, joined
 from ..progress import Progress, tracked
-from ..space.mixing import Part, mix_extras, mix_poses
-from ..space.space import MAX_BAKED_FRAMES, Motion
-from .leg_timing import retimed
-from .planting import Feet, Footing, Heights
-from .player import Stream
-from .tilting import crouch, keyed_by_tilt, tilted, tilts, under_feet
+from ..space.evaluator import Channels, Evaluator
+from ..space.mixing import Parts
+from ..space.plan import BlendPlan, LayerPlan
+from ..space.space import MAX_BAKED_FRAMES
+from .player import Playback, steps_of
 
 _BLOCK = 64
 _MARGIN = 0.25  # Seconds beside a block over which the hips ease down for the legs.
 _KEPT_BLOCKS = 16
-_LEVEL = 1e-3  # Metres a metre. Ground that is this close to the clips' own needs no tilt.
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """A stream's difference from a `reference` pose, added at the stream's level. Its travel is left out."""
+    """A playback's difference from a `reference` pose, added at the playback's level. Its travel is left out."""
 
-    stream: Stream
+    playback: Playback
     reference: Pose  # (nodes,) standing at home, as `BlendSpace.cycle` gives poses
     mask: np.ndarray | None = None  # (nodes,)
     keeps_feet: bool = False  # it is added before the feet are planted, so it cannot move them
@@ -48,6 +49,12 @@ class Route:
     path: np.ndarray  # (frames, 4)
     tangents: np.ndarray  # (frames, 3) the way that the curve runs there, in the world
     heights: Heights | None = None
+
+    def incline(self) -> np.ndarray:
+        """Return (frames, 2) how it rises for each metre forward and left."""
+        flat = self.tangents[:, :2]
+        rising = self.tangents[:, UP:] / np.maximum(np.square(flat).sum(axis=1, keepdims=True), 0.25)
+        return ground.rotated(flat * rising, -self.path[:, YAW])
 
     def raised(self, height: float) -> Route:
         """Return the route of a root that is `height` over the ground."""
@@ -64,66 +71,50 @@ def check_length(frames: float) -> None:
 class Take:
     def __init__(
         self,
-        streams: Sequence[Stream],
+        playbacks: Sequence[Playback],
         *,
         layers: Sequence[Layer] = (),
         route: Route | None = None,
         start: np.ndarray | None = None,
         foot_lock: bool = True,
     ) -> None:
-        """The streams' levels sum to one on every frame. The first one's space says what carries the travel.
+        """The playbacks' levels sum to one on every frame. The first one's space says what carries the travel.
 
-        Without a `route`, the streams' own steps lead on from the (4,) placement `start`, or from where a bake starts.
+        Without a `route`, their own steps lead on from the (4,) placement `start`, or from where a bake starts.
         """
-        self.space = lead = streams[0].space
-        self.frames = max(stream.first + len(stream) for stream in streams)
+        self.space = lead = playbacks[0].space
+        self.frames = max(playback.first + len(playback) for playback in playbacks)
         check_length(self.frames)
-        self._parts = {stream: stream.parts() for stream in (*streams, *(layer.stream for layer in layers))}
-        self.streams, self._layers = tuple(streams), tuple(layers)
+        self.playbacks = tuple(playbacks)
         self._blocks: dict[int, Motion] = {}
-        self._extras = {channel: e for stream in streams for channel, e in stream.space.extras.items()}
-        self.mask = np.any([stream.space.mask for stream in self._parts], axis=0)
-        self.keyed = np.any([stream.space.keyed for stream in streams], axis=0)
+        self._extras = {channel: e for playback in playbacks for channel, e in playback.space.extras.items()}
+        self.mask = np.any([s.space.mask for s in (*playbacks, *(layer.playback for layer in layers))], axis=0)
+        self.keyed = np.any([playback.space.keyed for playback in playbacks], axis=0)
         for layer in layers:
-            self.keyed |= layer.stream.space.keyed & (True if layer.mask is None else layer.mask[:, None])
+            self.keyed |= layer.playback.space.keyed & (True if layer.mask is None else layer.mask[:, None])
 
-        walked, shown = np.zeros((2, self.frames - 1, 4))
-        incline = np.zeros((self.frames, 2))
-        for stream in streams:
-            steps = stream.steps(self._parts[stream]) * (stream.level[1:] + stream.level[:-1])[:, None] / 2
-            walked[stream.first :][: len(steps)] += steps
-            shown[stream.first :][: len(steps)] += stream.space.shown(steps)
-            _, _, direction, slope = stream.solved.motion.T
-            rising = np.tan(np.clip(slope, -1, 1)) * stream.level
-            incline[stream.first :][: len(stream)] += ground.rotated(np.outer(rising, [1, 0]), direction)
+        moves = route or any(s.solved.pace.any() for s in playbacks) or any(layer.keeps_feet for layer in layers)
+        foot_lock = bool(foot_lock and lead.locks and moves and self.frames > 2)
+        for playback in playbacks if foot_lock else ():
+            if [foot.name for foot in playback.space.cast.feet] != [foot.name for foot in lead.cast.feet]:
+                names = f'"{playback.space.spec.name}" and "{lead.spec.name}"'
+                raise BlendSpaceError(f"{names} have different feet. Name the same ones in both, under Feet.")
+        self.keyed |= lead.footwork.keyed() & foot_lock
+
         if start is None:
-            start = streams[0].solved.weights[0] @ np.array([track.start for track in lead.tracks])
+            start = playbacks[0].solved.weights[0] @ np.array([track.start for track in lead.tracks])
         self.start = route.path[0] if route else start
+        # The plan has a stride more at each end, so that the first and last contacts are whole, as a cycle's are.
+        paces = [pace for s in playbacks if s.space.spec.loop for pace in s.solved.pace[[0, -1]] if pace]
+        self.lead_in = math.ceil(lead.spec.fps / min(paces)) if paces and foot_lock and not route else 0
+        plan, shown = self._plan(layers, route)
         self.path = route.path if route else ground.from_steps(shown, start)
-        self._walked = route.path if route else ground.from_steps(walked, start)
-        if route:
-            flat = route.tangents[:, :2]
-            rising = route.tangents[:, UP:] / np.maximum(np.square(flat).sum(axis=1, keepdims=True), 0.25)
-            incline = ground.rotated(flat * rising, -route.path[:, ground.YAW])
         if route or shown.any() or not np.array_equal(start, lead.cast.home):
             self.keyed |= lead.carried
-
-        self.footing: Footing | None = None
-        self._tilts: np.ndarray | None = None  # (frames, 1 + feet, 4) of the body and of each foot
-        moves = route or any(s.solved.pace.any() for s in streams) or any(layer.keeps_feet for layer in layers)
-        if foot_lock and lead.locks and moves and self.frames > 2:
-            for stream in streams:
-                if [foot.name for foot in stream.space.cast.feet] != [foot.name for foot in lead.cast.feet]:
-                    names = f'"{stream.space.spec.name}" and "{lead.spec.name}"'
-                    raise BlendSpaceError(f"{names} have different feet. Name the same ones in both, under Feet.")
-            feet = Feet(lead.cast, self.frames)
-            self._parts |= retimed({s: self._parts[s] for s in streams}, self.frames, len(lead.cast.feet))
-            for stream in streams:
-                feet.add(self._parts[stream], stream)
-            self.footing = feet.footing(self._walked, incline, route.heights if route else None, lead.spec.fps)
-            self.keyed |= lead.footwork.keyed()
-            if route:
-                self._tilt(route, incline, self.footing)
+        channels = Channels(lead.skeleton.rest, self.keyed.any(axis=1), self.keyed, self._extras)
+        self.evaluator = Evaluator(plan, lead.footwork, channels, foot_lock)
+        if self.evaluator.tilts is not None:
+            self.keyed = self.keyed | keyed_by_tilt(lead.profile)
 
     def motion(
         self, first: int = 0, last: int | None = None, in_place: bool = False, progress: Progress | None = None
@@ -142,65 +133,52 @@ class Take:
         placed = self.space.placed(whole[frames - numbers[0] * _BLOCK], path)
         return replace(placed, pose=replace(placed.pose, rotation=quat.unroll(placed.pose.rotation)))
 
-    def _tilt(self, route: Route, incline: np.ndarray, footing: Footing) -> None:
-        cast = self.space.cast
-        rises = incline[:, None].repeat(1 + len(cast.feet), axis=1)
-        if route.heights:
-            rises[:, 1:] = under_feet(footing.toes, footing.planted, route.path, route.heights, cast.skeleton.size)
-        if np.abs(rises - footing.slope[:, None]).max() > _LEVEL:
-            self._tilts = tilts(footing.slope[:, None], rises, cast.home[ground.YAW])
-            self.keyed |= keyed_by_tilt(cast)
-            footing.lift[:] -= crouch(cast, incline - footing.slope)
+    def _plan(self, layers: Sequence[Layer], route: Route | None) -> tuple[BlendPlan, np.ndarray]:
+        """Return the plan, and the take's own (frames - 1, 4) steps as they are shown."""
+        playbacks = [playback.extended(self.lead_in, self.frames) for playback in self.playbacks]
+        parts, frames = {playback: playback.parts() for playback in playbacks}, self.frames + 2 * self.lead_in
+        walked, shown = (ground.to_steps(route.path),) * 2 if route else steps_of(parts, frames)
+        incline, stride_scale = np.zeros((frames, 2)), np.ones((frames, 3))
+        for playback in playbacks:
+            incline[playback.span] += playback.level[:, None] * playback.incline()
+            if playback.stride_scale is not None:
+                stride_scale[playback.span] += playback.level[:, None] * (playback.stride_scale - 1)
+        plan = BlendPlan(
+            Parts(
+                replace(part, by_frame=part.by_frame * s.level, first=s.first) for s in playbacks for part in parts[s]
+            ),
+            walked,
+            "shot",
+            self.space.spec.fps,
+            start=ground.from_steps(-walked[: self.lead_in][::-1], self.start)[-1],
+            incline=route.incline() if route else incline,
+            heights=route.heights if route else None,
+            on_route=route is not None,
+            stride_scale=stride_scale,
+            layers=[self._layer(layer, frames) for layer in layers],
+        )
+        return plan, shown[self.lead_in :][: self.frames - 1]
+
+    def _layer(self, layer: Layer, frames: int) -> LayerPlan:
+        playback, level = layer.playback.extended(self.lead_in, self.frames), np.zeros(frames)
+        level[playback.span] = playback.level
+        mask = playback.space.keyed.any(axis=1) & (True if layer.mask is None else layer.mask)
+        return LayerPlan(
+            Parts(replace(part, first=playback.first) for part in playback.parts()),
+            layer.reference,
+            level,
+            mask,
+            layer.keeps_feet,
+        )
 
     def _block(self, number: int) -> Motion:
         if number not in self._blocks:
             if len(self._blocks) >= _KEPT_BLOCKS:
                 del self._blocks[next(iter(self._blocks))]
-            margin, first = round(_MARGIN * self.space.spec.fps) + 2, number * _BLOCK
-            frames = np.arange(max(first - margin, 0), min(first + _BLOCK + margin, self.frames))
-            self._blocks[number] = self._posed(frames)[np.flatnonzero(frames // _BLOCK == number)]
+            margin, first = round(_MARGIN * self.space.spec.fps) + 2, self.lead_in + number * _BLOCK
+            frames = np.arange(max(first - margin, 0), min(first + _BLOCK + margin, len(self.evaluator.plan)))
+            self._blocks[number] = self.evaluator.motion(frames)[first - frames[0] : first - frames[0] + _BLOCK]
         return self._blocks[number]
-
-    def _posed(self, frames: np.ndarray) -> Motion:
-        """Return consecutive `frames`, standing at home."""
-        space, cast = self.space, self.space.cast
-        playing = [stream for stream in self.streams if _overlaps(stream, frames)]
-        parts = [part for stream in playing for part in self._cut(stream, frames, _level(stream, frames))]
-        pose = self._layered(self._mixed(parts), frames, keeps_feet=True)
-        if self._tilts is not None:
-            pose = tilted(cast, pose, self.keyed, self._tilts[frames, 0], self._tilts[frames, 1:])
-        if self.footing:
-            held = ground.seen_from(self._walked[frames, None], self.footing.toes[frames])
-            moves = ground.placed_at(cast.home, held) - ground.placed_at(cast.home, space.footwork.toes(parts, pose))
-            lift, reach = self.footing.lift[frames], self.footing.reach[frames].T
-            pose = move_feet(
-                cast.skeleton, cast.profile.hips, cast.feet, pose, moves, lift, reach, False, space.spec.fps
-            )
-        return Motion(self._layered(pose, frames, keeps_feet=False), mix_extras(parts, self._extras))
-
-    def _layered(self, pose: Pose, frames: np.ndarray, keeps_feet: bool) -> Pose:
-        for layer in self._layers:
-            playing = layer.keeps_feet == keeps_feet and _overlaps(layer.stream, frames)
-            if playing and (level := _level(layer.stream, frames)).any():
-                own = self._mixed(self._cut(layer.stream, frames, np.ones(len(frames))))
-                mask = layer.stream.space.keyed.any(axis=1) & (True if layer.mask is None else layer.mask)
-                pose = added(pose, difference(own, layer.reference), np.outer(level, mask))
-        return pose
-
-    def _mixed(self, parts: Sequence[Part]) -> Pose:
-        return mix_poses(parts, self.space.skeleton.rest, self.keyed.any(axis=1), self.space.footwork.legs)
-
-    def _cut(self, stream: Stream, frames: np.ndarray, level: np.ndarray) -> list[Part]:
-        """Return those of a stream's parts that have weight in `frames`, at (frames,) `level`."""
-        own, parts = np.clip(frames - stream.first, 0, len(stream) - 1), []
-        for part in self._parts[stream] if level.any() else ():
-            assert part.by_frame is not None
-            weights = part.by_frame[own] * level
-            if weights.any():
-                apart = {foot: leg for foot, leg in part.legs.items() if (leg.frames[own] != part.frames[own]).any()}
-                legs = {foot: replace(leg, frames=leg.frames[own]) for foot, leg in apart.items()}
-                parts.append(replace(part, weight=weights.mean(), frames=part.frames[own], by_frame=weights, legs=legs))
-        return parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,12 +200,3 @@ class Shot:
         """Return the one-frame motion to show. Between frames it is what linear keys would give."""
         row, part = divmod(self.row(frame), 1)
         return self.take.motion(int(row), int(row) + (part > 0), in_place).sample(np.array([part]))
-
-
-def _overlaps(stream: Stream, frames: np.ndarray) -> bool:
-    return bool(stream.first <= frames[-1] and frames[0] < stream.first + len(stream))
-
-
-def _level(stream: Stream, frames: np.ndarray) -> np.ndarray:
-    own = frames - stream.first
-    return np.where((own >= 0) & (own < len(stream)), stream.level[np.clip(own, 0, len(stream) - 1)], 0.0)

@@ -16,8 +16,8 @@ from ..skeleton import OBJECT, Skeleton
 
 _SETTLE = 0.1  # Seconds over which the hips sink before a leg needs them to, and rise after.
 _DEEPEST = 0.05  # Body sizes. Past this a foot falls short instead.
-_NEXT, _LAST = np.array([1, 2, 0, 2, 0, 1]), np.array([2, 0, 1, 1, 2, 0])
-_ONES = np.ones(3)
+_STRAIGHT = 0.05  # The sine of a bend, about 3 degrees, below which a knee's usual hinge takes over.
+_UP = np.array([0.0, 0.0, 1.0])
 
 
 class Legs(NamedTuple):
@@ -38,11 +38,18 @@ class Legs(NamedTuple):
                 chains[:, index, 2, :, 3] = chains[:, index, 1] @ np.append(foot.ankle, 1.0)
         return cls(chains, world[:, len(joints) : -1], world[:, -1])
 
+    def toes(self, grips: np.ndarray) -> np.ndarray:
+        """Return the (frames, feet, 3) world places of `grips`, which are in their holders' frames."""
+        return np.einsum("ftrc,ftc->ftr", self.holders[..., :3, :3], grips) + self.holders[..., :3, 3]
+
+    @property
+    def hip_to_ankle(self) -> np.ndarray:
+        return self.joints[:, :, 2, :3, 3] - self.joints[:, :, 0, :3, 3]
+
     @property
     def spans(self) -> np.ndarray:
         """(frames, feet) distances from hip to ankle; 0 for a foot without a knee."""
-        apart = self.joints[:, :, 0, :3, 3] - self.joints[:, :, 2, :3, 3]
-        return np.sqrt((apart * apart).dot(_ONES))
+        return _length(self.hip_to_ankle)[..., 0]
 
 
 def keyed_by_ik(profile: RigProfile, feet: Sequence[Foot]) -> np.ndarray:
@@ -59,54 +66,52 @@ def leg_spans(feet: Sequence[Foot], skeleton: Skeleton, pose: Pose) -> np.ndarra
     return Legs.of(skeleton, feet, pose).spans
 
 
+def pelvis_rise(
+    profile: RigProfile,
+    feet: Sequence[Foot],
+    ankles: np.ndarray,
+    reach: np.ndarray,
+    *,
+    lift: np.ndarray | float = 0.0,
+    fps: float,
+    loop: bool = False,
+) -> np.ndarray | None:
+    """Return the (frames,) metres by which the hips rise: `lift`, less what it takes for the legs to `reach` `ankles`,
+    which are (frames, feet, 3) from the hip joints. None if the hips cannot move, or do not carry every leg."""
+    skeleton, hips = profile.skeleton, profile.hips
+    carried = all(foot.joints and skeleton.lineage[foot.joints[0], hips] for foot in feet)
+    if not (feet and carried and skeleton.location_axes[hips].any()):
+        return None
+    x, y, z = ankles.transpose(2, 0, 1)
+    headroom = np.sqrt(np.maximum(reach * reach - x * x - y * y, 0.0)) - np.abs(z)
+    sink = np.minimum(np.maximum(lift - headroom.min(axis=1), 0.0), _DEEPEST * skeleton.size)
+    return lift - envelope(sink, max(1, round(_SETTLE * fps)), loop)
+
+
 def move_feet(
-    skeleton: Skeleton,
-    hips: int,
+    profile: RigProfile,
     feet: Sequence[Foot],
     pose: Pose,
     moves: np.ndarray,
-    lift: np.ndarray | None,
     reach: np.ndarray,
-    loop: bool,
-    fps: float,
-    placed: Legs | None = None,
+    *,
+    rise: np.ndarray | None = None,
+    legs: Legs | None = None,
 ) -> Pose:
     """Return `pose` with each foot shifted by its (frames, feet, 3) world `moves`, and turned as it was.
 
-    The hips rise by (frames,) `lift`, less what it takes to keep every ankle within its `reach` of its hip, which is
-    (feet,) or (feet, frames). With no `lift`, they stay. Given the pose's `placed` legs, it changes `pose` itself.
+    No ankle goes farther from its hip than its `reach`, which is (feet,) or (frames, feet). The hips `rise` by
+    (frames,) metres. `legs` are those of `pose`, if they are at hand.
     """
-    if placed is None:
-        pose, placed = pose.copy(), Legs.of(skeleton, feet, pose, hips)
-    rows = [index for index, foot in enumerate(feet) if foot.joints]
-    if rows:
-        # With legs and frames as the last axis, each operation is one plain loop.
-        world = placed.joints.transpose(2, 4, 3, 1, 0)[:, :, :3].take(rows, axis=3).reshape(3, 4, 3, -1)
-        goal = world[2, 3] - world[0, 3] + moves.T.take(rows, axis=1).reshape(3, -1)
-        spans = np.empty((len(rows), len(pose)))
-        spans[:] = reach.reshape(len(feet), -1).take(rows, axis=0)
-        most = np.square(spans.ravel())
-        under_hips = all(foot.joints and skeleton.lineage[foot.joints[0], hips] for foot in feet)
-        if lift is not None and under_hips and np.count_nonzero(skeleton.location_axes[hips]):
-            headroom = np.sqrt(np.maximum(most - goal[0] * goal[0] - goal[1] * goal[1], 0.0)) - np.abs(goal[2])
-            sink = np.maximum(lift - np.minimum.reduce(headroom.reshape(spans.shape)), 0.0)
-            sink = np.minimum(sink, np.maximum(lift, 0.0) + _DEEPEST * skeleton.size)
-            rise = np.zeros((len(pose), 3))
-            rise[:, 2] = lift - envelope(sink, max(1, round(_SETTLE * fps)), loop)
-            _shift(skeleton, pose, hips, rise, placed.over_hips)
-            goal[2].reshape(spans.shape)[:] -= rise[:, 2]
-        goal *= np.sqrt(most / np.maximum(_dot(goal, goal), most + 1e-300))
-        for row, foot in enumerate(feet[index] for index in rows):
-            if foot.joints and foot.ankle is not None and foot.is_loose:
-                # It goes to the goal by itself, and the end of its shin goes after it.
-                part = slice(row * len(pose), (row + 1) * len(pose))
-                hip, ankle = skeleton.world(pose, foot.joints[::2])[..., :3, 3].swapaxes(0, 1)
-                _shift(skeleton, pose, foot.joints[2], hip + goal[:, part].T - ankle)
-                world[2, 3, :, part] = world[1, 3, :, part] + np.einsum("crn,c->rn", world[1, :3, :, part], foot.ankle)
-        if skeleton.is_stretched:  # A leg is rigid only in the armature's own space.
-            own = np.tile(inverted(skeleton.world(pose, [OBJECT])[:, 0, :3, :3]), (len(rows), 1, 1))
-            world, goal = np.einsum("nrs,jcsn->jcrn", own, world), np.einsum("nrs,sn->rn", own, goal)
-        _reach_for(skeleton, pose, [feet[row] for row in rows], world, goal)
+    skeleton, pose = profile.skeleton, pose.copy()
+    legs = legs or Legs.of(skeleton, feet, pose, profile.hips)
+    goals = legs.hip_to_ankle + moves
+    if rise is not None:
+        _shift(skeleton, pose, profile.hips, rise[:, None] * _UP, legs.over_hips)
+        goals[..., 2] -= rise[:, None]
+    goals *= np.minimum(reach[..., None] / (_length(goals) + 1e-300), 1.0)
+    if bending := [index for index, foot in enumerate(feet) if foot.joints]:
+        _bend_legs(skeleton, pose, [feet[i] for i in bending], legs.joints.take(bending, 1), goals.take(bending, 1))
     for index, foot in enumerate(feet):
         if foot.joints:
             for rider in foot.riders:
@@ -117,57 +122,63 @@ def move_feet(
     return pose
 
 
+def two_bone(thigh: np.ndarray, shin: np.ndarray, goal: np.ndarray, hinge: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (..., 4) rotations, of the knee and then of the whole leg, after which `thigh` + `shin` is `goal`.
+
+    All are (..., 3) vectors. The knee stays in the plane that it is bent in; a straight one bends about `hinge`.
+    """
+    thigh2, shin2, bend = quat.dot(thigh, thigh), quat.dot(shin, shin), quat.cross(thigh, shin)
+    axis = bend / np.copysign(np.sqrt(thigh2 * shin2) + 1e-30, quat.dot(bend, hinge)) + _STRAIGHT * hinge
+    axis /= _length(axis) + 1e-30
+    # Turning the shin by t takes it to along + level cos t + across sin t, and the law of cosines gives t.
+    along, across = axis * quat.dot(shin, axis), quat.cross(axis, shin)
+    level = shin - along
+    a, b = quat.dot(thigh, level), quat.dot(thigh, across)
+    c = (quat.dot(goal, goal) - thigh2 - shin2) / 2 - quat.dot(thigh, along)  # a cos t + b sin t = c
+    t = np.arctan2(b, a) + np.arccos(np.minimum(np.maximum(c / (np.hypot(a, b) + 1e-30), -1.0), 1.0))
+    leg = thigh + along + level * np.cos(t) + across * np.sin(t)
+    flex = np.concatenate([np.cos(t / 2), axis * np.sin(t / 2)], axis=-1)
+    swing = np.concatenate([_length(leg) * _length(goal) + quat.dot(leg, goal) + 1e-30, quat.cross(leg, goal)], axis=-1)
+    return flex, swing / _length(swing)
+
+
+def _bend_legs(skeleton: Skeleton, pose: Pose, feet: Sequence[Foot], world: np.ndarray, goals: np.ndarray) -> None:
+    """Turn the joints in `pose`, which have (frames, feet, 3, 4, 4) `world` matrices, to put each ankle at its
+    (frames, feet, 3) goal from its hip."""
+    joints = np.array([foot.joints for foot in feet])
+    for index, foot in enumerate(feet):
+        if foot.ankle is not None and foot.is_loose:  # It goes to the goal by itself, and its shin goes after it.
+            hip, ankle = skeleton.world(pose, joints[index, ::2].tolist())[..., :3, 3].swapaxes(0, 1)
+            _shift(skeleton, pose, joints[index, 2], hip + goals[:, index] - ankle)
+            world[:, index, 2, :, 3] = world[:, index, 1] @ np.append(foot.ankle, 1.0)
+    world = world[..., :3, :]
+    if skeleton.is_stretched:  # A leg is rigid only in the armature's own space.
+        to_own = inverted(skeleton.world(pose, [OBJECT])[..., :3, :3])
+        world, goals = to_own[:, None] @ world, (to_own @ goals[..., None])[..., 0]
+    axes, heads = world[..., :3], world[..., 3]
+    axes = axes / np.sqrt(np.einsum("...rc,...rc->...c", axes, axes) + 1e-300)[..., None, :]
+    axes *= np.sign(np.linalg.det(axes[0]))[..., None, None]  # In a mirrored bone a turn goes the other way round.
+    hinges = np.einsum("flrc,lc->flr", axes[:, :, 0], np.array([foot.hinge for foot in feet]))
+
+    flex, swing = two_bone(heads[:, :, 1] - heads[:, :, 0], heads[:, :, 2] - heads[:, :, 1], goals, hinges)
+    both = quat.mul(swing, flex)
+    turns = np.stack([swing, flex, quat.inverse(both)], axis=2)  # The foot undoes what it inherits.
+    for index, (_, shin_is_free, foot_is_free) in enumerate(skeleton.hinged[joints].tolist()):
+        if shin_is_free:
+            turns[:, index, 1] = both[:, index]
+        if foot_is_free or feet[index].ankle is not None:
+            turns[:, index, 2] = quat.IDENTITY
+    turns[..., 1:] = np.einsum("...rc,...r->...c", axes, turns[..., 1:])  # From the world to each bone's own frame.
+    turned = quat.unroll(quat.mul(pose.rotation.take(joints, axis=1), turns / _length(turns)))
+    pose.rotation[:, joints[:, 2]] = turned[:, :, 2]
+    pose.rotation[:, joints[:, :2]] = turned[:, :, :2]  # Last, as a leg with no foot bone has its shin there too.
+
+
 def _shift(skeleton: Skeleton, pose: Pose, node: int, moves: np.ndarray, parent: np.ndarray | None = None) -> None:
     """Move a bone by (frames, 3) world `moves`. `parent` holds its parent's world matrices, if they are at hand."""
     parent = skeleton.world(pose, [skeleton.parents[node]])[:, 0] if parent is None else parent
     axes = parent[:, :3, :3].dot(skeleton.offsets[node, :3, :3].dot(skeleton.location_axes[node]))
     pose.location[:, node] += solved(axes, moves)
-
-
-def _reach_for(skeleton: Skeleton, pose: Pose, feet: Sequence[Foot], world: np.ndarray, goal: np.ndarray) -> None:
-    """Turn the legs' joints in `pose` to put each ankle at the (3, n) `goal` from its hip.
-
-    `world` is (joints, columns, 3, n), and n runs over each leg's frames in turn.
-    """
-    frames, joints = len(pose), np.array([foot.joints for foot in feet])
-    axes = world[:, :3] / np.sqrt(np.einsum("jcrn,jcrn->jcn", world[:, :3], world[:, :3]) + 1e-300)[:, :, None]
-    # In a mirrored bone a turn goes the other way round.
-    axes *= np.sign(np.linalg.det(axes[..., ::frames].transpose(0, 3, 1, 2))).repeat(frames, axis=1)[:, None, None]
-    thigh, shin = world[1:, 3] - world[:-1, 3]
-    thigh2, shin2, goal2 = _dot(thigh, thigh), _dot(shin, shin), _dot(goal, goal)
-    # The plane that the knee is bent in says nothing once it is straight, and there its usual hinge takes over.
-    hinge = np.einsum("crn,nc->rn", axes[0], np.array([foot.hinge for foot in feet]).repeat(frames, axis=0))
-    bend = _cross(thigh, shin)
-    axis = bend / np.copysign(np.sqrt(thigh2 * shin2) + 1e-30, _dot(bend, hinge)) + 0.05 * hinge
-    axis /= np.sqrt(_dot(axis, axis)) + 1e-30
-
-    # Turning the shin by t takes it to along + level cos t + across sin t, and the law of cosines gives t.
-    along, across = axis * _dot(shin, axis), _cross(axis, shin)
-    level = shin - along
-    cosine, sine = _dot(thigh, level), _dot(thigh, across)
-    wanted = (goal2 - thigh2 - shin2) / 2 - _dot(thigh, along)
-    wanted = np.minimum(np.maximum(wanted / (np.hypot(cosine, sine) + 1e-30), -1.0), 1.0)
-    half = np.exp(0.5j * (np.arctan2(sine, cosine) + np.arccos(wanted)))
-    whole = half * half
-    leg = thigh + along + level * whole.real + across * whole.imag
-
-    turns = np.empty((3, 4, len(goal2)))
-    swing, flex, undo = turns
-    swing[0], swing[1:] = np.sqrt(_dot(leg, leg) * goal2) + _dot(leg, goal) + 1e-30, _cross(leg, goal)
-    flex[0], flex[1:] = half.real, axis * half.imag
-    undo[0] = _dot(swing[1:], flex[1:]) - swing[0] * flex[0]
-    undo[1:] = swing[0] * flex[1:] + flex[0] * swing[1:] + _cross(swing[1:], flex[1:])
-    for row, (_, own_shin, own_foot) in enumerate(skeleton.hinged.take(joints).tolist()):
-        own = slice(row * frames, (row + 1) * frames)
-        if own_shin:  # It does not inherit the thigh's turn.
-            flex[:, own] = -quat.inverse(undo[:, own].T).T
-        if own_foot or feet[row].ankle is not None:
-            undo[:, own] = quat.IDENTITY[:, None]
-    turns[:, 1:] = np.einsum("jcrn,jrn->jcn", axes, turns[:, 1:])
-    turns /= np.sqrt(np.einsum("jcn,jcn->jn", turns, turns))[:, None]
-    local = turns.reshape(3, 4, len(feet), frames).transpose(3, 2, 0, 1)
-    turned = np.column_stack([np.ones((len(feet), 2), bool), joints[:, 2] != joints[:, 1]])  # Some have no foot bone.
-    pose.rotation[:, joints[turned]] = quat.unroll(quat.mul(pose.rotation.take(joints, axis=1), local))[:, turned]
 
 
 def envelope(values: np.ndarray, reach: int, loop: bool) -> np.ndarray:
@@ -185,11 +196,5 @@ def _bell(reach: int) -> np.ndarray:
     return kernel / kernel.sum()
 
 
-def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """For (3, n) vectors, as is `_cross`. That way round, both take a third of the time of those in `quat`."""
-    return _ONES.dot(a * b)
-
-
-def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    products = a.take(_NEXT, axis=0) * b.take(_LAST, axis=0)
-    return products[:3] - products[3:]
+def _length(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(quat.dot(vectors, vectors))

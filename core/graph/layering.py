@@ -1,4 +1,4 @@
-"""From voices to the streams and layers of a take, and from its poses to what bones carry."""
+"""From voices to the playbacks and layers of a take, and from its poses to what bones carry."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..drive.player import Player, Stream
+from ..drive.player import Playback, Player
 from ..drive.take import Layer, Take
 from ..pose import Pose
 from ..skeleton import Skeleton
@@ -19,10 +19,10 @@ from .voices import BASE, Voice
 from .wiring import Wiring
 
 
-def streams_of(voices: Iterable[Voice], first: int, last: int, use: str = BASE) -> list[Stream]:
-    streams = [stream for voice in voices if (stream := voice.stream(use, first, last))]
-    # A take learns the feet, and what carries the travel, from its first stream.
-    return sorted(streams, key=lambda s: (all(track.travel.stands for track in s.space.tracks), not s.space.locks))
+def playbacks_of(voices: Iterable[Voice], first: int, last: int, use: str = BASE) -> list[Playback]:
+    playbacks = [playback for voice in voices if (playback := voice.playback(use, first, last))]
+    # A take learns the feet, and what carries the travel, from its first playback.
+    return sorted(playbacks, key=lambda s: (all(track.travel.stands for track in s.space.tracks), not s.space.locks))
 
 
 class Layering:
@@ -33,19 +33,21 @@ class Layering:
 
     def layers(self, voices: Sequence[Voice], first: int, last: int) -> list[Layer]:
         return [
-            self._layer(name, stream)
+            self._layer(name, playback)
             for name in self._adds
-            for stream in streams_of((voice for voice in voices if name in voice.levels), first, last, name)
+            for playback in playbacks_of((voice for voice in voices if name in voice.levels), first, last, name)
         ]
 
     def glimpse(self, voices: Sequence[Voice], row: int, placement: np.ndarray) -> Pose:
         """Return one row's (1, nodes) pose at a (4,) `placement`. Foot lock needs later frames, and is left out."""
-        streams, layers = streams_of(voices, row, row), self.layers(voices, row, row)
-        return Take(streams, layers=layers, start=placement, foot_lock=False).motion().pose
+        playbacks, layers = playbacks_of(voices, row, row), self.layers(voices, row, row)
+        return Take(playbacks, layers=layers, start=placement, foot_lock=False).motion().pose
 
-    def _layer(self, name: str, stream: Stream) -> Layer:
-        options, space = self._wiring.options[name], stream.space
-        return Layer(stream, self._reference(name, space), _mask(space.skeleton, options["mask"]), options["keep_feet"])
+    def _layer(self, name: str, playback: Playback) -> Layer:
+        options, space = self._wiring.options[name], playback.space
+        return Layer(
+            playback, self._reference(name, space), _mask(space.skeleton, options["mask"]), options["keep_feet"]
+        )
 
     def _reference(self, name: str, space: BlendSpace) -> Pose:
         if (name, space) not in self._references:
@@ -74,7 +76,7 @@ def _first_pose(space: BlendSpace) -> Pose:
     if len(space.tracks) == 1:
         return space.tracks[0].pose[0]
     player = Player(space)
-    parts = player.stream(player.solve(to_query(space.axes, {})[None])).parts()
+    parts = player.playback(player.solve(to_query(space.axes, {})[None])).parts()
     return mix_poses(parts, space.skeleton.rest, space.keyed.any(axis=1), space.footwork.legs)[0]
 
 

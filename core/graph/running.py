@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..drive.following import out_of_reach
-from ..drive.player import Stream
+from ..drive.player import Playback
 from ..drive.take import Shot, Take, check_length
 from ..errors import BlendSpaceError, unknown_name
 from ..progress import Progress, tracked
 from .checking import find_problems
-from .layering import bone_matrices, streams_of
+from .layering import bone_matrices, playbacks_of
 from .lookups import Lookups
 from .model import Graph, World
 from .stepping import Stepper
@@ -68,16 +68,16 @@ def run(
         stepper.step(keyed[row] if row and keyed[row] != keyed[row - 1] else "")
 
     voices, travel = stepper.motions.voices, stepper.travel
-    streams, layers = streams_of(voices, 0, last - first), stepper.layering.layers(voices, 0, last - first)
+    playbacks, layers = playbacks_of(voices, 0, last - first), stepper.layering.layers(voices, 0, last - first)
     warnings = _flicker(stepper.states, first)
     if isinstance(travel, Following):
-        streams = [travel.braked(stream) for stream in streams]
-        take = Take(streams, layers=layers, route=travel.route(streams), foot_lock=foot_lock)
-        warnings += travel.warnings(first, [stream.space for stream in streams])
+        playbacks = [travel.braked(playback) for playback in playbacks]
+        take = Take(playbacks, layers=layers, route=travel.route(playbacks), foot_lock=foot_lock)
+        warnings += travel.warnings(first, [playback.space for playback in playbacks])
     else:
-        take = Take(streams, layers=layers, start=travel.start, foot_lock=foot_lock)
+        take = Take(playbacks, layers=layers, start=travel.start, foot_lock=foot_lock)
     told = ("turn_rate", "slope") if isinstance(travel, Following) else ()  # The curve has said what is noticeable.
-    warnings += _beyond_examples([*streams, *(layer.stream for layer in layers)], first, told)
+    warnings += _beyond_examples([*playbacks, *(layer.playback for layer in layers)], first, told)
 
     values, carried = {key: np.array(rows) for key, rows in stepper.history.items()}, {}
     pose = take.motion(progress=progress).pose if stepper.held else take.space.skeleton.rest
@@ -114,12 +114,12 @@ def _flicker(states: Sequence[str], first: int) -> list[str]:
     ]
 
 
-def _beyond_examples(streams: Sequence[Stream], first: int, skipped: Sequence[str]) -> list[str]:
+def _beyond_examples(playbacks: Sequence[Playback], first: int, skipped: Sequence[str]) -> list[str]:
     """Return where spaces are asked for more than they have, leaving out the `skipped` axes."""
     warnings = []
-    for stream in streams:
-        space, solved = stream.space, stream.solved
+    for playback in playbacks:
+        space, solved = playback.space, playback.solved
         nearest = np.where([axis.name in skipped for axis in space.axes], solved.queries, solved.nearest)
-        found = out_of_reach(space.axes, replace(solved, nearest=nearest), first + stream.first)
+        found = out_of_reach(space.axes, replace(solved, nearest=nearest), first + playback.first)
         warnings += [f'"{space.spec.name}": {warning}' for warning in found if len(space.tracks) > 1]
     return warnings[:_MOST_WARNINGS]

@@ -11,16 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from ..drive.player import steps_of
 from ..errors import BlendSpaceError
 from ..maths.ground import YAW
+from ..maths.spring import damped
 from ..pose import Pose
-from ..space.playhead import STIFFNESS
 from .arithmetic import FUNCTIONS
 from .kinds import BOOLEAN, KINDS, MOTION, NUMBER, VECTOR, Socket
-from .layering import Layering, bone_matrices, streams_of
+from .layering import Layering, bone_matrices, playbacks_of
 from .lookups import Lookups
 from .motions import Motions
-from .travel import Following, Roaming, steps_of
+from .travel import Following, Roaming
 from .voices import BASE, Voice
 from .wiring import Wiring
 
@@ -87,8 +88,8 @@ class Stepper:
         if isinstance(self.travel, Roaming):
             self._recent |= dict.fromkeys(self.motions.levels)
             if self._row and not self._row % _CORRECTION:
-                streams = streams_of(self._recent, self._row - _CORRECTION, self._row)
-                self.travel.correct(steps_of(streams, _CORRECTION + 1, True))
+                playbacks = playbacks_of(self._recent, self._row - _CORRECTION, self._row)
+                self.travel.correct(steps_of({s: s.parts() for s in playbacks}, _CORRECTION + 1)[1])
                 self._recent = dict.fromkeys(self.motions.levels)
         self.travel.advance()
         self.motions.advance()
@@ -155,9 +156,7 @@ class Stepper:
     def _smoothed(self, name: str, value: float, seconds: float) -> float:
         """Follow `value` with a critically damped spring."""
         at, speed = self._springs[name] if self._row and seconds else (value, 0.0)
-        rate, gap = STIFFNESS / max(seconds * self._fps, 1e-9), at - value
-        push, decay = speed + gap * rate, math.exp(-rate)
-        gap, speed = (gap + push) * decay, (speed - push * rate) * decay
+        gap, speed = map(float, damped(at - value, speed, seconds * self._fps, 1.0))
         self._springs[name] = (value + gap, speed) if abs(gap) + abs(speed) > 1e-6 else (value, 0.0)
         return self._springs[name][0]
 

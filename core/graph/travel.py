@@ -10,24 +10,15 @@ import numpy as np
 
 from ..drive.curve import PIVOT, Curve
 from ..drive.following import SHUFFLE, motion_of, pivot_of, root_height, shortfalls, with_surge
-from ..drive.planting import Heights
-from ..drive.player import Player, Stream
+from ..drive.player import Playback, Player, steps_of
 from ..drive.take import Route
 from ..maths import ground
 from ..maths.ground import UP, YAW
+from ..modifiers.terrain import Heights
 from ..space.space import BlendSpace
 
 _SIDESTEP = 0.1  # Body sizes within which the body turns to a new travel angle.
 _PAST_THE_END = 0.25  # Body sizes.
-
-
-def steps_of(streams: Sequence[Stream], frames: int, shown: bool) -> np.ndarray:
-    """Return the (frames - 1, 4) steps that a take of `streams` walks, or those that it shows."""
-    total = np.zeros((frames - 1, 4))
-    for stream in streams:
-        steps = stream.steps(stream.parts()) * (stream.level[1:] + stream.level[:-1])[:, None] / 2
-        total[stream.first :][: len(steps)] += stream.space.shown(steps) if shown else steps
-    return total
 
 
 class Roaming:
@@ -49,11 +40,7 @@ class Roaming:
         self._step, self.speed = step, math.hypot(*step[:3]) * self._fps
 
     def advance(self) -> None:
-        forward, left, up, turn = self._step.tolist()
-        heading = self.placement[YAW] + turn / 2
-        cos, sin = math.cos(heading), math.sin(heading)
-        self.placement = self.placement + self._drift
-        self.placement += [cos * forward - sin * left, sin * forward + cos * left, up, turn]
+        self.placement = ground.from_steps(self._step[None], self.placement)[1] + self._drift
 
     def correct(self, steps: np.ndarray) -> None:
         """Take the real (count, 4) steps since the last correction. A jump could cross a border twice."""
@@ -111,16 +98,18 @@ class Following:
         self.distance += self.speed / self._fps
         self._place()
 
-    def braked(self, stream: Stream) -> Stream:
-        """Return `stream` with shorter steps wherever it played faster than the character could go."""
-        taken = np.array([row[-1] for row in self._rows[stream.first : stream.first + len(stream)]])
+    def braked(self, playback: Playback) -> Playback:
+        """Return `playback` with shorter steps wherever it played faster than the character could go."""
+        taken = np.array([row[-1] for row in self._rows[playback.first : playback.first + len(playback)]])
         return (
-            replace(stream, swing=np.column_stack([taken, taken, np.ones(len(taken))])) if taken.min() < 1 else stream
+            replace(playback, stride_scale=np.column_stack([taken, taken, np.ones(len(taken))]))
+            if taken.min() < 1
+            else playback
         )
 
-    def route(self, streams: Sequence[Stream]) -> Route:
+    def route(self, playbacks: Sequence[Playback]) -> Route:
         distances, sideways = np.array(self._rows)[:, :2].T
-        steps = ground.rotated(steps_of(streams, len(distances), False), -sideways[:-1])[:, 0]
+        steps = ground.rotated(steps_of({s: s.parts() for s in playbacks}, len(distances))[0], -sideways[:-1])[:, 0]
         return self._route(with_surge(distances, steps, self._fps), sideways).raised(self._root[UP])
 
     def warnings(self, first_frame: int, spaces: Sequence[BlendSpace]) -> list[str]:

@@ -1,4 +1,4 @@
-"""A voice is one clip or space, from when it starts to play until it has faded out. It ends up as streams."""
+"""A voice is one clip or space, from when it starts to play until it has faded out. It ends up as playbacks."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..drive.player import Latch, Player, Stream
+from ..drive.player import Latch, Playback, Player
 from ..pose import interpolate
 from ..space.axes import to_query
+from ..space.footwork import IDLE_DUTY
 from ..space.space import BlendSpace
 from ..space.tracks import Track
 
@@ -19,7 +20,6 @@ BASE = ""  # Stands in for an Add node's name, where a voice is part of the whol
 _TRACE = 1e-9
 _STARTS = np.arange(32) / 32  # The phases at which a gait may set off.
 _GLANCE = 0.1  # Seconds. Where the feet were this long ago tells a forward swing from a backward one.
-_MOST_DUTY = 0.8  # Of its length. A clip on the spot whose feet are down for longer is an idle.
 _NUDGE = 0.02  # Of an axis's range. While a request changes by less, the pace and speed found before will do.
 
 
@@ -33,9 +33,9 @@ class Voice:
         self._request: Mapping[str, float] | None = None
         self._wanted = self.query = self._solved_for = np.full(len(space.axes), np.nan)
         self._strides, self._clock = 0.0, 0.0  # Strides count from the blend's first touchdown.
-        self.rate = self.haste = 1.0
-        self.lapped = False
-        self._rows: list[tuple[float, ...]] = []  # strides, clock, haste and then the query
+        self.rate = self.play_rate = 1.0
+        self.lapped = self._held = False
+        self._rows: list[tuple[float, ...]] = []  # strides, clock, play rate and then the query
         self.levels: dict[str, dict[int, float]] = {}  # by `BASE` or an Add node, and by row
 
     @property
@@ -54,12 +54,10 @@ class Voice:
         if fresh:
             self._latch = Latch(self._player, self._wanted)
         query = self._wanted if fresh else self._latch.admitted(self._wanted, self.lapped, not self.pace)
-        steady, self.query = query is self.query or np.array_equal(query, self.query), query
-        if (
-            query is not self._solved_for
-            and not (np.abs(query - self._solved_for) <= (0.0 if steady or exact else self._nudge)).all()
-        ):
-            self._solve(query)
+        held, self.query = fresh or query is self.query or np.array_equal(query, self.query), query
+        leeway = 0.0 if held or exact else self._nudge
+        if held != self._held or not (query is self._solved_for or (np.abs(query - self._solved_for) <= leeway).all()):
+            self._solve(query, held)
         if fresh:
             self._strides = -self._lead
 
@@ -86,8 +84,8 @@ class Voice:
 
     def note(self, pace: float, levels: Mapping[str, float]) -> None:
         """Record this frame, on which it plays at `pace` strides a second."""
-        self._pace, self.haste = pace, pace / self.pace if self.pace else self.rate
-        self._rows.append((self._strides, self._clock, self.haste, *self.query))
+        self._pace, self.play_rate = pace, pace / self.pace if self.pace else self.rate
+        self._rows.append((self._strides, self._clock, self.play_rate, *self.query))
         for use, level in levels.items():
             self.levels.setdefault(use, {})[self.last] = level
 
@@ -96,7 +94,7 @@ class Voice:
         fps = self.space.spec.fps
         if self.space.spec.loop:
             speed, turn_rate, direction, slope = self._motion
-            flat, seconds = speed * math.cos(slope), self.haste / fps
+            flat, seconds = speed * math.cos(slope), self.play_rate / fps
             velocity = flat * math.cos(direction), flat * math.sin(direction), speed * math.sin(slope), turn_rate
             return velocity[0] * seconds, velocity[1] * seconds, velocity[2] * seconds, velocity[3] * seconds
         span, step = np.array([self.phase, self.phase + self._pace / fps]), np.zeros(4)
@@ -111,7 +109,7 @@ class Voice:
         self._clock += self.rate / fps
         self.lapped = self.space.spec.loop and self._laps() > before
 
-    def stream(self, use: str, first: int, last: int) -> Stream | None:
+    def playback(self, use: str, first: int, last: int) -> Playback | None:
         """Return its part in rows `first` to `last`, which count from `first`. None if it has no part in them."""
         # A frame at level 0 on either side carries its travel across a cut.
         rows = np.arange(max(self.first - 1, first), min(self.last + 1, last) + 1)
@@ -121,15 +119,17 @@ class Voice:
             return None
         own = np.clip(rows, self.first, self.last)
         table = np.array([self._rows[row] for row in (own - self.first).tolist()])
-        solved, haste = self._player.solve(table[:, 3:]), table[:, 2]
-        beyond = (rows - own) * haste / self.space.spec.fps
+        solved, play_rate = self._player.solve(table[:, 3:]), table[:, 2]
+        beyond = (rows - own) * play_rate / self.space.spec.fps
         phase = table[:, 0] + self.space.sync.lead(solved.weights) + beyond * solved.pace
         trim = solved.trim.copy()
-        trim[:, 1] *= haste
-        return Stream(self.space, replace(solved, trim=trim), phase, table[:, 1] + beyond, level, int(rows[0]) - first)
+        trim[:, 1] *= play_rate
+        return Playback(
+            self.space, replace(solved, trim=trim), phase, table[:, 1] + beyond, level, int(rows[0]) - first
+        )
 
-    def _solve(self, query: np.ndarray) -> None:
-        solved = self._player.solve(query[None])
+    def _solve(self, query: np.ndarray, held: bool) -> None:
+        solved, self._held = self._player.solve(query[None], held), held
         self._solved_for, self.weights, self.pace = query, solved.weights[0], float(solved.pace[0])
         self._motion: list[float] = solved.motion[0].tolist()
         self._lead = float(self.space.sync.lead(solved.weights)[0])
@@ -192,4 +192,4 @@ def _landing(space: BlendSpace) -> float | None:
 def _fidgets(track: Track) -> bool:
     """Return whether a track only shifts a foot now and then, and so must not pace a walk."""
     down = sum(up - landed for spans in track.contacts for landed, up in spans)
-    return track.travel.stands and down > _MOST_DUTY * len(track.contacts) * (len(track.pose) - 1)
+    return track.travel.stands and down > IDLE_DUTY * len(track.contacts) * (len(track.pose) - 1)

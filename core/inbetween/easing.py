@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..analysis.profile import Foot, RigProfile, foot_points
-from ..feet.ik import leg_spans, move_feet
+from ..feet.ik import Legs, leg_spans, move_feet, pelvis_rise
 from ..maths import quat
 from ..maths.ground import accumulated
 from ..maths.smoothing import ease
@@ -136,17 +136,12 @@ def with_toes_at(
     reach = leg_spans(feet, skeleton, whole).max(axis=0)
     _soften_knees(skeleton, feet, whole, ease(np.linalg.norm(moves, axis=-1) / (_FAR * skeleton.size)))
     moves[1:-1] = goals - foot_points(feet, skeleton.world(whole[1:-1]))
-    moved = move_feet(
-        skeleton, profile.hips, feet, whole, moves, np.zeros(len(whole)) if hips_sink else None, reach, False, fps
-    )
-    # The hips ease down ahead of need, which must not reach the keys.
-    edge = np.minimum(np.arange(len(whole)), np.arange(len(whole))[::-1]) / max(0.1 * fps, 1.0)
-    sunk = (moved.location - whole.location)[:, profile.hips]
-    if np.abs(sunk[[0, -1]]).max() > 1e-9:
-        whole.location[:, profile.hips] += ease(edge)[:, None] * sunk
-        moves[1:-1] = goals - foot_points(feet, skeleton.world(whole[1:-1]))
-        moved = move_feet(skeleton, profile.hips, feet, whole, moves, None, reach, False, fps)
-    return moved[1:-1]
+    legs = Legs.of(skeleton, feet, whole, profile.hips)
+    rise = pelvis_rise(profile, feet, legs.hip_to_ankle + moves, reach, fps=fps) if hips_sink else None
+    if rise is not None and rise[[0, -1]].any():  # The hips ease down ahead of need, which must not reach the keys.
+        frames = np.arange(len(whole))
+        rise *= ease(np.minimum(frames, frames[::-1]) / max(0.1 * fps, 1.0))
+    return move_feet(profile, feet, whole, moves, reach, rise=rise, legs=legs)[1:-1]
 
 
 def _soften_knees(skeleton: Skeleton, feet: Sequence[Foot], pose: Pose, amounts: np.ndarray) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..feet.contacts import heights_over_ground
+from ..feet.ik import Legs
 from ..maths import ground
 from ..space.space import Blend, BlendSpace
 
@@ -62,23 +63,28 @@ def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
     }
     if not blend.frames:
         return figures
-    pose = space.cycle(blend).pose
+    evaluator = space.evaluator(blend)
+    pose = evaluator.motion(np.arange(blend.frames + 1)).pose
     if space.spec.loop:
         first, last = space.skeleton.world(pose[[0, -1]])[..., :3, 3]
         figures["seam"] = np.linalg.norm(last - first, axis=-1).max()
     footwork, holders = space.footwork, [foot.holder for foot in space.cast.feet]
     # Feet that a joint mask leaves to other animation are not the blend's to plant.
     if holders and space.mask[holders].all() and not footwork.keyed()[~space.mask].any():
-        toes = footwork.toes(blend.parts, pose)
+        plan, rows = evaluator.plan, evaluator.plan.rows
+        targets = evaluator.targets or footwork.targets(plan, footwork.curves(plan))
+        toes = ground.seen_from(
+            space.cast.home, Legs.of(space.skeleton, space.cast.feet, pose).toes(targets.grips[rows])
+        )
         world = ground.placed_at(ground.from_steps(blend.walked, np.zeros(4))[:, None], toes)
         speeds = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1) * space.spec.fps
-        planted = footwork.planted(blend.parts, blend.walked)
+        planted = targets.down[rows]
         slides = [
             # A foot with no contact is judged by its slowest fifth, so that losing the contacts cannot pass the check.
             speed[down].mean() if down.any() else np.sort(speed)[: max(1, len(speed) // 5)].mean() * space.spec.loop
             for speed, down in zip(speeds.T, (planted[1:] & planted[:-1]).T, strict=True)
         ]
         figures["slide"] = np.mean(slides)
-        below = footwork.floor(blend.parts) - heights_over_ground(toes, blend.walked.sum(axis=0))
+        below = targets.floor[rows] - heights_over_ground(toes, blend.walked.sum(axis=0))
         figures["penetration"] = max(below.max(), 0.0)
     return figures

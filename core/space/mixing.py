@@ -31,6 +31,7 @@ class Part:
     legs: Mapping[int, Part] = field(default_factory=dict)  # by foot, for the legs that keep a time of their own
     by_frame: np.ndarray | None = None  # (blend frames,) weights, in a dynamic space; `weight` is then their mean
     strides: int = 1  # that the track holds
+    first: int = 0  # the frame of a shot on which it starts
 
     def leg(self, foot: int) -> Part:
         return self.legs.get(foot, self)
@@ -58,6 +59,21 @@ class Parts(tuple[Part, ...]):
     @classmethod
     def of(cls, parts: Sequence[Part]) -> Parts:
         return parts if isinstance(parts, Parts) else cls(parts)
+
+    def during(self, frames: np.ndarray, held: bool = False) -> Parts:
+        """Return those that have weight in consecutive `frames` of a shot. Beyond its own frames a part has none,
+        unless its ends are `held`."""
+        parts = []
+        for part in self:
+            if part.first <= frames[-1] and frames[0] < part.first + len(part.frames):
+                assert part.by_frame is not None
+                own = np.clip(frames - part.first, 0, len(part.frames) - 1)
+                weights = part.by_frame[own] * (held or own == frames - part.first)
+                if weights.any():
+                    apart = {f: leg for f, leg in part.legs.items() if (leg.frames[own] != part.frames[own]).any()}
+                    legs = {foot: replace(leg, frames=leg.frames[own]) for foot, leg in apart.items()}
+                    parts.append(replace(part, frames=part.frames[own], by_frame=weights, legs=legs))
+        return Parts(parts)
 
     @cached_property
     def weights(self) -> np.ndarray:

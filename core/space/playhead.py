@@ -12,12 +12,13 @@ import numpy as np
 from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.ground import YAW
+from ..maths.spring import STIFFNESS, damped
+from ..motion import Motion
 from ..pose import interpolate
-from .space import Blend, BlendSpace, Motion
+from .space import Blend, BlendSpace
 
 _PAUSE = 0.5  # Seconds for which a one-shot holds its last pose before it plays again.
 _AHEAD = 48  # Frames that playback works out at once, which costs little more than one.
-STIFFNESS = 4.0  # Covers nine tenths of a step within the smoothing time.
 
 
 class _Ready(NamedTuple):
@@ -152,11 +153,9 @@ class Follower:
         """Return the follower `seconds` later. `smoothing` is (axes,) seconds, and 0 follows at once."""
         gap = self.query - request
         gap = np.where([axis.wraps for axis in space.axes], wrap(gap), gap)
-        rate = STIFFNESS / np.maximum(smoothing, 1e-9)
-        push, decay = self.velocity + rate * gap, np.exp(-rate * seconds)
-        gap, velocity = (gap + push * seconds) * decay, (self.velocity - rate * push * seconds) * decay
+        gap, velocity = damped(gap, self.velocity, smoothing, seconds)
         # Arriving exactly lets the preview stop solving.
-        moving = np.abs(gap) + np.abs(velocity) / rate > 1e-3 * np.ptp(space.ranges, axis=1) + 1e-9
+        moving = np.abs(gap) + np.abs(velocity) * smoothing / STIFFNESS > 1e-3 * np.ptp(space.ranges, axis=1) + 1e-9
         return Follower(request + gap * moving, velocity * moving)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,19 +9,22 @@ import numpy as np
 
 from ..analysis.carriage import carry_between
 from ..analysis.carriers import hinges_under
-from ..clip import Channel, Extra
+from ..clip import Channel
 from ..errors import BlendSpaceError
 from ..maths import ground
-from ..pose import LOCATION, ROTATION, Pose, interpolate
+from ..motion import Motion
+from ..pose import LOCATION, ROTATION
 from ..solvers.limit import limit_clips
 from . import layers, placing, problems
 from .axes import to_query
 from .cast import Cast, cast_key
 from .combined import Combined
 from .dynamic import Dynamic
+from .evaluator import Channels, Evaluator
 from .footwork import Footwork
 from .layout import Layout, make_layout
-from .mixing import Parts, mix_extras, mix_poses, mix_steps, split_still
+from .mixing import Parts, mix_steps, split_still
+from .plan import BlendPlan
 from .spec import BlendSpaceSpec
 from .sync import Sync
 from .timing import Timing
@@ -54,27 +56,6 @@ class Blend:
         return len(self.steps)
 
 
-@dataclass(frozen=True, eq=False)
-class Motion:
-    """Channels to key or show, one sample a frame."""
-
-    pose: Pose  # (frames, nodes)
-    extras: Mapping[Channel, Extra]
-    reference: Motion | None = None  # one frame, if what gets keyed is the difference from it
-
-    def __getitem__(self, frames: np.ndarray | slice) -> Motion:
-        extras = {channel: Extra(e.values[frames], e.rest, e.discrete) for channel, e in self.extras.items()}
-        return Motion(self.pose[frames], extras, self.reference)
-
-    def sample(self, frames: np.ndarray) -> Motion:
-        """Return the motion at (count,) fractional frames."""
-        extras = {
-            channel: replace(e, values=interpolate(e.values, np.floor(frames) if e.discrete else frames))
-            for channel, e in self.extras.items()
-        }
-        return Motion(self.pose.sample(frames), extras, self.reference)
-
-
 class BlendSpace:
     """Read-only once built."""
 
@@ -85,8 +66,7 @@ class BlendSpace:
         self.skeleton, self.profile, self.tracks = self.cast.skeleton, self.cast.profile, self.cast.tracks
         self.anchor = self.cast.anchor_for(spec.root_motion)
         self._carriers = self.cast.carriers(self.anchor)
-        same = earlier and earlier.cast is self.cast and earlier.spec.fps == spec.fps
-        self.footwork: Footwork = earlier.footwork if earlier and same else Footwork(self.cast, spec.loop, spec.fps)
+        self.footwork: Footwork = earlier.footwork if earlier and earlier.cast is self.cast else Footwork(self.cast)
         self.mask = layers.joint_mask(self.skeleton, spec.joints)  # (nodes,) those that it poses
         # A mask may leave the legs out, but its bakes still have to loop and keep step with those of the whole body.
         self._tidy = spec.foot_lock and self.footwork.can_lock
@@ -120,9 +100,9 @@ class BlendSpace:
             if spec.members
             else make_layout(self.axes, self.positions, placed.directed, spec.solver, spec.method)
         )
-        self._timing = Timing(self.layout, self.tracks, spec.loop)
-        self._dynamic = Dynamic(spec, self.tracks, self.layout, self._timing) if spec.method.dynamic else None
-        self.warnings = problems.of_space(spec, self.cast, self.footwork, self.layout, self._timing.sync.left_out)
+        self.timing = Timing(self.layout, self.tracks, spec.loop)
+        self._dynamic = Dynamic(spec, self.tracks, self.layout, self.timing) if spec.method.dynamic else None
+        self.warnings = problems.of_space(spec, self.cast, self.footwork, self.layout, self.timing.sync.left_out)
 
     @property
     def ranges(self) -> np.ndarray:
@@ -132,7 +112,7 @@ class BlendSpace:
     @property
     def paced(self) -> np.ndarray:
         """(examples,) whether each is stretched to the blend's cycle. Idles and single poses are not."""
-        return self._timing.paced
+        return self.timing.paced
 
     @property
     def extra_channels(self) -> list[Channel]:
@@ -141,16 +121,16 @@ class BlendSpace:
     @property
     def strides(self) -> np.ndarray:
         """(examples,) how many strides each holds."""
-        return self._timing.sync.strides
+        return self.timing.sync.strides
 
     @property
     def dilution(self) -> np.ndarray:
         """(examples,) what each paced one's share is divided by."""
-        return self._timing.dilution
+        return self.timing.dilution
 
     @property
     def sync(self) -> Sync:
-        return self._timing.sync
+        return self.timing.sync
 
     def real_shares(self, shares: np.ndarray, limited: bool = True) -> np.ndarray:
         """Return the layout's (count, examples) shares with those of pseudo examples passed on to real ones."""
@@ -160,7 +140,7 @@ class BlendSpace:
 
     def weights_for(self, shares: np.ndarray, limited: bool = True) -> np.ndarray:
         """Return the (count, examples) blend weights that the layout's shares come to."""
-        return self._timing.weigh(self.real_shares(shares, limited))[0]
+        return self.timing.weigh(self.real_shares(shares, limited))[0]
 
     def weights(self, queries: np.ndarray) -> np.ndarray:
         """Return (..., examples) blend weights for (..., axes) queries."""
@@ -184,7 +164,7 @@ class BlendSpace:
         """Return one lap of an example by itself, which starts where blends do and so stays in step with the others."""
         weights, at = np.eye(len(self.tracks))[index], self.positions[index]
         if self.spec.examples[index].extrapolation:
-            real, seconds = self._timing.weigh(self.real_shares(weights[None], limited=False))
+            real, seconds = self.timing.weigh(self.real_shares(weights[None], limited=False))
             return self._blend(at, at, at, weights, real[0], seconds[0], alone=True)
         return self._blend(at, at, at, weights, weights, self.tracks[index].duration / self.strides[index], alone=True)
 
@@ -192,7 +172,11 @@ class BlendSpace:
         """Return, for (count, axes) queries, what can be reached, the shares, the weights, and a stride's seconds."""
         edge, shares = self.layout.solve(queries)
         nearest = within_reach([axis.name for axis in self.axes], edge, self.layout.clamped(queries))
-        return nearest, shares, *self._timing.weigh(self.real_shares(shares))
+        return nearest, shares, *self.timing.weigh(self.real_shares(shares))
+
+    def cycle_frames(self, weights: np.ndarray, seconds: np.ndarray | float) -> np.ndarray:
+        """Return the (...) whole frames that cycles of (..., examples) `weights` last, at about `seconds` a stride."""
+        return np.maximum(np.rint(self.sync.cycle_strides(weights) * seconds * self.spec.fps), seconds > 0)
 
     def shown(self, steps: np.ndarray) -> np.ndarray:
         """Return the part of the feet's (count, 4) steps that moves the character."""
@@ -209,10 +193,11 @@ class BlendSpace:
 
     def cycle(self, blend: Blend) -> Motion:
         """Return one cycle of `blend`, both ends included, standing at home."""
-        pose = mix_poses(blend.parts, *self._still, self.footwork.legs)
-        if self.locks:
-            pose = self.footwork.lock(blend.parts, blend.walked, pose)
-        return Motion(pose, mix_extras(blend.parts, self.extras))
+        return self.evaluator(blend).motion(np.arange(blend.frames + 1))
+
+    def evaluator(self, blend: Blend) -> Evaluator:
+        plan = BlendPlan.of(blend.parts, blend.walked, self.spec.loop, self.spec.fps)
+        return Evaluator(plan, self.footwork, self._channels, self.locks)
 
     def placed(self, motion: Motion, path: np.ndarray) -> Motion:
         """Return `motion`, which stands at home, carried along the (frames, 4) `path`."""
@@ -242,8 +227,8 @@ class BlendSpace:
         return (motion if self.spec.reference == "first_frame" else self._neutral)[np.zeros(1, int)]
 
     @cached_property
-    def _still(self) -> tuple[Pose, np.ndarray]:
-        return split_still(self.skeleton, self.tracks, self.keyed.any(axis=1))
+    def _channels(self) -> Channels:
+        return Channels(*split_still(self.skeleton, self.tracks, self.keyed.any(axis=1)), self.keyed, self.extras)
 
     @cached_property
     def _neutral(self) -> Motion:
@@ -262,7 +247,7 @@ class BlendSpace:
         alone: bool = False,
         in_step: bool = False,
     ) -> Blend:
-        frames = max(round(self._timing.sync.cycle_strides(weights) * seconds * self.spec.fps), int(seconds > 0))
+        frames = int(self.cycle_frames(weights, seconds))
         if frames > MAX_BAKED_FRAMES:
             raise BlendSpaceError(f"This blend would last {frames:,} frames. Raise its examples' playback scales.")
         dynamic = None if alone else self._dynamic
@@ -270,7 +255,7 @@ class BlendSpace:
             weights, listed = dynamic.parts(requested, weights, frames, self.real_shares)
         else:
             phase = np.arange(frames + 1.0) / max(frames, 1)
-            listed = self._timing.parts(weights, phase, frames / self.spec.fps, tidy=self._tidy or alone or in_step)
+            listed = self.timing.parts(weights, phase, frames / self.spec.fps, tidy=self._tidy or alone or in_step)
         parts = Parts(listed)
         duration = (len(parts[0].frames) - 1) / self.spec.fps
         goal = {axis.name: value for axis, value in zip(self.axes, nearest.tolist(), strict=True) if not axis.is_manual}

@@ -5,8 +5,8 @@ Only touchdowns count. Walks and runs order their lift-offs differently, and war
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -52,10 +52,12 @@ class Sync:
         knots = self._knots[index] if self._loop else self._knots[index][:-1]
         return knots / self._lasts[index], float(self._leads[index])
 
-    def cycle_strides(self, weights: np.ndarray) -> int:
-        """Return how many strides a blend holds: enough for every track in it to end where it starts, within reason."""
-        counts = self.strides[weights != 0].tolist()
-        return math.lcm(*counts) if math.lcm(*counts) <= _MOST_STRIDES else max(counts)
+    def cycle_strides(self, weights: np.ndarray) -> Any:
+        """Return how many strides each blend of (..., examples) `weights` holds: enough for every track in it to end
+        where it starts, within reason."""
+        counts = np.where(weights != 0, self.strides, 1)
+        common = np.lcm.reduce(counts, axis=-1)
+        return np.where(common <= _MOST_STRIDES, common, counts.max(axis=-1))[()]
 
     def frames(
         self, weights: np.ndarray, phase: np.ndarray, foot: int | None = None, strides: int | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from .mixing import Part
 from .sync import Sync
 from .tracks import Track
 
+_TRACE = 1e-9
 _MOST_AGAINST = 0.9
 _SHORTEST = 0.4  # Of its shortest clip: no extrapolated blend is quicker.
 
@@ -57,20 +58,35 @@ class Timing:
 
         Unless `tidy`, an example on its own plays exactly as it is, even if it does not loop or starts on another foot.
         """
-        active = np.flatnonzero(weights).tolist()
+        active = np.flatnonzero(weights)
         if len(active) == 1 and not tidy:
             return [Part(self._tracks[active[0]], 1.0, phase * (len(self._tracks[active[0]].pose) - 1))]
-        in_step = self.sync.frames(weights, phase)
-        by_foot = {foot: self.sync.frames(weights, phase, foot) for foot in self.sync.stray_feet}
+
+        def idling(track: Track) -> np.ndarray:
+            """An idle plays whole laps in a cycle if it nearly fits, and else just its beginning."""
+            laps = seconds / track.duration if track.duration and self.paced[active].any() else 1.0
+            return phase * (laps if laps < 0.75 else round(laps))
+
+        return self.in_step(weights, phase, self.sync.cycle_strides(weights), idling)
+
+    def in_step(
+        self, weights: np.ndarray, phase: np.ndarray, strides: int, idling: Callable[[Track], np.ndarray]
+    ) -> list[Part]:
+        """The phase clock. Return the parts for a cycle's (examples,) `weights`, or a shot's (frames, examples).
+
+        The (frames,) `phase` goes up by 1 in `strides`. `idling` gives the laps of a track that keeps its own pace.
+        """
+        used, cycle = np.atleast_2d(weights).any(axis=0), weights.ndim == 1
+        everyone = weights + _TRACE * used * (not cycle)  # A clip keeps time before it has any weight.
+        frames = {foot: self.sync.frames(everyone, phase, foot, strides) for foot in (None, *self.sync.stray_feet)}
         parts = []
-        for index in active:
-            track = self._tracks[index].looped if self._loop else self._tracks[index]
-            last = len(track.pose) - 1
-            laps = seconds / track.duration if track.duration and in_step else 1.0
-            at = in_step.get(index, phase * last * (laps if laps < 0.75 else round(laps)))
-            covered = (at[-1] - at[0]) / max(last, 1)
-            part = Part(track, weights[index], at, excerpt=abs(covered - round(covered)) > 1e-6)
-            legs = {foot: replace(part, frames=frames.get(index, at)) for foot, frames in by_foot.items()}
+        for index in np.flatnonzero(used).tolist():
+            track, own = self._tracks[index].looped if self._loop else self._tracks[index], weights[..., index]
+            at = frames[None][index] if self.paced[index] else idling(track) * len(track.steps)
+            laps = (at[-1] - at[0]) / max(len(track.steps), 1)
+            excerpt, by_frame = cycle and abs(laps - round(laps)) > 1e-6, None if cycle else own
+            part = Part(track, own.mean(), at, excerpt, by_frame=by_frame, strides=self.sync.strides[index])
+            legs = {foot: replace(part, frames=frames[foot].get(index, at)) for foot in self.sync.stray_feet}
             parts.append(replace(part, legs=legs) if legs else part)
         return parts
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..analysis import trajectory
 from ..maths import ground
-from ..maths.ground import UP, YAW
+from ..maths.ground import FORWARD, LEFT, UP, YAW
+from ..maths.spring import Amount
 
 # Past these a trim shows as skating, so the blend is delivered short instead.
 MAX_STRIDE = 0.15
@@ -30,15 +31,15 @@ class Trim:
     slope: float = 0.0  # radians, added
 
     def apply(self, steps: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        """Return trimmed (count, 4) steps; (count,) `seconds` says how much of the added turn each one takes."""
-        trimmed = steps * (self.stride, self.stride, self.stride, 1.0)
-        if self.direction:
-            trimmed[:, :2] = ground.rotated(trimmed[:, :2], self.direction)
-        if self.slope:
-            trimmed[:, UP] += np.tan(self.slope) * np.linalg.norm(trimmed[:, :2], axis=1)
-        if self.turn_rate:
-            trimmed[:, YAW] += self.turn_rate * seconds
-        return trimmed
+        return trimmed_steps(steps, self.stride, self.turn_rate * seconds, self.direction, self.slope)
+
+
+def trimmed_steps(steps: np.ndarray, stride: Amount, turn: Amount, direction: Amount, slope: Amount) -> np.ndarray:
+    """Return (count, 4) `steps`, longer by the factor `stride` and with radians added. Each may be (count,)."""
+    trimmed, flat = np.empty_like(steps), ground.as_complex(steps) * (stride * np.exp(1j * direction))
+    trimmed[:, FORWARD], trimmed[:, LEFT] = flat.real, flat.imag
+    trimmed[:, UP], trimmed[:, YAW] = steps[:, UP] * stride + np.tan(slope) * np.abs(flat), steps[:, YAW] + turn
+    return trimmed
 
 
 def within_reach(names: Sequence[str], edge: np.ndarray, queries: np.ndarray) -> np.ndarray:

@@ -9,7 +9,8 @@ from blendspace.blender_addon import api, cache, cli
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.drive.take import Take
-from blendspace.core.drive.tilting import under_feet
+from blendspace.core.modifiers.tilt import under_feet
+from blendspace.core.space.evaluator import Evaluator
 from playback import add_object, key, play, snapshot
 from pytest import approx
 from shots import (
@@ -19,12 +20,13 @@ from shots import (
     add_ramp,
     assert_steps_round,
     changing_speed,
-    held_speed,
     off_path,
     places,
     planted_speed,
     ramp,
+    shortfall,
     slowest_fifth,
+    standing,
     toes_of,
     winding,
 )
@@ -165,11 +167,12 @@ def test_a_fox_swings_every_leg_and_drags_none_between_a_gallop_and_a_walk(share
     fox = cache.compiled(api.new_space(loaded.rig, loaded.actions, ["speed"]))
     walk, gallop = np.sort(fox.positions[:, 0])
     for at, frames in [(50, 7), (44, 20), (54, 60)]:
-        assert held_speed(changing_speed(fox, gallop, walk, at, frames)) < 0.02
+        take = changing_speed(fox, gallop, walk, at, frames)
+        assert standing(take, slice(at, None)).min() > 0.05 and shortfall(take) < 0.02
     between = changing_speed(fox, 1.7, 1.7, 50, 1)
     swings = np.ptp(toes_of(between)[..., 1] - between.path[:, None, 1], axis=0)
     assert (swings > np.min([np.ptp(track.toes[..., 0], axis=0) for track in fox.tracks], axis=0)).all()
-    assert between.footing.planted.mean(axis=0).min() > 0.1
+    assert standing(between).min() > 0.1
 
 
 @pytest.mark.parametrize(
@@ -242,7 +245,7 @@ def test_it_says_where_the_path_asks_for_too_much(space):
     bpy.data.objects.remove(bpy.data.objects["Path"])
     add_curve(np.array([[0, 0, 0], [0, -6, 0], [6, -6, 0]]))
     made = driven(space, speed=2)[0]
-    (corner,) = [shortfall for shortfall in made["shortfalls"] if shortfall["axis"] == "turn_rate"]
+    (corner,) = [found for found in made["shortfalls"] if found["axis"] == "turn_rate"]
     assert corner["frames"][0] < 91 < corner["frames"][1] and corner["distances"] == approx([6, 6], abs=0.7)
     assert any("turn rate" in warning and "m along" in warning for warning in made["warnings"])
 
@@ -333,7 +336,9 @@ def test_a_far_frame_is_worked_out_once(space, monkeypatch):
     work = []
     monkeypatch.setattr(Take, "__init__", lambda *_, **__: work.append("take"))
     monkeypatch.setattr(
-        Take, "_posed", lambda self, frames, posed=Take._posed: (work.append(len(frames)), posed(self, frames))[1]
+        Evaluator,
+        "motion",
+        lambda self, frames, posed=Evaluator.motion: (work.append(len(frames)), posed(self, frames))[1],
     )
     assert shown(space, [9_000, 10_000])[1] == approx(far[0])
     assert len(work) == 1 and work[0] < 100

@@ -10,14 +10,14 @@ from blendspace.core.space.space import BlendSpace
 from blendspace.core.space.spec import BlendSpaceSpec
 from graphs import Wire, example, heads, node, play, space, states
 from pytest import approx
-from shots import TURNING, assert_steps_round, changing_speed, held_speed, toes_of
+from shots import TURNING, assert_steps_round, changing_speed, planted_speed, shortfall, toes_of
 
 
 @pytest.mark.parametrize(("speed", "frames"), [(1.4, 1), (1.4, 7), (4, 7), (4, 20)])
 def test_a_hard_stop_drags_no_foot_at_any_phase(speed, frames):
     for at in range(30, 62, 4):
         take = changing_speed(space("turning"), speed, 0, at, frames)
-        assert held_speed(take) < 0.02
+        assert planted_speed(toes_of(take), 30)[0] < 0.02 and shortfall(take) < 0.02
         if speed < 2:  # It does not get there by leaving the ground.
             assert (toes_of(take)[..., 2].min(axis=1) < 0.04).all()
 
@@ -28,7 +28,9 @@ def test_nor_does_one_on_a_hill(rise):
     curve = Curve(np.array([[0, 0, 0], [0, -5.0, 0]]), turning.skeleton.size, lambda points: -rise * points[:, 1])
     for at in range(30, 50, 3):
         distances = np.cumsum(np.interp(np.arange(75), [at, at + 8], [1.4, 0])) / 30
-        assert held_speed(follow(Player(turning), curve, distances, np.zeros(2))[0]) < 0.02
+        take = follow(Player(turning), curve, distances, np.zeros(2))[0]
+        assert planted_speed(toes_of(take), 30, lambda points: -rise * points[..., 1])[0] < 0.02
+        assert shortfall(take) < 0.02
 
 
 @pytest.mark.parametrize("end", [(0.3, 1, 0), (0, 0, 0)], ids=["open", "closed"])

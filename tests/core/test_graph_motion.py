@@ -31,7 +31,8 @@ def speeds(result):
 
 def landings(result):
     """Return the frames on which feet land, in order, and which foot each is."""
-    return np.nonzero(np.diff(result.shot.take.footing.planted.astype(int), axis=0) > 0)
+    still = np.linalg.norm(np.diff(heads(result, *TOES)[..., :2], axis=0), axis=-1) * 30 < 0.02
+    return np.nonzero(still[1:] & ~still[:-1])
 
 
 @pytest.mark.parametrize("name", ["Walk", "Late_Run", "Idle", "Start_Walk", "Pivot_Left_90"])
@@ -64,7 +65,7 @@ def test_a_cross_fade_between_gaits_keeps_step_with_planted_feet(run, at):
 
 
 def assert_slows_without_a_stutter(result):
-    """Each foot lands in turn, and its swing has one peak of speed. No knee jolts much more than a run's does."""
+    """Each foot lands in turn, and its swing has one peak of speed. No toe or knee jolts much more than a run's."""
     frames, feet = landings(result)
     assert np.diff(feet).all() and np.diff(frames).min() >= 9
     found = heads(result, *TOES, "shin.L", "shin.R")
@@ -73,8 +74,9 @@ def assert_slows_without_a_stutter(result):
         for swing in np.split(np.linalg.norm(np.diff(found[:, foot, :2], axis=0), axis=1) * 30, frames[feet == foot]):
             peaks = np.minimum(np.maximum.accumulate(swing[2:]), np.maximum.accumulate(swing[:1:-1])[::-1])
             assert (peaks - swing[2:]).max(initial=0) < 0.7
-    running = heads(play(states("Run"), 40), "shin.L")
-    assert np.abs(np.diff(found, 2, axis=0)).max() < 1.1 * np.linalg.norm(np.diff(running, 2, axis=0), axis=-1).max()
+    keyed = heads(play(states("Run"), 40, foot_lock=False), *TOES, "shin.L", "shin.R")
+    running = np.linalg.norm(np.diff(keyed, 2, axis=0), axis=-1)
+    assert (np.abs(np.diff(found, 2, axis=0)).max(axis=(0, 2)) < 1.1 * running.max(axis=0)).all()
 
 
 @pytest.mark.parametrize("at", range(20, 30))

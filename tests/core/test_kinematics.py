@@ -10,7 +10,7 @@ from blendspace.core.clip import Clip
 from blendspace.core.demo import demo_clips, demo_skeleton
 from blendspace.core.feet.contacts import depth
 from blendspace.core.feet.ik import move_feet
-from blendspace.core.feet.lock import held_still, hold_offsets
+from blendspace.core.feet.lock import footprints, held_still, hold_offsets
 from blendspace.core.maths import ground, quat
 from hypothesis import given
 from hypothesis import strategies as st
@@ -66,7 +66,7 @@ def test_a_moved_foot_arrives_and_is_turned_as_it_was(name):
     before = skeleton.world(pose, ankles)
     hips = skeleton.world(pose, [foot.joints[0] for foot in FEET])[..., :3, 3]
     moves = 0.1 * (hips - before[..., :3, 3]) + size * np.array([0.02, 0.03, 0.0])
-    moved = move_feet(skeleton, PROFILE.hips, FEET, pose, moves, None, np.full(2, 9.0), True, 30)
+    moved = move_feet(replace(PROFILE, skeleton=skeleton), FEET, pose, moves, np.full(2, 9.0))
     before[..., :3, 3] += moves
     assert np.abs(skeleton.world(moved, ankles) - before).max() < 1e-6 * size
 
@@ -81,9 +81,15 @@ def test_a_toe_is_held_alike_whichever_way_it_heads(slide):
     assert turned == approx(ground.rotated(held, 0.8))
 
 
+def locked(toes, intervals, **options):
+    """Return one foot's (frames,) `toes`, held through `intervals`."""
+    toes, intervals = toes[:, None, None], np.array(intervals)
+    spots = footprints(toes, intervals, np.ones((len(toes), 1)))
+    return (toes + hold_offsets(toes, intervals, spots, 30, np.inf, **options))[:, 0, 0]
+
+
 def held_until(edge):
-    toes = np.cumsum(0.002 * np.arange(30.0) ** 2)[None] / 10
-    return toes[0] + hold_offsets(toes, np.array([[2.0, edge], [24.0, 28.0]]), np.ones((1, 30)), 30, 99.0, False)[0]
+    return locked(np.cumsum(0.002 * np.arange(30.0) ** 2) / 10, [[2.0, edge], [24.0, 28.0]])
 
 
 def test_letting_go_between_frames_neither_pops_nor_jolts():
@@ -97,10 +103,9 @@ def test_letting_go_between_frames_neither_pops_nor_jolts():
 
 @pytest.mark.parametrize("gap", [0.0, 1e-6, 0.5, 1.0])
 def test_a_toe_that_is_let_go_just_before_a_one_shot_ends_does_not_snap_back(gap):
-    toes = np.linspace([0.0], [0.1], 31).T
-    held = toes + hold_offsets(toes, np.array([[10.0, 30 - gap]]), np.ones((1, 31)), 30, 1.0, pin_ends=True)
-    assert held[0, [0, -1]] == approx([0.0, 0.1])
-    assert np.abs(np.diff(held))[0, 10:].max() < 0.01, "held at the mean, it would jump 0.03"
+    held = locked(np.linspace(0.0, 0.1, 31), [[10.0, 30 - gap]], pin_ends=True)
+    assert held[[0, -1]] == approx([0.0, 0.1])
+    assert np.abs(np.diff(held))[10:].max() < 0.01, "held at the mean, it would jump 0.03"
 
 
 @given(st.lists(st.tuples(st.integers(0, 39), st.integers(0, 12)), min_size=1, max_size=4), st.booleans())

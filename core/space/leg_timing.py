@@ -11,7 +11,7 @@ back in the other. There each leg keeps one time in all the clips, for as long a
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,8 +19,8 @@ import numpy as np
 from ..feet.ik import envelope
 from ..maths import ground
 from ..maths.smoothing import ease
-from ..space.mixing import Part
-from .player import Stream
+from .mixing import Parts
+from .plan import BlendPlan
 
 _NEGLIGIBLE, _WHOLE = 0.03, 0.08  # Strides by which a leg is out. The lock takes up the first by itself.
 _DUTIES = (0.05, 0.9)  # A foot that is down for less or more of a stride does not step.
@@ -33,49 +33,56 @@ _LINGER = 1.2  # The power of the swing's progress, so that the leg stays behind
 class _Leg:
     """One foot of one part."""
 
-    stream: Stream
     index: int
     duty: float  # the part of a stride that it is down
     stride: float  # in the track's frames
-    span: slice  # of the take's frames
+    span: slice  # of the plan's frames
     phase: np.ndarray  # (span,) strides, whole as it lands
     say: np.ndarray  # (span,)
 
 
-def retimed(parts: Mapping[Stream, list[Part]], frames: int, feet: int) -> dict[Stream, list[Part]]:
-    """Return the streams' `parts` with their legs' own frames. Like gaits that change slowly are left alone."""
-    result = {stream: list(own) for stream, own in parts.items()}
+def retimed(plan: BlendPlan, feet: int) -> BlendPlan:
+    """Return `plan` with its legs' own frames. Like gaits that change slowly are left alone."""
+    # Two feet land together in all the clips of a space, so only a change of gait can put them out.
+    if plan.kind != "shot" and feet <= 2:
+        return plan
+    parts, frames = list(plan.parts), len(plan.root)
     for foot in range(feet):
-        legs = list(_stepping(parts, foot, frames))
+        legs = list(_stepping(plan, foot))
         if np.ptp([leg.duty for leg in legs] or [0]) < _NEGLIGIBLE:
             continue
         duty, phase = _mean(legs, [leg.duty for leg in legs], frames), _mean(legs, [leg.phase for leg in legs], frames)
-        apart = _noticed(_mean(legs, [np.abs(leg.phase - phase[leg.span]) for leg in legs], frames))
-        together = envelope(apart, max(round(_GATHERING * legs[0].stream.space.spec.fps), 1), False)
+        apart = _noticed(_mean(legs, [np.abs(leg.phase - phase[leg.span]) for leg in legs], frames)) * (feet > 2)
+        together = envelope(apart, max(round(_GATHERING * plan.fps), 1), False)
         progress, amount = _progress(phase % 1, duty, apart, np.flatnonzero(duty))
         for leg in legs if amount.any() else ():
-            part, span = result[leg.stream][leg.index], leg.span
+            part, span = parts[leg.index], leg.span
             lead = amount[span] * (np.interp(progress[span], (0, 1, 2), (0, leg.duty, 1)) - phase[span] % 1)
             lead += together[span] * (phase[span] - leg.phase) * (duty[span] > 0)
+            lead = lead[plan.rows] if plan.kind == "cycle" else lead
             own = replace(part, frames=part.leg(foot).frames + lead * leg.stride, legs={})
-            result[leg.stream][leg.index] = replace(part, legs={**part.legs, foot: own})
-    return result
+            parts[leg.index] = replace(part, legs={**part.legs, foot: own})
+    return replace(plan, parts=Parts(parts))
 
 
-def _stepping(parts: Mapping[Stream, list[Part]], foot: int, frames: int) -> Iterator[_Leg]:
-    """Yield a foot's legs. Those that play together count their strides alike."""
-    counted = np.full(frames, np.nan)
-    for stream in sorted(parts, key=lambda stream: stream.first):
-        span = slice(stream.first, stream.first + len(stream))
-        for index, part in enumerate(parts[stream] if stream.space.spec.loop else ()):
-            contacts, last = part.track.contacts[foot], max(len(part.track.pose) - 1, 1)
-            duty, stride = sum(up - down for down, up in contacts) / last, last / part.strides
-            if not part.track.travel.stands and _DUTIES[0] < duty < _DUTIES[1]:
-                landing = max(contacts, key=lambda contact: contact[1] - contact[0])[0]
-                phase, known = (part.leg(foot).frames - landing) / stride, ~np.isnan(counted[span])
-                phase += (counted[span] - phase)[known].mean().round() if known.any() else 0.0
-                counted[span] = np.where(known, counted[span], phase)
-                yield _Leg(stream, index, duty, stride, span, phase, np.abs(part.by_frame * stream.level))
+def _stepping(plan: BlendPlan, foot: int) -> Iterator[_Leg]:
+    """Yield a foot's legs over the unrolled plan. Those that play together count their strides alike."""
+    counted = np.full(len(plan.root), np.nan)
+    for index, part in sorted(enumerate(plan.parts), key=lambda pair: pair[1].first):
+        contacts, last = part.track.contacts[foot], max(len(part.track.pose) - 1, 1)
+        duty, stride = sum(up - down for down, up in contacts) / last, last / part.strides
+        if part.track.cyclic and not part.track.travel.stands and _DUTIES[0] < duty < _DUTIES[1]:
+            landing = max(contacts, key=lambda contact: contact[1] - contact[0])[0]
+            phase = (part.leg(foot).frames - landing) / stride
+            say = plan.unrolled(np.abs(np.full(len(phase), part.weight) if part.by_frame is None else part.by_frame))
+            if plan.kind == "cycle":
+                lap = phase[-1] - phase[0]
+                phase = np.concatenate([phase[:-1] - lap, phase[:-1], phase + lap])
+            span = slice(part.first, part.first + len(phase))
+            known = ~np.isnan(counted[span])
+            phase += (counted[span] - phase)[known].mean().round() if known.any() else 0.0
+            counted[span] = np.where(known, counted[span], phase)
+            yield _Leg(index, duty, stride, span, phase, say)
 
 
 def _mean(legs: Sequence[_Leg], values: Sequence[np.ndarray | float], frames: int) -> np.ndarray:

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from ..analysis.carriers import carry
+from ..analysis.profile import RigProfile
 from ..feet.contacts import runs
 from ..maths import ground, quat
 from ..maths.ground import UP, YAW
 from ..maths.smoothing import ease
-from ..pose import LOCATION, ROTATION, Pose
-from ..space.cast import Cast
+from ..motion import Motion
+from ..pose import LOCATION, ROTATION
+from .foot_lock import FootTargets
+from .terrain import Heights
 
 _STEEPEST = 0.7  # Metres a metre. Anything steeper is a wall or the edge of a step.
 _CROUCH = 0.1  # Body sizes for each metre a metre.
+_LEVEL = 1e-3  # Metres a metre. Ground that is this close to the clips' own needs no tilt.
 _SOLE = np.linspace(-0.09, 0.03, 5)  # Body sizes ahead of the toe at which the ground is felt.
 _WIDTH = np.linspace(-0.03, 0.03, 4)
 
 
-def under_feet(
-    toes: np.ndarray, planted: np.ndarray, path: np.ndarray, heights: Callable[[np.ndarray], np.ndarray], size: float
-) -> np.ndarray:
+def under_feet(toes: np.ndarray, planted: np.ndarray, path: np.ndarray, heights: Heights, size: float) -> np.ndarray:
     """Return (frames, feet, 2) how the ground under (frames, feet, 3) world `toes` rises, forward and left of `path`.
 
     It is felt once for each contact, and a foot in the air goes from the last one's to the next one's.
@@ -46,44 +48,58 @@ def under_feet(
     return ground.rotated(rises, -path[:, None, YAW])
 
 
-def tilts(own: np.ndarray, wanted: np.ndarray, heading: float) -> np.ndarray:
-    """Return the (..., 4) world rotations between two (..., 2) rises of the ground, forward and left of `heading`."""
-    normals = (np.insert(ground.rotated(-rise, heading), UP, 1.0, axis=-1) for rise in np.broadcast_arrays(own, wanted))
-    return quat.between(*normals)
+def to_ground(
+    profile: RigProfile,
+    targets: FootTargets,
+    own: np.ndarray,
+    incline: np.ndarray,
+    heights: Heights | None,
+    home: np.ndarray,
+) -> np.ndarray | None:
+    """Return the `turns` for `tilt` from the clips' `own` (frames, 2) incline to the path's, and to the `heights`
+    under each foot. None if they are all alike."""
+    rises = incline[:, None].repeat(1 + len(profile.feet), axis=1)
+    if heights:
+        rises[:, 1:] = under_feet(targets.world, targets.down, targets.root, heights, profile.skeleton.size)
+    if np.abs(rises - own[:, None]).max() <= _LEVEL:
+        return None
+    both = np.broadcast_arrays(own[:, None], rises)
+    return quat.between(*(np.insert(ground.rotated(-rise, home[YAW]), UP, 1.0, axis=-1) for rise in both))
 
 
-def crouch(cast: Cast, rises: np.ndarray) -> np.ndarray:
+def crouch(profile: RigProfile, rises: np.ndarray) -> np.ndarray:
     """Return the (frames,) metres by which upright hips are lower, so that the downhill leg reaches ground that has
     (frames, 2) `rises` more than the clips' own."""
-    return _CROUCH * cast.skeleton.size * np.minimum(np.linalg.norm(rises, axis=1), _STEEPEST) * (not leans(cast))
+    return _CROUCH * profile.skeleton.size * np.minimum(np.linalg.norm(rises, axis=1), _STEEPEST) * (not leans(profile))
 
 
-def keyed_by_tilt(cast: Cast) -> np.ndarray:
-    """Return the (nodes, 3) mask of what `tilted` changes, whether the clips key it or not."""
-    keyed = np.zeros((len(cast.skeleton), 3), bool)
-    keyed[cast.profile.hips, [LOCATION, ROTATION]] = leans(cast)
+def keyed_by_tilt(profile: RigProfile) -> np.ndarray:
+    """Return the (nodes, 3) mask of what `tilt` changes, whether the clips key it or not."""
+    keyed = np.zeros((len(profile.skeleton), 3), bool)
+    keyed[profile.hips, [LOCATION, ROTATION]] = leans(profile)
     return keyed
 
 
-def tilted(cast: Cast, pose: Pose, keyed: np.ndarray, body: np.ndarray, feet: np.ndarray) -> Pose:
-    """Return the (frames, nodes) `pose`, which stands at home, with its feet turned by (frames, feet, 4) world
-    rotations. On more than two legs the body turns too, by (frames, 4). The toes have still to be put in place."""
-    skeleton, hips, turned = cast.skeleton, cast.profile.hips, pose.copy()
-    if leans(cast):
+def tilt(motion: Motion, *, profile: RigProfile, turns: np.ndarray, about: np.ndarray, turnable: np.ndarray) -> Motion:
+    """Turn the body and each foot by (frames, 1 + feet, 4) world `turns`. The toes have still to be put in place.
+
+    The body turns `about` a (3,) point, if it `leans`. A foot turns if its bone is one of the (nodes,) `turnable`.
+    """
+    skeleton, pose, turned = profile.skeleton, motion.pose, motion.pose.copy()
+    if leans(profile):
         moves = np.tile(np.eye(4), (len(pose), 1, 1))
-        moves[:, :3, :3] = quat.to_matrix(body)
-        underfoot = cast.home[:3] + np.array([0.0, 0.0, cast.tracks[0].floor.min()])
-        moves[:, :3, 3] = underfoot - moves[:, :3, :3] @ underfoot
-        turned = carry(skeleton, pose, moves, [hips])
-    for foot, turn in zip(cast.feet, feet.swapaxes(0, 1), strict=True):
+        moves[:, :3, :3] = quat.to_matrix(turns[:, 0])
+        moves[:, :3, 3] = about - moves[:, :3, :3] @ about
+        turned = carry(skeleton, pose, moves, [profile.hips])
+    for foot, turn in zip(profile.feet, turns[:, 1:].swapaxes(0, 1), strict=True):
         node = foot.pivot
-        if node is not None and keyed[node, ROTATION]:  # A control that no clip turns may not turn its foot.
+        if node is not None and turnable[node]:  # A control that no clip turns may not turn its foot.
             was, now = (skeleton.world(each, [node])[:, 0, :3, :3] for each in (pose, turned))
             own = quat.from_matrix(np.linalg.solve(now, quat.to_matrix(turn) @ was))
             turned.rotation[:, node] = quat.unroll(quat.mul(turned.rotation[:, node], own))
-    return turned
+    return replace(motion, pose=turned)
 
 
-def leans(cast: Cast) -> bool:
+def leans(profile: RigProfile) -> bool:
     """A biped stays upright on a hill."""
-    return len(cast.feet) > 2 and not any(foot.obstacle for foot in cast.feet)
+    return len(profile.feet) > 2 and not any(foot.obstacle for foot in profile.feet)

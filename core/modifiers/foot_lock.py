@@ -1,0 +1,76 @@
+"""The foot lock. `held` holds foot targets still over a whole plan, and `lock_feet` takes any poses to them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..analysis.profile import RigProfile
+from ..feet import lock
+from ..feet.ik import Legs, move_feet, pelvis_rise
+from ..feet.intervals import frames_within
+from ..maths import ground
+from ..maths.ground import YAW
+from ..motion import Motion
+
+
+@dataclass(frozen=True, eq=False)
+class FootTargets:
+    """Where the toes belong. They need no poses, so they are quick to make for a whole plan. Lengths are metres."""
+
+    root: np.ndarray  # (frames, 4) the path that the feet walk
+    toes: np.ndarray  # (frames, feet, 3) forward, left and up from the root; until `on_ground`, up from the ground
+    intervals: np.ndarray  # (contacts, 2) in which they are locked: see `feet/intervals.py`
+    footprints: np.ndarray  # (contacts, 2) in the world, on which they are locked
+    farthest: np.ndarray  # (contacts,) that a toe is moved to stay on its footprint
+    slip: np.ndarray  # (frames, feet, 2) the part of a lock's moves that is left undone, to keep a cycle's look
+    floor: np.ndarray  # (frames, feet) the least height of a toe over the ground
+    changing: np.ndarray  # (frames,) from 0 where the blend and the ground are steady, to 1
+    grips: np.ndarray  # (frames, feet, 3) each toe in the frame of the bone whose keys place it
+    reach: np.ndarray  # (frames, feet) from hip to ankle at the most; 0 without a knee
+    lift: np.ndarray  # (frames,) of the hips
+
+    @property
+    def world(self) -> np.ndarray:
+        return ground.placed_at(self.root[:, None], self.toes)
+
+    @property
+    def unsteady(self) -> np.ndarray:
+        """(contacts,) whether each has frames that are `changing`."""
+        start, end = self.intervals.T.astype(int) % len(self.changing)
+        so_far = ground.accumulated(self.changing > 0)
+        return so_far[end + 1] > so_far[start]
+
+    @property
+    def down(self) -> np.ndarray:
+        """(frames, feet) whether each is locked."""
+        return frames_within(self.intervals, *self.floor.shape)
+
+
+def held(targets: FootTargets, *, fps: float, pin_ends: bool = False) -> FootTargets:
+    """Return `targets` with each toe on its footprints, and its swings joining those up."""
+    offsets = lock.hold_offsets(
+        targets.world[..., :2], targets.intervals, targets.footprints, fps, targets.farthest, pin_ends
+    )
+    toes = targets.toes.copy()
+    toes[..., :2] += ground.rotated(offsets, -targets.root[:, None, YAW]) - targets.slip
+    return replace(targets, toes=toes)
+
+
+def lock_feet(
+    motion: Motion,
+    *,
+    profile: RigProfile,
+    home: np.ndarray,
+    targets: FootTargets,
+    frames: np.ndarray,
+    fps: float,
+    loop: bool = False,
+) -> Motion:
+    """Take the toes of `motion`, which stands at `home`, to some `frames` of `targets`. The hips sink if they must."""
+    feet, reach = profile.feet, targets.reach[frames]
+    legs = Legs.of(profile.skeleton, feet, motion.pose, profile.hips)
+    moves = ground.placed_at(home, targets.toes[frames]) - legs.toes(targets.grips[frames])
+    rise = pelvis_rise(profile, feet, legs.hip_to_ankle + moves, reach, lift=targets.lift[frames], fps=fps, loop=loop)
+    return replace(motion, pose=move_feet(profile, feet, motion.pose, moves, reach, rise=rise, legs=legs))

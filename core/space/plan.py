@@ -1,0 +1,82 @@
+"""A blend plan: for each frame, the clips' weights and times, and the root motion that is wanted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ..feet.contacts import heights_over_ground
+from ..feet.ik import envelope
+from ..maths import ground
+from ..modifiers.terrain import Heights
+from ..pose import Pose
+from .mixing import Part, Parts
+
+_SETTLING = 0.1  # Seconds.
+# A cycle is periodic. A one-shot begins and ends as its clips do. A shot may change on every frame, and be very long.
+Kind = Literal["cycle", "one_shot", "shot"]
+
+
+@dataclass(frozen=True, eq=False)
+class LayerPlan:
+    """A blend's difference from a `reference` pose, added to another. Its root motion is left out."""
+
+    parts: Parts
+    reference: Pose  # (nodes,) standing at home
+    level: np.ndarray  # (frames,) of the whole plan
+    mask: np.ndarray  # (nodes,)
+    keeps_feet: bool  # it is added before the foot lock, so it cannot move the feet
+
+
+@dataclass(frozen=True, eq=False)
+class BlendPlan:
+    parts: Parts  # whose weights sum to one on every frame
+    steps: np.ndarray  # (frames - 1, 4) of the root, as the feet take them
+    kind: Kind
+    fps: float
+    start: np.ndarray  # (4,) placement
+    incline: np.ndarray  # (frames, 2) how the ground rises for each metre forward and left
+    heights: Heights | None = None  # of the real ground
+    on_route: bool = False  # the root and the ground are a curve's, and not the clips' own
+    stride_scale: np.ndarray | None = None  # (frames, 3) the part of their way forward, left and up that the toes go
+    layers: Sequence[LayerPlan] = ()
+
+    def __len__(self) -> int:
+        return len(self.steps) + 1
+
+    def parts_at(self, frames: np.ndarray) -> Parts:
+        """Return the parts over consecutive `frames`. Only a shot is evaluated a piece at a time."""
+        return self.parts.during(frames) if self.kind == "shot" else self.parts
+
+    @classmethod
+    def of(cls, parts: Sequence[Part], steps: np.ndarray, loop: bool, fps: float) -> BlendPlan:
+        """Return the plan of one steady blend, on ground that slopes as its `steps` do."""
+        incline = -heights_over_ground(np.eye(3)[:2], steps.sum(axis=0))
+        kind: Kind = "cycle" if loop and len(steps) else "one_shot"
+        return cls(Parts.of(parts), steps, kind, fps, np.zeros(4), incline[None].repeat(len(steps) + 1, axis=0))
+
+    @property
+    def rows(self) -> np.ndarray:
+        """(frames,) where its frames are in `unrolled` arrays."""
+        return np.arange(len(self)) + len(self.steps) * (self.kind == "cycle")
+
+    @cached_property
+    def root(self) -> np.ndarray:
+        """The `unrolled` (frames, 4) path of the root."""
+        return ground.from_steps(np.concatenate([self.steps] * (3 if self.kind == "cycle" else 1)), self.start)
+
+    def changing(self) -> np.ndarray:
+        """Return the `unrolled` (frames,) 1 where the blend or the ground changes, easing to 0 where all is steady."""
+        changes = np.full(len(self.root), self.on_route)
+        for part in self.parts if self.kind == "shot" else ():
+            assert part.by_frame is not None
+            changes[part.first :][1 : len(part.frames)] |= np.diff(part.by_frame) != 0
+        return envelope(changes * 1.0, max(round(_SETTLING * self.fps), 1), False)
+
+    def unrolled(self, values: np.ndarray) -> np.ndarray:
+        """Return (frames, ...) `values`. A cycle's get a lap before and after, so that its contacts are all whole."""
+        return values[:-1].take(np.arange(3 * len(self) - 2), axis=0, mode="wrap") if self.kind == "cycle" else values
