@@ -177,7 +177,8 @@ def _travel(profile: RigProfile, clip: Clip, anchor: int, moves: bool) -> Travel
     if profile.is_ground(anchor):
         motion, path = "object" if anchor == OBJECT else "root", raw if moves else raw[:1].repeat(len(raw), axis=0)
         # FBX importers make the object of a skeleton's top joint, which may be the pelvis, and then it twists.
-        if moves and closes and _TWISTS < np.ptp((raw - ground.steady_arc(raw))[:, YAW]) < _TWISTED / 2:
+        is_raised = raw[0, UP] - profile.toe_level > 0.2 * profile.size
+        if moves and closes and is_raised and _TWISTS < np.ptp((raw - ground.steady_arc(raw))[:, YAW]) < _TWISTED / 2:
             level, path = raw[0, UP], _under_hips(profile, clip, raw, closes)
             path[:, YAW] += _authored_facing(profile, clip, path, moves)
             path[:, UP] += level - path[0, UP]
