@@ -40,7 +40,12 @@ def moves(action: Action) -> bool:
 
 
 def without_placeholders(takes: list[tuple[str, Action]]) -> list[tuple[str, Action]]:
-    """Leave out a still "Take 001" beside a real take, as in files from Mixamo, Maya and 3ds Max."""
+    """Leave out a still "Take 001" beside a real take, as in files from Mixamo, Maya and 3ds Max.
+
+    Beside Mixamo's own take, one that moves is no clip either: it came with the character that was uploaded.
+    """
+    if any(name == "mixamo.com" for name, _ in takes):
+        return [(name, action) for name, action in takes if name == "mixamo.com" or not _MEANINGLESS.fullmatch(name)]
     return [(name, action) for name, action in takes if not _MEANINGLESS.fullmatch(name) or moves(action)] or takes
 
 

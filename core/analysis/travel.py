@@ -106,6 +106,11 @@ def centred_arc(raw: np.ndarray) -> np.ndarray:
 
 def _moving_node(profile: RigProfile, clip: Clip, forced: int | None) -> int | None:
     size = profile.skeleton.size
+    # Someone who looks round may turn the root with the hips. Nothing travels while the feet stay put.
+    if profile.feet and np.ptp(foot_points(profile.feet, clip.world), axis=0).max() < _DRIFT * size / 2:
+        hips = track(profile, clip, profile.hips)
+        if np.abs(hips[-1] - hips[0]).max() < _DRIFT * min(size, 1.0):
+            return None
     body = profile.hips if forced is None or profile.is_ground(forced) else forced
     grounds = [OBJECT, *profile.roots] if forced is None else [forced] if profile.is_ground(forced) else []
     tracks = {node: track(profile, clip, node) for node in grounds}

@@ -427,6 +427,14 @@ def test_an_idle_that_turns_the_object_aside_does_not_turn_the_gaits():
         assert (walk["speed"], walk["travel_angle"]) == (approx(WALK, rel=0.01), approx(0, abs=1))
 
 
+def test_an_idle_whose_root_turns_over_still_feet_is_in_place():
+    character = Character.demo("Idle", "Walk")
+    roots = character.clips["Idle"]["root"]
+    turns = np.array([turn(70 * np.sin(phase)) for phase in np.linspace(0, np.pi, len(roots))])
+    character.clips["Idle"]["root"] = turns @ roots
+    assert read(character.build())["Idle"]["motion"] == "in_place"
+
+
 def test_a_foot_in_pieces_that_hang_from_nothing_is_one_foot_and_is_not_torn_off():
     character = Character.demo("Idle", "Walk").remove("root")
     ends = {parent: character.rests[bone][:3, 3] for bone, parent in character.parents.items() if parent}

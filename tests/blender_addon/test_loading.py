@@ -197,6 +197,12 @@ def test_meaningless_takes_are_named_for_their_files_and_clashes_are_told_apart(
     assert names_of(load_inputs(files, patterns=["walk (new)"])) == ["walk (new)"]
 
 
+def test_the_take_that_came_with_a_character_uploaded_to_mixamo_is_no_clip(tmp_path):
+    for name in ("Run", "Walk"):
+        write_rig(tmp_path / f"{name}.fbx", ["Take 001", "mixamo.com"])
+    assert names_of(load_inputs([tmp_path])) == ["Run", "Walk"]
+
+
 def test_long_fbx_take_names_are_whole_in_every_blender(tmp_path):
     takes = ["Locomotion_Standing_Walk_Forward_Slowly_With_A_Rifle_" + side for side in ("Left", "Right")]
     expected = write_rig(tmp_path / "a.fbx", takes)
