@@ -159,9 +159,14 @@ def _copy(struct, path, found, seen, names):
 
 
 def _is_stored(struct, about):
-    if isinstance(struct, bpy.types.SpaceNodeEditor) and about.identifier in ("id", "id_from", "edit_tree"):
-        return False  # Only a redraw brings these up to date.
+    if isinstance(struct, bpy.types.Space) and about.type == "POINTER" and _is_block(about.fixed_type):
+        # Only a redraw brings an editor's other pointers up to date, and reading a stale one crashes Blender.
+        return about.identifier in ("camera", "text")
     return about.identifier not in _DERIVED and not (about.is_runtime and about.is_skip_save)
+
+
+def _is_block(kind):
+    return kind is not None and (kind.identifier == "ID" or _is_block(kind.base))
 
 
 def _plain(value):

@@ -31,7 +31,7 @@ IDLE = _words(r"idd?le|wait|stand(?![a-z_ ]{0,4}up)")
 PLAIN_IDLE = _words(r"idle|wait|stand(ing)?|loop|cycle|neutral|normal|default|base|relaxed|breath(e|ing)?|[\W\d_]")
 GAIT = _words(
     _deeds(r"walk|jog|sprint|strafe|trot|gallop|canter|(?<![dt])run(?-i:(?![cegkt]))")
-    + r"|move[\W_]*([fb]wd|forward|back|left|right|lft|rgt)"
+    + r"|^move[\W_]*([fb]wd|forward|back|left|right|lft|rgt)"
     + r"|^(move|moving|forwards?|back(wards?)?|left|right)([\W\d_]*(forwards?|backwards?|left|right|loop|$))*$"
 )
 TURN = _words(r"turn")

@@ -151,8 +151,13 @@ def _stepping(seen: Evidence) -> np.ndarray:
         return swings
     # A crudely keyed leg only swings. It is a leg all the same if it stands beside the others, or is one's other side.
     rest, nodes = seen.points.at_rest[:, 2], seen.points.nodes
+    pairs = [both for pair in side_pairs(seen.skeleton.names) for both in (pair, pair[::-1])]
+    # One hand may dip towards the floor in time with the feet. The other then stays well above it.
+    alone = np.isin(nodes, [a for a, b in pairs if seen.low[b] - seen.low[a] > _HOVERS * seen.reach[a]])
+    if (steps & seen.mostly("on_floor")).any():
+        steps = steps & (seen.mostly("on_floor") | ~alone)
     stands = seen.mostly("on_floor") & (np.abs(rest - rest[steps].min()) < _LEVEL * seen.reach)
-    others = [b for pair in side_pairs(seen.skeleton.names) for a, b in (pair, pair[::-1]) if a in nodes[steps]]
+    others = [b for a, b in pairs if a in nodes[steps]]
     found = steps | stands | (swings & np.isin(nodes, others))
     # Long arms also swing along the floor. What does not stand there at rest must show more, as an ape's knuckles do.
     raised = rest - rest[steps].min() > _WHOLE_FOOT * seen.reach / 2
