@@ -9,6 +9,8 @@ from typing import Any
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
+    EnumProperty,
+    StringProperty,
 )
 from bpy.types import Context
 
@@ -69,3 +71,18 @@ def overridable(definitions: Mapping[str, Any]) -> None:
             definition.keywords.setdefault("override", EXTENDABLE | {"NO_PROPERTY_NAME"})
         elif "get" not in definition.keywords:  # Blender compares overrides on threads that must not run a getter.
             definition.keywords.setdefault("override", OVERRIDABLE)
+
+
+def root_setting() -> Any:
+    """Return the Root that a rig and each of its spaces have."""
+    return StringProperty(
+        name="Root",
+        description='The bone that carries the travel, or "object" for the armature itself. Empty detects it',
+        update=edited,
+        search=root_names,
+    )
+
+
+def forward_setting() -> Any:
+    """Return the Forward that a rig and each of its spaces have."""
+    return EnumProperty(name="Forward", description="Which way the rig faces", items=FORWARD_ITEMS, update=edited)

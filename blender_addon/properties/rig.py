@@ -8,7 +8,6 @@ import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
-    EnumProperty,
     FloatVectorProperty,
     IntProperty,
     PointerProperty,
@@ -16,7 +15,7 @@ from bpy.props import (
 )
 from bpy.types import Action, NodeTree, Object, PropertyGroup
 
-from .declaring import EXTENDABLE, FORWARD_ITEMS, OVERRIDABLE, bone_names, edited, root_names
+from .declaring import EXTENDABLE, OVERRIDABLE, bone_names, edited, forward_setting, root_setting
 from .graph import GraphTree
 from .inbetween import InbetweenSettings
 from .spaces import BlendSpaceSettings
@@ -39,13 +38,8 @@ class RigCorrections(PropertyGroup):
         update=edited,
         search=bone_names,
     )
-    root: StringProperty(
-        name="Root",
-        description='The bone that carries the travel, or "object" for the armature itself. Empty detects it',
-        update=edited,
-        search=root_names,
-    )
-    forward: EnumProperty(name="Forward", description="Which way the rig faces", items=FORWARD_ITEMS, update=edited)
+    root: root_setting()
+    forward: forward_setting()
     feet: CollectionProperty(type=FootCorrection)
 
 

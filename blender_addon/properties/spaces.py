@@ -20,7 +20,7 @@ from ...core.faces.shapes import MAX_CORNERS
 from ...core.space.axes import KINDS
 from ...core.space.spec import EXTRACTABLE
 from .axes import AxisSettings
-from .declaring import FORWARD_ITEMS, blend_setting, edited, root_names
+from .declaring import blend_setting, edited, forward_setting, root_setting
 from .drive import DriveSettings
 from .editor import ViewSettings
 from .examples import ExampleSettings
@@ -97,13 +97,8 @@ class BlendSpaceSettings(PropertyGroup):
         update=edited,
     )
     solver: EnumProperty(name="Solver", description="How a request becomes weights", items=SOLVER_ITEMS, update=edited)
-    root: StringProperty(
-        name="Root",
-        description='The bone that carries the travel, or "object" for the armature itself. Empty detects it',
-        update=edited,
-        search=root_names,
-    )
-    forward: EnumProperty(name="Forward", description="Which way the rig faces", items=FORWARD_ITEMS, update=edited)
+    root: root_setting()
+    forward: forward_setting()
     feet: StringProperty(
         name="Feet", description="The toe bones, with commas between them. Empty detects them", update=edited
     )
