@@ -190,7 +190,8 @@ def _travel(profile: RigProfile, clip: Clip, anchor: int, moves: bool) -> Travel
     else:
         # In one rough stride, smoothing would take the twist of the hips for a turn.
         is_cycle = closes or (clip.duration < _NO_TAKE and rms < 4 * _CLOSES and _ends_as_it_faced(raw))
-        raw[:, YAW] -= np.linspace(0, raw[-1, YAW] - raw[0, YAW], len(raw)) * (is_cycle and not closes)
+        if is_cycle and not closes:
+            raw[:, YAW] -= np.linspace(0, raw[-1, YAW] - raw[0, YAW], len(raw))
         motion = "hips"
         path = _under_hips(profile, clip, raw, is_cycle) if moves else np.tile(raw.mean(0), (len(raw), 1))
         if is_cycle or not moves:

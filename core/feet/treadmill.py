@@ -52,12 +52,12 @@ def _stride(profile: RigProfile, clip: Clip, travel: Travel) -> np.ndarray | Non
     if np.median(sweeps) < _LEAST_SWEEP * size or np.quantile(sweeps, 0.1) < 0.2 * np.median(sweeps):
         return None
     is_named, kneeless = hints.is_gait(clip.name), not any(foot.joints or foot.control for foot in profile.feet)
-    name, ahead = hints.own_name(clip.name), np.diff(toes[..., 0], axis=0)
+    name, together = hints.own_name(clip.name), _together(np.diff(toes[..., 0], axis=0))
     paces = np.linalg.norm(np.diff(toes, axis=0), axis=-1)
     rests = (paces < 0.1 * np.quantile(paces, 0.95)).all(axis=1).mean() > _MOST_REST
-    shuffles = np.median(sweeps) < _SHUFFLE * size and _together(ahead) > _HOPS
+    shuffles = np.median(sweeps) < _SHUFFLE * size and together > _HOPS
     strides = travel.closes and _pass_each_other(toes, size) and not hints.NO_GAIT.search(name)
-    strides &= _together(ahead) < (_TAKE_TURNS / 2 if rests else _HOPS)
+    strides &= together < (_TAKE_TURNS / 2 if rests else _HOPS)
     if not is_named and (hints.rules_out_steps(clip.name) or (rests and not strides)):
         return None
     is_gait = is_named or (strides and not hints.IDLE.search(name))
