@@ -104,14 +104,18 @@ def curves_of(action):
     return [curve for layer in action.layers for bag in layer.strips[0].channelbags for curve in bag.fcurves]
 
 
-def play(rig, action, frames, slot=0, names=None, from_rest=True):
-    """Return the (frames, bones, 4, 4) world matrices that Blender shows, in scene units. This changes the rig."""
-    if from_rest:
-        rest(rig)
+def assign(rig, action, slot=0):
     animation = rig.animation_data_create()
     animation.action, animation.use_nla = action, False
     if bpy.app.version >= (4, 4) and slot is not None:
         animation.action_slot = action.slots[slot]
+
+
+def play(rig, action, frames, slot=0, names=None, from_rest=True):
+    """Return the (frames, bones, 4, 4) world matrices that Blender shows, in scene units. This changes the rig."""
+    if from_rest:
+        rest(rig)
+    assign(rig, action, slot)
     names = names or [bone.name for bone in rig.data.bones]
     matrices = []
     for frame in frames:

@@ -10,7 +10,7 @@ from blendspace.blender_addon.cli import main
 from characters import Character, crawler, shift, skin_with_boxes, turn
 from mannequins import CLIPS, TOES, add, mannequin, points, slide, stretch
 from mathutils import Matrix
-from playback import curves_of, key
+from playback import assign, curves_of, key
 from pytest import approx
 from walkers import motion, played
 
@@ -405,9 +405,8 @@ def test_an_object_that_is_the_pelvis_does_not_twist_its_gait_aside():
     pelvis = character.clips["Run"]["hips"] @ np.linalg.inv(character.rests["hips"]) @ shift(z=0.97)
     character.clips["Run"] = {b: shift(z=0.97) @ np.linalg.inv(pelvis) @ m for b, m in character.clips["Run"].items()}
     rig = character.build(shift(z=0.97))
-    rig.animation_data.action, rig.rotation_mode = bpy.data.actions["Run"], "QUATERNION"
-    if bpy.app.version >= (4, 4):
-        rig.animation_data.action_slot = bpy.data.actions["Run"].slots[0]
+    rig.rotation_mode = "QUATERNION"
+    assign(rig, bpy.data.actions["Run"])
     key(rig, "location", dict(enumerate(pelvis[:, :3, 3])))
     key(rig, "rotation_quaternion", {frame: Matrix(m).to_quaternion() for frame, m in enumerate(pelvis.tolist())})
     clip = read(rig)["Run"]
@@ -418,9 +417,7 @@ def test_an_idle_that_turns_the_object_aside_does_not_turn_the_gaits():
     rig = Character.demo("Idle", "Walk").build()
     rig.rotation_mode = "XYZ"
     for name, degrees in (("Idle", 40), ("Walk", 0)):
-        rig.animation_data.action = bpy.data.actions[name]
-        if bpy.app.version >= (4, 4):
-            rig.animation_data.action_slot = bpy.data.actions[name].slots[0]
+        assign(rig, bpy.data.actions[name])
         key(rig, "rotation_euler", {1: (0, 0, np.radians(degrees))})
     for order in (["Idle", "Walk"], ["Walk", "Idle"]):
         walk = read(rig, actions=[bpy.data.actions[name] for name in order])["Walk"]
