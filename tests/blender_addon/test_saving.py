@@ -1,8 +1,11 @@
 """A command that saves a .blend changes only what it set out to, and keeps the old file."""
 
+import pickle
 import re
 import shutil
+import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import blendspace
 import bpy
@@ -10,9 +13,10 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
 from clip_files import export
+from other_blender import run_in_other_blender
 from projects import small_project
 from shots import add_curve
-from user_data import add_user_data, everything
+from user_data import add_user_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:user_data")
 COMMANDS = {  # And what each may change, apart from adding actions.
@@ -28,8 +32,18 @@ COMMANDS = {  # And what each may change, apart from adding actions.
 
 
 def opened(path):
-    bpy.ops.wm.open_mainfile(filepath=str(Path(path).absolute()), load_ui=True)
-    return everything()
+    """Read in a new Blender. In one that other tests have used, the walk has crashed on a stale pointer."""
+    script = f"""
+import pathlib, pickle, sys
+sys.path[:0] = {sys.path!r}
+import blendspace, user_data
+blendspace.register()
+bpy.ops.wm.open_mainfile(filepath={str(Path(path).absolute())!r}, load_ui=True)
+pathlib.Path("found").write_bytes(pickle.dumps(user_data.everything()))
+"""
+    with TemporaryDirectory() as folder:
+        run_in_other_blender(script, folder)
+        return pickle.loads(Path(folder, "found").read_bytes())
 
 
 @pytest.fixture(scope="module")
