@@ -36,7 +36,11 @@ def opened(path):
     script = f"""
 import pathlib, pickle, sys
 sys.path[:0] = {sys.path!r}
-import blendspace, user_data
+from importlib.util import module_from_spec, spec_from_file_location
+spec = spec_from_file_location("blendspace", {blendspace.__file__!r})  # It need not be installed.
+blendspace = sys.modules["blendspace"] = module_from_spec(spec)
+spec.loader.exec_module(blendspace)
+import user_data
 blendspace.register()
 bpy.ops.wm.open_mainfile(filepath={str(Path(path).absolute())!r}, load_ui=True)
 pathlib.Path("found").write_bytes(pickle.dumps(user_data.everything()))
