@@ -19,12 +19,13 @@ from typing import Any
 import bpy
 
 from . import operators, panels
-from .blender_addon import cli, events, overlay, preferences, preview, profiles, properties
-from .blender_addon.cache import revisions, spaces, timers
+from .blender_addon import cli, overlay, preferences, preview, properties
+from .blender_addon.adapter import events
+from .blender_addon.cache import profiles, revisions, spaces, timers
 from .blender_addon.cryengine import linking
 from .blender_addon.driving import keyed
+from .blender_addon.editing import renaming, views
 from .blender_addon.nodes import kinds, tree, watching
-from .blender_addon.spaces import renaming, views
 
 _MODULES: tuple[ModuleType, ...] = (
     properties,

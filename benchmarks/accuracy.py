@@ -19,7 +19,7 @@ import blendspace
 import bpy
 import numpy as np
 from blendspace.blender_addon import api
-from blendspace.blender_addon.spaces.request_keys import key_request
+from blendspace.blender_addon.editing.request_keys import key_request
 from blendspace.core import fit_solver
 from scipy.spatial import Delaunay
 

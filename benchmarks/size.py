@@ -26,16 +26,17 @@ import blendspace
 import bpy
 import numpy as np
 from blendspace import panels
-from blendspace.blender_addon import api, redraws
-from blendspace.blender_addon.actions.reading import Source, read_clips
-from blendspace.blender_addon.actions.rig import read_skeleton
-from blendspace.blender_addon.actions.writing import write_action
+from blendspace.blender_addon import api
+from blendspace.blender_addon.adapter import redraws
+from blendspace.blender_addon.adapter.reading import Source, read_clips
+from blendspace.blender_addon.adapter.rig import read_skeleton
+from blendspace.blender_addon.adapter.writing import write_action
 from blendspace.blender_addon.demo.character import add_character
+from blendspace.core.anim.pose import ROTATION
 from blendspace.core.demo import FPS, DemoClip, demo_clips, styles
 from blendspace.core.demo.catalogue import performed, whole_frames
 from blendspace.core.demo.plan import cycle
 from blendspace.core.maths import quat
-from blendspace.core.pose import ROTATION
 
 AXES = ["speed", "turn_rate"]
 GAITS = ["Idle", *(gait + side for gait in ("Walk", "Jog", "Run") for side in ("", "_Left", "_Right"))]

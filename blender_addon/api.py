@@ -4,10 +4,9 @@ Values are in file units: m/s, metres, degrees. Bad input raises `BlendSpaceErro
 """
 # ruff: noqa: F401
 
-from ..core.errors import BlendSpaceError
+from ..core.base.errors import BlendSpaceError
 from ..core.formats.cryengine import convert
-from .analysis import analyze
-from .baking import bake, describe, evaluate, grid, read_points
+from .baking.cycles import bake, describe, evaluate, grid, read_points
 from .batch import run_batch
 from .building import build_space
 from .checking import check
@@ -16,18 +15,16 @@ from .demo.scene import add_demo_scene
 from .demo.showcase import run_demo
 from .demo.spaces import add_demo
 from .driving.verbs import bake_timeline, drive
-from .engines.baking import bake_to_file
-from .exporting import export
-from .inbetween.learning import score_inbetweening, train_inbetweener
-from .inbetween.verbs import inbetween, transition
-from .loading import import_clips, load_inputs, open_blend
-from .nodes.states import set_state
-from .nodes.verbs import add_node, bake_graph, find_graph, graph_problems, new_graph, preview_graph
-from .preview import set_preview
-from .rooting import add_root_bone
-from .spaces.annotation import annotate, duplicate_example
-from .spaces.cleanup import add_marker, add_mirror, contacts, find_cycles, set_contacts, suggest_examples
-from .spaces.editing import (
+from .editing.annotation import annotate, duplicate_example
+from .editing.cleanup import add_marker, add_mirror, contacts, find_cycles, set_contacts, suggest_examples
+from .editing.extensions import add_extrapolated, combine, set_joint_mask, train_network
+from .editing.faces import add_face, describe_faces, generate_faces, remove_faces
+from .editing.gaps import fill_gaps
+from .editing.ordering import move_axis, move_space
+from .editing.presets import add_preset
+from .editing.renaming import update_actions
+from .editing.root_bone import add_root_bone
+from .editing.spaces import (
     add_axis,
     add_example,
     correct_rig,
@@ -39,11 +36,14 @@ from .spaces.editing import (
     set_position,
     set_request,
 )
-from .spaces.faces import add_face, describe_faces, generate_faces, remove_faces
-from .spaces.gaps import fill_gaps
-from .spaces.model import add_extrapolated, combine, set_joint_mask, train_network
-from .spaces.ordering import move_axis, move_space
-from .spaces.presets import add_preset
-from .spaces.renaming import update_actions
+from .export.baking import bake_to_file
+from .export.formats import export
+from .inbetween.learning import score_inbetweening, train_inbetweener
+from .inbetween.verbs import inbetween, transition
+from .loading import import_clips, load_inputs, open_blend
+from .measuring.clips import analyze
+from .nodes.states import set_state
+from .nodes.verbs import add_node, bake_graph, find_graph, graph_problems, new_graph, preview_graph
+from .preview import set_preview
 
 __all__ = [name for name in dir() if not name.startswith("_")]

@@ -10,20 +10,20 @@ from typing import Any
 
 from bpy.types import Action, Object
 
+from ..core.analysis.axes import axis_name, find_axis
 from ..core.analysis.profile import direction_name
-from ..core.errors import BlendSpaceError, quoted, unknown_name
+from ..core.base.errors import BlendSpaceError, quoted, unknown_name
+from ..core.base.progress import Progress
 from ..core.formats import cryengine
-from ..core.progress import Progress
 from ..core.solvers import SOLVERS
-from ..core.space.axes import axis_name, find_axis
-from .baked import is_baked
+from .baking.naming import is_baked
 from .cryengine.importing import import_bspace, missing_clips, missing_members, with_members
+from .editing.cleanup import add_mirror, suggest_examples
+from .editing.extensions import train_network
+from .editing.presets import add_preset
+from .editing.spaces import adding_spaces, check_editable, new_space, set_position
 from .properties import BlendSpaceSettings, settings
 from .properties.reading import read_axes
-from .spaces.cleanup import add_mirror, suggest_examples
-from .spaces.editing import adding_spaces, check_editable, new_space, set_position
-from .spaces.model import train_network
-from .spaces.presets import add_preset
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ from typing import Any, cast
 
 from bpy.types import Object
 
-from ..core.outputs import Claim, Force
-from ..core.progress import Progress, Steps, finish
+from ..core.base.outputs import Claim, Force
+from ..core.base.progress import Progress, Steps, finish
 from ..core.quality import comparison
 from ..core.quality.page import to_html
 from ..core.quality.sweep import read_limits, summary, sweep
 from ..core.space.space import BlendSpace
 from . import cache
-from .origins import origin_of
+from .export.origins import origin_of
 from .properties import BlendSpaceSettings
 
 # For the panel. A result goes when its space is compiled anew, so it is never out of date.

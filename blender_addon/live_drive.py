@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..core.errors import BlendSpaceError
-from ..core.steering import Controls, Run
+from ..core.base.errors import BlendSpaceError
+from ..core.paths.steering import Controls, Run
 from . import cache, preview
-from .actions.rig import scene_of
+from .adapter.rig import scene_of
 from .driving import requests
+from .editing import request_keys
 from .properties import edited, settings
-from .spaces import request_keys
 
 _PREVIEW = ("preview_graph", "preview_in_place", "active_space", "preview")
 

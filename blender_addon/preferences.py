@@ -11,7 +11,7 @@ from bpy.types import AddonPreferences
 
 from ..core.view.canvas import faded
 from ..core.view.style import Style
-from . import redraws
+from .adapter import redraws
 
 _ADD_ON = (__package__ or "").rpartition(".")[0]
 _COLORS = ("request", "measured", "hull", "face", "problem")

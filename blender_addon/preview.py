@@ -12,23 +12,23 @@ import bpy
 import numpy as np
 from bpy.types import ID, Depsgraph, Object, Scene
 
-from ..core.drive.player import Latch, Player
-from ..core.drive.shot_head import ShotHead
-from ..core.drive.take import Shot
-from ..core.errors import BlendSpaceError
-from ..core.skeleton import OBJECT
-from ..core.space.playhead import Follower, Playhead
+from ..core.anim.skeleton import OBJECT
+from ..core.base.errors import BlendSpaceError
+from ..core.playback.player import Latch, Player
+from ..core.playback.playhead import Playhead, RequestSpring
+from ..core.playback.sequence import Shot
+from ..core.playback.shot_playhead import ShotPlayhead
 from ..core.space.space import Blend, BlendSpace
-from . import cache, interface_lock, saved_pose
-from .actions import extras
-from .actions.posing import Poser
-from .actions.rig import scene_of
-from .cache import revisions, timers
+from . import cache
+from .adapter import interface_lock, value_curves
+from .adapter.posing import Poser
+from .adapter.rig import scene_of
+from .cache import revisions, saved_pose, timers
 from .driving import keyed, requests
+from .editing import preview_copy
 from .nodes import showing
 from .properties import BlendSpaceSettings, settings
 from .properties.reading import check_version
-from .spaces import preview_copy
 
 _SETTLE = 0.1  # Seconds before a driven request is sampled again, so that a drag does not do it at every step.
 
@@ -37,7 +37,7 @@ _SETTLE = 0.1  # Seconds before a driven request is sampled again, so that a dra
 class _Playing:
     playhead: Playhead
     poser: Poser
-    follower: Follower
+    spring: RequestSpring
     request: np.ndarray
     frame: float
     latch: Latch | None = None  # for as long as it plays on
@@ -143,7 +143,7 @@ def _protect(rig: Any) -> bool:
     """Make it safe to pose `rig`, from keys and from renders. Return whether that took another action."""
     interface_lock.set_locked(True)
     with _swapping_actions():
-        swapped = preview_copy.stand_in(rig)
+        swapped = preview_copy.swap_in(rig)
     _assigned[rig.session_uid] = _action_of(rig)
     if preview_copy.is_tweaking_source(rig):
         if settings(rig).saved_pose:  # That is not the pose of the tweaked action, which is what a key must get.
@@ -205,8 +205,8 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
         motion = head.motion(frame, in_place)
     except (BlendSpaceError, KeyError):  # The panel shows the error; a renamed bone waits for the next reading.
         return
-    for channel, extra in motion.extras.items():
-        extras.set_value(rig, channel, float(extra.values[0]))
+    for channel, curve in motion.curves.items():
+        value_curves.set_value(rig, channel, float(curve.values[0]))
     playing.poser.apply(rig, motion.pose[0], built.keyed[OBJECT])
     playing.shown = (head.moment(frame), in_place) if edit else None
 
@@ -219,20 +219,20 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
         if earlier and earlier.space.spec.joints != built.spec.joints:  # Bones that leave the mask are given back.
             saved_pose.restore(rig)
         poser = Poser(rig, built.skeleton, built.mask)
-        saved_pose.remember(rig, built.keyed[OBJECT], built.extra_channels, compress(built.skeleton.names, built.mask))
+        saved_pose.remember(rig, built.keyed[OBJECT], built.curve_channels, compress(built.skeleton.names, built.mask))
         head = Playhead(built, cache.blend_at(space, built, request))
-        playing = _Playing(head, poser, Follower(request), request, playing.frame if playing else frame)
+        playing = _Playing(head, poser, RequestSpring(request), request, playing.frame if playing else frame)
         _playing[rig.session_uid] = playing
     elapsed, changed = frame - playing.frame, not np.array_equal(request, playing.request)
     playing.frame, playing.request = frame, request
     latch, playing.latch = playing.latch, None
 
     if steered := _held.get(rig.session_uid, ((), None))[1]:
-        playing.playhead = ShotHead(steered, frame)
+        playing.playhead = ShotPlayhead(steered, frame)
         return playing
     if rig.session_uid not in _held and _follow_keys(playing, space):
         return playing
-    if isinstance(playing.playhead, ShotHead):
+    if isinstance(playing.playhead, ShotPlayhead):
         playing.playhead = Playhead(built, playing.playhead.blend)
     running = not edit and _is_running()
     playing.driven = not edit and 0 <= elapsed <= 1 and (playing.driven or (changed and requests.needs_blender(space)))
@@ -240,12 +240,12 @@ def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, fr
     if earlier and step != elapsed:
         earlier.jump(frame - elapsed + step, frame)
     if not (running or playing.driven):
-        playing.follower = Follower(request)
-    elif step and (changed or not np.array_equal(playing.follower.query, request)):
+        playing.spring = RequestSpring(request)
+    elif step and (changed or not np.array_equal(playing.spring.query, request)):
         by_name = {axis.axis_name: axis.smoothing for axis in space.axes}
         smoothing = np.array([by_name.get(axis.name, 0.0) for axis in built.axes])
-        playing.follower = playing.follower.towards(built, request, smoothing, abs(step) / built.spec.fps)
-    query = playing.follower.query
+        playing.spring = playing.spring.towards(built, request, smoothing, abs(step) / built.spec.fps)
+    query = playing.spring.query
     if running or playing.driven:
         head = playing.playhead
         playing.latch = latch or Latch(Player(built), head.blend.requested)
@@ -273,8 +273,8 @@ def _follow_keys(playing: _Playing, space: Any) -> bool:
     playing.unkeyed = None if requests.is_animated(space) else summary
     shot = keyed.shown_shot(space, built, playing.frame, playing.request, timers.may_evaluate())
     if shot:
-        playing.playhead = ShotHead(shot, playing.frame)
-        playing.follower = Follower(playing.playhead.query)
+        playing.playhead = ShotPlayhead(shot, playing.frame)
+        playing.spring = RequestSpring(playing.playhead.query)
     elif keyed.is_waiting(space, built, playing.frame):
         timers.schedule(_show_now, space.id_data, _SETTLE)
     return shot is not None

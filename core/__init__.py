@@ -3,7 +3,7 @@
 The names in `__all__` are public and stay stable. The modules behind them may change.
 """
 
-from .errors import BlendSpaceError
+from .base.errors import BlendSpaceError
 from .solvers import SOLVERS, Solver, fit_solver
 
 __all__ = ["SOLVERS", "BlendSpaceError", "Solver", "fit_solver"]

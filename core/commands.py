@@ -10,12 +10,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from .errors import BlendSpaceError
+from .analysis.axes import KINDS, TRAJECTORY
+from .base.errors import BlendSpaceError
 from .formats.points import parse_grid, parse_point
 from .inbetween.network import PRESETS, Design
 from .quality import FIGURES
 from .solvers import SOLVERS
-from .space.axes import KINDS, TRAJECTORY
 
 
 @dataclass(frozen=True)

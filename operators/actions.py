@@ -10,13 +10,13 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
 from bpy.types import Action, Object, PropertyGroup, UIList
 
-from ..blender_addon.actions.slots import rig_actions
-from ..blender_addon.analysis import read_library
-from ..blender_addon.baked import is_baked
+from ..blender_addon.adapter.slots import rig_actions
+from ..blender_addon.baking.naming import is_baked
+from ..blender_addon.measuring.clips import read_library
 from ..blender_addon.properties.reading import corrections_of
-from ..core.errors import unknown_name
-from ..core.space.axes import short
-from ..core.space.library import Library, Pick
+from ..core.analysis.axes import short
+from ..core.authoring.library import Library, Pick
+from ..core.base.errors import unknown_name
 from .base import show_progress
 
 

@@ -10,12 +10,12 @@ from bpy.props import StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ..blender_addon import api
-from ..blender_addon.baking import Point, bake_steps, prepare
+from ..blender_addon.baking.cycles import Point, bake_steps, prepare
+from ..blender_addon.editing.selection import show_action
+from ..blender_addon.editing.views import trajectory_parts
 from ..blender_addon.properties.reading import read_axes
-from ..blender_addon.selection import show_action
-from ..blender_addon.spaces.views import trajectory_parts
+from ..core.base.progress import Steps
 from ..core.formats.points import read_points
-from ..core.progress import Steps
 from .actions import find_action
 from .base import SpaceVerb, show_progress, the_rig, the_space
 from .stepping import LongVerb

@@ -8,11 +8,11 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, Operator
 
-from ..blender_addon import redraws
+from ..blender_addon.adapter import redraws
+from ..blender_addon.editing.selection import active_rig, active_space
 from ..blender_addon.properties import BlendSpaceSettings, settings
-from ..blender_addon.selection import active_rig, active_space
-from ..core.errors import BlendSpaceError
-from ..core.files import unusable
+from ..core.base.errors import BlendSpaceError
+from ..core.base.files import unusable
 
 _MOST_WARNINGS = 5
 

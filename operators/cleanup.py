@@ -6,9 +6,9 @@ from typing import Any
 
 from bpy.props import BoolProperty, IntProperty
 
-from ..blender_addon import api, timeline
-from ..blender_addon.selection import select_only
-from ..blender_addon.spaces import cleanup
+from ..blender_addon import api
+from ..blender_addon.editing import cleanup, contact_markers
+from ..blender_addon.editing.selection import select_only
 from .base import SpaceVerb, show_progress, the_rig, the_space
 
 
@@ -59,7 +59,7 @@ class BLENDSPACE_OT_edit_contacts(SpaceVerb):
 
     def run(self, context: Any) -> None:
         space = the_space(context)
-        timeline.begin(space, space.active_example, context.scene)
+        contact_markers.begin(space, space.active_example, context.scene)
 
 
 class BLENDSPACE_OT_finish_contacts(SpaceVerb):
@@ -72,10 +72,10 @@ class BLENDSPACE_OT_finish_contacts(SpaceVerb):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and timeline.is_editing(the_space(context))
+        return super().poll(context) and contact_markers.is_editing(the_space(context))
 
     def run(self, context: Any) -> None:
-        timeline.finish(the_space(context), context.scene, self.keep)
+        contact_markers.finish(the_space(context), context.scene, self.keep)
 
 
 class BLENDSPACE_OT_detect_contacts(SpaceVerb):

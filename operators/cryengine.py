@@ -12,11 +12,11 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..blender_addon import api
 from ..blender_addon.cli import tables
-from ..blender_addon.cryengine.exporting import ending_of
-from ..blender_addon.exporting import export_steps
-from ..blender_addon.selection import active_space
-from ..core.errors import quoted
-from ..core.progress import finish
+from ..blender_addon.editing.selection import active_space
+from ..blender_addon.export.cryengine import ending_of
+from ..blender_addon.export.formats import export_steps
+from ..core.base.errors import quoted
+from ..core.base.progress import finish
 from .base import RigVerb, SpaceVerb, show_progress, the_rig, the_space
 from .outputs import Writes
 

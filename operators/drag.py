@@ -11,12 +11,13 @@ import bpy
 import numpy as np
 from bpy.types import Operator
 
-from ..blender_addon import preview, redraws
+from ..blender_addon import preview
+from ..blender_addon.adapter import redraws
+from ..blender_addon.editing.selection import active_space
 from ..blender_addon.overlay import drags
 from ..blender_addon.overlay.editor import editor_in
 from ..blender_addon.overlay.state import pointer
-from ..blender_addon.selection import active_space
-from ..core.errors import BlendSpaceError
+from ..core.base.errors import BlendSpaceError
 
 
 class BLENDSPACE_OT_drag(Operator):

@@ -11,13 +11,14 @@ import bpy
 import numpy as np
 from mathutils import Euler, Vector
 
-from ..blender_addon import api, preview, redraws
-from ..blender_addon.actions.rig import frame_rate, metres_per_unit
+from ..blender_addon import api, preview
+from ..blender_addon.adapter import redraws
+from ..blender_addon.adapter.rig import frame_rate, metres_per_unit
+from ..blender_addon.editing import request_keys
 from ..blender_addon.live_drive import LiveDrive
-from ..blender_addon.spaces import request_keys
+from ..core.analysis.axes import short
 from ..core.maths.ground import YAW
-from ..core.space.axes import short
-from ..core.steering import Controls
+from ..core.paths.steering import Controls
 from .base import SpaceVerb, show_progress, the_rig, the_space
 
 _AHEAD, _BACK, _LEFT, _RIGHT = {"W", "UP_ARROW"}, {"S", "DOWN_ARROW"}, {"A", "LEFT_ARROW"}, {"D", "RIGHT_ARROW"}

@@ -11,10 +11,10 @@ from bpy.types import Menu
 from bpy_extras.io_utils import ExportHelper
 
 from ..blender_addon import api
-from ..blender_addon.engines.baking import bake_to_file_steps
-from ..blender_addon.exporting import export_steps
-from ..core.errors import BlendSpaceError
-from ..core.progress import Steps
+from ..blender_addon.export.baking import bake_to_file_steps
+from ..blender_addon.export.formats import export_steps
+from ..core.base.errors import BlendSpaceError
+from ..core.base.progress import Steps
 from .base import SpaceVerb, show_progress, the_space
 from .outputs import Writes
 from .stepping import LongVerb

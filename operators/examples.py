@@ -9,13 +9,13 @@ import numpy as np
 from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ..blender_addon import api
-from ..blender_addon.actions.slots import rig_actions
+from ..blender_addon.adapter.slots import rig_actions
+from ..blender_addon.editing import annotation
+from ..blender_addon.editing.spaces import editable_rig
 from ..blender_addon.overlay.editor import editor_in
 from ..blender_addon.overlay.state import pointer
 from ..blender_addon.properties.reading import example_names
-from ..blender_addon.spaces import annotation
-from ..blender_addon.spaces.editing import editable_rig
-from ..core.space.axes import to_values
+from ..core.analysis.axes import to_values
 from ..core.space.spec import MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
 from .actions import find_action
 from .base import SelectionVerb, SpaceVerb, the_rig, the_space

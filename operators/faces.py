@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..blender_addon import api
-from ..blender_addon.spaces.annotation import selected_rows
-from ..core.faces.shapes import SHAPES
+from ..blender_addon.editing.annotation import selected_rows
+from ..core.solvers.face_shapes import SHAPES
 from .base import SelectionVerb, SpaceVerb, the_space
 
 

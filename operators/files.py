@@ -10,10 +10,10 @@ from bpy.props import CollectionProperty, EnumProperty, FloatProperty, StringPro
 from bpy.types import OperatorFileListElement
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ..blender_addon.exporting import export_steps
+from ..blender_addon.export.formats import export_steps
 from ..blender_addon.loading.loader import import_steps
+from ..core.base.progress import Steps
 from ..core.formats.table_grid import DEFAULT_ERROR
-from ..core.progress import Steps
 from .base import RigVerb, SpaceVerb, the_rig, the_space
 from .outputs import Writes
 from .stepping import LongVerb

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..blender_addon import api
+from ..blender_addon.editing import preview_copy
 from ..blender_addon.inbetween.verbs import selected_gaps
-from ..blender_addon.spaces import preview_copy
 from .base import RigVerb, the_rig
 
 

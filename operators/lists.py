@@ -8,11 +8,11 @@ from typing import Any
 from bpy.props import EnumProperty
 
 from ..blender_addon import api
+from ..blender_addon.editing.spaces import go_to_example
 from ..blender_addon.properties import AXIS_ITEMS
-from ..blender_addon.spaces.editing import go_to_example
+from ..core.analysis.axes import MANUAL, TRAJECTORY
 from ..core.analysis.trajectory import ARC, NAMES
-from ..core.errors import quoted
-from ..core.space.axes import MANUAL, TRAJECTORY
+from ..core.base.errors import quoted
 from .actions import ChoosesActions, measure_sources
 from .base import SpaceVerb, the_rig, the_space
 

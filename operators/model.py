@@ -7,12 +7,12 @@ from typing import Any
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ..blender_addon import api
+from ..blender_addon.editing import annotation, extensions
+from ..blender_addon.editing.spaces import editable_rig
+from ..blender_addon.editing.views import axis_title, listed_axes
 from ..blender_addon.properties import edited, settings
 from ..blender_addon.properties.reading import example_names, member_spaces
-from ..blender_addon.spaces import annotation, model
-from ..blender_addon.spaces.editing import editable_rig
-from ..blender_addon.spaces.views import axis_title, listed_axes
-from ..core.space.presets import PRESETS
+from ..core.authoring.presets import PRESETS
 from ..core.space.spec import MAX_EXTRAPOLATION
 from .actions import ActionChoice
 from .base import RigVerb, SpaceVerb, show_progress, the_rig, the_space
@@ -190,7 +190,7 @@ class BLENDSPACE_OT_add_member(SpaceVerb):
         if not self.member:
             raise api.BlendSpaceError("Every other space is a member already. Make another first.")
         space: Any = the_space(context)
-        model.add_member(space, api.find_space(self.member, the_rig(context)))
+        extensions.add_member(space, api.find_space(self.member, the_rig(context)))
         space.active_member = len(space.members) - 1
 
 

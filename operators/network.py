@@ -6,8 +6,9 @@ from typing import Any
 
 import bpy
 
-from ..blender_addon import api, redraws
-from ..blender_addon.spaces.training import Training
+from ..blender_addon import api
+from ..blender_addon.adapter import redraws
+from ..blender_addon.editing.training import Training
 from .base import SpaceVerb, show_progress, the_space
 
 _SLICE = 0.1  # Seconds of training between two looks at the keyboard.

@@ -9,10 +9,10 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..blender_addon import api
+from ..blender_addon.editing.selection import active_rig, select_only
 from ..blender_addon.nodes import states
 from ..blender_addon.nodes.tree import graph_of, rig_of
 from ..blender_addon.properties.graph import TREE
-from ..blender_addon.selection import active_rig, select_only
 from .base import RigVerb, Verb, show_progress, the_rig
 
 

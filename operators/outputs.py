@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty
 
-from ..blender_addon.export_job import ExportJob
-from ..core.outputs import Force
+from ..blender_addon.export.job import ExportJob
+from ..core.base.outputs import Force
 from .base import show_progress, the_space
 
 

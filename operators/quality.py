@@ -9,11 +9,11 @@ from bpy.props import EnumProperty, StringProperty
 
 from ..blender_addon import api
 from ..blender_addon.checking import check_steps, last_check
+from ..blender_addon.editing.spaces import editable_rig
 from ..blender_addon.properties import SOLVER_ITEMS
-from ..blender_addon.spaces.editing import editable_rig
-from ..core.progress import Steps
+from ..core.analysis.axes import short
+from ..core.base.progress import Steps
 from ..core.quality.comparison import COLUMNS
-from ..core.space.axes import short
 from .base import SpaceVerb, show_progress, the_space
 from .outputs import Writes
 from .stepping import LongVerb

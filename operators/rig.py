@@ -7,10 +7,10 @@ from typing import Any
 from bpy.props import EnumProperty, IntProperty
 
 from ..blender_addon import api
+from ..blender_addon.editing.selection import shown_profile
+from ..blender_addon.editing.spaces import check_editable
 from ..blender_addon.properties import settings
 from ..blender_addon.properties.reading import check_version, corrections_of
-from ..blender_addon.selection import shown_profile
-from ..blender_addon.spaces.editing import check_editable
 from .actions import source_actions
 from .base import RigVerb, show_progress, the_rig
 

@@ -8,10 +8,10 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..blender_addon import api, cache
+from ..blender_addon.editing.request_keys import key_request
+from ..blender_addon.editing.selection import select_only
 from ..blender_addon.properties import settings
-from ..blender_addon.selection import select_only
-from ..blender_addon.spaces.request_keys import key_request
-from ..core.space.suggest import suggest_examples
+from ..core.authoring.suggest import suggest_examples
 from .actions import ChoosesActions, measure_sources, source_actions
 from .base import RigVerb, SpaceVerb, Verb, show_progress, the_rig, the_space
 

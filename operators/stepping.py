@@ -7,10 +7,10 @@ from typing import Any
 
 import bpy
 
-from ..blender_addon import redraws
-from ..core.errors import BlendSpaceError
-from ..core.files import unusable
-from ..core.progress import Steps, finish
+from ..blender_addon.adapter import redraws
+from ..core.base.errors import BlendSpaceError
+from ..core.base.files import unusable
+from ..core.base.progress import Steps, finish
 from .base import Verb, show_progress
 
 _AT_ONCE = 0.5  # Seconds. Work that is over by then is not worth a look at the keyboard.

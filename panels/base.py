@@ -9,11 +9,12 @@ import blf
 import bpy
 from bpy.types import Panel
 
-from ..blender_addon import cache, redraws
+from ..blender_addon import cache
+from ..blender_addon.adapter import redraws
+from ..blender_addon.editing import preview_copy
+from ..blender_addon.editing.selection import active_space
 from ..blender_addon.properties import settings
-from ..blender_addon.selection import active_space
-from ..blender_addon.spaces import preview_copy
-from ..core.space.axes import Axis, short
+from ..core.analysis.axes import Axis, short
 
 
 class Sidebar(Panel):

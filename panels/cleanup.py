@@ -6,10 +6,11 @@ from typing import Any
 
 from bpy.types import UIList
 
-from ..blender_addon import cache, timeline
-from ..blender_addon.selection import active_space
-from ..core.errors import quoted
-from ..core.space.axes import short
+from ..blender_addon import cache
+from ..blender_addon.editing import contact_markers
+from ..blender_addon.editing.selection import active_space
+from ..core.analysis.axes import short
+from ..core.base.errors import quoted
 from .base import ExamplesPanel, SpacePanel, message
 
 _MOST_CONTACTS = 8
@@ -36,7 +37,7 @@ class BLENDSPACE_PT_timeline_edit(SpacePanel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         space = active_space(context)
-        return space is not None and timeline.is_editing(space)
+        return space is not None and contact_markers.is_editing(space)
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
         hint = "Move the markers on the timeline: \u25bc where a foot lands, \u25b2 where it leaves."
@@ -63,7 +64,7 @@ class BLENDSPACE_PT_cleanup(SpacePanel):
         if built is None or not built.profile.roots:
             layout.operator("blendspace.add_root_bone", icon="BONE_DATA")
         if built:
-            feet = quoted(foot.name for foot in built.cast.feet)
+            feet = quoted(foot.name for foot in built.clip_set.feet)
             message(context, layout, f"The feet are {feet}." if feet else "No feet were found.", "INFO")
 
 
@@ -85,7 +86,7 @@ class BLENDSPACE_PT_example_cleanup(ExamplesPanel):
         if not example.own_contacts:
             self.draw_detected(layout.box().column(align=True), space)
         row = layout.row(align=True)
-        row.enabled = not timeline.is_editing(space)
+        row.enabled = not contact_markers.is_editing(space)
         row.operator("blendspace.edit_contacts", icon="MARKER_HLT")
         if example.own_contacts:
             row.operator("blendspace.detect_contacts", text="", icon="LOOP_BACK")

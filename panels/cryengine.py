@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..blender_addon.cryengine.importing import missing_clips, missing_members
-from ..blender_addon.selection import active_space
+from ..blender_addon.editing.selection import active_space
 from .base import SpacePanel, message
 
 _MOST_LISTED = 8

@@ -6,8 +6,8 @@ from typing import Any
 
 from bpy.types import UIList
 
-from ..blender_addon.spaces.request_keys import keys_set_aside
-from ..core.space.axes import Axis
+from ..blender_addon.editing.request_keys import keys_set_aside
+from ..core.analysis.axes import Axis
 from .base import SpacePanel, message, value_text
 
 

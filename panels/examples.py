@@ -8,9 +8,9 @@ from typing import Any
 from bpy.types import Menu, UIList
 
 from ..blender_addon import cache
-from ..blender_addon.actions.slots import object_slots
+from ..blender_addon.adapter.slots import object_slots
+from ..blender_addon.editing.views import in_scene_units
 from ..blender_addon.properties.reading import example_names, parent_rows
-from ..blender_addon.spaces.views import in_scene_units
 from ..core.view.shown import shown_axes, shown_positions
 from .base import ExamplesPanel, SpacePanel, message, value_text
 

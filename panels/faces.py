@@ -7,7 +7,7 @@ from typing import Any
 
 from ..blender_addon import cache
 from ..blender_addon.overlay.state import model_of
-from ..core.faces.shapes import MAX_DIMS, SHAPES
+from ..core.solvers.face_shapes import MAX_DIMS, SHAPES
 from .base import ExamplesPanel, message
 
 _MOST_PROBLEMS = 6

@@ -6,10 +6,10 @@ from typing import Any
 
 from bpy.types import Menu, Panel
 
+from ..blender_addon.editing.annotation import tags_of
+from ..blender_addon.editing.selection import active_space
+from ..blender_addon.editing.views import trajectory_parts
 from ..blender_addon.overlay.placement import graph_settings
-from ..blender_addon.selection import active_space
-from ..blender_addon.spaces.annotation import tags_of
-from ..blender_addon.spaces.views import trajectory_parts
 from .base import SpacePanel, message
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.types import Panel
 
-from ..blender_addon.selection import active_rig
+from ..blender_addon.editing.selection import active_rig
 from .base import Sidebar
 
 

@@ -8,15 +8,15 @@ import numpy as np
 from bpy.types import Menu, UIList
 
 from ..blender_addon import cache
+from ..blender_addon.editing.request_keys import request_curves
+from ..blender_addon.editing.selection import active_rig, active_space
+from ..blender_addon.editing.views import arc_view, axis_title, in_scene_units, listed_axes, trajectory_parts
 from ..blender_addon.overlay.editor import blend_now
 from ..blender_addon.properties import settings
 from ..blender_addon.properties.reading import check_version
-from ..blender_addon.selection import active_rig, active_space
-from ..blender_addon.spaces.request_keys import request_curves
-from ..blender_addon.spaces.views import arc_view, axis_title, in_scene_units, listed_axes, trajectory_parts
+from ..core.analysis.axes import KINDS
 from ..core.analysis.trajectory import ARC
-from ..core.errors import BlendSpaceError, quoted
-from ..core.space.axes import KINDS
+from ..core.base.errors import BlendSpaceError, quoted
 from ..core.view.shown import on_shown_axes, percent, shown_axes
 from .base import Sidebar, SpacePanel, draw_preview_copy, message, value_text
 from .solver import draw_training
@@ -149,7 +149,7 @@ class BLENDSPACE_PT_request(SpacePanel):
         if blend.warnings:
             message(context, box, blend.warnings[0], "BLANK1")
         heaviest = np.argsort(-np.abs(blend.weights))[: np.count_nonzero(np.abs(blend.weights) >= 0.005)]
-        mix = [f"{built.tracks[index].name} {percent(blend.weights[index])}" for index in heaviest[:2]]
+        mix = [f"{built.clips[index].name} {percent(blend.weights[index])}" for index in heaviest[:2]]
         row = box.row()
         row.active = False
         row.label(text=", ".join(mix + ["\u2026"] * (len(heaviest) > 2)), translate=False)

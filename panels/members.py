@@ -6,9 +6,9 @@ from typing import Any
 
 from bpy.types import UIList
 
+from ..blender_addon.editing.selection import active_space
+from ..blender_addon.editing.views import axis_title, listed_axes
 from ..blender_addon.properties.reading import member_spaces
-from ..blender_addon.selection import active_space
-from ..blender_addon.spaces.views import axis_title, listed_axes
 from .base import SpacePanel, message
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..blender_addon.selection import active_space
-from ..core.errors import quoted
+from ..blender_addon.editing.selection import active_space
+from ..core.base.errors import quoted
 from .base import SpacePanel, message
 
 

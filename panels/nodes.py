@@ -7,12 +7,12 @@ from typing import Any
 import bpy
 from bpy.types import Menu, Panel
 
+from ..blender_addon.editing.selection import active_rig
 from ..blender_addon.nodes import running, states, watching
 from ..blender_addon.nodes.kinds import node_type
 from ..blender_addon.nodes.tree import graph_of
 from ..blender_addon.properties import settings
 from ..blender_addon.properties.graph import TREE
-from ..blender_addon.selection import active_rig
 from ..core.graph.kinds import CATEGORIES, KINDS
 from ..operators.nodes import graph_rig
 from .base import Sidebar, draw_preview_copy, message

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..blender_addon.checking import last_check
 from ..blender_addon.properties import SOLVER_ITEMS
-from ..core.space.axes import short
+from ..core.analysis.axes import short
 from .base import SpacePanel, message
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..blender_addon.editing.selection import active_rig, active_space, shown_profile
 from ..blender_addon.properties import settings
 from ..blender_addon.properties.reading import stale_corrections
-from ..blender_addon.selection import active_rig, active_space, shown_profile
 from ..core.analysis import doubts
+from ..core.analysis.axes import short
 from ..core.analysis.profile import OBJECT_NAME, STANDING, SWINGING, RigProfile
-from ..core.space.axes import short
 from .base import Sidebar, message
 
 _UNSURE = {

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..blender_addon.spaces.training import Training, is_stale
-from ..core.faces.shapes import MAX_DIMS
+from ..blender_addon.editing.training import Training, is_stale
+from ..core.solvers.face_shapes import MAX_DIMS
 from .base import SpacePanel, message
 
 

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon.loading import load_inputs
-from blendspace.core.errors import BlendSpaceError
+from blendspace.core.base.errors import BlendSpaceError
 from playback import (
     BONES,
     add_object,

@@ -4,14 +4,14 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from blendspace.core.analysis.axes import Axis
+from blendspace.core.anim.pose import Pose, difference
+from blendspace.core.base.errors import unknown_name
 from blendspace.core.demo import FPS, demo_skeleton
-from blendspace.core.errors import unknown_name
 from blendspace.core.graph.kinds import KINDS
 from blendspace.core.graph.model import Graph, Link, Node
 from blendspace.core.graph.running import run
 from blendspace.core.maths import quat
-from blendspace.core.pose import Pose, difference
-from blendspace.core.space.axes import Axis
 from blendspace.core.space.space import BlendSpace
 from blendspace.core.space.spec import BlendSpaceSpec
 from vectors import example, spaces
@@ -146,4 +146,4 @@ def play(nodes, frames, foot_lock=True, **world):
 
 
 def heads(result, *bones):
-    return SKELETON.world(result.shot.take.motion().pose, map(SKELETON.index, bones))[..., :3, 3]
+    return SKELETON.world(result.shot.sequence.motion().pose, map(SKELETON.index, bones))[..., :3, 3]

@@ -1,13 +1,13 @@
 """Key poses for the demo's rig, and a model that needs no training."""
 
 import numpy as np
-from blendspace.blender_addon.actions.reading import Source, read_clips
+from blendspace.blender_addon.adapter.reading import Source, read_clips
 from blendspace.core.analysis.finding import find_profile
+from blendspace.core.anim.pose import joined
 from blendspace.core.demo import demo_skeleton
 from blendspace.core.inbetween import model, network
 from blendspace.core.inbetween.body import Body
 from blendspace.core.maths import quat
-from blendspace.core.pose import joined
 from mannequins import CLIPS, add
 from playback import curves_of
 

@@ -2,11 +2,11 @@
 
 import bpy
 import numpy as np
-from blendspace.blender_addon.actions.rig import read_skeleton
-from blendspace.blender_addon.actions.writing import write_action
+from blendspace.blender_addon.adapter.rig import read_skeleton
+from blendspace.blender_addon.adapter.writing import write_action
+from blendspace.core.anim.pose import Pose
 from blendspace.core.demo import demo_clips, demo_skeleton
 from blendspace.core.maths import quat
-from blendspace.core.pose import Pose
 from playback import make_rig
 from walkers import played
 

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 from blendspace.blender_addon import api
-from blendspace.blender_addon.spaces.request_keys import key_request
+from blendspace.blender_addon.editing.request_keys import key_request
 from playback import AT_REST, add_object, key_data
 from shots import add_curve
 from walkers import cycle, walker

@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon.actions import slots
-from blendspace.blender_addon.actions.reading import Source, read_clips
+from blendspace.blender_addon.adapter import slots
+from blendspace.blender_addon.adapter.reading import Source, read_clips
 from playback import (
     make_rig,
     play,

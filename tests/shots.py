@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 from blendspace.core.analysis.profile import foot_points
-from blendspace.core.drive.player import Player
-from blendspace.core.drive.take import Take
+from blendspace.core.playback.player import Player
+from blendspace.core.playback.sequence import BlendSequence
 from playback import add_object
 from walkers import played
 
@@ -79,28 +79,28 @@ def slowest_fifth(toes, fps):
 
 
 def changing_speed(space, before, after, at, frames):
-    """Return a take of a compiled space whose speed changes over `frames` from frame `at`."""
+    """Return a sequence of a compiled space whose speed changes over `frames` from frame `at`."""
     queries = np.zeros((at + frames + 30, len(space.axes)))
     queries[:, 0] = np.interp(np.arange(len(queries)), [at, at + frames], [before, after])
-    return Take([Player(space).play(queries)])
+    return BlendSequence([Player(space).play(queries)])
 
 
-def toes_of(take):
-    skeleton = take.space.skeleton
-    return foot_points(take.space.cast.feet, skeleton.world(take.motion().pose))
+def toes_of(sequence):
+    skeleton = sequence.space.skeleton
+    return foot_points(sequence.space.clip_set.feet, skeleton.world(sequence.motion().pose))
 
 
-def standing(take, frames=slice(None)):
+def standing(sequence, frames=slice(None)):
     """Return (feet,) the part of some `frames` in which each posed toe goes under 2 cm a second over the ground."""
-    speeds = np.linalg.norm(np.diff(toes_of(take)[frames, :, :2], axis=0), axis=-1) * take.space.spec.fps
+    speeds = np.linalg.norm(np.diff(toes_of(sequence)[frames, :, :2], axis=0), axis=-1) * sequence.space.spec.fps
     return (speeds < 0.02).mean(axis=0)
 
 
-def shortfall(take):
+def shortfall(sequence):
     """Return the top speed, in m/s, of a posed toe whose target is still. It tests only the legs' reach."""
-    targets = take.evaluator.targets.world[take.lead_in :][: take.frames]
+    targets = sequence.evaluator.targets.world[sequence.lead_in :][: sequence.frames]
     still = np.linalg.norm(np.diff(targets, axis=0), axis=-1) < 1e-6
-    return np.linalg.norm(np.diff(toes_of(take), axis=0), axis=-1)[still].max() * take.space.spec.fps
+    return np.linalg.norm(np.diff(toes_of(sequence), axis=0), axis=-1)[still].max() * sequence.space.spec.fps
 
 
 def assert_steps_round(heads):

@@ -3,13 +3,13 @@
 from functools import cache
 
 import numpy as np
+from blendspace.core.analysis.axes import Axis
 from blendspace.core.analysis.finding import find_profile
-from blendspace.core.clip import Clip
+from blendspace.core.anim.clip import Clip
 from blendspace.core.demo import FPS
 from blendspace.core.inbetween import network
 from blendspace.core.inbetween.body import Body
 from blendspace.core.inbetween.model import Model
-from blendspace.core.space.axes import Axis
 from blendspace.core.space.space import BlendSpace
 from blendspace.core.space.spec import BlendSpaceSpec
 from vectors import example

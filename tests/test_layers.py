@@ -3,6 +3,7 @@
 import ast
 import sys
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -14,20 +15,36 @@ MAY_USE = {
     "operators": {"core", "blender_addon", "operators"},
     "panels": {"core", "blender_addon", "operators", "panels"},
 }
-# What is in `blender_addon`, from the bottom up. Each imports only from earlier lines. The rest is above them all.
-ADD_ON_LAYERS = [
-    ["events", "redraws", "actions", "interface_lock"],
-    ["properties", "takes", "preferences"],
-    ["saved_pose", "profiles"],
-    ["cache", "analysis"],
-    ["baked"],
-    ["spaces", "baking"],
-    ["selection", "rooting", "tables", "timeline"],
-    ["driving"],
-    ["nodes"],
-    ["preview"],
-    ["overlay", "live_drive"],
-]
+# What is in each, from the bottom up. A package imports only from the lines above its own.
+LAYERS = {
+    "core": [
+        ["base"],
+        ["maths"],
+        ["anim"],
+        ["ik", "solvers"],
+        ["analysis"],
+        ["modifiers"],
+        ["space"],
+        ["playback", "retarget"],
+        ["paths", "quality", "inbetween"],
+        ["graph", "authoring"],
+        ["formats", "view", "demo"],
+        ["commands"],
+        ["batch"],
+    ],
+    "blender_addon": [
+        ["adapter"],
+        ["properties", "preferences"],
+        ["cache"],
+        ["baking", "measuring"],
+        ["editing"],
+        ["loading", "cryengine", "driving"],
+        ["export", "building", "nodes"],
+        ["checking", "inbetween", "preview", "demo", "batch"],
+        ["live_drive", "overlay", "api"],
+        ["cli"],
+    ],
+}
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils", "zstandard"}
 LIBRARIES = {"numpy", "charset_normalizer", "filelock"}  # Blender bundles all but the last, which is in the zip.
 EXTRAS = {"core/inbetween/training.py": {"torch"}, "core/inbetween/losses.py": {"torch"}}  # Loaded only on demand.
@@ -59,15 +76,22 @@ def test_imports_run_one_way(layer):
     assert not wrong
 
 
-def test_the_add_ons_packages_import_only_from_those_below():
-    rank = {name: row for row, names in enumerate(ADD_ON_LAYERS) for name in names}
+@pytest.mark.parametrize("top", LAYERS)
+def test_packages_import_only_from_those_below(top):
+    rank = {name: row for row, names in enumerate(LAYERS[top]) for name in names}
     wrong, seen = [], set()
-    for path in (ROOT / "blender_addon").rglob("*.py"):
+    for path in set((ROOT / top).rglob("*.py")) - {ROOT / top / "__init__.py"}:
         own = path.relative_to(ROOT).parts[1].removesuffix(".py")
         seen.add(own)
-        used = {name.split(".")[1] for name, _ in imports(path, 2) if name.startswith("blender_addon.")} - {own}
-        wrong += [(str(path), name) for name in used if own in rank and rank.get(name, len(rank)) >= rank[own]]
-    assert not wrong and rank.keys() <= seen
+        used = {name.split(".")[1] for name, _ in imports(path, 2) if name.startswith(f"{top}.")} - {own}
+        wrong += [(str(path), name) for name in used if rank[name] >= rank[own]]
+    assert not wrong and rank.keys() == seen
+
+
+def test_no_two_public_classes_share_a_name():
+    bodies = (ast.parse(path.read_text(encoding="utf-8")).body for path in SOURCES)
+    names = Counter(node.name for body in bodies for node in body if isinstance(node, ast.ClassDef))
+    assert not [name for name, count in names.items() if count > 1 and not name.startswith("_")]
 
 
 def test_only_what_blender_bundles_or_the_extension_ships_is_imported():

@@ -10,14 +10,14 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from blendspace.core.clip import Clip
+from blendspace.core.analysis.axes import Axis, parts_of, to_query, to_values
+from blendspace.core.anim.clip import Clip
+from blendspace.core.anim.pose import Pose
+from blendspace.core.base.progress import finish
 from blendspace.core.demo import FPS, demo_clips, demo_skeleton
 from blendspace.core.formats.table import make_table, to_json
 from blendspace.core.maths import quat
-from blendspace.core.pose import Pose
-from blendspace.core.progress import finish
 from blendspace.core.quality.coverage import mixes
-from blendspace.core.space.axes import Axis, parts_of, to_query, to_values
 from blendspace.core.space.space import BlendSpace
 from blendspace.core.space.spec import BlendSpaceSpec, Example, Extrapolation, Marker
 
@@ -91,7 +91,7 @@ def cases(name):
     for query, on_grid in [*((query, True) for query in exact), *((query, False) for query in between)]:
         blend = space.blend(query)
         strides, frame = space.sync.cycle_strides(blend.weights), int(random.integers(blend.frames + 1))
-        times = [None] * len(space.tracks)
+        times = [None] * len(space.clips)
         for index, part in zip(np.flatnonzero(blend.weights).tolist(), blend.parts, strict=True):
             if on_grid and space.paced[index] and abs(part.weight) > 0.01:
                 times[index] = part.frames[frame] / FPS

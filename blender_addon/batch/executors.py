@@ -11,9 +11,9 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 
+from ...core.base.errors import BlendSpaceError
 from ...core.batch.jobs import Job
 from ...core.batch.state import release
-from ...core.errors import BlendSpaceError
 from .processes import Outcome, Pool
 
 Start = Callable[[Job], Future[Outcome]]

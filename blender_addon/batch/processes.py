@@ -19,10 +19,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ...core.base.errors import BlendSpaceError
 from ...core.batch.jobs import Job
 from ...core.batch.state import Record, release, require_inputs
 from ...core.batch.steps import Step
-from ...core.errors import BlendSpaceError
 
 Outcome = dict[str, Any]
 REPLY = b"blendspace-reply "  # Tells a worker's replies from Blender's banner.

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from pathlib import Path
 
-from ...core.batch.claims import sweep
+from ...core.base.errors import BlendSpaceError, quoted
+from ...core.base.interrupts import interruptible
+from ...core.base.outputs import Claim, Origin
+from ...core.base.progress import Progress
 from ...core.batch.jobs import Job, read_jobs
+from ...core.batch.locks import sweep
 from ...core.batch.plan import ordered, parse_shard, shard_of
 from ...core.batch.privacy import without_local_paths
 from ...core.batch.state import Record, release, require_inputs
-from ...core.errors import BlendSpaceError, quoted
-from ...core.interrupts import interruptible
-from ...core.outputs import Claim, Origin
-from ...core.progress import Progress
 from . import executors
 from .processes import Outcome, job_outcome, step_outcome, unchanged
 

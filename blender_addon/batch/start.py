@@ -10,4 +10,4 @@ if __name__ == "__main__":
     assert spec and spec.loader
     sys.modules["blendspace"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["blendspace"])
-    importlib.import_module("blendspace.blender_addon.batch.worker").serve()
+    importlib.import_module("blendspace.blender_addon.cli.worker").serve()

@@ -8,16 +8,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from bpy.types import Armature, Collection, Mesh, Object
 
-from ...core.clip import Clip
-from ...core.progress import Progress
-from ...core.skeleton import OBJECT, Skeleton
-from .. import saved_pose
-from ..actions.reading import Source, gait_sources, read_clips
-from ..actions.rig import read_skeleton, scene_of
-from ..actions.skin import read_skin
-from ..actions.snapshot import Snapshots
+from ...core.anim.clip import Clip
+from ...core.anim.skeleton import OBJECT, Skeleton
+from ...core.base.progress import Progress
+from ..adapter.curve_arrays import CurveReader
+from ..adapter.reading import Source, gait_sources, read_clips
+from ..adapter.rig import read_skeleton, scene_of
+from ..adapter.skin import read_skin
 from ..properties import settings
-from . import fingerprints, revisions
+from . import fingerprints, revisions, saved_pose
 from .snapshot import ClipKey
 
 _SKIN = (Mesh, Collection)  # A mesh that is added or removed changes its collection.
@@ -56,7 +55,7 @@ class ClipCache:
 
         try:
             self.actions = {key.action for key in sources}
-            skeleton, curves = read_skeleton(rig), Snapshots()
+            skeleton, curves = read_skeleton(rig), CurveReader()
             self._check_actions(rig, sources, curves)
             self._check_rig(rig, skeleton, driven)
         finally:
@@ -75,7 +74,7 @@ class ClipCache:
     def _has_changed(self, *inputs: revisions.Input) -> bool:
         return revisions.of(inputs) > self.checked
 
-    def _check_actions(self, rig: Object, sources: dict[ClipKey, Source], curves: Snapshots) -> None:
+    def _check_actions(self, rig: Object, sources: dict[ClipKey, Source], curves: CurveReader) -> None:
         gaits = {ClipKey.of(source, scene_of(rig)): source for source in gait_sources(rig, sources.values())}
         before = self._fingerprints
         now = {key: value for key, value in before.items() if not self._has_changed(key.action)}
@@ -104,4 +103,4 @@ class ClipCache:
 
 def _changes_the_rest(clip: Clip) -> bool:
     """Keys on the object, or on what constraints may read, change what is at rest in the other clips."""
-    return bool(clip.keyed[OBJECT].any() or (clip.extras and clip.evaluated is not None))
+    return bool(clip.keyed[OBJECT].any() or (clip.curves and clip.evaluated is not None))

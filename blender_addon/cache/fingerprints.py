@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ...core.skeleton import Skeleton
-from ..actions import curves, slots
-from ..actions.reading import MAX_FRAMES, Source
-from ..actions.snapshot import Snapshot, Snapshots
-from ..actions.writing import Keys
+from ...core.anim.skeleton import Skeleton
+from ..adapter import curves, slots
+from ..adapter.curve_arrays import CurveArrays, CurveReader
+from ..adapter.reading import MAX_FRAMES, Source
+from ..adapter.writing import Keys
 
 
 def of_keys(action: Action) -> int:
@@ -40,7 +40,7 @@ def of_action(action: Action) -> int:
     return hash((*(slot.name_display for slot in slots.object_slots(action)), of_curves(slots.all_curves(action))))
 
 
-def of_source(source: Source, rig: Object, snapshots: Snapshots) -> int:
+def of_source(source: Source, rig: Object, snapshots: CurveReader) -> int:
     """Return a checksum of how `source` plays on `rig`. Edits elsewhere in a long take do not count."""
     first, last = source.frames or (0.0, -1.0)
     frames = curves.frames_between(first, last) if 0 <= last - first <= MAX_FRAMES else None
@@ -48,7 +48,7 @@ def of_source(source: Source, rig: Object, snapshots: Snapshots) -> int:
 
 
 def of_curves(listed: Sequence[FCurve]) -> int:
-    return Snapshot(listed).checksum()
+    return CurveArrays(listed).checksum()
 
 
 def of_rig(rig: Object, skeleton: Skeleton) -> int:

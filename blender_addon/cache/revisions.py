@@ -12,7 +12,7 @@ from typing import Any
 
 from bpy.types import ID, Depsgraph, Object, Scene
 
-from .. import events
+from ..adapter import events
 from . import timers
 
 Input = int | type[ID]  # A data-block's `session_uid`, or a type that stands for all of its data-blocks.

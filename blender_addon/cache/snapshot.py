@@ -9,15 +9,15 @@ from typing import Any
 import bpy
 from bpy.types import ID, Action, Object, Scene
 
+from ...core.analysis.axes import MANUAL, Axis, finite
 from ...core.analysis.profile import Corrections
-from ...core.clip import Clip
-from ...core.errors import BlendSpaceError, MissingActionWarning, MissingLibraryError
-from ...core.limits import AXES, EXAMPLES
-from ...core.space.axes import MANUAL, Axis, finite
+from ...core.anim.clip import Clip
+from ...core.base.errors import BlendSpaceError, MissingActionWarning, MissingLibraryError
+from ...core.base.limits import AXES, EXAMPLES
 from ...core.space.spec import BlendSpaceSpec, Example, Extrapolation, Marker, Member, Method
-from ..actions.markers import marker_frames
-from ..actions.reading import Source
-from ..actions.rig import frame_rate, metres_per_unit, scene_of
+from ..adapter.markers import marker_frames
+from ..adapter.reading import Source
+from ..adapter.rig import frame_rate, metres_per_unit, scene_of
 from ..properties import ExampleSettings, settings
 from ..properties.reading import (
     check_version,

@@ -11,13 +11,13 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.errors import BlendSpaceError
-from ...core.progress import Progress
-from ...core.skeleton import OBJECT
+from ...core.anim.skeleton import OBJECT
+from ...core.base.errors import BlendSpaceError
+from ...core.base.progress import Progress
 from ...core.space.space import Blend, BlendSpace
-from .. import redraws
-from ..actions.reading import source_range
-from ..actions.rig import frame_rate, metres_per_unit, needs_blender
+from ..adapter import redraws
+from ..adapter.reading import source_range
+from ..adapter.rig import frame_rate, metres_per_unit, needs_blender
 from ..properties import BlendSpaceSettings, edited, settings
 from . import revisions, timers
 from .clips import ClipCache

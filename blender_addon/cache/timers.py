@@ -18,7 +18,7 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from .. import redraws
+from ..adapter import redraws
 
 Timer = Callable[[], float | None]
 Job = Callable[[Object], None]

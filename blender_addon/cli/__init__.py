@@ -10,11 +10,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ...core.errors import BlendSpaceError
-from ...core.files import unusable
+from ...core.base.errors import BlendSpaceError
+from ...core.base.files import unusable
+from ...core.base.interrupts import interruptible, uninterrupted
+from ...core.base.progress import Progress
 from ...core.formats import cryengine
-from ...core.interrupts import interruptible, uninterrupted
-from ...core.progress import Progress
 from ..batch import run_batch
 from . import tables
 from .arguments import parse

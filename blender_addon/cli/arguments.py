@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, NoReturn
 
+from ...core.base.errors import BlendSpaceError
 from ...core.commands import COMMANDS, FAMILIES, PRINTING, Flag
-from ...core.errors import BlendSpaceError
 
 _UNITS = "Speeds are in m/s, angles in degrees and turn rates in degrees a second. Left and uphill are positive."
 _ACTIONS: dict[str, dict[str, Any]] = {

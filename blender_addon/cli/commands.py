@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ...core.analysis.axes import finite
 from ...core.analysis.doubts import SizeWarning
-from ...core.errors import BlendSpaceError, MissingActionWarning, MissingLibraryError
-from ...core.files import protecting
+from ...core.base.errors import BlendSpaceError, MissingActionWarning, MissingLibraryError
+from ...core.base.files import protecting
+from ...core.base.progress import Progress
 from ...core.formats.points import parse_point
 from ...core.inbetween.network import Design
-from ...core.progress import Progress
-from ...core.space.axes import finite
 from .. import api
 from ..building import BuildOptions
 from ..cryengine.linking import reload_changed

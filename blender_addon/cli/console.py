@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
 
-from ...core.interrupts import check_interrupt
+from ...core.base.interrupts import check_interrupt
 
 _QUIET_START = 1.0  # Seconds. Work that is over by then needs no progress.
 _LOG_EVERY = 5.0  # Seconds between lines, when a log and not a person is reading.

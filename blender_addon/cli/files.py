@@ -10,17 +10,17 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
+from ...core.base.errors import BlendSpaceError, listed, quoted
+from ...core.base.files import check_writable, is_same_file
+from ...core.base.folders import kind_of
+from ...core.base.outputs import Claim, is_untouched_output
+from ...core.base.progress import Progress
 from ...core.commands import COMMANDS
-from ...core.errors import BlendSpaceError, listed, quoted
-from ...core.files import check_writable, is_same_file
-from ...core.folders import kind_of
-from ...core.outputs import Claim, is_untouched_output
-from ...core.progress import Progress
 from .. import api
 from ..cryengine.linking import linked_path, reload_changed
+from ..export.origins import origin_of
 from ..loading import Loaded, find_rig, save_blend
 from ..loading.paths import gather
-from ..origins import origin_of
 from ..properties import file_rigs, settings
 
 _LOADING = ("scale", "fps", "armature", "patterns")

@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...core.analysis.axes import Axis, as_steady_arc, short
 from ...core.quality.comparison import COLUMNS
-from ...core.space.axes import Axis, as_steady_arc, short
 
 Result = Mapping[str, Any]
 _MOST_WARNINGS = 8

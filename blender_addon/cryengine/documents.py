@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...core.errors import quoted
-from ...core.faces.shapes import MAX_CORNERS
-from ...core.formats.cryengine import Dimension, Document, Example, Face, Member, Pseudo, limits, with_grid
+from ...core.analysis.axes import short
+from ...core.base.errors import quoted
+from ...core.base.progress import Progress
+from ...core.formats.cryengine import CryExample, CryMember, Dimension, Document, Face, Pseudo, limits, with_grid
 from ...core.formats.cryengine.document import UNSET
 from ...core.formats.cryengine.fitting import fit, rounded
 from ...core.formats.cryengine.parameters import AXES, NAMES, all_travel, axis_of
 from ...core.formats.cryengine.vgrid import unplaced
-from ...core.progress import Progress
 from ...core.solvers.engine_faces import engine_order
-from ...core.space.axes import short
+from ...core.solvers.face_shapes import MAX_CORNERS
 from .. import cache
 from ..properties.reading import compiled_faces, face_rows, parent_rows
 from . import mapping
@@ -87,8 +87,8 @@ def with_shared_settings(space: Any, document: Document) -> Document:
     joints = {joint.name: joint for joint in original.joints}
     return replace(
         document,
-        extraction=original.extraction if unchanged else tuple(map(Member, extraction)),
-        joints=tuple(joints.get(joint.name, Member(joint.name)) for joint in space.joints),
+        extraction=original.extraction if unchanged else tuple(map(CryMember, extraction)),
+        joints=tuple(joints.get(joint.name, CryMember(joint.name)) for joint in space.joints),
         idle_to_move=space.idle_to_move,
         rest=original.rest,
     )
@@ -152,8 +152,8 @@ def _pseudo(example: Any, original: Document, parents: Sequence[int]) -> Pseudo:
     return replace(own, p0=parents[0], p1=parents[1])
 
 
-def _example(example: Any, original: Document, dimensions: Sequence[Dimension]) -> Example:
-    own = dict(enumerate(original.examples)).get(example.cryengine_point, Example(""))
+def _example(example: Any, original: Document, dimensions: Sequence[Dimension]) -> CryExample:
+    own = dict(enumerate(original.examples)).get(example.cryengine_point, CryExample(""))
     earlier = dict(zip((dimension.name for dimension in original.dimensions), own.position, strict=False))
     position = []
     for stored, name in zip(example.positions, (dimension.name for dimension in dimensions), strict=False):
@@ -164,7 +164,7 @@ def _example(example: Any, original: Document, dimensions: Sequence[Dimension]) 
     scale = (
         own.playback_scale if mapping.holds(example, mapping.example_values(own)) else rounded(example.playback_scale)
     )
-    return Example(_clip_name(example, own.clip), tuple(position), scale, own.rest)
+    return CryExample(_clip_name(example, own.clip), tuple(position), scale, own.rest)
 
 
 def _clip_name(example: Any, in_file: str) -> str:

@@ -10,20 +10,28 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ...core.errors import BlendSpaceError, quoted
-from ...core.faces.shapes import MAX_CORNERS
+from ...core.base.errors import BlendSpaceError, quoted
+from ...core.base.progress import Progress
 from ...core.formats.cryengine import Document, limits, read
 from ...core.formats.cryengine.files import find_member, path_parts
 from ...core.formats.cryengine.parameters import AXES, axis_of
 from ...core.formats.cryengine.vgrid import is_stale
-from ...core.progress import Progress
 from ...core.solvers.engine_faces import stored_order
+from ...core.solvers.face_shapes import MAX_CORNERS
 from .. import cache
-from ..baked import is_additive
+from ..baking.naming import is_additive
+from ..editing.extensions import add_member
+from ..editing.spaces import (
+    add_axis,
+    add_empty_space,
+    adding_spaces,
+    check_editable,
+    editable_rig,
+    keep_on_save,
+    remove_axis,
+)
 from ..properties import BlendSpaceSettings, edited, settings
 from ..properties.reading import member_spaces
-from ..spaces import editing
-from ..spaces.model import add_member
 from . import mapping
 from .stored import as_stored, imported
 
@@ -50,12 +58,12 @@ def import_bspace(
 
     A clip without an action of its name stays as a placeholder. With `link`, the space follows the file as it changes.
     """
-    editing.check_editable(rig)
+    check_editable(rig)
     notes = [] if warnings is None else warnings
     files = read_files(Path(path), notes)
     stored = settings(rig)
-    with editing.adding_spaces(rig):
-        editing.add_empty_space(rig, name or files.path.stem)
+    with adding_spaces(rig):
+        add_empty_space(rig, name or files.path.stem)
         row = len(stored.spaces) - 1
         fill(rig, row, files)
         space = stored.spaces[row]
@@ -118,7 +126,7 @@ def fill(rig: Object, row: int, files: Files) -> None:
 
 def match_clips(space: Any) -> list[str]:
     """Give each placeholder of the space or its members the action of its name, and return those still missing."""
-    editing.editable_rig(space)
+    editable_rig(space)
     actions = {action.name: action for action in bpy.data.actions}
     for holder in with_members(space):
         for example in holder.examples:
@@ -164,11 +172,11 @@ def _fill_axes(space: Any, document: Document) -> None:
     names = [axis_of(dimension.name) for dimension in document.dimensions]
     if names != [axis.axis_name for axis in space.axes]:
         while space.axes:
-            editing.remove_axis(space, len(space.axes) - 1)
+            remove_axis(space, len(space.axes) - 1)
         for name, dimension in zip(names, document.dimensions, strict=True):
             # Start straight ahead, and at a modest pace.
             start = dimension.min + (dimension.max - dimension.min) / 4 if name == "speed" else 0.0
-            editing.add_axis(space, name).value = max(start, 0.0)
+            add_axis(space, name).value = max(start, 0.0)
     for axis, dimension in zip(space.axes, document.dimensions, strict=True):
         mapping.assign(axis, mapping.axis_values(dimension, document.kind))
     space.active_axis = 0
@@ -187,7 +195,7 @@ def _fill_examples(space: Any, document: Document, before: Document | None) -> N
     dropped = [example.action for example in space.examples[len(document.examples) :]]
     while len(space.examples) > len(document.examples):
         space.examples.remove(len(space.examples) - 1)
-    editing.keep_on_save(dropped)
+    keep_on_save(dropped)
     for pseudo in document.pseudo:
         made = space.examples.add()
         made.name, made.first, made.second = "Pseudo", pseudo.p0 + 1, pseudo.p1 + 1
@@ -218,7 +226,7 @@ def _fill_members(rig: Object, row: int, files: Files) -> None:
             spaces[row].members.add().name = listed.name
             continue
         if own is None:
-            editing.add_empty_space(rig, Path(path_parts(listed.name)[-1]).stem)
+            add_empty_space(rig, Path(path_parts(listed.name)[-1]).stem)
             own = len(spaces) - 1
         if member:
             fill(rig, own, member)

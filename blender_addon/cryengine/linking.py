@@ -8,11 +8,11 @@ from typing import Any
 
 import bpy
 
-from ...core.errors import BlendSpaceError
-from .. import redraws
+from ...core.base.errors import BlendSpaceError
+from ..adapter import redraws
 from ..cache import revisions, timers
+from ..editing.spaces import check_no_timeline_edit, editable_rig
 from ..properties import settings
-from ..spaces.editing import check_no_timeline_edit, editable_rig
 from .importing import fill, problems, read_files, stamp_of
 from .stored import imported
 

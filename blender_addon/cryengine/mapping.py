@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core.formats.cryengine import Dimension, Document, Example, Pseudo
+from ...core.analysis.axes import Axis
+from ...core.formats.cryengine import CryExample, Dimension, Document, Pseudo
 from ...core.formats.cryengine.document import UNSET
 from ...core.formats.cryengine.parameters import AXES, axis_of
-from ...core.space.axes import Axis
 from ...core.space.spec import MAX_EXTRAPOLATION, MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
 
 Values = dict[str, Any]
@@ -45,7 +45,7 @@ def position_values(value: float | None, parameter: str) -> Values:
     return {"value": value / in_core(parameter), "use_manual": True}
 
 
-def example_values(example: Example) -> Values:
+def example_values(example: CryExample) -> Values:
     return {"playback_scale": float(np.clip(example.playback_scale, MIN_PLAYBACK_SCALE, MAX_PLAYBACK_SCALE))}
 
 

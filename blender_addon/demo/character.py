@@ -11,12 +11,12 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
+from ...core.anim.pose import LOCATION, ROTATION
 from ...core.demo import DemoClip, demo_clips, demo_skeleton
 from ...core.demo.body import bones
 from ...core.demo.catalogue import LOWEST_FPS
-from ...core.pose import LOCATION, ROTATION
-from ..actions.rig import frame_rate, metres_per_unit
-from ..actions.writing import write_action
+from ..adapter.rig import frame_rate, metres_per_unit
+from ..adapter.writing import write_action
 from .mesh import new_skin
 
 NAME = "Mannequin"

@@ -11,10 +11,10 @@ import numpy as np
 from bpy.types import Action, Mesh, Object
 from mathutils import Matrix
 
-from ...core.skeleton import Skeleton
-from ..actions import slots
-from ..actions.followers import followers, relink
-from ..actions.rig import scene_of, to_metres
+from ...core.anim.skeleton import Skeleton
+from ..adapter import slots
+from ..adapter.dependents import dependents, relink
+from ..adapter.rig import scene_of, to_metres
 
 _STICK_FACES = np.array([[0, 2, 3], [0, 3, 4], [0, 4, 5], [0, 5, 2], [1, 3, 2], [1, 4, 3], [1, 5, 4], [1, 2, 5]])
 
@@ -38,7 +38,7 @@ class Double:
         self._scene: Any = bpy.data.scenes.new(".Blend Spaces Double")
         made.append(self._scene)
         between = [obj for obj in rig.children_recursive if set(obj.children_recursive) & set(skins)]
-        copies: dict[Any, Any] = {obj: obj.copy() for obj in dict.fromkeys([rig, *skins, *between, *followers(rig)])}
+        copies: dict[Any, Any] = {obj: obj.copy() for obj in dict.fromkeys([rig, *skins, *between, *dependents(rig)])}
         made.extend(copies.values())
         relink(copies)
         for copy in copies.values():

@@ -15,14 +15,14 @@ from mathutils import Matrix
 
 from ...core.analysis.finding import find_profile
 from ...core.analysis.profile import RigProfile
-from ...core.clip import Clip
+from ...core.anim.clip import Clip
+from ...core.base.errors import BlendSpaceError, unknown_name
+from ...core.base.files import replacing
 from ...core.demo.shapes import pitch, stacked, yaw
-from ...core.errors import BlendSpaceError, unknown_name
-from ...core.files import replacing
 from ...core.maths import quat
-from ..actions import slots
-from ..actions.reading import Source, read_clips
-from ..engines.belongings import meshes_of
+from ..adapter import slots
+from ..adapter.character import meshes_of
+from ..adapter.reading import Source, read_clips
 from ..properties.reading import corrections_of
 from .figures import Double, points_of, scratch, sticks
 from .mesh import new_material

@@ -9,9 +9,9 @@ from bpy.types import Action, Object, Scene
 
 from ...core.demo import DemoClip, demo_clips
 from ...core.demo.scene import scene_clips
-from ..actions.rig import frame_rate
+from ..adapter.rig import frame_rate
+from ..editing import spaces
 from ..nodes.verbs import add_node, new_graph
-from ..spaces import editing
 from .character import add_character
 from .scene_set import Set, add_set
 
@@ -27,8 +27,8 @@ def add_demo_scene(scene: Scene | None = None) -> Object:
     shown: Any = scene or bpy.context.scene
     rig, actions = add_character(shown, _clips)
     for gait in _GAITS.values():
-        space = editing.new_space(rig, [actions[gait + hand] for hand in _HANDS], ["turn_rate"], name=gait, loop=True)
-        editing.set_request(space, {"turn_rate": 0.0})
+        space = spaces.new_space(rig, [actions[gait + hand] for hand in _HANDS], ["turn_rate"], name=gait, loop=True)
+        spaces.set_request(space, {"turn_rate": 0.0})
     _add_graph(rig, actions, add_set(shown, rig))
     shown.frame_end = shown.frame_start + round(_SECONDS * frame_rate(shown))
     return rig

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Material, Object, Scene
 
 from ...core.demo.scene import GROUNDS, on_oval
-from ..actions.rig import metres_per_unit
+from ..adapter.rig import metres_per_unit
 from .mesh import new_material
 
 _COLOURS = {"Grass": (0.13, 0.3, 0.07), "Cave": (0.2, 0.21, 0.25), "Mud": (0.14, 0.075, 0.035)}

@@ -7,16 +7,16 @@ from typing import Any
 
 import bpy
 
+from ...core.base.outputs import Claim, Origin
+from ...core.base.progress import Progress, finish, tracked
 from ...core.demo import FPS
 from ...core.formats import table
-from ...core.outputs import Claim, Origin
-from ...core.progress import Progress, finish, tracked
-from ..actions.slots import assign
-from ..baking import bake
+from ..adapter.slots import assign
+from ..baking.cycles import bake
+from ..editing.spaces import find_space
+from ..export.table import table_steps
 from ..loading import save_blend
 from ..nodes.verbs import bake_graph
-from ..spaces.editing import find_space
-from ..tables import table_steps
 from .picture import render_strips
 from .scene import add_demo_scene
 from .spaces import add_demo

@@ -1,4 +1,4 @@
-"""The take of a request that is keyed or driven. The preview and the bake both use it."""
+"""The sequence of a request that is keyed or driven. The preview and the bake both use it."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.drive.player import Player, smoothed
-from ...core.drive.take import Shot, Take, check_length
+from ...core.playback.player import Player, smoothed
+from ...core.playback.sequence import BlendSequence, Shot, check_length
 from ...core.space.space import MAX_BAKED_FRAMES, BlendSpace
 from . import requests
 
@@ -80,7 +80,7 @@ def _made(space: Any, built: BlendSpace, span: tuple[int, int], foot_lock: bool)
     check_length(span[1] - span[0])
     asked = requests.sample(space, built, range(span[0], span[1] + 1))
     stream = Player(built).play(smoothed(built.axes, asked, requests.smoothing(space), built.spec.fps))
-    return asked, Shot(Take([stream], foot_lock=foot_lock), span[0])
+    return asked, Shot(BlendSequence([stream], foot_lock=foot_lock), span[0])
 
 
 def _agrees(asked: np.ndarray, shot: Shot, frame: float, request: np.ndarray) -> bool:

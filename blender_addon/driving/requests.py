@@ -13,11 +13,11 @@ from bpy.types import Action
 
 from ...core.space.space import BlendSpace
 from .. import cache
-from ..actions import slots
-from ..actions.rig import scene_of
-from ..baked import is_baked
+from ..adapter import slots
+from ..adapter.rig import scene_of
+from ..baking.naming import is_baked
 from ..cache import fingerprints, revisions
-from ..spaces.request_keys import keys_set_aside, request_curves
+from ..editing.request_keys import keys_set_aside, request_curves
 from .scenery import driver_targets, evaluated, evaluating
 
 _NOW = ("frame_current", "frame_current_final", "frame_float")

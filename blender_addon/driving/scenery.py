@@ -12,8 +12,8 @@ from bpy.types import Object, Scene
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
-from ...core.errors import BlendSpaceError, unknown_name
-from ..actions.rig import metres_per_unit
+from ...core.base.errors import BlendSpaceError, unknown_name
+from ..adapter.rig import metres_per_unit
 
 _RESOLUTION = 64
 _UP = Vector((0.0, 0.0, 1.0))
@@ -88,7 +88,7 @@ def curve_points(obj: Any, like: Scene) -> np.ndarray:
     return np.vstack([points, points[: int(closed)]]) * metres_per_unit(like)
 
 
-class Ground:
+class SceneGround:
     """Meshes to stand on, as they are on the scene's current frame. It holds no reference to Blender's data."""
 
     def __init__(self, objects: Sequence[Object], like: Scene, step: float) -> None:

@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core.drive.curve import Curve
-from ...core.drive.following import follow, out_of_reach, pivot_of, seconds_lost, turning_back
-from ...core.drive.player import Player, smoothed
-from ...core.drive.take import Shot, check_length
-from ...core.errors import BlendSpaceError
-from ...core.progress import Progress
-from ...core.space.axes import KINDS, finite, short, tidy
+from ...core.analysis.axes import KINDS, finite, short, tidy
+from ...core.base.errors import BlendSpaceError
+from ...core.base.progress import Progress
+from ...core.paths.curve import PathCurve
+from ...core.paths.following import follow, out_of_reach, pivot_of, seconds_lost, turning_back
+from ...core.playback.player import Player, smoothed
+from ...core.playback.sequence import Shot, check_length
 from ...core.space.space import BlendSpace
-from .. import baked, cache
-from ..actions.rig import scene_of
-from ..actions.writing import write_motion
-from ..selection import play_action
+from .. import cache
+from ..adapter.rig import scene_of
+from ..adapter.writing import write_motion
+from ..baking import naming
+from ..editing.selection import play_action
 from . import keyed, requests, scenery
 
 Result = dict[str, Any]
@@ -47,7 +48,7 @@ def bake_timeline(
         raise BlendSpaceError(f"Cannot bake frames {first} to {last}. Give a rising range from {shot.first} on.")
     origin = {"rig": rig.name, "space": space.name, "at": "timeline"}
     report = write_shot(rig, shot, (first, last), name or f"{space.name}_timeline", origin, in_place, assign, progress)
-    solved = shot.take.playbacks[0].solved[first - shot.first : last - shot.first + 1]
+    solved = shot.sequence.playbacks[0].solved[first - shot.first : last - shot.first + 1]
     still = [] if animated else ["The request has no keys or drivers, so it is the same throughout."]
     report["warnings"] += [*still, *out_of_reach(built.axes, solved, first)]
     return {"actions": [report], "warnings": [*cache.peek(space).warnings, *report["warnings"]]}
@@ -77,10 +78,10 @@ def drive(
     scene, size, fps = scene_of(rig), built.skeleton.size, built.spec.fps
     first = scene.frame_start if start is None else start
     path = scenery.find_object(path, "CURVE", "path")
-    floor = scenery.Ground([scenery.find_object(ground, "MESH", "ground")], scene, STEP * size) if ground else None
+    floor = scenery.SceneGround([scenery.find_object(ground, "MESH", "ground")], scene, STEP * size) if ground else None
     player, is_keyed = Player(built), speed is None and arrive is None
     pivot = pivot_of(player)._replace(rate=_UNHURRIED) if target else pivot_of(player)
-    curve = Curve(scenery.curve_points(path, scene), size, floor.heights if floor else None, pivot)
+    curve = PathCurve(scenery.curve_points(path, scene), size, floor.heights if floor else None, pivot)
     warnings = (
         ["A part of the path is off the ground, and keeps its own height there."] if floor and floor.misses else []
     )
@@ -95,11 +96,11 @@ def drive(
     faced = scenery.matrices(scenery.find_object(target, what="target"), scene, frames)[:, :3, 3] if target else None
     with requests.resumed(space):
         otherwise = requests.sample(space, built, frames)
-    take, shortfalls = follow(player, curve, distances, otherwise, faced, foot_lock)
+    sequence, shortfalls = follow(player, curve, distances, otherwise, faced, foot_lock)
 
     origin = {"rig": rig.name, "space": space.name, "at": path.name}
     wanted, span = name or f"{space.name}_{path.name}", (first, frames[-1])
-    report = write_shot(rig, Shot(take, first), span, wanted, origin, False, assign, progress)
+    report = write_shot(rig, Shot(sequence, first), span, wanted, origin, False, assign, progress)
     report["warnings"] += [*warnings, *(shortfall.message(first, built.axes) for shortfall in shortfalls[:12])]
     report |= {"path": path.name, "length": tidy(distances[-1]), "speed": tidy(distances[-1] / report["duration"])}
     report["shortfalls"] = [
@@ -127,21 +128,21 @@ def write_shot(
 ) -> Result:
     """Key the first to the last of the scene's `frames` in a new action, which replaces an untouched one of the same
     `origin`. With `assign`, the rig then plays it in place of the preview."""
-    take, (first, last) = shot.take, frames
+    sequence, (first, last) = shot.sequence, frames
     if assign and rig.animation_data and rig.animation_data.use_tweak_mode:
         raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Leave it, or bake without assigning.')
-    motion = take.space.as_layer(take.motion(first - shot.first, last - shot.first, in_place, progress))
-    action = write_motion(".Baking", rig, take.space.skeleton, motion, take.keyed, np.arange(first, last + 1))
+    motion = sequence.space.as_layer(sequence.motion(first - shot.first, last - shot.first, in_place, progress))
+    action = write_motion(".Baking", rig, sequence.space.skeleton, motion, sequence.keyed, np.arange(first, last + 1))
     if motion.reference:
-        baked.mark_additive(action)
-    warnings = baked.keep(action, rig, name.strip(), origin)
+        naming.mark_additive(action)
+    warnings = naming.keep(action, rig, name.strip(), origin)
     if assign:
         play_action(rig, action)
-    duration = tidy((last - first) / take.space.spec.fps)
+    duration = tidy((last - first) / sequence.space.spec.fps)
     return {"name": action.name, "first": first, "last": last, "duration": duration, "warnings": warnings}
 
 
-def _even_distances(curve: Curve, speed: float | None, frames: int | None, ease: float, fps: float) -> np.ndarray:
+def _even_distances(curve: PathCurve, speed: float | None, frames: int | None, ease: float, fps: float) -> np.ndarray:
     if speed is not None and frames is not None:
         raise BlendSpaceError("Give a speed or a frame to arrive at, not both.")
     if speed is not None and not finite(speed, "The speed") > 0:
@@ -153,7 +154,9 @@ def _even_distances(curve: Curve, speed: float | None, frames: int | None, ease:
     return curve.distances(frames / fps if frames else curve.seconds(speed or 1) + ease, ease, fps)
 
 
-def _requested_distances(space: Any, built: BlendSpace, curve: Curve, first: int, warnings: list[str]) -> np.ndarray:
+def _requested_distances(
+    space: Any, built: BlendSpace, curve: PathCurve, first: int, warnings: list[str]
+) -> np.ndarray:
     """Return how far the space's own speed has come on each frame, until it arrives or stops for good."""
     names, fps = [axis.name for axis in built.axes], built.spec.fps
     if "speed" not in names:

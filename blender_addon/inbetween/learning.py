@@ -10,18 +10,18 @@ from typing import Any
 
 from bpy.types import Action, Object
 
-from ...core.clip import Clip
-from ...core.errors import BlendSpaceError, quoted, unknown_name
+from ...core.anim.clip import Clip
+from ...core.base.errors import BlendSpaceError, quoted, unknown_name
+from ...core.base.outputs import Claim
+from ...core.base.progress import Progress
 from ...core.inbetween import model as models
 from ...core.inbetween import scoring
 from ...core.inbetween.corpus import at_rate
 from ...core.inbetween.network import PRESETS
 from ...core.inbetween.settings import Settings
-from ...core.outputs import Claim
-from ...core.progress import Progress
-from ..actions.reading import Source, read_clips
-from ..actions.rig import frame_rate, scene_of
-from ..origins import origin_of
+from ..adapter.reading import Source, read_clips
+from ..adapter.rig import frame_rate, scene_of
+from ..export.origins import origin_of
 from ..properties.reading import corrections_of
 
 Result = dict[str, Any]

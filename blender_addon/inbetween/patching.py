@@ -9,13 +9,13 @@ import bpy
 import numpy as np
 from bpy.types import FCurve, Object
 
-from ...core.clip import Clip
-from ...core.errors import quoted
+from ...core.anim.clip import Clip
+from ...core.anim.pose import LOCATION, ROTATION, SCALE, Pose
+from ...core.base.errors import quoted
 from ...core.inbetween.easing import eased_values
 from ...core.inbetween.filling import Gap
-from ...core.pose import LOCATION, ROTATION, SCALE, Pose
-from ..actions import curves
-from ..actions.rig import from_quats, owners, path_prefix, rotation_property
+from ..adapter import curves
+from ..adapter.rig import from_quats, owners, path_prefix, rotation_property
 from .splicing import Patch, flatten, splice
 
 _SAME = 1e-6
@@ -34,10 +34,10 @@ def patch_curves(
     flattened: list[str] = []
     short_way: list[str] = []
     work = list(_transforms(rig, played, clip, pose, gaps, start, short_way))
-    for channel, extra in clip.extras.items():
-        values = eased_values(extra.values, gaps, extra.discrete)
-        patches = [_patch(a, values[a - start : b + 1 - start], extra.discrete) for a, b in spans]
-        work.append((channel[0], played[channel], patches, extra.discrete))
+    for channel, value_curve in clip.curves.items():
+        values = eased_values(value_curve.values, gaps, value_curve.discrete)
+        patches = [_patch(a, values[a - start : b + 1 - start], value_curve.discrete) for a, b in spans]
+        work.append((channel[0], played[channel], patches, value_curve.discrete))
     for name, curve, patches, stepped in work:
         if _is_modified(curve, spans):
             flatten(curve, whole, stepped)

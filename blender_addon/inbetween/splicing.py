@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import FCurve
 
-from ..actions.curves import BEZIER, CONSTANT, LINEAR, ask_blender
+from ..adapter.curves import BEZIER, CONSTANT, LINEAR, ask_blender
 
 _KEY = np.dtype(
     [

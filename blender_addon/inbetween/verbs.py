@@ -13,18 +13,18 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.clip import Clip
-from ...core.errors import BlendSpaceError, unknown_name
+from ...core.anim.clip import Clip
+from ...core.base.errors import BlendSpaceError, unknown_name
 from ...core.inbetween import model as models
 from ...core.inbetween.filling import Filler, Gap, check_variation
 from ...core.inbetween.transitions import connect
-from .. import saved_pose
-from ..actions import curves, slots
-from ..actions.reading import MAX_FRAMES, Source, read_clips, source_range
-from ..actions.rig import frame_rate, scene_of
-from ..actions.writing import write_action
+from ..adapter import curves, slots
+from ..adapter.reading import MAX_FRAMES, Source, read_clips, source_range
+from ..adapter.rig import frame_rate, scene_of
+from ..adapter.writing import write_action
+from ..cache import saved_pose
+from ..editing.selection import play_action
 from ..properties.reading import corrections_of
-from ..selection import play_action
 from .patching import patch_curves
 
 Result = dict[str, Any]
@@ -126,7 +126,7 @@ def transition(
     found = connect(filler, clips[0], clips[1], leaves, gap, enters, loop=loop, variation=variation, seed=seed)
     start = round(ranges[0][0])
     times = start + np.arange(len(found.pose))
-    made = write_action(".Transition", rig, filler.skeleton, found.pose, found.keyed, found.extras, times)
+    made = write_action(".Transition", rig, filler.skeleton, found.pose, found.keyed, found.curves, times)
     default = "_to_".join(_short(clip.name, _LONGEST_NAME // 2) for clip in clips)
     warnings = [*clips[0].warnings, *clips[1].warnings, *found.warnings, *_named(made, name, default)]
     about = {

@@ -14,13 +14,13 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.errors import BlendSpaceError, MissingLibraryError, quoted, unknown_name
-from ...core.files import is_same_file, replacing
+from ...core.base.errors import BlendSpaceError, MissingLibraryError, quoted, unknown_name
+from ...core.base.files import is_same_file, replacing
 from ...core.formats.blend_links import relinked
-from ..actions.slots import rig_actions
+from ..adapter.scratch import all_blocks, needs_python
+from ..adapter.slots import rig_actions
 from .libraries import is_stated, locate, not_found, unpacked
 from .paths import NoClipsError, require_file
-from .scratch import all_blocks, needs_python
 
 _PROP_SHARE = 0.4
 _was_editing: set[int] = set()  # The rigs that were in Edit Mode as the file was opened.

@@ -10,18 +10,18 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
-from ...core.errors import BlendSpaceError
+from ...core.anim.pose import LOCATION, ROTATION
+from ...core.anim.skeleton import Skeleton
+from ...core.base.errors import BlendSpaceError
 from ...core.formats import bvh
 from ...core.formats.bvh_axes import has_z_up
 from ...core.formats.text import decode
 from ...core.maths import quat
-from ...core.pose import LOCATION, ROTATION
-from ...core.skeleton import Skeleton
-from ..actions.reading import MAX_FRAMES
-from ..actions.rig import read_skeleton
-from ..actions.writing import write_action
+from ..adapter.reading import MAX_FRAMES
+from ..adapter.rig import read_skeleton
+from ..adapter.scratch import editing_bones
+from ..adapter.writing import write_action
 from .paths import no_animation
-from .scratch import editing_bones
 
 _Y_UP_TO_Z_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 _SCALES = (1e-4, 1e6)  # Past these, single precision loses bones.

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ...core.errors import damaged
+from ...core.base.errors import damaged
 from ...core.formats import glb
 from ...core.formats.gltf_nodes import add_skin
-from .scratch import editing_bones
+from ..adapter.scratch import editing_bones
 
 
 @contextmanager

@@ -15,19 +15,19 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ...core.errors import BlendSpaceError, damaged
-from ...core.folders import kind_of
-from ...core.retarget import bare_names
-from ...core.skeleton import Skeleton
-from ..actions import curves, slots
-from ..actions.rig import frame_rate, rotation_property, scene_of
+from ...core.anim.skeleton import Skeleton
+from ...core.base.errors import BlendSpaceError, damaged
+from ...core.base.folders import kind_of
+from ...core.retarget.same_skeleton import bare_names
+from ..adapter import curves, slots
+from ..adapter.rig import frame_rate, rotation_property, scene_of
+from ..adapter.scratch import Additions, bone_channels
 from . import validation
 from .blend_files import relinked_copy, unreadable_blend
 from .bvh_files import import_bvh
 from .gltf_files import mend_lengths, with_skeleton
 from .naming import clean_take
 from .parents import above, key_on_rig
-from .scratch import Additions, bone_channels
 from .timing import rate_of_frame_time, set_rate, snap_rate
 from .units import set_unit
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import bpy
 
-from ...core.errors import BlendSpaceError, quoted
-from ...core.files import is_same_file
+from ...core.base.errors import BlendSpaceError, quoted
+from ...core.base.files import is_same_file
 
 _FOLDERS_UP = 4  # Enough for project/animations/character/clip. Any higher, a file of that name is likely another.
 _ZSTANDARD, _GZIP = b"\x28\xb5\x2f\xfd", b"\x1f\x8b"

@@ -12,20 +12,20 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ...core.errors import BlendSpaceError, quoted
-from ...core.folders import kind_of
-from ...core.progress import Progress, Steps, finish, tracked
-from ..actions import slots
-from ..actions.posing import Poser
-from ..actions.rig import frame_rate, metres_per_unit, read_skeleton, scene_of
+from ...core.base.errors import BlendSpaceError, quoted
+from ...core.base.folders import kind_of
+from ...core.base.progress import Progress, Steps, finish, tracked
+from ..adapter import slots
+from ..adapter.posing import Poser
+from ..adapter.rig import frame_rate, metres_per_unit, read_skeleton, scene_of
+from ..adapter.scratch import Additions, scratch_scene
 from . import units
 from .blend_files import choose_rig, is_animated_rig, open_blend
 from .importers import GLTF_RATE, Imported, import_file
-from .merging import Merger, Take, has_same_keys
+from .merging import ImportedTake, Merger, has_same_keys
 from .naming import Names, moves, without_placeholders
 from .paths import Inputs, NoClipsError, gather, no_animation, require_loadable
 from .retimed_copies import RetimedCopies
-from .scratch import Additions, scratch_scene
 from .timing import retime, set_rate, working_rate
 from .validation import likeness_to_character
 
@@ -135,7 +135,7 @@ class _Job:
         self._names = Names(bpy.data.actions.keys(), patterns, inputs.files)
         self._earlier = {action.name: action for action in bpy.data.actions}
         self._home: Any = bpy.context.scene
-        self._takes: dict[Path, list[Take]] = {}
+        self._takes: dict[Path, list[ImportedTake]] = {}
         self._stated_rates: list[float] = []
         self._left_out: dict[Path, BlendSpaceError] = {}
 
@@ -163,7 +163,7 @@ class _Job:
                 f'"{path.name}" is at {own_rate:g} frames a second, so its spaces use retimed copies of its actions. '
                 f"The originals are unchanged, and play at another speed at {rate:g}."
             )
-        self._takes[path] = [Take(action, rate) for action in actions]
+        self._takes[path] = [ImportedTake(action, rate) for action in actions]
 
     def is_better_rescaled(self, host: Path, scale: float) -> bool:
         """Return whether the rig's size is absurd, and would not be had `scale` been withheld from it, or given."""
@@ -188,15 +188,15 @@ class _Job:
 
     def finish(self) -> Loaded:
         self._names.check_patterns()
-        takes = [take for file in self._inputs.files for take in self._takes.get(file, ())]
+        takes = [sequence for file in self._inputs.files for sequence in self._takes.get(file, ())]
         if self.merger is None or not takes:
             raise next(iter(self._left_out.values()), no_animation(self._inputs.files[0]))
         rig, rate = self.merger.rig, self._rate or max(self._stated_rates, default=GLTF_RATE)
         if not math.isclose(rate, frame_rate(scene_of(rig)), rel_tol=1e-6):
             set_rate(scene_of(rig), rate)
-        for take in takes:
-            retime(take.action, take.rate, rate)
-        actions = list(dict.fromkeys([self._unless_there(take.action) for take in takes]))
+        for sequence in takes:
+            retime(sequence.action, sequence.rate, rate)
+        actions = list(dict.fromkeys([self._unless_there(sequence.action) for sequence in takes]))
         return Loaded(rig, actions, self.warnings + self._left_out_warnings() + self.merger.finish())
 
     def _unless_there(self, action: Action) -> Action:
@@ -233,22 +233,22 @@ class _Job:
 
         if self.merger:
             takes = self.merger.merge(imported, list(wanted.values())) if wanted else []
-            for take in takes:
-                added.keep(take.action)
+            for sequence in takes:
+                added.keep(sequence.action)
             added.remove()
         else:
-            takes = [Take(action, imported.rate) for action in wanted.values()]
+            takes = [ImportedTake(action, imported.rate) for action in wanted.values()]
             self._move_in(imported, scene, takes)
             self.merger, self.unit = Merger(imported.rig, str(path)), imported.unit
-        for take in takes:
-            take.action.name = ".take"  # Frees the importer's names, which other takes may be about to get.
-        for name, take in zip(wanted, takes, strict=True):
-            take.action.name, take.action.use_fake_user = name, True
+        for sequence in takes:
+            sequence.action.name = ".take"  # Frees the importer's names, which other takes may be about to get.
+        for name, sequence in zip(wanted, takes, strict=True):
+            sequence.action.name, sequence.action.use_fake_user = name, True
         self._takes[path] = takes
 
     def _wanted(self, imported: Imported) -> dict[str, Action]:
         takes = without_placeholders(imported.takes)
-        named = {self._names.claim(imported.path, take, len(takes) == 1): action for take, action in takes}
+        named = {self._names.claim(imported.path, sequence, len(takes) == 1): action for sequence, action in takes}
         return {name: action for name, action in named.items() if self._names.offer(name)}
 
     def _first_rig(self, objects: Sequence[Object], path: Path) -> Object:
@@ -258,11 +258,11 @@ class _Job:
             self.warnings.append(f'"{rig.name}" is used, and not {quoted(others)}. Choose another with --armature.')
         return rig
 
-    def _move_in(self, imported: Imported, scratch: Any, takes: Sequence[Take]) -> None:
+    def _move_in(self, imported: Imported, scratch: Any, takes: Sequence[ImportedTake]) -> None:
         """Move the first file's objects to the real scene, at rest and with no actions but the takes."""
         for obj in bpy.data.objects:
             obj.animation_data_clear()
-        kept = [take.action for take in takes]
+        kept = [sequence.action for sequence in takes]
         bpy.data.batch_remove([action for action in bpy.data.actions if action not in kept])
         for members in ("objects", "children"):
             for member in list(getattr(scratch.collection, members)):

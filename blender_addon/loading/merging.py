@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.clip import Channel
-from ...core.errors import quoted
-from ...core.retarget import Retargeter, bare_names, match_bones
-from ...core.skeleton import Skeleton
-from ..actions import curves, extras, slots
-from ..actions.reading import Source, sample_clips
-from ..actions.rig import needs_blender, owners, read_skeleton, rotation_property
-from ..actions.writing import write_action
+from ...core.anim.clip import Channel
+from ...core.anim.skeleton import Skeleton
+from ...core.base.errors import quoted
+from ...core.retarget.same_skeleton import Retargeter, bare_names, match_bones
+from ..adapter import curves, slots, value_curves
+from ..adapter.reading import Source, sample_clips
+from ..adapter.rig import needs_blender, owners, read_skeleton, rotation_property
+from ..adapter.writing import write_action
 from .blend_files import choose_rig
 from .importers import Imported
 from .timing import key_rate, retime
@@ -27,7 +27,7 @@ _MISFIT = 0.05  # Of the limbs' length. Past this, feet visibly slide.
 
 
 @dataclass(frozen=True)
-class Take:
+class ImportedTake:
     """An action that plays on the rig, and the frames a second for which its keys are timed."""
 
     action: Action
@@ -41,7 +41,7 @@ class Merger:
         self.rig, self._label = rig, label
         self.skeleton = read_skeleton(rig)
         self._notes: dict[str, list[str]] = defaultdict(list)  # Each warning, and the files that it is about.
-        self._properties: dict[str, extras.Custom] = {}
+        self._properties: dict[str, value_curves.Custom] = {}
 
     def closest_rig(self, objects: Sequence[Object], path: Path) -> Object:
         """Return the armature among `objects` that shares most bones with the rig."""
@@ -57,8 +57,8 @@ class Merger:
         best = [obj for obj in best if obj.name.rpartition(".")[0] == self.rig.name] or best
         return choose_rig([obj for obj in objects if obj in best or obj.type != "ARMATURE"], "", path)
 
-    def merge(self, imported: Imported, actions: Sequence[Action]) -> list[Take]:
-        """Return a take for each of `actions`: the action itself if it can be, or else a new one."""
+    def merge(self, imported: Imported, actions: Sequence[Action]) -> list[ImportedTake]:
+        """Return a sequence for each of `actions`: the action itself if it can be, or else a new one."""
         source = read_skeleton(imported.rig)
         match = match_bones(source, self.skeleton, str(imported.path), self._label)
         retargeter = Retargeter(source, self.skeleton, match)
@@ -87,11 +87,11 @@ class Merger:
             slots.keep_slot(action, slots.choose_slot(action, imported.rig), self.rig)
             channels = {(curve.data_path, curve.array_index) for curve in slots.all_curves(action)}
             for path in {path for path, _ in channels if path.endswith('"]')}:
-                renamed, custom = _renamed(path, renames), extras.describe_custom(imported.rig, path)
+                renamed, custom = _renamed(path, renames), value_curves.describe_custom(imported.rig, path)
                 if renamed and custom:
                     self._properties.setdefault(renamed, custom)
             if modes and not bake and retargeter.plays_unchanged(self._keys_object(channels)):
-                takes.append(Take(action, imported.rate))
+                takes.append(ImportedTake(action, imported.rate))
             else:
                 takes.append(self._retarget(imported, action, retargeter, renames, bake))
         return takes
@@ -102,12 +102,12 @@ class Merger:
     def finish(self) -> list[str]:
         """Give the rig the custom properties that its new actions key, and return the warnings."""
         for path, custom in self._properties.items():
-            extras.ensure_custom(self.rig, path, custom)
+            value_curves.ensure_custom(self.rig, path, custom)
         return [f"{quoted(files, 3)}: {warning}" for warning, files in self._notes.items()]
 
     def _retarget(
         self, imported: Imported, action: Action, retargeter: Retargeter, renames: dict[str, str], bake: bool
-    ) -> Take:
+    ) -> ImportedTake:
         # Reading takes a sample a frame, so first put a frame on every key.
         keys = key_rate(action, imported.rate, imported.stated_rate or imported.rate)
         rate = max(keys, imported.rate) if keys and keys < 10 else keys or 2 * imported.rate
@@ -115,10 +115,10 @@ class Merger:
         (clip,) = sample_clips(imported.rig, [Source(action)])
         pose, keyed = retargeter.convert(clip.world if bake else clip.unconstrained, clip.keyed)
         kept = {
-            (renamed, index): extra
-            for (path, index), extra in clip.extras.items()
+            (renamed, index): curve
+            for (path, index), curve in clip.curves.items()
             if (renamed := _renamed(path, renames))
-            and (renamed in self._properties or extras.get_value(self.rig, (renamed, index)) is not None)
+            and (renamed in self._properties or value_curves.get_value(self.rig, (renamed, index)) is not None)
         }
         frames = np.linspace(action.frame_range[0], action.frame_range[1], len(clip))
         made = write_action(".take", self.rig, self.skeleton, pose, keyed, kept, frames)
@@ -126,7 +126,7 @@ class Merger:
             made.pose_markers.new(marker.name).frame = marker.frame
         for name, value in action.items():
             made[name] = value
-        return Take(made, rate)
+        return ImportedTake(made, rate)
 
     def _keys_object(self, channels: set[Channel]) -> list[bool]:
         names = ["location", rotation_property(self.rig.rotation_mode), "scale"]

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from bpy.types import Action
 
-from ...core.errors import BlendSpaceError, quoted
-from ..actions import curves, slots
+from ...core.base.errors import BlendSpaceError, quoted
+from ..adapter import curves, slots
 from .validation import take_names
 
 _LONGEST = 63  # Bytes in a name, before Blender 5.

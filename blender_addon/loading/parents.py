@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ...core.maths import quat
-from ..actions import curves, slots
-from ..actions.rig import from_quats, rotation_property, to_quats
+from ..adapter import curves, slots
+from ..adapter.rig import from_quats, rotation_property, to_quats
 
 _STILL = 1e-5
 

@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...core.errors import BlendSpaceError
-from ...core.folders import clips_in, kind_of, sources_among
-from ...core.limits import CLIP_MEGABYTES
-from ...core.outputs import recorded_names
+from ...core.base.errors import BlendSpaceError
+from ...core.base.folders import clips_in, kind_of, sources_among
+from ...core.base.limits import CLIP_MEGABYTES
+from ...core.base.outputs import recorded_names
 
 _SUPPORTED = ".blend, .bvh, .fbx, .glb or .gltf"
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from bpy.types import Action, Scene
 
+from ..editing.spaces import keep_on_save
 from ..properties import file_rigs, settings
-from ..spaces.editing import keep_on_save
 from .timing import retime
 
 

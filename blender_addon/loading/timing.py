@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, FCurve, Scene
 
-from ..actions import curves, slots
-from ..actions.markers import marker_frames, move_markers
+from ..adapter import curves, slots
+from ..adapter.markers import marker_frames, move_markers
 
 _ON_FRAME = 0.01  # Files round their times, and Blender keeps frames in single precision.
 _MAX_KEY_RATE = 240

@@ -10,9 +10,9 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.analysis.doubts import PERSON, PLAUSIBLE_SIZES
-from ...core.errors import BlendSpaceError
-from ..actions.rig import metres_per_unit, read_skeleton, scene_of
-from ..engines.belongings import meshes_of
+from ...core.base.errors import BlendSpaceError
+from ..adapter.character import meshes_of
+from ..adapter.rig import metres_per_unit, read_skeleton, scene_of
 
 _IF_STATED = 4.0  # Times further from the plausible that a size may be, if the user gave the scale.
 _MOST_SKIN = 5.0  # Times as large as its joints' extent. A mesh beyond that is scenery, or is not where it is skinned.

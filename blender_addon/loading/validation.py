@@ -7,11 +7,11 @@ import struct
 from contextlib import suppress
 from pathlib import Path
 
-from ...core.errors import BlendSpaceError, damaged
-from ...core.folders import kind_of
+from ...core.base.errors import BlendSpaceError, damaged
+from ...core.base.folders import kind_of
+from ...core.base.limits import CLIP_MEGABYTES
 from ...core.formats import glb
 from ...core.formats.gltf_nodes import skins_only_a_part
-from ...core.limits import CLIP_MEGABYTES
 
 _CHARACTER_SIGNS = {  # A skinned mesh, then a skeleton that is declared one, then meshes in a file with clips.
     "FBX": [re.compile(rb"\0\x01Deformer")],

@@ -7,7 +7,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...core.errors import BlendSpaceError
+from ...core.base.errors import BlendSpaceError
 from ...core.graph.kinds import NUMBER, Socket, axis_inputs
 from ..properties import is_the_librarys, settings
 from ..properties.graph import VERSION, socket_type

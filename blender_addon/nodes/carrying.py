@@ -9,13 +9,13 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ...core.errors import BlendSpaceError
+from ...core.base.errors import BlendSpaceError
 from ...core.graph.running import Carried
 from ...core.maths import quat
 from ...core.maths.smoothing import ease
-from ..actions import curves, slots
-from ..actions.rig import frame_rate, from_quats, metres_per_unit, rotation_property, scene_of, to_quats
-from ..baked import is_baked
+from ..adapter import curves, slots
+from ..adapter.rig import frame_rate, from_quats, metres_per_unit, rotation_property, scene_of, to_quats
+from ..baking.naming import is_baked
 from ..driving import scenery
 from ..properties import settings
 from .world import lineage
@@ -26,7 +26,7 @@ _SAVED = {"location": 3, "rotation_euler": 3, "rotation_quaternion": 4, "rotatio
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class CarriedKeys:
     channels: dict[str, np.ndarray]  # (frames, 3 or 4), by property
 
     def apply(self, obj: Object, row: float) -> None:
@@ -55,7 +55,7 @@ def check(obj: Any, rig: Object) -> None:
         raise BlendSpaceError(f'"{obj.name}" hangs from a bone or a vertex. Clear its parent to carry it.')
 
 
-def track(obj: Any, rig: Object, carried: Carried, frames: range) -> Track:
+def track(obj: Any, rig: Object, carried: Carried, frames: range) -> CarriedKeys:
     """Until it is first held, an object is where it would be anyway. It is taken smoothly, and stays where let go."""
     scene, rows, held = scene_of(rig), np.arange(len(frames)), carried.held.astype(bool)
     own = _own_matrices(obj, scene, frames)
@@ -79,7 +79,7 @@ def track(obj: Any, rig: Object, carried: Carried, frames: range) -> Track:
     plain = to_quats(np.array(getattr(obj, name)), obj.rotation_mode)
     delta = quat.mul(_split(np.array(obj.matrix_basis)[None], obj)[1], quat.inverse(plain))
     turns = from_quats(quat.mul(quat.inverse(delta), turn), obj.rotation_mode)
-    return Track({"location": place - np.array(obj.delta_location), name: turns})
+    return CarriedKeys({"location": place - np.array(obj.delta_location), name: turns})
 
 
 def own_animation(obj: Any) -> dict[str, Any] | None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import textwrap
 from typing import Any
 
+from ...core.analysis.axes import short
 from ...core.graph.kinds import BONES, BOOLEAN, CHOICE, NUMBER, TEXT, VECTOR, Socket
-from ...core.space.axes import short
-from .. import redraws
-from ..actions.rig import scene_of
+from ..adapter import redraws
+from ..adapter.rig import scene_of
 from ..properties import settings
 from . import watching
 from .tree import rig_of

@@ -9,7 +9,7 @@ from typing import Any
 from bpy import props
 from bpy.types import Action, Material, Node, Object
 
-from ...core.graph.kinds import BONES, BOOLEAN, CHOICE, KINDS, MOTION, NUMBER, VECTOR, Kind, Socket
+from ...core.graph.kinds import BONES, BOOLEAN, CHOICE, KINDS, MOTION, NUMBER, VECTOR, NodeKind, Socket
 from ..properties import settings
 from ..properties.graph import TREE, VERSION, changed, socket_type
 from . import axes, drawing, states
@@ -22,7 +22,7 @@ _WIDTHS = {"State": 170, "Motion": 200, "Scene": 180, "Maths": 150}
 
 class _Node:
     kind: str
-    spec: Kind
+    spec: NodeKind
 
     @classmethod
     def poll(cls, tree: Any) -> bool:
@@ -114,7 +114,7 @@ def _property(kind: str, spec: Socket) -> Any:
     return props.StringProperty(**common)
 
 
-def _node_class(kind: str, spec: Kind) -> type:
+def _node_class(kind: str, spec: NodeKind) -> type:
     held = [socket for socket in (*spec.inputs, *spec.options) if socket.type != MOTION and not socket.linked_only]
     stored = dict(zip((socket.name for socket in held), map(partial(_property, kind), held), strict=True))
     if kind == "state":

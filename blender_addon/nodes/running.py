@@ -9,15 +9,15 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...core.errors import BlendSpaceError
+from ...core.base.errors import BlendSpaceError
+from ...core.base.progress import Progress
 from ...core.graph.checking import problems
 from ...core.graph.model import Graph
 from ...core.graph.running import Result, run
 from ...core.graph.wiring import Wiring
-from ...core.progress import Progress
 from ...core.space.space import BlendSpace
-from ..actions.posing import Poser
-from ..actions.rig import scene_of
+from ..adapter.posing import Poser
+from ..adapter.rig import scene_of
 from ..properties.reading import check_version
 from . import carrying, states
 from .translating import strangers, translate
@@ -35,7 +35,7 @@ class Outcome:
     problems: dict[str, list[str]] = field(default_factory=dict)  # by node; "" is the graph as a whole
     errors: list[str] = field(default_factory=list)  # those that stop it; a node that feeds nothing does not
     warnings: list[str] = field(default_factory=list)
-    tracks: dict[str, carrying.Track] = field(default_factory=dict)  # by carried object
+    tracks: dict[str, carrying.CarriedKeys] = field(default_factory=dict)  # by carried object
     spaces: dict[str, BlendSpace] = field(default_factory=dict)
     clips: dict[tuple[str, bool], BlendSpace] = field(default_factory=dict)  # by action, and whether it loops
     poser: Poser | None = None

@@ -9,10 +9,10 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.skeleton import OBJECT
-from .. import saved_pose
-from ..actions import extras
-from ..actions.posing import Poser
+from ...core.anim.skeleton import OBJECT
+from ..adapter import value_curves
+from ..adapter.posing import Poser
+from ..cache import saved_pose
 from ..properties.graph import VERSION
 from . import carrying, running, watching
 from .translating import pointed_at
@@ -30,7 +30,7 @@ def show(rig: Any, frame: float, edit: bool) -> None:
         stop(rig)
         return
     shot = known.result.shot
-    take, skeleton = shot.take, shot.take.space.skeleton
+    sequence, skeleton = shot.sequence, shot.sequence.space.skeleton
     if set(skeleton.names[1:]) != set(rig.pose.bones.keys()):  # It waits for the next reading.
         return
     held = pointed_at(graph_of(rig))
@@ -43,11 +43,11 @@ def show(rig: Any, frame: float, edit: bool) -> None:
     if edit and known.shown == shown() and known.poser and known.poser.is_shown(rig):
         return
     motion = shot.motion(frame, False)
-    saved_pose.remember(rig, take.keyed[OBJECT], motion.extras, compress(skeleton.names, take.mask))
-    for channel, extra in motion.extras.items():
-        extras.set_value(rig, channel, float(extra.values[0]))
-    known.poser = Poser(rig, skeleton, take.mask)
-    known.poser.apply(rig, motion.pose[0], take.keyed[OBJECT])
+    saved_pose.remember(rig, sequence.keyed[OBJECT], motion.curves, compress(skeleton.names, sequence.mask))
+    for channel, curve in motion.curves.items():
+        value_curves.set_value(rig, channel, float(curve.values[0]))
+    known.poser = Poser(rig, skeleton, sequence.mask)
+    known.poser.apply(rig, motion.pose[0], sequence.keyed[OBJECT])
     for obj, track in carried.items():
         carrying.remember(rig, obj)
         track.apply(obj, shot.row(frame))

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core.errors import BlendSpaceError, unknown_name
-from ...core.space.axes import finite
-from ..actions import curves, slots
-from ..baked import is_baked
+from ...core.analysis.axes import finite
+from ...core.base.errors import BlendSpaceError, unknown_name
+from ..adapter import curves, slots
+from ..baking.naming import is_baked
+from ..editing import request_keys
 from ..properties import edited, settings
-from ..spaces import request_keys
 from .tree import checked_graph, graph_of, rigs_of
 
 _PATH = "blend_spaces.graph_state"

@@ -7,10 +7,10 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ...core.errors import BlendSpaceError
+from ...core.base.errors import BlendSpaceError
+from ..editing.selection import active_rig
 from ..properties import file_rigs, reading, settings
 from ..properties.graph import VERSION
-from ..selection import active_rig
 
 
 def graph_of(rig: Object) -> Any:

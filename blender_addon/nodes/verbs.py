@@ -8,18 +8,18 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.errors import BlendSpaceError, quoted, unknown_name
+from ...core.base.errors import BlendSpaceError, quoted, unknown_name
+from ...core.base.limits import NODES
+from ...core.base.progress import Progress
 from ...core.graph.kinds import KINDS
-from ...core.limits import NODES
-from ...core.progress import Progress
-from .. import baked
-from ..actions import slots
-from ..actions.rig import read_skeleton, scene_of
+from ..adapter import slots
+from ..adapter.rig import read_skeleton, scene_of
+from ..baking import naming
 from ..driving.verbs import write_shot
+from ..editing import preview_copy
+from ..editing.spaces import check_editable, keep_on_save
 from ..properties import reading, settings
 from ..properties.graph import TREE
-from ..spaces import preview_copy
-from ..spaces.editing import check_editable, keep_on_save
 from . import axes, carrying, running, showing, watching
 from .kinds import node_type
 from .translating import pointed_at
@@ -144,7 +144,7 @@ def bake_graph(
     reports = [report]
     for held, obj in carried.items():
         action = made.tracks[held].write(obj, slice(first - start, last - start + 1), np.arange(first, last + 1))
-        warnings = baked.keep(action, obj, f"{report['name']} {held}", {**origin, "object": held})
+        warnings = naming.keep(action, obj, f"{report['name']} {held}", {**origin, "object": held})
         if assign:
             before = obj.animation_data_create().action
             slots.assign(obj, action)

@@ -12,11 +12,11 @@ import bpy
 import numpy as np
 from bpy.types import ID, Action, Armature, Material, Object
 
-from ...core.errors import BlendSpaceError
-from ...core.skeleton import OBJECT
+from ...core.anim.skeleton import OBJECT
+from ...core.base.errors import BlendSpaceError
 from .. import cache
-from ..actions import slots
-from ..actions.rig import frame_rate, metres_per_unit, scene_of
+from ..adapter import slots
+from ..adapter.rig import frame_rate, metres_per_unit, scene_of
 from ..cache import fingerprints, revisions, timers
 from ..driving.scenery import driver_targets
 from ..properties import edited, settings
@@ -121,7 +121,7 @@ def _summary(rig: Any, made: Outcome) -> Any:
     except BlendSpaceError as error:
         return str(error)
     spaces = [cache.peek(space) for space in stored.spaces if space.name in made.spaces or made.errors]
-    placed = made.result and not made.result.shot.take.keyed[OBJECT].any() and not _played(rig)
+    placed = made.result and not made.result.shot.sequence.keyed[OBJECT].any() and not _played(rig)
     read = [(n.options["object"], n.options["path"]) for n in graph.nodes if n.kind == "property"]
     return (
         graph,

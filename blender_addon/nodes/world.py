@@ -9,15 +9,15 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.errors import BlendSpaceError, unknown_name
+from ...core.base.errors import BlendSpaceError, unknown_name
 from ...core.space.space import BlendSpace
 from .. import cache
-from ..actions import slots
-from ..actions.rig import read_skeleton, scene_of
-from ..baked import is_additive
+from ..adapter import slots
+from ..adapter.rig import read_skeleton, scene_of
+from ..baking.naming import is_additive
 from ..driving import scenery
 from ..driving.verbs import STEP
-from ..spaces.editing import find_space
+from ..editing.spaces import find_space
 from . import states
 from .translating import pointed_at
 from .tree import graph_of
@@ -29,7 +29,7 @@ class SceneWorld:
     def __init__(self, rig: Object, verify: bool) -> None:
         self._rig, self._scene, self._verify = rig, scene_of(rig), verify
         self._held = pointed_at(graph_of(rig))
-        self._grounds: dict[str, scenery.Ground] = {}
+        self._grounds: dict[str, scenery.SceneGround] = {}
         self.spaces: dict[str, BlendSpace] = {}
         self.clips: dict[tuple[str, bool], BlendSpace] = {}
 
@@ -73,10 +73,10 @@ class SceneWorld:
     def curve(self, name: str) -> np.ndarray:
         return scenery.curve_points(scenery.find_object(self.object(name), "CURVE", "path"), self._scene)
 
-    def ground(self, name: str) -> scenery.Ground:
+    def ground(self, name: str) -> scenery.SceneGround:
         if name not in self._grounds:
             mesh = scenery.find_object(self.object(name), "MESH", "ground")
-            self._grounds[name] = scenery.Ground([mesh], self._scene, STEP * read_skeleton(self._rig).size)
+            self._grounds[name] = scenery.SceneGround([mesh], self._scene, STEP * read_skeleton(self._rig).size)
         return self._grounds[name]
 
     def object(self, name: str) -> Object:

@@ -9,10 +9,10 @@ import numpy as np
 
 from ...core.space.spec import MAX_EXTRAPOLATION
 from ...core.view.canvas import Box
-from ...core.view.graph import Hit
+from ...core.view.plot import Hit
 from ...core.view.shown import from_shown, has_trajectory
 from .. import cache, preview
-from ..spaces import annotation, editing, request_keys
+from ..editing import annotation, request_keys, spaces
 from . import placement, state
 from .editor import Editor
 
@@ -187,7 +187,7 @@ class MoveExamples(Drag):
             # A trajectory is placed as a whole.
             whole = has_trajectory(model.space.axes) and any(new != old for a, new, old in rows if not a.is_manual)
             moved = {a.name: new / a.kind.in_core for a, new, old in rows if new != old or (whole and not a.is_manual)}
-            editing.set_position(space, mark.row, moved)
+            spaces.set_position(space, mark.row, moved)
 
     def cancel(self, context: Any, space: Any) -> None:
         annotation.select(space, *self.before)

@@ -8,18 +8,19 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.errors import BlendSpaceError
-from ...core.space.playhead import Playhead
+from ...core.base.errors import BlendSpaceError
+from ...core.playback.playhead import Playhead
 from ...core.space.space import Blend, BlendSpace
 from ...core.view import frame, live, stage
 from ...core.view.canvas import Box, Canvas, Text, faded
 from ...core.view.labels import place_labels
-from ...core.view.model import Model
+from ...core.view.model import ShownSpace
 from ...core.view.shown import has_trajectory, on_shown_axes, percent
 from ...core.view.style import Style
 from ...core.view.trajectories import trajectory_shapes
-from .. import cache, preview, redraws
-from ..actions.rig import metres_per_unit
+from .. import cache, preview
+from ..adapter import redraws
+from ..adapter.rig import metres_per_unit
 from ..preferences import current_style
 from ..properties import settings
 from . import painting, placement, state
@@ -30,7 +31,7 @@ _limbs = lru_cache(maxsize=1)(stage.limbs_of)
 
 
 @lru_cache(maxsize=1)
-def _stage(model: Model, size: float, figure_size: float, style: Style) -> stage.Stage:
+def _stage(model: ShownSpace, size: float, figure_size: float, style: Style) -> stage.Stage:
     return stage.Stage(model, _limbs(model.space), size, figure_size, style)
 
 

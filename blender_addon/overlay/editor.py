@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from ...core.space.playhead import Playhead
+from ...core.playback.playhead import Playhead
 from ...core.space.space import Blend, BlendSpace
-from ...core.view.graph import Graph
+from ...core.view.plot import Plot
 from ...core.view.shown import at_phase, to_shown
 from .. import cache, preview
+from ..editing.selection import active_space
 from ..preferences import current_style
-from ..selection import active_space
 from . import placement, state
 
 
 @dataclass(frozen=True, eq=False)
 class Editor:
     space: Any  # Blender's data: look the editor up again instead of keeping it
-    graph: Graph
+    graph: Plot
     request: np.ndarray  # on the shown axes, in core units
     editing: bool
     is_current: bool  # whether the graph's rows are those of the saved list

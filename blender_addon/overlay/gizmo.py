@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Gizmo, GizmoGroup
 
-from .. import redraws
+from ..adapter import redraws
 from . import placement
 from .editor import editor_in, shown_space
 from .state import pointer

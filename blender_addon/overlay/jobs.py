@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from ...core.errors import BlendSpaceError
+from ...core.base.errors import BlendSpaceError
 from ...core.view.reach import Work
-from .. import redraws
+from ..adapter import redraws
 from ..cache import timers
 
 _SLICE = 0.012  # seconds

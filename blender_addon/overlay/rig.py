@@ -8,10 +8,10 @@ import bpy
 import numpy as np
 
 from ...core.view.rig import profile_shapes
-from ..actions.rig import metres_per_unit, to_metres
+from ..adapter.rig import metres_per_unit, to_metres
+from ..editing.selection import active_rig, shown_profile
 from ..preferences import current_style
 from ..properties import settings
-from ..selection import active_rig, shown_profile
 from . import painting, placement
 
 

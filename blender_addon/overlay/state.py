@@ -15,13 +15,13 @@ import numpy as np
 from ...core.view import heat, reach
 from ...core.view.canvas import Box
 from ...core.view.chart import make_scales
-from ...core.view.graph import Graph, Hit
-from ...core.view.model import Mark, Model
+from ...core.view.model import Mark, ShownSpace
+from ...core.view.plot import Hit, Plot
 from ...core.view.shown import has_trajectory, shown_axes, shown_plane, shown_positions, shown_ranges
 from ...core.view.style import Style, example_color
 from .. import cache
+from ..editing.annotation import colors_of, tags_of
 from ..properties.reading import compiled_faces, example_names, face_rows
-from ..spaces.annotation import colors_of, tags_of
 from . import jobs
 
 _SHOWS = ("names", "weights", "hull", "faces", "problems")
@@ -47,8 +47,8 @@ class Pointer:
 @dataclass
 class _Kept:
     owner: tuple[int, str] | None = None
-    model: Model | None = None
-    graphs: dict[Any, Graph] = field(default_factory=dict)
+    model: ShownSpace | None = None
+    graphs: dict[Any, Plot] = field(default_factory=dict)
     # A muted example is not compiled, so it is shown where it last was.
     last_seen: dict[Any, tuple[tuple[float, ...], tuple[float, ...]]] = field(default_factory=dict)
     results: dict[Any, np.ndarray] = field(default_factory=dict)
@@ -61,7 +61,7 @@ pointer = Pointer()
 _kept = _Kept()
 
 
-def model_of(space: Any, scene: Any, state: cache.State) -> Model | None:
+def model_of(space: Any, scene: Any, state: cache.State) -> ShownSpace | None:
     """Return the space's model. While the compiled space is behind the settings, that is the last one."""
     owner = space.id_data.session_uid, space.name
     if owner != _kept.owner:
@@ -80,7 +80,7 @@ def model_of(space: Any, scene: Any, state: cache.State) -> Model | None:
     shows = {name for name in _SHOWS if getattr(view, f"show_{name}")}
     if pointer.moved and len(faces) > _FACES_SURVEYED_LIVE:
         shows.discard("problems")
-    model = Model(
+    model = ShownSpace(
         space=built,
         scales=tuple(scales),
         plane=shown_plane(built, scales, view.axis_x, view.axis_y, view.use_polar),
@@ -97,7 +97,7 @@ def model_of(space: Any, scene: Any, state: cache.State) -> Model | None:
     return _kept.model
 
 
-def graph_of(model: Model, box: Box, style: Style, request: np.ndarray) -> Graph:
+def graph_of(model: ShownSpace, box: Box, style: Style, request: np.ndarray) -> Plot:
     """Return the graph of the slice through the (axes,) `request`, with as much of its slow parts as is ready."""
     space, plane = model.space, model.plane
     base = request.copy()
@@ -119,7 +119,7 @@ def graph_of(model: Model, box: Box, style: Style, request: np.ndarray) -> Graph
     if key not in _kept.graphs:
         if convex:
             band = reach.convex_band(np.clip(plane.fractions(model.positions[: model.count]), -0.05, 1.05))
-        _kept.graphs[key] = Graph(model, box, style, base, band, shaded, curves)
+        _kept.graphs[key] = Plot(model, box, style, base, band, shaded, curves)
         if len(_kept.graphs) > _KEPT_GRAPHS:
             del _kept.graphs[next(iter(_kept.graphs))]
     return _kept.graphs[key]

@@ -12,7 +12,7 @@ from bpy.props import (
 )
 from bpy.types import PropertyGroup
 
-from ...core.space.axes import KINDS, MANUAL, MANUAL_KIND, MAX_CELLS, TRAJECTORY, TRAJECTORY_KIND, TRAJECTORY_KINDS
+from ...core.analysis.axes import KINDS, MANUAL, MANUAL_KIND, MAX_CELLS, TRAJECTORY, TRAJECTORY_KIND, TRAJECTORY_KINDS
 from .declaring import blend_setting, display_setting, edited
 
 AXIS_ITEMS = [

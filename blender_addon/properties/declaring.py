@@ -15,7 +15,7 @@ from bpy.props import (
 from bpy.types import Context
 
 from ...core.analysis.profile import OBJECT_NAME
-from .. import events, redraws
+from ..adapter import events, redraws
 
 OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
 EXTENDABLE: Any = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}

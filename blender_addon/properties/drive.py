@@ -7,7 +7,7 @@ from typing import Any
 from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Object, PropertyGroup
 
-from ..actions.rig import metres_per_unit, scene_of
+from ..adapter.rig import metres_per_unit, scene_of
 from .declaring import EXTENDABLE
 
 

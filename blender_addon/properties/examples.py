@@ -16,7 +16,7 @@ from bpy.props import (
 from bpy.types import Action, Context, PropertyGroup
 
 from ...core.space.spec import MAX_EXTRAPOLATION, MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
-from ..actions.slots import object_slots
+from ..adapter.slots import object_slots
 from .declaring import blend_setting, display_setting, display_switch, edited
 
 

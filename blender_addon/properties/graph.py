@@ -11,7 +11,7 @@ from bpy.props import (
 from bpy.types import NodeSocket, NodeTree
 
 from ...core.graph.kinds import BOOLEAN, MOTION, NUMBER, TEXT, VECTOR
-from .. import events
+from ..adapter import events
 
 VERSION = 1
 TREE = "BlendSpaceGraph"

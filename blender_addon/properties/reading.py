@@ -8,10 +8,10 @@ from typing import Any
 
 from bpy.types import Object
 
+from ...core.analysis.axes import Axis, short
 from ...core.analysis.profile import OBJECT_NAME, UNCORRECTED, Corrections, direction_name
-from ...core.errors import BlendSpaceError, quoted
-from ...core.faces.mesh import Face
-from ...core.space.axes import Axis, short
+from ...core.base.errors import BlendSpaceError, quoted
+from ...core.space.face_mesh import Face
 from . import renames
 from .rig import FORMAT_VERSION, settings
 from .spaces import BlendSpaceSettings

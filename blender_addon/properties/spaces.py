@@ -16,8 +16,8 @@ from bpy.props import (
 )
 from bpy.types import Context, PropertyGroup
 
-from ...core.faces.shapes import MAX_CORNERS
-from ...core.space.axes import KINDS
+from ...core.analysis.axes import KINDS
+from ...core.solvers.face_shapes import MAX_CORNERS
 from ...core.space.spec import EXTRACTABLE
 from .axes import AxisSettings
 from .declaring import blend_setting, edited, forward_setting, root_setting

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..clip import Clip
+from ..anim.clip import Clip
 from ..maths import ground, quat
 from .profile import RigProfile
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..errors import quoted
+from ..base.errors import quoted
 from .profile import RigProfile
 
 PLAUSIBLE_SIZES = (0.15, 12.0)  # Metres: a mouse to a giant.

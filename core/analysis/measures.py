@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
+from ..anim.pose import interpolate
 from ..maths import ground
 from ..maths.ground import FORWARD, LEFT, YAW
 from ..maths.smoothing import ease
-from ..pose import interpolate
 
 WHOLE = (0.0, 1.0)
 STILL = 1e-4  # Of the body's size: travel shorter than this has no direction.

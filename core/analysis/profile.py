@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import unknown_name
+from ..anim.skeleton import OBJECT, Skeleton
+from ..base.errors import unknown_name
 from ..maths.euler import unwrap
-from ..skeleton import OBJECT, Skeleton
 
 DIRECTIONS = {"-Y": (0.0, -1.0, 0.0), "+Y": (0.0, 1.0, 0.0), "+X": (1.0, 0.0, 0.0), "-X": (-1.0, 0.0, 0.0)}
 OBJECT_NAME = "object"  # Stands for the armature object wherever a root bone is asked for.

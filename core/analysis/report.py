@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..clip import Clip
-from ..skeleton import OBJECT
-from ..space.axes import KINDS, Axis, tidy
+from ..anim.clip import Clip
+from ..anim.skeleton import OBJECT
+from .axes import KINDS, Axis, tidy
 from .measures import WHOLE, measure
 from .profile import OBJECT_NAME, RigProfile
-from .travel import Travel
+from .root_motion import RootMotion
 
 
 def describe_rig(profile: RigProfile) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def describe_rig(profile: RigProfile) -> dict[str, Any]:
 
 
 def describe_clip(
-    profile: RigProfile, clip: Clip, travel: Travel, window: tuple[float, float] = WHOLE
+    profile: RigProfile, clip: Clip, travel: RootMotion, window: tuple[float, float] = WHOLE
 ) -> dict[str, Any]:
     """Return a clip's row, in file units, measured over `window`."""
     Axis("speed", window=window)  # Refuses a bad window.

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..anim.pose import interpolate
 from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.ground import YAW
-from ..pose import interpolate
 
 TIMES = np.array([1, 2, 3]) / 3  # Seconds ahead, as in Daniel Holden's "Animation Blend Spaces without Triangulation".
 NAMES = tuple(

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..base.errors import BlendSpaceError, unknown_name
+from ..base.limits import JOBS
 from ..commands import COMMANDS
-from ..errors import BlendSpaceError, unknown_name
-from ..limits import JOBS
 from .repeats import Item, choices, filled, mentions, read_lists
 from .steps import Step, make_step, portable
 from .text import listed, read_toml, table

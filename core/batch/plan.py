@@ -11,8 +11,8 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from ..errors import BlendSpaceError, quoted
-from ..folders import kind_of
+from ..base.errors import BlendSpaceError, quoted
+from ..base.folders import kind_of
 from .jobs import Job
 
 

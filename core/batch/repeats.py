@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import BlendSpaceError, unknown_name
-from ..limits import JOBS
+from ..base.errors import BlendSpaceError, unknown_name
+from ..base.limits import JOBS
 from .text import folded, listed, table
 
 Item = dict[str, Any]  # Has at least "name".

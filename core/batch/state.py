@@ -13,11 +13,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ..errors import BlendSpaceError
-from ..files import write_text
-from ..folders import clips_in
-from ..outputs import Claim, recorded_names
-from ..stored import read_stored
+from ..base.errors import BlendSpaceError
+from ..base.files import write_text
+from ..base.folders import clips_in
+from ..base.outputs import Claim, recorded_names
+from ..base.stored_json import read_stored
 from .jobs import Job
 from .steps import Step
 

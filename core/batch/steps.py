@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..base.errors import BlendSpaceError, quoted, unknown_name
 from ..commands import COMMANDS, Flag
-from ..errors import BlendSpaceError, quoted, unknown_name
 from .text import listed
 
 

@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from ..errors import BlendSpaceError
+from ..base.errors import BlendSpaceError
 from ..formats.text import read_text
 
 MAX_DEPTH, MAX_LENGTH = 32, 4096

@@ -8,9 +8,9 @@ from functools import cache
 
 import numpy as np
 
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..maths import quat
-from ..pose import Pose
-from ..skeleton import Skeleton
 from .shapes import pitch, roll, turned, undo
 
 SIDES = np.array([1.0, -1.0])  # Left, then right, wherever an axis has two entries.

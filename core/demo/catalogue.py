@@ -9,10 +9,10 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from ..pose import Pose
+from ..anim.pose import Pose
 from . import motion, styles
 from .legs import toe_contacts
-from .plan import Plan, cycle, pivot, stand, start
+from .plan import GaitPlan, cycle, pivot, stand, start
 
 FPS = 30
 LOWEST_FPS = 15  # Below this, rounding a stride to whole frames changes it too much for the legs.
@@ -24,7 +24,7 @@ _GAITS = {  # style, seconds a stride, m/s
     "Run": (styles.RUN, 20 / 30, 4.0),
     "Sprint": (styles.SPRINT, 18 / 30, 5.5),
 }
-_TURNS = {  # On a bend the feet swing towards each other's tracks, and a walk's outer leg needs a shorter stride.
+_TURNS = {  # On a bend the feet swing towards each other's clips, and a walk's outer leg needs a shorter stride.
     "Walk": (replace(styles.WALK, width=0.075, strike=-20.0, push=58.0), 30 / 30, 1.4),
     "Jog": (replace(styles.JOG, width=0.075), 22 / 30, 2.6),
     "Run": (replace(styles.RUN, width=0.07), 20 / 30, 4.0),
@@ -93,7 +93,7 @@ def whole_frames(seconds: float, fps: float) -> float:
     return 2 * round(seconds * fps / 2) / fps
 
 
-def _plans(fps: float) -> Iterator[tuple[str, Plan]]:
+def _plans(fps: float) -> Iterator[tuple[str, GaitPlan]]:
     whole = partial(whole_frames, fps=fps)
     gaits = {name: (style, whole(period), speed) for name, (style, period, speed) in _GAITS.items()}
     yield "Idle", stand(whole(3.6), styles.IDLE)
@@ -117,7 +117,7 @@ def _plans(fps: float) -> Iterator[tuple[str, Plan]]:
             yield f"Pivot_{hand}_{angle}", pivot(whole(seconds), [sign * yaw for yaw in yaws])
 
 
-def performed(name: str, plan: Plan, fps: float) -> DemoClip:
+def performed(name: str, plan: GaitPlan, fps: float) -> DemoClip:
     times = np.arange(round(plan.duration * fps) + 1) / fps
     course = plan.course
     turn = math.radians(float(course.yaw_at(times[-1])))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .body import LIMB, SIDES
-from .plan import GRAVITY, Plan
+from .plan import GRAVITY, GaitPlan
 from .shapes import ease, stacked
 from .stance import planted
 from .trunk import hip_joints
@@ -30,7 +30,7 @@ class Height:
         return _basis((times - self.first) / self.spacing, len(self.points)) @ self.points
 
 
-def fit_height(plan: Plan) -> Height:
+def fit_height(plan: GaitPlan) -> Height:
     spacing = plan.period / _KNOTS
     spans = _KNOTS if plan.loop else int((plan.duration + 2 * _MARGIN) / spacing)
     first = 0.0 if plan.loop else plan.duration + _MARGIN - spans * spacing

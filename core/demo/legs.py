@@ -10,7 +10,7 @@ import numpy as np
 
 from .body import ANKLE, BALL, DOWN, HEEL, LIMB, REST_KNEE, TIP
 from .height import Height
-from .plan import Plan
+from .plan import GaitPlan
 from .shapes import at_least, bump, ease, pitch, roll, stacked, turned, undo, yaw
 from .stance import foot_pitch, planted
 from .trunk import hip_joints
@@ -23,7 +23,7 @@ _BERTH = 1.5  # Degrees by which a swinging leg goes round the standing one.
 _CLEARANCE = 0.008  # Metres that a swinging sole keeps from the ground, at least, mid-swing.
 
 
-def leg_turns(plan: Plan, height: Height, times: np.ndarray) -> dict[str, np.ndarray]:
+def leg_turns(plan: GaitPlan, height: Height, times: np.ndarray) -> dict[str, np.ndarray]:
     """Return the legs' turns at (frames,) times, as `body.to_pose` takes them."""
     steps, step, now = plan.steps, plan.steps.latest(times), times[:, None]
     joints = _standing(plan, height, np.minimum(now, steps.lift[step]), step)
@@ -34,17 +34,17 @@ def leg_turns(plan: Plan, height: Height, times: np.ndarray) -> dict[str, np.nda
     return {"thigh": thigh @ pitch(REST_KNEE / 2), "shin": shin @ pitch(-REST_KNEE / 2), "foot": sole, "toe": toe}
 
 
-def toe_contacts(plan: Plan, times: np.ndarray) -> np.ndarray:
+def toe_contacts(plan: GaitPlan, times: np.ndarray) -> np.ndarray:
     """Return (frames, 2): whether the ball of each foot is on its footprint."""
     step, now = plan.steps.latest(times), times[:, None]
     return (now <= plan.steps.lift[step]) & (foot_pitch(plan.steps, now, step) > -1e-9)
 
 
-def _hips(plan: Plan, height: Height, times: np.ndarray, sides: np.ndarray) -> np.ndarray:
+def _hips(plan: GaitPlan, height: Height, times: np.ndarray, sides: np.ndarray) -> np.ndarray:
     return hip_joints(plan, times, sides) - height(times)[..., None] * DOWN
 
 
-def _standing(plan: Plan, height: Height, times: np.ndarray, step: np.ndarray) -> np.ndarray:
+def _standing(plan: GaitPlan, height: Height, times: np.ndarray, step: np.ndarray) -> np.ndarray:
     """Return the (..., 8) joints of legs that are on `step` at `times`."""
     ankle, foot, toe = planted(plan, times, step)
     # The knee follows the foot most of the way, and the ankle takes the rest.
@@ -52,7 +52,7 @@ def _standing(plan: Plan, height: Height, times: np.ndarray, step: np.ndarray) -
     return _reaching(ankle - _hips(plan, height, times, plan.steps.side[step]), swivel, foot, toe)
 
 
-def _swinging(plan: Plan, height: Height, times: np.ndarray, step: np.ndarray) -> np.ndarray:
+def _swinging(plan: GaitPlan, height: Height, times: np.ndarray, step: np.ndarray) -> np.ndarray:
     """Return the (count, 8) joints of legs that have left `step` for the next."""
     steps = plan.steps
     lift, land = steps.lift[step], steps.land[step + 1]
@@ -91,7 +91,7 @@ def _swinging(plan: Plan, height: Height, times: np.ndarray, step: np.ndarray) -
     return _clear_of_ground(plan, joints, _hips(plan, height, times, steps.side[step]), through)
 
 
-def _clear_of_ground(plan: Plan, joints: np.ndarray, hips: np.ndarray, through: np.ndarray) -> np.ndarray:
+def _clear_of_ground(plan: GaitPlan, joints: np.ndarray, hips: np.ndarray, through: np.ndarray) -> np.ndarray:
     """Return (count, 8) `joints` with any foot that would scuff raised."""
     thigh, shin, foot, toe = _turns(joints)
     leg = LIMB * turned(thigh + shin, DOWN)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..pose import Pose
+from ..anim.pose import Pose
 from .body import DOWN, FOREARM, SHOULDER_JOINT, SIDES, UPPER_ARM, bones, to_pose
 from .height import fit_height
 from .legs import leg_turns
-from .plan import Plan, stand
+from .plan import GaitPlan, stand
 from .shapes import pitch, stacked, turned, undo, yaw
 from .trunk import arm_turns, halfway, pelvis, upper_body
 
 
-def perform(plan: Plan, times: np.ndarray) -> Pose:
+def perform(plan: GaitPlan, times: np.ndarray) -> Pose:
     """Return the (frames, nodes) poses at (frames,) times, in seconds."""
     turns, hips = _lower_body(plan, times)
     return to_pose(turns | upper_body(plan, times, turns["hips"]), plan.course.place_at(times), hips)
@@ -43,7 +43,7 @@ def aim(left: np.ndarray, up: np.ndarray) -> Pose:
     return to_pose(turns, np.zeros_like(hips), hips)
 
 
-def _lower_body(plan: Plan, times: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def _lower_body(plan: GaitPlan, times: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Return the turns of the root, hips and legs, and the hips' (frames, 3) places."""
     height = fit_height(plan)
     place, hips = pelvis(plan, times)

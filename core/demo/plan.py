@@ -10,7 +10,7 @@ import numpy as np
 
 from .body import HIPS, SIDES
 from .shapes import ease, pitch, stacked, turned, yaw
-from .styles import STAND, STEP, Style, between
+from .styles import STAND, STEP, GaitStyle, between
 
 GRAVITY = 9.81
 _BANK = 0.5  # The share of the lean that would balance an acceleration; all of it looks like a motorcycle.
@@ -85,20 +85,20 @@ class Steps:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class GaitPlan:
     duration: float
     loop: bool
     course: Course
     steps: Steps
     period: float  # of a stride
     beat: float  # a moment when the left foot is half way through its stance
-    gait: Style
+    gait: GaitStyle
     efforts: np.ndarray  # (ticks,) along the course: 0 standing, 1 in `gait`
 
     def effort_at(self, times: np.ndarray) -> np.ndarray:
         return np.interp(times, self.course.times, self.efforts)
 
-    def style_at(self, times: np.ndarray) -> Style:
+    def style_at(self, times: np.ndarray) -> GaitStyle:
         return between(STAND, self.gait, self.effort_at(times))
 
     def phase_at(self, times: np.ndarray) -> np.ndarray:
@@ -106,27 +106,27 @@ class Plan:
         return 2 * np.pi * (times - self.beat) / self.period
 
 
-def stand(duration: float, gait: Style = STAND) -> Plan:
+def stand(duration: float, gait: GaitStyle = STAND) -> GaitPlan:
     times = _ticks(duration, duration)
     course = Course(times, np.zeros_like(times), np.zeros_like(times))
     steps = _steps(course, SIDES, np.zeros(2), duration, between(STAND, STAND, np.zeros(2)))
     steps = _held(steps, slice(None), slice(None), duration)
-    return Plan(duration, True, course, steps, duration, duration / 4, gait, np.ones_like(times))
+    return GaitPlan(duration, True, course, steps, duration, duration / 4, gait, np.ones_like(times))
 
 
 def cycle(
-    gait: Style, period: float, speed: float, turn_rate: float = 0.0, travel_angle: float = 0.0, slope: float = 0.0
-) -> Plan:
+    gait: GaitStyle, period: float, speed: float, turn_rate: float = 0.0, travel_angle: float = 0.0, slope: float = 0.0
+) -> GaitPlan:
     """Return one stride that starts as the ball of the left foot comes down."""
     times = _ticks(period, period)
     course = Course(times, np.full_like(times, speed), turn_rate * times, travel_angle, slope)
     beat = _beat(gait, period)
     sides, middles = _alternating(beat - period, period, 7, 1.0)
     steps = _steps(course, sides, middles, period, between(gait, gait, np.zeros(len(sides))))
-    return Plan(period, True, course, steps, period, beat, gait, np.ones_like(times))
+    return GaitPlan(period, True, course, steps, period, beat, gait, np.ones_like(times))
 
 
-def start(gait: Style, period: float, speed: float, duration: float, ramp: float, turn: float = 0.0) -> Plan:
+def start(gait: GaitStyle, period: float, speed: float, duration: float, ramp: float, turn: float = 0.0) -> GaitPlan:
     """Return a start that reaches `speed` in `ramp` seconds, and ends on the first pose of its gait's cycle."""
     times = _ticks(duration, period)
     beat = duration + _beat(gait, period)
@@ -145,10 +145,10 @@ def start(gait: Style, period: float, speed: float, duration: float, ramp: float
     standing = np.searchsorted(-sides, -SIDES)
     still = stand(duration).steps
     steps.place[standing], steps.yaw[standing] = still.place, still.yaw
-    return Plan(duration, False, course, _held(steps, standing, [], duration), period, beat, gait, efforts)
+    return GaitPlan(duration, False, course, _held(steps, standing, [], duration), period, beat, gait, efforts)
 
 
-def pivot(duration: float, yaws: Sequence[float]) -> Plan:
+def pivot(duration: float, yaws: Sequence[float]) -> GaitPlan:
     """Return a turn on the spot whose footprints face `yaws`, the inside foot's first. The last two face the end."""
     lead, rest = 0.22, 0.3  # Seconds to shift the weight before the first step, and to settle after the last.
     period = (duration - lead - rest) / ((len(yaws) - 1) / 2 + 1 - STEP.duty)
@@ -163,14 +163,14 @@ def pivot(duration: float, yaws: Sequence[float]) -> Plan:
     steps = _steps(course, sides, middles, period, style, facings)
     steps = _held(steps, np.argsort(middles)[:2], np.argsort(middles)[-2:], duration)
     efforts = ease(times / 0.35) * ease((duration - times) / 0.5)
-    return Plan(duration, False, course, steps, period, first + (inside < 0) * period / 2, STEP, efforts)
+    return GaitPlan(duration, False, course, steps, period, first + (inside < 0) * period / 2, STEP, efforts)
 
 
 def _ticks(duration: float, period: float) -> np.ndarray:
     return np.arange(-2 * _TICKS, (duration / period + 3) * _TICKS) * (period / _TICKS)
 
 
-def _beat(gait: Style, period: float) -> float:
+def _beat(gait: GaitStyle, period: float) -> float:
     """Return the seconds from the ball of a foot coming down to the middle of its stance."""
     return gait.duty * period * (0.5 - gait.settle * (gait.strike < 0))
 
@@ -187,7 +187,7 @@ def _steps(
     sides: np.ndarray,
     middles: np.ndarray,
     period: float,
-    style: Style,
+    style: GaitStyle,
     facings: np.ndarray | None = None,
 ) -> Steps:
     """Put each foot beside where the root will be in the middle of its stance."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .body import ANKLE, BALL, HEEL
-from .plan import Plan, Steps
+from .plan import GaitPlan, Steps
 from .shapes import pitch, turned, yaw
 
 
@@ -16,7 +16,7 @@ def foot_pitch(steps: Steps, times: np.ndarray, step: np.ndarray) -> np.ndarray:
     return steps.strike[step] * landing**2 * (1.5 - 0.5 * landing) + steps.push[step] * leaving ** steps.snap[step]
 
 
-def planted(plan: Plan, times: np.ndarray, step: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def planted(plan: GaitPlan, times: np.ndarray, step: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the ankles' (..., 3) places and feet's (..., 3, 3) turns in the root's frame, and the toes' pitches."""
     steps, course = plan.steps, plan.course
     angle = foot_pitch(steps, times, step)

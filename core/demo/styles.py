@@ -12,7 +12,7 @@ Value = Any  # A number, or an array of them over time while one style gives way
 
 
 @dataclass(frozen=True)
-class Style:
+class GaitStyle:
     """The defaults stand still."""
 
     # Footfalls
@@ -56,20 +56,22 @@ class Style:
     elbow_swing: Value = 0.0
 
 
-def between(start: Style, end: Style, amount: float | np.ndarray) -> Style:
+def between(start: GaitStyle, end: GaitStyle, amount: float | np.ndarray) -> GaitStyle:
     """Return `start` where the (...) `amount` is 0 and `end` where it is 1."""
     first, last = np.array([list(vars(style).values()) for style in (start, end)])
-    return Style(*np.moveaxis(first + np.multiply.outer(amount, last - first), -1, 0))
+    return GaitStyle(*np.moveaxis(first + np.multiply.outer(amount, last - first), -1, 0))
 
 
-STAND = Style()
-IDLE = Style(sway=0.022, drop=1.2, twist=1.5, counter=-1.0, breath=1.0, arm_swing=1.0, knee_load=11.0, knee_late=11.0)
-STEP = Style(push=18.0, strike=6.0, width=0.125, sway=0.035, drop=2.0, knee_load=14.0, knee_land=16.0, knee_late=13.0,
-             knee_swing=44.0, arm_swing=3.0, arm_out=10.0, elbow=20.0, lean=1.0)  # fmt: skip
+STAND = GaitStyle()
+IDLE = GaitStyle(
+    sway=0.022, drop=1.2, twist=1.5, counter=-1.0, breath=1.0, arm_swing=1.0, knee_load=11.0, knee_late=11.0
+)
+STEP = GaitStyle(push=18.0, strike=6.0, width=0.125, sway=0.035, drop=2.0, knee_load=14.0, knee_land=16.0,
+                 knee_late=13.0, knee_swing=44.0, arm_swing=3.0, arm_out=10.0, elbow=20.0, lean=1.0)  # fmt: skip
 
 # The legs' numbers are fitted together, for a human knee curve and smooth joints. Change one and check the knees.
 # fmt: off
-WALK = Style(
+WALK = GaitStyle(
     duty=0.605, ahead=-0.087, strike=-24.0, settle=0.16, push=66.0, peel=0.43, snap=2.7, width=0.07, toe_out=6.0,
     knee_land=13.0, knee_load=19.0, knee_late=10.0, knee_swing=59.0, knee_peak=0.39,
     ankle_swing=-7.0, drive=2.0, drive_peak=0.71,
@@ -83,7 +85,7 @@ WALK_SLOW = replace(
     ankle_swing=-11.0, drive=6.0, drive_peak=0.72,
     sway=0.028, drop=2.8, twist=4.5, counter=3.0, lean=1.5, arm_swing=10.0, elbow=19.0, elbow_swing=6.0,
 )
-JOG = Style(
+JOG = GaitStyle(
     duty=0.357, ahead=-0.165, strike=-13.0, settle=0.17, push=59.0, peel=0.58, snap=2.6, width=0.06, toe_out=5.0,
     knee_land=17.0, knee_load=39.0, knee_late=31.0, knee_swing=91.0, knee_peak=0.47,
     ankle_swing=3.0, drive=-3.0, drive_peak=0.61,
@@ -148,7 +150,7 @@ _SIDEWAYS = replace(
 # fmt: on
 
 
-def strafing(travel_angle: float, stride: float) -> Style:
+def strafing(travel_angle: float, stride: float) -> GaitStyle:
     """Return the style for strides of `stride` metres, `travel_angle` to the left of where the chest faces."""
     # The hips line up with a diagonal, and are square again at the side, so that neighbours never differ by much.
     facing = 22.0 * math.sin(math.radians(2 * travel_angle))

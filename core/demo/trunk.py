@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from .body import HIP_JOINT, HIPS, REST_ARMS, REST_ELBOW, SIDES
-from .plan import LEAN_SHIFT, Plan
+from .plan import LEAN_SHIFT, GaitPlan
 from .shapes import pitch, roll, stacked, turned, undo, yaw
 
 
-def pelvis(plan: Plan, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def pelvis(plan: GaitPlan, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the hips' (..., 3) places at no height, and their (..., 3, 3) turns, at (...) times."""
     style, phase, bank = plan.style_at(times), plan.phase_at(times), plan.course.bank_at(times)
     place = turned(yaw(style.facing), stacked(style.sway * np.cos(phase), 0.0, 0.0)) + bank * LEAN_SHIFT
@@ -19,13 +19,13 @@ def pelvis(plan: Plan, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return place, _banked(0.45 * bank) @ turn
 
 
-def hip_joints(plan: Plan, times: np.ndarray, sides: np.ndarray) -> np.ndarray:
+def hip_joints(plan: GaitPlan, times: np.ndarray, sides: np.ndarray) -> np.ndarray:
     """Return the (..., 3) places of the thighs' heads on `sides`, with the hips at no height."""
     place, turn = pelvis(plan, times)
     return place + turned(turn, stacked(sides * HIP_JOINT[0], *(HIP_JOINT - HIPS)[1:]))
 
 
-def upper_body(plan: Plan, times: np.ndarray, hips: np.ndarray) -> dict[str, np.ndarray]:
+def upper_body(plan: GaitPlan, times: np.ndarray, hips: np.ndarray) -> dict[str, np.ndarray]:
     """Return the turns of every bone above the (frames, 3, 3) `hips`, as `body.to_pose` takes them."""
     course = plan.course
     style, phase, bank = plan.style_at(times), plan.phase_at(times), course.bank_at(times)

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..errors import BlendSpaceError, damaged
-from ..limits import BONE_FRAMES, BONES
+from ..base.errors import BlendSpaceError, damaged
+from ..base.limits import BONE_FRAMES, BONES
 from ..maths import quat
 
 _WORD = re.compile(r"[{}]|[^\s{}]+")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..maths import quat
-from ..pose import Pose
-from ..skeleton import Skeleton
 
 
 class GameRig:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from ..retarget import bare_names
+from ..retarget.same_skeleton import bare_names
 
 Document = dict[str, Any]
 _TRANSFORMS = ("translation", "rotation", "scale")

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import BlendSpaceError, quoted
-from ..faces.delaunay import triangulate
+from ..base.errors import BlendSpaceError, quoted
 from ..maths import quat
+from ..solvers.triangulation import triangulate
 from ..space.chart import unroll
 from ..space.space import BlendSpace
 
@@ -29,7 +29,7 @@ class Code(str):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class GodotSpace:
     """Where the examples sit in the resource."""
 
     axes: tuple[str, ...]  # one or two of the space's, or "right", "forward" and "up", which are parts of a speed
@@ -62,7 +62,7 @@ def clip_names(names: Sequence[str]) -> list[str]:
     return list(found)
 
 
-def plan_of(space: BlendSpace) -> Plan:
+def plan_of(space: BlendSpace) -> GodotSpace:
     """Return the layout of a space of one or two axes."""
     names, units = [axis.name for axis in space.axes], [axis.kind.unit for axis in space.axes]
     faces = space.spec.method.faces if space.spec.solver == "faces" else ()
@@ -92,7 +92,7 @@ def flat_plan(
     examples: np.ndarray,
     spans: np.ndarray,
     faces: Sequence[Sequence[int]] = (),
-) -> Plan:
+) -> GodotSpace:
     """Return the plan for (points, axes) `points`. Godot does not scale axes, so triangles are made on `spans`."""
     if len(points) > MOST_POINTS:
         repeats = ", with those that repeat along an axis" * (len(points) > len(set(examples.tolist())))
@@ -106,16 +106,16 @@ def flat_plan(
         found = {tuple(sorted(group[row].tolist())) for group in groups for row in triangulate(scaled[group])}
         triangles = np.array(sorted(found), int).reshape(-1, 3)
     if len(triangles):
-        return Plan(tuple(axes), tuple(units), points, examples, triangles)
+        return GodotSpace(tuple(axes), tuple(units), points, examples, triangles)
     # With no triangle, a 2D space plays nothing. The first axis is kept unless the line hardly runs along it.
     spread = np.ptp(scaled, axis=0)
     along = int(np.argmax(spread >= 0.5 * spread.max()))
-    return Plan((axes[along],), (units[along],), points[:, [along]], examples, triangles)
+    return GodotSpace((axes[along],), (units[along],), points[:, [along]], examples, triangles)
 
 
-def advice(space: BlendSpace, plan: Plan) -> list[str]:
+def advice(space: BlendSpace, plan: GodotSpace) -> list[str]:
     """Return warnings about what Godot will play differently."""
-    names, found = [track.name for track in space.tracks], []
+    names, found = [clip.name for clip in space.clips], []
     if len(plan.axes) < len(space.axes):
         found.append(f"The examples lie along a line, so Godot's blend space has one axis: {plan.axes[0]}.")
     if len(plan.triangles) and (unused := set(range(len(names))) - set(plan.examples[plan.triangles].ravel().tolist())):
@@ -131,10 +131,10 @@ def advice(space: BlendSpace, plan: Plan) -> list[str]:
 
 def long_ways(space: BlendSpace, pairs: Sequence[tuple[int, int]]) -> list[str]:
     """Return a warning if a bone's short way between a pair of examples passes through half a turn from rest."""
-    turns = [_from_rest(space, index) for index in range(len(space.tracks))]
+    turns = [_from_rest(space, index) for index in range(len(space.clips))]
     for first, second in pairs:
         if len(bones := np.flatnonzero((quat.dot(turns[first], turns[second]) < 0).any(axis=0).ravel()[1:]) + 1):
-            between = quoted(space.tracks[index].name for index in (first, second))
+            between = quoted(space.clips[index].name for index in (first, second))
             return [
                 f"Godot blends rotations through the rest pose, so between {between} it turns "
                 f"{quoted((space.skeleton.names[bone] for bone in bones), 3)} the long way round. Add an example "
@@ -145,14 +145,14 @@ def long_ways(space: BlendSpace, pairs: Sequence[tuple[int, int]]) -> list[str]:
 
 def _from_rest(space: BlendSpace, index: int) -> np.ndarray:
     """Return an example's (phases, nodes, 4) rotations, each the short way from rest."""
-    pose = space.tracks[index].pose
+    pose = space.clips[index].pose
     last = len(pose) - 1
-    frames = space.sync.frames(np.eye(len(space.tracks))[index], _PHASES / space.strides[index]).get(index)
+    frames = space.sync.frames(np.eye(len(space.clips))[index], _PHASES / space.strides[index]).get(index)
     turns = pose.sample(_PHASES * last if frames is None else frames % last).rotation
     return turns * np.where(turns[..., :1] < 0, -1.0, 1.0)
 
 
-def resource(plan: Plan, space: BlendSpace, clips: Sequence[str], seconds: Sequence[float]) -> str:
+def resource(plan: GodotSpace, space: BlendSpace, clips: Sequence[str], seconds: Sequence[float]) -> str:
     """Return the .tres of `plan`, whose examples are the `clips` that last `seconds`."""
     strides = np.array(seconds) / space.strides
     # Idles keep their own length, unless there is nothing else.

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..analysis import trajectory
-from ..space.axes import KINDS, to_values
+from ..analysis.axes import KINDS, to_values
 from ..space.space import BlendSpace
-from .godot import Code, Plan, call, literal, section
+from .godot import Code, GodotSpace, call, literal, section
 
 MODEL, RESOURCE, TABLE = "model.glb", "blend_space.tres", "table.json"
 _MANUAL = 2  # AnimationMixer.ANIMATION_CALLBACK_MODE_PROCESS_MANUAL
@@ -30,7 +30,7 @@ void fragment() {
 """
 
 
-def native_character(space: BlendSpace, plan: Plan, root: str) -> str:
+def native_character(space: BlendSpace, plan: GodotSpace, root: str) -> str:
     """Return the scene of a character that plays the resource."""
     nodes = {"Space": call("ExtResource", "space"), "Pace": call("SubResource", "pace")}
     nodes["Seek"] = call("SubResource", "seek")
@@ -116,7 +116,7 @@ def whole_fps(fps: float) -> int:
 def _controls(space: BlendSpace) -> list[dict[str, Any]]:
     """Return what the keys change, starting at the example that is most like a plain walk."""
     axes, (low, high) = space.axes, space.ranges.T
-    walks = np.flatnonzero(space.paced) if space.paced.any() else np.arange(len(space.tracks))
+    walks = np.flatnonzero(space.paced) if space.paced.any() else np.arange(len(space.clips))
     paces = np.array([axis.name in ("speed", "velocity_forward", "distance") for axis in axes])
     start = space.positions[
         walks[(np.abs(space.positions[walks] - paces * high / 3) / space.layout.spans).sum(1).argmin()]

@@ -10,10 +10,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..analysis.axes import TRAJECTORY, Axis, axis_index, finite
 from ..analysis.trajectory import ARC
-from ..errors import BlendSpaceError, quoted
-from ..limits import Limit
-from ..space.axes import TRAJECTORY, Axis, axis_index, finite
+from ..base.errors import BlendSpaceError, quoted
+from ..base.limits import Limit
 from .text import read_text
 
 Row = tuple[int, list[str]]  # A line's number, and its cells.

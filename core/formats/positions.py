@@ -7,7 +7,7 @@ import io
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from ..space.axes import Axis, tidy
+from ..analysis.axes import Axis, tidy
 
 
 def to_csv(

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import BlendSpaceError
-from ..progress import Steps
-from ..space.axes import finite, tidy, to_values
+from ..analysis.axes import finite, tidy, to_values
+from ..base.errors import BlendSpaceError
+from ..base.progress import Steps
 from ..space.grid import grid_points, grid_values
 from ..space.space import BlendSpace
 from . import table_grid
@@ -68,7 +68,7 @@ def make_table(
         ],
         "examples": [
             {**_example(space, index, clips[index] if clips else None), **(notes[index] if notes else {})}
-            for index in range(len(space.tracks))
+            for index in range(len(space.clips))
         ],
         **({"solver_data": table_grid.solver_data(space)} if by_solver else {}),
         "grid": (yield from _grid(space, grid_points(values))) if gridded else [],
@@ -103,20 +103,20 @@ def advice(table: Mapping[str, Any]) -> list[str]:
 
 
 def _example(space: BlendSpace, index: int, exported: tuple[str, float] | None) -> dict[str, Any]:
-    example, track, strides = space.spec.examples[index], space.tracks[index], int(space.strides[index])
+    example, analyzed, strides = space.spec.examples[index], space.clips[index], int(space.strides[index])
     sync, made = None, example.extrapolation
     if events := space.sync.events(index):
         phases, lead = events
         # A bake starts where blends do, and not where its action does.
         phases = phases - phases[0] + lead / strides if exported else phases
         sync = {"lead": tidy(lead), "phases": [tidy(phase) for phase in phases]}
-    clip, length = exported or (example.clip.name, track.duration * example.playback_scale)
+    clip, length = exported or (example.clip.name, analyzed.duration * example.playback_scale)
     return {
         "name": example.name,
         "action": example.clip.name,
         "frames": [tidy(frame) for frame in example.frames],
         "playback_scale": tidy(example.playback_scale),
-        "duration": tidy(track.duration),
+        "duration": tidy(analyzed.duration),
         "mirror": example.mirror,
         "close_loop": example.close_loop,
         "paced": bool(space.paced[index]),

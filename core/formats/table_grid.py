@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..progress import Steps
+from ..analysis.axes import tidy
+from ..base.progress import Steps
 from ..quality.coverage import mixes
 from ..solvers import fit_solver
 from ..solvers.base import distances, spread
 from ..solvers.engine_grid import look_up
 from ..solvers.projected import STIFFNESS
-from ..space.axes import tidy
 from ..space.grid import grid_points, grid_values
 from ..space.space import BlendSpace
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 from charset_normalizer.utils import any_specified_encoding
 
-from ..errors import BlendSpaceError
+from ..base.errors import BlendSpaceError
 
 MAX_MEGABYTES = 20
 

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from ..analysis import trajectory
+from ..analysis.axes import Axis, tidy
 from ..analysis.measures import WHOLE
 from ..maths import ground
 from ..space import trim
-from ..space.axes import Axis, tidy
 from ..space.space import BlendSpace
 
 RUNTIME = Path(__file__).resolve().parents[2] / "runtime"
@@ -48,7 +48,7 @@ def page_data(space: BlendSpace, table: Mapping[str, Any], request: np.ndarray) 
         ],
         "positions": [{axis.name: tidy(value) for axis, value in zip(axes, row, strict=True)} for row in points[1:]],
         "alone": (np.abs(np.diag(space.weights(space.positions)) - 1) < 1e-3).tolist(),
-        "travel": [_travel(space, index) for index in range(len(space.tracks))],
+        "travel": [_travel(space, index) for index in range(len(space.clips))],
         "trim": {
             "stride": trim.MAX_STRIDE,
             "turn_rate": float(trim.MAX_TURN_RATE),
@@ -56,7 +56,7 @@ def page_data(space: BlendSpace, table: Mapping[str, Any], request: np.ndarray) 
             "slope": float(trim.MAX_SLOPE),
         },
         "size": float(skeleton.size),
-        "has_feet": bool(space.cast.feet),
+        "has_feet": bool(space.clip_set.feet),
         "hips": skeleton.names[space.profile.hips],
         "ends": [[skeleton.names[n], tidy(lengths[n])] for n in range(1, len(skeleton)) if not skeleton.children(n)],
     }
@@ -86,7 +86,7 @@ def _travel(space: BlendSpace, index: int) -> dict[str, Any]:
     blend = space.alone(index)
     # The feet take their steps whatever is extracted. A mask may leave them standing.
     steps = blend.walked if space.mask[1:].all() else blend.steps
-    start = blend.start - [*space.cast.home[:3], 0.0]
+    start = blend.start - [*space.clip_set.home[:3], 0.0]
     return {"start": start.round(6).tolist(), "covered": ground.accumulated(steps).round(6).tolist()}
 
 

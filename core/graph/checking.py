@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ..drive.curve import Curve
-from ..errors import BlendSpaceError, quoted, unknown_name
-from ..limits import NODES
-from ..space.axes import to_query
+from ..analysis.axes import to_query
+from ..base.errors import BlendSpaceError, quoted, unknown_name
+from ..base.limits import NODES
+from ..paths.curve import PathCurve
 from .kinds import CHOICE, KINDS, MOTION, TEXT, fits
 from .lookups import Lookups
 from .model import Graph, Link, World
@@ -134,7 +134,7 @@ def _look_up(wiring: Wiring, name: str, lookups: Lookups, is_base: bool) -> None
     if options.get("ground"):
         lookups.ground(options["ground"])
     if node.kind == "follow_curve":
-        Curve(lookups.curve(options["curve"]), first.skeleton.size if first else 1.0)
+        PathCurve(lookups.curve(options["curve"]), first.skeleton.size if first else 1.0)
     if node.kind == "property":
         lookups.values(options["object"], options["path"])
     elif options.get("object"):

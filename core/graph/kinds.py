@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..analysis import trajectory
-from ..space.axes import Axis
+from ..analysis.axes import Axis
 from .model import Node
 
 MOTION, NUMBER, BOOLEAN, VECTOR, TEXT = "motion", "number", "boolean", "vector", "text"
@@ -36,7 +36,7 @@ class Socket:
 
 
 @dataclass(frozen=True)
-class Kind:
+class NodeKind:
     label: str
     description: str
     category: str
@@ -75,10 +75,10 @@ def _socket(type: str, name: str, description: str, default: Any, label: str = "
     return Socket(name, type, label or name.replace("_", " ").title(), description, default, **more)
 
 
-def _switch(label: str, type: str, default: Any) -> Kind:
+def _switch(label: str, type: str, default: Any) -> NodeKind:
     sides = (_socket(type, f"if_{side}", "", default, side.title()) for side in ("false", "true"))
     result = _socket(type, "result", "", default)
-    return Kind(f"Switch {label}", "Choose one of two values", "Maths", (_boolean("switch"), *sides), (result,))
+    return NodeKind(f"Switch {label}", "Choose one of two values", "Maths", (_boolean("switch"), *sides), (result,))
 
 
 _FADE = _number("fade", "Seconds over which it cross-fades in", 0.25, limits=(0.0, 60.0))
@@ -93,28 +93,28 @@ _EARLY = _number(
 _STATE = _text("state", "The state's name", names="state")
 
 KINDS = {
-    "state": Kind(
+    "state": NodeKind(
         "State",
         "What plays while the graph is in the state of this name",
         "State",
         (_motion(), _FADE),
         options=(_text("state", "The name by which it is keyed and set", label="Name"),),
     ),
-    "set_state": Kind(
+    "set_state": NodeKind(
         "Set State",
         "Go to a state on the next frame, whenever a condition holds",
         "State",
         (_boolean("when"),),
         options=(_STATE, _text("only_from", "Act only in this state; empty is any", names="state", optional=True)),
     ),
-    "in_state": Kind(
+    "in_state": NodeKind(
         "In State",
         "Whether the graph is in a state, and for how long it has been",
         "State",
         outputs=(_boolean("active"), _number("seconds", "Since it was entered, or 0 in any other state")),
         options=(_STATE,),
     ),
-    "play_clip": Kind(
+    "play_clip": NodeKind(
         "Play Clip",
         "Play an action. When the clip changes, it cross-fades to the new one",
         "Motion",
@@ -122,7 +122,7 @@ KINDS = {
         (_motion(), _FINISHED),
         (_LOOP, _EARLY),
     ),
-    "blend_space": Kind(
+    "blend_space": NodeKind(
         "Blend Space",
         "Play a space, with an input for each of its axes",
         "Motion",
@@ -131,14 +131,14 @@ KINDS = {
         (_text("space", "The blend space", names="space"), _EARLY),
         by_axis=True,
     ),
-    "blend": Kind(
+    "blend": NodeKind(
         "Blend",
         "Mix two motions, with their steps in phase",
         "Motion",
         (_number("factor", "0 is all A, and 1 is all B", 0.5, limits=(0.0, 1.0)), _motion("a"), _motion("b")),
         (_motion(),),
     ),
-    "add": Kind(
+    "add": NodeKind(
         "Add",
         "Add a clip's difference from a reference pose on top of a motion",
         "Motion",
@@ -157,14 +157,14 @@ KINDS = {
             _boolean("keep_feet", "Let the legs make up for what it does to the hips, so that the feet do not move"),
         ),
     ),
-    "switch": Kind(
+    "switch": NodeKind(
         "Switch Motion",
         "Cross-fade to one of two motions",
         "Motion",
         (_boolean("switch"), _motion("if_false", label="False"), _motion("if_true", label="True"), _FADE),
         (_motion(),),
     ),
-    "follow_curve": Kind(
+    "follow_curve": NodeKind(
         "Follow Curve",
         "Keep the character on a curve, at the speed of whatever plays. It laps a closed curve",
         "Scene",
@@ -180,13 +180,13 @@ KINDS = {
             _text("ground", "A mesh to lay the path and the feet on", names="ground", optional=True),
         ),
     ),
-    "character": Kind(
+    "character": NodeKind(
         "Character",
         "Where the character is and how it moves",
         "Scene",
         outputs=(_vector("position"), _vector("facing"), _number("speed", "Metres a second")),
     ),
-    "bone_position": Kind(
+    "bone_position": NodeKind(
         "Bone Position",
         "Where a bone was on the frame before. It can also carry an object",
         "Scene",
@@ -199,7 +199,7 @@ KINDS = {
             _text("object", "An object for the bone to carry", names="object", optional=True),
         ),
     ),
-    "ground_material": Kind(
+    "ground_material": NodeKind(
         "Ground Material",
         "The material of the ground under a position",
         "Scene",
@@ -207,7 +207,7 @@ KINDS = {
         (_text("material"),),
         (_text("ground", "The mesh", names="ground"),),
     ),
-    "is_material": Kind(
+    "is_material": NodeKind(
         "Is Material",
         "Whether a material is this one",
         "Scene",
@@ -215,7 +215,7 @@ KINDS = {
         (_boolean("result"),),
         (_text("wanted", "The material to look for", label="Is", names="material"),),
     ),
-    "object": Kind(
+    "object": NodeKind(
         "Object",
         "Where an object is, and which way it points",
         "Scene",
@@ -225,7 +225,7 @@ KINDS = {
             _choice("forward", "The object's axis that points forward", "Y", "-Y", "X", "-X", "Z", "-Z"),
         ),
     ),
-    "property": Kind(
+    "property": NodeKind(
         "Property",
         "The value of a property, which may be keyed or driven",
         "Scene",
@@ -235,8 +235,10 @@ KINDS = {
             _text("path", "A custom property's name, or a data path such as location[2]", label="Property"),
         ),
     ),
-    "time": Kind("Time", "The time", "Scene", outputs=(_number("seconds", "Since the first frame"), _number("frame"))),
-    "normalize": Kind(
+    "time": NodeKind(
+        "Time", "The time", "Scene", outputs=(_number("seconds", "Since the first frame"), _number("frame"))
+    ),
+    "normalize": NodeKind(
         "Normalize",
         "Turn a value into 0 at the minimum and 1 at the maximum",
         "Maths",
@@ -244,7 +246,7 @@ KINDS = {
         (_number("result"),),
         (_boolean("clamp", "Keep the result between 0 and 1", True),),
     ),
-    "maths": Kind(
+    "maths": NodeKind(
         "Maths",
         "Work out a number. Angles are in degrees, and what has no answer is 0",
         "Maths",
@@ -259,7 +261,7 @@ KINDS = {
             ),
         ),
     ),
-    "vector_maths": Kind(
+    "vector_maths": NodeKind(
         "Vector Maths",
         "Work with directions and positions",
         "Maths",
@@ -274,10 +276,10 @@ KINDS = {
             ),
         ),
     ),
-    "separate": Kind(
+    "separate": NodeKind(
         "Separate XYZ", "A vector's three numbers", "Maths", (_vector("vector"),), tuple(map(_number, "xyz"))
     ),
-    "compare": Kind(
+    "compare": NodeKind(
         "Compare",
         "Compare two numbers",
         "Maths",
@@ -285,7 +287,7 @@ KINDS = {
         (_boolean("result"),),
         (_choice("operation", "How A must be to B", "Greater", "Less", "At Least", "At Most", "Equal", "Not Equal"),),
     ),
-    "logic": Kind(
+    "logic": NodeKind(
         "Logic",
         "Combine conditions",
         "Maths",
@@ -293,7 +295,7 @@ KINDS = {
         (_boolean("result"),),
         (_choice("operation", "Not uses only A", "And", "Or", "Not", "Exclusive Or"),),
     ),
-    "smooth": Kind(
+    "smooth": NodeKind(
         "Smooth",
         "Follow a value without sudden changes",
         "Maths",

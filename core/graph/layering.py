@@ -1,4 +1,4 @@
-"""From voices to the playbacks and layers of a take, and from its poses to what bones carry."""
+"""From instances to the playbacks and layers of a sequence, and from its poses to what bones carry."""
 
 from __future__ import annotations
 
@@ -7,22 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from ..drive.player import Playback, Player
-from ..drive.take import Layer, Take
-from ..pose import Pose
-from ..skeleton import Skeleton
-from ..space.axes import to_query
+from ..analysis.axes import to_query
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
+from ..playback.player import Playback, Player
+from ..playback.sequence import BlendSequence, Layer
 from ..space.mixing import mix_poses
 from ..space.space import BlendSpace
+from .instances import BASE, PlaybackInstance
 from .lookups import Lookups
-from .voices import BASE, Voice
 from .wiring import Wiring
 
 
-def playbacks_of(voices: Iterable[Voice], first: int, last: int, use: str = BASE) -> list[Playback]:
-    playbacks = [playback for voice in voices if (playback := voice.playback(use, first, last))]
-    # A take learns the feet, and what carries the travel, from its first playback.
-    return sorted(playbacks, key=lambda s: (all(track.travel.stands for track in s.space.tracks), not s.space.locks))
+def playbacks_of(instances: Iterable[PlaybackInstance], first: int, last: int, use: str = BASE) -> list[Playback]:
+    playbacks = [playback for instance in instances if (playback := instance.playback(use, first, last))]
+    # A sequence learns the feet, and what carries the travel, from its first playback.
+    return sorted(playbacks, key=lambda s: (all(clip.travel.stands for clip in s.space.clips), not s.space.locks))
 
 
 class Layering:
@@ -31,17 +31,19 @@ class Layering:
         self._adds = [name for name in wiring.needed() if wiring.nodes[name].kind == "add"]  # The lowest first.
         self._references: dict[tuple[str, BlendSpace], Pose] = {}
 
-    def layers(self, voices: Sequence[Voice], first: int, last: int) -> list[Layer]:
+    def layers(self, instances: Sequence[PlaybackInstance], first: int, last: int) -> list[Layer]:
         return [
             self._layer(name, playback)
             for name in self._adds
-            for playback in playbacks_of((voice for voice in voices if name in voice.levels), first, last, name)
+            for playback in playbacks_of(
+                (instance for instance in instances if name in instance.levels), first, last, name
+            )
         ]
 
-    def glimpse(self, voices: Sequence[Voice], row: int, placement: np.ndarray) -> Pose:
+    def glimpse(self, instances: Sequence[PlaybackInstance], row: int, placement: np.ndarray) -> Pose:
         """Return one row's (1, nodes) pose at a (4,) `placement`. Foot lock needs later frames, and is left out."""
-        playbacks, layers = playbacks_of(voices, row, row), self.layers(voices, row, row)
-        return Take(playbacks, layers=layers, start=placement, foot_lock=False).motion().pose
+        playbacks, layers = playbacks_of(instances, row, row), self.layers(instances, row, row)
+        return BlendSequence(playbacks, layers=layers, start=placement, foot_lock=False).motion().pose
 
     def _layer(self, name: str, playback: Playback) -> Layer:
         options, space = self._wiring.options[name], playback.space
@@ -73,11 +75,11 @@ def bone_matrices(skeleton: Skeleton, pose: Pose, options: Mapping[str, Any]) ->
 
 def _first_pose(space: BlendSpace) -> Pose:
     """Return the first frame of a clip, or of a space with every axis at 0."""
-    if len(space.tracks) == 1:
-        return space.tracks[0].pose[0]
+    if len(space.clips) == 1:
+        return space.clips[0].pose[0]
     player = Player(space)
     parts = player.playback(player.solve(to_query(space.axes, {})[None])).parts()
-    return mix_poses(parts, space.skeleton.rest, space.keyed.any(axis=1), space.footwork.legs)[0]
+    return mix_poses(parts, space.skeleton.rest, space.keyed.any(axis=1), space.foot_curves.legs)[0]
 
 
 def _mask(skeleton: Skeleton, bones: Sequence[str]) -> np.ndarray | None:

@@ -1,4 +1,4 @@
-"""The nodes that give a motion: which voices play on a frame, and how much of each."""
+"""The nodes that give a motion: which instances play on a frame, and how much of each."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from ..maths.smoothing import ease
 from ..space.space import BlendSpace
+from .instances import BASE, PlaybackInstance, keep_in_step
 from .lookups import Lookups
-from .voices import BASE, Voice, keep_in_step
 from .wiring import Wiring
 
-Mix = dict[tuple[Voice, str], float]  # Levels, by voice and by `BASE` or the Add node that it is a layer of.
+Mix = dict[
+    tuple[PlaybackInstance, str], float
+]  # Levels, by instance and by `BASE` or the Add node that it is a layer of.
 _CLIP_FADE = 0.25  # Seconds, when the clip of an Add node changes.
 
 
@@ -36,9 +38,9 @@ class Motions:
         """`read` gives this frame's value of a node's input."""
         self._wiring, self._lookups, self._read = wiring, lookups, read
         self._fps, self._row = lookups.spaces[0].spec.fps, -1
-        self.voices: list[Voice] = []  # all that have played
-        self.levels: dict[Voice, dict[str, float]] = {}  # this frame's
-        self._newest: dict[str, Voice] = {}  # by node, within the current state
+        self.instances: list[PlaybackInstance] = []  # all that have played
+        self.levels: dict[PlaybackInstance, dict[str, float]] = {}  # this frame's
+        self._newest: dict[str, PlaybackInstance] = {}  # by node, within the current state
         # What a frame does not use is forgotten, and so starts afresh when it is next wanted.
         self._kept: dict[Hashable, Any] = {}
         self._before: dict[Hashable, Any] = {}
@@ -51,32 +53,32 @@ class Motions:
         node = self._wiring.states[state]
         mix = self._faded(BASE, node, self._read(node, "fade"), Turn(0, True), lambda n, t: self._input(n, "motion", t))
         self.levels = {}
-        for (voice, use), level in mix.items():
-            self.levels.setdefault(voice, {})[use] = level
+        for (instance, use), level in mix.items():
+            self.levels.setdefault(instance, {})[use] = level
         keep_in_step(self.levels, row)
 
     def advance(self) -> None:
-        for voice in self.levels:
-            voice.advance()
+        for instance in self.levels:
+            instance.advance()
 
     def leave_state(self) -> None:
         """A one-shot that has finished stays so, even once it has faded out, until the state changes."""
         self._newest.clear()
 
     def finished(self, name: str) -> bool:
-        voice = self._newest.get(name)
-        if voice is None or (voice.space.spec.loop and voice not in self.levels):
+        instance = self._newest.get(name)
+        if instance is None or (instance.space.spec.loop and instance not in self.levels):
             return False
-        return voice.finished(self._wiring.options[name].get("early", 0.0))
+        return instance.finished(self._wiring.options[name].get("early", 0.0))
 
     def shares(self) -> dict[str, float]:
         """Return, by node that plays on this frame, its part in the pose."""
-        voices: dict[str, set[Voice]] = {}
+        instances: dict[str, set[PlaybackInstance]] = {}
         for (name, _), mix in self._mixes.items():
-            voices.setdefault(name, set()).update(voice for voice, use in mix if use == BASE)
+            instances.setdefault(name, set()).update(instance for instance, use in mix if use == BASE)
         return {
-            name: min(math.fsum(abs(level) for voice in own for level in self.levels[voice].values()), 1.0)
-            for name, own in voices.items()
+            name: min(math.fsum(abs(level) for instance in own for level in self.levels[instance].values()), 1.0)
+            for name, own in instances.items()
         }
 
     def _input(self, name: str, input: str, turn: Turn) -> Mix:
@@ -94,7 +96,7 @@ class Motions:
             if brakes:
                 slowest = float(space.ranges[[axis.name for axis in space.axes].index("speed"), 0])
                 request["speed"] = min(request["speed"], max(self._top_speed / rate, slowest))
-            return self._voice(name, space, request, rate, turn, exact=brakes)
+            return self._instance(name, space, request, rate, turn, exact=brakes)
         if kind == "play_clip":
             return self._clip(name, read(name, "rate"), read(name, "fade"), turn)
         if kind == "switch":
@@ -110,25 +112,27 @@ class Motions:
         if "layer" in self._wiring.links[name]:
             layer = self._input(name, "layer", turn)
             if turn.current:
-                self._newest[name] = [voice for voice, use in layer if use == BASE][-1]
+                self._newest[name] = [instance for instance, use in layer if use == BASE][-1]
         else:
             layer = self._clip(name, 1.0, _CLIP_FADE, turn)
-        return _summed([(1.0, base), (weight, {(voice, use or name): level for (voice, use), level in layer.items()})])
+        return _summed(
+            [(1.0, base), (weight, {(instance, use or name): level for (instance, use), level in layer.items()})]
+        )
 
     def _clip(self, name: str, rate: float, fade: float, turn: Turn) -> Mix:
         def played(clip: str, turn: Turn) -> Mix:
-            return self._voice(name, self._lookups.clip(clip, self._wiring.options[name]["loop"]), {}, rate, turn)
+            return self._instance(name, self._lookups.clip(clip, self._wiring.options[name]["loop"]), {}, rate, turn)
 
         return self._faded(name, self._read(name, "clip"), fade, turn, played)
 
-    def _voice(
+    def _instance(
         self, name: str, space: BlendSpace, request: Mapping[str, float], rate: float, turn: Turn, exact: bool = False
     ) -> Mix:
         key = name, space, None if space.spec.loop else turn.since
         if key not in self._kept:
             if key not in self._before:
-                self.voices.append(Voice(name, space, self._row))
-            self._keep(key, lambda: self.voices[-1]).ask(request, rate, exact)
+                self.instances.append(PlaybackInstance(name, space, self._row))
+            self._keep(key, lambda: self.instances[-1]).ask(request, rate, exact)
         if turn.current:
             self._newest[name] = self._kept[key]
         return {(self._kept[key], BASE): 1.0}

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..drive.following import out_of_reach
-from ..drive.player import Playback
-from ..drive.take import Shot, Take, check_length
-from ..errors import BlendSpaceError, unknown_name
-from ..progress import Progress, tracked
+from ..base.errors import BlendSpaceError, unknown_name
+from ..base.progress import Progress, tracked
+from ..paths.following import out_of_reach
+from ..playback.player import Playback
+from ..playback.sequence import BlendSequence, Shot, check_length
 from .checking import find_problems
 from .layering import bone_matrices, playbacks_of
 from .lookups import Lookups
@@ -67,27 +67,27 @@ def run(
     for row in tracked(range(len(frames)), progress, "Running the graph"):
         stepper.step(keyed[row] if row and keyed[row] != keyed[row - 1] else "")
 
-    voices, travel = stepper.motions.voices, stepper.travel
-    playbacks, layers = playbacks_of(voices, 0, last - first), stepper.layering.layers(voices, 0, last - first)
+    instances, travel = stepper.motions.instances, stepper.travel
+    playbacks, layers = playbacks_of(instances, 0, last - first), stepper.layering.layers(instances, 0, last - first)
     warnings = _flicker(stepper.states, first)
     if isinstance(travel, Following):
         playbacks = [travel.braked(playback) for playback in playbacks]
-        take = Take(playbacks, layers=layers, route=travel.route(playbacks), foot_lock=foot_lock)
+        sequence = BlendSequence(playbacks, layers=layers, route=travel.route(playbacks), foot_lock=foot_lock)
         warnings += travel.warnings(first, [playback.space for playback in playbacks])
     else:
-        take = Take(playbacks, layers=layers, start=travel.start, foot_lock=foot_lock)
+        sequence = BlendSequence(playbacks, layers=layers, start=travel.start, foot_lock=foot_lock)
     told = ("turn_rate", "slope") if isinstance(travel, Following) else ()  # The curve has said what is noticeable.
     warnings += _beyond_examples([*playbacks, *(layer.playback for layer in layers)], first, told)
 
     values, carried = {key: np.array(rows) for key, rows in stepper.history.items()}, {}
-    pose = take.motion(progress=progress).pose if stepper.held else take.space.skeleton.rest
+    pose = sequence.motion(progress=progress).pose if stepper.held else sequence.space.skeleton.rest
     for name, held in stepper.held.items():
         options = wiring.options[name]
-        matrices = bone_matrices(take.space.skeleton, pose, options)
+        matrices = bone_matrices(sequence.space.skeleton, pose, options)
         values.setdefault((name, "position"), matrices[np.maximum(np.arange(len(frames)) - 1, 0), :3, 3])
         if options["object"]:
             carried[options["object"]] = Carried(matrices, np.array(held))
-    return Result(Shot(take, first), tuple(stepper.states), values, carried, tuple(warnings))
+    return Result(Shot(sequence, first), tuple(stepper.states), values, carried, tuple(warnings))
 
 
 def _sound_nodes(wiring: Wiring, found: Mapping[str, Sequence[str]]) -> list[str]:
@@ -121,5 +121,5 @@ def _beyond_examples(playbacks: Sequence[Playback], first: int, skipped: Sequenc
         space, solved = playback.space, playback.solved
         nearest = np.where([axis.name in skipped for axis in space.axes], solved.queries, solved.nearest)
         found = out_of_reach(space.axes, replace(solved, nearest=nearest), first + playback.first)
-        warnings += [f'"{space.spec.name}": {warning}' for warning in found if len(space.tracks) > 1]
+        warnings += [f'"{space.spec.name}": {warning}' for warning in found if len(space.clips) > 1]
     return warnings[:_MOST_WARNINGS]

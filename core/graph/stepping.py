@@ -11,18 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from ..drive.player import steps_of
-from ..errors import BlendSpaceError
+from ..anim.pose import Pose
+from ..base.errors import BlendSpaceError
 from ..maths.ground import YAW
 from ..maths.spring import damped
-from ..pose import Pose
+from ..playback.player import steps_of
 from .arithmetic import FUNCTIONS
+from .instances import BASE, PlaybackInstance
 from .kinds import BOOLEAN, KINDS, MOTION, NUMBER, VECTOR, Socket
 from .layering import Layering, bone_matrices, playbacks_of
 from .lookups import Lookups
 from .motions import Motions
 from .travel import Following, Roaming
-from .voices import BASE, Voice
 from .wiring import Wiring
 
 _CORRECTION = 16  # Frames between looks at where a roaming character's real steps have led.
@@ -50,13 +50,13 @@ class Stepper:
         self._now: dict[tuple[str, str], Any] = {}
         self._pose: Pose = self._lead.skeleton.rest.repeated(1)
         self._springs: dict[str, tuple[float, float]] = {}
-        self._recent: dict[Voice, None] = {}
+        self._recent: dict[PlaybackInstance, None] = {}
         self.state, self._entered, self._row = next(iter(wiring.states)), 0, 0
         self.states: list[str] = []
         self.history: dict[tuple[str, str], list[Any]] = {}
         self.held: dict[str, list[bool]] = {name: [] for name in self._carriers}
         self.motions = Motions(wiring, lookups, self._read)
-        self.travel: Roaming | Following = Roaming(self._lead.tracks[0].start, self._fps)
+        self.travel: Roaming | Following = Roaming(self._lead.clips[0].start, self._fps)
         for name in wiring.of_kind("follow_curve"):
             options = wiring.options[name]
             heights = lookups.ground(options["ground"]).heights if options["ground"] else None
@@ -100,15 +100,15 @@ class Stepper:
             if keys:
                 self._now.update(zip(keys, self._evaluate(name), strict=True))
         self.motions.play(self._row, self.state, self.travel.top_speed())
-        playing = {voice: uses[BASE] for voice, uses in self.motions.levels.items() if uses.get(BASE)}
+        playing = {instance: uses[BASE] for instance, uses in self.motions.levels.items() if uses.get(BASE)}
         if isinstance(self.travel, Roaming) and not self._row:
-            voice = max(playing, key=playing.__getitem__)
-            self.travel = Roaming(voice.weights @ np.array([track.start for track in voice.space.tracks]), self._fps)
+            instance = max(playing, key=playing.__getitem__)
+            self.travel = Roaming(instance.weights @ np.array([clip.start for clip in instance.space.clips]), self._fps)
         step, gait = np.zeros(4), 0j
-        for voice, level in playing.items():
-            own = np.multiply(voice.step(), level)
-            gait += complex(*own[:2]) * voice.is_gait
-            step += voice.space.shown(own[None])[0] if isinstance(self.travel, Roaming) else own
+        for instance, level in playing.items():
+            own = np.multiply(instance.step(), level)
+            gait += complex(*own[:2]) * instance.is_gait
+            step += instance.space.shown(own[None])[0] if isinstance(self.travel, Roaming) else own
         self.travel.aim(step, gait)
         if self._watched:
             self._pose = self.layering.glimpse(list(self.motions.levels), self._row, self.travel.root)

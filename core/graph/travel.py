@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..drive.curve import PIVOT, Curve
-from ..drive.following import SHUFFLE, motion_of, pivot_of, root_height, shortfalls, with_surge
-from ..drive.player import Playback, Player, steps_of
-from ..drive.take import Route
 from ..maths import ground
 from ..maths.ground import UP, YAW
 from ..modifiers.terrain import Heights
+from ..paths.curve import PIVOT, PathCurve
+from ..paths.following import SHUFFLE, motion_of, pivot_of, root_height, shortfalls, with_surge
+from ..playback.player import Playback, Player, steps_of
+from ..playback.sequence import Route
 from ..space.space import BlendSpace
 
 _SIDESTEP = 0.1  # Body sizes within which the body turns to a new travel angle.
@@ -52,11 +52,11 @@ class Following:
     def __init__(self, points: np.ndarray, heights: Heights | None, spaces: Sequence[BlendSpace]) -> None:
         """The first of the `spaces` that may play carries the travel."""
         self._size, self._fps = spaces[0].skeleton.size, spaces[0].spec.fps
-        self._root = np.array([0.0, 0.0, root_height(spaces[0].cast), 0.0])
+        self._root = np.array([0.0, 0.0, root_height(spaces[0].clip_set), 0.0])
         self._closed = bool(np.linalg.norm(points[0] - points[-1]) < 1e-4 * self._size)
         laps = 3 if self._closed else 1  # The middle one of three has no ends.
-        pivot = pivot_of(Player(max(spaces, key=lambda space: len(space.tracks))))
-        self._curve = Curve(points, self._size, heights, pivot, laps)
+        pivot = pivot_of(Player(max(spaces, key=lambda space: len(space.clips))))
+        self._curve = PathCurve(points, self._size, heights, pivot, laps)
         self.length, self._from = self._curve.length / laps, 0.0
         if self._closed:
             # There and back again, it would set off in the middle of turning round.

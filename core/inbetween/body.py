@@ -13,11 +13,11 @@ from functools import cached_property
 import numpy as np
 
 from ..analysis.profile import RigProfile
-from ..clip import Clip
-from ..errors import BlendSpaceError, quoted
+from ..anim.clip import Clip
+from ..anim.pose import LOCATION, ROTATION, Pose
+from ..anim.skeleton import Skeleton
+from ..base.errors import BlendSpaceError, quoted
 from ..maths import ground, quat
-from ..pose import LOCATION, ROTATION, Pose
-from ..skeleton import Skeleton
 
 _STILL = 1e-4  # Radians, or body sizes.
 _SAME_BUILD = 0.05  # Body sizes by which a joint may lie elsewhere than the model's.

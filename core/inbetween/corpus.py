@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis.carriers import carry
 from ..analysis.profile import Foot, RigProfile, foot_points
-from ..clip import Clip
-from ..errors import BlendSpaceError
+from ..anim.clip import Clip
+from ..anim.pose import LOCATION
+from ..anim.root_bones import carry
+from ..anim.skeleton import OBJECT, Skeleton
+from ..base.errors import BlendSpaceError
 from ..maths import ground
-from ..pose import LOCATION
-from ..skeleton import OBJECT, Skeleton
 from ..space.mirror import Mirror
 from .body import Body
 from .network import PAST
@@ -76,7 +76,7 @@ def at_rate(clip: Clip, fps: float) -> Clip:
     if count == len(clip) - 1:
         return replace(clip, evaluated=None)
     frames = np.arange(count + 1) / fps * (len(clip) - 1) / max(clip.duration, 1e-9)
-    return replace(clip, pose=clip.pose.sample(frames), duration=count / fps, evaluated=None, extras={})
+    return replace(clip, pose=clip.pose.sample(frames), duration=count / fps, evaluated=None, curves={})
 
 
 def mirrored(profile: RigProfile, body: Body, clips: Sequence[Clip]) -> list[Clip]:

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..analysis.profile import Foot, RigProfile, foot_points
-from ..feet.ik import Legs, leg_spans, move_feet, pelvis_rise
+from ..anim.pose import Pose, joined
+from ..anim.skeleton import Skeleton
 from ..maths import quat
 from ..maths.ground import accumulated
 from ..maths.smoothing import ease
-from ..pose import Pose, joined
-from ..skeleton import Skeleton
+from ..modifiers.leg_ik import Legs, leg_spans, move_feet, pelvis_rise
 from . import rhythm
 
 # Seconds within which a velocity that differs from the gap's own dies away. Limbs swing back, but travel goes on.

@@ -8,16 +8,16 @@ import numpy as np
 
 from ..analysis.finding import find_profile
 from ..analysis.profile import UNCORRECTED, Corrections, Foot, foot_points
-from ..clip import Clip
-from ..errors import BlendSpaceError
-from ..feet import lock
-from ..feet.ik import keyed_by_ik, leg_spans
+from ..anim.clip import Clip
+from ..anim.pose import LOCATION, ROTATION, Pose, interpolate, joined
+from ..base.errors import BlendSpaceError
 from ..maths import quat
-from ..pose import LOCATION, ROTATION, Pose, interpolate, joined
+from ..modifiers import toe_hold
+from ..modifiers.leg_ik import keyed_by_ik, leg_spans
 from . import easing, rhythm
-from .borrowing import Lender
 from .corpus import planted
-from .legs import Legs
+from .legs import SteppingLegs
+from .matching import GapMatcher
 from .model import Model
 from .network import PAST
 from .stepping import End, held_in_place, stays_over_feet, toe_goals
@@ -58,7 +58,7 @@ class Filler:
         # (nodes, 3): what it may change, besides the channels that differ across a gap.
         self.keyed = model.body.keyed(self.skeleton) if model else np.zeros((len(self.skeleton), 3), bool)
         self.keyed = (self.keyed | keyed_by_ik(self.profile, self.feet)) & self.free
-        self._legs = Legs(self.profile, self.feet, clips)
+        self._legs = SteppingLegs(self.profile, self.feet, clips)
 
     def fill(self, pose: Pose, gaps: Sequence[Gap], variation: float = 0.0, seed: int = 0) -> tuple[Pose, list[str]]:
         """Return the (frames, nodes) `pose` with its `gaps` filled one after another, and warnings."""
@@ -72,9 +72,11 @@ class Filler:
         kept = np.ones(len(pose), bool)
         for first, last in gaps:
             kept[first : last + 1] = False
-        lender = None if self.model else Lender(self.profile, [foot.node for foot in self.feet], pose, kept, self.fps)
+        matcher = (
+            None if self.model else GapMatcher(self.profile, [foot.node for foot in self.feet], pose, kept, self.fps)
+        )
         for index, (first, last) in enumerate(gaps):
-            if lender and (lent := lender.lend(first, last)):
+            if matcher and (lent := matcher.lend(first, last)):
                 pose[first : last + 1] = self._with_contacts_of(lent[1], pose[:first], lent[0], pose[last + 1 :])
                 continue
             before, after = pose[:first], pose[last + 1 : gaps[index + 1][0] if index + 1 < len(gaps) else None]
@@ -219,7 +221,7 @@ class Filler:
         """Return `filled` with each toe still during its (gap + 2, feet) `contacts`."""
         skeleton, whole = self.skeleton, joined([before[-1:], filled, after[:1]])
         toes, spans = foot_points(self.feet, skeleton.world(whole)), leg_spans(self.feet, skeleton, whole)
-        strain = lock.strain(spans.max(axis=0), spans, skeleton.size)
+        strain = toe_hold.strain(spans.max(axis=0), spans, skeleton.size)
         # A contact just beside a key is held where it begins or ends, as there is no time to ease it anywhere else.
         rows, near = np.arange(len(toes))[:, None], _BESIDE * self.fps
         lands, lifts = contacts.argmax(axis=0), contacts[::-1].argmax(axis=0)
@@ -229,7 +231,7 @@ class Filler:
         held = (
             flat
             - still
-            + lock.held_still(still, contacts[within, columns], strain, self.fps, skeleton.size, pin_ends=True)
+            + toe_hold.held_still(still, contacts[within, columns], strain, self.fps, skeleton.size, pin_ends=True)
         )
         # A contact that lasts the whole gap is held at its start, and has yet to come to the key at its end.
         toes[..., :2] = held + np.linspace(0, 1, len(toes))[:, None, None] * (toes[-1, :, :2] - held[-1])

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..analysis.carriers import carry
 from ..analysis.profile import foot_points
-from ..analysis.travel import Travel
-from ..clip import Clip
-from ..feet.ik import envelope
+from ..analysis.root_motion import RootMotion
+from ..anim.clip import Clip
+from ..anim.pose import Pose, added, difference, interpolate
+from ..anim.root_bones import carry
 from ..maths import ground
-from ..maths.smoothing import ease, smooth
-from ..pose import Pose, added, difference, interpolate
+from ..maths.smoothing import ease, envelope, smooth
 from . import easing
 from .filling import Filler
 from .stepping import length
@@ -31,7 +30,7 @@ _LEEWAY = 0.5  # Of the way covered in the gap.
 _CLEARANCE = 0.7  # Of a swinging toe's height in the second clip.
 
 
-def footings(filler: Filler, second: Clip, travel: Travel, rows: np.ndarray, loops: bool) -> np.ndarray:
+def footings(filler: Filler, second: Clip, travel: RootMotion, rows: np.ndarray, loops: bool) -> np.ndarray:
     """Return each foot's (frames, feet) samples of `second`, when the rest of the body plays it at (frames,) `rows`.
 
     Played faster, its steps are longer too. A foot then hurries through its stance and takes longer in the air, as a
@@ -46,9 +45,9 @@ def footings(filler: Filler, second: Clip, travel: Travel, rows: np.ndarray, loo
     ahead = (toes - toes.mean(axis=0))[..., :2] @ step / (step @ step)
     around = np.concatenate([ahead[:-1], ahead, ahead[1:]]) if loops else ahead
     ahead = smooth(around, _TOE_OFF * filler.fps, 1)[last * loops :]
-    haste = 1 - 1 / np.maximum(np.r_[np.diff(rows), 1.0], 1.0)[:, None]
+    play_rate = 1 - 1 / np.maximum(np.r_[np.diff(rows), 1.0], 1.0)[:, None]
     for _ in range(_ROUNDS):
-        own += 0.4 * (rows[:, None] - own - haste * _each_at(ahead, own % last if loops else own))
+        own += 0.4 * (rows[:, None] - own - play_rate * _each_at(ahead, own % last if loops else own))
     return own
 
 

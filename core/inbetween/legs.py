@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..analysis.profile import Foot, RigProfile, foot_points
-from ..clip import Clip
+from ..anim.clip import Clip
+from ..anim.pose import Pose
 from ..maths import quat
 from ..maths.smoothing import ease
-from ..pose import Pose
 from .easing import turn_joint
 
 _LEG = 0.61  # Body sizes from a person's hips to a toe.
@@ -19,7 +19,7 @@ _ROLLING = 0.25  # Seconds.
 _HEEL_UP, _TRAILING = np.radians(50), 0.3  # A foot's pitch when its toe is this many body sizes behind the hips.
 
 
-class Legs:
+class SteppingLegs:
     def __init__(self, profile: RigProfile, limbs: Sequence[Foot], clips: Sequence[Clip]) -> None:
         """The `limbs` are all that touch the floor in the `clips`, which in a fall or a roll includes hands."""
         self.profile, skeleton = profile, profile.skeleton

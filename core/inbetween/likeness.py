@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..anim.skeleton import Skeleton
 from ..maths import ground
-from ..skeleton import Skeleton
 
 AHEAD = 0.15  # Seconds: a difference in velocity counts as the distance that it makes in this time.
 

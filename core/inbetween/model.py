@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import BlendSpaceError
-from ..files import replacing
+from ..base.errors import BlendSpaceError
+from ..base.files import replacing
 from . import network
 from .body import Body
 from .network import Design

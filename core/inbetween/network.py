@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import BlendSpaceError
+from ..base.errors import BlendSpaceError
 
 PAST = 10  # Frames of context, at the most.
 NOISE = 0.5  # Of the target noise in training.

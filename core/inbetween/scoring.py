@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from ..analysis.axes import tidy
 from ..analysis.profile import UNCORRECTED, Corrections, foot_points
-from ..clip import Clip
-from ..errors import BlendSpaceError
+from ..anim.clip import Clip
+from ..anim.pose import Pose
+from ..base.errors import BlendSpaceError
+from ..base.progress import Progress, tracked
 from ..maths import ground, quat
-from ..pose import Pose
-from ..progress import Progress, tracked
-from ..space.axes import tidy
 from . import easing
 from .body import Body
 from .corpus import planted

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..errors import BlendSpaceError
+from ..base.errors import BlendSpaceError
 from .network import Design
 
 

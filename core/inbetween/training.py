@@ -15,9 +15,9 @@ import torch
 
 from ..analysis.finding import find_profile
 from ..analysis.profile import UNCORRECTED, Corrections, foot_points
-from ..clip import Clip
-from ..errors import BlendSpaceError
-from ..progress import Progress
+from ..anim.clip import Clip
+from ..base.errors import BlendSpaceError
+from ..base.progress import Progress
 from . import corpus, losses, network
 from .body import Body
 from .model import Model, load_checkpoint, save

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.carriage import remove_travel
-from ..analysis.carriers import carry, find_carriers, hinges_under
+from ..analysis.cycles.last_frame import with_closing_frames
 from ..analysis.profile import RigProfile
-from ..analysis.travel import Travel, home
-from ..clip import Channel, Clip, Extra
-from ..cycles.last_frame import with_closing_frames
-from ..errors import BlendSpaceError
+from ..analysis.root_motion import RootMotion, home
+from ..anim.apply_root_motion import remove_travel
+from ..anim.clip import Channel, Clip, ValueCurve
+from ..anim.pose import LOCATION, ROTATION, Pose, interpolate, joined
+from ..anim.root_bones import carry, find_carriers, hinges_under
+from ..base.errors import BlendSpaceError
 from ..maths import ground, quat
 from ..maths.smoothing import ease
-from ..pose import LOCATION, ROTATION, Pose, interpolate, joined
 from . import easing
 from .corpus import planted
 from .filling import MAX_GAP, Filler, check_variation
@@ -32,7 +32,7 @@ _STANDING = 0.1  # Body sizes a second.
 class Transition:
     pose: Pose  # (frames, nodes): the first clip up to the exit, the gap, and the second from the entry
     keyed: np.ndarray  # (nodes, 3)
-    extras: dict[Channel, Extra]
+    curves: dict[Channel, ValueCurve]
     entry: int  # the second clip's sample that follows the gap
     loops: bool  # whether the second goes round once from there
     warnings: list[str]
@@ -95,15 +95,15 @@ def connect(
         )
     pose = joined([first.pose[: exit + 1], placed[2:]])
 
-    extras = {}
-    for channel, extra in {**first.extras, **second.extras}.items():
+    curves = {}
+    for channel, curve in {**first.curves, **second.curves}.items():
         early, late = (
-            c.extras[channel].values if channel in c.extras else np.full(len(c), extra.rest) for c, _ in pairs
+            c.curves[channel].values if channel in c.curves else np.full(len(c), curve.rest) for c, _ in pairs
         )
         values = easing.eased_values(
-            np.r_[early[: exit + 1], late[rows[2:].astype(int)]], [(exit + 1, exit + gap)], extra.discrete
+            np.r_[early[: exit + 1], late[rows[2:].astype(int)]], [(exit + 1, exit + gap)], curve.discrete
         )
-        extras[channel] = Extra(values, extra.rest, extra.discrete)
+        curves[channel] = ValueCurve(values, curve.rest, curve.discrete)
     warnings = filler.warnings(gap, variation)
     for clip, travel in pairs if len(moving) == 1 else ():
         if travel.motion == "in_place" and _is_treadmill(filler, clip):
@@ -111,11 +111,11 @@ def connect(
                 f'"{clip.name}" steps in place while the other clip travels. Give both root motion, or neither.'
             )
     return Transition(
-        Pose(pose.location, quat.unroll(pose.rotation), pose.scale), keyed, extras, entry, loops, warnings
+        Pose(pose.location, quat.unroll(pose.rotation), pose.scale), keyed, curves, entry, loops, warnings
     )
 
 
-def _lead_in(had: np.ndarray, coming: Travel, carried: np.ndarray) -> np.ndarray:
+def _lead_in(had: np.ndarray, coming: RootMotion, carried: np.ndarray) -> np.ndarray:
     """Return how many of the second's samples lie between its entry and each of the gap + 2 frames before that.
 
     Above the clip's own speed, cadence and step length share the difference. Below it, the steps keep their length.
@@ -126,7 +126,7 @@ def _lead_in(had: np.ndarray, coming: Travel, carried: np.ndarray) -> np.ndarray
     return np.minimum(np.sqrt(paces), paces)[::-1].cumsum()[::-1]
 
 
-def _carriers(profile: RigProfile, pairs: list[tuple[Clip, Travel]], anchor: int) -> list[int]:
+def _carriers(profile: RigProfile, pairs: list[tuple[Clip, RootMotion]], anchor: int) -> list[int]:
     evidence = [(clip, t.path) for clip, t in pairs if t.anchor == anchor and t.motion != "in_place"]
     return find_carriers(profile.skeleton, anchor, evidence)
 
@@ -137,7 +137,7 @@ def _stirring(clip: Clip) -> np.ndarray:
     return np.linalg.norm(np.gradient(heads, axis=0), axis=-1).mean(axis=1) if len(clip) > 1 else np.zeros(1)
 
 
-def _is_cycle(filler: Filler, clip: Clip, travel: Travel) -> bool:
+def _is_cycle(filler: Filler, clip: Clip, travel: RootMotion) -> bool:
     """A jump or a blow also ends as it began, but it is at rest there, and mostly on its feet."""
     stirring = _stirring(clip)
     return travel.closes and (bool(stirring[[0, -1]].min() > 0.4 * stirring.mean()) or _is_treadmill(filler, clip))
@@ -150,10 +150,10 @@ def _is_treadmill(filler: Filler, clip: Clip) -> bool:
 def _best_entry(
     filler: Filler,
     first: Clip,
-    leaving: Travel,
+    leaving: RootMotion,
     exit: int,
     second: Clip,
-    coming: Travel,
+    coming: RootMotion,
     lead: int,
     rate: float,
     loops: bool,
@@ -172,7 +172,7 @@ def _best_entry(
     return best % last if loops else best
 
 
-def _features(filler: Filler, clip: Clip, travel: Travel, rate: float = 1.0) -> np.ndarray:
+def _features(filler: Filler, clip: Clip, travel: RootMotion, rate: float = 1.0) -> np.ndarray:
     """Return (frames, features): the pose over the path, its velocity and its contacts. Feet count most."""
     skeleton = filler.skeleton
     seen = shapes(skeleton, clip.world, travel.path, [foot.node for foot in filler.feet], 1.0) / skeleton.size

@@ -51,6 +51,11 @@ def _outer_rows(xx: Any, xy: Any, xz: Any, yx: Any, yy: Any, yz: Any, zx: Any, z
 _OUTER = np.stack(_outer_rows(*np.eye(9)), axis=-1)
 
 
+def length(vectors: np.ndarray) -> np.ndarray:
+    """Return the (..., 1) lengths of (..., n) `vectors`."""
+    return np.sqrt(dot(vectors, vectors))
+
+
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Return (..., 3) cross products, several times faster than `np.cross` on small arrays."""
     return _by_table(_CROSS, a, b)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -41,3 +42,18 @@ def quantile_of_sorted(ranked: np.ndarray, part: float) -> np.ndarray:
     """Return the (...) quantiles of sorted (..., count) values. Sorting first is far quicker than `np.quantile`."""
     rank, fraction = divmod(part * (ranked.shape[-1] - 1), 1)
     return ranked[..., int(rank)] * (1 - fraction) + ranked[..., int(rank) + (fraction > 0)] * fraction
+
+
+def envelope(values: np.ndarray, reach: int, loop: bool) -> np.ndarray:
+    """Return a smooth (frames,) curve that is nowhere below `values`."""
+    if not np.count_nonzero(values):
+        return np.zeros(len(values))
+    around = np.arange(-2 * reach, 1)[:, None] + np.arange(len(values) + 2 * reach)
+    windows = values[:-1].take(around, mode="wrap") if loop else values.take(around, mode="clip")
+    return np.correlate(np.maximum.reduce(windows), _bell(reach))
+
+
+@lru_cache(maxsize=16)
+def _bell(reach: int) -> np.ndarray:
+    kernel = np.hanning(2 * reach + 3)[1:-1]
+    return kernel / kernel.sum()

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..analysis.profile import RigProfile
-from ..feet import lock
-from ..feet.ik import Legs, move_feet, pelvis_rise
-from ..feet.intervals import frames_within
+from ..anim.motion import Motion
 from ..maths import ground
 from ..maths.ground import YAW
-from ..motion import Motion
+from . import toe_hold
+from .leg_ik import Legs, move_feet, pelvis_rise
+from .lock_intervals import frames_within
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class FootTargets:
 
     root: np.ndarray  # (frames, 4) the path that the feet walk
     toes: np.ndarray  # (frames, feet, 3) forward, left and up from the root; until `on_ground`, up from the ground
-    intervals: np.ndarray  # (contacts, 2) in which they are locked: see `feet/intervals.py`
+    intervals: np.ndarray  # (contacts, 2) in which they are locked: see `modifiers/lock_intervals.py`
     footprints: np.ndarray  # (contacts, 2) in the world, on which they are locked
     farthest: np.ndarray  # (contacts,) that a toe is moved to stay on its footprint
     slip: np.ndarray  # (frames, feet, 2) the part of a lock's moves that is left undone, to keep a cycle's look
@@ -50,7 +50,7 @@ class FootTargets:
 
 def held(targets: FootTargets, *, fps: float, pin_ends: bool = False) -> FootTargets:
     """Return `targets` with each toe on its footprints, and its swings joining those up."""
-    offsets = lock.hold_offsets(
+    offsets = toe_hold.hold_offsets(
         targets.world[..., :2], targets.intervals, targets.footprints, fps, targets.farthest, pin_ends
     )
     toes = targets.toes.copy()

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..motion import Motion
-from ..pose import Pose, added, difference
+from ..anim.motion import Motion
+from ..anim.pose import Pose, added, difference
 
 
 def add_layer(motion: Motion, *, layer: Pose, reference: Pose, weights: np.ndarray) -> Motion:

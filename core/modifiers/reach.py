@@ -11,10 +11,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..feet.intervals import as_rows
 from ..maths import ground
 from ..maths.ground import UP
 from .foot_lock import FootTargets
+from .lock_intervals import as_rows
 
 _SINK = 0.03  # Body sizes by which the hips may be counted on to sink. They can sink more, which covers the guesswork.
 _SLACK = 1e-4  # Body sizes.

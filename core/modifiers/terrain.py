@@ -7,13 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..feet import lock
-from ..feet.ik import envelope
-from ..feet.intervals import as_frames, as_rows, frames_within
 from ..maths import ground
 from ..maths.ground import UP
-from ..maths.smoothing import ease
+from ..maths.smoothing import ease, envelope
+from . import toe_hold
 from .foot_lock import FootTargets
+from .lock_intervals import as_frames, as_rows, frames_within
 
 Heights = Callable[[np.ndarray], np.ndarray]  # The (count,) heights of the ground at (count, 3) points near it.
 _CLEARANCE, _BRISK = 0.01, 0.3  # Body sizes by which a low toe is lifted, once it is well past that many a second.
@@ -50,7 +49,7 @@ def _settled(targets: FootTargets, lowest: np.ndarray, over: np.ndarray, fps: fl
     """
     flat = frames_within(targets.intervals[targets.unsteady], *over.shape)
     flat &= over < _least_of_runs(over, flat) + _RAISED * size
-    level = lock.held_still((lowest + over)[..., None], flat, np.ones(flat.shape), fps, size, pin_ends=True)[..., 0]
+    level = toe_hold.held_still((lowest + over)[..., None], flat, np.ones(flat.shape), fps, size, pin_ends=True)[..., 0]
     speeds = np.linalg.norm(np.gradient(targets.world[..., :2], axis=0), axis=-1) * fps
     swinging, clearance = np.maximum(level - lowest, 0.0), _CLEARANCE * size
     swinging += clearance * np.sqrt(speeds / (speeds + _BRISK * size)) * np.exp(-swinging / clearance) * ~targets.down

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.carriers import carry
+from ..analysis.contacts import runs
 from ..analysis.profile import RigProfile
-from ..feet.contacts import runs
+from ..anim.motion import Motion
+from ..anim.pose import LOCATION, ROTATION
+from ..anim.root_bones import carry
 from ..maths import ground, quat
 from ..maths.ground import UP, YAW
 from ..maths.smoothing import ease
-from ..motion import Motion
-from ..pose import LOCATION, ROTATION
 from .foot_lock import FootTargets
 from .terrain import Heights
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import BlendSpaceError
+from ..analysis.axes import tidy
+from ..base.errors import BlendSpaceError
+from ..base.progress import Steps
 from ..maths.euler import wrap
-from ..progress import Steps
 from ..solvers import SOLVERS
 from ..space import networks
-from ..space.axes import tidy
 from ..space.grid import grid_points, grid_values
 from ..space.space import BlendSpace
 from ..space.spec import Method

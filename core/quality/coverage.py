@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..errors import BlendSpaceError
+from ..analysis.axes import SIDED, short
+from ..base.errors import BlendSpaceError
 from ..maths.hull import onto_hull
-from ..space.axes import SIDED, short
 from ..space.grid import MAX_GRID_POINTS
 from ..space.problems import describe
 from ..space.space import BlendSpace
@@ -78,7 +78,7 @@ def _mirrors(space: BlendSpace) -> list[str]:
             lacking += f" above {short(speeds[similar].max(), 1)} m/s"
         elif similar.any():
             lacking += f" near {describe(space.axes, mirrored[index])}"
-        lines.append(f'No example {lacking}: mirror "{space.tracks[index].name}".')
+        lines.append(f'No example {lacking}: mirror "{space.clips[index].name}".')
     return lines
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..feet.contacts import heights_over_ground
-from ..feet.ik import Legs
+from ..analysis.contacts import heights_over_ground
 from ..maths import ground
+from ..modifiers.leg_ik import Legs
 from ..space.space import Blend, BlendSpace
 
 
@@ -68,13 +68,13 @@ def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
     if space.spec.loop:
         first, last = space.skeleton.world(pose[[0, -1]])[..., :3, 3]
         figures["seam"] = np.linalg.norm(last - first, axis=-1).max()
-    footwork, holders = space.footwork, [foot.holder for foot in space.cast.feet]
+    foot_curves, holders = space.foot_curves, [foot.holder for foot in space.clip_set.feet]
     # Feet that a joint mask leaves to other animation are not the blend's to plant.
-    if holders and space.mask[holders].all() and not footwork.keyed()[~space.mask].any():
+    if holders and space.mask[holders].all() and not foot_curves.keyed()[~space.mask].any():
         plan, rows = evaluator.plan, evaluator.plan.rows
-        targets = evaluator.targets or footwork.targets(plan, footwork.curves(plan))
+        targets = evaluator.targets or foot_curves.targets(plan, foot_curves.curves(plan))
         toes = ground.seen_from(
-            space.cast.home, Legs.of(space.skeleton, space.cast.feet, pose).toes(targets.grips[rows])
+            space.clip_set.home, Legs.of(space.skeleton, space.clip_set.feet, pose).toes(targets.grips[rows])
         )
         world = ground.placed_at(ground.from_steps(blend.walked, np.zeros(4))[:, None], toes)
         speeds = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1) * space.spec.fps

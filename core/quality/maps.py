@@ -6,7 +6,7 @@ from html import escape
 
 import numpy as np
 
-from ..space.axes import Axis, short
+from ..analysis.axes import Axis, short
 from ..space.space import BlendSpace
 
 _RAMP = np.array([[232, 241, 248], [250, 214, 130], [214, 69, 44]])  # At none, half and all of the limit.
@@ -34,8 +34,8 @@ def heat_map(space: BlendSpace, found: np.ndarray, limit: float, unit: str, ring
                 f'width="{cells * size[0] + 0.3:.1f}" height="{0.3 - size[1]:.1f}" fill="{_fill(value, limit)}">'
                 f"<title>{f'{short(value, 3)} {unit}' if value >= 0 else 'out of reach'}</title></rect>"
             )
-    for track, position in zip(space.tracks, space.layout.clamped(space.positions), strict=True):
-        shapes.append(f'<circle {place(position)} r="2.6" fill="#1d232b"><title>{escape(track.name)}</title></circle>')
+    for clip, position in zip(space.clips, space.layout.clamped(space.positions), strict=True):
+        shapes.append(f'<circle {place(position)} r="2.6" fill="#1d232b"><title>{escape(clip.name)}</title></circle>')
     if ringed is not None:
         shapes.append(f'<circle {place(ringed)} r="7" fill="none" stroke="#b3261e" stroke-width="2"/>')
     shapes.append(_scale(space.axes[0], space.ranges[0], f"translate({_LEFT} {_TOP + height + 14})", _WIDTH))

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ..analysis.axes import short
 from ..maths import ground
-from ..space.axes import short
 from ..space.problems import describe
 from ..space.space import Blend, BlendSpace
 from .comparison import COLUMNS, Trial
@@ -53,7 +53,7 @@ def to_html(swept: Sweep, result: Mapping[str, Any], trials: Sequence[Trial] = (
 <meta name="generator" content="{result["format"]} {result["version"]}">
 <title>{escape(result["space"])}: blend space check</title><style>{_STYLE}</style>
 <h1>{escape(result["space"])}: {_verdict(result["passed"])}</h1>
-<p class="note">{len(space.tracks)} examples, checked at {result["points"]} points,
+<p class="note">{len(space.clips)} examples, checked at {result["points"]} points,
 with foot lock {"on" if space.locks else "off"}.</p>
 {_list("What to do", [*result["advice"], *result["warnings"]])}
 <h2>Figures</h2>
@@ -129,7 +129,7 @@ def _strip(space: BlendSpace, blend: Blend, label: str) -> str:
     """Stick figures from the side, by their keys alone: constraints are Blender's to evaluate."""
     skeleton = space.skeleton
     frames = np.linspace(0, blend.frames, _FRAMES, endpoint=not space.spec.loop).round().astype(int)
-    heads = ground.seen_from(space.cast.home, skeleton.world(space.cycle(blend).pose[frames])[..., :3, 3])
+    heads = ground.seen_from(space.clip_set.home, skeleton.world(space.cycle(blend).pose[frames])[..., :3, 3])
     bones = [node for node in skeleton.body if skeleton.lineage[skeleton.parents[node], space.profile.hips]]
     ends = (
         np.stack([heads[:, skeleton.parents[bones]], heads[:, bones]], axis=2)

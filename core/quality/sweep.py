@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import quoted, unknown_name
-from ..progress import Steps
-from ..space.axes import finite, tidy, to_values
+from ..analysis.axes import finite, tidy, to_values
+from ..base.errors import quoted, unknown_name
+from ..base.progress import Steps
 from ..space.grid import grid_points, grid_values
 from ..space.problems import describe, unmeasured
 from ..space.space import Blend, BlendSpace
@@ -77,14 +77,14 @@ def read_limits(given: Mapping[str, float]) -> dict[str, float]:
 def summary(swept: Sweep, limits: Mapping[str, float]) -> dict[str, Any]:
     """Return the verdict as plain data in file units."""
     space = swept.space
-    figures, problems = {}, unmeasured(space.spec, space.cast)
+    figures, problems = {}, unmeasured(space.spec, space.clip_set)
     for name, figure in FIGURES.items():
         found, blend = swept.figures[name], swept.worst(name)
-        heaviest = [space.tracks[i].name for i in np.argsort(-blend.weights)[:3] if blend.weights[i] > 0.1]
+        heaviest = [space.clips[i].name for i in np.argsort(-blend.weights)[:3] if blend.weights[i] > 0.1]
         if name == "steepness":  # It is the neighbours' doing as much as the heaviest example's.
             points = space.layout.points
             heaviest = [
-                space.tracks[i].name for i in np.argsort(np.linalg.norm(points - blend.weights @ points, axis=1))[:2]
+                space.clips[i].name for i in np.argsort(np.linalg.norm(points - blend.weights @ points, axis=1))[:2]
             ]
         figures[name] = {
             "label": figure.label,
@@ -101,7 +101,7 @@ def summary(swept: Sweep, limits: Mapping[str, float]) -> dict[str, Any]:
             worst = f"{found.max():.3g} {figure.unit} at {describe(space.axes, blend.requested)}"
             unlocked = name in ("slide", "penetration") and not space.spec.foot_lock
             remedy = "Turn Foot Lock on." if unlocked else figure.remedy
-            if name == "slide" and not unlocked and (keyed := set(heaviest) & set(space.footwork.slipping())):
+            if name == "slide" and not unlocked and (keyed := set(heaviest) & set(space.foot_curves.slipping())):
                 remedy = f"It is keyed into {quoted(sorted(keyed))}. Mend the keys, or set the contacts to plant it."
             problems.append(f"{figure.label} reaches {worst}, near {quoted(heaviest)}. {remedy}")
     covered = tidy(100 * swept.inside.mean())

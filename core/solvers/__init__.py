@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ..errors import unknown_name
+from ..base.errors import unknown_name
 from .bands import GradientBand, PolarBand
 from .base import Solver
 from .delaunay import Delaunay

@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import BlendSpaceError
-from ..limits import EXAMPLES, Limit
+from ..base.errors import BlendSpaceError
+from ..base.limits import EXAMPLES, Limit
 from .options import DEFAULTS, Options
 
 # A space may repeat its examples on either side of an axis that wraps.

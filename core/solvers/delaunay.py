@@ -7,10 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from ..errors import BlendSpaceError
-from ..faces.delaunay import lower_hull
-from ..faces.shapes import MAX_DIMS
+from ..base.errors import BlendSpaceError
 from .base import Solver, distances, drawn_in, normalised, twins
+from .face_shapes import MAX_DIMS
+from .triangulation import lower_hull
 
 _FLAT = 1e-5  # Of the points' extent. A layout that is thinner than this is a line or a plane.
 _SLIVER = 1e-6  # A simplex this thin comes from rounding, and would hide the examples along a straight border.

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..faces.shapes import barycentric, volumes
+from .face_shapes import barycentric, volumes
 
 Face = tuple[int, ...]
 CORNERS = {1: (2,), 2: (3, 4), 3: (4, 5, 6)}  # The sizes of face that each number of dimensions can use.

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..errors import BlendSpaceError
-from ..faces.delaunay import triangulate
-from ..faces.shapes import MAX_DIMS
+from ..base.errors import BlendSpaceError
 from .base import Solver
 from .engine_faces import Face, weigh
+from .face_shapes import MAX_DIMS
+from .triangulation import triangulate
 
 _FLAT = 0.02  # Of the points' length. A layout thinner than this is triangulated as a line or a plane.
 

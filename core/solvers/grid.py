@@ -10,9 +10,9 @@ from itertools import product
 
 import numpy as np
 
-from ..errors import BlendSpaceError
-from ..faces.shapes import MAX_DIMS
+from ..base.errors import BlendSpaceError
 from .base import Solver, distances
+from .face_shapes import MAX_DIMS
 from .projected import Projected
 
 _MOST_CELLS = 4_000_000  # Nodes times examples.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..errors import BlendSpaceError
+from ..base.errors import BlendSpaceError
 
 
 def limit_clips(weights: np.ndarray, most: int) -> np.ndarray:

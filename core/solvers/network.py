@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import BlendSpaceError
-from ..progress import Steps, finish
+from ..base.errors import BlendSpaceError
+from ..base.progress import Steps, finish
 from .base import Solver, checked, distances, normalised, spread, twins
 from .network_model import Task, forward
 from .network_training import descend

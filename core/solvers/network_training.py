@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..progress import Steps
+from ..base.progress import Steps
 from .network_model import HIDDEN, Task, forward
 
 _LABEL = "Training the network"

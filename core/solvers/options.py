@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..errors import BlendSpaceError, unknown_name
-from ..progress import Progress
+from ..base.errors import BlendSpaceError, unknown_name
+from ..base.progress import Progress
 
 PROJECTIONS = ("euclidean", "manhattan", "angular")
 

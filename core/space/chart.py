@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..faces.delaunay import triangulate
-from .axes import Axis
+from ..analysis.axes import Axis
+from ..solvers.triangulation import triangulate
 
 Face = tuple[int, ...]
 _TURN = 2 * np.pi

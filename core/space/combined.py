@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..errors import BlendSpaceError
+from ..base.errors import BlendSpaceError
 from ..maths.euler import wrap
-from .cast import Cast
+from .clip_set import ClipSet
 from .layout import Layout, make_layout
-from .placing import Placed, place
+from .positions import Placed, place
 from .spec import BlendSpaceSpec, Method
 
 
 class Combined(Layout):
-    def __init__(self, spec: BlendSpaceSpec, cast: Cast, placed: Placed) -> None:
+    def __init__(self, spec: BlendSpaceSpec, clip_set: ClipSet, placed: Placed) -> None:
         super().__init__(spec.axes, placed.positions, placed.directed, "projected", Method())
         self._members = spec.members
         self.layouts: list[Layout] = []
         for member in spec.members:
-            own = place(spec, cast, member)
+            own = place(spec, clip_set, member)
             self.layouts.append(make_layout(member.axes, own.positions, own.directed, member.solver, member.method))
             self.warnings += [f'In "{member.name}": {warning}' for warning in self.layouts[-1].warnings]
         # For each axis: the members that have it, and their ranges on it.

@@ -11,23 +11,23 @@ from dataclasses import replace
 import numpy as np
 
 from ..analysis import trajectory
+from ..analysis.axes import DIRECTIONS, TURNS
 from ..analysis.measures import WHOLE
-from ..errors import BlendSpaceError
+from ..base.errors import BlendSpaceError
 from ..maths.euler import unwrap
 from ..maths.ground import FORWARD, LEFT, UP, YAW
-from .axes import DIRECTIONS, TURNS
+from .analyzed_clip import AnalyzedClip
 from .layout import Layout, make_layout
-from .mixing import Part, Parts
+from .mixing import WeightedClip, WeightedClips
 from .spec import BlendSpaceSpec
 from .timing import Timing
-from .tracks import Track
 
 _SMOOTHING = 0.1  # Seconds to each side. Without it, weights would follow the noise of every frame.
 _TRACE = 1e-9
 
 
 class Dynamic:
-    def __init__(self, spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout, timing: Timing) -> None:
+    def __init__(self, spec: BlendSpaceSpec, clips: Sequence[AnalyzedClip], layout: Layout, timing: Timing) -> None:
         if spec.solver == "network" or spec.members or spec.method.virtual_grid:
             raise BlendSpaceError(
                 "A dynamic space fits its solver on every frame, which a network, a virtual example grid and a "
@@ -36,11 +36,11 @@ class Dynamic:
         self._spec, self._layout, self._timing = spec, layout, timing
         ranges = layout.ranges.tolist()
         self._axes = [replace(axis, limits=tuple(ends)) for axis, ends in zip(spec.axes, ranges, strict=True)]
-        self._values = [self._by_frame(index, track) for index, track in enumerate(tracks)]
+        self._values = [self._by_frame(index, clip) for index, clip in enumerate(clips)]
 
     def parts(
         self, query: np.ndarray, steady: np.ndarray, frames: int, real_shares: Callable[[np.ndarray], np.ndarray]
-    ) -> tuple[np.ndarray, list[Part]]:
+    ) -> tuple[np.ndarray, list[WeightedClip]]:
         """Return the (examples,) mean weights for `query`, and its parts.
 
         `steady` and `frames` are the weights and the length that the blend would have if the space were not dynamic.
@@ -70,7 +70,7 @@ class Dynamic:
         parts = timing.parts(everyone, at, length / spec.fps, tidy=True)
         return mean, [replace(parts[i], weight=mean[i], by_frame=by_frame[i]) for i in np.flatnonzero(mean).tolist()]
 
-    def without_drift(self, parts: Parts, steps: np.ndarray) -> np.ndarray:
+    def without_drift(self, parts: WeightedClips, steps: np.ndarray) -> np.ndarray:
         """Return a loop's (frames, 4) `steps`, with the mean weights' turn, veer and climb where no axis sets those.
 
         A clip's sway cancels over its cycle, but no longer does once its weight comes and goes with that sway.
@@ -82,13 +82,13 @@ class Dynamic:
         steady = np.array([part.weight for part in parts]) @ parts.steps().mean(axis=1)
         return steps + np.isin(np.arange(4), free) * (steady - steps.mean(axis=0))
 
-    def _by_frame(self, index: int, track: Track) -> np.ndarray:
+    def _by_frame(self, index: int, clip: AnalyzedClip) -> np.ndarray:
         """Return an example's (frames, axes) position. Totals, windows and positions given by hand do not change."""
         spec, steady = self._spec, self._layout.positions[index]
-        positions = np.tile(steady, (len(track.pose), 1))
-        if track.travel.stands or not track.duration:
+        positions = np.tile(steady, (len(clip.pose), 1))
+        if clip.travel.stands or not clip.duration:
             return positions
-        steps, rate = track.steps, len(track.steps) / track.duration
+        steps, rate = clip.steps, len(clip.steps) / clip.duration
         ends = steps[[-1, 0]] if spec.loop else steps[[0, -1]]
         padded = np.vstack([ends[0], steps, ends[1]])
         velocity = _smoothed((padded[1:] + padded[:-1]) / 2 * rate, _SMOOTHING * rate, spec.loop)
@@ -100,7 +100,7 @@ class Dynamic:
             "slope": np.arctan2(velocity[:, UP], flat),
             "velocity_forward": velocity[:, FORWARD],
             "velocity_left": velocity[:, LEFT],
-            **dict(zip(trajectory.NAMES, trajectory.by_frame(steps, track.duration, spec.loop).T, strict=True)),
+            **dict(zip(trajectory.NAMES, trajectory.by_frame(steps, clip.duration, spec.loop).T, strict=True)),
         }
         for column, axis in enumerate(spec.axes):
             if axis.name in values and axis.window == WHOLE and axis.name not in spec.examples[index].manual:

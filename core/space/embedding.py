@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from ..analysis import trajectory
+from ..analysis.axes import Axis
 from ..maths.euler import wrap
 from ..maths.hull import nearest_in_each, rows_at_once
 from ..solvers.base import distances
-from .axes import Axis
 from .directions import Sector, find_sectors, into_arc
 
 _LEAST_RANGE = 20  # Tolerances. Scaling a narrower range up would turn measuring noise into an axis.

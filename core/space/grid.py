@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..analysis import trajectory
-from ..errors import BlendSpaceError
+from ..analysis.axes import Axis
+from ..base.errors import BlendSpaceError
 from ..maths.euler import wrap
-from .axes import Axis
 
 MAX_GRID_POINTS = 100_000
 

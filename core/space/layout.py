@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import BlendSpaceError
-from ..faces.shapes import MAX_DIMS, SHAPES
+from ..analysis.axes import Axis
+from ..base.errors import BlendSpaceError
 from ..maths.euler import wrap
 from ..solvers import fit_solver
 from ..solvers.base import weights_near
 from ..solvers.engine_faces import engine_order
 from ..solvers.engine_grid import grid_points, look_up, narrowed
+from ..solvers.face_shapes import MAX_DIMS, SHAPES
 from ..solvers.limit import limit_clips
 from ..solvers.network import is_trained_for
 from ..solvers.nudging import nudged
 from ..solvers.options import Options
-from .axes import Axis
 from .chart import Chart, unroll
 from .embedding import NEGLIGIBLE, Embedding
 from .spec import Method

@@ -16,10 +16,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..feet.ik import envelope
 from ..maths import ground
-from ..maths.smoothing import ease
-from .mixing import Parts
+from ..maths.smoothing import ease, envelope
+from .mixing import WeightedClips
 from .plan import BlendPlan
 
 _NEGLIGIBLE, _WHOLE = 0.03, 0.08  # Strides by which a leg is out. The lock takes up the first by itself.
@@ -35,7 +34,7 @@ class _Leg:
 
     index: int
     duty: float  # the part of a stride that it is down
-    stride: float  # in the track's frames
+    stride: float  # in the clip's frames
     span: slice  # of the plan's frames
     phase: np.ndarray  # (span,) strides, whole as it lands
     say: np.ndarray  # (span,)
@@ -62,16 +61,16 @@ def retimed(plan: BlendPlan, feet: int) -> BlendPlan:
             lead = lead[plan.rows] if plan.kind == "cycle" else lead
             own = replace(part, frames=part.leg(foot).frames + lead * leg.stride, legs={})
             parts[leg.index] = replace(part, legs={**part.legs, foot: own})
-    return replace(plan, parts=Parts(parts))
+    return replace(plan, parts=WeightedClips(parts))
 
 
 def _stepping(plan: BlendPlan, foot: int) -> Iterator[_Leg]:
     """Yield a foot's legs over the unrolled plan. Those that play together count their strides alike."""
     counted = np.full(len(plan.root), np.nan)
     for index, part in sorted(enumerate(plan.parts), key=lambda pair: pair[1].first):
-        contacts, last = part.track.contacts[foot], max(len(part.track.pose) - 1, 1)
+        contacts, last = part.clip.contacts[foot], max(len(part.clip.pose) - 1, 1)
         duty, stride = sum(up - down for down, up in contacts) / last, last / part.strides
-        if part.track.cyclic and not part.track.travel.stands and _DUTIES[0] < duty < _DUTIES[1]:
+        if part.clip.cyclic and not part.clip.travel.stands and _DUTIES[0] < duty < _DUTIES[1]:
             landing = max(contacts, key=lambda contact: contact[1] - contact[0])[0]
             phase = (part.leg(foot).frames - landing) / stride
             say = plan.unrolled(np.abs(np.full(len(phase), part.weight) if part.by_frame is None else part.by_frame))

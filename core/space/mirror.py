@@ -1,4 +1,4 @@
-"""Mirroring tracks left to right, whatever the bones' rolls."""
+"""Mirroring clips left to right, whatever the bones' rolls."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ import numpy as np
 
 from ..analysis.profile import Foot, RigProfile
 from ..analysis.sides import other_side, side_pairs
-from ..clip import Clip
-from ..errors import BlendSpaceError
+from ..anim.clip import Clip
+from ..anim.pose import LOCATION, Pose, mix
+from ..anim.skeleton import OBJECT, Skeleton
+from ..base.errors import BlendSpaceError
 from ..maths import quat
-from ..pose import LOCATION, Pose, mix
-from ..skeleton import OBJECT, Skeleton
-from .tracks import Track
+from .analyzed_clip import AnalyzedClip
 
 _BONE_IN_PATH = re.compile(r'(?<=^pose\.bones\[")((?:[^"\\]|\\.)*)')
 _SYMMETRIC = 0.08  # Body sizes by which a joint may miss its partner's reflection. Actors are never quite symmetric.
@@ -24,7 +24,9 @@ _SYMMETRIC = 0.08  # Body sizes by which a joint may miss its partner's reflecti
 class Mirror:
     """Each bone takes its partner's motion, reflected, relative to a pose that is taken to be symmetric."""
 
-    def __init__(self, profile: RigProfile, feet: Sequence[Foot], tracks: Sequence[Track] | Sequence[Clip]) -> None:
+    def __init__(
+        self, profile: RigProfile, feet: Sequence[Foot], clips: Sequence[AnalyzedClip] | Sequence[Clip]
+    ) -> None:
         self._skeleton = skeleton = profile.skeleton
         left = np.array([-np.sin(profile.forward), np.cos(profile.forward), 0.0])
         reflection = np.eye(3) - 2 * np.outer(left, left)
@@ -38,9 +40,7 @@ class Mirror:
             or _lopsidedness(reference, self._partners, profile.hips, reflection) > _SYMMETRIC * skeleton.size
         ):
             # Some mocap has a rest pose that no body could take. On average, a gait is symmetric.
-            frames = [
-                track.pose[row] for track in tracks for row in np.linspace(0, len(track.pose) - 1, 24).astype(int)
-            ]
+            frames = [clip.pose[row] for clip in clips for row in np.linspace(0, len(clip.pose) - 1, 24).astype(int)]
             reference = skeleton.world(mix(frames, np.full(len(frames), 1 / len(frames))))
         self._pair_by_shape(reference, profile.hips, reflection)
         if (self._partners == np.arange(len(skeleton))).all():
@@ -56,24 +56,24 @@ class Mirror:
             nodes.index(self._partners[node]) if self._partners[node] in nodes else i for i, node in enumerate(nodes)
         ]
 
-    def of(self, track: Track) -> Track:
+    def of(self, clip: AnalyzedClip) -> AnalyzedClip:
         names = self._skeleton.names
         renamed = {names[node]: names[partner] for node, partner in enumerate(self._partners.tolist())}
-        extras = {
-            (_BONE_IN_PATH.sub(lambda bone: renamed.get(bone[0], bone[0]), path), index): extra
-            for (path, index), extra in track.extras.items()
+        curves = {
+            (_BONE_IN_PATH.sub(lambda bone: renamed.get(bone[0], bone[0]), path), index): curve
+            for (path, index), curve in clip.curves.items()
         }
         return replace(
-            track,
-            steps=track.steps * [1, -1, 1, -1],
-            pose=self.pose(track.pose, track.keyed[:, LOCATION]),
-            keyed=track.keyed[self._partners],
-            extras=extras,
-            toes=track.toes[:, self._feet] * [1, -1, 1],
-            floor=track.floor[self._feet],
-            reach=track.reach[self._feet],
-            contacts=tuple(track.contacts[foot] for foot in self._feet),
-            markers={other_side(name, track.markers): frames for name, frames in track.markers.items()},
+            clip,
+            steps=clip.steps * [1, -1, 1, -1],
+            pose=self.pose(clip.pose, clip.keyed[:, LOCATION]),
+            keyed=clip.keyed[self._partners],
+            curves=curves,
+            toes=clip.toes[:, self._feet] * [1, -1, 1],
+            floor=clip.floor[self._feet],
+            reach=clip.reach[self._feet],
+            contacts=tuple(clip.contacts[foot] for foot in self._feet),
+            markers={other_side(name, clip.markers): frames for name, frames in clip.markers.items()},
         )
 
     def pose(self, pose: Pose, slides: np.ndarray) -> Pose:

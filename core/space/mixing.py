@@ -1,4 +1,4 @@
-"""Mixing tracks on one phase: their steps, their poses and their other keyed values."""
+"""Mixing clips on one phase: their steps, their poses and their other keyed values."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..clip import Channel, Extra
-from ..loops import close_rotations, close_values
+from ..anim.clip import Channel, ValueCurve
+from ..anim.loops import close_rotations, close_values
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..maths import ground, quat
-from ..pose import Pose
-from ..skeleton import Skeleton
-from .tracks import Track
+from .analyzed_clip import AnalyzedClip
 
 _MOST_STRETCH = 2.0  # Steps that nearly cancel have no direction worth stretching them along.
 _NOISE = 1e-6  # Single-precision keys of a channel that holds still differ by up to this much.
@@ -21,46 +21,48 @@ _EITHER_SIDE = np.array([[0], [1]])
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """One track's part in a blend."""
+class WeightedClip:
+    """One clip's part in a blend."""
 
-    track: Track
+    clip: AnalyzedClip
     weight: float
-    frames: np.ndarray  # (blend frames,) fractional indices into the track; past its end they go round again
-    excerpt: bool = False  # only a piece of the track plays, so it has to be closed
-    legs: Mapping[int, Part] = field(default_factory=dict)  # by foot, for the legs that keep a time of their own
+    frames: np.ndarray  # (blend frames,) fractional indices into the clip; past its end they go round again
+    excerpt: bool = False  # only a piece of the clip plays, so it has to be closed
+    legs: Mapping[int, WeightedClip] = field(
+        default_factory=dict
+    )  # by foot, for the legs that keep a time of their own
     by_frame: np.ndarray | None = None  # (blend frames,) weights, in a dynamic space; `weight` is then their mean
-    strides: int = 1  # that the track holds
+    strides: int = 1  # that the clip holds
     first: int = 0  # the frame of a shot on which it starts
 
-    def leg(self, foot: int) -> Part:
+    def leg(self, foot: int) -> WeightedClip:
         return self.legs.get(foot, self)
 
     def sample(self, values: np.ndarray) -> np.ndarray:
-        """Return (track frames, ...) `values` at each frame of the blend."""
+        """Return (clip frames, ...) `values` at each frame of the blend."""
         return self._alone.sample([values])[0]
 
-    def values(self, channel: Channel, template: Extra) -> np.ndarray:
-        extra = self.track.extras.get(channel)
-        if extra is None:
+    def values(self, channel: Channel, template: ValueCurve) -> np.ndarray:
+        curve = self.clip.curves.get(channel)
+        if curve is None:
             return np.full(len(self.frames), template.rest)
-        if extra.discrete:
-            return extra.values[(self._alone.laps[1][0] + 1e-6).astype(int)]
-        return self.sample(extra.values)
+        if curve.discrete:
+            return curve.values[(self._alone.laps[1][0] + 1e-6).astype(int)]
+        return self.sample(curve.values)
 
     @cached_property
-    def _alone(self) -> Parts:
-        return Parts([replace(self)])  # A copy, so that neither keeps the other alive.
+    def _alone(self) -> WeightedClips:
+        return WeightedClips([replace(self)])  # A copy, so that neither keeps the other alive.
 
 
-class Parts(tuple[Part, ...]):
-    """The parts of one blend. Where each is in its track is worked out once, for all of them together."""
+class WeightedClips(tuple[WeightedClip, ...]):
+    """The parts of one blend. Where each is in its clip is worked out once, for all of them together."""
 
     @classmethod
-    def of(cls, parts: Sequence[Part]) -> Parts:
-        return parts if isinstance(parts, Parts) else cls(parts)
+    def of(cls, parts: Sequence[WeightedClip]) -> WeightedClips:
+        return parts if isinstance(parts, WeightedClips) else cls(parts)
 
-    def during(self, frames: np.ndarray, held: bool = False) -> Parts:
+    def during(self, frames: np.ndarray, held: bool = False) -> WeightedClips:
         """Return those that have weight in consecutive `frames` of a shot. Beyond its own frames a part has none,
         unless its ends are `held`."""
         parts = []
@@ -73,7 +75,7 @@ class Parts(tuple[Part, ...]):
                     apart = {f: leg for f, leg in part.legs.items() if (leg.frames[own] != part.frames[own]).any()}
                     legs = {foot: replace(leg, frames=leg.frames[own]) for foot, leg in apart.items()}
                     parts.append(replace(part, frames=part.frames[own], by_frame=weights, legs=legs))
-        return Parts(parts)
+        return WeightedClips(parts)
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -81,10 +83,10 @@ class Parts(tuple[Part, ...]):
         return np.array([part.weight if part.by_frame is None else part.by_frame for part in self])
 
     @cached_property
-    def legs(self) -> dict[int, Parts]:
+    def legs(self) -> dict[int, WeightedClips]:
         """By foot, for the legs that keep a time of their own."""
         feet = sorted({foot for part in self for foot in part.legs})
-        legs = {foot: Parts(part.leg(foot) for part in self) for foot in feet}
+        legs = {foot: WeightedClips(part.leg(foot) for part in self) for foot in feet}
         for leg in legs.values():
             leg.weights = self.weights
         return legs
@@ -93,12 +95,12 @@ class Parts(tuple[Part, ...]):
     def laps(self) -> tuple[np.ndarray, np.ndarray]:
         """(parts, blend frames): how often each has gone round, and where it is then. A lap holds its last frame."""
         frames = np.array([part.frames for part in self], float)
-        lasts = np.array([[max(len(part.track.steps), 1)] for part in self], float)
+        lasts = np.array([[max(len(part.clip.steps), 1)] for part in self], float)
         laps = (np.ceil(frames / lasts - 1e-9) - 1) * (np.abs(frames) >= 1e-9)
         return laps, frames - laps * lasts
 
     def sample(self, tables: Sequence[np.ndarray], closed: bool = True) -> np.ndarray:
-        """Return (parts, blend frames, ...) values from each one's (track frames, ...) table. Unless `closed`, the
+        """Return (parts, blend frames, ...) values from each one's (clip frames, ...) table. Unless `closed`, the
         ends of an excerpt do not meet."""
         rows, fraction = self._taps
         ends = np.array([table.take(own, axis=0, mode="clip") for table, own in zip(tables, rows, strict=True)])
@@ -112,11 +114,11 @@ class Parts(tuple[Part, ...]):
         return sampled
 
     def mean(self, tables: Sequence[np.ndarray]) -> np.ndarray:
-        """Return the (blend frames, ...) blend of their (track frames, ...) tables."""
+        """Return the (blend frames, ...) blend of their (clip frames, ...) tables."""
         return quat.weighted(self.weights, self.sample(tables))
 
     def mean_rotations(self, tables: Sequence[np.ndarray]) -> np.ndarray:
-        """As `mean`, for unrolled (track frames, nodes, 4) rotations."""
+        """As `mean`, for unrolled (clip frames, nodes, 4) rotations."""
         turns = self.sample(tables, closed=False)
         for row, part in enumerate(self):
             if part.excerpt:
@@ -125,7 +127,7 @@ class Parts(tuple[Part, ...]):
 
     def steps(self) -> np.ndarray:
         """Return the (parts, blend frames - 1, 4) steps of each."""
-        totals = [part.track.covered for part in self]
+        totals = [part.clip.covered for part in self]
         covered = self.sample(totals, closed=False)
         covered += self.laps[0][..., None] * np.array([total[-1:] for total in totals])
         return covered[:, 1:] - covered[:, :-1]
@@ -138,9 +140,9 @@ class Parts(tuple[Part, ...]):
         return before[:, None] + _EITHER_SIDE, within - before
 
 
-def mix_steps(parts: Sequence[Part], keep_length: bool) -> np.ndarray:
+def mix_steps(parts: Sequence[WeightedClip], keep_length: bool) -> np.ndarray:
     """Return (frames - 1, 4) steps. With `keep_length`, a diagonal is as long as the steps that it lies between."""
-    parts = Parts.of(parts)
+    parts = WeightedClips.of(parts)
     weights, steps = parts.weights, parts.steps()
     weights = weights if weights.ndim == 1 else (weights[:, 1:] + weights[:, :-1]) / 2
     mixed = quat.weighted(weights, steps)
@@ -150,44 +152,42 @@ def mix_steps(parts: Sequence[Part], keep_length: bool) -> np.ndarray:
     return mixed
 
 
-def split_still(skeleton: Skeleton, tracks: Sequence[Track], keyed: np.ndarray) -> tuple[Pose, np.ndarray]:
-    """Return a pose with the channels that hold one value in every track, and the (nodes, 3) mask of the others.
+def split_still(skeleton: Skeleton, clips: Sequence[AnalyzedClip], keyed: np.ndarray) -> tuple[Pose, np.ndarray]:
+    """Return a pose with the channels that hold one value in every clip, and the (nodes, 3) mask of the others.
 
     Exporters key everything, so most channels are still. Nodes that are not (nodes,) `keyed` stay at rest.
     """
     still = skeleton.rest.copy()
-    still[keyed] = tracks[0].pose[0, keyed]
+    still[keyed] = clips[0].pose[0, keyed]
     extent = min(np.abs(skeleton.offsets[1:, :3, 3]).max(initial=0.0), 1.0)  # Some rigs are modelled very small.
     moving = np.zeros((len(skeleton), 3), bool)
     for kind, (name, noise) in enumerate({"location": _NOISE * extent, "rotation": _NOISE, "scale": _NOISE}.items()):
-        for track in tracks:
-            moving[:, kind] |= (np.abs(getattr(track.pose, name) - getattr(still, name)).max(axis=0) > noise).any(
-                axis=1
-            )
+        for clip in clips:
+            moving[:, kind] |= (np.abs(getattr(clip.pose, name) - getattr(still, name)).max(axis=0) > noise).any(axis=1)
     return still, moving & keyed[:, None]
 
 
-def mix_poses(parts: Sequence[Part], still: Pose, moving: np.ndarray, legs: Sequence[np.ndarray]) -> Pose:
+def mix_poses(parts: Sequence[WeightedClip], still: Pose, moving: np.ndarray, legs: Sequence[np.ndarray]) -> Pose:
     """Return the (frames, nodes) blend of the (nodes, 3) `moving` channels, with the others as in `still`.
 
     A (nodes,) mask stands for whole nodes. `legs` holds such a mask for each foot.
     """
-    parts = Parts.of(parts)
+    parts = WeightedClips.of(parts)
     pose = still.repeated(len(parts[0].frames))
     moving = moving.T if moving.ndim == 2 else np.array([moving] * 3)
     for own, masks in ((parts, moving), *((own, moving & legs[foot]) for foot, own in parts.legs.items())):
         for name, mask in zip(("location", "rotation", "scale"), masks, strict=True):
             if len(nodes := mask.nonzero()[0]):
-                tables = [part.track.channels(name, nodes) for part in own]
+                tables = [part.clip.channels(name, nodes) for part in own]
                 getattr(pose, name)[:, nodes] = own.mean_rotations(tables) if name == "rotation" else own.mean(tables)
     return pose
 
 
-def mix_extras(parts: Sequence[Part], templates: Mapping[Channel, Extra]) -> dict[Channel, Extra]:
+def mix_curves(parts: Sequence[WeightedClip], templates: Mapping[Channel, ValueCurve]) -> dict[Channel, ValueCurve]:
     """Blend the values that have in-betweens, and take the others from the heaviest part."""
     if not templates:
         return {}
-    ranked = Parts(sorted(parts, key=lambda part: part.track.name, reverse=True))
+    ranked = WeightedClips(sorted(parts, key=lambda part: part.clip.name, reverse=True))
     mixed = {}
     for channel, template in templates.items():
         options = np.array([part.values(channel, template) for part in ranked])
@@ -195,5 +195,5 @@ def mix_extras(parts: Sequence[Part], templates: Mapping[Channel, Extra]) -> dic
             values = options[ranked.weights.round(6).argmax(axis=0), np.arange(options.shape[1])]
         else:
             values = quat.weighted(ranked.weights, options)
-        mixed[channel] = Extra(values, template.rest, template.discrete)
+        mixed[channel] = ValueCurve(values, template.rest, template.discrete)
     return mixed

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..errors import BlendSpaceError
-from ..progress import Steps, as_part
+from ..base.errors import BlendSpaceError
+from ..base.progress import Steps, as_part
 from ..solvers import network
 from ..solvers.options import Options
 from .layout import NETWORK_SEPARATOR, EmbeddedLayout

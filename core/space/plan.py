@@ -9,23 +9,23 @@ from typing import Literal
 
 import numpy as np
 
-from ..feet.contacts import heights_over_ground
-from ..feet.ik import envelope
+from ..analysis.contacts import heights_over_ground
+from ..anim.pose import Pose
 from ..maths import ground
+from ..maths.smoothing import envelope
 from ..modifiers.terrain import Heights
-from ..pose import Pose
-from .mixing import Part, Parts
+from .mixing import WeightedClip, WeightedClips
 
 _SETTLING = 0.1  # Seconds.
 # A cycle is periodic. A one-shot begins and ends as its clips do. A shot may change on every frame, and be very long.
-Kind = Literal["cycle", "one_shot", "shot"]
+PlanKind = Literal["cycle", "one_shot", "shot"]
 
 
 @dataclass(frozen=True, eq=False)
 class LayerPlan:
     """A blend's difference from a `reference` pose, added to another. Its root motion is left out."""
 
-    parts: Parts
+    parts: WeightedClips
     reference: Pose  # (nodes,) standing at home
     level: np.ndarray  # (frames,) of the whole plan
     mask: np.ndarray  # (nodes,)
@@ -34,9 +34,9 @@ class LayerPlan:
 
 @dataclass(frozen=True, eq=False)
 class BlendPlan:
-    parts: Parts  # whose weights sum to one on every frame
+    parts: WeightedClips  # whose weights sum to one on every frame
     steps: np.ndarray  # (frames - 1, 4) of the root, as the feet take them
-    kind: Kind
+    kind: PlanKind
     fps: float
     start: np.ndarray  # (4,) placement
     incline: np.ndarray  # (frames, 2) how the ground rises for each metre forward and left
@@ -48,16 +48,16 @@ class BlendPlan:
     def __len__(self) -> int:
         return len(self.steps) + 1
 
-    def parts_at(self, frames: np.ndarray) -> Parts:
+    def parts_at(self, frames: np.ndarray) -> WeightedClips:
         """Return the parts over consecutive `frames`. Only a shot is evaluated a piece at a time."""
         return self.parts.during(frames) if self.kind == "shot" else self.parts
 
     @classmethod
-    def of(cls, parts: Sequence[Part], steps: np.ndarray, loop: bool, fps: float) -> BlendPlan:
+    def of(cls, parts: Sequence[WeightedClip], steps: np.ndarray, loop: bool, fps: float) -> BlendPlan:
         """Return the plan of one steady blend, on ground that slopes as its `steps` do."""
         incline = -heights_over_ground(np.eye(3)[:2], steps.sum(axis=0))
-        kind: Kind = "cycle" if loop and len(steps) else "one_shot"
-        return cls(Parts.of(parts), steps, kind, fps, np.zeros(4), incline[None].repeat(len(steps) + 1, axis=0))
+        kind: PlanKind = "cycle" if loop and len(steps) else "one_shot"
+        return cls(WeightedClips.of(parts), steps, kind, fps, np.zeros(4), incline[None].repeat(len(steps) + 1, axis=0))
 
     @property
     def rows(self) -> np.ndarray:

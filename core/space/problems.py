@@ -7,35 +7,37 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..analysis import doubts, trajectory
+from ..analysis.axes import DIRECTIONS, Axis, short
 from ..analysis.measures import WHOLE
-from ..errors import quoted
+from ..anim.pose import LOCATION, ROTATION, SCALE
+from ..anim.skeleton import OBJECT
+from ..base.errors import quoted
 from ..maths import quat
-from ..pose import LOCATION, ROTATION, SCALE
-from ..skeleton import OBJECT
-from .axes import DIRECTIONS, Axis, short
-from .cast import Cast, motion_key
-from .footwork import Footwork
+from .analyzed_clip import AnalyzedClip
+from .clip_set import ClipSet, motion_key
+from .foot_curves import FootCurves
 from .layout import Layout
 from .spec import BlendSpaceSpec
-from .tracks import Track
 
 _VISIBLE_SEAM = 0.005  # Of the body's size.
 
 
 def of_space(
-    spec: BlendSpaceSpec, cast: Cast, footwork: Footwork, layout: Layout, out_of_step: Sequence[str]
+    spec: BlendSpaceSpec, clip_set: ClipSet, foot_curves: FootCurves, layout: Layout, out_of_step: Sequence[str]
 ) -> tuple[str, ...]:
     read = (warning for example in spec.examples for warning in example.clip.warnings)
     found = [
         *read,
-        *doubts.of_size(cast.profile),
-        *unmeasured(spec, cast),
+        *doubts.of_size(clip_set.profile),
+        *unmeasured(spec, clip_set),
         *layout.warnings,
-        *_layout(spec, cast.tracks, layout),
-        *_model(spec, cast),
-        *_seams(spec, [t for t, example in zip(cast.tracks, spec.examples, strict=True) if not example.extrapolation]),
-        *_feet(spec, cast, footwork),
-        *_unkeyed(spec, cast),
+        *_layout(spec, clip_set.clips, layout),
+        *_model(spec, clip_set),
+        *_seams(
+            spec, [t for t, example in zip(clip_set.clips, spec.examples, strict=True) if not example.extrapolation]
+        ),
+        *_feet(spec, clip_set, foot_curves),
+        *_unkeyed(spec, clip_set),
     ]
     if out_of_step:
         found.append(
@@ -67,15 +69,15 @@ def describe(axes: Sequence[Axis], point: np.ndarray) -> str:
     return ", ".join(words)
 
 
-def _model(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
-    unknown = [name for name in spec.joints if name not in cast.skeleton.names]
+def _model(spec: BlendSpaceSpec, clip_set: ClipSet) -> Iterator[str]:
+    unknown = [name for name in spec.joints if name not in clip_set.skeleton.names]
     if unknown:
         yield f"The joint mask names {quoted(unknown)}, which this rig does not have. Remove them from it."
     if spec.idle_to_move and any(axis.name == "speed" and axis.window == WHOLE for axis in spec.axes):
         yield "A start from idle is known by the speed that it reaches. Set the Window of Speed to 0.8 to 1."
 
 
-def _layout(spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout) -> Iterator[str]:
+def _layout(spec: BlendSpaceSpec, clips: Sequence[AnalyzedClip], layout: Layout) -> Iterator[str]:
     groups: dict[int, list[int]] = {}
     for first, second in layout.coincident():
         # CryEngine's files list one clip at both ends of a circle, and an idle beside each direction.
@@ -83,24 +85,22 @@ def _layout(spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout) -> It
         if not repeated and not any(first in group[1:] for group in groups.values()):
             groups.setdefault(first, [first]).append(second)
     for first, group in groups.items():
-        in_place = all(tracks[index].travel.stands and tracks[index].duration for index in group)
+        in_place = all(clips[index].travel.stands and clips[index].duration for index in group)
         fix = (
             "They stay in place: give them positions by hand, or check the feet."
             if in_place
             else "Move one or remove it."
         )
         yield (
-            f"{quoted(tracks[index].name for index in group)} {'both' if len(group) == 2 else 'all'} sit at "
+            f"{quoted(clips[index].name for index in group)} {'both' if len(group) == 2 else 'all'} sit at "
             f"{describe(spec.axes, layout.positions[first])}, and always blend equally. {fix}"
         )
     names = {axis.name for axis in spec.axes}
-    going = [
-        track for track in tracks if np.linalg.norm(track.covered[-1, :2]) > 0.1 * spec.examples[0].clip.skeleton.size
-    ]
+    going = [clip for clip in clips if np.linalg.norm(clip.covered[-1, :2]) > 0.1 * spec.examples[0].clip.skeleton.size]
     if going and names & {"speed", "distance"} and not names & DIRECTIONS:
-        ways = np.array([track.covered[-1, :2] / np.linalg.norm(track.covered[-1, :2]) for track in going])
+        ways = np.array([clip.covered[-1, :2] / np.linalg.norm(clip.covered[-1, :2]) for clip in going])
         usual = ways[(ways @ (ways.sum(axis=0) + np.array([0.5, 0.0]))).argmax()]
-        against = [track.name for track, way in zip(going, ways, strict=True) if way @ usual < 0.3]
+        against = [clip.name for clip, way in zip(going, ways, strict=True) if way @ usual < 0.3]
         if against:
             yield f"No axis tells {quoted(against)} from the examples that go another way. Add a travel_angle axis."
     if layout.is_thin():
@@ -110,49 +110,50 @@ def _layout(spec: BlendSpaceSpec, tracks: Sequence[Track], layout: Layout) -> It
         )
 
 
-def _seams(spec: BlendSpaceSpec, tracks: Sequence[Track]) -> Iterator[str]:
+def _seams(spec: BlendSpaceSpec, clips: Sequence[AnalyzedClip]) -> Iterator[str]:
     size = spec.examples[0].clip.skeleton.size
-    long = [track for track in tracks if not track.travel.closes and any(len(spans) > 2 for spans in track.contacts)]
+    long = [clip for clip in clips if not clip.travel.closes and any(len(spans) > 2 for spans in clip.contacts)]
     by_rate = any(axis.kind.is_rate and axis.window == WHOLE for axis in spec.axes)
-    if not spec.loop and by_rate and 2 * len(long) > len(tracks):
-        yield f"{quoted(track.name for track in long)} play once. To loop raw takes, use Find Cycles or --cycles."
-    gaping = [track for track in tracks if spec.loop and track.travel.seam > _VISIBLE_SEAM * size]
+    if not spec.loop and by_rate and 2 * len(long) > len(clips):
+        yield f"{quoted(clip.name for clip in long)} play once. To loop raw takes, use Find Cycles or --cycles."
+    gaping = [clip for clip in clips if spec.loop and clip.travel.seam > _VISIBLE_SEAM * size]
     if gaping:
-        worst = max(track.travel.seam for track in gaping)
+        worst = max(clip.travel.seam for clip in gaping)
         yield (
-            f"The last pose of {quoted(track.name for track in gaping)} is up to {short(100 * worst, 1)} cm from the "
+            f"The last pose of {quoted(clip.name for clip in gaping)} is up to {short(100 * worst, 1)} cm from the "
             "first. Blends spread that gap over the cycle."
             + " For a raw take, use Find Cycles or --cycles."
-            * any(track in long for track in gaping)
+            * any(clip in long for clip in gaping)
         )
 
 
-def unmeasured(spec: BlendSpaceSpec, cast: Cast) -> list[str]:
+def unmeasured(spec: BlendSpaceSpec, clip_set: ClipSet) -> list[str]:
     """Return what keeps the space from being measured, so that no check of it can pass."""
     by_feet = [
-        track.name
-        for example, track in zip(spec.examples, cast.tracks, strict=True)
-        if track.travel.is_unread and example.travel_from_feet and not example.manual and not example.extrapolation
+        clip.name
+        for example, clip in zip(spec.examples, clip_set.clips, strict=True)
+        if clip.travel.is_unread and example.travel_from_feet and not example.manual and not example.extrapolation
     ]
-    has_travel = any(not axis.is_manual for axis in spec.axes) or not all(track.travel.stands for track in cast.tracks)
-    if not cast.feet and spec.foot_lock and (has_travel or by_feet):
-        return doubts.of_feet(cast.profile)
-    return doubts.of_unread(cast.profile, by_feet)
+    has_travel = any(not axis.is_manual for axis in spec.axes) or not all(clip.travel.stands for clip in clip_set.clips)
+    if not clip_set.feet and spec.foot_lock and (has_travel or by_feet):
+        return doubts.of_feet(clip_set.profile)
+    return doubts.of_unread(clip_set.profile, by_feet)
 
 
-def _feet(spec: BlendSpaceSpec, cast: Cast, footwork: Footwork) -> Iterator[str]:
-    if not spec.foot_lock or all(track.travel.stands for track in cast.tracks):
+def _feet(spec: BlendSpaceSpec, clip_set: ClipSet, foot_curves: FootCurves) -> Iterator[str]:
+    if not spec.foot_lock or all(clip.travel.stands for clip in clip_set.clips):
         return
-    if names := footwork.slipping():
+    if names := foot_curves.slipping():
         yield (
             f"The feet of {quoted(names)} slide as they were keyed, since planting them would change the look. "
             "To plant them anyway, set the contacts with Edit on Timeline."
         )
-    for obstacle in dict.fromkeys(foot.obstacle for foot in cast.feet if foot.obstacle):
-        yield f"{quoted(foot.name for foot in cast.feet if foot.obstacle == obstacle)} cannot be locked: {obstacle}."
+    for obstacle in dict.fromkeys(foot.obstacle for foot in clip_set.feet if foot.obstacle):
+        feet = quoted(foot.name for foot in clip_set.feet if foot.obstacle == obstacle)
+        yield f"{feet} cannot be locked: {obstacle}."
 
 
-def _unkeyed(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
+def _unkeyed(spec: BlendSpaceSpec, clip_set: ClipSet) -> Iterator[str]:
     """Name the bones that one example moves and another does not key."""
     skeleton = spec.examples[0].clip.skeleton
     keyed = np.array([example.clip.keyed.any(axis=1) for example in spec.examples])
@@ -165,7 +166,7 @@ def _unkeyed(spec: BlendSpaceSpec, cast: Cast) -> Iterator[str]:
         moved[:, LOCATION] |= np.abs(pose.location - rest.location).max(axis=0).max(axis=1) > 1e-4
         moved[:, ROTATION] |= np.abs(quat.dot(pose.rotation, rest.rotation)).min(axis=(0, 2)) < 1 - 1e-6
         moved[:, SCALE] |= np.abs(pose.scale - rest.scale).max(axis=0).max(axis=1) > 1e-4
-    moved[[OBJECT, *cast.profile.roots]] = False  # An in-place clip has no need to key those.
+    moved[[OBJECT, *clip_set.profile.roots]] = False  # An in-place clip has no need to key those.
     if spec.joints:
         moved[~np.isin(skeleton.names, spec.joints)] = False
     for example in spec.examples:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..feet import lock
-from ..feet.ik import Legs, move_feet, pelvis_rise
 from ..maths import ground
 from ..maths.ground import YAW
+from ..modifiers import toe_hold
 from ..modifiers.foot_lock import FootTargets
-from .cast import Cast
-from .tracks import Track
+from ..modifiers.leg_ik import Legs, move_feet, pelvis_rise
+from .analyzed_clip import AnalyzedClip
+from .clip_set import ClipSet
 
 _UNSEEN = 0.028  # Body sizes by which a joint can move without changing a pose that its animator would know.
 _BULK = 1.5  # A body counts for up to this many times what its legs say, as short legs under it are less seen.
@@ -20,32 +20,32 @@ _SAFE = 0.2  # Of that: no knee moves five times as far as its foot.
 _LEVELS = np.array([*((0.75**power, 1.0) for power in range(11)), (0.0, 1.0), (0.0, 0.5), (0.0, 0.25), (0.0, 0.0)])
 
 
-def authored_slip(cast: Cast, track: Track, targets: FootTargets, strain: np.ndarray) -> np.ndarray:
+def authored_slip(clip_set: ClipSet, clip: AnalyzedClip, targets: FootTargets, strain: np.ndarray) -> np.ndarray:
     """Return the (frames, feet, 2) part of what would plant a cycle's three laps of `targets` that is too much to do.
 
     The lock leaves that part undone. So it takes out what blending adds, and the clip's own slide up to some speed:
     the highest at which no joint moves too far.
     """
-    profile, last, rate = cast.profile, len(track.steps), len(track.steps) / track.duration
-    limit, lap = _UNSEEN * min(cast.skeleton.size, _BULK * profile.size), slice(last, 2 * last + 1)
+    profile, last, rate = clip_set.profile, len(clip.steps), len(clip.steps) / clip.duration
+    limit, lap = _UNSEEN * min(clip_set.skeleton.size, _BULK * profile.size), slice(last, 2 * last + 1)
     toes = targets.world[..., :2]
 
     def held(toes: np.ndarray) -> np.ndarray:
-        spots = lock.footprints(toes, targets.intervals, strain)
-        moves = lock.hold_offsets(toes, targets.intervals, spots, rate, targets.farthest)
+        spots = toe_hold.footprints(toes, targets.intervals, strain)
+        moves = toe_hold.hold_offsets(toes, targets.intervals, spots, rate, targets.farthest)
         return ground.rotated(moves[lap], -targets.root[lap, None, YAW])
 
     def are_unseen(moves: np.ndarray, most: np.ndarray | float) -> np.ndarray:
-        moves = np.pad(ground.rotated(moves, cast.home[YAW]), ((0, 0), (0, 0), (0, 1)))
-        rise = pelvis_rise(profile, cast.feet, legs.hip_to_ankle + moves, track.reach, fps=rate, loop=True)
-        pose = move_feet(profile, cast.feet, track.pose, moves, track.reach, rise=rise, legs=legs)
-        bent = Legs.of(cast.skeleton, cast.feet, pose).joints[..., :3, 3] - legs.joints[..., :3, 3]
+        moves = np.pad(ground.rotated(moves, clip_set.home[YAW]), ((0, 0), (0, 0), (0, 1)))
+        rise = pelvis_rise(profile, clip_set.feet, legs.hip_to_ankle + moves, clip.reach, fps=rate, loop=True)
+        pose = move_feet(profile, clip_set.feet, clip.pose, moves, clip.reach, rise=rise, legs=legs)
+        bent = Legs.of(clip_set.skeleton, clip_set.feet, pose).joints[..., :3, 3] - legs.joints[..., :3, 3]
         return np.linalg.norm(np.concatenate([bent, moves[:, :, None]], axis=2), axis=-1).max(axis=(0, 2)) <= most
 
     whole = held(toes)
     if np.linalg.norm(whole, axis=-1).max() < _SAFE * limit:
         return np.zeros_like(whole)
-    legs = Legs.of(cast.skeleton, cast.feet, track.pose, profile.hips)
+    legs = Legs.of(clip_set.skeleton, clip_set.feet, clip.pose, profile.hips)
     if (plantable := are_unseen(whole, limit)).all():
         return np.zeros_like(whole)
 

@@ -7,23 +7,23 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.carriage import carry_between
-from ..analysis.carriers import hinges_under
-from ..clip import Channel
-from ..errors import BlendSpaceError
+from ..analysis.axes import to_query
+from ..anim.apply_root_motion import carry_between
+from ..anim.clip import Channel
+from ..anim.motion import Motion
+from ..anim.pose import LOCATION, ROTATION
+from ..anim.root_bones import hinges_under
+from ..base.errors import BlendSpaceError
 from ..maths import ground
-from ..motion import Motion
-from ..pose import LOCATION, ROTATION
 from ..solvers.limit import limit_clips
-from . import layers, placing, problems
-from .axes import to_query
-from .cast import Cast, cast_key
+from . import masks, positions, problems
+from .clip_set import ClipSet, clip_set_key
 from .combined import Combined
 from .dynamic import Dynamic
 from .evaluator import Channels, Evaluator
-from .footwork import Footwork
+from .foot_curves import FootCurves
 from .layout import Layout, make_layout
-from .mixing import Parts, mix_steps, split_still
+from .mixing import WeightedClips, mix_steps, split_still
 from .plan import BlendPlan
 from .spec import BlendSpaceSpec
 from .sync import Sync
@@ -45,7 +45,7 @@ class Blend:
     steps: np.ndarray  # (frames, 4) over the ground
     start: np.ndarray  # (4,) placement
     trim: Trim
-    parts: Parts
+    parts: WeightedClips
     warnings: tuple[str, ...]
     shares: np.ndarray  # (examples,) of the request, before pseudo examples pass theirs on
     walked: np.ndarray  # the steps that the feet take, which `steps` are unless a part of the travel is left out
@@ -62,47 +62,51 @@ class BlendSpace:
     def __init__(self, spec: BlendSpaceSpec, earlier: BlendSpace | None = None) -> None:
         """What an `earlier` compilation learnt from the clips is reused, if they are the same."""
         self.spec, self.axes = spec, spec.axes
-        self.cast: Cast = earlier.cast if earlier and earlier.cast.key == cast_key(spec) else Cast(spec)
-        self.skeleton, self.profile, self.tracks = self.cast.skeleton, self.cast.profile, self.cast.tracks
-        self.anchor = self.cast.anchor_for(spec.root_motion)
-        self._carriers = self.cast.carriers(self.anchor)
-        self.footwork: Footwork = earlier.footwork if earlier and earlier.cast is self.cast else Footwork(self.cast)
-        self.mask = layers.joint_mask(self.skeleton, spec.joints)  # (nodes,) those that it poses
+        self.clip_set: ClipSet = (
+            earlier.clip_set if earlier and earlier.clip_set.key == clip_set_key(spec) else ClipSet(spec)
+        )
+        self.skeleton, self.profile, self.clips = self.clip_set.skeleton, self.clip_set.profile, self.clip_set.clips
+        self.anchor = self.clip_set.anchor_for(spec.root_motion)
+        self._carriers = self.clip_set.carriers(self.anchor)
+        self.foot_curves: FootCurves = (
+            earlier.foot_curves if earlier and earlier.clip_set is self.clip_set else FootCurves(self.clip_set)
+        )
+        self.mask = masks.joint_mask(self.skeleton, spec.joints)  # (nodes,) those that it poses
         # A mask may leave the legs out, but its bakes still have to loop and keep step with those of the whole body.
-        self._tidy = spec.foot_lock and self.footwork.can_lock
-        self.locks = self._tidy and not self.footwork.keyed()[~self.mask].any()
+        self._tidy = spec.foot_lock and self.foot_curves.can_lock
+        self.locks = self._tidy and not self.foot_curves.keyed()[~self.mask].any()
         self._travels = not spec.additive and self.mask[self._carriers].all()
 
         self.carried = np.zeros((len(self.skeleton), 3), bool)  # what travel is keyed on
         self.carried[np.ix_(self._carriers, [LOCATION, ROTATION])] = True
         self.carried[hinges_under(self.skeleton, self._carriers), ROTATION] = True
         self.carried[~self.mask] = False
-        self.keyed = np.any([track.keyed for track in self.tracks], axis=0)  # (nodes, 3): what a bake keys
-        if not all(track.travel.stands for track in self.tracks):
+        self.keyed = np.any([clip.keyed for clip in self.clips], axis=0)  # (nodes, 3): what a bake keys
+        if not all(clip.travel.stands for clip in self.clips):
             self.keyed |= self.carried
         # On velocity axes and in a trajectory, a diagonal is asked for as a vector: the plain mean of its neighbours.
         self.keeps_length = not any(axis.name.startswith("velocity_") or axis.is_trajectory for axis in self.axes)
-        for track in self.tracks:  # Taking the travel off may have moved a bone that no clip keys.
-            farthest = np.abs(track.pose.location - self.skeleton.rest.location).max(axis=0)
+        for clip in self.clips:  # Taking the travel off may have moved a bone that no clip keys.
+            farthest = np.abs(clip.pose.location - self.skeleton.rest.location).max(axis=0)
             self.keyed[:, LOCATION] |= (farthest > 1e-5).any(axis=1)
-        if self.locks and any(track.duration for track in self.tracks):
-            self.keyed |= self.footwork.keyed()
+        if self.locks and any(clip.duration for clip in self.clips):
+            self.keyed |= self.foot_curves.keyed()
         self.keyed[~self.mask] = False
-        self.extras = layers.masked({c: e for track in self.tracks for c, e in track.extras.items()}, spec.joints)
+        self.curves = masks.masked({c: e for clip in self.clips for c, e in clip.curves.items()}, spec.joints)
 
-        self._starts = np.array([track.start for track in self.tracks])
-        placed = placing.place(spec, self.cast)
+        self._starts = np.array([clip.start for clip in self.clips])
+        placed = positions.place(spec, self.clip_set)
         # (examples, axes): what the clips do, and where they sit once manual positions have had their say.
         self.extracted, self.positions = placed.extracted, placed.positions
-        self._passed_on = placing.passed_on(spec.examples, merge_twins=bool(spec.members))
+        self._passed_on = positions.passed_on(spec.examples, merge_twins=bool(spec.members))
         self.layout: Layout = (
-            Combined(spec, self.cast, placed)
+            Combined(spec, self.clip_set, placed)
             if spec.members
             else make_layout(self.axes, self.positions, placed.directed, spec.solver, spec.method)
         )
-        self.timing = Timing(self.layout, self.tracks, spec.loop)
-        self._dynamic = Dynamic(spec, self.tracks, self.layout, self.timing) if spec.method.dynamic else None
-        self.warnings = problems.of_space(spec, self.cast, self.footwork, self.layout, self.timing.sync.left_out)
+        self.timing = Timing(self.layout, self.clips, spec.loop)
+        self._dynamic = Dynamic(spec, self.clips, self.layout, self.timing) if spec.method.dynamic else None
+        self.warnings = problems.of_space(spec, self.clip_set, self.foot_curves, self.layout, self.timing.sync.left_out)
 
     @property
     def ranges(self) -> np.ndarray:
@@ -115,8 +119,8 @@ class BlendSpace:
         return self.timing.paced
 
     @property
-    def extra_channels(self) -> list[Channel]:
-        return list(self.extras)
+    def curve_channels(self) -> list[Channel]:
+        return list(self.curves)
 
     @property
     def strides(self) -> np.ndarray:
@@ -145,7 +149,7 @@ class BlendSpace:
     def weights(self, queries: np.ndarray) -> np.ndarray:
         """Return (..., examples) blend weights for (..., axes) queries."""
         shares = self.layout.solve(np.reshape(queries, (-1, len(self.axes))))[1]
-        return self.weights_for(shares).reshape(*np.shape(queries)[:-1], len(self.tracks))
+        return self.weights_for(shares).reshape(*np.shape(queries)[:-1], len(self.clips))
 
     def blend(self, query: np.ndarray) -> Blend:
         """Return the blend for one (axes,) query."""
@@ -162,11 +166,11 @@ class BlendSpace:
 
     def alone(self, index: int) -> Blend:
         """Return one lap of an example by itself, which starts where blends do and so stays in step with the others."""
-        weights, at = np.eye(len(self.tracks))[index], self.positions[index]
+        weights, at = np.eye(len(self.clips))[index], self.positions[index]
         if self.spec.examples[index].extrapolation:
             real, seconds = self.timing.weigh(self.real_shares(weights[None], limited=False))
             return self._blend(at, at, at, weights, real[0], seconds[0], alone=True)
-        return self._blend(at, at, at, weights, weights, self.tracks[index].duration / self.strides[index], alone=True)
+        return self._blend(at, at, at, weights, weights, self.clips[index].duration / self.strides[index], alone=True)
 
     def solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Return, for (count, axes) queries, what can be reached, the shares, the weights, and a stride's seconds."""
@@ -180,15 +184,15 @@ class BlendSpace:
 
     def shown(self, steps: np.ndarray) -> np.ndarray:
         """Return the part of the feet's (count, 4) steps that moves the character."""
-        return layers.extracted(steps, self.axes, self.spec.extraction) * self._travels
+        return masks.extracted(steps, self.axes, self.spec.extraction) * self._travels
 
     def contacts(self, index: int) -> dict[str, list[tuple[float, float]]]:
         """Return, by foot, the frames of an example's action at which it lands and leaves, before any mirroring."""
-        track, (first, last) = self.cast.unmirrored(index), self.cast.examples[index].frames
-        scale = (last - first) / max(len(track.pose) - 1, 1)
+        clip, (first, last) = self.clip_set.unmirrored(index), self.clip_set.examples[index].frames
+        scale = (last - first) / max(len(clip.pose) - 1, 1)
         return {
             foot.name: [(first + down * scale, first + up * scale) for down, up in spans]
-            for foot, spans in zip(self.cast.feet, track.contacts, strict=True)
+            for foot, spans in zip(self.clip_set.feet, clip.contacts, strict=True)
         }
 
     def cycle(self, blend: Blend) -> Motion:
@@ -197,12 +201,12 @@ class BlendSpace:
 
     def evaluator(self, blend: Blend) -> Evaluator:
         plan = BlendPlan.of(blend.parts, blend.walked, self.spec.loop, self.spec.fps)
-        return Evaluator(plan, self.footwork, self._channels, self.locks)
+        return Evaluator(plan, self.foot_curves, self._channels, self.locks)
 
     def placed(self, motion: Motion, path: np.ndarray) -> Motion:
         """Return `motion`, which stands at home, carried along the (frames, 4) `path`."""
-        pose = carry_between(self.skeleton, motion.pose, self.cast.home, path, self._carriers)
-        return Motion(pose, motion.extras, motion.reference)
+        pose = carry_between(self.skeleton, motion.pose, self.clip_set.home, path, self._carriers)
+        return Motion(pose, motion.curves, motion.reference)
 
     def motion(self, blend: Blend, cycles: int = 1, in_place: bool = False) -> Motion:
         """Return what a bake of `blend` keys."""
@@ -222,13 +226,13 @@ class BlendSpace:
     def reference(self, motion: Motion) -> Motion:
         """Return the one frame from which an additive bake of `motion` differs."""
         if self.spec.reference == "rest" or self.spec.examples[0].additive:
-            at_rest = {channel: replace(e, values=np.array([e.rest])) for channel, e in motion.extras.items()}
+            at_rest = {channel: replace(e, values=np.array([e.rest])) for channel, e in motion.curves.items()}
             return Motion(self.skeleton.rest.repeated(1), at_rest)
         return (motion if self.spec.reference == "first_frame" else self._neutral)[np.zeros(1, int)]
 
     @cached_property
     def _channels(self) -> Channels:
-        return Channels(*split_still(self.skeleton, self.tracks, self.keyed.any(axis=1)), self.keyed, self.extras)
+        return Channels(*split_still(self.skeleton, self.clips, self.keyed.any(axis=1)), self.keyed, self.curves)
 
     @cached_property
     def _neutral(self) -> Motion:
@@ -256,7 +260,7 @@ class BlendSpace:
         else:
             phase = np.arange(frames + 1.0) / max(frames, 1)
             listed = self.timing.parts(weights, phase, frames / self.spec.fps, tidy=self._tidy or alone or in_step)
-        parts = Parts(listed)
+        parts = WeightedClips(listed)
         duration = (len(parts[0].frames) - 1) / self.spec.fps
         goal = {axis.name: value for axis, value in zip(self.axes, nearest.tolist(), strict=True) if not axis.is_manual}
         size, loop = self.skeleton.size, self.spec.loop
@@ -266,10 +270,10 @@ class BlendSpace:
             duration,
             loop,
             goal,
-            lambda steps: placing.values_of(self.axes, steps, duration, size, loop),
+            lambda steps: positions.values_of(self.axes, steps, duration, size, loop),
         )
         steps = self.shown(walked)
-        if not placing.goes_somewhere(walked, size):  # Standing still suits any direction and any slope.
+        if not positions.goes_somewhere(walked, size):  # Standing still suits any direction and any slope.
             values = {name: value for name, value in values.items() if name not in ("travel_angle", "slope")}
         measured = np.array([values.get(axis.name, value) for axis, value in zip(self.axes, mixed, strict=True)])
         for index, axis in enumerate(self.axes):

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..analysis import trajectory
+from ..analysis.axes import Axis
 from ..analysis.profile import UNCORRECTED, Corrections
-from ..clip import Clip
-from ..errors import BlendSpaceError, quoted, unknown_name
-from .axes import Axis
+from ..anim.clip import Clip
+from ..base.errors import BlendSpaceError, quoted, unknown_name
 
 MIN_PLAYBACK_SCALE, MAX_PLAYBACK_SCALE = 0.01, 100.0
 ROOT_MOTION = ("root", "hips", "object")

@@ -1,4 +1,4 @@
-"""Keeping tracks in step: each is warped so that its touchdowns fall on the blend's.
+"""Keeping clips in step: each is warped so that its touchdowns fall on the blend's.
 
 Only touchdowns count. Walks and runs order their lift-offs differently, and warping on those too gives large jolts.
 """
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .tracks import Track
+from .analyzed_clip import AnalyzedClip
 
 _MOST_STRIDES = 6
 _SAME_START = 0.2  # Strides. Clips that start this close together were animated to start together.
@@ -18,25 +18,23 @@ _WIDEST_SPREAD = 0.35  # Strides. A foot whose timing differs more than this bet
 
 
 class Sync:
-    def __init__(self, tracks: Sequence[Track], paced: np.ndarray, loop: bool) -> None:
-        self._lasts = [len(track.pose) - 1 for track in tracks]
+    def __init__(self, clips: Sequence[AnalyzedClip], paced: np.ndarray, loop: bool) -> None:
+        self._lasts = [len(clip.pose) - 1 for clip in clips]
         self._paced, self._loop = paced, loop
-        self.strides = np.ones(len(tracks), int)  # how many each track holds
-        self._knots: dict[int, np.ndarray] = {}  # by track: the frames of its events, in the order that all share
-        self._leads = np.zeros(len(tracks))  # how many strides after its start each has its first event
-        # By foot, for each that lands at another point of the stride in some gaits: how much later in each track.
+        self.strides = np.ones(len(clips), int)  # how many each clip holds
+        self._knots: dict[int, np.ndarray] = {}  # by clip: the frames of its events, in the order that all share
+        self._leads = np.zeros(len(clips))  # how many strides after its start each has its first event
+        # By foot, for each that lands at another point of the stride in some gaits: how much later in each clip.
         self._lags: dict[int, np.ndarray] = {}
-        events, by_feet = _events(
-            {i: tracks[i] for i in np.flatnonzero(paced).tolist() if tracks[i].cyclic or not loop}
-        )
+        events, by_feet = _events({i: clips[i] for i in np.flatnonzero(paced).tolist() if clips[i].cyclic or not loop})
         if loop:
             self._match_cycles(
-                tracks, {index: found for index, found in events.items() if any(map(len, found))}, by_feet
+                clips, {index: found for index, found in events.items() if any(map(len, found))}, by_feet
             )
         else:
             self._match_one_shots(events)
         stepping = loop and any(any(map(len, found)) for found in events.values())
-        self.left_out = [track.name for i, track in enumerate(tracks) if stepping and paced[i] and i not in self._knots]
+        self.left_out = [clip.name for i, clip in enumerate(clips) if stepping and paced[i] and i not in self._knots]
 
     @property
     def stray_feet(self) -> list[int]:
@@ -45,7 +43,7 @@ class Sync:
         return list(self._lags)
 
     def events(self, index: int) -> tuple[np.ndarray, float] | None:
-        """Return when a track's events happen, as parts of its length, and how many strides after a blend's start the
+        """Return when a clip's events happen, as parts of its length, and how many strides after a blend's start the
         first one comes. A one-shot's start counts as an event."""
         if index not in self._knots:
             return None
@@ -53,7 +51,7 @@ class Sync:
         return knots / self._lasts[index], float(self._leads[index])
 
     def cycle_strides(self, weights: np.ndarray) -> Any:
-        """Return how many strides each blend of (..., examples) `weights` holds: enough for every track in it to end
+        """Return how many strides each blend of (..., examples) `weights` holds: enough for every clip in it to end
         where it starts, within reason."""
         counts = np.where(weights != 0, self.strides, 1)
         common = np.lcm.reduce(counts, axis=-1)
@@ -62,7 +60,7 @@ class Sync:
     def frames(
         self, weights: np.ndarray, phase: np.ndarray, foot: int | None = None, strides: int | None = None
     ) -> dict[int, np.ndarray]:
-        """Return, for each paced track in a blend, its fractional frames at the (count,) `phase` of a cycle.
+        """Return, for each paced clip in a blend, its fractional frames at the (count,) `phase` of a cycle.
 
         `weights` are (examples,), or (count, examples) with the cycle's `strides`. With `foot`, one of `stray_feet`,
         the frames are for that leg alone.
@@ -89,14 +87,14 @@ class Sync:
         return pull @ self._leads[list(self._knots)] / np.maximum(pull.sum(axis=1), 1e-30)
 
     def _spanning(self, index: int, strides: int) -> np.ndarray:
-        """Return a track's knots over `strides`, going round it as often as that takes."""
+        """Return a clip's knots over `strides`, going round it as often as that takes."""
         own = self._knots[index]
         if not self._loop:
             return own
         laps, within = np.divmod(np.arange(strides * len(own) // self.strides[index] + 1), len(own))
         return own[within] + laps * self._lasts[index]
 
-    def _match_cycles(self, tracks: Sequence[Track], events: dict[int, list[np.ndarray]], by_feet: bool) -> None:
+    def _match_cycles(self, clips: Sequence[AnalyzedClip], events: dict[int, list[np.ndarray]], by_feet: bool) -> None:
         # A foot that touches down more often than the others only shuffles; its first events are the real steps.
         counts = {index: sorted(filter(None, map(len, found))) for index, found in events.items()}
         strides = {index: found[(len(found) - 1) // 2] for index, found in counts.items()}
@@ -120,12 +118,12 @@ class Sync:
         for foot in others if by_feet else ():
             if foot not in chosen:
                 lags = np.array([(steps[i][foot][0] - self._knots[i][0]) * strides[i] / self._lasts[i] for i in steps])
-                self._lags[foot] = np.zeros(len(tracks))
+                self._lags[foot] = np.zeros(len(clips))
                 # Half a stride always counts as late, so that a pair of legs shifts the same way and still alternates.
                 self._lags[foot][list(steps)] = (lags - lags[0] + 0.3) % 1 - 0.3
 
         # Blends start where most of the animator's own loops do, or else as the first foot lands.
-        authored = np.array([self._leads[index] for index in steps if not tracks[index].cut])
+        authored = np.array([self._leads[index] for index in steps if not clips[index].cut])
         if len(authored):
             apart = np.abs((authored[:, None] - authored + 0.5) % 1 - 0.5)
             usual = authored[np.lexsort((np.abs(authored), -(apart < _SAME_START).sum(axis=1)))[0]]
@@ -133,10 +131,10 @@ class Sync:
             usual = 0.0
         for index in steps:
             offset = (self._leads[index] - usual + 0.5) % 1 - 0.5
-            self._leads[index] = usual + (offset if abs(offset) < _SAME_START and not tracks[index].cut else 0.0)
+            self._leads[index] = usual + (offset if abs(offset) < _SAME_START and not clips[index].cut else 0.0)
 
     def _agree(self, steps: dict[int, list[np.ndarray]], chosen: list[int]) -> bool:
-        """Return whether the chosen events come in one order, at about the same times, in every track's strides."""
+        """Return whether the chosen events come in one order, at about the same times, in every clip's strides."""
         orders, phases = set(), []
         for index, found in steps.items():
             knots, order = _ordered(found, chosen, self._lasts[index])
@@ -164,18 +162,18 @@ class Sync:
                 self._knots = knots
 
 
-def _events(tracks: dict[int, Track]) -> tuple[dict[int, list[np.ndarray]], bool]:
-    """Return each track's frames for each kind of event, and whether those are touchdowns or markers that all have."""
-    names = sorted(set.intersection(*(set(track.markers) for track in tracks.values()))) if tracks else []
+def _events(clips: dict[int, AnalyzedClip]) -> tuple[dict[int, list[np.ndarray]], bool]:
+    """Return each clip's frames for each kind of event, and whether those are touchdowns or markers that all have."""
+    names = sorted(set.intersection(*(set(clip.markers) for clip in clips.values()))) if clips else []
     if names:
-        return {index: [np.array(track.markers[name]) for name in names] for index, track in tracks.items()}, False
-    return {i: [_touchdowns(track, foot) for foot in range(len(track.contacts))] for i, track in tracks.items()}, True
+        return {index: [np.array(clip.markers[name]) for name in names] for index, clip in clips.items()}, False
+    return {i: [_touchdowns(clip, foot) for foot in range(len(clip.contacts))] for i, clip in clips.items()}, True
 
 
-def _touchdowns(track: Track, foot: int) -> np.ndarray:
+def _touchdowns(clip: AnalyzedClip, foot: int) -> np.ndarray:
     """Return the frames at which a foot lands, those after the longest swings first."""
-    starts, ends = np.array(sorted(track.contacts[foot])).reshape(-1, 2).T
-    last = len(track.pose) - 1
+    starts, ends = np.array(sorted(clip.contacts[foot])).reshape(-1, 2).T
+    last = len(clip.pose) - 1
     swings = (starts - np.roll(ends, 1)) % last
     return starts[np.argsort(-swings, kind="stable")] if (ends - starts < last).all() else np.empty(0)
 
@@ -190,19 +188,19 @@ def _ordered(found: list[np.ndarray], chosen: list[int], last: int) -> tuple[np.
 
 
 def _warp(phase: np.ndarray, shared: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Map `phase` through the knots `shared` (0 to 1) onto each track's `own`, repeating, with no jump in pace.
+    """Map `phase` through the knots `shared` (0 to 1) onto each clip's `own`, repeating, with no jump in pace.
 
-    `phase` is (1 or tracks, count), `shared` (1 or count, knots) and `own` (tracks, knots). Return (tracks, count).
+    `phase` is (1 or clips, count), `shared` (1 or count, knots) and `own` (clips, knots). Return (clips, count).
     """
     laps = np.floor(phase)
-    within, rows, tracks = phase - laps, np.arange(len(shared)), np.arange(len(own))[:, None]
+    within, rows, clips = phase - laps, np.arange(len(shared)), np.arange(len(own))[:, None]
     widths, rises = shared[:, 1:] - shared[:, :-1], own[:, 1:] - own[:, :-1]
     pieces, slowness = rises.shape[1], widths / rises[:, None]
     # The harmonic mean of the neighbouring paces keeps a cubic from running backwards.
     slopes = 2 / (slowness + slowness[..., np.arange(pieces) - 1])
     piece = (shared[:, 1:-1] <= within[..., None]).sum(axis=-1)
-    width, rise = widths[rows, piece], rises[tracks, piece]
+    width, rise = widths[rows, piece], rises[clips, piece]
     t = (within - shared[rows, piece]) / width
-    leaving, arriving = (slopes[tracks, rows, k] * width - rise for k in (piece, (piece + 1) % pieces))
+    leaving, arriving = (slopes[clips, rows, k] * width - rise for k in (piece, (piece + 1) % pieces))
     bend = t * (1 - t) * ((1 - t) * leaving - t * arriving)
-    return own[tracks, piece] + t * rise + bend + laps * (own[:, -1:] - own[:, :1])
+    return own[clips, piece] + t * rise + bend + laps * (own[:, -1:] - own[:, :1])

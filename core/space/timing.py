@@ -1,4 +1,4 @@
-"""From shares of a request to blend weights, a cycle length and each track's frames."""
+"""From shares of a request to blend weights, a cycle length and each clip's frames."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from .analyzed_clip import AnalyzedClip
 from .layout import Layout
-from .mixing import Part
+from .mixing import WeightedClip
 from .sync import Sync
-from .tracks import Track
 
 _TRACE = 1e-9
 _MOST_AGAINST = 0.9
@@ -18,21 +18,21 @@ _SHORTEST = 0.4  # Of its shortest clip: no extrapolated blend is quicker.
 
 
 class Timing:
-    def __init__(self, layout: Layout, tracks: Sequence[Track], loop: bool) -> None:
-        self._tracks, self._loop = tracks, loop
-        self._durations = np.array([track.duration for track in tracks])
+    def __init__(self, layout: Layout, clips: Sequence[AnalyzedClip], loop: bool) -> None:
+        self._clips, self._loop = clips, loop
+        self._durations = np.array([clip.duration for clip in clips])
         rates = [index for index, axis in enumerate(layout.axes) if axis.kind.is_rate]
         self._by_time = bool(rates)
-        stands = np.array([track.travel.stands for track in tracks])
+        stands = np.array([clip.travel.stands for clip in clips])
         idle = stands & ~layout.positions[:, rates].any(axis=1) & (loop and self._by_time)
         # An idle keeps its own pace, and a pose has none: neither has a say in the cycle's length.
         self.paced = (self._durations > 0) & ~idle
-        self.sync = Sync(tracks, self.paced, loop)
+        self.sync = Sync(clips, self.paced, loop)
         self._durations /= self.sync.strides
-        lengths = np.array([np.linalg.norm(track.covered[-1, :3]) for track in tracks]) / self.sync.strides
+        lengths = np.array([np.linalg.norm(clip.covered[-1, :3]) for clip in clips]) / self.sync.strides
         measured = {axis.name for axis in layout.axes if not axis.is_manual}
         by_length = measured and measured <= {"travel_angle", "slope"} and lengths[self.paced].all()
-        self.dilution = self._durations if self._by_time else lengths if by_length else np.ones(len(tracks))
+        self.dilution = self._durations if self._by_time else lengths if by_length else np.ones(len(clips))
 
     def weigh(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return (count, examples) blend weights and (count,) lengths of a stride in seconds.
@@ -53,39 +53,39 @@ class Timing:
         shortest = np.where(leading != 0, self._durations, np.inf).min(axis=1)
         return weights, np.where(leading.any(axis=1), np.maximum(seconds, shortest * _SHORTEST), 0.0)
 
-    def parts(self, weights: np.ndarray, phase: np.ndarray, seconds: float, tidy: bool) -> list[Part]:
+    def parts(self, weights: np.ndarray, phase: np.ndarray, seconds: float, tidy: bool) -> list[WeightedClip]:
         """Return the parts of a blend of (examples,) `weights`, whose frames are at (frames,) `phase` from 0 to 1.
 
         Unless `tidy`, an example on its own plays exactly as it is, even if it does not loop or starts on another foot.
         """
         active = np.flatnonzero(weights)
         if len(active) == 1 and not tidy:
-            return [Part(self._tracks[active[0]], 1.0, phase * (len(self._tracks[active[0]].pose) - 1))]
+            return [WeightedClip(self._clips[active[0]], 1.0, phase * (len(self._clips[active[0]].pose) - 1))]
 
-        def idling(track: Track) -> np.ndarray:
+        def idling(clip: AnalyzedClip) -> np.ndarray:
             """An idle plays whole laps in a cycle if it nearly fits, and else just its beginning."""
-            laps = seconds / track.duration if track.duration and self.paced[active].any() else 1.0
+            laps = seconds / clip.duration if clip.duration and self.paced[active].any() else 1.0
             return phase * (laps if laps < 0.75 else round(laps))
 
         return self.in_step(weights, phase, self.sync.cycle_strides(weights), idling)
 
     def in_step(
-        self, weights: np.ndarray, phase: np.ndarray, strides: int, idling: Callable[[Track], np.ndarray]
-    ) -> list[Part]:
+        self, weights: np.ndarray, phase: np.ndarray, strides: int, idling: Callable[[AnalyzedClip], np.ndarray]
+    ) -> list[WeightedClip]:
         """The phase clock. Return the parts for a cycle's (examples,) `weights`, or a shot's (frames, examples).
 
-        The (frames,) `phase` goes up by 1 in `strides`. `idling` gives the laps of a track that keeps its own pace.
+        The (frames,) `phase` goes up by 1 in `strides`. `idling` gives the laps of a clip that keeps its own pace.
         """
         used, cycle = np.atleast_2d(weights).any(axis=0), weights.ndim == 1
         everyone = weights + _TRACE * used * (not cycle)  # A clip keeps time before it has any weight.
         frames = {foot: self.sync.frames(everyone, phase, foot, strides) for foot in (None, *self.sync.stray_feet)}
         parts = []
         for index in np.flatnonzero(used).tolist():
-            track, own = self._tracks[index].looped if self._loop else self._tracks[index], weights[..., index]
-            at = frames[None][index] if self.paced[index] else idling(track) * len(track.steps)
-            laps = (at[-1] - at[0]) / max(len(track.steps), 1)
+            clip, own = self._clips[index].looped if self._loop else self._clips[index], weights[..., index]
+            at = frames[None][index] if self.paced[index] else idling(clip) * len(clip.steps)
+            laps = (at[-1] - at[0]) / max(len(clip.steps), 1)
             excerpt, by_frame = cycle and abs(laps - round(laps)) > 1e-6, None if cycle else own
-            part = Part(track, own.mean(), at, excerpt, by_frame=by_frame, strides=self.sync.strides[index])
+            part = WeightedClip(clip, own.mean(), at, excerpt, by_frame=by_frame, strides=self.sync.strides[index])
             legs = {foot: replace(part, frames=frames[foot].get(index, at)) for foot in self.sync.stray_feet}
             parts.append(replace(part, legs=legs) if legs else part)
         return parts

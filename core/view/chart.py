@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..analysis.axes import Axis, short
 from ..maths.euler import wrap
-from ..space.axes import Axis, short
 from .canvas import Box
 
 FOOT = 0.3048
@@ -138,7 +138,7 @@ class Plane:
 
 
 @dataclass(frozen=True)
-class Chart:
+class PlotArea:
     """A plane on the screen: its unit square is `box`."""
 
     plane: Plane

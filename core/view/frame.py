@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .canvas import Box, Canvas, Text, faded
-from .chart import Chart, Plane, Scale
+from .chart import Plane, PlotArea, Scale
 from .heat import HEAT_MAPS
 from .style import Style, ramp
 
@@ -26,7 +26,7 @@ class Frame:
     bar: Box  # of weights
     grip: Box  # for resizing
     buttons: tuple[tuple[str, str, Box], ...]  # name, text, place
-    chart: Chart
+    chart: PlotArea
 
 
 def shown_box(box: Box, plane: Plane) -> Box:
@@ -63,7 +63,7 @@ def lay_out(box: Box, plane: Plane, heat_map: str, style: Style) -> Frame:
         buttons.append((name, text, Box(left, header.bottom + 0.75 * pad, right, header.top - 0.75 * pad)))
         right = left - (style.scale if name == "EDIT" else 0.7 * pad)
     grip = Box(box.right - 3 * pad, header.bottom, box.right, box.top)
-    return Frame(box, header, well, legend, readout, bar, grip, tuple(buttons), Chart(plane, plot))
+    return Frame(box, header, well, legend, readout, bar, grip, tuple(buttons), PlotArea(plane, plot))
 
 
 def draw_window(canvas: Canvas, frame: Frame, style: Style) -> None:
@@ -163,7 +163,7 @@ def _draw_compass(canvas: Canvas, frame: Frame, style: Style) -> None:
         canvas.texts.append(Text(title, corner.left - 4 * style.scale, corner.bottom, style.dim))
 
 
-def _draw_rings(canvas: Canvas, chart: Chart, scale: Scale, style: Style) -> None:
+def _draw_rings(canvas: Canvas, chart: PlotArea, scale: Scale, style: Style) -> None:
     values = scale.ticks((1 - chart.plane.hub) * chart.box.width / (4.5 * style.font))
     # Between two spokes, where examples seldom are.
     places = chart.at(np.column_stack([np.full(len(values), 1 / 16), scale.fraction(values)]))

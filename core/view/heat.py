@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..anim.pose import interpolate
 from ..maths.euler import wrap
-from ..pose import interpolate
 from ..quality import FIGURES, figures_at
 from ..space.space import BlendSpace
 from .chart import Plane

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..space.space import Blend
 from .canvas import Box, Canvas, Color, Text, faded
-from .graph import Graph, Hit
+from .plot import Hit, Plot
 from .shown import percent
 from .style import OUTLINE, Style
 
@@ -22,7 +22,7 @@ _TIPS = {
 _KINDS = {"real": "", "scaled": "Playback-scaled", "extrapolated": "Extrapolated"}
 
 
-def draw_weights(canvas: Canvas, graph: Graph, blend: Blend) -> None:
+def draw_weights(canvas: Canvas, graph: Plot, blend: Blend) -> None:
     """Light the face that holds the request, and give each example a halo with the area of its weight."""
     model, style = graph.model, graph.style
     face = model.mesh.face_at(model.usable_faces, blend.nearest) if "faces" in model.shows else None
@@ -50,7 +50,7 @@ def draw_weights(canvas: Canvas, graph: Graph, blend: Blend) -> None:
         canvas.path(sign, 2 * style.scale, color)
 
 
-def draw_request(canvas: Canvas, graph: Graph, request: np.ndarray, blend: Blend, lit: bool) -> None:
+def draw_request(canvas: Canvas, graph: Plot, request: np.ndarray, blend: Blend, lit: bool) -> None:
     """Draw the requested point as a ring and the measured one as a dot, joined when they differ."""
     style, unit = graph.style, graph.style.scale
     asked, measured = graph.on_screen(request), graph.on_screen(blend.measured)
@@ -65,7 +65,7 @@ def draw_request(canvas: Canvas, graph: Graph, request: np.ndarray, blend: Blend
     canvas.dots(measured, 3 * unit, color)
 
 
-def draw_footer(canvas: Canvas, graph: Graph, request: np.ndarray, blend: Blend) -> None:
+def draw_footer(canvas: Canvas, graph: Plot, request: np.ndarray, blend: Blend) -> None:
     """Write the requested and measured values, over a bar of the weights."""
     style, unit, row = graph.style, graph.style.scale, graph.frame.readout
     scales, y, half = graph.model.scales, row.centre[1], row.width / 2 - 20 * unit
@@ -90,7 +90,7 @@ def draw_footer(canvas: Canvas, graph: Graph, request: np.ndarray, blend: Blend)
             canvas.texts.append(Text(text, box.centre[0] - style.width(text) / 2, box.centre[1], style.text))
 
 
-def describe_hit(graph: Graph, hit: Hit, blend: Blend, editing: bool) -> list[str]:
+def describe_hit(graph: Plot, hit: Hit, blend: Blend, editing: bool) -> list[str]:
     """Return the lines to show for what the pointer rests on."""
     model = graph.model
     if hit.part == "problem":
@@ -129,7 +129,7 @@ def draw_notice(canvas: Canvas, text: str, box: Box, style: Style) -> None:
     draw_card(canvas, lines, np.array(box[:2]) - 17.5 * style.scale, box._replace(right=np.inf), style, False)
 
 
-def _measured_color(graph: Graph, blend: Blend) -> Color:
+def _measured_color(graph: Plot, blend: Blend) -> Color:
     pairs = zip(graph.model.axes, blend.measured, blend.requested, strict=True)
     missed = any(axis.miss(*pair) > 1 for axis, *pair in pairs)
     if graph.model.axes != graph.model.space.axes:  # A trajectory is judged by its own twelve values.

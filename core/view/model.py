@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..faces.mesh import Face, Mesh
-from ..faces.survey import Problem, survey
-from ..space.axes import Axis
+from ..analysis.axes import Axis
+from ..space.face_mesh import Face, Mesh
+from ..space.face_problems import Problem, survey
 from ..space.space import Blend, BlendSpace
 from .chart import Plane, Scale
 from .shown import shown_axes, shown_ranges, to_shown
@@ -34,7 +34,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Model:
+class ShownSpace:
     """The first marks are the compiled examples, in their order; muted ones follow."""
 
     space: BlendSpace
@@ -51,7 +51,7 @@ class Model:
     @property
     def count(self) -> int:
         """The number of examples that blend."""
-        return len(self.space.tracks)
+        return len(self.space.clips)
 
     @cached_property
     def axes(self) -> tuple[Axis, ...]:

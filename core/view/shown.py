@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..analysis import trajectory
-from ..pose import interpolate
-from ..space.axes import Axis
+from ..analysis.axes import Axis
+from ..anim.pose import interpolate
 from ..space.space import Blend, BlendSpace
 from .chart import Plane, Scale
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.travel import home
-from ..faces.shapes import shape_of
+from ..analysis.root_motion import home
+from ..anim.pose import interpolate, mix
 from ..maths import ground
 from ..maths.ground import YAW
-from ..pose import interpolate, mix
+from ..solvers.face_shapes import shape_of
 from ..space.space import Blend, BlendSpace
 from ..space.sync import Sync
 from .canvas import faded
-from .model import Model
+from .model import ShownSpace
 from .style import Style
 
 _SAMPLES = 33  # of each figure's cycle
@@ -65,16 +65,16 @@ def limbs_of(space: BlendSpace) -> tuple[np.ndarray, np.ndarray]:
     ends = ends[visible] if visible.any() else ends
 
     figures, poses, phase = [], [], np.linspace(0, 1, _SAMPLES)
-    sync = Sync(space.tracks, space.paced, space.spec.loop)
-    for index, (track, example) in enumerate(zip(space.tracks, space.spec.examples, strict=True)):
-        last, evaluated = len(track.pose) - 1, example.clip.evaluated
-        frames = sync.frames(np.eye(len(space.tracks))[index], phase).get(index, phase * last)
+    sync = Sync(space.clips, space.paced, space.spec.loop)
+    for index, (clip, example) in enumerate(zip(space.clips, space.spec.examples, strict=True)):
+        last, evaluated = len(clip.pose) - 1, example.clip.evaluated
+        frames = sync.frames(np.eye(len(space.clips))[index], phase).get(index, phase * last)
         frames = frames % max(last, 1) if space.spec.loop else frames
-        poses.append(track.pose.sample(frames))
+        poses.append(clip.pose.sample(frames))
         if evaluated is None:
-            world, place = skeleton.world(poses[-1]), home(space.profile, track.travel.anchor)
+            world, place = skeleton.world(poses[-1]), home(space.profile, clip.travel.anchor)
         else:  # Constraints place its limbs.
-            world, place = interpolate(evaluated, frames), interpolate(track.travel.path, frames)[:, None]
+            world, place = interpolate(evaluated, frames), interpolate(clip.travel.path, frames)[:, None]
         joints = ground.seen_from(place, np.concatenate([world[..., :3, 3], skeleton.tails(world)], axis=1))
         figures.append(joints[:, ends] * (1, -1 if example.mirror and evaluated is not None else 1, 1))
     for index, example in enumerate(space.spec.examples):
@@ -85,10 +85,10 @@ def limbs_of(space: BlendSpace) -> tuple[np.ndarray, np.ndarray]:
         if example.clip.evaluated is None:
             sources = {source: poses[source] for source in used}
             for source, frames in sync.frames(weights, phase).items():
-                frames = frames % max(len(space.tracks[source].pose) - 1, 1) if space.spec.loop else frames
-                sources[source] = space.tracks[source].pose.sample(frames)
+                frames = frames % max(len(space.clips[source].pose) - 1, 1) if space.spec.loop else frames
+                sources[source] = space.clips[source].pose.sample(frames)
             world = skeleton.world(mix(list(sources.values()), weights[used]))
-            place = home(space.profile, space.tracks[index].travel.anchor)
+            place = home(space.profile, space.clips[index].travel.anchor)
             joints = ground.seen_from(place, np.concatenate([world[..., :3, 3], skeleton.tails(world)], axis=1))
             figures[index] = joints[:, ends]
         else:
@@ -101,7 +101,7 @@ class Stage:
     """Seen from the character's front, it lies as the graph does. A third axis goes up."""
 
     def __init__(
-        self, model: Model, limbs: tuple[np.ndarray, np.ndarray], size: float, figure_size: float, style: Style
+        self, model: ShownSpace, limbs: tuple[np.ndarray, np.ndarray], size: float, figure_size: float, style: Style
     ) -> None:
         """`size` is its width and `figure_size` a figure's height, both in the character's heights."""
         figure_size *= min(1.0, (_ROOMY / model.count) ** 0.4)
@@ -131,7 +131,7 @@ class Stage:
     def shapes(self, blend: Blend, strides: float, seconds: float) -> Shapes:
         """Return the stage after so many `strides`. Idles keep their own pace, by the clock's `seconds`."""
         model, style, space = self.model, self.style, self.model.space
-        durations = np.array([max(track.duration, 1e-9) for track in space.tracks])
+        durations = np.array([max(clip.duration, 1e-9) for clip in space.clips])
         cycles = strides / space.strides % 1 if space.spec.loop else strides
         phases = np.where(space.paced, cycles, seconds / durations % 1) * (_SAMPLES - 1)
         before, examples = np.minimum(phases.astype(int), _SAMPLES - 2), np.arange(model.count)

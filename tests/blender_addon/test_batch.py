@@ -15,12 +15,12 @@ from pathlib import Path
 import blendspace
 import bpy
 import pytest
-from blendspace.blender_addon import exporting
 from blendspace.blender_addon.batch import executors, processes
 from blendspace.blender_addon.cli import main
+from blendspace.blender_addon.export import formats
+from blendspace.core.base.outputs import RECORD
 from blendspace.core.batch import state
 from blendspace.core.commands import COMMANDS
-from blendspace.core.outputs import RECORD
 from pytest import approx
 from walkers import cycle, motion, walker
 
@@ -286,7 +286,7 @@ def test_a_scheduler_that_cannot_be_used_exits_2_with_the_cause(home, tmp_path, 
 
 
 def test_a_job_file_knows_every_export_format():
-    assert set(COMMANDS["export"].flags["format"].choices) == set(exporting.FORMATS)
+    assert set(COMMANDS["export"].flags["format"].choices) == set(formats.FORMATS)
 
 
 def test_the_manuals_job_file_runs_and_an_engines_own_files_change_nothing(home, tmp_path):

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
-from blendspace.blender_addon.actions.slots import assign
+from blendspace.blender_addon.adapter.slots import assign
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.core.formats import bvh
 from blendspace.core.formats.bvh_axes import has_z_up

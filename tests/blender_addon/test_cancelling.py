@@ -8,7 +8,7 @@ import bpy
 import pytest
 from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.checking import check_steps
-from blendspace.blender_addon.tables import table_steps
+from blendspace.blender_addon.export.table import table_steps
 from projects import CLIPS, disk_state, file_state, small_project, whole_project
 from walkers import cycle
 

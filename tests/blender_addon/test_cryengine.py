@@ -172,7 +172,7 @@ def test_another_solvers_grid_plays_as_near_as_is_stated(rig, tmp_path, solver):
     built = cache.compiled(space)
     queries = np.random.default_rng(5).uniform(*(built.ranges + np.array([1e-5, -1e-5])).T, (1500, 2))
     weights = played(tmp_path / "a.bspace", queries)
-    engine, ours = np.column_stack([weights[t.name] for t in built.tracks]), built.layout.solve(queries)[1]
+    engine, ours = np.column_stack([weights[t.name] for t in built.clips]), built.layout.solve(queries)[1]
     errors = np.abs(engine - ours).sum(axis=1) / 2
     assert errors.mean() == approx(stated["mean"], rel=0.3)
     assert errors.mean() < 0.02
@@ -312,7 +312,7 @@ def test_clips_that_a_grid_point_has_no_room_for_are_explained_with_their_effect
     built = cache.compiled(space)
     queries = np.random.default_rng(5).uniform(*(built.ranges + np.array([1e-5, -1e-5])).T, (1000, 2))
     weights = played(tmp_path / "a.bspace", queries)
-    apart = np.column_stack([weights[t.name] for t in built.tracks]) - built.layout.solve(queries)[1]
+    apart = np.column_stack([weights[t.name] for t in built.clips]) - built.layout.solve(queries)[1]
     stated = float(warning.split("turn rate ")[1].split()[0])
     assert "grid holds 4" in warning
     assert stated == approx(np.percentile(np.degrees(abs(apart @ built.positions[:, 1])), 99), rel=0.3)

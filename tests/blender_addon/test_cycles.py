@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
+from blendspace.core.anim.pose import Pose
 from blendspace.core.maths import quat
-from blendspace.core.pose import Pose
 from mannequins import CLIPS, add, knee_bend, mannequin, points, slide, stretch
 from playback import key_data
 from pytest import approx

@@ -6,12 +6,12 @@ import math
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon.actions import slots
+from blendspace.blender_addon.adapter import slots
 from blendspace.blender_addon.demo import picture
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.demo.picture import render_strips
+from blendspace.core.base.errors import BlendSpaceError
 from blendspace.core.demo import demo_clips, demo_skeleton
-from blendspace.core.errors import BlendSpaceError
 
 CLIPS = {clip.name: clip for clip in demo_clips()}
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from blendspace.blender_addon import api, cache, cli
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.blender_addon.spaces.request_keys import key_request
-from blendspace.core.drive.take import Take
+from blendspace.blender_addon.editing.request_keys import key_request
 from blendspace.core.modifiers.tilt import under_feet
+from blendspace.core.playback.sequence import BlendSequence
 from blendspace.core.space.evaluator import Evaluator
 from playback import add_object, key, play, snapshot
 from pytest import approx
@@ -167,8 +167,8 @@ def test_a_fox_swings_every_leg_and_drags_none_between_a_gallop_and_a_walk(share
     fox = cache.compiled(api.new_space(loaded.rig, loaded.actions, ["speed"]))
     walk, gallop = np.sort(fox.positions[:, 0])
     for at, frames in [(50, 7), (44, 20), (54, 60)]:
-        take = changing_speed(fox, gallop, walk, at, frames)
-        assert standing(take, slice(at, None)).min() > 0.05 and shortfall(take) < 0.02
+        sequence = changing_speed(fox, gallop, walk, at, frames)
+        assert standing(sequence, slice(at, None)).min() > 0.05 and shortfall(sequence) < 0.02
     between = changing_speed(fox, 1.7, 1.7, 50, 1)
     swings = np.ptp(toes_of(between)[..., 1] - between.path[:, None, 1], axis=0)
     assert (swings > np.min([np.ptp(track.toes[..., 0], axis=0) for track in fox.tracks], axis=0)).all()
@@ -334,7 +334,7 @@ def test_a_far_frame_is_worked_out_once(space, monkeypatch):
     far = shown(space, [10_000])
     assert far[0, 0, 1, 3] == approx(-(100 * 1.5 + 9900 * 2) / 30, rel=1e-3)
     work = []
-    monkeypatch.setattr(Take, "__init__", lambda *_, **__: work.append("take"))
+    monkeypatch.setattr(BlendSequence, "__init__", lambda *_, **__: work.append("take"))
     monkeypatch.setattr(
         Evaluator,
         "motion",

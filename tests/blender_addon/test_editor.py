@@ -8,7 +8,7 @@ from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.overlay import state
 from blendspace.core.view import heat, reach, stage
 from blendspace.core.view.canvas import Box
-from blendspace.core.view.graph import Graph, Hit
+from blendspace.core.view.plot import Hit, Plot
 from blendspace.core.view.style import Style
 from pytest import approx
 
@@ -79,7 +79,7 @@ def test_the_pointer_finds_examples_ghosts_the_request_and_buttons():
     space = space_of(KITE)
     api.set_position(space, "Walk", {"turn_rate": 20})
     request = np.array([3.0, 0.0])
-    graph = Graph(model_of(space), Box(0, 0, 440, 410), Style(), request)
+    graph = Plot(model_of(space), Box(0, 0, 440, 410), Style(), request)
     assert graph.hit(graph.points[2] + 3, request) == Hit("example", 2)
     assert graph.hit(graph.labels[Hit("example", 4)].centre, request) == Hit("example", 4)
     assert graph.hit(graph.chart.pixels(np.array([1.4, 0])), request) == Hit("ghost", 1)

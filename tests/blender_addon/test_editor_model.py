@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.demo.character import add_character
+from blendspace.blender_addon.editing import annotation
+from blendspace.blender_addon.editing.selection import select_only
 from blendspace.blender_addon.overlay import state
 from blendspace.blender_addon.overlay.editor import blend_now
 from blendspace.blender_addon.properties.reading import example_names
-from blendspace.blender_addon.selection import select_only
-from blendspace.blender_addon.spaces import annotation
 from blendspace.core.view import heat, live, stage
 from blendspace.core.view.canvas import Box, Canvas
-from blendspace.core.view.graph import Graph
+from blendspace.core.view.plot import Plot
 from blendspace.core.view.style import Style
 from blendspace.core.view.trajectories import trajectory_shapes
 from pytest import approx
@@ -54,7 +54,7 @@ def test_the_bar_shows_a_negative_weight_with_its_sign():
     api.add_extrapolated(space, "Walk", "Run", 1.6)
     model, canvas = model_of(space), Canvas()
     blend = model.space.blend(model.space.positions[2])
-    live.draw_footer(canvas, Graph(model, Box(0, 0, 900, 410), Style(), np.zeros(1)), blend.requested, blend)
+    live.draw_footer(canvas, Plot(model, Box(0, 0, 900, 410), Style(), np.zeros(1)), blend.requested, blend)
     assert f"Walk \u2212{-blend.weights[0]:.0%}" in [text.string for text in canvas.texts]
     assert model.marks[2].kind == "extrapolated" and model.amounts(blend)[2] == approx(1, abs=0.01)
 
@@ -89,7 +89,7 @@ def test_a_combined_space_shows_its_members_examples_and_edits_none():
     ops.remove_member()
     assert [axis.name for axis in cache.compiled(combined).axes] == ["speed", "turn_rate"]
     ops.add_member(member="Side")
-    assert len(cache.compiled(combined).tracks) == 7
+    assert len(cache.compiled(combined).clips) == 7
 
 
 def test_a_trajectory_is_asked_for_and_shown_as_an_arc():

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
-from blendspace.blender_addon.engines import writing
+from blendspace.blender_addon.export import writing
 from game_files import furthest, glb, reimport, skin, validation_errors
 from mannequins import add, mannequin, points, stretch
 from playback import add_object, make_rig, play, snapshot, take_action

@@ -7,11 +7,14 @@ from contextlib import suppress
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api, baked, saved_pose, timeline
+from blendspace.blender_addon import api
+from blendspace.blender_addon.baking import naming
+from blendspace.blender_addon.cache import saved_pose
 from blendspace.blender_addon.demo.character import add_character
+from blendspace.blender_addon.editing import contact_markers
 from blendspace.blender_addon.loading import validation
+from blendspace.core.base.errors import BlendSpaceError
 from blendspace.core.demo import demo_clips
-from blendspace.core.errors import BlendSpaceError
 from blendspace.core.formats import bvh
 from clip_files import write_bvh
 from fuzzing import altered, cases, damaged, name, number
@@ -145,15 +148,15 @@ def test_a_saved_pose_comes_back_and_a_damaged_one_never_blocks_the_rig(space):
 
 def test_a_damaged_edit_on_the_timeline_can_always_be_discarded(space):
     scene = bpy.context.scene
-    timeline.begin(space, 0, scene)
+    contact_markers.begin(space, 0, scene)
     text = space.timeline_edit
     for rng in cases(50):
         space.timeline_edit = spoilt(rng, text)
         if rng.random() < 0.3:
             with suppress(BlendSpaceError):
-                timeline.finish(space, scene, keep=True)
+                contact_markers.finish(space, scene, keep=True)
         if space.timeline_edit:
-            timeline.finish(space, scene, keep=False)
+            contact_markers.finish(space, scene, keep=False)
         assert not space.timeline_edit and not scene.timeline_markers
 
 
@@ -162,10 +165,10 @@ def test_a_bake_with_a_damaged_mark_is_never_replaced(space):
     action = bpy.data.actions[called]
     text = action["blend_spaces_bake"]
     mark = json.loads(text)
-    again = baked.Bake(action, space.id_data, mark["origin"], mark["keys"], mark["settings"])
+    again = naming.Bake(action, space.id_data, mark["origin"], mark["keys"], mark["settings"])
     for rng in cases(80):
         action["blend_spaces_bake"] = other = rng.choice([spoilt(rng, text), spoilt(rng, text), "[" * 9999, 3, text])
-        if baked.claim(again, called, ())[0] == called:
+        if naming.claim(again, called, ())[0] == called:
             assert json.loads(other) == mark
         else:
             assert other != text

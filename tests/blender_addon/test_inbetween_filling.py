@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api, cli
-from blendspace.blender_addon.actions.rig import read_skeleton
+from blendspace.blender_addon.adapter.rig import read_skeleton
 from inbetweens import key_poses, squat, step, tiny_model
 from mannequins import TOES, add, mannequin, stretch
 from playback import curves_of, key, key_data, make_action, make_rig, play, snapshot, take_action, wiggle

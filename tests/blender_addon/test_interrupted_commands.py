@@ -7,8 +7,8 @@ from contextlib import suppress
 import bpy
 import pytest
 from blendspace.blender_addon.cli import main
-from blendspace.core.files import replace_all, write_text
-from blendspace.core.interrupts import interruptible
+from blendspace.core.base.files import replace_all, write_text
+from blendspace.core.base.interrupts import interruptible
 from projects import disk_state, small_project
 
 

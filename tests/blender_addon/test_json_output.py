@@ -8,7 +8,7 @@ import bpy
 import pytest
 import surface
 from blendspace.blender_addon import api, cli
-from blendspace.blender_addon.exporting import FORMATS
+from blendspace.blender_addon.export.formats import FORMATS
 from projects import whole_project
 from strict_json import strict_json
 from walkers import cycle

@@ -4,11 +4,11 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api, cache, preview
-from blendspace.blender_addon.actions.slots import all_curves, assign
+from blendspace.blender_addon.adapter.slots import all_curves, assign
 from blendspace.blender_addon.cache import fingerprints
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.blender_addon.spaces.request_keys import key_request, request_curves
-from blendspace.core.space.playhead import Follower, Playhead
+from blendspace.blender_addon.editing.request_keys import key_request, request_curves
+from blendspace.core.playback.playhead import Playhead, RequestSpring
 from pytest import approx
 
 
@@ -96,8 +96,8 @@ def test_smoothing_delays_a_keyed_step(space):
 def test_smoothing_takes_a_direction_the_short_way_round():
     rig, actions = add_character(bpy.context.scene)
     built = cache.compiled(api.new_space(rig, [a for n, a in actions.items() if "Strafe" in n], ["travel_angle"]))
-    follower = Follower(np.radians([170])).towards(built, np.radians([-170]), np.array([0.5]), 0.2)
-    assert np.cos(follower.query[0]) < np.cos(np.radians(170))
+    spring = RequestSpring(np.radians([170])).towards(built, np.radians([-170]), np.array([0.5]), 0.2)
+    assert np.cos(spring.query[0]) < np.cos(np.radians(170))
 
 
 def test_another_blend_takes_over_in_phase_and_in_place(space):

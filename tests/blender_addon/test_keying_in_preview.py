@@ -6,12 +6,13 @@ import blendspace
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api, timeline
-from blendspace.blender_addon.actions.slots import SLOTTED, assign, rig_actions
+from blendspace.blender_addon import api
+from blendspace.blender_addon.adapter.slots import SLOTTED, assign, rig_actions
 from blendspace.blender_addon.cli import main
+from blendspace.blender_addon.editing import contact_markers
+from blendspace.blender_addon.editing.request_keys import key_request
 from blendspace.blender_addon.live_drive import LiveDrive
-from blendspace.blender_addon.spaces.request_keys import key_request
-from blendspace.core.steering import Controls
+from blendspace.core.paths.steering import Controls
 from other_blender import run_in_other_blender
 from playback import curves_of, key_data
 from projects import CLIPS, file_state, reopen, shown, small_project
@@ -274,8 +275,8 @@ def test_editing_contacts_gives_back_the_action_its_slot_and_the_preview():
     space.feet, space.examples["Walk"].slot = "Leg.L, Leg.R", "Rig"
     rig().animation_data.action_slot = action().slots.new("OBJECT", "Second")
     api.set_preview(space)
-    timeline.begin(space, 1, scene)
-    timeline.finish(space, scene, keep=False)
+    contact_markers.begin(space, 1, scene)
+    contact_markers.finish(space, scene, keep=False)
     assert rig().blend_spaces.preview
     stop()
     assert (action().name, rig().animation_data.action_slot.name_display) == ("Walk", "Second")

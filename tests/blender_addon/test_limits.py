@@ -8,10 +8,13 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api, baking
-from blendspace.blender_addon.actions import reading
+from blendspace.blender_addon import api
+from blendspace.blender_addon.adapter import reading
+from blendspace.blender_addon.baking import cycles
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.core import fit_solver, limits
+from blendspace.core import fit_solver
+from blendspace.core.analysis import axes
+from blendspace.core.base import limits
 from blendspace.core.batch import text
 from blendspace.core.demo import demo_clips
 from blendspace.core.formats import points
@@ -22,7 +25,7 @@ from blendspace.core.graph.model import Graph, Node
 from blendspace.core.inbetween import filling, model
 from blendspace.core.solvers import base
 from blendspace.core.solvers import grid as grid_solver
-from blendspace.core.space import axes, grid
+from blendspace.core.space import grid
 from blendspace.core.space.space import MAX_BAKED_FRAMES
 from clip_files import write_bvh
 from cry_files import SAMPLE
@@ -56,7 +59,7 @@ def test_the_manual_states_the_limits_in_the_code():
         "Frames times bones, read at once": limits.BONE_FRAMES.most,
         "Frames of a bake, a shot or a graph's run": MAX_BAKED_FRAMES,
         "Frames of a gap or a transition": filling.MAX_GAP,
-        "Actions in one bake": baking.MAX_BAKES,
+        "Actions in one bake": cycles.MAX_BAKES,
         "Points of a grid, to check or in a table": grid.MAX_GRID_POINTS,
         "Cells on an axis of a virtual grid": axes.MAX_CELLS,
         "Nodes times examples, in the `grid` solver": grid_solver._MOST_CELLS,
@@ -146,7 +149,7 @@ def test_too_many_bones_are_refused(space, monkeypatch):
     """Blender takes the square of their number to make bones, so the limit comes down to the rig instead."""
     rig = space.id_data
     monkeypatch.setattr(
-        "blendspace.blender_addon.actions.rig.BONES", limits.BONES._replace(most=len(rig.data.bones) - 1)
+        "blendspace.blender_addon.adapter.rig.BONES", limits.BONES._replace(most=len(rig.data.bones) - 1)
     )
     with refused(len(rig.data.bones) - 1):
         api.analyze(rig)
@@ -161,8 +164,8 @@ def test_too_many_points_are_refused(space, tmp_path):
     ):
         with refused(grid.MAX_GRID_POINTS):
             ask()
-    with refused(baking.MAX_BAKES):
-        api.bake(space, [{"speed": 2}] * (baking.MAX_BAKES + 1))
+    with refused(cycles.MAX_BAKES):
+        api.bake(space, [{"speed": 2}] * (cycles.MAX_BAKES + 1))
     with refused(base.POINTS.most):
         fit_solver(np.zeros((base.POINTS.most + 1, 2)))
     with pytest.raises(api.BlendSpaceError, match="too scattered"):

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon.loading import find_rig, import_clips, load_inputs, open_blend, save_blend
-from blendspace.core.errors import BlendSpaceError
+from blendspace.core.base.errors import BlendSpaceError
 from clip_files import (
     JOINTS,
     RELAXED,

@@ -9,7 +9,7 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.loading import find_rig, load_inputs, open_blend, save_blend
-from blendspace.core.errors import BlendSpaceError
+from blendspace.core.base.errors import BlendSpaceError
 from clip_files import assert_same_joints, export, names_of, refusal, sampled, start, write_rig
 from playback import make_action, play
 from projects import reopen, small_project

@@ -4,9 +4,9 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
+from blendspace.core.anim.pose import Pose
 from blendspace.core.demo import demo_skeleton
 from blendspace.core.maths import quat
-from blendspace.core.pose import Pose
 from mannequins import CLIPS, TOES, add, in_place, mannequin, points, slide, stretch
 from playback import key, take_action
 from pytest import approx

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from blendspace.blender_addon import api, cache, preview
 from blendspace.blender_addon.demo.character import add_character
+from blendspace.blender_addon.editing.request_keys import key_request
 from blendspace.blender_addon.nodes import watching
 from blendspace.blender_addon.overlay import editor, state
 from blendspace.blender_addon.properties import edited
-from blendspace.blender_addon.spaces.request_keys import key_request
 from blendspace.core.view.canvas import Box
 from blendspace.core.view.style import Style
 from mathutils import Matrix

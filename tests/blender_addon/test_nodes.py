@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
-from blendspace.blender_addon.actions import slots
+from blendspace.blender_addon.adapter import slots
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.nodes import running, states
 from blendspace.core.graph.kinds import KINDS

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
-from blendspace.blender_addon.spaces import request_keys
+from blendspace.blender_addon.editing import request_keys
 from other_blender import run_in_other_blender
 from playback import add_object, key_data
 from projects import CLIPS, file_state, reopen, shown, small_project, stored, whole_project

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
-from blendspace.blender_addon.spaces.request_keys import key_request
+from blendspace.blender_addon.editing.request_keys import key_request
 from playback import play
 from walkers import inside
 

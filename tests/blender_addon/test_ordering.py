@@ -4,7 +4,7 @@ import bpy
 import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.blender_addon.spaces.request_keys import key_request
+from blendspace.blender_addon.editing.request_keys import key_request
 from playback import add_object
 from pytest import approx
 

@@ -13,7 +13,7 @@ import bpy
 import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
-from blendspace.core.outputs import RECORD
+from blendspace.core.base.outputs import RECORD
 from projects import BSPACE, disk_state, small_project
 
 # Each command, without its input, and one of the files that it writes.

@@ -6,7 +6,7 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.core.space.presets import PRESETS
+from blendspace.core.authoring.presets import PRESETS
 from playback import play, rest, snapshot
 
 TOES = ["toe.L", "toe.R"]

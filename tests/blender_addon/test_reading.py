@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon.actions import curves, slots
-from blendspace.core.errors import BlendSpaceError
+from blendspace.blender_addon.adapter import curves, slots
+from blendspace.core.base.errors import BlendSpaceError
 from playback import (
     BONES,
     ROTATION_MODES,
@@ -193,9 +193,9 @@ def test_custom_properties_with_any_name(name, on_bone):
     key(owner, f'["{bpy.utils.escape_identifier(name)}"]', {1: 0.2, 11: 0.8})
     owner.id_properties_ui(name).update(default=0.5)
     action = take_action(rig, "Grip")
-    (extra,) = read(rig, action).extras.values()
-    np.testing.assert_allclose(extra.values[[0, 5, 10]], [0.2, 0.5, 0.8], atol=1e-6)
-    assert (extra.rest, extra.discrete) == (0.5, False)
+    (curve,) = read(rig, action).curves.values()
+    np.testing.assert_allclose(curve.values[[0, 5, 10]], [0.2, 0.5, 0.8], atol=1e-6)
+    assert (curve.rest, curve.discrete) == (0.5, False)
     assert slots.rig_actions(rig) == [action] or not on_bone
 
 
@@ -208,19 +208,19 @@ def test_custom_properties_of_every_type(first, last, discrete):
     hand = rig.pose.bones["Hand"]
     key(hand, '["value"]', {1: first, 11: last})
     action = take_action(rig, "Values")
-    extras = list(read(rig, action).extras.values())
+    curves = list(read(rig, action).curves.values())
     for frame in range(1, 12):
         play(rig, action, [frame])
         np.testing.assert_allclose(
-            [extra.values[frame - 1] for extra in extras], np.array(hand["value"], float).ravel()
+            [curve.values[frame - 1] for curve in curves], np.array(hand["value"], float).ravel()
         )
-    assert [(extra.discrete, extra.rest) for extra in extras] == [(discrete, 0)] * np.size(first)
+    assert [(curve.discrete, curve.rest) for curve in curves] == [(discrete, 0)] * np.size(first)
 
 
 def test_curves_of_things_that_the_rig_lacks_are_ignored():
     donor = make_rig("Donor", BONES | {"Tail": ("Hips", (0, 0.1, 1), (0, 0.5, 1), 0)})
     key(donor.pose.bones["Hand"], '["grip"]', {1: 0.0})
     action = make_action(donor)
-    assert not assert_read_as_played(make_rig(), action).extras
+    assert not assert_read_as_played(make_rig(), action).curves
     with pytest.raises(BlendSpaceError, match='"Walk" does not animate "Snake"'):
         read(make_rig("Snake", {"Body": BONES["Hips"]}), action)

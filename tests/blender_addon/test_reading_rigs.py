@@ -3,9 +3,9 @@
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon.actions import slots
-from blendspace.blender_addon.actions.reading import Source, read_clips
-from blendspace.core.errors import BlendSpaceError
+from blendspace.blender_addon.adapter import slots
+from blendspace.blender_addon.adapter.reading import Source, read_clips
+from blendspace.core.base.errors import BlendSpaceError
 from playback import (
     BONES,
     add_object,

@@ -4,11 +4,11 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
-from blendspace.blender_addon.actions.slots import assign
+from blendspace.blender_addon.adapter.slots import assign
 from blendspace.blender_addon.demo.character import add_character
+from blendspace.blender_addon.editing.request_keys import key_request, request_curves
 from blendspace.blender_addon.live_drive import LiveDrive
-from blendspace.blender_addon.spaces.request_keys import key_request, request_curves
-from blendspace.core.steering import Controls, Going, Handling
+from blendspace.core.paths.steering import Controls, Going, Handling
 from playback import snapshot
 from pytest import approx
 from shots import add_curve, places, planted_speed

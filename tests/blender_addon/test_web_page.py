@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
-from blendspace.blender_addon.spaces import editing
+from blendspace.blender_addon.editing import spaces
 from blendspace.core.formats import three
 from browser import THREE, Browser, serving
 from mannequins import TOES, add, mannequin
@@ -127,7 +127,7 @@ def test_skinned_bones_match_blenders_and_the_page_opens_from_a_file(show, tmp_p
     rig = api.add_demo()
     space = api.find_space("Start")
     space.foot_lock = False  # It would move the legs of the source action a little.
-    editing.go_to_example(space, 1)
+    spaces.go_to_example(space, 1)
     page, bones = show(space), [bone.name for bone in rig.data.bones]
     truth = played(rig, space.examples[1].action, bones)[..., :3, 3]
     drawn = page.play((len(truth) - 1) / 30, bones, fps=30)[..., [1, 0, 2]] * [1, -1, 1]

@@ -3,14 +3,14 @@
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon.actions import slots
-from blendspace.blender_addon.actions.posing import Poser
-from blendspace.blender_addon.actions.reading import Source, read_clips
-from blendspace.blender_addon.actions.rig import read_skeleton
-from blendspace.blender_addon.actions.writing import write_action
-from blendspace.core.clip import Extra
+from blendspace.blender_addon.adapter import slots
+from blendspace.blender_addon.adapter.posing import Poser
+from blendspace.blender_addon.adapter.reading import Source, read_clips
+from blendspace.blender_addon.adapter.rig import read_skeleton
+from blendspace.blender_addon.adapter.writing import write_action
+from blendspace.core.anim.clip import ValueCurve
+from blendspace.core.anim.pose import ROTATION
 from blendspace.core.maths import quat
-from blendspace.core.pose import ROTATION
 from playback import BONES, ROTATION_MODES, curves_of, make_action, make_rig, play, snapshot
 
 
@@ -56,7 +56,7 @@ def test_reading_and_writing_reproduces_an_action_on_a_constrained_rig():
         aim.keyframe_insert("influence", frame=frame)
     source = make_action(rig)
     (clip,) = read_clips(rig, [Source(source)])
-    copy = write_action("Copy", rig, clip.skeleton, clip.pose, clip.keyed, clip.extras, np.arange(1, 22))
+    copy = write_action("Copy", rig, clip.skeleton, clip.pose, clip.keyed, clip.curves, np.arange(1, 22))
     channels = [{(curve.data_path, curve.array_index) for curve in curves_of(action)} for action in (source, copy)]
     assert channels[0] == channels[1]
     np.testing.assert_allclose(play(rig, copy, range(1, 22)), play(rig, source, range(1, 22)), atol=1e-5)
@@ -66,8 +66,10 @@ def test_switches_step_and_amounts_slide():
     rig = make_rig()
     rig["count"], rig["on"], rig["amount"] = 0, False, 0.0
     skeleton = read_skeleton(rig)
-    extras = {(f'["{name}"]', 0): Extra(np.array([0, 1.0]), 0, name != "amount") for name in ("count", "on", "amount")}
-    action = write_action("Switch", rig, skeleton, skeleton.rest.repeated(2), ~every_channel(skeleton), extras)
+    curves = {
+        (f'["{name}"]', 0): ValueCurve(np.array([0, 1.0]), 0, name != "amount") for name in ("count", "on", "amount")
+    }
+    action = write_action("Switch", rig, skeleton, skeleton.rest.repeated(2), ~every_channel(skeleton), curves)
     play(rig, action, [0.75])
     assert (rig["count"], rig["on"], rig["amount"]) == (0, False, 0.75)
     play(rig, action, [1])

@@ -4,9 +4,9 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from blendspace.core.clip import Clip
+from blendspace.core.analysis.axes import Axis
+from blendspace.core.anim.clip import Clip
 from blendspace.core.demo import FPS, demo_clips, demo_skeleton
-from blendspace.core.space.axes import Axis
 from blendspace.core.space.space import BlendSpace
 from blendspace.core.space.spec import BlendSpaceSpec, Example
 from hypothesis import given

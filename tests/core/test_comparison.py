@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from blendspace.core import SOLVERS
-from blendspace.core.clip import Clip
+from blendspace.core.analysis.axes import Axis
+from blendspace.core.anim.clip import Clip
+from blendspace.core.base.progress import finish
 from blendspace.core.demo import FPS, demo_clips, demo_skeleton
-from blendspace.core.progress import finish
 from blendspace.core.quality.comparison import COLUMNS, compare
 from blendspace.core.quality.page import to_html
 from blendspace.core.quality.sweep import read_limits, summary, sweep
-from blendspace.core.space.axes import Axis
 from blendspace.core.space.space import BlendSpace
 from blendspace.core.space.spec import BlendSpaceSpec, Example, Member
 from pytest import approx
@@ -55,7 +55,7 @@ def test_figures_are_what_a_straight_line_between_two_clips_must_give():
     space = space_of(["Walk", "Run"], "speed")
     row = next(trial.row for trial in finish(compare(space)) if trial.row["solver"] == "grid")
     assert (row["worst_error"], row["clips"]) == approx((0, 2), abs=0.01)
-    durations = [track.duration for track in space.tracks]  # Correcting for them steepens one end by their ratio.
+    durations = [clip.duration for clip in space.clips]  # Correcting for them steepens one end by their ratio.
     assert row["steepness"] == approx(max(durations) / min(durations), rel=0.03)
 
 

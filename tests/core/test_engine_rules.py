@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from blendspace.core import BlendSpaceError
-from blendspace.core.faces.shapes import SHAPES, volumes
 from blendspace.core.solvers.engine_faces import engine_order, stored_order, weigh
 from blendspace.core.solvers.engine_grid import grid_points, look_up, narrowed
+from blendspace.core.solvers.face_shapes import SHAPES, volumes
 from blendspace.core.solvers.faces import Faces
 from blendspace.core.solvers.options import Options
 from hypothesis import given

@@ -4,12 +4,12 @@ import itertools
 
 import numpy as np
 import pytest
-from blendspace.core.errors import BlendSpaceError
-from blendspace.core.faces.delaunay import triangulate
-from blendspace.core.faces.mesh import Mesh
-from blendspace.core.faces.shapes import is_twisted, shape_of, volumes, wound
-from blendspace.core.faces.survey import survey
-from blendspace.core.space.axes import Axis
+from blendspace.core.analysis.axes import Axis
+from blendspace.core.base.errors import BlendSpaceError
+from blendspace.core.solvers.face_shapes import is_twisted, shape_of, volumes, wound
+from blendspace.core.solvers.triangulation import triangulate
+from blendspace.core.space.face_mesh import Mesh
+from blendspace.core.space.face_problems import survey
 from pytest import approx
 
 spatial = pytest.importorskip("scipy.spatial")

@@ -22,7 +22,7 @@ def generated(rng):
     names = rng.sample(parts.PARAMETERS, rng.randint(1, 3))
     dimensions = [parts.Dimension(n, low := rng.randint(-9, 9) / 4, low + 2, rng.randint(3, 4)) for n in names]
     examples = [
-        parts.Example(name(rng), tuple(rng.choice([None, number(rng)]) for _ in names), rng.choice([1, 0.5]))
+        parts.CryExample(name(rng), tuple(rng.choice([None, number(rng)]) for _ in names), rng.choice([1, 0.5]))
         for _ in range(rng.randint(1, 6))
     ]
 

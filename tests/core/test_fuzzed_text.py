@@ -9,11 +9,11 @@ from contextlib import suppress
 import pytest
 from blendspace.blender_addon.cli.arguments import parse
 from blendspace.core import BlendSpaceError
+from blendspace.core.analysis.axes import Axis
 from blendspace.core.batch.jobs import read_jobs
 from blendspace.core.batch.plan import ordered, shard_of
 from blendspace.core.batch.text import read_toml
 from blendspace.core.formats.points import parse_grid, parse_point, read_points
-from blendspace.core.space.axes import Axis
 from fuzzing import ODD_VALUES, altered, cases, damaged, name, number
 
 AXES = [Axis("speed"), Axis("turn_rate"), Axis("manual:tired")]

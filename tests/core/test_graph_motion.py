@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from blendspace.core.drive.player import Player
-from blendspace.core.drive.take import Take
 from blendspace.core.maths import quat
+from blendspace.core.playback.player import Player
+from blendspace.core.playback.sequence import BlendSequence
 from graphs import SKELETON, Bands, Wire, clip, heads, node, play, space, states
 from pytest import approx
 from shots import off_path, planted_speed, winding
@@ -18,7 +18,7 @@ def only(name, /, **nodes):
 
 
 def poses(result):
-    return result.shot.take.motion().pose
+    return result.shot.sequence.motion().pose
 
 
 def world(result):
@@ -127,7 +127,7 @@ def test_a_one_shot_finishes_into_another_state_every_time():
     }
     result = play(nodes, 140, keys={10: "Pivot_Left_90", 60: "Idle", 61: "Pivot_Left_90"})
     assert [frame for frame, _ in result.changes()] == [0, 10, 59, 61, 110]
-    assert np.degrees(np.ptp(result.shot.take.path[:, 3])) == approx(180, abs=8)
+    assert np.degrees(np.ptp(result.shot.sequence.path[:, 3])) == approx(180, abs=8)
     assert result.values["me", "facing"][-1] == approx([0, 1, 0], abs=0.15)
 
 
@@ -165,7 +165,7 @@ def test_a_space_gives_what_its_inputs_ask_for_and_says_what_it_cannot():
     )
     result = play(nodes, 200, speed=lambda frames: np.interp(frames, [60, 90, 180, 181], [1.4, 3, 3, 9]))
     assert (speeds(result)[:60].mean(), speeds(result)[100:170].mean()) == approx((1.4, 3), abs=0.03)
-    assert np.degrees(np.ptp(result.shot.take.path[:181, 3])) == approx(60, abs=1)
+    assert np.degrees(np.ptp(result.shot.sequence.path[:181, 3])) == approx(60, abs=1)
     assert len(result.warnings) == 1 and '"turning": Frames 181 to 200 ask for speed 9' in result.warnings[0]
 
 
@@ -187,7 +187,9 @@ def test_a_keyed_locked_axis_eases_to_its_new_value_from_the_end_of_the_cycle():
     stream = Player(space("locked")).play(np.where(np.arange(61) < 5, 1.4, 4.0)[:, None])
     asked = stream.solved.queries[:, 0]
     assert (asked[:32] == 1.4).all() and (np.diff(asked[31:39]) > 0).all() and (asked[39:] == 4).all()
-    assert_no_pop(SKELETON.world(Take([stream]).motion().pose, map(SKELETON.index, ["hand.L", "head"]))[..., :3, 3])
+    assert_no_pop(
+        SKELETON.world(BlendSequence([stream]).motion().pose, map(SKELETON.index, ["hand.L", "head"]))[..., :3, 3]
+    )
 
 
 def adding(base, **options):
@@ -299,7 +301,7 @@ def test_it_laps_a_closed_curve_at_the_curves_turn_rate():
     result = play(nodes, 600, path=circle)
     assert result.values["path", "turn_rate"] == approx(np.degrees(1.4 / 2), abs=0.5)
     assert np.linalg.norm(heads(result, "root")[:, 0], axis=1) == approx(2, abs=0.002)
-    assert np.diff(result.shot.take.path[:, 3]) * 30 == approx(0.7, abs=0.15)
+    assert np.diff(result.shot.sequence.path[:, 3]) * 30 == approx(0.7, abs=0.15)
     assert planted_speed(heads(result, *TOES), 30)[0] < 0.02 and not result.warnings
 
 
@@ -307,7 +309,7 @@ def test_it_stops_at_the_end_of_a_curve_or_says_that_it_went_on():
     nodes, line = states("Strafe_L", "Idle") | {"path": node("follow_curve", curve="Path")}, np.eye(3)[:2] * 3
     result = play(nodes, 240, path=line)
     assert planted_speed(heads(result, *TOES), 30)[0] < 0.02
-    assert np.degrees(result.shot.take.path[:, 3]) == approx(45, abs=1)
+    assert np.degrees(result.shot.sequence.path[:, 3]) == approx(45, abs=1)
     assert len(result.warnings) == 1 and "goes straight on" in result.warnings[0]
     result = play(nodes | {"stop": node("set_state", state="Idle", when=Wire("path.arrived"))}, 240, path=line)
     assert heads(result, "root")[-1, 0] == approx(line[1], abs=0.2) and not result.warnings
@@ -316,7 +318,7 @@ def test_it_stops_at_the_end_of_a_curve_or_says_that_it_went_on():
 def test_the_character_node_keeps_up_with_the_pose_over_many_changes():
     keys = {frame: ("Walk_Left", "Run", "Idle", "Strafe_L", "Jog")[frame % 5] for frame in range(0, 1500, 23)}
     result = play(states(*dict.fromkeys(keys.values())) | {"me": node("character")}, 1500, keys=keys)
-    assert np.linalg.norm(result.values["me", "position"] - result.shot.take.path[:, :3], axis=1).max() < 0.12
+    assert np.linalg.norm(result.values["me", "position"] - result.shot.sequence.path[:, :3], axis=1).max() < 0.12
 
 
 def test_a_bone_carries_an_object_and_tells_other_nodes_where_it_was():

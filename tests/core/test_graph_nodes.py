@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from blendspace.core.errors import BlendSpaceError
+from blendspace.core.base.errors import BlendSpaceError
 from blendspace.core.graph.checking import problems
 from blendspace.core.graph.kinds import CATEGORIES, KINDS, axis_inputs
 from blendspace.core.graph.model import Graph, Link
@@ -80,7 +80,7 @@ def test_smooth_covers_nine_tenths_of_a_step_in_its_time():
 def test_a_trajectory_space_is_asked_for_an_arc():
     assert [socket.name for socket in axis_inputs(space("trajectory").axes)] == ["speed", "turn_rate", "travel_angle"]
     nodes = {"Go": node("state", motion=Wire("space")), "space": node("blend_space", space="trajectory", speed=2.0)}
-    assert play(nodes, 60).shot.take.path[-1, :2] == approx([0, -4], abs=0.1)
+    assert play(nodes, 60).shot.sequence.path[-1, :2] == approx([0, -4], abs=0.1)
 
 
 def test_a_rule_for_one_state_goes_before_general_ones_and_flicker_is_reported():

@@ -4,15 +4,15 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from blendspace.core.analysis.carriers import carry
 from blendspace.core.analysis.profile import foot_points
-from blendspace.core.clip import Clip
+from blendspace.core.anim.clip import Clip
+from blendspace.core.anim.pose import joined
+from blendspace.core.anim.root_bones import carry
 from blendspace.core.demo import demo_skeleton
 from blendspace.core.inbetween import easing, rhythm
 from blendspace.core.inbetween.filling import Filler
 from blendspace.core.inbetween.stepping import End, toe_goals
 from blendspace.core.maths import ground, quat
-from blendspace.core.pose import joined
 from inbetweens import standing
 from mannequins import stretch
 

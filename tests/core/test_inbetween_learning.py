@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 import pytest
 from blendspace.core.analysis.finding import find_profile
+from blendspace.core.base.errors import BlendSpaceError
 from blendspace.core.demo import FPS
-from blendspace.core.errors import BlendSpaceError
 from blendspace.core.inbetween import corpus, model, network, scoring
 from blendspace.core.inbetween.body import Body
 from blendspace.core.inbetween.settings import Settings

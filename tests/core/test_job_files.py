@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from blendspace.blender_addon.batch import run_batch
 from blendspace.core import BlendSpaceError
-from blendspace.core.batch import claims
+from blendspace.core.batch import locks
 
 CLEAN = """version = 1
 [each]
@@ -161,7 +161,7 @@ with claims.claimed(job), replacing(f"{folder}/{name}") as temporary:
 
 def test_a_killed_jobs_temporary_file_is_swept_but_never_a_live_ones(tmp_path):
     def writer(name):
-        command = [sys.executable, "-c", WRITER, Path(claims.__file__).parents[2], tmp_path, name]
+        command = [sys.executable, "-c", WRITER, Path(locks.__file__).parents[2], tmp_path, name]
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         process.stdout.readline()
         return process
@@ -170,8 +170,8 @@ def test_a_killed_jobs_temporary_file_is_swept_but_never_a_live_ones(tmp_path):
         killed.kill()
         killed.wait()
         assert len(list((tmp_path / "out").iterdir())) == 2
-        claims.sweep(tmp_path, tmp_path / "state")
+        locks.sweep(tmp_path, tmp_path / "state")
         live.communicate(b"\n")
-    claims.sweep(tmp_path, tmp_path / "state")
+    locks.sweep(tmp_path, tmp_path / "state")
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["live.json"]
     assert not list((tmp_path / "state").glob("*.running"))

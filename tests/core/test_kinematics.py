@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from blendspace.core.analysis.carriage import carry_between
+from blendspace.core.analysis.contacts import depth
 from blendspace.core.analysis.finding import find_profile
-from blendspace.core.clip import Clip
+from blendspace.core.anim.apply_root_motion import carry_between
+from blendspace.core.anim.clip import Clip
 from blendspace.core.demo import demo_clips, demo_skeleton
-from blendspace.core.feet.contacts import depth
-from blendspace.core.feet.ik import move_feet
-from blendspace.core.feet.lock import footprints, held_still, hold_offsets
 from blendspace.core.maths import ground, quat
+from blendspace.core.modifiers.leg_ik import move_feet
+from blendspace.core.modifiers.toe_hold import footprints, held_still, hold_offsets
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx

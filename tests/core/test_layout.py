@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from blendspace.core.space.axes import Axis
+from blendspace.core.analysis.axes import Axis
 from blendspace.core.space.grid import grid_values
 from blendspace.core.space.layout import make_layout
 from blendspace.core.space.spec import Method

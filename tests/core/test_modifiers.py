@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from blendspace.core.analysis.profile import foot_points
+from blendspace.core.anim.motion import Motion
 from blendspace.core.maths import quat
 from blendspace.core.modifiers.foot_lock import held, lock_feet
 from blendspace.core.modifiers.layer import add_layer
 from blendspace.core.modifiers.terrain import on_ground
-from blendspace.core.motion import Motion
 from graphs import space
 from pytest import approx
 
@@ -19,7 +19,7 @@ def walk():
     """A space, the plan of one of its cycles, and that plan's foot targets before the lock."""
     built = space("turning")
     plan = built.evaluator(built.blend(np.array([1.0, 0.3]))).plan
-    return built, plan, built.footwork.targets(plan, built.footwork.curves(plan))
+    return built, plan, built.foot_curves.targets(plan, built.foot_curves.curves(plan))
 
 
 def test_footprints_that_a_warp_has_moved_are_kept(walk):
@@ -33,15 +33,15 @@ def test_footprints_that_a_warp_has_moved_are_kept(walk):
 
 def test_the_lock_takes_any_pose_to_its_targets_and_leaves_the_rest_of_it(walk):
     built, plan, targets = walk
-    skeleton, home = built.skeleton, built.cast.home
+    skeleton, home = built.skeleton, built.clip_set.home
     pose = skeleton.rest.repeated(len(plan))
     pose.rotation[:, skeleton.index("head")] = quat.about([1, 0, 0], 0.4)
     before, narrow = pose.copy(), replace(targets, toes=targets.toes * [0.5, 0.7, 1] + [0, 0, 0.03])
     locked = lock_feet(Motion(pose, {}), profile=built.profile, home=home, targets=narrow, frames=plan.rows, fps=30)
     forward, left, up = narrow.toes[plan.rows].transpose(2, 0, 1)
-    toes = foot_points(built.cast.feet, skeleton.world(locked.pose))
+    toes = foot_points(built.clip_set.feet, skeleton.world(locked.pose))
     assert toes == approx(np.dstack([left, -forward, up]), abs=1e-6)  # The demo faces -Y.
-    others = ~built.footwork.keyed()[:, 1]
+    others = ~built.foot_curves.keyed()[:, 1]
     assert (locked.pose.rotation[:, others] == before.rotation[:, others]).all()
     assert (pose.rotation == before.rotation).all() and (pose.location == before.location).all()
 

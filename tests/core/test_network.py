@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 from blendspace.core import BlendSpaceError, fit_solver
-from blendspace.core.progress import finish
+from blendspace.core.base.progress import finish
 from blendspace.core.solvers.network import is_trained_for, training
 from blendspace.core.solvers.network_model import Task
 from blendspace.core.solvers.options import Options

@@ -1,7 +1,7 @@
 import pytest
 from blendspace.core import BlendSpaceError
+from blendspace.core.analysis.axes import Axis
 from blendspace.core.formats.points import parse_grid, parse_point, read_points
-from blendspace.core.space.axes import Axis
 
 AXES = [Axis("speed"), Axis("turn_rate")]
 

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from blendspace.core.errors import BlendSpaceError
+from blendspace.core.anim.pose import LOCATION, SCALE, Pose
+from blendspace.core.anim.skeleton import OBJECT, Skeleton
+from blendspace.core.base.errors import BlendSpaceError
 from blendspace.core.maths import quat
-from blendspace.core.pose import LOCATION, SCALE, Pose
-from blendspace.core.retarget import Retargeter, match_bones
-from blendspace.core.skeleton import OBJECT, Skeleton
+from blendspace.core.retarget.same_skeleton import Retargeter, match_bones
 
 PARENTS = {"Hips": "", "Spine": "Hips", "Arm": "Spine", "Hand": "Arm", "Head": "Spine", "Leg": "Hips", "Foot": "Leg"}
 HEADS = np.array(

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from blendspace.core.drive.following import with_surge
+from blendspace.core.paths.following import with_surge
 
 
 @pytest.mark.parametrize("phase", np.linspace(0, 2 * np.pi, 8, endpoint=False))

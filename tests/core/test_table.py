@@ -8,10 +8,10 @@ import jsonschema
 import numpy as np
 import pytest
 import vectors
-from blendspace.core.errors import BlendSpaceError
+from blendspace.core.analysis.axes import Axis
+from blendspace.core.base.errors import BlendSpaceError
+from blendspace.core.base.progress import finish
 from blendspace.core.formats.table import advice, make_table, to_csv, to_json
-from blendspace.core.progress import finish
-from blendspace.core.space.axes import Axis
 from blendspace.core.space.space import BlendSpace
 from pytest import approx
 from scipy.interpolate import RegularGridInterpolator

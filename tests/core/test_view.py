@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 import pytest
-from blendspace.core.space.axes import Axis
+from blendspace.core.analysis.axes import Axis
 from blendspace.core.view.canvas import Box, Canvas
-from blendspace.core.view.chart import Chart, Plane, make_scales
+from blendspace.core.view.chart import Plane, PlotArea, make_scales
 from blendspace.core.view.labels import place_labels
 from blendspace.core.view.reach import convex_band
 from blendspace.core.view.style import Style
@@ -18,7 +18,7 @@ BOX = Box(100, 50, 400, 350)
 def chart(ranges, polar=True, feet=False):
     limits = np.array(list(ranges.values()), float)
     scales = make_scales([Axis(name) for name in ranges], limits, limits.T, feet)
-    return Chart(Plane.of(scales, "", "", polar), BOX)
+    return PlotArea(Plane.of(scales, "", "", polar), BOX)
 
 
 @pytest.mark.parametrize("polar", [True, False])

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from blendspace.core.errors import BlendSpaceError
-from blendspace.core.files import check_writable, replace_all, write_text
-from blendspace.core.outputs import RECORD, Claim, Origin
+from blendspace.core.base.errors import BlendSpaceError
+from blendspace.core.base.files import check_writable, replace_all, write_text
+from blendspace.core.base.outputs import RECORD, Claim, Origin
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 HERO, ORC = Origin(("hero",)), Origin(("orc",))

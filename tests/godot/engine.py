@@ -79,7 +79,7 @@ def compare(project, space, exported, requests, players=PLAYERS, by_phase=False)
         rig.animation_data.action = None
         bpy.data.actions.remove(action)
         rest(rig)
-        weights = np.array([baked["weights"].get(track.name, 0.0) for track in built.tracks])
+        weights = np.array([baked["weights"].get(clip.name, 0.0) for clip in built.clips])
         strides = by_phase and built.paced[weights != 0].any() and built.sync.cycle_strides(weights) / (last - first)
         job = {"request": request, "steps": laps * (last - first), "seconds": 1 / built.spec.fps}
         jobs.append({**job, "strides": float(strides)})

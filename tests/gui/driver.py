@@ -8,11 +8,12 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from blendspace.blender_addon import api, redraws
+from blendspace.blender_addon import api
+from blendspace.blender_addon.adapter import redraws
 from blendspace.blender_addon.cache import timers
+from blendspace.blender_addon.editing.selection import active_rig, active_space
 from blendspace.blender_addon.overlay import jobs
 from blendspace.blender_addon.overlay.editor import editor_in
-from blendspace.blender_addon.selection import active_rig, active_space
 from mathutils import Euler
 from PIL import Image
 

@@ -2,7 +2,8 @@
 
 import bpy
 import numpy as np
-from blendspace.blender_addon import api, redraws
+from blendspace.blender_addon import api
+from blendspace.blender_addon.adapter import redraws
 from driver import ROOT, Driver
 from PIL import Image
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...clip import Clip
-from ...skeleton import OBJECT
+from ...anim.clip import Clip
+from ...anim.skeleton import OBJECT
 from ..profile import NAMED, NO_FEET, OBJECT_NAME, UNCORRECTED, Corrections, Foot, RigProfile, foot_points
 from .evidence import Evidence
 from .facing import Facing

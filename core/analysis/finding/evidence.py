@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ...clip import Clip
+from ...anim.clip import Clip
 from ...maths import ground
 from ...maths.matrices import inverted
 from ...maths.smoothing import quantile_of_sorted
-from .. import hints
+from .. import name_hints
 from ..profile import STANDING, STEPPING, SWINGING
 from .points import Points
 
@@ -111,7 +111,9 @@ class Sample:
     def treads_air(self) -> bool:
         """Return whether the bones that are named as feet go up and down beside the body, and not along under it."""
         points, skeleton = self._points, self._points.skeleton
-        feet = [node for node, name in enumerate(skeleton.names) if hints.FOOT.search(name) and points.weights[node]]
+        feet = [
+            node for node, name in enumerate(skeleton.names) if name_hints.FOOT.search(name) and points.weights[node]
+        ]
         if len(feet) < 2:
             return False
         places = self.places - self._centre[:, None]
@@ -136,12 +138,12 @@ class Evidence:
 
     def __init__(self, clips: Sequence[Clip]) -> None:
         self.skeleton, self.points = clips[0].skeleton, Points(clips[0].skeleton)
-        if not any(hints.is_gait(clip.name) for clip in clips):
+        if not any(name_hints.is_gait(clip.name) for clip in clips):
             clips = [*clips, *next((clip.gaits for clip in clips if clip.gaits), ())]
         # The order is the clips' own, so that the order in which they came does not matter.
         clips = sorted(clips, key=lambda c: (len(c.name), c.name, len(c), float(np.abs(c.pose.rotation[0]).sum())))
         self.slid = np.any([clip.keyed[:, 0] for clip in clips], axis=0)  # (nodes,) whether any clip keys its location
-        named = [clip for clip in clips if hints.is_gait(clip.name)]
+        named = [clip for clip in clips if name_hints.is_gait(clip.name)]
         self.kind, looked_at = STANDING, []
         self.samples: list[Sample] = []
         for group in (named, [clip for clip in clips if clip not in named]):
@@ -157,9 +159,9 @@ class Evidence:
                 stepping = [sample for sample in best if sample.has_two(sample.steps)]
                 self.kind, self.samples = (STEPPING, stepping) if stepping else (SWINGING, best)
                 break
-        gaits = [sample for sample in looked_at if hints.goes_ahead(sample.clip.name)]
+        gaits = [sample for sample in looked_at if name_hints.goes_ahead(sample.clip.name)]
         self.lies_down = bool(gaits) and all(sample.treads_air() for sample in gaits)
-        idles = [sample for sample in looked_at if hints.IDLE.search(hints.own_name(sample.clip.name))]
+        idles = [sample for sample in looked_at if name_hints.IDLE.search(name_hints.own_name(sample.clip.name))]
         self.samples = self.samples or (idles or looked_at)[:_MOST_CLIPS]
         # Each clip has the same say, whatever its length.
         count = min(max(len(sample.frames) for sample in self.samples), 2 * _SAMPLES // len(self.samples))

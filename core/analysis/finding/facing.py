@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...anim.pose import ROTATION
+from ...anim.skeleton import OBJECT
 from ...maths import ground, quat
 from ...maths.euler import unwrap, wrap
 from ...maths.matrices import inverted, solved
-from ...pose import ROTATION
-from ...skeleton import OBJECT
-from .. import hints
+from .. import name_hints
 from ..profile import DIRECTIONS, STEPPING, Foot, direction_name, foot_points
 from ..sides import side_pairs
 from .evidence import Evidence, Sample
@@ -145,7 +145,7 @@ class Facing:
         # Most gaits go forwards, and those that are named say so.
         ways = [
             np.cos(np.angle(s.way) - self._body_heading(s, across, self._hips))
-            * (1.5 * hints.goes_ahead(s.clip.name) or 1.0)
+            * (1.5 * name_hints.goes_ahead(s.clip.name) or 1.0)
             for s in seen.samples
             if seen.kind == STEPPING
         ]
@@ -163,7 +163,7 @@ class Facing:
         places, heights = self._from_hips(heads), (heads[..., 2] - heads[:, self._hips, None, 2]).mean(axis=0)
         above = np.flatnonzero(skeleton.lineage[:, self._hips]).tolist()
         above = [node for node in above if node in skeleton.body] or above
-        named = [node for node in above if hints.HEAD.search(skeleton.names[node])]
+        named = [node for node in above if name_hints.HEAD.search(skeleton.names[node])]
         central = [node for node in above if abs(places[node].imag) < 0.04 * skeleton.size] or above
         return named[0] if named else max(central, key=lambda n: heights[n] + places[n].real * (len(self._feet) > 2))
 
@@ -198,7 +198,9 @@ class Facing:
             turn = _heading(sample.world[:, node, :3, :3] @ across)
             offsets = ground.as_complex(sample.places[:, self._hips] - sample.places[:, node]) * np.exp(-1j * turn)
             stays = np.abs(offsets - offsets.mean()).max() < 0.15 * self._skeleton.size
-            sideways = hints.SIDEWAYS.search(name := hints.own_name(sample.clip.name)) or hints.BACKWARD.search(name)
+            sideways = name_hints.SIDEWAYS.search(
+                name := name_hints.own_name(sample.clip.name)
+            ) or name_hints.BACKWARD.search(name)
             if sample.way and not sideways and (stays or sample.clip.duration < _CYCLE):
                 body = [self._body_heading(sample, self.lefts[part], part, turn) for part in (self._hips, self.head)]
                 turn = unwrap(turn)

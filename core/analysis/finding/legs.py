@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...anim.skeleton import OBJECT
 from ...maths import quat
 from ...maths.matrices import inverted, solved
-from ...skeleton import OBJECT
-from .. import hints
+from .. import name_hints
 from ..profile import Foot, foot_points
 from .evidence import Evidence
 from .limbs import Limb, hip_knee_ankle
@@ -69,7 +69,7 @@ def _foot(seen: Evidence, limb: Limb, hips: int, roots: Sequence[int]) -> Foot:
         # Short of a toe, the end of an IK chain is best known by its control.
         carried = [int(n) for n in np.flatnonzero(skeleton.lineage[:, control] & skeleton.deforms)]
         is_ball = not foot.point.any() and seen.low[node] < seen.low[control] - 2 * _SAME_JOINT * skeleton.size
-        toes = [n for n in (node, *carried) if hints.TOE.search(skeleton.names[n])]
+        toes = [n for n in (node, *carried) if name_hints.TOE.search(skeleton.names[n])]
         node = toes[0] if toes else node if is_ball else control
         return Foot(skeleton.names[node], node, control=control, leg=foot.leg)
     if joints is None:

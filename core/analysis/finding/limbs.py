@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import hints
+from .. import name_hints
 from ..profile import STANDING, STEPPING
 from ..sides import side_pairs
 from .evidence import Evidence
@@ -170,7 +170,7 @@ def _stepping(seen: Evidence) -> np.ndarray:
 def _standing(seen: Evidence) -> np.ndarray:
     """Return (points,) whether each is near the floor, and could be a foot by its name."""
     points, names = seen.points, seen.skeleton.names
-    could = np.array([not hints.NO_FOOT.search(name) and not hints.ROOT.search(name) for name in names])
+    could = np.array([not name_hints.NO_FOOT.search(name) and not name_hints.ROOT.search(name) for name in names])
     could = could[points.nodes] & points.could_be_foot
     flesh = could & (points.weights > 0)
     return could & (np.abs(seen.low - seen.low[flesh].min(initial=0.0)) < _STANDS * seen.reach)
@@ -245,7 +245,7 @@ def _ball(seen: Evidence, chain: list[int], is_loose: bool) -> int:
     below = [n for n in below if seen.apart([n], [ankle])[0, 0] > margin and seen.low[n] < seen.low[ankle] + margin]
     if len(below) < 2:
         return below[0] if below else ankle if leg or is_loose else chain[-1]
-    if named := [node for node in below if hints.TOE.search(seen.skeleton.names[node])]:
+    if named := [node for node in below if name_hints.TOE.search(seen.skeleton.names[node])]:
         return named[0]
     # The rest pose gives every clip the same answer, if this foot stands in it.
     rest = seen.points.at_rest

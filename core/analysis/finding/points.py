@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...skeleton import OBJECT, Skeleton
+from ...anim.skeleton import OBJECT, Skeleton
 
 _FAR_END = 0.85  # Skin that is at least this part of the way along a bone makes up its end.
 _LONGEST_BONE = 0.25  # Body sizes. An offset longer than this leads to a control, and is no flesh.

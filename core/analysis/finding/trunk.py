@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...skeleton import OBJECT
-from .. import hints
+from ...anim.skeleton import OBJECT
+from .. import name_hints
 from ..sides import side_pairs
 from .evidence import Evidence
 from .limbs import Limb
@@ -29,9 +29,9 @@ def find_trunk(seen: Evidence, limbs: Sequence[Limb], named_hips: str) -> tuple[
 
     def on_ground(node: int) -> bool:
         name = skeleton.names[node]
-        if hints.HIPS.search(name):
+        if name_hints.HIPS.search(name):
             return False
-        if hints.ROOT.search(name) and _stays_level(seen, node):
+        if name_hints.ROOT.search(name) and _stays_level(seen, node):
             return True
         # Under a root, a bone that bobs is the body's, however low its joint is.
         under_root = skeleton.parents[node] != OBJECT and on_ground(int(skeleton.parents[node]))
@@ -49,7 +49,7 @@ def find_trunk(seen: Evidence, limbs: Sequence[Limb], named_hips: str) -> tuple[
         """A root beside the body is known by its name. One that only holds IK targets, as Unreal's do, is none."""
         is_free = skeleton.parents[node] == OBJECT and not skeleton.follows[node]
         has_a_use = not skeleton.children(node) or seen.slides[node] > _LEVEL * skeleton.size
-        return bool(is_free and has_a_use and hints.ROOT.search(skeleton.names[node]))
+        return bool(is_free and has_a_use and name_hints.ROOT.search(skeleton.names[node]))
 
     roots = [node for node in central if node != hips and (lineage[hips, node] or is_beside(node)) and on_ground(node)]
     # A root beside the body comes first: it says less about the body's travel than one above it.

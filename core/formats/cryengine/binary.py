@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import struct
 
-from ...errors import BlendSpaceError
+from ...base.errors import BlendSpaceError
 from ..text import encoding_of
-from .document import Node
+from .document import XmlNode
 from .limits import MOST_BYTES, MOST_DEPTH, MOST_ELEMENTS, too_large
 
 SIGNATURE = b"CryXmlB\0"
 _HEADER, _NODE, _ATTRIBUTE, _CHILD = (struct.Struct(layout) for layout in ("<8s9I", "<IIHHIII4x", "<II", "<I"))
 
 
-def parse(data: bytes) -> Node:
+def parse(data: bytes) -> XmlNode:
     """Return the root element."""
     if len(data) < _HEADER.size:
         raise _damaged("it is cut short")
@@ -39,7 +39,7 @@ def parse(data: bytes) -> Node:
             raise too_large()
         return strings[start:end].decode(encoding, "replace")
 
-    def element(index: int, depth: int) -> Node:
+    def element(index: int, depth: int) -> XmlNode:
         if index >= len(nodes) or index in visited or depth > MOST_DEPTH:
             raise _damaged("its elements do not form a tree")
         visited.add(index)
@@ -49,7 +49,7 @@ def parse(data: bytes) -> Node:
         if (len(pairs), len(below)) != (attribute_count, child_count):
             raise _damaged("an element points outside it")
         own = {string(key): string(value) for key, value in pairs}
-        return Node(string(tag), own, [element(child, depth + 1) for (child,) in below], text=string(text).strip())
+        return XmlNode(string(tag), own, [element(child, depth + 1) for (child,) in below], text=string(text).strip())
 
     return element(0, 1)
 

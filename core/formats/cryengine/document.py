@@ -12,12 +12,12 @@ UNSET = -9999.0  # The engine's `min` and `max` when a file gives none.
 
 
 @dataclass
-class Node:
+class XmlNode:
     """An XML element, with the comments and loose text on the lines `above` it and `beside` it."""
 
     tag: str = ""
     attributes: dict[str, str] = field(default_factory=dict)
-    children: list[Node] = field(default_factory=list)
+    children: list[XmlNode] = field(default_factory=list)
     above: list[str] = field(default_factory=list)
     beside: list[str] = field(default_factory=list)
     text: str = ""
@@ -35,15 +35,15 @@ class Dimension:
     locked: bool = False
     para_scale: float = 1.0  # only in a .comb
     choose: bool = False  # only in a .comb
-    rest: Node = field(default_factory=Node)
+    rest: XmlNode = field(default_factory=XmlNode)
 
 
 @dataclass(frozen=True)
-class Example:
+class CryExample:
     clip: str
     position: tuple[float | None, ...] = ()  # None where the engine extracts it from the clip
     playback_scale: float = 1.0
-    rest: Node = field(default_factory=Node)
+    rest: XmlNode = field(default_factory=XmlNode)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Pseudo:
     p1: int
     w0: float = 1.0
     w1: float = 1.0
-    rest: Node = field(default_factory=Node)
+    rest: XmlNode = field(default_factory=XmlNode)
 
     @property
     def shares(self) -> tuple[float, float]:
@@ -63,15 +63,15 @@ class Pseudo:
 @dataclass(frozen=True)
 class Face:
     corners: tuple[int, ...]  # real examples are numbered first, then pseudo examples
-    rest: Node = field(default_factory=Node)
+    rest: XmlNode = field(default_factory=XmlNode)
 
 
 @dataclass(frozen=True)
-class Member:
+class CryMember:
     """A name in one of the file's lists: a blend space's path, a joint, or a parameter to extract."""
 
     name: str
-    rest: Node = field(default_factory=Node)
+    rest: XmlNode = field(default_factory=XmlNode)
 
 
 @dataclass(frozen=True)
@@ -84,16 +84,16 @@ class GridPoint:
 class Document:
     kind: str = "bspace"  # or "comb"
     dimensions: tuple[Dimension, ...] = ()
-    examples: tuple[Example, ...] = ()
+    examples: tuple[CryExample, ...] = ()
     pseudo: tuple[Pseudo, ...] = ()
     faces: tuple[Face, ...] = ()
-    members: tuple[Member, ...] = ()
-    extraction: tuple[Member, ...] = ()
-    joints: tuple[Member, ...] = ()
+    members: tuple[CryMember, ...] = ()
+    extraction: tuple[CryMember, ...] = ()
+    joints: tuple[CryMember, ...] = ()
     threshold: float | None = None
     idle_to_move: bool = False
     grid: tuple[GridPoint, ...] = ()
-    rest: Node = field(default_factory=Node)
+    rest: XmlNode = field(default_factory=XmlNode)
 
     @property
     def ranges(self) -> list[tuple[float, float]]:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...errors import BlendSpaceError
-from ...files import is_same_file, write_text
-from ...outputs import Claim, Origin
+from ...base.errors import BlendSpaceError
+from ...base.files import is_same_file, write_text
+from ...base.outputs import Claim, Origin
 from ..text import decode
 from . import binary, limits, markup
 from .document import Document

@@ -10,17 +10,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...faces.delaunay import triangulate
-from ...progress import Progress
+from ...base.progress import Progress
 from ...solvers.engine_faces import CORNERS, engine_order
 from ...solvers.engine_grid import grid_points, look_up, narrowed
+from ...solvers.triangulation import triangulate
 from ...space.chart import Chart, unroll
 from ...space.layout import Layout, make_layout
-from ...space.placing import place
+from ...space.positions import place
 from ...space.problems import describe
 from ...space.space import BlendSpace
 from . import limits
-from .document import Dimension, Document, Example, Face, Pseudo
+from .document import CryExample, Dimension, Document, Face, Pseudo
 from .parameters import Conversion
 from .vgrid import grid_table, with_grid
 
@@ -39,12 +39,12 @@ class Fit:
 
 
 def fit(
-    space: BlendSpace, dimensions: Sequence[Dimension], examples: Sequence[Example], progress: Progress | None = None
+    space: BlendSpace, dimensions: Sequence[Dimension], examples: Sequence[CryExample], progress: Progress | None = None
 ) -> Fit:
     """Return the document of `space`. `dimensions` and `examples` match its own, and get their ranges and places."""
     conversion = Conversion(space.axes, [dimension.name for dimension in dimensions])
     ranges = conversion.ranges(space.ranges, space.positions)
-    method, directed = space.spec.method, place(space.spec, space.cast).directed
+    method, directed = space.spec.method, place(space.spec, space.clip_set).directed
     threshold = method.threshold if conversion.keeps_shapes else None
     ranged = (
         replace(d, min=rounded(low), max=rounded(high)) for d, (low, high) in zip(dimensions, ranges, strict=True)
@@ -116,7 +116,7 @@ def _with_faces(chart: Chart, ranges: np.ndarray) -> Chart:
 
 
 def _with_points(
-    document: Document, space: BlendSpace, chart: Chart, examples: Sequence[Example]
+    document: Document, space: BlendSpace, chart: Chart, examples: Sequence[CryExample]
 ) -> tuple[Document, list[int]]:
     """Return `document` with the chart's examples and faces, and for each of its examples the space's."""
     used = sorted({*range(len(examples)), *(corner for face in chart.faces for corner in face)})

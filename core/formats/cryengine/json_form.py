@@ -8,8 +8,8 @@ from functools import cache
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from ...errors import BlendSpaceError
-from ...stored import fits
+from ...base.errors import BlendSpaceError
+from ...base.stored_json import fits
 from .document import ROOTS, Document
 from .limits import MOST_DEPTH, MOST_ELEMENTS, too_large
 from .reader import from_tree

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ...errors import BlendSpaceError, quoted, unknown_name
+from ...base.errors import BlendSpaceError, quoted, unknown_name
 from ...solvers.engine_faces import CORNERS
 from .document import EXTRACTED, PARAMETERS, Document
 

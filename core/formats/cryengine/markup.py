@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
-from ...errors import BlendSpaceError
-from .document import Node
+from ...base.errors import BlendSpaceError
+from .document import XmlNode
 from .limits import MOST_DEPTH, MOST_ELEMENTS, too_large
 
 # What XML forbids and people write all the same: dashes in a comment, and a bare & or < in a remark.
@@ -24,7 +24,7 @@ _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ESCAPES = {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
 
 
-def parse(text: str) -> Node:
+def parse(text: str) -> XmlNode:
     """Return the root element."""
     if text.count("<") - text.count("</") - text.count("<!") > MOST_ELEMENTS or text.count("<") > 3 * MOST_ELEMENTS:
         raise too_large()
@@ -64,10 +64,10 @@ class _TreeBuilder:
     """Gives a remark to the element on its line, or else to the next one."""
 
     def __init__(self) -> None:
-        self.path = [Node()]  # The open elements.
+        self.path = [XmlNode()]  # The open elements.
         self._text: list[str] = []
         self._above: list[str] = []
-        self._on_this_line: Node | None = None
+        self._on_this_line: XmlNode | None = None
         self.parser = parser = expat.ParserCreate()
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler, parser.CommentHandler = self._text.append, self._comment
@@ -83,7 +83,7 @@ class _TreeBuilder:
         if len({key.lower() for key in attributes}) < len(attributes):
             raise BlendSpaceError(f"Line {line}: an attribute is given twice. Remove one of them.")
         self._take_loose_text()
-        node = Node(tag, attributes, above=self._above, line=line)
+        node = XmlNode(tag, attributes, above=self._above, line=line)
         self.path[-1].children.append(node)
         self._above, self._on_this_line = [], node if len(self.path) > 1 else None
         self.path.append(node)
@@ -115,11 +115,11 @@ class _TreeBuilder:
             (self._on_this_line.beside if self._on_this_line else self._above).append(text)
 
 
-def to_text(root: Node) -> str:
+def to_text(root: XmlNode) -> str:
     return "".join(f"{line}\n" for line in _lines(root, ""))
 
 
-def _lines(node: Node, indent: str) -> Iterator[str]:
+def _lines(node: XmlNode, indent: str) -> Iterator[str]:
     """Yield lines as the engine's editor lays them out, so that a file that is written again differs little."""
     for name in (node.tag, *node.attributes):
         if not re.fullmatch(r"[^\W\d][\w.:-]*", name):

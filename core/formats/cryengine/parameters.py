@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from ...errors import BlendSpaceError
-from ...space.axes import MANUAL, Axis
+from ...analysis.axes import MANUAL, Axis
+from ...base.errors import BlendSpaceError
 from .document import BLEND_WEIGHTS, EXTRACTED, PARAMETERS
 
 AXES = dict(zip(EXTRACTED, ("speed", "turn_rate", "travel_angle", "slope", "turn_angle", "distance"), strict=True))

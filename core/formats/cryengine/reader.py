@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...errors import BlendSpaceError
+from ...base.errors import BlendSpaceError
 from . import limits
-from .document import ROOTS, UNSET, Dimension, Document, Example, Face, GridPoint, Member, Node, Pseudo
+from .document import ROOTS, UNSET, CryExample, CryMember, Dimension, Document, Face, GridPoint, Pseudo, XmlNode
 
 _NUMBER = re.compile(r"\s*([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)?(.*)", re.DOTALL)
 _LARGEST = 1e30
@@ -20,7 +20,7 @@ _SECTIONS = {
 }
 
 
-def from_tree(root: Node, warnings: list[str]) -> Document:
+def from_tree(root: XmlNode, warnings: list[str]) -> Document:
     """Return the checked document. It takes `root` apart: what is left of each element becomes a `rest`."""
     kinds = {tag: kind for kind, tag in ROOTS.items()}
     if root.tag not in kinds:
@@ -30,16 +30,16 @@ def from_tree(root: Node, warnings: list[str]) -> Document:
     warnings += limits.check(document)
     document = replace(document, grid=reader.grid(document))
     root.children = sorted(
-        (child for child in root.children if child.tag not in reader.sections or child != Node(child.tag)),
+        (child for child in root.children if child.tag not in reader.sections or child != XmlNode(child.tag)),
         key=lambda child: child.tag if child.tag in reader.sections else "",
     )
     return replace(document, rest=_rest(root))
 
 
 class _Reader:
-    def __init__(self, root: Node, kind: str, warnings: list[str]) -> None:
+    def __init__(self, root: XmlNode, kind: str, warnings: list[str]) -> None:
         self.kind, self.warnings = kind, warnings
-        self.sections: dict[str, Node] = {}
+        self.sections: dict[str, XmlNode] = {}
         by_folded = {tag.lower(): tag for tag in _SECTIONS[kind]}
         for child in root.children:
             if child.tag in self.sections:
@@ -51,7 +51,7 @@ class _Reader:
 
     def document(self) -> Document:
         dimensions = tuple(map(self.dimension, self.items("Dimensions", "Param")))
-        threshold = self.number(self.sections.get("THRESHOLD", Node()), "tz", math.nan)
+        threshold = self.number(self.sections.get("THRESHOLD", XmlNode()), "tz", math.nan)
         return Document(
             self.kind,
             dimensions,
@@ -62,11 +62,11 @@ class _Reader:
             extraction=self.names("AdditionalExtraction", "Param", "Name"),
             joints=self.names("JointList", "Joint", "Name"),
             threshold=None if math.isnan(threshold) else threshold,
-            idle_to_move=self.flag(self.sections.get("VEGPARAMS", Node()), "Idle2Move"),
+            idle_to_move=self.flag(self.sections.get("VEGPARAMS", XmlNode()), "Idle2Move"),
         )
 
-    def items(self, section: str, tag: str, strict: bool = True) -> Iterator[Node]:
-        parent = self.sections.get(section, Node())
+    def items(self, section: str, tag: str, strict: bool = True) -> Iterator[XmlNode]:
+        parent = self.sections.get(section, XmlNode())
         children, parent.children = parent.children, []
         for child in children:
             if child.tag == tag:
@@ -76,10 +76,10 @@ class _Reader:
             else:
                 parent.children.append(child)
 
-    def names(self, section: str, tag: str, attribute: str) -> tuple[Member, ...]:
-        return tuple(Member(_required(node, attribute), _rest(node)) for node in self.items(section, tag))
+    def names(self, section: str, tag: str, attribute: str) -> tuple[CryMember, ...]:
+        return tuple(CryMember(_required(node, attribute), _rest(node)) for node in self.items(section, tag))
 
-    def dimension(self, node: Node) -> Dimension:
+    def dimension(self, node: XmlNode) -> Dimension:
         name, locked = _required(node, "Name"), self.flag(node, "Locked")
         if self.kind == "comb":
             scale, choose = self.number(node, "ParaScale", 1), self.flag(node, "ChooseBlendSpace")
@@ -92,20 +92,20 @@ class _Reader:
         window = self.number(node, "SKey", 0), self.number(node, "EKey", 1)
         return Dimension(name, low, high, 3 if 0 <= cells < 3 else cells, *window, locked, rest=_rest(node))
 
-    def example(self, node: Node, dims: int) -> Example:
+    def example(self, node: XmlNode, dims: int) -> CryExample:
         clip = _required(node, "AName")
         position = [self.number(node, f"SetPara{axis}", math.nan) for axis in range(4)]
         for axis in range(dims or 4, 4):
             if not math.isnan(position[axis]):
                 raise BlendSpaceError(f"{_at(node)} has SetPara{axis}, but there are {dims} dimension(s). Remove it.")
         given = tuple(None if math.isnan(value) else value for value in position[:dims])
-        return Example(clip, given, self.number(node, "PlaybackScale", 1), _rest(node))
+        return CryExample(clip, given, self.number(node, "PlaybackScale", 1), _rest(node))
 
-    def pseudo(self, node: Node) -> Pseudo:
+    def pseudo(self, node: XmlNode) -> Pseudo:
         first, second = self.index(node, "p0"), self.index(node, "p1")
         return Pseudo(first, second, self.number(node, "w0", 1), self.number(node, "w1", 1), _rest(node))
 
-    def face(self, node: Node) -> Face:
+    def face(self, node: XmlNode) -> Face:
         count = sum(bool(re.fullmatch("[pP][0-7]", key)) for key in node.attributes)
         return Face(tuple(self.index(node, f"p{corner}") for corner in range(count)), _rest(node))
 
@@ -131,16 +131,16 @@ class _Reader:
             return ()
         return grid
 
-    def index(self, node: Node, key: str) -> int:
+    def index(self, node: XmlNode, key: str) -> int:
         text = _required(node, key)
         if not (match := re.fullmatch(r"\s*([+-]?[0-9]{1,9})(\.0*)?[fF]?\s*", text)):
             raise BlendSpaceError(f"{_at(node)} has {key}={text[:20]!r}. Give the number of an example, from 0.")
         return int(match[1])
 
-    def flag(self, node: Node, key: str) -> bool:
+    def flag(self, node: XmlNode, key: str) -> bool:
         return int(self.number(node, key, 0)) != 0
 
-    def number(self, node: Node, key: str, default: float) -> float:
+    def number(self, node: XmlNode, key: str, default: float) -> float:
         text = _take(node, key)
         if text is None:
             return float(default)
@@ -156,21 +156,21 @@ class _Reader:
         return value
 
 
-def _take(node: Node, key: str) -> str | None:
+def _take(node: XmlNode, key: str) -> str | None:
     if key in node.attributes:
         return node.attributes.pop(key)
     return next((node.attributes.pop(own) for own in list(node.attributes) if own.lower() == key.lower()), None)
 
 
-def _required(node: Node, key: str) -> str:
+def _required(node: XmlNode, key: str) -> str:
     if not (text := (_take(node, key) or "").strip()):
         raise BlendSpaceError(f'{_at(node)} has no {key}. Add {key}="...".')
     return text
 
 
-def _rest(node: Node) -> Node:
+def _rest(node: XmlNode) -> XmlNode:
     return replace(node, tag="", line=0)
 
 
-def _at(node: Node) -> str:
+def _at(node: XmlNode) -> str:
     return f"<{node.tag}> on line {node.line}" if node.line else f"<{node.tag}>"

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...errors import BlendSpaceError, quoted
+from ...base.errors import BlendSpaceError, quoted
 from ...solvers.engine_faces import weigh
 from ...solvers.engine_grid import grid_points
 from .document import EXTRACTED, Document, GridPoint

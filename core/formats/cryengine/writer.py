@@ -5,12 +5,12 @@ from __future__ import annotations
 from copy import deepcopy
 from dataclasses import replace
 
-from .document import ROOTS, Dimension, Document, Example, GridPoint, Node
+from .document import ROOTS, CryExample, Dimension, Document, GridPoint, XmlNode
 
 Values = dict[str, str | float | None]
 
 
-def to_tree(document: Document) -> Node:
+def to_tree(document: Document) -> XmlNode:
     sections = {
         "THRESHOLD": [],
         "VEGPARAMS": [],
@@ -37,16 +37,16 @@ def to_tree(document: Document) -> Node:
     root = _node(ROOTS[document.kind], {}, document.rest)
     others, root.children = root.children, []
     for tag, items in sections.items():
-        rest = next((others.pop(row) for row, other in enumerate(others) if other.tag == tag), Node())
+        rest = next((others.pop(row) for row, other in enumerate(others) if other.tag == tag), XmlNode())
         section = _node(tag, values.get(tag, {}), rest)
         section.children[:0] = items
-        if section != Node(tag) or (rest.tag and tag == "MotionCombination"):
+        if section != XmlNode(tag) or (rest.tag and tag == "MotionCombination"):
             root.children.append(section)
     root.children += others
     return root
 
 
-def _dimension(dimension: Dimension, kind: str) -> Node:
+def _dimension(dimension: Dimension, kind: str) -> XmlNode:
     values: Values = {"Name": dimension.name}
     if kind == "comb":
         values |= {"ParaScale": _unless(dimension.para_scale, 1), "ChooseBlendSpace": dimension.choose or None}
@@ -56,18 +56,18 @@ def _dimension(dimension: Dimension, kind: str) -> Node:
     return _node("Param", values | {"Locked": dimension.locked or None}, dimension.rest)
 
 
-def _example(example: Example) -> Node:
+def _example(example: CryExample) -> XmlNode:
     values: Values = {"AName": example.clip, "PlaybackScale": _unless(example.playback_scale, 1)}
     values |= {f"SetPara{axis}": value for axis, value in enumerate(example.position)}
     return _node("Example", values, example.rest)
 
 
-def _grid_point(point: GridPoint) -> Node:
+def _grid_point(point: GridPoint) -> XmlNode:
     attributes = {f"i{slot}": _text(index) for slot, index in enumerate(point.examples)}
-    return Node("VExample", attributes | {f"w{slot}": _text(weight) for slot, weight in enumerate(point.weights)})
+    return XmlNode("VExample", attributes | {f"w{slot}": _text(weight) for slot, weight in enumerate(point.weights)})
 
 
-def _node(tag: str, values: Values, rest: Node) -> Node:
+def _node(tag: str, values: Values, rest: XmlNode) -> XmlNode:
     given = {key: _text(value) for key, value in values.items() if value is not None}
     taken = {key.lower() for key in given}
     kept = {key: value for key, value in rest.attributes.items() if key.lower() not in taken}

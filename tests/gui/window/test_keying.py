@@ -2,7 +2,7 @@
 
 import bpy
 import numpy as np
-from blendspace.blender_addon.actions.slots import all_curves, assign
+from blendspace.blender_addon.adapter.slots import all_curves, assign
 from pytest import approx
 
 

@@ -3,7 +3,8 @@
 import addon_utils
 import bpy
 import numpy as np
-from blendspace.blender_addon import api, preview, redraws
+from blendspace.blender_addon import api, preview
+from blendspace.blender_addon.adapter import redraws
 from blendspace.blender_addon.cache import timers
 from blendspace.blender_addon.overlay import jobs
 from blendspace.blender_addon.overlay.editor import editor_in

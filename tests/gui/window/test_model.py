@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.checking import last_check
-from blendspace.blender_addon.spaces.training import Training, is_stale
+from blendspace.blender_addon.editing.training import Training, is_stale
 from popovers import show
 
 

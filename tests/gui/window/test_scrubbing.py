@@ -3,9 +3,9 @@
 import bpy
 import numpy as np
 from blendspace.blender_addon import api, preview
-from blendspace.blender_addon.actions.slots import all_curves, assign
+from blendspace.blender_addon.adapter.slots import all_curves, assign
 from blendspace.blender_addon.cache import fingerprints
-from blendspace.blender_addon.spaces.request_keys import request_curves
+from blendspace.blender_addon.editing.request_keys import request_curves
 from blendspace.core.space.layout import Layout
 from driver import turns
 from pytest import approx

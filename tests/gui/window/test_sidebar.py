@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api, cache
-from blendspace.blender_addon.actions.slots import all_curves
+from blendspace.blender_addon.adapter.slots import all_curves
 from blendspace.blender_addon.cache import clips
 from blendspace.blender_addon.demo.character import add_character
 from characters import Character, skin_with_boxes, turn

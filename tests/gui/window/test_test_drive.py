@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 from blendspace.blender_addon import api
-from blendspace.blender_addon.spaces.request_keys import request_curves
+from blendspace.blender_addon.editing.request_keys import request_curves
 from popovers import show
 from pytest import approx
 

@@ -1,0 +1,1 @@
+"""Baking a space's cycles to actions, and naming them."""

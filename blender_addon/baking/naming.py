@@ -1,0 +1,124 @@
+"""Naming baked actions, and knowing which ones are ours to replace."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+from bpy.types import Action, Object
+
+from ...core.analysis import trajectory
+from ...core.analysis.axes import Axis, as_steady_arc, short
+from ..adapter import contents
+from ..cache import fingerprints
+from ..properties import settings
+
+_MARK = "blend_spaces_bake"
+_ADDITIVE = "blend_spaces_additive"
+_MARK_VERSION = 2  # Version 1 has no checksum of the settings.
+_EDITED = "was edited after it was baked"
+_LONGEST = 58  # Bytes. Blender 4 cuts names at 63, and a clash adds ".001".
+_ABBREVIATIONS = {
+    "turn_rate": "turn",
+    "travel_angle": "dir",
+    "turn_angle": "angle",
+    "distance": "dist",
+    "velocity_forward": "fwd",
+    "velocity_left": "left",
+}
+
+
+def default_name(space: str, axes: Sequence[Axis], point: Mapping[str, float], cycles: int, in_place: bool) -> str:
+    """Return a name such as "Locomotion_speed2.5_turn-20"."""
+    if any(axis.is_trajectory for axis in axes):  # Twelve numbers make no name, but the nearest steady arc does.
+        point = as_steady_arc(point)
+        axes = [*map(Axis, trajectory.ARC), *(axis for axis in axes if axis.is_manual)]
+    words = [_ABBREVIATIONS.get(a.name, a.label if a.is_manual else a.name) + short(point[a.name]) for a in axes]
+    ending = "".join(f"_{word}" for word in [*words, *[f"x{cycles}"] * (cycles > 1), *["in_place"] * in_place])
+    return _cut(space, max(12, _LONGEST - len(ending.encode()))) + ending
+
+
+def is_baked(action: Action) -> bool:
+    return action.get(_MARK) is not None
+
+
+def is_additive(action: Action) -> bool:
+    return bool(action.get(_ADDITIVE))
+
+
+def mark_additive(action: Action) -> None:
+    action[_ADDITIVE] = True
+
+
+@dataclass(frozen=True)
+class Bake:
+    """A new action that has all its keys and settings, but not yet its name."""
+
+    action: Action
+    owner: Object
+    origin: Mapping[str, Any]
+    keys: int  # `fingerprints.of_keys`
+    settings: int  # `contents.of_settings`
+
+
+def keep(action: Action, owner: Object, name: str, origin: Mapping[str, Any]) -> list[str]:
+    """Claim a name for one new action and install it. Return a warning if it cannot have `name`."""
+    bake = Bake(action, owner, origin, fingerprints.of_keys(action), contents.of_settings(action, owner))
+    claimed, warnings = claim(bake, name, ())
+    install(bake, claimed)
+    return warnings
+
+
+def claim(bake: Bake, name: str, spoken_for: Collection[str]) -> tuple[str, list[str]]:
+    """Return the name that `bake` gets, and a warning if it cannot have `name`.
+
+    A name that is in use is taken over only from an untouched bake of the same origin.
+    """
+    base, warning = _cut(name, _LONGEST), ""
+    for number in itertools.count():
+        candidate = f"{base}.{number:03}" if number else base
+        holder = bpy.data.actions.get((candidate, None))
+        reason = "is baked twice" if candidate in spoken_for else _why_kept(holder, bake) if holder else ""
+        if not reason:
+            break
+        warning = warning or f'"{candidate}" {reason}'
+    return candidate, [f'{warning}, so this bake is called "{candidate}".'] if warning else []
+
+
+def install(bake: Bake, name: str) -> None:
+    """Give a new bake its claimed name. Whatever used the bake that it replaces now uses this one."""
+    action, old = bake.action, bpy.data.actions.get((name, None))
+    if old:
+        old.user_remap(action)
+        bpy.data.actions.remove(old)
+    action.name, action.use_fake_user = name, True
+    mark = {"version": _MARK_VERSION, "name": name, "origin": bake.origin, "keys": bake.keys, "settings": bake.settings}
+    action[_MARK] = json.dumps(mark)
+
+
+def _why_kept(action: Action, new: Bake) -> str:
+    try:
+        mark = json.loads(action[_MARK])
+        version = _MARK_VERSION if "settings" in mark else 1
+        ours = mark["version"] == version and mark["name"] == action.name and mark["origin"] == new.origin
+    except (KeyError, TypeError, ValueError, RecursionError):
+        ours = False
+    if not ours or action.override_library:
+        return "is the name of another action"
+    spaces = (space for obj in bpy.data.objects if obj.type == "ARMATURE" for space in settings(obj).spaces)
+    if any(example.action == action for space in spaces for example in space.examples):
+        return "is an example of a space"
+    if not action.use_fake_user or contents.is_asset(action) or mark.get("keys") != fingerprints.of_keys(action):
+        return _EDITED
+    # A bake that did not record its settings is known to be untouched only if it has those of the new one.
+    if contents.of_settings(action, new.owner) != mark.get("settings", new.settings):
+        return _EDITED if "settings" in mark else "may have been edited after it was baked"
+    return "" if contents.has_plain_keys(action) else _EDITED
+
+
+def _cut(text: str, most: int) -> str:
+    return text.encode()[:most].decode(errors="ignore")

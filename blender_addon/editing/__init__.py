@@ -1,0 +1,1 @@
+"""Making and changing the spaces that a .blend stores."""

@@ -1,1 +1,0 @@
-"""Files for game engines: clips with the skinned mesh, and what plays them."""

@@ -1,0 +1,1 @@
+"""Measuring a rig's actions, and finding the strides in them."""

@@ -1,1 +1,0 @@
-"""Spaces as they are saved in a .blend, and how they compile to `core`."""

@@ -1,0 +1,1 @@
+"""A rig and its motion as arrays: skeletons, poses, clips, and applying root motion to them."""

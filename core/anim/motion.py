@@ -1,0 +1,32 @@
+"""What the evaluator makes, and modifiers change."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .clip import Channel, ValueCurve
+from .pose import Pose, interpolate
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """Channels to key or show, one sample a frame."""
+
+    pose: Pose  # (frames, nodes)
+    curves: Mapping[Channel, ValueCurve]
+    reference: Motion | None = None  # one frame, if what gets keyed is the difference from it
+
+    def __getitem__(self, frames: np.ndarray | slice) -> Motion:
+        curves = {channel: ValueCurve(e.values[frames], e.rest, e.discrete) for channel, e in self.curves.items()}
+        return Motion(self.pose[frames], curves, self.reference)
+
+    def sample(self, frames: np.ndarray) -> Motion:
+        """Return the motion at (count,) fractional frames."""
+        curves = {
+            channel: replace(e, values=interpolate(e.values, np.floor(frames) if e.discrete else frames))
+            for channel, e in self.curves.items()
+        }
+        return Motion(self.pose.sample(frames), curves, self.reference)

@@ -1,1 +1,0 @@
-"""Motion that changes over a shot: a request for every frame, a path to follow, and layers on top."""

@@ -1,1 +1,0 @@
-"""Faces: which examples may blend. Triangulation, winding and checks, in one to three dimensions."""

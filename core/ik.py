@@ -1,0 +1,31 @@
+"""Two-bone inverse kinematics, on vectors."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .maths import quat
+
+_STRAIGHT = 0.05  # The sine of a bend, about 3 degrees, below which a knee's usual hinge takes over.
+
+
+def two_bone(thigh: np.ndarray, shin: np.ndarray, goal: np.ndarray, hinge: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (..., 4) rotations, of the knee and then of the whole leg, after which `thigh` + `shin` is `goal`.
+
+    All are (..., 3) vectors. The knee stays in the plane that it is bent in; a straight one bends about `hinge`.
+    """
+    thigh2, shin2, bend = quat.dot(thigh, thigh), quat.dot(shin, shin), quat.cross(thigh, shin)
+    axis = bend / np.copysign(np.sqrt(thigh2 * shin2) + 1e-30, quat.dot(bend, hinge)) + _STRAIGHT * hinge
+    axis /= quat.length(axis) + 1e-30
+    # Turning the shin by t takes it to along + level cos t + across sin t, and the law of cosines gives t.
+    along, across = axis * quat.dot(shin, axis), quat.cross(axis, shin)
+    level = shin - along
+    a, b = quat.dot(thigh, level), quat.dot(thigh, across)
+    c = (quat.dot(goal, goal) - thigh2 - shin2) / 2 - quat.dot(thigh, along)  # a cos t + b sin t = c
+    t = np.arctan2(b, a) + np.arccos(np.minimum(np.maximum(c / (np.hypot(a, b) + 1e-30), -1.0), 1.0))
+    leg = thigh + along + level * np.cos(t) + across * np.sin(t)
+    flex = np.concatenate([np.cos(t / 2), axis * np.sin(t / 2)], axis=-1)
+    swing = np.concatenate(
+        [quat.length(leg) * quat.length(goal) + quat.dot(leg, goal) + 1e-30, quat.cross(leg, goal)], axis=-1
+    )
+    return flex, swing / quat.length(swing)

@@ -1,0 +1,1 @@
+"""Playing spaces over time: a request for every frame, joined into one plan, and the preview's playhead."""

@@ -1,0 +1,1 @@
+"""Moving a clip from one rig to another."""

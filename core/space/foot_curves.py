@@ -1,0 +1,210 @@
+"""What a plan's feet do, as the blend of what its clips' feet do."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..analysis.contacts import depth_graph, heights_over_ground
+from ..maths import ground, quat
+from ..maths.ground import UP
+from ..maths.matrices import inverted
+from ..maths.smoothing import ease
+from ..modifiers import toe_hold
+from ..modifiers.foot_lock import FootTargets
+from ..modifiers.leg_ik import Legs, keyed_by_ik
+from ..modifiers.lock_intervals import lock_intervals
+from .analyzed_clip import AnalyzedClip
+from .clip_set import ClipSet
+from .mixing import WeightedClip, WeightedClips
+from .plan import BlendPlan
+from .slip import authored_slip
+
+_MOST_BOB_GAIN = 2.5  # Where bobs cancel outright, what is left has no timing worth keeping.
+IDLE_DUTY = 0.8  # A loop on the spot whose feet are down for more of it than this is an idle.
+_PLAIN = 0.03  # Body sizes of slip that anyone would see.
+_WALKING = 0.2  # The weight of a gait from which an idle's own steps are left out: they would be at the wrong time.
+_OUTWEIGHS = 0.7  # The weight from which a clip starts to keep its own slide. A more even mix has no one's look.
+_BLOCK = 256  # Frames of a shot that are blended together, from just the clips that play in them.
+# Foot curves are (frames, feet) records. Places are metres forward, left and up from the root.
+CURVES = np.dtype(
+    [
+        ("toe", float, 3),  # its height is over the clip's own ground
+        ("middle", float, 2),  # its mean over the clip
+        ("fidget", float, 3),  # how far an idle has moved it from where it usually stands
+        ("grip", float, 3),  # see `FootTargets`, as for slip, floor and reach
+        ("slip", float, 2),
+        ("pivot", float, 3),  # where the toe would be with its ankle at its hip
+        ("span", float),  # from hip to ankle
+        ("incline", float, 2),  # of the clip's own ground
+        ("bob", float, 2),  # the hips' rise and fall, twice a stride, as a turning vector: their height is its x
+        ("bob_size", float),
+        ("stride", float),  # how far the toe would go in a stride at its top speed
+        ("idle", float),  # 1 for a clip that stands
+        *((name, float) for name in ("floor", "reach", "depth", "duty", "lifted", "pace")),  # see `FootCurves._mixed`
+    ]
+)
+
+
+class _Analysis(NamedTuple):
+    curves: np.ndarray  # (frames, feet) `CURVES`
+    depths: list[tuple[np.ndarray, np.ndarray]]  # for each foot, frames and how many strides inside a contact they are
+    say: np.ndarray  # (feet,) how much it counts in when they are down
+    stride: float  # frames
+
+
+class FootCurves:
+    def __init__(self, clip_set: ClipSet) -> None:
+        self.clip_set = clip_set
+        self.can_lock = any(not foot.obstacle for foot in clip_set.feet)
+        # For each foot, a (nodes,) mask of its leg.
+        self.legs = [np.logical_or.reduce(clip_set.skeleton.lineage[:, foot.tops], axis=1) for foot in clip_set.feet]
+        self._analyses: WeakKeyDictionary[AnalyzedClip, _Analysis] = WeakKeyDictionary()
+
+    def keyed(self) -> np.ndarray:
+        """Return the (nodes, 3) mask of what the foot lock may change."""
+        return keyed_by_ik(self.clip_set.profile, self.clip_set.feet)
+
+    def slipping(self) -> list[str]:
+        """Return the names of the examples whose feet plainly slide as they were keyed."""
+        clips, least = [clip for clip in self.clip_set.clips if clip.keeps_look], _PLAIN * self.clip_set.profile.size
+        slips = {clip.name: self._analysis(clip.looped).curves["slip"] for clip in clips}
+        return [name for name, slip in slips.items() if np.abs(slip).max(initial=0.0) > least]
+
+    def curves(self, plan: BlendPlan) -> np.ndarray:
+        """Return the plan's (frames, feet) `CURVES`. Those of a cycle go on for three laps: see `BlendPlan.rows`."""
+        if plan.kind == "shot":
+            blocks = np.array_split(np.arange(len(plan)), max(len(plan) // _BLOCK, 1))
+            return np.concatenate([self._mixed(plan.parts_at(frames)) for frames in blocks])
+        return plan.unrolled(self._mixed(plan.parts))
+
+    def targets(self, plan: BlendPlan, curves: np.ndarray) -> FootTargets:
+        """Return the targets, still to be planted, of a plan with those `curves`.
+
+        They are the mean of the clips' toes. Mixed joint angles miss that: a leg swings in an arc, so between a stride
+        and a stand the toe dips through the floor.
+        """
+        root, toes, size = plan.root, curves["toe"], self.clip_set.profile.size
+        top_speed = curves["stride"] * curves["pace"]
+        toes = toes - curves["fidget"] * ease((1 - curves["idle"][..., None]) / _WALKING)
+        if (scale := plan.stride_scale) is not None:
+            middle = np.dstack([curves["middle"], curves["floor"]])
+            toes, top_speed = middle + scale[:, None] * (toes - middle), top_speed * scale[:, :1]
+        world = ground.placed_at(root[:, None] * (1, 1, 0, 1), toes)
+        # A walk is highest over the standing foot, where a run is lowest, so their bobs cancel. Like root steps, they
+        # are mixed with size apart from timing. A straight leg has no room to rise, so the dips are deepened instead.
+        bob, own_size = curves["bob"][:, 0], curves["bob_size"][:, 0]
+        left = np.hypot(*bob.T)
+        gain = np.minimum(np.maximum(own_size / (left + 1e-30), 1.0), _MOST_BOB_GAIN)
+        intervals = lock_intervals(world, curves["depth"], curves["duty"], curves["lifted"], top_speed, size)
+        return FootTargets(
+            root=root,
+            toes=toes,
+            intervals=intervals,
+            footprints=toe_hold.footprints(world[..., :2], intervals, self._strain(curves)),
+            farthest=np.full(len(intervals), toe_hold.FARTHEST * size),
+            slip=curves["slip"],
+            floor=curves["floor"],
+            changing=plan.changing(),
+            grips=curves["grip"],
+            reach=curves["reach"],
+            lift=(gain - 1) * (bob[:, 0] - left),
+        )
+
+    def _strain(self, curves: np.ndarray) -> np.ndarray:
+        return toe_hold.strain(curves["reach"], curves["span"], self.clip_set.profile.size)
+
+    def _mixed(self, parts: WeightedClips) -> np.ndarray:
+        analyses = [self._analysis(part.clip) for part in parts]
+        tables = [analysis.curves[..., None].view(float) for analysis in analyses]
+        sampled = parts.sample(tables)
+        own = sampled.view(CURVES)[..., 0]  # (parts, frames, feet)
+        for foot, leg in parts.legs.items():
+            bob = own["bob"][:, :, foot].copy()  # The hips keep the body's time.
+            sampled[:, :, foot] = leg.sample([table[:, foot] for table in tables])
+            own["bob"][:, :, foot] = bob
+        curves = np.ascontiguousarray(quat.weighted(parts.weights, sampled)).view(CURVES)[..., 0]
+        curves["slip"] = quat.weighted(ease((parts.weights - _OUTWEIGHS) / (1 - _OUTWEIGHS)), own["slip"])
+
+        # A floor and a leg's length must not be extrapolated.
+        weights = parts.weights.reshape(len(parts), -1)
+        pull, firsts = np.maximum(weights, 0.0), own[:, 0]
+        pull = (pull / pull.sum(axis=0)).T
+        curves["floor"], curves["reach"] = pull @ firsts["floor"], pull @ firsts["reach"]
+
+        # The clips vote on when a foot is down. Where the mean depth is zero lies between their own touchdowns.
+        times = [parts.legs.get(foot, parts).laps[1] for foot in range(curves.shape[1])]
+        depths = np.array(
+            [
+                [np.interp(at[row], *own) for at, own in zip(times, a.depths, strict=True)]
+                for row, a in enumerate(analyses)
+            ]
+        ).swapaxes(1, 2)  # (parts, frames, feet)
+        votes = np.abs(weights)[..., None] * np.array([analysis.say for analysis in analyses])[:, None]
+        votes /= votes.sum(axis=0)
+        frames = np.array([part.frames / analysis.stride for part, analysis in zip(parts, analyses, strict=True)])
+        paces = np.abs(frames[:, 1:] - frames[:, :-1])[..., None]  # strides a frame
+        paces = np.concatenate([paces, paces[:, -1:]], axis=1)
+        curves["depth"] = (votes * np.minimum(np.maximum(depths, -0.5), 0.5)).sum(axis=0)
+        curves["duty"] = (votes * firsts["duty"][:, None]).sum(axis=0)
+        curves["pace"] = (votes * paces).sum(axis=0)
+        lifted = np.minimum(np.maximum(0.5 - depths / (paces + 1e-30), 0.0), 1.0)  # It rises over one frame.
+        curves["lifted"] = (votes * lifted * (firsts["duty"][:, None] > 0)).sum(axis=0)
+        return curves
+
+    def _analysis(self, clip: AnalyzedClip) -> _Analysis:
+        if clip not in self._analyses:
+            self._analyses[clip] = analysis = _analysed(self.clip_set, clip)
+            if clip.keeps_look and clip.cyclic and self.can_lock:
+                fps = len(clip.steps) / clip.duration
+                alone = BlendPlan.of(
+                    [WeightedClip(clip, 1.0, np.arange(len(clip.pose), dtype=float))], clip.steps, True, fps
+                )
+                curves = self.curves(alone)
+                analysis.curves["slip"] = authored_slip(
+                    self.clip_set, clip, self.targets(alone, curves), self._strain(curves)
+                )
+        return self._analyses[clip]
+
+
+def _analysed(clip_set: ClipSet, clip: AnalyzedClip) -> _Analysis:
+    curves, last = np.zeros(clip.toes.shape[:2], CURVES), len(clip.steps)
+    steps = clip.cyclic and not clip.travel.stands
+    counts = sorted(filter(None, map(len, clip.contacts)))
+    strides = counts[(len(counts) - 1) // 2] if steps and counts else 1
+    stride, legs = max(last, 1) / strides, Legs.of(clip_set.skeleton, clip_set.feet, clip.pose)
+
+    curves["toe"], curves["middle"] = clip.toes, clip.toes[..., :2].mean(axis=0)
+    curves["toe"][..., UP] = heights_over_ground(clip.toes, clip.covered[-1])
+    curves["incline"] = -heights_over_ground(np.eye(3)[:2], clip.covered[-1])
+    curves["pivot"] = curves["toe"] - ground.seen_from(clip_set.home * (0, 0, 0, 1), legs.hip_to_ankle)
+    curves["span"], curves["reach"], curves["floor"] = legs.spans, clip.reach, clip.floor
+    curves["idle"] = clip.travel.stands
+    for index, foot in enumerate(clip_set.feet):
+        if foot.joints and foot.holder == foot.node:
+            curves["grip"][:, index] = foot.point
+        else:  # Constraints decide where the toe is.
+            away = ground.placed_at(clip_set.home, clip.toes[:, index]) - legs.holders[:, index, :3, 3]
+            curves["grip"][:, index] = (inverted(legs.holders[:, index, :3, :3]) @ away[..., None])[..., 0]
+    duties = np.array([sum(up - down for down, up in spans) / max(last, 1) for spans in clip.contacts])
+    if clip.cyclic and clip.travel.stands and duties.mean() > IDLE_DUTY:
+        curves["fidget"] = curves["toe"] - np.median(curves["toe"], axis=0)
+    if steps:
+        heights = clip_set.skeleton.world(clip.pose, [clip_set.profile.hips])[:-1, 0, 2, 3]
+        turns = np.exp(4j * np.pi * np.arange(last + 1) / stride)
+        bob = 2 / last * np.vdot(turns[:-1], heights - heights.mean())
+        curves["bob"], curves["bob_size"] = ground.as_vectors(bob * turns)[:, None], abs(bob)
+        world = ground.placed_at(ground.from_steps(clip.steps, np.zeros(4))[:, None], clip.toes)
+        curves["stride"] = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1).max(axis=0) * stride
+        curves["duty"] = duties
+
+    graphs = [depth_graph(spans, last, clip.cyclic) for spans in clip.contacts]
+    never_lifts = np.array([depths[0] == np.inf for _, depths in graphs], bool)
+    # An idle's feet say next to nothing of when a slow walk lifts them, and nor does a foot that never lifts. In a
+    # gait, such a foot is dragged along.
+    say = np.where(never_lifts, 1e-6, 1.0) * (1e-9 if clip.travel.stands else 1.0)
+    always = -1.0 if steps else 1.0
+    depths = [(frames, np.nan_to_num(inside / stride, posinf=always, neginf=-1.0)) for frames, inside in graphs]
+    return _Analysis(curves, depths, say, stride)
