@@ -115,7 +115,7 @@ def _new_space(rig: Object, actions: Sequence[Action], asked: BuildOptions, **op
     return new_space(rig, actions, asked.axes, loop=asked.loop, cycles=asked.cycles, pick=pick, **options)
 
 
-def _override(space: Any, asked: BuildOptions) -> None:
+def _override(space: BlendSpaceSettings, asked: BuildOptions) -> None:
     """Put the settings that were asked for in place of those of a preset or a file."""
     forward, feet = asked.forward and direction_name(asked.forward), ", ".join(asked.feet)
     given = {"root": asked.root, "feet": feet, "forward": forward, "solver": asked.solver, "loop": asked.loop}
@@ -127,7 +127,7 @@ def _override(space: Any, asked: BuildOptions) -> None:
             example.slot = asked.slot
 
 
-def _require_clips(space: Any) -> None:
+def _require_clips(space: BlendSpaceSettings) -> None:
     for holder in with_members(space):
         if not holder.members and not any(example.action for example in holder.examples):
             raise BlendSpaceError(
@@ -138,7 +138,7 @@ def _require_clips(space: Any) -> None:
         raise BlendSpaceError(f"Cannot find {quoted(lost)}. Put each at that path in the game, or beside the .comb.")
 
 
-def _add_mirrors(space: Any, pattern: str) -> None:
+def _add_mirrors(space: BlendSpaceSettings, pattern: str) -> None:
     rows = [row for row, example in enumerate(space.examples) if fnmatchcase(example.name, pattern)]
     if not rows:
         raise unknown_name("example to mirror", pattern, [example.name for example in space.examples])

@@ -7,7 +7,7 @@ from typing import Any
 
 import blf
 from bpy.props import FloatProperty, FloatVectorProperty
-from bpy.types import AddonPreferences
+from bpy.types import AddonPreferences, Context
 
 from ..core.view.canvas import faded
 from ..core.view.style import Style
@@ -48,7 +48,7 @@ class Preferences(AddonPreferences):
     text_size: _size("Text", "The size of the graph's text, beside that of the interface", 1.0, 0.7, 1.6)
     opacity: _size("Opacity", "How much the graph hides of the scene behind it", 1.0, 0.2, 1.0)
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout: Any = self.layout
         layout.use_property_split = True
         row = layout.row()

@@ -139,7 +139,7 @@ def _swapping_actions() -> Iterator[None]:
         _swapping = False
 
 
-def _protect(rig: Any) -> bool:
+def _protect(rig: Object) -> bool:
     """Make it safe to pose `rig`, from keys and from renders. Return whether that took another action."""
     interface_lock.set_locked(True)
     with _swapping_actions():
@@ -153,7 +153,7 @@ def _protect(rig: Any) -> bool:
     return swapped
 
 
-def _action_of(rig: Any) -> Hashable:
+def _action_of(rig: Object) -> Hashable:
     animation = rig.animation_data
     return animation and animation.action and (animation.action.session_uid, animation.use_tweak_mode)
 
@@ -211,7 +211,9 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
     playing.shown = (head.moment(frame), in_place) if edit else None
 
 
-def _advance(rig: Object, space: Any, built: BlendSpace, request: np.ndarray, frame: float, edit: bool) -> _Playing:
+def _advance(
+    rig: Object, space: BlendSpaceSettings, built: BlendSpace, request: np.ndarray, frame: float, edit: bool
+) -> _Playing:
     """Bring the rig's playhead to `frame` and `request`."""
     playing = _playing.get(rig.session_uid)
     earlier, rebuilt = playing and playing.playhead, playing is None or playing.playhead.space is not built

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
-from bpy.types import Action, Object, PropertyGroup, UIList
+from bpy.types import Action, Context, Object, PropertyGroup, UILayout, UIList
 
 from ..blender_addon.adapter.slots import rig_actions
 from ..blender_addon.baking.naming import is_baked
@@ -27,7 +27,7 @@ class ActionChoice(PropertyGroup):
 
 class BLENDSPACE_UL_choices(UIList):
     def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
         split = layout.split(factor=0.5)
         split.prop(item, "use", text=item.name, translate=False)
@@ -36,7 +36,7 @@ class BLENDSPACE_UL_choices(UIList):
         detail.label(text=item.summary, translate=False)
 
 
-def _tick_matches(self: Any, context: Any) -> None:
+def _tick_matches(self: Any, context: Context) -> None:
     patterns = [word if "*" in word else f"*{word}*" for word in self.pattern.casefold().replace(",", " ").split()]
     for choice in self.actions:
         choice.use = any(fnmatchcase(choice.name.casefold(), pattern) for pattern in patterns)

@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 from bpy.props import StringProperty
+from bpy.types import Context
 from bpy_extras.io_utils import ImportHelper
 
 from ..blender_addon import api
@@ -23,7 +24,7 @@ from .stepping import LongVerb
 
 class _Bakes(LongVerb, SpaceVerb):
     def bake(
-        self, context: Any, points: Sequence[Point] | None = None, names: Sequence[str] | None = None
+        self, context: Context, points: Sequence[Point] | None = None, names: Sequence[str] | None = None
     ) -> Steps[None]:
         space: Any = the_space(context)
         cycles = space.bake_cycles if space.repeats else 1
@@ -42,7 +43,7 @@ class BLENDSPACE_OT_bake(_Bakes):
     bl_idname = "blendspace.bake"
     bl_label = "Bake"
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         yield from self.bake(context)
 
 
@@ -64,7 +65,7 @@ class BLENDSPACE_OT_bake_grid(_Bakes):
         for axis, title in zip(space.axes, titles, strict=False):
             layout.prop(axis, "grid_points", text=title, translate=False)
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         yield from self.bake(context, api.grid(the_space(context)))
 
 
@@ -76,7 +77,7 @@ class BLENDSPACE_OT_bake_list(ImportHelper, _Bakes):  # type: ignore[misc]
 
     filter_glob: StringProperty(default="*.csv;*.tsv;*.txt", options={"HIDDEN"})
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         yield from self.bake(context, *read_points(self.filepath, read_axes(the_space(context))))  # type: ignore[attr-defined]
 
 

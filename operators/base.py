@@ -20,7 +20,7 @@ _MOST_WARNINGS = 5
 class Verb(Operator):
     bl_options = {"UNDO"}  # noqa: RUF012
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         raise NotImplementedError
 
     def execute(self, context: Any) -> Any:

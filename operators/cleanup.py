@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from bpy.props import BoolProperty, IntProperty
+from bpy.types import Context
 
 from ..blender_addon import api
 from ..blender_addon.editing import cleanup, contact_markers
@@ -18,7 +19,7 @@ class BLENDSPACE_OT_find_cycles(SpaceVerb):
     bl_idname = "blendspace.find_cycles"
     bl_label = "Find Cycles"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         found = api.find_cycles(the_space(context), show_progress)
         self.tell(
             f"Found {found['strides']} stride(s)." if found["strides"] else "There was no raw take.", found["warnings"]
@@ -36,7 +37,7 @@ class BLENDSPACE_OT_keep_best(SpaceVerb):
     def invoke(self, context: Any, event: Any) -> Any:
         return context.window_manager.invoke_props_dialog(self, confirm_text="Keep")
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         self.tell(f"Kept {len(api.suggest_examples(the_space(context), self.count, mute_others=True))} examples.")
 
 
@@ -46,7 +47,7 @@ class BLENDSPACE_OT_add_mirror(SpaceVerb):
     bl_idname = "blendspace.add_mirror"
     bl_label = "Add Mirrored Copy"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         api.add_mirror(space, space.active_example)
 
@@ -84,7 +85,7 @@ class BLENDSPACE_OT_detect_contacts(SpaceVerb):
     bl_idname = "blendspace.detect_contacts"
     bl_label = "Detect Again"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         api.set_contacts(space, space.active_example, None)
 
@@ -106,7 +107,7 @@ class BLENDSPACE_OT_remove_marker(SpaceVerb):
     bl_idname = "blendspace.remove_marker"
     bl_label = "Remove Marker"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         cleanup.remove_marker(space, space.active_example)
 
@@ -117,7 +118,7 @@ class BLENDSPACE_OT_add_root_bone(SpaceVerb):
     bl_idname = "blendspace.add_root_bone"
     bl_label = "Add Root Bone to a Copy"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         copy = api.add_root_bone(the_rig(context))
         select_only(context, copy)
         self.tell(f'Made "{copy.name}", in the same place as the original.')

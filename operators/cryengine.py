@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, StringProperty
-from bpy.types import OperatorFileListElement
+from bpy.types import Context, OperatorFileListElement
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..blender_addon import api
@@ -34,7 +34,7 @@ class BLENDSPACE_OT_import_bspace(RigVerb, ImportHelper):  # type: ignore[misc]
     files: CollectionProperty(type=OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
     link: BoolProperty(name="Reload on Change", description="Read the file again whenever it is saved")
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         paths = [Path(self.directory, file.name) for file in self.files] or [self.filepath]  # type: ignore[attr-defined]
         names: list[str] = []
         warnings: list[str] = []
@@ -68,7 +68,7 @@ class BLENDSPACE_OT_export_bspace(Writes, SpaceVerb, ExportHelper):
         self.filepath = space.cryengine.filepath or bpy.path.clean_name(space.name) + self.filename_ext
         return ExportHelper.invoke(self, context, event)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         written = finish(export_steps(self.job(context, self.filepath), "bspace"), show_progress)
         self.tell(" ".join(tables.export(written).splitlines()), written["warnings"])
 
@@ -79,7 +79,7 @@ class BLENDSPACE_OT_reload_bspace(SpaceVerb):
     bl_idname = "blendspace.reload_bspace"
     bl_label = "Reload"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         self.tell("Reloaded.", api.reload_bspace(the_space(context)))
 
 
@@ -89,7 +89,7 @@ class BLENDSPACE_OT_match_clips(SpaceVerb):
     bl_idname = "blendspace.match_clips"
     bl_label = "Match by Name"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         before, missing = api.missing_clips(the_space(context)), api.match_clips(the_space(context))
         still = [f"No action is called {quoted(missing, 3)}."] if missing else []
         self.tell(f"Found {len(before) - len(missing)} clip(s).", still)
@@ -103,11 +103,11 @@ CLASSES = (
 )
 
 
-def _import_entry(self: Any, context: Any) -> None:
+def _import_entry(self: Any, context: Context) -> None:
     self.layout.operator("blendspace.import_bspace", text=_MENU_TEXT)
 
 
-def _export_entry(self: Any, context: Any) -> None:
+def _export_entry(self: Any, context: Context) -> None:
     self.layout.operator("blendspace.export_bspace", text=_MENU_TEXT)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Operator
+from bpy.types import Context, Event, Operator
 
 from ..blender_addon import preview
 from ..blender_addon.adapter import redraws
@@ -17,6 +17,7 @@ from ..blender_addon.editing.selection import active_space
 from ..blender_addon.overlay import drags
 from ..blender_addon.overlay.editor import editor_in
 from ..blender_addon.overlay.state import pointer
+from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.base.errors import BlendSpaceError
 
 
@@ -64,7 +65,7 @@ class BLENDSPACE_OT_drag(Operator):
         self.cancel(context)
         return {"FINISHED"}
 
-    def confirm(self, context: Any, space: Any) -> None:
+    def confirm(self, context: Context, space: BlendSpaceSettings) -> None:
         # Not the UNDO option: moving the graph is no step, and each kind of drag has its own name.
         if step := self.drag.finish(context, space):
             bpy.ops.ed.undo_push(message=step)
@@ -85,7 +86,7 @@ def _tidy_up() -> None:
     pointer.dragging, pointer.moved, pointer.lasso = False, {}, None
 
 
-def _pixel(event: Any) -> np.ndarray:
+def _pixel(event: Event) -> np.ndarray:
     return np.array([event.mouse_region_x, event.mouse_region_y], float)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Context, Event
 from mathutils import Euler, Vector
 
 from ..blender_addon import api, preview
@@ -37,7 +38,7 @@ class BLENDSPACE_OT_test_drive(SpaceVerb):
     bl_label = "Test Drive"
     bl_options = {"UNDO", "BLOCKING", "GRAB_CURSOR"}  # noqa: RUF012
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         raise api.BlendSpaceError("A test drive is steered by hand. Start it from the sidebar of a 3D viewport.")
 
     def invoke(self, context: Any, event: Any) -> Any:
@@ -77,7 +78,7 @@ class BLENDSPACE_OT_test_drive(SpaceVerb):
             raise
         return {"RUNNING_MODAL"}
 
-    def steer(self, context: Any, event: Any) -> None:
+    def steer(self, context: Any, event: Event) -> None:
         run = self.drive.run
         if event.type == "TIMER":
             fps, now = frame_rate(context.scene), time.monotonic()
@@ -112,7 +113,7 @@ class BLENDSPACE_OT_test_drive(SpaceVerb):
         lasted = (run.frame - run.start) / frame_rate(context.scene)
         context.area.header_text_set(f"Test Drive: {lasted:.1f} s, frame {run.frame}")
 
-    def finish(self, context: Any, keep: bool) -> Any:
+    def finish(self, context: Context, keep: bool) -> Any:
         space, run = the_space(context), self.drive.run
         self.cancel(context)
         if not keep:
@@ -161,7 +162,7 @@ class BLENDSPACE_OT_bake_timeline(SpaceVerb):
     bl_idname = "blendspace.bake_timeline"
     bl_label = "Bake Timeline"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         (made,) = api.bake_timeline(the_space(context), assign=True, progress=show_progress)["actions"]
         self.tell(f'Baked "{made["name"]}".', made["warnings"])
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
-from bpy.types import Menu
+from bpy.types import Context, Menu
 from bpy_extras.io_utils import ExportHelper
 
 from ..blender_addon import api
 from ..blender_addon.export.baking import bake_to_file_steps
 from ..blender_addon.export.formats import export_steps
+from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.base.errors import BlendSpaceError
 from ..core.base.progress import Steps
 from .base import SpaceVerb, show_progress, the_space
@@ -50,7 +51,7 @@ class _WritesClips(Writes, LongVerb, SpaceVerb, ExportHelper):
         self.filepath = bpy.path.clean_name(self.default_name(the_space(context))) + self.filename_ext
         return ExportHelper.invoke(self, context, event)
 
-    def default_name(self, space: Any) -> str:
+    def default_name(self, space: BlendSpaceSettings) -> str:
         return space.name
 
 
@@ -63,7 +64,7 @@ class BLENDSPACE_OT_export_clips(_WritesClips):
     format: EnumProperty(name="Format", items=_FILES)
     notes: _NOTES
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         written = yield from export_steps(self.job(context, self.filepath, notes=self.notes), self.format)
         self.tell(f'Wrote {len(written["clips"])} clip(s) to "{written["file"]}".', written["warnings"])
 
@@ -83,10 +84,10 @@ class BLENDSPACE_OT_bake_to_file(_WritesClips):
         ],
     )
 
-    def default_name(self, space: Any) -> str:
+    def default_name(self, space: BlendSpaceSettings) -> str:
         return f"{space.name}_baked"
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         space: Any = the_space(context)
         made = yield from bake_to_file_steps(
             space,
@@ -120,7 +121,7 @@ class BLENDSPACE_OT_export_folder(Writes, LongVerb, SpaceVerb):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         if not self.directory:
             raise BlendSpaceError("No folder was given. Choose one to export into.")
         written = yield from export_steps(self.job(context, self.directory, notes=self.notes), self.format)
@@ -148,7 +149,7 @@ class BLENDSPACE_MT_export(Menu):
 CLASSES = (BLENDSPACE_OT_export_clips, BLENDSPACE_OT_bake_to_file, BLENDSPACE_OT_export_folder, BLENDSPACE_MT_export)
 
 
-def _export_entry(self: Any, context: Any) -> None:
+def _export_entry(self: Any, context: Context) -> None:
     self.layout.menu("BLENDSPACE_MT_export")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context
 
 from ..blender_addon import api
 from ..blender_addon.adapter.slots import rig_actions
@@ -15,6 +16,7 @@ from ..blender_addon.editing.spaces import editable_rig
 from ..blender_addon.overlay.editor import editor_in
 from ..blender_addon.overlay.state import pointer
 from ..blender_addon.properties.reading import example_names
+from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.analysis.axes import to_values
 from ..core.space.spec import MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
 from .actions import find_action
@@ -23,11 +25,11 @@ from .base import SelectionVerb, SpaceVerb, the_rig, the_space
 _offered: list[tuple[str, str, str]] = []  # Blender does not keep the strings of a dynamic enum alive.
 
 
-def _offer(self: Any, context: Any) -> list[tuple[str, str, str]]:
+def _offer(self: Any, context: Context) -> list[tuple[str, str, str]]:
     return _offered
 
 
-def _real_rows(space: Any) -> list[int]:
+def _real_rows(space: BlendSpaceSettings) -> list[int]:
     """Return the rows of the selected examples that have a clip."""
     rows = [row for row in annotation.selected_rows(space) if not space.examples[row].first]
     if not rows:
@@ -56,7 +58,7 @@ class BLENDSPACE_OT_select_examples(SpaceVerb):
     def description(cls, context: Any, properties: Any) -> str:
         return properties.bl_rna.properties["which"].enum_items[properties.which].description
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         problems = api.describe_faces(space)["problems"] if self.which == "PROBLEM" else []
         names = [name for problem in problems[self.problem : self.problem + 1] for name in problem["examples"]]
@@ -93,7 +95,7 @@ class BLENDSPACE_OT_place_example(SpaceVerb):
         context.window_manager.invoke_search_popup(self)
         return {"INTERFACE"}
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         api.add_example(space, find_action(self.action), position=json.loads(self.position))
         annotation.select(space, [space.active_example])
@@ -118,7 +120,7 @@ class BLENDSPACE_OT_duplicate_examples(SelectionVerb):
     def invoke(self, context: Any, event: Any) -> Any:
         return context.window_manager.invoke_props_dialog(self, confirm_text="Duplicate")
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         first = len(space.examples)
         for row in _real_rows(space):
@@ -133,7 +135,7 @@ class BLENDSPACE_OT_mute_examples(SelectionVerb):
     bl_idname = "blendspace.mute_examples"
     bl_label = "Mute or Unmute"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         editable_rig(the_space(context))
         chosen = [example for example in the_space(context).examples if example.select]
         mute = not all(example.mute for example in chosen)
@@ -147,7 +149,7 @@ class BLENDSPACE_OT_restore_examples(SelectionVerb):
     bl_idname = "blendspace.restore_examples"
     bl_label = "Restore Measured Position"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         for row in _real_rows(space):
             annotation.restore_position(space, row)
@@ -159,7 +161,7 @@ class BLENDSPACE_OT_remove_examples(SelectionVerb):
     bl_idname = "blendspace.remove_examples"
     bl_label = "Remove Examples"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         while rows := annotation.selected_rows(space):  # Each may take extrapolated ones with it.
             api.remove_example(space, rows[-1])

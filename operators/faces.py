@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from bpy.types import Context
+
 from ..blender_addon import api
 from ..blender_addon.editing.annotation import selected_rows
 from ..core.solvers.face_shapes import SHAPES
@@ -16,7 +18,7 @@ class BLENDSPACE_OT_add_face(SelectionVerb):
     bl_idname = "blendspace.add_face"
     bl_label = "Make Face"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space: Any = the_space(context)
         rows, dims = selected_rows(space), len(space.axes)
         if len(rows) > dims and (dims, len(rows)) not in SHAPES:
@@ -32,7 +34,7 @@ class BLENDSPACE_OT_remove_faces(SelectionVerb):
     bl_idname = "blendspace.remove_faces"
     bl_label = "Delete Faces"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         if not api.remove_faces(space, selected_rows(space)):
             raise api.BlendSpaceError(
@@ -46,7 +48,7 @@ class BLENDSPACE_OT_generate_faces(SpaceVerb):
     bl_idname = "blendspace.generate_faces"
     bl_label = "Generate Faces"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space: Any = the_space(context)
         self.tell(f"Made {api.generate_faces(space)} faces.")
         space.view.show_faces = True

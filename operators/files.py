@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 from bpy.props import CollectionProperty, EnumProperty, FloatProperty, StringProperty
-from bpy.types import OperatorFileListElement
+from bpy.types import Context, OperatorFileListElement
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..blender_addon.export.formats import export_steps
@@ -37,7 +37,7 @@ class BLENDSPACE_OT_import_clips(ImportHelper, LongVerb, RigVerb):  # type: igno
         precision=4,
     )
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         paths = [Path(self.directory, file.name) for file in self.files] or [self.filepath]  # type: ignore[attr-defined]
         loaded = yield from import_steps(the_rig(context), paths, self.scale or None)
         self.tell(f"Imported {len(loaded.actions)} clip(s).", loaded.warnings)
@@ -71,7 +71,7 @@ class BLENDSPACE_OT_export(Writes, LongVerb, SpaceVerb, ExportHelper):
         self.filepath = bpy.path.clean_name(the_space(context).name) + self.filename_ext
         return ExportHelper.invoke(self, context, event)
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         written = yield from export_steps(self.job(context, self.filepath, error=self.error), self.format)
         found = f"Weights are off by at most {written['error']['worst']:.2f}."
         self.tell(f'Wrote "{written["file"]}". {found}', written["warnings"])

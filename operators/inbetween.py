@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from bpy.types import Context
+
 from ..blender_addon import api
 from ..blender_addon.editing import preview_copy
 from ..blender_addon.inbetween.verbs import selected_gaps
@@ -21,7 +23,7 @@ class BLENDSPACE_OT_inbetween(RigVerb):
     bl_idname = "blendspace.inbetween"
     bl_label = "Fill Between Keys"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         rig: Any = the_rig(context)
         action, chosen = preview_copy.assigned(rig), rig.blend_spaces.inbetween
         if not action:

@@ -6,6 +6,7 @@ import itertools
 from typing import Any
 
 from bpy.props import EnumProperty
+from bpy.types import Context
 
 from ..blender_addon import api
 from ..blender_addon.editing.spaces import go_to_example
@@ -27,7 +28,7 @@ class BLENDSPACE_OT_add_axis(SpaceVerb):
 
     kind: EnumProperty(name="Axis", items=AXIS_ITEMS)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         taken = {axis.axis_name for axis in space.axes}
         free = (name for n in itertools.count(1) if (name := f"{MANUAL}Blend {n}".removesuffix(" 1")) not in taken)
@@ -52,7 +53,7 @@ class BLENDSPACE_OT_remove_axis(SpaceVerb):
     bl_idname = "blendspace.remove_axis"
     bl_label = "Remove Axis"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         api.remove_axis(space, space.active_axis)
 
@@ -65,7 +66,7 @@ class BLENDSPACE_OT_move_axis(SpaceVerb):
 
     direction: EnumProperty(name="Direction", items=_DIRECTIONS)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         api.move_axis(space, space.active_axis, -1 if self.direction == "UP" else 1)
 
@@ -78,7 +79,7 @@ class BLENDSPACE_OT_move_space(SpaceVerb):
 
     direction: EnumProperty(name="Direction", items=_DIRECTIONS)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         api.move_space(the_space(context), -1 if self.direction == "UP" else 1)
 
 
@@ -98,7 +99,7 @@ class BLENDSPACE_OT_add_examples(SpaceVerb, ChoosesActions):
     def draw(self, context: Any) -> None:
         self.draw_actions(self.layout)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         actions = self.chosen()
         if not actions:
             raise api.BlendSpaceError("No action is ticked. Tick the ones to add.")
@@ -112,7 +113,7 @@ class BLENDSPACE_OT_remove_example(SpaceVerb):
     bl_idname = "blendspace.remove_example"
     bl_label = "Remove Example"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         api.remove_example(space, space.active_example)
 
@@ -123,7 +124,7 @@ class BLENDSPACE_OT_go_to_example(SpaceVerb):
     bl_idname = "blendspace.go_to_example"
     bl_label = "Go to Example"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         go_to_example(space, space.active_example)
 

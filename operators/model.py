@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context
 
 from ..blender_addon import api
 from ..blender_addon.editing import annotation, extensions
@@ -12,6 +13,7 @@ from ..blender_addon.editing.spaces import editable_rig
 from ..blender_addon.editing.views import axis_title, listed_axes
 from ..blender_addon.properties import edited, settings
 from ..blender_addon.properties.reading import example_names, member_spaces
+from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.authoring.presets import PRESETS
 from ..core.space.spec import MAX_EXTRAPOLATION
 from .actions import ActionChoice
@@ -25,7 +27,7 @@ def _kept(items: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
     return _items.setdefault(tuple(items), items)
 
 
-def _pair(space: Any) -> list[int]:
+def _pair(space: BlendSpaceSettings) -> list[int]:
     """Return the rows of the two selected examples, the active one last."""
     rows = annotation.selected_rows(space)
     if len(rows) != 2:
@@ -43,7 +45,7 @@ class BLENDSPACE_OT_add_preset(RigVerb):
 
     preset: EnumProperty(name="Preset", items=[(name, one.label, one.description) for name, one in PRESETS.items()])
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         rig = the_rig(context)
         warnings: list[str] = []
         space = api.add_preset(rig, self.preset, warnings=warnings, progress=show_progress)
@@ -57,7 +59,7 @@ class BLENDSPACE_OT_fill_gaps(SpaceVerb):
     bl_idname = "blendspace.fill_gaps"
     bl_label = "Fill Gaps"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         first = len(space.examples)
         filled = api.fill_gaps(space, add=True, progress=show_progress)
@@ -84,7 +86,7 @@ class BLENDSPACE_OT_add_extrapolated(SpaceVerb):
         max=MAX_EXTRAPOLATION,
     )
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         first, second = _pair(space)
         api.add_extrapolated(space, first, second, self.weight)
@@ -100,7 +102,7 @@ class BLENDSPACE_OT_set_joint_mask(SpaceVerb):
 
     children: BoolProperty(name="With Children", default=True)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         rig: Any = the_rig(context)
         # Blender 5 moved the selection from bones to pose bones.
         names = [bone.name for bone in rig.pose.bones if (bone if hasattr(bone, "select") else bone.bone).select]
@@ -117,15 +119,15 @@ class BLENDSPACE_OT_clear_joint_mask(SpaceVerb):
     bl_idname = "blendspace.clear_joint_mask"
     bl_label = "Clear Joint Mask"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         api.set_joint_mask(the_space(context), [])
 
 
-def _plain_spaces(context: Any) -> list[Any]:
+def _plain_spaces(context: Context) -> list[Any]:
     return [space for space in settings(the_rig(context)).spaces if not space.members]
 
 
-def _choosers(self: Any, context: Any) -> list[tuple[str, str, str]]:
+def _choosers(self: Any, context: Context) -> list[tuple[str, str, str]]:
     ticked = {choice.name for choice in self.spaces if choice.use}
     titles = {
         axis.axis_name: axis.title
@@ -167,13 +169,13 @@ class BLENDSPACE_OT_combine(SpaceVerb):
         layout.template_list("BLENDSPACE_UL_choices", "spaces", self, "spaces", self, "active", rows=rows)
         layout.prop(self, "play")
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         spaces = [api.find_space(choice.name, the_rig(context)) for choice in self.spaces if choice.use]
         made = api.combine(spaces, name=self.space_name, choose="" if self.play == _EVEN else self.play)
         self.tell(f'Made "{made.name}" from {len(spaces)} spaces.')
 
 
-def _outsiders(self: Any, context: Any) -> list[tuple[str, str, str]]:
+def _outsiders(self: Any, context: Context) -> list[tuple[str, str, str]]:
     inside = [the_space(context), *member_spaces(the_space(context))] if context else []
     return _kept([(s.name, s.name, "") for s in (_plain_spaces(context) if context else ()) if s not in inside])
 
@@ -186,7 +188,7 @@ class BLENDSPACE_OT_add_member(SpaceVerb):
 
     member: EnumProperty(name="Space", items=_outsiders, options={"SKIP_SAVE"})
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         if not self.member:
             raise api.BlendSpaceError("Every other space is a member already. Make another first.")
         space: Any = the_space(context)
@@ -200,7 +202,7 @@ class BLENDSPACE_OT_remove_member(SpaceVerb):
     bl_idname = "blendspace.remove_member"
     bl_label = "Remove Member"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space: Any = the_space(context)
         editable_rig(space)
         if len(space.members) < 2:

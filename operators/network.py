@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
+from bpy.types import Context
 
 from ..blender_addon import api
 from ..blender_addon.adapter import redraws
@@ -20,7 +21,7 @@ class BLENDSPACE_OT_train_network(SpaceVerb):
     bl_idname = "blendspace.train_network"
     bl_label = "Train Network"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         api.train_network(the_space(context), show_progress)
 
     def invoke(self, context: Any, event: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context
 
 from ..blender_addon import api
 from ..blender_addon.editing.selection import active_rig, select_only
@@ -16,7 +17,7 @@ from ..blender_addon.properties.graph import TREE
 from .base import RigVerb, Verb, show_progress, the_rig
 
 
-def graph_rig(context: Any) -> Any:
+def graph_rig(context: Context) -> Any:
     """Return the rig whose graph the node editor shows; anywhere else, the active rig."""
     tree = getattr(context.space_data, "edit_tree", None)
     return rig_of(tree) if tree and tree.bl_idname == TREE else active_rig(context)
@@ -36,7 +37,7 @@ class BLENDSPACE_OT_new_graph(RigVerb):
     bl_idname = "blendspace.new_graph"
     bl_label = "New Graph"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         _open(context, api.new_graph(the_rig(context)))
 
 
@@ -47,7 +48,7 @@ class BLENDSPACE_OT_edit_graph(GraphVerb):
     bl_label = "Edit Graph"
     bl_options = set()  # noqa: RUF012
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         _open(context, graph_of(graph_rig(context)))
 
 
@@ -88,7 +89,7 @@ class BLENDSPACE_OT_bake_graph(GraphVerb):
 
     assign: BoolProperty(name="Assign", description="Play the baked actions in place of the preview", default=True)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         result = api.bake_graph(graph_rig(context), assign=self.assign, progress=show_progress)
         made = result["actions"][0]
         self.tell(f'Baked "{made["name"]}", frames {made["first"]} to {made["last"]}.', result["warnings"])

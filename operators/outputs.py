@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty
+from bpy.types import Context
 
 from ..blender_addon.export.job import ExportJob
 from ..core.base.outputs import Force
@@ -25,6 +26,6 @@ class Writes:
         was_asked = self.options.is_invoke and getattr(self, "check_existing", False)
         return self.force or ([Path(bpy.path.abspath(self.filepath))] if was_asked else [])
 
-    def job(self, context: Any, path: str, **options: Any) -> ExportJob:
+    def job(self, context: Context, path: str, **options: Any) -> ExportJob:
         target = Path(bpy.path.abspath(path))
         return ExportJob(the_space(context), target, force=self.forced(), progress=show_progress, **options)

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
+from bpy.types import Context
 
 from ..blender_addon import api
 from ..blender_addon.checking import check_steps, last_check
@@ -26,7 +27,7 @@ class BLENDSPACE_OT_check(LongVerb, SpaceVerb):
     bl_label = "Check"
     bl_options = set()  # noqa: RUF012
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         result = yield from check_steps(the_space(context), None, False, show_progress)
         self.tell("The check passed." if result["passed"] else "The check failed.")
 
@@ -38,12 +39,12 @@ class BLENDSPACE_OT_compare_solvers(LongVerb, SpaceVerb):
     bl_label = "Compare Solvers"
     bl_options = set()  # noqa: RUF012
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         yield from check_steps(the_space(context), None, True, show_progress)
         self.tell("Compared the solvers: lower is better. Point at one for all its figures, or click to use it.")
 
 
-def _compared(context: Any, solver: str) -> dict[str, Any]:
+def _compared(context: Context, solver: str) -> dict[str, Any]:
     rows = (last_check(the_space(context)) or {}).get("solvers", [])
     return next((row for row in rows if row["solver"] == solver), {})
 
@@ -62,7 +63,7 @@ class BLENDSPACE_OT_use_solver(SpaceVerb):
             return row.get("reason", "Blend with this solver")
         return "\n".join(f"{label}: {short(row[key])} {unit}".rstrip() for key, (label, unit) in COLUMNS.items())
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         if reason := _compared(context, self.solver).get("reason"):
             raise api.BlendSpaceError(reason)
         editable_rig(the_space(context))
@@ -85,7 +86,7 @@ class BLENDSPACE_OT_check_report(Writes, LongVerb, SpaceVerb):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         path = bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".html")
         yield from check_steps(the_space(context), path, False, show_progress, self.forced())
         self.tell(f'Wrote "{path}".')
@@ -99,7 +100,7 @@ class BLENDSPACE_OT_go_to_worst(SpaceVerb):
 
     figure: StringProperty(options={"HIDDEN"})
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         figures = (last_check(space) or {}).get("figures", {})
         if self.figure not in figures:

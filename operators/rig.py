@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from bpy.props import EnumProperty, IntProperty
+from bpy.types import Context
 
 from ..blender_addon import api
 from ..blender_addon.editing.selection import shown_profile
@@ -21,7 +22,7 @@ class BLENDSPACE_OT_read_rig(RigVerb):
     bl_idname = "blendspace.read_rig"
     bl_label = "Read Rig"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         rig = the_rig(context)
         check_version(rig)
         found = api.analyze(rig, source_actions(rig), skip_unreadable=True, progress=show_progress)
@@ -50,7 +51,7 @@ class BLENDSPACE_OT_pick_feet(RigVerb):
     def description(cls, context: Any, properties: Any) -> str:
         return str(properties.bl_rna.properties["change"].enum_items[properties.change].description)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         rig = the_rig(context)
         check_editable(rig)
         rows, profile = settings(rig).corrections.feet, shown_profile(context)[0]

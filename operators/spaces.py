@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context
 
 from ..blender_addon import api, cache
 from ..blender_addon.editing.request_keys import key_request
@@ -22,7 +23,7 @@ class BLENDSPACE_OT_add_demo(Verb):
     bl_idname = "blendspace.add_demo"
     bl_label = "Add Demo Character"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         rig = api.add_demo(context.scene)
         select_only(context, rig)
         settings(rig).preview = True
@@ -60,7 +61,7 @@ class BLENDSPACE_OT_new_space(RigVerb, ChoosesActions):
         self.draw_actions(layout)
         layout.prop(self, "cycles")
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         rig = the_rig(context)
         actions = self.chosen() if self.actions else source_actions(rig)
         axes = self.axes.split(",") if self.axes else None
@@ -85,7 +86,7 @@ class BLENDSPACE_OT_remove_space(SpaceVerb):
     bl_idname = "blendspace.remove_space"
     bl_label = "Remove Blend Space"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         api.remove_space(the_space(context))
 
 
@@ -96,7 +97,7 @@ class BLENDSPACE_OT_refresh(SpaceVerb):
     bl_label = "Measure Again"
     bl_options = set()  # noqa: RUF012
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         space = the_space(context)
         cache.forget(space)
         api.set_preview(space, settings(the_rig(context)).preview)
@@ -108,7 +109,7 @@ class BLENDSPACE_OT_update_actions(RigVerb):
     bl_idname = "blendspace.update_actions"
     bl_label = "Update Actions"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         self.tell(f"Updated {len(api.update_actions(the_rig(context)))} action(s).")
 
 

@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 import bpy
+from bpy.types import Context
 
 from ..blender_addon.adapter import redraws
 from ..core.base.errors import BlendSpaceError
@@ -20,11 +21,11 @@ _SLICE = 0.1
 class LongVerb(Verb):
     """Meanwhile it takes every event, so nothing that `steps` holds can be edited or undone away."""
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         """Do the work, and take it all back if closed early. `context` is good only until the first step."""
         raise NotImplementedError
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         finish(self.steps(context), show_progress)
 
     def execute(self, context: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from bpy.types import UIList
+from bpy.types import Context, UILayout, UIList
 
 from ..blender_addon import cache
 from ..blender_addon.editing.views import axis_title, in_scene_units, listed_axes
@@ -13,7 +13,7 @@ from .base import SpacePanel, value_text
 
 class BLENDSPACE_UL_axes(UIList):
     def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
         split = layout.split(factor=0.45)
         split.label(text=axis_title(item), icon="LOCKED" if item.locked else "NONE", translate=False)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
+from bpy.types import Context, UILayout
 
 from .base import SpacePanel
 
@@ -12,7 +13,7 @@ from .base import SpacePanel
 class BLENDSPACE_PT_bake(SpacePanel):
     bl_label = "Bake and Export"
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         row = layout.row()
         cycles = row.row()
         cycles.enabled = space.repeats

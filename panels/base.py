@@ -7,13 +7,14 @@ from typing import Any
 
 import blf
 import bpy
-from bpy.types import Panel
+from bpy.types import Context, Panel, UILayout
 
 from ..blender_addon import cache
 from ..blender_addon.adapter import redraws
 from ..blender_addon.editing import preview_copy
 from ..blender_addon.editing.selection import active_space
 from ..blender_addon.properties import settings
+from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.analysis.axes import Axis, short
 
 
@@ -36,10 +37,10 @@ class SpacePanel(Sidebar):
         with redraws.drawing():
             self.draw_space(context, layout, active_space(context))
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         raise NotImplementedError
 
-    def draw_warnings(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_warnings(self, context: Context, layout: UILayout, space: BlendSpaceSettings) -> None:
         if warnings := cache.peek(space).warnings:
             header, body = layout.panel("blendspace_warnings", default_closed=True)
             header.label(text=f"{len(warnings)} to Look At", icon="ERROR")
@@ -74,7 +75,7 @@ def message(context: Any, layout: Any, text: str, icon: str = "NONE") -> None:
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon, translate=False)
 
 
-def draw_preview_copy(context: Any, layout: Any, rig: Any) -> None:
+def draw_preview_copy(context: Context, layout: UILayout, rig: Any) -> None:
     stored = settings(rig)
     if stored.preview and preview_copy.is_tweaking_source(rig):
         message(context, layout, preview_copy.TWEAKING, "PAUSE")

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from bpy.types import UIList
+from bpy.types import Context, UILayout, UIList
 
 from ..blender_addon import cache
 from ..blender_addon.editing import contact_markers
 from ..blender_addon.editing.selection import active_space
+from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.analysis.axes import short
 from ..core.base.errors import quoted
 from .base import ExamplesPanel, SpacePanel, message
@@ -18,7 +19,7 @@ _MOST_CONTACTS = 8
 
 class BLENDSPACE_UL_markers(UIList):
     def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
         split = layout.split(factor=0.33, align=True)
         split.prop(item, "name", text="", emboss=False)
@@ -39,7 +40,7 @@ class BLENDSPACE_PT_timeline_edit(SpacePanel):
         space = active_space(context)
         return space is not None and contact_markers.is_editing(space)
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         hint = "Move the markers on the timeline: \u25bc where a foot lands, \u25b2 where it leaves."
         message(context, layout, f"{hint} If you cannot see their names, drag the timeline taller.")
         row = layout.row(align=True)
@@ -51,7 +52,7 @@ class BLENDSPACE_PT_cleanup(SpacePanel):
     bl_label = "Cycles and Feet"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         if not space.members:
             row = layout.row(align=True)
             row.operator("blendspace.find_cycles", icon="FILE_REFRESH")
@@ -72,7 +73,7 @@ class BLENDSPACE_PT_example_cleanup(ExamplesPanel):
     bl_label = "Selected Example"
     bl_parent_id = "BLENDSPACE_PT_cleanup"
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         if space.active_example >= len(space.examples):
             return
         example = space.examples[space.active_example]
@@ -99,7 +100,7 @@ class BLENDSPACE_PT_example_cleanup(ExamplesPanel):
         buttons.operator("blendspace.add_marker", text="", icon="ADD")
         buttons.operator("blendspace.remove_marker", text="", icon="REMOVE")
 
-    def draw_detected(self, layout: Any, space: Any) -> None:
+    def draw_detected(self, layout: UILayout, space: BlendSpaceSettings) -> None:
         state = cache.peek(space)
         known = state.space and state.is_current and space.active_example in state.rows
         found = state.space.contacts(state.rows.index(space.active_example)) if known and state.space else {}

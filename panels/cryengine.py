@@ -5,6 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from bpy.types import Context, UILayout
+
 from ..blender_addon.cryengine.importing import missing_clips, missing_members
 from ..blender_addon.editing.selection import active_space
 from .base import SpacePanel, message
@@ -21,7 +23,7 @@ class BLENDSPACE_PT_cryengine(SpacePanel):
         if space and (space.cryengine.error or (space.cryengine.filepath and missing_clips(space))):
             self.layout.label(text="", icon="ERROR")  # type: ignore[union-attr]
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         row = layout.row(align=True)
         row.operator("blendspace.import_bspace", text="Import\u2026", icon="IMPORT")
         row.operator("blendspace.export_bspace", text="Export\u2026", icon="EXPORT")
@@ -45,7 +47,7 @@ class BLENDSPACE_PT_cryengine(SpacePanel):
             box.operator("blendspace.match_clips", icon="VIEWZOOM")
 
 
-def _list(layout: Any, what: str, names: list[str]) -> None:
+def _list(layout: UILayout, what: str, names: list[str]) -> None:
     layout.label(text=f"{len(names)} missing {what}{'s' * (len(names) > 1)}", icon="ERROR")
     column = layout.column(align=True)
     column.scale_y = 0.8

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from bpy.types import UIList
+from bpy.types import Context, UILayout, UIList
 
 from ..blender_addon.editing.request_keys import keys_set_aside
 from ..core.analysis.axes import Axis
@@ -13,7 +13,7 @@ from .base import SpacePanel, message, value_text
 
 class BLENDSPACE_UL_shortfalls(UIList):
     def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
         split = layout.split(factor=0.5)
         split.label(text=f"{item.first} to {item.last}", translate=False)
@@ -24,7 +24,7 @@ class BLENDSPACE_PT_drive(SpacePanel):
     bl_label = "Drive"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         column = layout.column(align=True)
         row = column.row(align=True)
         row.scale_y = 1.4
@@ -49,7 +49,7 @@ class BLENDSPACE_PT_drive(SpacePanel):
         if chosen.shortfalls:
             self.draw_shortfalls(context, layout, chosen)
 
-    def draw_shortfalls(self, context: Any, layout: Any, chosen: Any) -> None:
+    def draw_shortfalls(self, context: Context, layout: UILayout, chosen: Any) -> None:
         layout.label(text="Too much on these frames:", icon="ERROR")
         layout.template_list("BLENDSPACE_UL_shortfalls", "", chosen, "shortfalls", chosen, "active_shortfall", rows=2)
         item = chosen.shortfalls[min(chosen.active_shortfall, len(chosen.shortfalls) - 1)]

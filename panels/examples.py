@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from bpy.types import Menu, UIList
+from bpy.types import Context, Menu, UILayout, UIList
 
 from ..blender_addon import cache
 from ..blender_addon.adapter.slots import object_slots
 from ..blender_addon.editing.views import in_scene_units
+from ..blender_addon.properties.examples import ExampleSettings
 from ..blender_addon.properties.reading import example_names, parent_rows
+from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.view.shown import shown_axes, shown_positions
 from .base import ExamplesPanel, SpacePanel, message, value_text
 
@@ -54,7 +56,7 @@ class BLENDSPACE_UL_examples(UIList):
 class BLENDSPACE_PT_examples(ExamplesPanel):
     bl_label = "Examples"
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         BLENDSPACE_UL_examples.state = cache.peek(space)
         BLENDSPACE_UL_examples.names = example_names(space)
         row = layout.row()
@@ -75,7 +77,7 @@ class BLENDSPACE_PT_example(SpacePanel):
     bl_parent_id = "BLENDSPACE_PT_examples"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         if space.active_example >= len(space.examples):
             return
         example = space.examples[space.active_example]
@@ -98,7 +100,9 @@ class BLENDSPACE_PT_example(SpacePanel):
             layout.prop(example, "additive")
         self.draw_positions(context, layout.column(), space, example)
 
-    def draw_positions(self, context: Any, layout: Any, space: Any, example: Any) -> None:
+    def draw_positions(
+        self, context: Context, layout: UILayout, space: BlendSpaceSettings, example: ExampleSettings
+    ) -> None:
         state = cache.peek(space)
         known = state.space if state.is_current and space.active_example in state.rows else None
         layout.use_property_split = False
@@ -126,7 +130,7 @@ class BLENDSPACE_PT_notes(SpacePanel):
     bl_parent_id = "BLENDSPACE_PT_examples"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         if space.active_example >= len(space.examples):
             return
         example = space.examples[space.active_example]

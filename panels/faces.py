@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from bpy.types import Context, UILayout
+
 from ..blender_addon import cache
 from ..blender_addon.overlay.state import model_of
 from ..core.solvers.face_shapes import MAX_DIMS, SHAPES
@@ -17,7 +19,7 @@ class BLENDSPACE_PT_faces(ExamplesPanel):
     bl_label = "Faces"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         column = layout.column(align=True)
         column.operator("blendspace.generate_faces", text="Generate", icon="MOD_TRIANGULATE")
         row = column.row(align=True)

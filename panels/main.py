@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from bpy.types import Menu, UIList
+from bpy.types import Context, Menu, UILayout, UIList
 
 from ..blender_addon import cache
 from ..blender_addon.editing.request_keys import request_curves
@@ -14,6 +14,7 @@ from ..blender_addon.editing.views import arc_view, axis_title, in_scene_units, 
 from ..blender_addon.overlay.editor import blend_now
 from ..blender_addon.properties import settings
 from ..blender_addon.properties.reading import check_version
+from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.analysis.axes import KINDS
 from ..core.analysis.trajectory import ARC
 from ..core.base.errors import BlendSpaceError, quoted
@@ -26,7 +27,7 @@ _TURN = "Turn \u00b0/s"  # Blender has no such unit to show in the field.
 
 class BLENDSPACE_UL_spaces(UIList):
     def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
+        self, context: Context, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
         sign = "LINKED" if item.members else "FILE_REFRESH" if item.repeats else "FORWARD"
         layout.prop(item, "name", text="", emboss=False, icon=sign)
@@ -124,7 +125,7 @@ class BLENDSPACE_PT_request(SpacePanel):
         else:
             self.draw_result(context, layout.box(), space, state.space)
 
-    def draw_sliders(self, column: Any, space: Any) -> None:
+    def draw_sliders(self, column: Any, space: BlendSpaceSettings) -> None:
         for name in ARC if trajectory_parts(space) else ():
             split = column.split(factor=0.64, align=True)
             split.prop(
@@ -137,7 +138,7 @@ class BLENDSPACE_PT_request(SpacePanel):
             split.prop(axis, "slider", text=title, slider=True, translate=False)
             split.prop(axis, in_scene_units(axis, "value"), text="")
 
-    def draw_result(self, context: Any, box: Any, space: Any, built: Any) -> None:
+    def draw_result(self, context: Context, box: Any, space: BlendSpaceSettings, built: Any) -> None:
         try:
             blend = on_shown_axes(built.axes, blend_now(space, built, context.scene))
         except BlendSpaceError as error:
@@ -164,7 +165,7 @@ class BLENDSPACE_PT_trajectory(SpacePanel):
     def poll(cls, context: Any) -> bool:
         return super().poll(context) and bool(trajectory_parts(active_space(context)))
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         parts = trajectory_parts(space)
         for first, moment in zip((0, 4, 8), ("1/3", "2/3", "1"), strict=True):
             column = layout.column(align=True)
@@ -182,7 +183,7 @@ class BLENDSPACE_PT_smoothing(SpacePanel):
     bl_parent_id = "BLENDSPACE_PT_request"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         layout.use_property_split = True
         column = layout.column(align=True)
         for axis in listed_axes(space):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from bpy.types import UIList
+from bpy.types import Context, UILayout, UIList
 
 from ..blender_addon.editing.selection import active_space
 from ..blender_addon.editing.views import axis_title, listed_axes
@@ -14,7 +14,7 @@ from .base import SpacePanel, message
 
 class BLENDSPACE_UL_members(UIList):
     def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, active: Any, name: str, index: int
     ) -> None:
         member = member_spaces(data)[index]
         split = layout.split(factor=0.45)
@@ -32,7 +32,7 @@ class BLENDSPACE_PT_members(SpacePanel):
         space: Any = active_space(context)
         return space is not None and bool(space.members)
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         row = layout.row()
         row.template_list("BLENDSPACE_UL_members", "", space, "members", space, "active_member", rows=3)
         buttons = row.column(align=True)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from bpy.types import Context, UILayout
+
 from ..blender_addon.editing.selection import active_space
 from ..core.base.errors import quoted
 from .base import SpacePanel, message
@@ -14,7 +16,7 @@ class BLENDSPACE_PT_layer(SpacePanel):
     bl_parent_id = "BLENDSPACE_PT_options"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         layout.row().prop(space, "layer", expand=True)
         layout.use_property_split = True
         if space.layer == "ADDITIVE" and not any(example.additive for example in space.examples):
@@ -34,7 +36,7 @@ class BLENDSPACE_PT_extraction(SpacePanel):
     def draw_header(self, context: Any) -> None:
         self.layout.prop(active_space(context), "use_extraction", text="")  # type: ignore[union-attr]
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         layout.active = space.use_extraction
         layout.label(text="Additional Extraction:")
         layout.grid_flow(columns=2, even_columns=True, align=True).prop(space, "extraction")

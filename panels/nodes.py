@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-from bpy.types import Menu, Panel
+from bpy.types import Context, Menu, Object, Panel, UILayout
 
 from ..blender_addon.editing.selection import active_rig
 from ..blender_addon.nodes import running, states, watching
@@ -67,7 +67,7 @@ class BLENDSPACE_PT_node_editor(Panel):
             message(context, layout, "Select a rig to give it a graph.")
 
 
-def _draw_graph(context: Any, layout: Any, rig: Any) -> None:
+def _draw_graph(context: Any, layout: UILayout, rig: Any) -> None:
     stored = settings(rig)
     frame, known = context.scene.frame_current, watching.peek(rig)
     _draw_state(layout.row(align=True), rig, frame)
@@ -86,7 +86,7 @@ def _draw_graph(context: Any, layout: Any, rig: Any) -> None:
         layout.label(text=f"And {len(notes) - _MOST_MESSAGES} more", icon="BLANK1")
 
 
-def _draw_state(row: Any, rig: Any, frame: int) -> None:
+def _draw_state(row: Any, rig: Object, frame: int) -> None:
     keyed = dict(states.keys(rig))
     text = f"{'Keyed' if keyed else 'Start'}: {states.shown(rig, frame)}"
     row.menu("BLENDSPACE_MT_states", text=text, translate=False)
@@ -94,12 +94,12 @@ def _draw_state(row: Any, rig: Any, frame: int) -> None:
     row.operator("blendspace.key_state", text="", icon=icon)
 
 
-def _is_ours(context: Any) -> bool:
+def _is_ours(context: Context) -> bool:
     return getattr(context.space_data, "tree_type", "") == TREE
 
 
 def _category_menu(category: str) -> type:
-    def draw(self: Any, context: Any) -> None:
+    def draw(self: Any, context: Context) -> None:
         for name, kind in KINDS.items():
             if kind.category == category:
                 added = self.layout.operator("node.add_node", text=kind.label)
@@ -108,7 +108,7 @@ def _category_menu(category: str) -> type:
     return type(f"BLENDSPACE_MT_add_{category.lower()}", (Menu,), {"bl_label": category, "draw": draw})
 
 
-def _draw_add_menu(self: Any, context: Any) -> None:
+def _draw_add_menu(self: Any, context: Context) -> None:
     if _is_ours(context):
         for menu in _MENUS:
             self.layout.menu(menu.__name__)

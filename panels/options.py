@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from bpy.types import Context, UILayout
+
 from ..blender_addon import cache
 from .base import SpacePanel, message
 
@@ -12,7 +14,7 @@ class BLENDSPACE_PT_options(SpacePanel):
     bl_label = "Options"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         layout.use_property_split = True
         column = layout.column(align=True)
         row = column.row()

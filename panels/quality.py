@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from bpy.types import Context, UILayout
+
 from ..blender_addon.checking import last_check
 from ..blender_addon.properties import SOLVER_ITEMS
 from ..core.analysis.axes import short
@@ -14,7 +16,7 @@ class BLENDSPACE_PT_quality(SpacePanel):
     bl_label = "Quality"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         row = layout.row(align=True)
         row.operator("blendspace.check", icon="VIEWZOOM")
         row.operator("blendspace.check_report", text="Report\u2026", icon="URL")
@@ -35,7 +37,7 @@ class BLENDSPACE_PT_quality(SpacePanel):
         for line in result["advice"]:
             message(context, layout, line, "LIGHT")
 
-    def draw_solvers(self, layout: Any, rows: list[dict[str, Any]]) -> None:
+    def draw_solvers(self, layout: UILayout, rows: list[dict[str, Any]]) -> None:
         labels = {name: label for name, label, *_ in SOLVER_ITEMS}
         split = layout.split(factor=0.42, align=True)
         split.label(text="Solver")

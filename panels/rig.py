@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from bpy.types import Context, Object, UILayout
+
 from ..blender_addon.editing.selection import active_rig, active_space, shown_profile
 from ..blender_addon.properties import settings
 from ..blender_addon.properties.reading import stale_corrections
@@ -51,7 +53,7 @@ class BLENDSPACE_PT_rig(Sidebar):
             message(context, layout, f'"{space.name}" has its own feet, root or forward, which come first.', "INFO")
 
 
-def _draw_found(context: Any, layout: Any, rig: Any, profile: RigProfile) -> None:
+def _draw_found(context: Context, layout: UILayout, rig: Object, profile: RigProfile) -> None:
     row = layout.row()
     row.use_property_split = False
     row.prop(settings(rig), "show_profile")
@@ -69,7 +71,7 @@ def _draw_found(context: Any, layout: Any, rig: Any, profile: RigProfile) -> Non
         message(context, layout, warning, "ERROR")
 
 
-def _draw_feet(layout: Any, corrections: Any, profile: RigProfile | None) -> None:
+def _draw_feet(layout: UILayout, corrections: Any, profile: RigProfile | None) -> None:
     box = layout.box().column(align=True)
     box.use_property_split = False
     header = box.row(align=True)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from bpy.types import Context, UILayout
+
 from ..blender_addon.editing.training import Training, is_stale
+from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.solvers.face_shapes import MAX_DIMS
 from .base import SpacePanel, message
 
 
-def draw_training(context: Any, layout: Any, space: Any) -> bool:
+def draw_training(context: Context, layout: UILayout, space: BlendSpaceSettings) -> bool:
     """Draw the progress of the space's training, or the need for it. Return whether there was either."""
     if Training.current and Training.current.is_of(space):
         fraction = Training.current.fraction
@@ -29,7 +32,7 @@ class BLENDSPACE_PT_solver(SpacePanel):
     bl_parent_id = "BLENDSPACE_PT_options"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
-    def draw_space(self, context: Any, layout: Any, space: Any) -> None:
+    def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         layout.use_property_split = True
         if space.members:
             message(context, layout, "Each member keeps its own solver.", "INFO")

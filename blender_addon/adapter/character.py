@@ -30,7 +30,7 @@ def all_meshes_of(rig: Any) -> list[Object]:
     return [obj for obj in found if not scenes or scenes & set(obj.users_scene)]
 
 
-def dropped_props(rig: Any) -> list[Object]:
+def dropped_props(rig: Object) -> list[Object]:
     """Return the surfaces that `rig` has a constraint to hold, but does not hold on the current frame."""
     shown, held = _rendered_collections(rig), all_meshes_of(rig)
     found = (obj for obj in bpy.data.objects if _has_faces(obj) and any(grip[1] == rig for grip in _grips(obj)))
@@ -56,7 +56,7 @@ def carrier_of(obj: Object, rig: Any) -> str:
     return bone if bone in rig.pose.bones else ""
 
 
-def holders(obj: Any) -> Iterator[tuple[Object, str]]:
+def holders(obj: Object) -> Iterator[tuple[Object, str]]:
     """Yield the object that `obj` hangs from with the name of its bone, or "", then what that hangs from, and so on."""
     seen = {obj}
     while (holder := _holder(obj))[0] and (obj := holder[0]) not in seen:
@@ -64,13 +64,13 @@ def holders(obj: Any) -> Iterator[tuple[Object, str]]:
         yield holder
 
 
-def _holder(obj: Any) -> tuple[Any, str]:
+def _holder(obj: Object) -> tuple[Any, str]:
     """A constraint comes before the parent. Of several, as for a prop that changes hands, it is the strongest now."""
     strength, target, bone = max(reversed(_grips(obj)), key=lambda grip: grip[0], default=(0, None, ""))
     return (target, bone) if strength else (obj.parent, obj.parent_bone if obj.parent_type == "BONE" else "")
 
 
-def _grips(obj: Any) -> list[tuple[float, Object, str]]:
+def _grips(obj: Object) -> list[tuple[float, Object, str]]:
     """Return the strength, object and bone of each constraint that may hold `obj`."""
     return [
         (one.influence * getattr(grip, "weight", 1.0), grip.target, grip.subtarget)

@@ -11,7 +11,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, FCurve, Object
 
 from . import slots
 
@@ -95,7 +95,7 @@ class _Keys:
         return values.reshape(-1, width)
 
 
-def _curve(curve: Any) -> tuple[Any, ...]:
+def _curve(curve: FCurve) -> tuple[Any, ...]:
     keys = curve.keyframe_points
     return (
         (curve.data_path, curve.array_index, curve.group and curve.group.name),
@@ -123,7 +123,7 @@ def _properties(struct: Any) -> list[Any]:
     return found
 
 
-def _custom_properties(action: Any) -> list[tuple[str, Any]]:
+def _custom_properties(action: Action) -> list[tuple[str, Any]]:
     """From Blender 5, those that add-ons define are kept apart. Drawing one can leave an empty group behind."""
     defined = action.bl_system_properties_get() if bpy.app.version >= (5, 0) else None
     held = {**dict(defined.items() if defined else ()), **dict(action.items())}

@@ -89,7 +89,7 @@ def needs_python(curve: Any) -> bool:
     return curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression
 
 
-def bone_channels(obj: Any) -> dict[str, np.ndarray]:
+def bone_channels(obj: Object) -> dict[str, np.ndarray]:
     """Return the present (bones, 3 or 4) values of each transform property; nothing if `obj` is no armature."""
     if obj.pose is None:
         return {}

@@ -44,7 +44,7 @@ def _is_deformed(obj: Any, rig: Object) -> bool:
     return by_modifier or (obj.parent == rig and obj.parent_type == "ARMATURE")
 
 
-def _placement(obj: Any, rig: Any) -> tuple[str, Matrix]:
+def _placement(obj: Object, rig: Any) -> tuple[str, Matrix]:
     """Return the bone that `obj` hangs from, or "", and its matrix in the frame of that bone or else of the rig."""
     matrix, holder = Matrix.Identity(4), obj
     while holder.parent:

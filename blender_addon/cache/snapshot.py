@@ -31,6 +31,7 @@ from ..properties.reading import (
     split_names,
     stale_corrections,
 )
+from ..properties.spaces import BlendSpaceSettings
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,9 @@ def _corrections(space: Any) -> Corrections:
     return corrections_of(space.id_data, space.root, space.forward.removeprefix("AUTO"), split_names(space.feet))
 
 
-def _entries(space: Any, axes: Sequence[Axis], scene: Scene) -> tuple[list[Entry], list[Member], list[str]]:
+def _entries(
+    space: BlendSpaceSettings, axes: Sequence[Axis], scene: Scene
+) -> tuple[list[Entry], list[Member], list[str]]:
     number = int(space.path_from_id()[:-1].rpartition("[")[2])
     names, parents = example_names(space), parent_rows(space)
     warnings: list[str] = []
@@ -158,7 +161,7 @@ def _entries(space: Any, axes: Sequence[Axis], scene: Scene) -> tuple[list[Entry
     return [real[row] for row in rows], [], warnings
 
 
-def _members(space: Any, scene: Scene) -> tuple[list[Entry], list[Member], list[str]]:
+def _members(space: BlendSpaceSettings, scene: Scene) -> tuple[list[Entry], list[Member], list[str]]:
     entries: list[Entry] = []
     members, warnings = [], []
     for listed, member in zip(space.members, member_spaces(space), strict=True):
@@ -194,7 +197,7 @@ def _overruled(member: Any, space: Any) -> Iterator[str]:
         yield f'The members of "{space.name}" are additive, but it bakes whole poses. Set its Layer to Additive.'
 
 
-def _method(space: Any, axes: Sequence[Axis], entries: Sequence[Entry]) -> Method:
+def _method(space: BlendSpaceSettings, axes: Sequence[Axis], entries: Sequence[Entry]) -> Method:
     faces = compiled_faces(face_rows(space), [entry.row for entry in entries]) if space.solver == "faces" else ()
     return Method(
         **{name: getattr(space, name) for name in ("project", "projection", "max_clips", "virtual_grid", "dynamic")},

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from ...core.analysis.axes import short
 from ...core.base.errors import quoted
@@ -17,7 +16,9 @@ from ...core.formats.cryengine.vgrid import unplaced
 from ...core.solvers.engine_faces import engine_order
 from ...core.solvers.face_shapes import MAX_CORNERS
 from .. import cache
+from ..properties.examples import ExampleSettings
 from ..properties.reading import compiled_faces, face_rows, parent_rows
+from ..properties.spaces import BlendSpaceSettings
 from . import mapping
 from .importing import missing_clips
 from .stored import imported
@@ -33,7 +34,7 @@ class Made:
 
 
 def bspace_of(
-    space: Any, parameters: Mapping[str, str], cells: Sequence[int] | None, progress: Progress | None
+    space: BlendSpaceSettings, parameters: Mapping[str, str], cells: Sequence[int] | None, progress: Progress | None
 ) -> Made:
     """`parameters` holds the engine's name for each axis."""
     original = imported(space) or Document()
@@ -60,7 +61,7 @@ def bspace_of(
     return made
 
 
-def dimensions_of(space: Any, parameters: Mapping[str, str], kind: str) -> tuple[Dimension, ...]:
+def dimensions_of(space: BlendSpaceSettings, parameters: Mapping[str, str], kind: str) -> tuple[Dimension, ...]:
     originals = {dimension.name: dimension for dimension in (imported(space) or Document()).dimensions}
     dimensions = []
     for axis in space.axes:
@@ -77,7 +78,7 @@ def dimensions_of(space: Any, parameters: Mapping[str, str], kind: str) -> tuple
     return tuple(dimensions)
 
 
-def with_shared_settings(space: Any, document: Document) -> Document:
+def with_shared_settings(space: BlendSpaceSettings, document: Document) -> Document:
     """Return `document` with what both kinds of file say about the space as a whole."""
     original, names = imported(space) or Document(), [dimension.name for dimension in document.dimensions]
     extraction = [NAMES[name] for name in NAMES if name in space.extraction]
@@ -94,7 +95,7 @@ def with_shared_settings(space: Any, document: Document) -> Document:
     )
 
 
-def _is_as_drawn(space: Any, original: Document, dimensions: Sequence[Dimension]) -> bool:
+def _is_as_drawn(space: BlendSpaceSettings, original: Document, dimensions: Sequence[Dimension]) -> bool:
     """Return whether the engine can work the space out for itself, as it did the file."""
     if (
         space.solver != "faces"
@@ -114,7 +115,9 @@ def _is_as_drawn(space: Any, original: Document, dimensions: Sequence[Dimension]
     return not wraps or faces <= {tuple(sorted(face.corners)) for face in original.faces}
 
 
-def _as_drawn(space: Any, original: Document, dimensions: tuple[Dimension, ...], wants_grid: bool) -> Made:
+def _as_drawn(
+    space: BlendSpaceSettings, original: Document, dimensions: tuple[Dimension, ...], wants_grid: bool
+) -> Made:
     parents, dims = parent_rows(space), len(dimensions)
     real = [row for row, example in enumerate(space.examples) if not example.mute and row not in parents]
     mixed = [row for row, pair in parents.items() if not space.examples[row].mute and set(pair) <= set(real)]
@@ -145,14 +148,14 @@ def _as_drawn(space: Any, original: Document, dimensions: tuple[Dimension, ...],
     return made
 
 
-def _pseudo(example: Any, original: Document, parents: Sequence[int]) -> Pseudo:
+def _pseudo(example: ExampleSettings, original: Document, parents: Sequence[int]) -> Pseudo:
     own = dict(enumerate(original.pseudo, len(original.examples))).get(example.cryengine_point, Pseudo(0, 0))
     if not mapping.holds(example, mapping.pseudo_values(own)):
         own = replace(own, w0=rounded(1 - example.weight), w1=rounded(example.weight))
     return replace(own, p0=parents[0], p1=parents[1])
 
 
-def _example(example: Any, original: Document, dimensions: Sequence[Dimension]) -> CryExample:
+def _example(example: ExampleSettings, original: Document, dimensions: Sequence[Dimension]) -> CryExample:
     own = dict(enumerate(original.examples)).get(example.cryengine_point, CryExample(""))
     earlier = dict(zip((dimension.name for dimension in original.dimensions), own.position, strict=False))
     position = []
@@ -167,7 +170,7 @@ def _example(example: Any, original: Document, dimensions: Sequence[Dimension]) 
     return CryExample(_clip_name(example, own.clip), tuple(position), scale, own.rest)
 
 
-def _clip_name(example: Any, in_file: str) -> str:
+def _clip_name(example: ExampleSettings, in_file: str) -> str:
     """Return the name that the engine needs a clip of. A part or a mirror image of an action is another clip there."""
     name = example.action.name if example.action else example.name or "missing"
     if mapping.clip_named(in_file, [name]):
@@ -177,12 +180,12 @@ def _clip_name(example: Any, in_file: str) -> str:
     return f"{name}_mirrored" if example.mirror else name
 
 
-def _is_cut(example: Any) -> bool:
+def _is_cut(example: ExampleSettings) -> bool:
     frames = example.frame_start, example.frame_end
     return bool(example.action and example.use_frame_range and frames != tuple(example.action.frame_range))
 
 
-def _unplayable(space: Any, original: Document) -> list[str]:
+def _unplayable(space: BlendSpaceSettings, original: Document) -> list[str]:
     examples = [example for example in space.examples if not example.mute and not example.first]
     warnings = []
     if altered := [_example(e, original, ()).clip for e in examples if e.mirror or _is_cut(e)]:

@@ -124,7 +124,7 @@ def fill(rig: Object, row: int, files: Files) -> None:
     edited(settings(rig).spaces[row])
 
 
-def match_clips(space: Any) -> list[str]:
+def match_clips(space: BlendSpaceSettings) -> list[str]:
     """Give each placeholder of the space or its members the action of its name, and return those still missing."""
     editable_rig(space)
     actions = {action.name: action for action in bpy.data.actions}
@@ -137,17 +137,17 @@ def match_clips(space: Any) -> list[str]:
     return missing_clips(space)
 
 
-def missing_clips(space: Any) -> list[str]:
+def missing_clips(space: BlendSpaceSettings) -> list[str]:
     """Return the names of the clips that the space or its members have no action for."""
     examples = (example for holder in with_members(space) for example in holder.examples)
     return list(dict.fromkeys(e.name for e in examples if not e.action and not e.first and not e.mute))
 
 
-def missing_members(space: Any) -> list[str]:
+def missing_members(space: BlendSpaceSettings) -> list[str]:
     return [listed.name for listed, member in zip(space.members, member_spaces(space), strict=True) if not member]
 
 
-def problems(space: Any, progress: Progress | None = None) -> list[str]:
+def problems(space: BlendSpaceSettings, progress: Progress | None = None) -> list[str]:
     """Return what keeps a space that was just read from playing as its file says."""
     found = []
     if lost := missing_members(space):
@@ -164,11 +164,11 @@ def problems(space: Any, progress: Progress | None = None) -> list[str]:
     return found
 
 
-def with_members(space: Any) -> list[Any]:
+def with_members(space: BlendSpaceSettings) -> list[Any]:
     return [space, *filter(None, member_spaces(space))]
 
 
-def _fill_axes(space: Any, document: Document) -> None:
+def _fill_axes(space: BlendSpaceSettings, document: Document) -> None:
     names = [axis_of(dimension.name) for dimension in document.dimensions]
     if names != [axis.axis_name for axis in space.axes]:
         while space.axes:
@@ -182,7 +182,7 @@ def _fill_axes(space: Any, document: Document) -> None:
     space.active_axis = 0
 
 
-def _fill_examples(space: Any, document: Document, before: Document | None) -> None:
+def _fill_examples(space: BlendSpaceSettings, document: Document, before: Document | None) -> None:
     earlier = dict(enumerate(example.clip.casefold() for example in before.examples)) if before else {}
     clips = [earlier.get(example.cryengine_point) for example in space.examples]
     for row, source in enumerate(document.examples):

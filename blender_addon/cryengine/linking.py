@@ -13,13 +13,14 @@ from ..adapter import redraws
 from ..cache import revisions, timers
 from ..editing.spaces import check_no_timeline_edit, editable_rig
 from ..properties import settings
+from ..properties.spaces import BlendSpaceSettings
 from .importing import fill, problems, read_files, stamp_of
 from .stored import imported
 
 _EVERY = 1.0  # Seconds.
 
 
-def reload_bspace(space: Any) -> list[str]:
+def reload_bspace(space: BlendSpaceSettings) -> list[str]:
     """Read the space's file again, and return the warnings. If the file is broken, the space stays as it is."""
     rig = editable_rig(space)
     check_no_timeline_edit(rig)
@@ -50,11 +51,11 @@ def reload_changed() -> None:
                     reload_bspace(space)
 
 
-def linked_path(space: Any) -> Path:
+def linked_path(space: BlendSpaceSettings) -> Path:
     return Path(bpy.path.abspath(space.cryengine.filepath))
 
 
-def current_stamp(space: Any) -> str:
+def current_stamp(space: BlendSpaceSettings) -> str:
     document = imported(space)
     return stamp_of(linked_path(space), document.members if document else ())
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 from ...core.formats.cryengine import Document, from_json, to_json
+from ..properties.spaces import BlendSpaceSettings
 
 
-def imported(space: Any) -> Document | None:
+def imported(space: BlendSpaceSettings) -> Document | None:
     """Return the document that `space` was imported from."""
     return _parsed(space.cryengine.document) if space.cryengine.document else None
 

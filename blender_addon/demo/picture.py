@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Mesh, Object
+from bpy.types import Action, Mesh, Object, Scene
 from mathutils import Matrix
 
 from ...core.analysis.finding import find_profile
@@ -115,7 +115,7 @@ def _centred(
     return figures
 
 
-def _lay_out(scene: Any, made: list[Any], labels: list[str], rows: list[list[_Figure]], look_down: float) -> None:
+def _lay_out(scene: Scene, made: list[Any], labels: list[str], rows: list[list[_Figure]], look_down: float) -> None:
     """Fill `scene` with a grid of figures, their labels, and a camera that looks along +Y at all of them."""
     camera_axes = pitch(90 - look_down)
     seen = np.concatenate([figure.points for row in rows for figure in row]) @ camera_axes
@@ -188,7 +188,7 @@ def _studio(made: list[Any]) -> Any:
     return scene
 
 
-def _render(scene: Any, made: list[Any], path: str | Path) -> None:
+def _render(scene: Scene, made: list[Any], path: str | Path) -> None:
     before = {*bpy.data.images}
     try:
         with replacing(path) as temporary:

@@ -11,6 +11,7 @@ import numpy as np
 from ...core.playback.player import Player, smoothed
 from ...core.playback.sequence import BlendSequence, Shot, check_length
 from ...core.space.space import MAX_BAKED_FRAMES, BlendSpace
+from ..properties.spaces import BlendSpaceSettings
 from . import requests
 
 _RUN_OUT = 2.0  # Seconds past the end, so that the last steps are placed as if the shot went on.
@@ -27,7 +28,7 @@ class _Known:
 _known: dict[int, _Known] = {}  # by the rig's `session_uid`
 
 
-def shot_of(space: Any, built: BlendSpace, frame: float | None = None, foot_lock: bool = True) -> Shot:
+def shot_of(space: BlendSpaceSettings, built: BlendSpace, frame: float | None = None, foot_lock: bool = True) -> Shot:
     """Return a new shot that holds `frame`, or else the scene's range."""
     return _made(space, built, _span(space, built, frame), foot_lock)[1]
 
@@ -67,7 +68,7 @@ def is_waiting(space: Any, built: BlendSpace, frame: float) -> bool:
     return known.signature != (built, requests.signature(space)) or _span(space, built, frame) not in known.shots
 
 
-def _span(space: Any, built: BlendSpace, frame: float | None) -> tuple[int, int]:
+def _span(space: BlendSpaceSettings, built: BlendSpace, frame: float | None) -> tuple[int, int]:
     """Past the scene's end the span doubles, so that playing on costs in step with the length."""
     first, last = requests.span(space)
     length = last - first
@@ -76,7 +77,9 @@ def _span(space: Any, built: BlendSpace, frame: float | None) -> tuple[int, int]
     return first, first + length + round(_RUN_OUT * built.spec.fps)
 
 
-def _made(space: Any, built: BlendSpace, span: tuple[int, int], foot_lock: bool) -> tuple[np.ndarray, Shot]:
+def _made(
+    space: BlendSpaceSettings, built: BlendSpace, span: tuple[int, int], foot_lock: bool
+) -> tuple[np.ndarray, Shot]:
     check_length(span[1] - span[0])
     asked = requests.sample(space, built, range(span[0], span[1] + 1))
     stream = Player(built).play(smoothed(built.axes, asked, requests.smoothing(space), built.spec.fps))

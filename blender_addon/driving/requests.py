@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action
+from bpy.types import Action, AnimData
 
 from ...core.space.space import BlendSpace
 from .. import cache
@@ -18,6 +18,7 @@ from ..adapter.rig import scene_of
 from ..baking.naming import is_baked
 from ..cache import fingerprints, revisions
 from ..editing.request_keys import keys_set_aside, request_curves
+from ..properties.spaces import BlendSpaceSettings
 from .scenery import driver_targets, evaluated, evaluating
 
 _NOW = ("frame_current", "frame_current_final", "frame_float")
@@ -32,7 +33,7 @@ def needs_blender(space: Any) -> bool:
     return any(curve.data_path in paths for strip in _strips(animation) for curve in slots.all_curves(strip.action))
 
 
-def is_animated(space: Any) -> bool:
+def is_animated(space: BlendSpaceSettings) -> bool:
     return bool(request_curves(space)) or needs_blender(space)
 
 
@@ -95,10 +96,10 @@ def sample(space: Any, built: BlendSpace, frames: Sequence[int]) -> np.ndarray:
     return requests
 
 
-def smoothing(space: Any) -> np.ndarray:
+def smoothing(space: BlendSpaceSettings) -> np.ndarray:
     return np.array([axis.smoothing for axis in space.axes])
 
 
-def _strips(animation: Any) -> list[Any]:
+def _strips(animation: AnimData) -> list[Any]:
     tracks = [track for track in animation.nla_tracks if not track.mute] if animation.use_nla else []
     return [strip for track in tracks for strip in track.strips if strip.action and not strip.mute]

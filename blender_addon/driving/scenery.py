@@ -137,7 +137,7 @@ class SceneGround:
         return place, face
 
 
-def _mesh(obj: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _mesh(obj: Object) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return an evaluated object's (count, 3) world vertices, its (faces, 3) triangles and their material slots."""
     mesh = obj.to_mesh()
     if mesh is None:

@@ -21,6 +21,7 @@ from ..adapter.rig import scene_of
 from ..adapter.writing import write_motion
 from ..baking import naming
 from ..editing.selection import play_action
+from ..properties.spaces import BlendSpaceSettings
 from . import keyed, requests, scenery
 
 Result = dict[str, Any]
@@ -155,7 +156,7 @@ def _even_distances(curve: PathCurve, speed: float | None, frames: int | None, e
 
 
 def _requested_distances(
-    space: Any, built: BlendSpace, curve: PathCurve, first: int, warnings: list[str]
+    space: BlendSpaceSettings, built: BlendSpace, curve: PathCurve, first: int, warnings: list[str]
 ) -> np.ndarray:
     """Return how far the space's own speed has come on each frame, until it arrives or stops for good."""
     names, fps = [axis.name for axis in built.axes], built.spec.fps

@@ -10,12 +10,14 @@ from ...core.base.errors import BlendSpaceError
 from ...core.space.spec import check_playback_scale
 from ...core.view.style import example_color
 from ..properties import edited
+from ..properties.examples import ExampleSettings
 from ..properties.reading import example_names, read_axes
+from ..properties.spaces import BlendSpaceSettings
 from .spaces import editable_rig, example_row, new_example, set_position
 
 
 def annotate(
-    space: Any,
+    space: BlendSpaceSettings,
     example: str | int,
     *,
     note: str | None = None,
@@ -36,34 +38,34 @@ def annotate(
         stored.tags = tags if isinstance(tags, str) else ", ".join(tags)
 
 
-def tags_of(example: Any) -> list[str]:
+def tags_of(example: ExampleSettings) -> list[str]:
     return [tag for tag in (part.strip() for part in example.tags.split(",")) if tag]
 
 
-def colors_of(space: Any) -> list[tuple[float, ...]]:
+def colors_of(space: BlendSpaceSettings) -> list[tuple[float, ...]]:
     """Return each example's colour. Unless they have their own, those of one action share a hue."""
     hues: dict[str, int] = {}
     automatic = [example_color(hues.setdefault(e.name, len(hues)), e.playback_scale) for e in space.examples]
     return [e.color[:] if e.use_color else color for e, color in zip(space.examples, automatic, strict=True)]
 
 
-def selected_rows(space: Any) -> list[int]:
+def selected_rows(space: BlendSpaceSettings) -> list[int]:
     return [row for row, example in enumerate(space.examples) if example.select]
 
 
-def select(space: Any, rows: Collection[int], active: int | None = None) -> None:
+def select(space: BlendSpaceSettings, rows: Collection[int], active: int | None = None) -> None:
     """Select just the examples in `rows`."""
     space.examples.foreach_set("select", [row in rows for row in range(len(space.examples))])
     if active is not None:
         space.active_example = active
 
 
-def restore_position(space: Any, row: int) -> None:
+def restore_position(space: BlendSpaceSettings, row: int) -> None:
     """Put an example back where it measures, on every axis that can be measured."""
     set_position(space, row, {axis.axis_name: None for axis in space.axes if axis.kind != "manual"})
 
 
-def duplicate_example(space: Any, example: str | int, playback_scale: float) -> Any:
+def duplicate_example(space: BlendSpaceSettings, example: str | int, playback_scale: float) -> Any:
     """Add a copy of an example that plays at `playback_scale`. It is in no face."""
     editable_rig(space)
     row, axes = example_row(space, example), read_axes(space)

@@ -63,7 +63,7 @@ def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> 
     return {"strides": sum(len(ranges or ()) for ranges in found), "warnings": warnings}
 
 
-def _of_pseudo_examples(space: Any, cut: set[int]) -> Iterator[str]:
+def _of_pseudo_examples(space: BlendSpaceSettings, cut: set[int]) -> Iterator[str]:
     """Name the extrapolated examples that are made from any of the rows that were `cut` or muted."""
     names, moved, lost = example_names(space), list[str](), list[str]()
     for row, pair in parent_rows(space).items():
@@ -150,7 +150,7 @@ def remove_marker(space: BlendSpaceSettings, example: str | int) -> None:
     edited(space)
 
 
-def _check_own_examples(space: Any) -> None:
+def _check_own_examples(space: BlendSpaceSettings) -> None:
     if space.members:
         raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Do this in its members instead.')
 

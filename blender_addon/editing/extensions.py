@@ -16,7 +16,9 @@ from ..properties.reading import example_names, member_spaces, read_axes
 from .spaces import add_axis, add_empty_space, editable_rig, example_row, example_uid, new_example, remove_space
 
 
-def add_extrapolated(space: Any, first: str | int, second: str | int, weight: float = 1.5) -> ExampleSettings:
+def add_extrapolated(
+    space: BlendSpaceSettings, first: str | int, second: str | int, weight: float = 1.5
+) -> ExampleSettings:
     """Add a pseudo example of `1 - weight` of `first` and `weight` of `second`. Past 1 it exaggerates the second."""
     editable_rig(space)
     rows = example_row(space, first), example_row(space, second)
@@ -35,7 +37,7 @@ def add_extrapolated(space: Any, first: str | int, second: str | int, weight: fl
     return example
 
 
-def set_joint_mask(space: Any, bones: Iterable[str], *, children: bool = False) -> None:
+def set_joint_mask(space: BlendSpaceSettings, bones: Iterable[str], *, children: bool = False) -> None:
     """Pose and key only `bones`, with `children` all that hang from them. With none, the whole rig is posed."""
     known: Any = editable_rig(space).data.bones  # type: ignore[union-attr]
     names = [bones] if isinstance(bones, str) else list(bones)
@@ -114,11 +116,11 @@ def add_member(combined: Any, member: Any) -> None:
     edited(combined)
 
 
-def train_network(space: Any, progress: Progress | None = None) -> None:
+def train_network(space: BlendSpaceSettings, progress: Progress | None = None) -> None:
     """Train the `network` solver on the examples where they are now, store it in the space, and use it."""
     editable_rig(space)
     use_network(space, finish(networks.training(cache.compiled(space, verify=True, progress=progress)), progress))
 
 
-def use_network(space: Any, trained: str) -> None:
+def use_network(space: BlendSpaceSettings, trained: str) -> None:
     space.trained, space.solver = trained, "network"

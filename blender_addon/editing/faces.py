@@ -14,12 +14,13 @@ from .. import cache
 from ..adapter import redraws
 from ..properties import edited
 from ..properties.reading import compiled_faces, example_names, face_rows
+from ..properties.spaces import BlendSpaceSettings
 from .spaces import editable_rig, example_row, example_uids
 
 Examples = Iterable[str | int]
 
 
-def add_face(space: Any, examples: Examples) -> list[str]:
+def add_face(space: BlendSpaceSettings, examples: Examples) -> list[str]:
     """Join `examples`, in any order, into a face, and return their names as wound. An existing one is wound again."""
     mesh, rows = _compiled(space)
     face = [rows[index] for index in mesh.face(_indices(space, rows, examples))]
@@ -27,7 +28,7 @@ def add_face(space: Any, examples: Examples) -> list[str]:
     return [example_names(space)[row] for row in face]
 
 
-def generate_faces(space: Any, examples: Examples | None = None) -> int:
+def generate_faces(space: BlendSpaceSettings, examples: Examples | None = None) -> int:
     """Replace the faces among `examples`, or all of them, with a Delaunay triangulation, and return its size."""
     mesh, rows = _compiled(space)
     chosen = range(len(rows)) if examples is None else _indices(space, rows, examples)
@@ -37,7 +38,7 @@ def generate_faces(space: Any, examples: Examples | None = None) -> int:
     return len(made)
 
 
-def remove_faces(space: Any, examples: Examples | None = None) -> int:
+def remove_faces(space: BlendSpaceSettings, examples: Examples | None = None) -> int:
     """Remove the faces whose corners are all among `examples`, or every face, and return how many that was."""
     editable_rig(space)
     chosen = set(range(len(space.examples))) if examples is None else {example_row(space, one) for one in examples}
@@ -47,7 +48,7 @@ def remove_faces(space: Any, examples: Examples | None = None) -> int:
     return len(before) - len(kept)
 
 
-def describe_faces(space: Any) -> dict[str, Any]:
+def describe_faces(space: BlendSpaceSettings) -> dict[str, Any]:
     """Return `{"faces": [[name, ...], ...], "problems": [{"kind", "message", "examples"}, ...]}`."""
     built, names = cache.compiled(space), example_names(space)
     mesh = mesh_of(built)
@@ -65,14 +66,14 @@ def mesh_of(built: BlendSpace) -> Mesh:
     return Mesh(built.axes, built.ranges, built.positions, [clip.name for clip in built.clips])
 
 
-def _compiled(space: Any) -> tuple[Mesh, tuple[int, ...]]:
+def _compiled(space: BlendSpaceSettings) -> tuple[Mesh, tuple[int, ...]]:
     editable_rig(space)
     if space.members:
         raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Make faces in its members instead.')
     return mesh_of(cache.compiled(space)), cache.peek(space).rows
 
 
-def _indices(space: Any, rows: Sequence[int], examples: Examples) -> list[int]:
+def _indices(space: BlendSpaceSettings, rows: Sequence[int], examples: Examples) -> list[int]:
     chosen = list(dict.fromkeys(example_row(space, example) for example in examples))
     for row in chosen:
         if row not in rows:
@@ -81,7 +82,7 @@ def _indices(space: Any, rows: Sequence[int], examples: Examples) -> list[int]:
     return [rows.index(row) for row in chosen]
 
 
-def _store(space: Any, faces: Sequence[Sequence[int]]) -> None:
+def _store(space: BlendSpaceSettings, faces: Sequence[Sequence[int]]) -> None:
     space.faces.clear()
     uids = example_uids(space, (row for face in faces for row in face))
     for face in faces:

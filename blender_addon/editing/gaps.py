@@ -10,13 +10,16 @@ from ...core.base.errors import BlendSpaceError
 from ...core.base.progress import Progress
 from .. import cache
 from ..properties.reading import compiled_faces, example_names, face_rows
+from ..properties.spaces import BlendSpaceSettings
 from .annotation import duplicate_example
 from .extensions import add_extrapolated
 from .faces import add_face, mesh_of
 from .spaces import editable_rig
 
 
-def fill_gaps(space: Any, add: bool = False, *, most: int = 6, progress: Progress | None = None) -> dict[str, Any]:
+def fill_gaps(
+    space: BlendSpaceSettings, add: bool = False, *, most: int = 6, progress: Progress | None = None
+) -> dict[str, Any]:
     """Propose up to `most` pseudo examples that reach more of the axes' ranges, and with `add`, add them.
 
     Return `{"examples": [...], "coverage_before", "coverage_after", "warnings"}`. Coverage is from 0 to 1.
@@ -50,7 +53,7 @@ def fill_gaps(space: Any, add: bool = False, *, most: int = 6, progress: Progres
     return {"examples": examples, **coverage, "warnings": filling.warnings}
 
 
-def _join(space: Any, count: int) -> None:
+def _join(space: BlendSpaceSettings, count: int) -> None:
     """Make faces for the last `count` examples."""
     mesh, rows = mesh_of(cache.compiled(space)), cache.peek(space).rows
     for face in gaps.faces_for(mesh, compiled_faces(face_rows(space), rows), range(len(rows) - count, len(rows))):

@@ -32,7 +32,7 @@ def is_source(action: Action | None) -> bool:
     return False
 
 
-def is_tweaking_source(rig: Any) -> bool:
+def is_tweaking_source(rig: Object) -> bool:
     """In the NLA's Tweak Mode no other action can be assigned, so the preview has to wait."""
     animation = rig.animation_data
     return bool(animation and animation.use_tweak_mode and is_source(animation.action))
@@ -43,7 +43,7 @@ def check_not_tweaking(rig: Object) -> None:
         raise BlendSpaceError(TWEAKING)
 
 
-def is_assigned(rig: Any) -> bool:
+def is_assigned(rig: Object) -> bool:
     copy = settings(rig).preview_copy
     return bool(copy and rig.animation_data and rig.animation_data.action == copy)
 
@@ -71,7 +71,7 @@ def swap_in(rig: Any) -> bool:
     return True
 
 
-def give_back(rig: Any, for_now: bool = False) -> None:
+def give_back(rig: Object, for_now: bool = False) -> None:
     """Assign the example again, unless the user has chosen another action. `for_now`, a changed copy will return."""
     animation, stored = rig.animation_data, settings(rig)
     if not stored.preview_checksum or rig.library or (animation and animation.use_tweak_mode):
@@ -82,7 +82,7 @@ def give_back(rig: Any, for_now: bool = False) -> None:
         _let_go(rig)
 
 
-def _let_go(rig: Any) -> None:
+def _let_go(rig: Object) -> None:
     stored = settings(rig)
     copy, original = stored.preview_copy, stored.preview_original
     unchanged = copy and _is_unchanged(rig)

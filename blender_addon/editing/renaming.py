@@ -66,7 +66,7 @@ def _own_nodes(rig: Object) -> list[Any]:
     return [node for node in graph.nodes if hasattr(node, "spec")] if is_own else []
 
 
-def _played(rig: Any) -> list[Action]:
+def _played(rig: Object) -> list[Action]:
     animation = rig.animation_data
     strips = [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
     return [holder.action for holder in (animation, *strips) if holder and holder.action]

@@ -14,12 +14,13 @@ from ...core.base.errors import BlendSpaceError
 from ..adapter import slots
 from ..properties import file_rigs, settings, space_of
 from ..properties.reading import check_version
+from ..properties.spaces import BlendSpaceSettings
 from . import preview_copy
 
 _PREFIX = "blend_spaces."
 
 
-def request_curves(space: Any) -> dict[int, FCurve]:
+def request_curves(space: BlendSpaceSettings) -> dict[int, FCurve]:
     """Return the curves of the rig's action that key the request, by the index of their axis."""
     holders = _assigned_bags(space.id_data)
     paths = [axis.path_from_id("value") for axis in space.axes] if holders else []
@@ -27,7 +28,7 @@ def request_curves(space: Any) -> dict[int, FCurve]:
     return {index: curve for index, curve in found if curve and len(curve.keyframe_points) and not curve.mute}
 
 
-def auto_keyed(space: Any, axes: Collection[int], scene: Any) -> list[int]:
+def auto_keyed(space: BlendSpaceSettings, axes: Collection[int], scene: Any) -> list[int]:
     """Return those of `axes` that Blender's auto-key settings want a key on."""
     tools = scene.tool_settings
     if not tools.use_keyframe_insert_auto:
@@ -88,7 +89,7 @@ def keys_set_aside(rig: Any) -> Action | None:
     return own if own and playing and own != playing else None
 
 
-def resume_keys(rig: Any) -> None:
+def resume_keys(rig: Object) -> None:
     """Make the requests' own action the rig's again."""
     if not keys_set_aside(rig):
         raise BlendSpaceError(f'"{rig.name}" has no request keys set aside. Key the request, or take a test drive.')
@@ -103,7 +104,7 @@ def forget_keys(item: Any) -> None:
     renumber_keys(rig, [collection, *lists], {int(number): None, **{row: row - 1 for row in later}})
 
 
-def renumber_keys(rig: Any, lists: Sequence[str], rows: Mapping[int, int | None]) -> None:
+def renumber_keys(rig: Object, lists: Sequence[str], rows: Mapping[int, int | None]) -> None:
     """Send the keys and drivers on the `lists` at these paths, and the drivers that read them, to their items' new
     `rows`. Those whose row is None are removed, or read nothing."""
     pattern = re.compile(f"({'|'.join(map(re.escape, lists))})" + r"\[(\d+)\](.*)")
@@ -152,14 +153,14 @@ def unshare(rig: Any) -> None:
                     holder.action_slot = copy.slots[chosen.identifier]
 
 
-def remember_keys(rig: Any) -> None:
+def remember_keys(rig: Object) -> None:
     """Call before assigning another action, so that the request's keys can be found again under any name."""
     playing = rig.animation_data and rig.animation_data.action
     if playing and slots.all_curves(playing) and _keys_only_requests(playing):
         settings(rig).request_keys = playing
 
 
-def check_local(rig: Any) -> None:
+def check_local(rig: Object) -> None:
     if rig.library:
         raise BlendSpaceError(f'"{rig.name}" is linked from another file. Make it local, or override it, to key it.')
 
@@ -180,12 +181,12 @@ def _holders(rig: Any) -> list[tuple[Any, str]]:
     return [(settings(rig), "request_keys"), (settings(rig), "graph_keys"), *((held, "action") for held in playing)]
 
 
-def _slot_in(rig: Any, action: Action) -> Any:
+def _slot_in(rig: Object, action: Action) -> Any:
     animation = rig.animation_data
     return animation.action_slot if animation and animation.action == action else None
 
 
-def _keyed_lists(rig: Any) -> list[Any]:
+def _keyed_lists(rig: Object) -> list[Any]:
     """Return the rig's drivers, and the curves of each action that it plays, other than its examples."""
     animation = rig.animation_data
     if not animation:
@@ -218,7 +219,7 @@ def _cut(curve: FCurve, frame: float) -> None:
     points[-1].handle_left_type = "FREE"
 
 
-def _set_quietly(space: Any, values: list[float]) -> None:
+def _set_quietly(space: BlendSpaceSettings, values: list[float]) -> None:
     space.axes.foreach_set("value", values)  # It fires no update, so the preview does not solve each key.
 
 

@@ -258,7 +258,7 @@ def add_example(
     return example
 
 
-def new_example(space: Any) -> Any:
+def new_example(space: BlendSpaceSettings) -> Any:
     """Add an empty row to the list of examples, if there is room."""
     most.EXAMPLES.check(len(space.examples) + 1, f'"{space.name}" would have')
     return space.examples.add()
@@ -336,12 +336,12 @@ def example_row(space: BlendSpaceSettings, example: str | int) -> int:
     return names.index(example)
 
 
-def example_uid(space: Any, row: int) -> int:
+def example_uid(space: BlendSpaceSettings, row: int) -> int:
     """Return the number by which faces and pseudo examples know an example, giving it one if need be."""
     return example_uids(space, [row])[row]
 
 
-def example_uids(space: Any, rows: Iterable[int]) -> dict[int, int]:
+def example_uids(space: BlendSpaceSettings, rows: Iterable[int]) -> dict[int, int]:
     """As `example_uid`, by row, looking through the space only once."""
     examples = {row: space.examples[row] for row in rows}
     if lacking := [example for example in examples.values() if not example.uid]:

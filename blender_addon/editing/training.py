@@ -11,6 +11,7 @@ from ...core.base.errors import BlendSpaceError
 from ...core.space import networks
 from .. import cache
 from ..properties import settings
+from ..properties.spaces import BlendSpaceSettings
 from .extensions import use_network
 from .spaces import editable_rig
 
@@ -20,7 +21,7 @@ class Training:
 
     current: Training | None = None  # for the panels to show
 
-    def __init__(self, space: Any) -> None:
+    def __init__(self, space: BlendSpaceSettings) -> None:
         self.owner = editable_rig(space).session_uid, space.name
         self.fraction = 0.0
         self._steps = networks.training(cache.compiled(space, verify=True))
@@ -46,7 +47,7 @@ class Training:
         return False
 
 
-def is_stale(space: Any) -> bool:
+def is_stale(space: BlendSpaceSettings) -> bool:
     """Return whether the space wants a network that it lacks, or that was trained before its examples moved."""
     built = cache.peek(space).space
     return space.solver == "network" and bool(built and getattr(built.layout, "is_stale", False))

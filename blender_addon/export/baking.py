@@ -12,12 +12,13 @@ from ...core.formats import positions
 from .. import cache
 from ..baking.cycles import Point, prepare, report_of
 from ..baking.naming import default_name
+from ..properties.spaces import BlendSpaceSettings
 from .clips import blend_clips, preset_for
 from .origins import origin_of
 
 
 def bake_to_file(
-    space: Any,
+    space: BlendSpaceSettings,
     path: str | Path,
     points: Point | Sequence[Point] | None = None,
     *,

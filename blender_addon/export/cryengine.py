@@ -19,10 +19,11 @@ from ..cryengine.documents import Made, bspace_of, dimensions_of, with_shared_se
 from ..cryengine.linking import current_stamp, linked_path
 from ..cryengine.stored import as_stored, imported
 from ..properties.reading import check_version, member_spaces, read_axes
+from ..properties.spaces import BlendSpaceSettings
 from .job import ExportJob
 
 
-def ending_of(space: Any) -> str:
+def ending_of(space: BlendSpaceSettings) -> str:
     return ".comb" if space.members else ".bspace"
 
 
@@ -71,7 +72,7 @@ def _member_files(members: Sequence[Any], comb: Path) -> dict[Path, Any]:
     return files
 
 
-def _is_as_imported(space: Any, file: Path) -> bool:
+def _is_as_imported(space: BlendSpaceSettings, file: Path) -> bool:
     """Return whether `file` is the space's own, and holds nothing that the space has not read."""
     try:
         return is_same_file(file, linked_path(space)) and as_stored(read(file)) == space.cryengine.document
@@ -79,14 +80,14 @@ def _is_as_imported(space: Any, file: Path) -> bool:
         return False
 
 
-def _cells(space: Any, grid: Sequence[int] | None) -> list[int] | None:
+def _cells(space: BlendSpaceSettings, grid: Sequence[int] | None) -> list[int] | None:
     if grid and len(grid) not in (1, len(space.axes)):
         raise BlendSpaceError(f'"{space.name}" has {len(space.axes)} axes. Give the grid one number, or one for each.')
     return (list(grid) * len(space.axes))[: len(space.axes)] if grid else None
 
 
 def _comb_and_members(
-    space: Any,
+    space: BlendSpaceSettings,
     holders: Mapping[Path, Any],
     parameters: Mapping[str, str],
     grid: Sequence[int] | None,

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import AnimData, Object, Scene
 from mathutils import Matrix
 
 from ...core.anim.skeleton import Skeleton
@@ -140,7 +140,7 @@ def _applied(obj: Any, layer: Any, has_keys: bool) -> Any:
     return mesh
 
 
-def _settle(keys: Any, animation: Any) -> None:
+def _settle(keys: Any, animation: AnimData) -> None:
     """Turn off the shape keys that are animated, or the frame that the user is on would stay in the file."""
     if animation:
         paths = {curve.data_path for curve in animation.drivers}

@@ -47,7 +47,7 @@ def key_on_rig(rig: Any, action: Action, slot: Any, played: Mapping[Object, Sequ
             curves.set_keys(bag.fcurves.new(path, index=index), frames, column)
 
 
-def _basis(obj: Any, played: Sequence[FCurve], frames: np.ndarray) -> np.ndarray:
+def _basis(obj: Object, played: Sequence[FCurve], frames: np.ndarray) -> np.ndarray:
     """Return the (frames, 4, 4) matrices of the object's own channels."""
     turning = rotation_property(obj.rotation_mode)
     values = {name: np.tile(getattr(obj, name), (len(frames), 1)) for name in ("location", turning, "scale")}

@@ -9,6 +9,7 @@ from bpy.types import Action, Scene
 
 from ..editing.spaces import keep_on_save
 from ..properties import file_rigs, settings
+from ..properties.examples import ExampleSettings
 from .timing import retime
 
 
@@ -39,7 +40,7 @@ class RetimedCopies:
                         setattr(node, name, self.of(action))
         keep_on_save(list(self._made))
 
-    def _move_example(self, example: Any) -> None:
+    def _move_example(self, example: ExampleSettings) -> None:
         original = example.action
         example.action = self.of(original)
         moved = self._made[original][1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 from typing import Any
 
-from bpy.types import Object
+from bpy.types import Node, NodeTree, Object
 
 from ...core.base.errors import BlendSpaceError
 from ...core.graph.kinds import NUMBER, Socket, axis_inputs
@@ -21,7 +21,7 @@ def space_of(node: Any, rig: Object | None) -> Any:
     return spaces.get(node.space) or next(renamed, None)
 
 
-def wanted(node: Any, rig: Object | None) -> tuple[Socket, ...] | None:
+def wanted(node: Node, rig: Object | None) -> tuple[Socket, ...] | None:
     """Return the inputs for the space's axes, or None if they cannot be known now."""
     space = space_of(node, rig)
     try:
@@ -60,13 +60,13 @@ def behind(tree: Any, rig: Object | None) -> list[Any]:
     ]
 
 
-def follow(tree: Any) -> None:
+def follow(tree: NodeTree) -> None:
     rig = rig_of(tree)
     for node in behind(tree, rig):
         node.space = space_of(node, rig).name
 
 
-def _wanted_by_all(node: Any, rig: Object | None) -> tuple[Socket, ...] | None:
+def _wanted_by_all(node: Node, rig: Object | None) -> tuple[Socket, ...] | None:
     """Copies of a rig share its graph, and one's edits must not take away another's inputs."""
     if wanted(node, rig) is None:
         return None

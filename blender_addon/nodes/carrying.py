@@ -46,7 +46,7 @@ class CarriedKeys:
         return action
 
 
-def check(obj: Any, rig: Object) -> None:
+def check(obj: Object, rig: Object) -> None:
     if obj.library:
         raise BlendSpaceError(f'"{obj.name}" is linked from another file. Make it local to carry it.')
     if rig in lineage(obj) or obj in lineage(rig):
@@ -55,7 +55,7 @@ def check(obj: Any, rig: Object) -> None:
         raise BlendSpaceError(f'"{obj.name}" hangs from a bone or a vertex. Clear its parent to carry it.')
 
 
-def track(obj: Any, rig: Object, carried: Carried, frames: range) -> CarriedKeys:
+def track(obj: Object, rig: Object, carried: Carried, frames: range) -> CarriedKeys:
     """Until it is first held, an object is where it would be anyway. It is taken smoothly, and stays where let go."""
     scene, rows, held = scene_of(rig), np.arange(len(frames)), carried.held.astype(bool)
     own = _own_matrices(obj, scene, frames)
@@ -91,7 +91,7 @@ def own_animation(obj: Any) -> dict[str, Any] | None:
     return action[OWN].to_dict() if action and OWN in action and action[OWN].get("action") else None
 
 
-def _own_matrices(obj: Any, scene: Scene, frames: range) -> np.ndarray:
+def _own_matrices(obj: Object, scene: Scene, frames: range) -> np.ndarray:
     """Return the (frames, 4, 4) world matrices that `obj` would have if it had never been carried."""
     if not (obj.animation_data and obj.animation_data.action and is_baked(obj.animation_data.action)):
         return scenery.matrices(obj, scene, frames)
@@ -124,7 +124,7 @@ def give_back(rig: Object) -> None:
         saved.clear()
 
 
-def _split(matrices: np.ndarray, obj: Any) -> tuple[np.ndarray, np.ndarray]:
+def _split(matrices: np.ndarray, obj: Object) -> tuple[np.ndarray, np.ndarray]:
     """Return the (frames, 3) places and (frames, 4) rotations of (frames, 4, 4) matrices, whatever their scale."""
     axes = matrices[:, :3, :3]
     mirrored = np.linalg.det(axes)[:, None, None] < 0

@@ -5,6 +5,8 @@ from __future__ import annotations
 import textwrap
 from typing import Any
 
+from bpy.types import Context, Node, UILayout
+
 from ...core.analysis.axes import short
 from ...core.graph.kinds import BONES, BOOLEAN, CHOICE, NUMBER, TEXT, VECTOR, Socket
 from ..adapter import redraws
@@ -23,7 +25,7 @@ _ICONS = {
 _LETTER = 6.2  # A letter's width, in the units of a node's.
 
 
-def draw_node(node: Any, context: Any, layout: Any) -> None:
+def draw_node(node: Any, context: Context, layout: UILayout) -> None:
     with redraws.drawing():  # Each node asks.
         problems = redraws.once(node.id_data.session_uid, lambda: watching.problems(node.id_data))
     for problem in problems.get(node.name, ()):
@@ -36,7 +38,7 @@ def draw_node(node: Any, context: Any, layout: Any) -> None:
             _draw_value(node, layout, option)
 
 
-def draw_socket(node: Any, layout: Any, socket: Any, text: str) -> None:
+def draw_socket(node: Any, layout: UILayout, socket: Any, text: str) -> None:
     spec = next((spec for spec in node.spec.inputs if spec.name == socket.identifier), None)
     if socket.is_output:
         layout.label(text=text + _reading(node, socket), translate=False)
@@ -71,7 +73,7 @@ def _draw_value(node: Any, layout: Any, spec: Socket) -> None:
         layout.prop(node, spec.name, text="", icon=_ICONS.get(spec.names, "NONE"), placeholder=spec.label)
 
 
-def _reading(node: Any, socket: Any) -> str:
+def _reading(node: Node, socket: Any) -> str:
     """Return an output's value on this frame, while the graph is previewed."""
     rig: Any = rig_of(node.id_data)
     known = watching.peek(rig) if rig and settings(rig).preview_graph else None

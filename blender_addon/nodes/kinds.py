@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from bpy import props
-from bpy.types import Action, Material, Node, Object
+from bpy.types import Action, Context, Material, Node, NodeSocket, NodeTree, Object, UILayout
 
 from ...core.graph.kinds import BONES, BOOLEAN, CHOICE, KINDS, MOTION, NUMBER, VECTOR, NodeKind, Socket
 from ..properties import settings
@@ -25,10 +25,10 @@ class _Node:
     spec: NodeKind
 
     @classmethod
-    def poll(cls, tree: Any) -> bool:
+    def poll(cls, tree: NodeTree) -> bool:
         return bool(tree.bl_idname == TREE)
 
-    def init(self: Any, context: Any) -> None:
+    def init(self: Any, context: Context) -> None:
         self.id_data.version = max(self.id_data.version, VERSION)
         self.width = _WIDTHS[self.spec.category]
         for sockets, specs in ((self.inputs, self.spec.inputs), (self.outputs, self.spec.outputs)):
@@ -47,10 +47,10 @@ class _Node:
     def draw_label(self: Any) -> str:
         return f"State: {self.state}" if self.kind == "state" else str(self.spec.label)
 
-    def draw_buttons(self, context: Any, layout: Any) -> None:
+    def draw_buttons(self, context: Context, layout: UILayout) -> None:
         drawing.draw_node(self, context, layout)
 
-    def draw_socket(self, layout: Any, socket: Any, text: str) -> None:
+    def draw_socket(self, layout: UILayout, socket: NodeSocket, text: str) -> None:
         drawing.draw_socket(self, layout, socket, text)
 
 
@@ -58,7 +58,7 @@ def node_type(kind: str) -> str:
     return "BlendSpaceNode" + kind.title().replace("_", "")
 
 
-def _name_state(node: Any, context: Any) -> None:
+def _name_state(node: Any, context: Context) -> None:
     others = (other for other in node.id_data.nodes if other != node and getattr(other, "kind", "") == "state")
     taken, base = {other.state for other in others}, node.state.strip() or "State"
     names = (f"{base} {number}" if number > 1 else base for number in itertools.count(1))
@@ -72,7 +72,7 @@ def _name_state(node: Any, context: Any) -> None:
     changed(node)
 
 
-def _choose_space(node: Any, context: Any) -> None:
+def _choose_space(node: Node, context: Context) -> None:
     axes.choose(node)
     changed(node)
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
-from bpy.types import Object
+from bpy.types import NodeTree, Object
 
 from ...core.base.errors import BlendSpaceError
 from ...core.base.progress import Progress
@@ -57,7 +56,7 @@ def is_busy() -> bool:
     return _depth > 0
 
 
-def quick_problems(tree: Any, rig: Object | None) -> dict[str, list[str]]:
+def quick_problems(tree: NodeTree, rig: Object | None) -> dict[str, list[str]]:
     """Return those that need no action or mesh to be read."""
     try:
         return problems(translate(tree, rig)) | strangers(tree)

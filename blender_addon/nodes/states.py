@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Node, NodeTree, Object
 
 from ...core.analysis.axes import finite
 from ...core.base.errors import BlendSpaceError, unknown_name
@@ -19,7 +19,7 @@ from .tree import checked_graph, graph_of, rigs_of
 _PATH = "blend_spaces.graph_state"
 
 
-def state_nodes(tree: Any) -> list[Any]:
+def state_nodes(tree: NodeTree) -> list[Any]:
     """Return them from the top of the editor down: the top one plays until another is chosen."""
     nodes = [node for node in tree.nodes if getattr(node, "kind", "") == "state" and not node.mute]
     return sorted(nodes, key=lambda node: (-_height(node), node.state))
@@ -134,5 +134,5 @@ def _curve(rig: Object) -> Any:
     return None if holder is None else holder.fcurves.find(_PATH)
 
 
-def _height(node: Any) -> float:
+def _height(node: Node) -> float:
     return node.location.y + (_height(node.parent) if node.parent else 0.0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from bpy.types import ID, Object
+from bpy.types import ID, NodeTree, Object
 
 from ...core.graph.kinds import BONES, MOTION, VECTOR, Socket
 from ...core.graph.model import Graph, Link, Node
@@ -33,13 +33,13 @@ def translate(tree: Any, rig: Object | None) -> Graph:
     return Graph(tuple(nodes.values()), tuple(links))
 
 
-def strangers(tree: Any) -> dict[str, list[str]]:
+def strangers(tree: NodeTree) -> dict[str, list[str]]:
     """Return a problem for each node that the graph cannot hold."""
     unknown = [node for node in tree.nodes if not (hasattr(node, "spec") or node.bl_idname in _LAYOUT or node.mute)]
     return {node.name: ["This kind of node is unknown here. Delete it, or update the add-on."] for node in unknown}
 
 
-def pointed_at(tree: Any) -> dict[tuple[str, str], Any]:
+def pointed_at(tree: NodeTree) -> dict[tuple[str, str], Any]:
     """Return the actions and objects that the nodes hold, by type and name. A linked one may share a local's name."""
     nodes = (node for node in tree.nodes if hasattr(node, "spec") and not node.mute)
     held = (getattr(n, spec.name, None) for n in nodes for spec in (*n.spec.inputs, *n.spec.options) if spec.names)

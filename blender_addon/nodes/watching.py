@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, Armature, Material, Object
+from bpy.types import ID, Action, Armature, Material, NodeTree, Object
 
 from ...core.anim.skeleton import OBJECT
 from ...core.base.errors import BlendSpaceError
@@ -113,7 +113,7 @@ def _watched(rig: Object, made: Outcome) -> list[Any]:
     return [obj for obj in found if obj.name not in made.tracks]
 
 
-def _summary(rig: Any, made: Outcome) -> Any:
+def _summary(rig: Object, made: Outcome) -> Any:
     """Return what the outcome depends on and is quick to read on each frame: a script's edits are not announced."""
     scene, stored = scene_of(rig), settings(rig)
     try:
@@ -169,7 +169,7 @@ def _catch_up(rig: Object) -> None:
         edited(settings(rig))  # The preview shows it.
 
 
-def _on_tree(tree: Any) -> None:
+def _on_tree(tree: NodeTree) -> None:
     # Blender also updates trees while it reads a file, when there are no objects to look through.
     for rig in trees.rigs_of(tree) if _known and hasattr(bpy.data, "objects") else ():
         _want(rig, postpone=not running.is_busy())

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Context, Event
 
 from ...core.space.spec import MAX_EXTRAPOLATION
 from ...core.view.canvas import Box
@@ -13,6 +14,7 @@ from ...core.view.plot import Hit
 from ...core.view.shown import from_shown, has_trajectory
 from .. import cache, preview
 from ..editing import annotation, request_keys, spaces
+from ..properties.spaces import BlendSpaceSettings
 from . import placement, state
 from .editor import Editor
 
@@ -29,34 +31,34 @@ class Drag:
     hints: Hints = ()
     notice = ""  # to tell the user afterwards
 
-    def __init__(self, context: Any, editor: Editor, hit: Hit, pixel: np.ndarray, extend: bool) -> None:
+    def __init__(self, context: Context, editor: Editor, hit: Hit, pixel: np.ndarray, extend: bool) -> None:
         self.graph, self.hit, self.start, self.extend = editor.graph, hit, pixel, extend
         self.last, self.offset, self.moved = pixel, np.zeros(2), False
         self.begin(context, editor)
 
-    def follow(self, context: Any, space: Any, pixel: np.ndarray, event: Any) -> None:
+    def follow(self, context: Context, space: BlendSpaceSettings, pixel: np.ndarray, event: Event) -> None:
         self.offset = self.offset + (pixel - self.last) * (_PRECISION if event.shift else 1)
         self.last = pixel
         self.moved = self.moved or bool(np.linalg.norm(pixel - self.start) > _CLICK * self.graph.style.scale)
         if self.moved:
             self.move(context, space, event)
 
-    def begin(self, context: Any, editor: Editor) -> None:
+    def begin(self, context: Context, editor: Editor) -> None:
         pass
 
-    def move(self, context: Any, space: Any, event: Any) -> None:
+    def move(self, context: Context, space: BlendSpaceSettings, event: Event) -> None:
         pass
 
-    def finish(self, context: Any, space: Any) -> str:
+    def finish(self, context: Context, space: BlendSpaceSettings) -> str:
         """Return the name of the undo step, if there is something to undo."""
         return ""
 
-    def cancel(self, context: Any, space: Any) -> None:
+    def cancel(self, context: Context, space: BlendSpaceSettings) -> None:
         pass
 
 
 class Button(Drag):
-    def finish(self, context: Any, space: Any) -> str:
+    def finish(self, context: Context, space: BlendSpaceSettings) -> str:
         name, box = next((name, box) for name, _, box in self.graph.frame.buttons if name == self.hit.part)
         if not box.holds(self.last):
             return ""
@@ -76,18 +78,18 @@ class Place(Drag):
 
     hints = (("EVENT_SHIFT", "Precision"),)
 
-    def begin(self, context: Any, editor: Editor) -> None:
+    def begin(self, context: Context, editor: Editor) -> None:
         stored = placement.graph_settings(context)
         self.before = stored.corner[:], stored.size[:]
         self.box = np.array(placement.graph_box(context, self.graph.style.scale))
 
-    def move(self, context: Any, space: Any, event: Any) -> None:
+    def move(self, context: Context, space: BlendSpaceSettings, event: Event) -> None:
         # A graph of one axis is drawn lower than its box, and its grip must stay under the pointer.
         stretch = (self.box[3] - self.box[1]) / self.graph.frame.box.height
         shift = np.append([0, 0], self.offset * (1, stretch)) if self.hit.part == "grip" else np.tile(self.offset, 2)
         placement.store_box(context, Box(*(self.box + shift)), self.graph.style.scale)
 
-    def cancel(self, context: Any, space: Any) -> None:
+    def cancel(self, context: Context, space: BlendSpaceSettings) -> None:
         stored = placement.graph_settings(context)
         stored.corner, stored.size = self.before
 
@@ -97,7 +99,7 @@ class Scrub(Drag):
 
     hints = _PRECISE
 
-    def begin(self, context: Any, editor: Editor) -> None:
+    def begin(self, context: Context, editor: Editor) -> None:
         space, self.request = editor.space, editor.request
         self.before = [axis.value for axis in space.axes]
         self.recorded: dict[float, list[float]] = {}
@@ -115,10 +117,10 @@ class Scrub(Drag):
         else:
             preview.hold(space, self.before)
 
-    def move(self, context: Any, space: Any, event: Any) -> None:
+    def move(self, context: Context, space: BlendSpaceSettings, event: Event) -> None:
         self._ask(context, space, self.graph.chart.position(self.anchor + self.offset, self.request, event.ctrl, True))
 
-    def finish(self, context: Any, space: Any) -> str:
+    def finish(self, context: Any, space: BlendSpaceSettings) -> str:
         preview.let_go()
         values = [axis.value for axis in space.axes]
         model = self.graph.model
@@ -130,11 +132,13 @@ class Scrub(Drag):
             self.notice = request_keys.key_request(space, {at: {i: row[i] for i in axes} for at, row in keys.items()})
         return "Scrub Blend Space"
 
-    def cancel(self, context: Any, space: Any) -> None:
+    def cancel(self, context: Context, space: BlendSpaceSettings) -> None:
         preview.hold(space, self.before)
         preview.let_go()
 
-    def _ask(self, context: Any, space: Any, position: np.ndarray, exact: np.ndarray | None = None) -> None:
+    def _ask(
+        self, context: Any, space: BlendSpaceSettings, position: np.ndarray, exact: np.ndarray | None = None
+    ) -> None:
         """`position` is on the shown axes. `exact` is on the space's own, where a trajectory need not be an arc."""
         self.request, axes = position, self.graph.model.space.axes
         query = from_shown(axes, position) if exact is None else exact
@@ -149,7 +153,7 @@ class MoveExamples(Drag):
 
     hints = (*_PRECISE, ("EVENT_X", "Across Only"), ("EVENT_Y", "Up Only"))
 
-    def begin(self, context: Any, editor: Editor) -> None:
+    def begin(self, context: Context, editor: Editor) -> None:
         self.mark, self.free = self.graph.model.marks[self.hit.index], self.graph.model.plane.indices
         self.before = annotation.selected_rows(editor.space), editor.space.active_example
         rows = self.before[0] if self.extend or self.mark.selected else []
@@ -157,7 +161,7 @@ class MoveExamples(Drag):
         self.marks = [mark for mark in self.graph.model.marks if mark.row in {*rows, self.mark.row}]
         self.marks = [mark for mark in self.marks if mark.kind != "extrapolated"]  # They follow their sources.
 
-    def move(self, context: Any, space: Any, event: Any) -> None:
+    def move(self, context: Context, space: BlendSpaceSettings, event: Event) -> None:
         chart, start = self.graph.chart, np.array(self.mark.position)
         if event.type in ("X", "Y") and event.value == "PRESS":
             only = chart.plane.indices[-1:] if event.type == "Y" else chart.plane.indices[:1]
@@ -171,7 +175,7 @@ class MoveExamples(Drag):
             shift[index] = (target - start)[index] * (slip > (0.01 if event.shift or event.ctrl else _CLICK))
         state.pointer.moved = {mark.row: tuple((mark.position + shift).tolist()) for mark in self.marks}
 
-    def finish(self, context: Any, space: Any) -> str:
+    def finish(self, context: Context, space: BlendSpaceSettings) -> str:
         if not self.moved:
             rows = set(self.before[0]) ^ {self.mark.row} if self.extend else {self.mark.row}
             annotation.select(space, rows)
@@ -180,7 +184,7 @@ class MoveExamples(Drag):
         cache.compiled(space)  # Now, so that the example is not seen to go back for a moment.
         return "Move Example"
 
-    def store(self, space: Any) -> None:
+    def store(self, space: BlendSpaceSettings) -> None:
         model = self.graph.model
         for mark in self.marks:
             rows = list(zip(model.axes, state.pointer.moved[mark.row], mark.position, strict=True))
@@ -189,7 +193,7 @@ class MoveExamples(Drag):
             moved = {a.name: new / a.kind.in_core for a, new, old in rows if new != old or (whole and not a.is_manual)}
             spaces.set_position(space, mark.row, moved)
 
-    def cancel(self, context: Any, space: Any) -> None:
+    def cancel(self, context: Context, space: BlendSpaceSettings) -> None:
         annotation.select(space, *self.before)
 
 
@@ -198,7 +202,7 @@ class Extrapolate(MoveExamples):
 
     hints = _PRECISE
 
-    def move(self, context: Any, space: Any, event: Any) -> None:
+    def move(self, context: Context, space: BlendSpaceSettings, event: Event) -> None:
         chart, stored = self.graph.chart, space.examples[self.mark.row].weight
         step = 0.1 if event.ctrl else 0.01
         weights = np.round(np.arange(round((stored - 3) / step), round((stored + 3) / step)) * step, 2)
@@ -209,12 +213,12 @@ class Extrapolate(MoveExamples):
         best = int((away + 1e-3 * np.abs(weights - stored)).argmin())
         self.weight, state.pointer.moved = float(weights[best]), {self.mark.row: tuple(line[best].tolist())}
 
-    def store(self, space: Any) -> None:
+    def store(self, space: BlendSpaceSettings) -> None:
         space.examples[self.mark.row].weight = self.weight
 
 
 class Restore(Drag):
-    def finish(self, context: Any, space: Any) -> str:
+    def finish(self, context: Context, space: BlendSpaceSettings) -> str:
         if self.moved:
             return ""
         annotation.restore_position(space, self.graph.model.marks[self.hit.index].row)
@@ -226,12 +230,12 @@ class Select(Drag):
 
     hints = (("EVENT_SHIFT", "Add to Selection"),)
 
-    def move(self, context: Any, space: Any, event: Any) -> None:
+    def move(self, context: Context, space: BlendSpaceSettings, event: Event) -> None:
         well = self.graph.frame.well
         corners = np.clip([self.start, self.last], well[:2], well[2:])
         state.pointer.lasso = Box(*corners.min(axis=0), *corners.max(axis=0))
 
-    def finish(self, context: Any, space: Any) -> str:
+    def finish(self, context: Context, space: BlendSpaceSettings) -> str:
         graph, model, lasso = self.graph, self.graph.model, state.pointer.lasso
         if lasso:
             chosen = tuple(index for index, point in enumerate(graph.points) if lasso.holds(point))

@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Context
 
 from ...core.base.errors import BlendSpaceError
 from ...core.playback.playhead import Playhead
@@ -23,6 +24,7 @@ from ..adapter import redraws
 from ..adapter.rig import metres_per_unit
 from ..preferences import current_style
 from ..properties import settings
+from ..properties.spaces import BlendSpaceSettings
 from . import painting, placement, state
 from .editor import Editor, blend_now, editor_in, shown_space
 
@@ -35,14 +37,14 @@ def _stage(model: ShownSpace, size: float, figure_size: float, style: Style) -> 
     return stage.Stage(model, _limbs(model.space), size, figure_size, style)
 
 
-def _blend(space: Any, built: BlendSpace) -> Blend | None:
+def _blend(space: BlendSpaceSettings, built: BlendSpace) -> Blend | None:
     try:
         return on_shown_axes(built.axes, blend_now(space, built, bpy.context.scene))
     except BlendSpaceError:  # The panel shows it.
         return None
 
 
-def _staged(context: Any, space: Any, style: Style) -> tuple[stage.Stage, Blend] | None:
+def _staged(context: Context, space: BlendSpaceSettings, style: Style) -> tuple[stage.Stage, Blend] | None:
     model = state.model_of(space, context.scene, cache.peek(space)) if space.view.show_stage else None
     blend = model and _blend(space, model.space)
     return (_stage(model, space.view.stage_size, space.view.figure_size, style), blend) if model and blend else None

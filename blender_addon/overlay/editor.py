@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from bpy.types import Context
 
 from ...core.playback.playhead import Playhead
 from ...core.space.space import Blend, BlendSpace
@@ -26,7 +27,7 @@ class Editor:
     is_current: bool  # whether the graph's rows are those of the saved list
 
 
-def shown_space(context: Any) -> Any:
+def shown_space(context: Context) -> Any:
     """Return the active space, unless its rig's bones are being edited or it is playing its node graph."""
     space: Any = active_space(context)
     return space if space and space.id_data.mode != "EDIT" and not space.id_data.blend_spaces.preview_graph else None
@@ -42,7 +43,7 @@ def blend_now(space: Any, built: BlendSpace, scene: Any) -> Blend:
     return at_phase(blend, head.phase(scene.frame_current_final))
 
 
-def editor_in(context: Any) -> Editor | None:
+def editor_in(context: Context) -> Editor | None:
     space = shown_space(context) if placement.has_graph(context) else None
     if space is None:
         return None

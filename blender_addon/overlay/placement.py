@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from bpy.types import Context
 
 from ...core.view.canvas import Box
 from ...core.view.frame import SMALLEST
@@ -63,7 +64,7 @@ def graph_box(context: Any, scale: float) -> Box | None:
     return Box(*np.round([*corner, *(corner + size)]).tolist())
 
 
-def store_box(context: Any, box: Box, scale: float) -> None:
+def store_box(context: Context, box: Box, scale: float) -> None:
     stored, free = graph_settings(context), free_box(context.area, context.region).inset(4 * scale)
     stored.corner = np.maximum(np.subtract(box[:2], free[:2]) / scale, 0).tolist()
     stored.size = np.maximum(np.array([box.width, box.height]) / scale, SMALLEST).tolist()

@@ -22,6 +22,7 @@ from ...core.view.style import Style, example_color
 from .. import cache
 from ..editing.annotation import colors_of, tags_of
 from ..properties.reading import compiled_faces, example_names, face_rows
+from ..properties.spaces import BlendSpaceSettings
 from . import jobs
 
 _SHOWS = ("names", "weights", "hull", "faces", "problems")
@@ -133,7 +134,7 @@ def _latest(name: Any, where: tuple[Any, ...], start: Any) -> np.ndarray | None:
     return _kept.results.get(key)
 
 
-def _marks(space: Any, state: cache.State) -> list[Mark]:
+def _marks(space: BlendSpaceSettings, state: cache.State) -> list[Mark]:
     built: Any = state.space
     names, axes = example_names(space), tuple(axis.name for axis in built.axes)
     extracted = np.where([axis.is_manual for axis in built.axes], built.positions, built.extracted)

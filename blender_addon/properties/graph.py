@@ -8,7 +8,7 @@ from bpy.props import (
     FloatProperty,
     IntProperty,
 )
-from bpy.types import NodeSocket, NodeTree
+from bpy.types import Context, Node, NodeSocket, NodeTree, UILayout
 
 from ...core.graph.kinds import BOOLEAN, MOTION, NUMBER, TEXT, VECTOR
 from ..adapter import events
@@ -48,7 +48,7 @@ class _Socket:
 
     value_type: str
 
-    def draw(self, context: Any, layout: Any, node: Any, text: str) -> None:
+    def draw(self, context: Context, layout: UILayout, node: Node, text: str) -> None:
         if hasattr(node, "draw_socket"):
             node.draw_socket(layout, self, text)
         else:

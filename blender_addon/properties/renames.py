@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from bpy.types import Object
 
 # By the rig's `session_uid`. A renamed pose bone keeps its row and its address, which is only ever compared.
@@ -31,5 +29,5 @@ def forget() -> None:
     _bones.clear()
 
 
-def _listed(rig: Any) -> list[tuple[int, str]]:
+def _listed(rig: Object) -> list[tuple[int, str]]:
     return [(bone.as_pointer(), bone.name) for bone in rig.pose.bones] if rig.pose else []

@@ -171,7 +171,7 @@ def test_a_fox_swings_every_leg_and_drags_none_between_a_gallop_and_a_walk(share
         assert standing(sequence, slice(at, None)).min() > 0.05 and shortfall(sequence) < 0.02
     between = changing_speed(fox, 1.7, 1.7, 50, 1)
     swings = np.ptp(toes_of(between)[..., 1] - between.path[:, None, 1], axis=0)
-    assert (swings > np.min([np.ptp(track.toes[..., 0], axis=0) for track in fox.tracks], axis=0)).all()
+    assert (swings > np.min([np.ptp(clip.toes[..., 0], axis=0) for clip in fox.clips], axis=0)).all()
     assert standing(between).min() > 0.1
 
 
