@@ -30,7 +30,7 @@ class BLENDSPACE_OT_drag(Operator):
 
     def invoke(self, context: Any, event: Any) -> Any:
         editor = editor_in(context)
-        hit = editor.graph.hit(_pixel(event), editor.request) if editor else None
+        hit = editor.plot.hit(_pixel(event), editor.request) if editor else None
         if editor is None or hit is None:
             return {"PASS_THROUGH"}
         drag = drags.drag_for(hit, editor)(context, editor, hit, _pixel(event), event.shift)

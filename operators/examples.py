@@ -88,9 +88,9 @@ class BLENDSPACE_OT_place_example(SpaceVerb):
         editor = editor_in(context)
         if editor is None:
             return self.refuse(api.BlendSpaceError("There is no graph here. Add examples in the sidebar."))
-        graph, well = editor.graph, editor.graph.frame.well
-        position = graph.chart.position(np.clip(pointer.pixel, well[:2], well[2:]), editor.request)
-        self.position = json.dumps(to_values(graph.model.axes, position))
+        plot, well = editor.plot, editor.plot.frame.well
+        position = plot.chart.position(np.clip(pointer.pixel, well[:2], well[2:]), editor.request)
+        self.position = json.dumps(to_values(plot.model.axes, position))
         _offered[:] = [(action.name, action.name, "") for action in rig_actions(the_rig(context))]
         context.window_manager.invoke_search_popup(self)
         return {"INTERFACE"}

@@ -33,7 +33,7 @@ class BLENDSPACE_PT_faces(ExamplesPanel):
         elif not model.faces:
             message(context, layout, "Faces say which examples may blend. Only the Faces solver needs them.", "INFO")
         else:
-            counts = Counter(SHAPES[model.mesh.dims, len(face)].name for face in model.usable_faces)
+            counts = Counter(SHAPES[model.mesh.dims, len(face)].name for face in filter(model.mesh.fits, model.faces))
             plurals = (
                 f"{count} {name}{'s' * (count > 1)}".replace("hedrons", "hedra") for name, count in counts.items()
             )

@@ -18,7 +18,7 @@ from ..properties.spaces import BlendSpaceSettings
 from . import placement, state
 from .editor import Editor
 
-_PRECISION = 0.1
+_PRECISION = 0.1  # With Shift, as in Blender's own transforms.
 _CLICK = 3  # Pixels that the pointer may slip during a click.
 _MENUS = {"heat": "BLENDSPACE_PT_heat_menu", "options": "BLENDSPACE_PT_view_menu"}
 Hints = tuple[tuple[str, str], ...]  # icon, text
@@ -32,14 +32,14 @@ class Drag:
     notice = ""  # to tell the user afterwards
 
     def __init__(self, context: Context, editor: Editor, hit: Hit, pixel: np.ndarray, extend: bool) -> None:
-        self.graph, self.hit, self.start, self.extend = editor.graph, hit, pixel, extend
+        self.plot, self.hit, self.start, self.extend = editor.plot, hit, pixel, extend
         self.last, self.offset, self.moved = pixel, np.zeros(2), False
         self.begin(context, editor)
 
     def follow(self, context: Context, space: BlendSpaceSettings, pixel: np.ndarray, event: Event) -> None:
         self.offset = self.offset + (pixel - self.last) * (_PRECISION if event.shift else 1)
         self.last = pixel
-        self.moved = self.moved or bool(np.linalg.norm(pixel - self.start) > _CLICK * self.graph.style.scale)
+        self.moved = self.moved or bool(np.linalg.norm(pixel - self.start) > _CLICK * self.plot.style.scale)
         if self.moved:
             self.move(context, space, event)
 
@@ -59,7 +59,7 @@ class Drag:
 
 class Button(Drag):
     def finish(self, context: Context, space: BlendSpaceSettings) -> str:
-        name, box = next((name, box) for name, _, box in self.graph.frame.buttons if name == self.hit.part)
+        name, box = next((name, box) for name, _, box in self.plot.frame.buttons if name == self.hit.part)
         if not box.holds(self.last):
             return ""
         if name in _MENUS:
@@ -81,13 +81,13 @@ class Place(Drag):
     def begin(self, context: Context, editor: Editor) -> None:
         stored = placement.graph_settings(context)
         self.before = stored.corner[:], stored.size[:]
-        self.box = np.array(placement.graph_box(context, self.graph.style.scale))
+        self.box = np.array(placement.graph_box(context, self.plot.style.scale))
 
     def move(self, context: Context, space: BlendSpaceSettings, event: Event) -> None:
         # A graph of one axis is drawn lower than its box, and its grip must stay under the pointer.
-        stretch = (self.box[3] - self.box[1]) / self.graph.frame.box.height
+        stretch = (self.box[3] - self.box[1]) / self.plot.frame.box.height
         shift = np.append([0, 0], self.offset * (1, stretch)) if self.hit.part == "grip" else np.tile(self.offset, 2)
-        placement.store_box(context, Box(*(self.box + shift)), self.graph.style.scale)
+        placement.store_box(context, Box(*(self.box + shift)), self.plot.style.scale)
 
     def cancel(self, context: Context, space: BlendSpaceSettings) -> None:
         stored = placement.graph_settings(context)
@@ -103,27 +103,27 @@ class Scrub(Drag):
         space, self.request = editor.space, editor.request
         self.before = [axis.value for axis in space.axes]
         self.recorded: dict[float, list[float]] = {}
-        handle = self.graph.on_screen(editor.request)
+        handle = self.plot.on_screen(editor.request)
         grabbed = self.hit.part == "request"
         self.anchor = handle if grabbed or self.extend else self.start
         self.hit, clicked = Hit("request"), self.hit
         if clicked.part == "example" and not self.extend:
-            model, mark = self.graph.model, self.graph.model.marks[clicked.index]
+            model, mark = self.plot.model, self.plot.model.marks[clicked.index]
             annotation.select(space, [mark.row], clicked.index if space.members else mark.row)
             exact = model.space.positions[clicked.index].round(7) + 0.0 if clicked.index < model.count else None
             self._ask(context, space, np.array(mark.position), exact)
         elif not grabbed and not self.extend:
-            self._ask(context, space, self.graph.chart.position(self.start, self.request, inside=True))
+            self._ask(context, space, self.plot.chart.position(self.start, self.request, inside=True))
         else:
             preview.hold(space, self.before)
 
     def move(self, context: Context, space: BlendSpaceSettings, event: Event) -> None:
-        self._ask(context, space, self.graph.chart.position(self.anchor + self.offset, self.request, event.ctrl, True))
+        self._ask(context, space, self.plot.chart.position(self.anchor + self.offset, self.request, event.ctrl, True))
 
     def finish(self, context: Any, space: BlendSpaceSettings) -> str:
         preview.let_go()
         values = [axis.value for axis in space.axes]
-        model = self.graph.model
+        model = self.plot.model
         shown = [i for i, axis in enumerate(model.space.axes) if axis.is_trajectory] or model.plane.indices
         moved = [index for index, value in enumerate(values) if index in shown or value != self.before[index]]
         axes = request_keys.auto_keyed(space, moved, context.scene)
@@ -140,7 +140,7 @@ class Scrub(Drag):
         self, context: Any, space: BlendSpaceSettings, position: np.ndarray, exact: np.ndarray | None = None
     ) -> None:
         """`position` is on the shown axes. `exact` is on the space's own, where a trajectory need not be an arc."""
-        self.request, axes = position, self.graph.model.space.axes
+        self.request, axes = position, self.plot.model.space.axes
         query = from_shown(axes, position) if exact is None else exact
         values = (query / [axis.kind.in_core for axis in axes]).tolist()
         preview.hold(space, values)
@@ -154,15 +154,15 @@ class MoveExamples(Drag):
     hints = (*_PRECISE, ("EVENT_X", "Across Only"), ("EVENT_Y", "Up Only"))
 
     def begin(self, context: Context, editor: Editor) -> None:
-        self.mark, self.free = self.graph.model.marks[self.hit.index], self.graph.model.plane.indices
+        self.mark, self.free = self.plot.model.marks[self.hit.index], self.plot.model.plane.indices
         self.before = annotation.selected_rows(editor.space), editor.space.active_example
         rows = self.before[0] if self.extend or self.mark.selected else []
         annotation.select(editor.space, {*rows, self.mark.row}, self.mark.row)
-        self.marks = [mark for mark in self.graph.model.marks if mark.row in {*rows, self.mark.row}]
+        self.marks = [mark for mark in self.plot.model.marks if mark.row in {*rows, self.mark.row}]
         self.marks = [mark for mark in self.marks if mark.kind != "extrapolated"]  # They follow their sources.
 
     def move(self, context: Context, space: BlendSpaceSettings, event: Event) -> None:
-        chart, start = self.graph.chart, np.array(self.mark.position)
+        chart, start = self.plot.chart, np.array(self.mark.position)
         if event.type in ("X", "Y") and event.value == "PRESS":
             only = chart.plane.indices[-1:] if event.type == "Y" else chart.plane.indices[:1]
             self.free = chart.plane.indices if self.free == only else only
@@ -171,7 +171,7 @@ class MoveExamples(Drag):
         shift = np.zeros(len(start))
         for index in self.free:
             alone = np.where(np.arange(len(start)) == index, target, start)
-            slip = np.linalg.norm(chart.pixels(alone) - origin) / self.graph.style.scale
+            slip = np.linalg.norm(chart.pixels(alone) - origin) / self.plot.style.scale
             shift[index] = (target - start)[index] * (slip > (0.01 if event.shift or event.ctrl else _CLICK))
         state.pointer.moved = {mark.row: tuple((mark.position + shift).tolist()) for mark in self.marks}
 
@@ -185,7 +185,7 @@ class MoveExamples(Drag):
         return "Move Example"
 
     def store(self, space: BlendSpaceSettings) -> None:
-        model = self.graph.model
+        model = self.plot.model
         for mark in self.marks:
             rows = list(zip(model.axes, state.pointer.moved[mark.row], mark.position, strict=True))
             # A trajectory is placed as a whole.
@@ -203,11 +203,11 @@ class Extrapolate(MoveExamples):
     hints = _PRECISE
 
     def move(self, context: Context, space: BlendSpaceSettings, event: Event) -> None:
-        chart, stored = self.graph.chart, space.examples[self.mark.row].weight
+        chart, stored = self.plot.chart, space.examples[self.mark.row].weight
         step = 0.1 if event.ctrl else 0.01
         weights = np.round(np.arange(round((stored - 3) / step), round((stored + 3) / step)) * step, 2)
         weights = weights[np.abs(weights) <= MAX_EXTRAPOLATION]
-        line = self.graph.model.line_of(self.hit.index, weights)
+        line = self.plot.model.line_of(self.hit.index, weights)
         away = np.linalg.norm(chart.pixels(line) - chart.pixels(np.array(self.mark.position)) - self.offset, axis=1)
         # Where the line points out of the graph's plane, every weight is as near.
         best = int((away + 1e-3 * np.abs(weights - stored)).argmin())
@@ -221,7 +221,7 @@ class Restore(Drag):
     def finish(self, context: Context, space: BlendSpaceSettings) -> str:
         if self.moved:
             return ""
-        annotation.restore_position(space, self.graph.model.marks[self.hit.index].row)
+        annotation.restore_position(space, self.plot.model.marks[self.hit.index].row)
         return "Restore Measured Position"
 
 
@@ -231,20 +231,18 @@ class Select(Drag):
     hints = (("EVENT_SHIFT", "Add to Selection"),)
 
     def move(self, context: Context, space: BlendSpaceSettings, event: Event) -> None:
-        well = self.graph.frame.well
+        well = self.plot.frame.well
         corners = np.clip([self.start, self.last], well[:2], well[2:])
         state.pointer.lasso = Box(*corners.min(axis=0), *corners.max(axis=0))
 
     def finish(self, context: Context, space: BlendSpaceSettings) -> str:
-        graph, model, lasso = self.graph, self.graph.model, state.pointer.lasso
+        plot, model, lasso = self.plot, self.plot.model, state.pointer.lasso
         if lasso:
-            chosen = tuple(index for index, point in enumerate(graph.points) if lasso.holds(point))
+            chosen = tuple(index for index, point in enumerate(plot.points) if lasso.holds(point))
         elif self.hit.part == "problem":
-            chosen = graph.problems[self.hit.index].examples
+            chosen = plot.problems[self.hit.index].examples
         else:
-            faces = model.usable_faces if "faces" in model.shows else []
-            face = model.mesh.face_at(faces, graph.chart.position(self.start, graph.base))
-            chosen = () if face is None else faces[face]
+            chosen = model.face_at(plot.chart.position(self.start, plot.base))
         kept = annotation.selected_rows(space) if self.extend else []
         annotation.select(space, {*kept, *(model.marks[index].row for index in chosen)})
         return "Select Examples"
@@ -253,12 +251,12 @@ class Select(Drag):
 def drag_for(hit: Hit, editor: Editor) -> type[Drag]:
     if hit.part in ("header", "grip"):
         return Place
-    if any(hit.part == name for name, _, _ in editor.graph.frame.buttons):
+    if any(hit.part == name for name, _, _ in editor.plot.frame.buttons):
         return Button
     if hit.part == "panel" or not editor.is_current:
         return Drag
     if not editor.editing or hit.part == "request":
         return Scrub
-    if hit.part == "example" and hit.index in editor.graph.model.sources:
+    if hit.part == "example" and hit.index in editor.plot.model.sources:
         return Extrapolate
     return {"example": MoveExamples, "ghost": Restore}.get(hit.part, Select)

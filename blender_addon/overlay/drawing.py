@@ -1,4 +1,4 @@
-"""The viewport's two draw handlers: the stage and the path in the scene, and the graph over it."""
+"""The viewport's two draw handlers: the stage, the path and the rig's profile in the scene, and the graph over it."""
 
 from __future__ import annotations
 
@@ -16,12 +16,13 @@ from ...core.view import frame, live, stage
 from ...core.view.canvas import Box, Canvas, Text, faded
 from ...core.view.labels import place_labels
 from ...core.view.model import ShownSpace
+from ...core.view.shapes import path_shapes, profile_shapes, trajectory_shapes
 from ...core.view.shown import has_trajectory, on_shown_axes, percent
 from ...core.view.style import Style
-from ...core.view.trajectories import trajectory_shapes
 from .. import cache, preview
 from ..adapter import redraws
-from ..adapter.rig import metres_per_unit
+from ..adapter.rig import metres_per_unit, to_metres
+from ..editing.selection import active_rig, shown_profile
 from ..preferences import current_style
 from ..properties import settings
 from ..properties.spaces import BlendSpaceSettings
@@ -52,17 +53,28 @@ def _staged(context: Context, space: BlendSpaceSettings, style: Style) -> tuple[
 
 def _draw_scene() -> None:
     context: Any = bpy.context
-    space = shown_space(context) if placement.has_overlays(context) else None
-    if space is None:
+    if not placement.has_overlays(context):
         return
-    style, now, units = current_style(context), context.scene.frame_current_final, 1 / metres_per_unit(context.scene)
+    units = 1 / metres_per_unit(context.scene)
+    if space := shown_space(context):
+        _draw_path_and_stage(context, space, units)
+    rig: Any = active_rig(context)
+    profile = shown_profile(context)[0] if rig and settings(rig).show_profile else None
+    if profile and all(bones := [rig.pose.bones.get(name) for name in profile.skeleton.names[1:]]):
+        style, posed = current_style(context), np.array([np.eye(4), *(bone.matrix for bone in bones)])
+        shapes = profile_shapes(profile, to_metres(context.scene) @ np.array(rig.matrix_world) @ posed, style)
+        painting.paint_shapes(shapes, units, 2.5 * style.scale, in_front=True)
+
+
+def _draw_path_and_stage(context: Any, space: Any, units: float) -> None:
+    style, now = current_style(context), context.scene.frame_current_final
     head = preview.playhead(space.id_data)
     if head and space.view.show_path:
         path = head.ahead(now, settings(space.id_data).preview_in_place, _PATH_SECONDS)
         if has_trajectory(head.space.axes):
             shapes = trajectory_shapes(head.space, head.blend, path[0], style)
         else:
-            shapes = stage.path_shapes(path, head.space.spec.fps, head.space.skeleton.size, style)
+            shapes = path_shapes(path, head.space.spec.fps, head.space.skeleton.size, style)
         painting.paint_shapes(shapes, units, 2.5 * style.scale)
     if staged := _staged(context, space, style):
         shown, blend = staged
@@ -78,9 +90,9 @@ def _draw_screen() -> None:
         return
     style, editor = current_style(context), editor_in(context)
     if space.view.show_names and (staged := _staged(context, space, style)):
-        covered = editor.graph.frame.box if editor else Box(0, 0, 0, 0)
+        covered = editor.plot.frame.box if editor else Box(0, 0, 0, 0)
         painting.paint(_stage_names(context, *staged, covered), style, context.window)
-    blend = editor and _blend(space, editor.graph.model.space)
+    blend = editor and _blend(space, editor.plot.model.space)
     if editor and blend:
         _draw_graph(context, editor, blend)
     elif placement.has_graph(context) and (box := placement.graph_box(context, style.scale)):
@@ -91,29 +103,29 @@ def _draw_screen() -> None:
 
 
 def _draw_graph(context: Any, editor: Editor, blend: Blend) -> None:
-    graph, style, pointer = editor.graph, editor.graph.style, state.pointer
+    plot, style, pointer = editor.plot, editor.plot.style, state.pointer
     here = pointer.region == context.region.as_pointer()
     # Looked up afresh, since an edit by keyboard can change what lies under a pointer that has not moved.
-    hit = graph.hit(pointer.pixel, editor.request) if here and pointer.hit and not pointer.dragging else None
+    hit = plot.hit(pointer.pixel, editor.request) if here and pointer.hit and not pointer.dragging else None
     middle, top, card = Canvas(), Canvas(), Canvas()
-    live.draw_weights(middle, graph, blend)
+    live.draw_weights(middle, plot, blend)
     lit = here and pointer.hit is not None and (hit or pointer.hit).part == "request"
-    live.draw_request(top, graph, editor.request, blend, lit)
-    live.draw_footer(top, graph, editor.request, blend)
-    sliced = [f"{scale.axis.label.lower()} {scale.text(editor.request[scale.index])}" for scale in graph.model.hidden]
+    live.draw_request(top, plot, editor.request, blend, lit)
+    live.draw_footer(top, plot, editor.request, blend)
+    sliced = [f"{scale.axis.label.lower()} {scale.text(editor.request[scale.index])}" for scale in plot.model.hidden]
     title = f"At {', '.join(sliced)}" if sliced else editor.space.name
-    frame.draw_header(top, graph.frame, style, title, "EDIT" if editor.editing else "SCRUB", hit.part if hit else "")
+    frame.draw_header(top, plot.frame, style, title, "EDIT" if editor.editing else "SCRUB", hit.part if hit else "")
     if here and pointer.lasso:
         top.box(pointer.lasso, faded(style.text, 0.08), 0, style.dim)
-    if hit and (lines := live.describe_hit(graph, hit, blend, editor.editing)):
+    if hit and (lines := live.describe_hit(plot, hit, blend, editor.editing)):
         bounds = placement.free_box(context.area, context.region)
         live.draw_card(card, lines, pointer.pixel, bounds, style, hit.part in ("example", "ghost"))
-    for canvas in (graph.back, middle, graph.front, top, card):
-        painting.paint(canvas, style, context.window, halo=canvas is graph.front)
+    for canvas in (plot.back, middle, plot.front, top, card):
+        painting.paint(canvas, style, context.window, halo=canvas is plot.front)
 
 
 def _stage_names(context: Any, shown: stage.Stage, blend: Blend, covered: Box) -> Canvas:
-    """Name the axes, and the figures that are selected or in the blend: the rest would be a thicket."""
+    """Name the axes, and the figures that are selected or in the blend: the rest would overlap."""
     style, marks, region = shown.style, shown.model.marks, context.region
     labels = [(text, point, style.dim) for text, point in shown.labels]
     amounts = shown.model.amounts(blend)
@@ -139,11 +151,11 @@ def _stage_names(context: Any, shown: stage.Stage, blend: Blend, covered: Box) -
     return canvas
 
 
+CACHES = (painting.batches,)
 DRAW_HANDLERS = {"POST_VIEW": _draw_scene, "POST_PIXEL": _draw_screen}
 
 
 def unregister() -> None:
     _stage.cache_clear()
     _limbs.cache_clear()
-    painting.forget()
     redraws.request()

@@ -21,7 +21,7 @@ from . import placement, state
 @dataclass(frozen=True, eq=False)
 class Editor:
     space: Any  # Blender's data: look the editor up again instead of keeping it
-    graph: Plot
+    plot: Plot
     request: np.ndarray  # on the shown axes, in core units
     editing: bool
     is_current: bool  # whether the graph's rows are those of the saved list
@@ -53,4 +53,4 @@ def editor_in(context: Context) -> Editor | None:
         return None
     request = to_shown(model.space.axes, np.nan_to_num(cache.requested(space, model.space)))
     editing = placement.graph_settings(context).mode == "EDIT" and not model.space.spec.members
-    return Editor(space, state.graph_of(model, box, style, request), request, editing, compiled.is_current)
+    return Editor(space, state.plot_of(model, box, style, request), request, editing, compiled.is_current)

@@ -34,7 +34,7 @@ class BLENDSPACE_GT_graph(Gizmo):
 
     def test_select(self, context: Any, location: Any) -> int:
         editor, pixel, region = editor_in(context), np.array(location, float), context.region.as_pointer()
-        hit = editor.graph.hit(pixel, editor.request) if editor else None
+        hit = editor.plot.hit(pixel, editor.request) if editor else None
         if (hit, region) != (pointer.hit, pointer.region) and (hit or pointer.hit):
             redraws.request()
         pointer.hit, pointer.pixel, pointer.region = hit, pixel, region

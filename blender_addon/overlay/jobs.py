@@ -14,9 +14,9 @@ from ...core.view.reach import Work
 from ..adapter import redraws
 from ..cache import timers
 
-_SLICE = 0.012  # seconds
+_SLICE = 0.012  # Seconds: within one frame of a 60 Hz screen.
 _BUSY_REST = 0.06  # Seconds between slices during playback, which comes first.
-_KEPT = 6
+_KEPT = 6  # A graph asks for up to three results, and those of the slice before are kept too.
 
 
 @dataclass

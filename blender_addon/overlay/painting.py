@@ -9,29 +9,30 @@ from weakref import WeakKeyDictionary
 import blf
 import gpu
 import numpy as np
+from bpy.types import Window
 from gpu_extras.batch import batch_for_shader
 
 from ...core.view.canvas import Canvas
-from ...core.view.stage import Shapes
+from ...core.view.shapes import Shapes
 from ...core.view.style import Style
 
 # A batch belongs to the window that it was first drawn in.
-_batches: WeakKeyDictionary[Canvas, dict[int, Any]] = WeakKeyDictionary()
+batches: WeakKeyDictionary[Canvas, dict[int, Any]] = WeakKeyDictionary()
 
 
-def paint(canvas: Canvas, style: Style, window: Any, halo: bool = False) -> None:
+def paint(canvas: Canvas, style: Style, window: Window, halo: bool = False) -> None:
     """Draw `canvas`, which must not change afterwards. A `halo` keeps text readable on any ground."""
     shader = gpu.shader.from_builtin("SMOOTH_COLOR")
-    batches, key = _batches.setdefault(canvas, {}), window.as_pointer()
-    if key not in batches:
+    own, key = batches.setdefault(canvas, {}), window.as_pointer()
+    if key not in own:
         points, colors, triangles = canvas.arrays()
         # The viewport blends in linear light, where a faint light shape on a dark ground looks far too strong.
         colors[:, 3] **= 1.6 if style.well[1] < 0.5 else 0.75
         content: Any = {"pos": np.pad(points, ((0, 0), (0, 1))), "color": colors}
-        batches[key] = batch_for_shader(shader, "TRIS", content, indices=triangles) if len(points) else None  # type: ignore[arg-type]
+        own[key] = batch_for_shader(shader, "TRIS", content, indices=triangles) if len(points) else None  # type: ignore[arg-type]
     gpu.state.blend_set("ALPHA")
-    if batches[key]:
-        batches[key].draw(shader)
+    if own[key]:
+        own[key].draw(shader)
     blf.size(0, style.font)
     if halo:
         blf.enable(0, blf.SHADOW)
@@ -73,7 +74,3 @@ def _draw(shader: Any, kind: Any, shapes: np.ndarray, colors: np.ndarray) -> Non
             "color": np.repeat(colors, shapes.shape[1], axis=0).astype(np.float32),
         }
         batch_for_shader(shader, kind, content).draw(shader)
-
-
-def forget() -> None:
-    _batches.clear()

@@ -27,7 +27,7 @@ from . import jobs
 
 _SHOWS = ("names", "weights", "hull", "faces", "problems")
 _FACES_SURVEYED_LIVE = 30  # With more, problems wait for the end of a drag.
-_KEPT_GRAPHS = 4  # one for each viewport
+_KEPT_PLOTS = 4  # one for each viewport
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Pointer:
 class _Kept:
     owner: tuple[int, str] | None = None
     model: ShownSpace | None = None
-    graphs: dict[Any, Plot] = field(default_factory=dict)
+    plots: dict[Any, Plot] = field(default_factory=dict)
     # A muted example is not compiled, so it is shown where it last was.
     last_seen: dict[Any, tuple[tuple[float, ...], tuple[float, ...]]] = field(default_factory=dict)
     results: dict[Any, np.ndarray] = field(default_factory=dict)
@@ -98,7 +98,7 @@ def model_of(space: Any, scene: Any, state: cache.State) -> ShownSpace | None:
     return _kept.model
 
 
-def graph_of(model: ShownSpace, box: Box, style: Style, request: np.ndarray) -> Plot:
+def plot_of(model: ShownSpace, box: Box, style: Style, request: np.ndarray) -> Plot:
     """Return the graph of the slice through the (axes,) `request`, with as much of its slow parts as is ready."""
     space, plane = model.space, model.plane
     base = request.copy()
@@ -117,13 +117,13 @@ def graph_of(model: ShownSpace, box: Box, style: Style, request: np.ndarray) -> 
 
     # The graph that is kept under this key holds the model and the arrays, so their ids cannot be used again.
     key = (id(model), box, style, where[2], id(band), id(shaded), id(curves))
-    if key not in _kept.graphs:
+    if key not in _kept.plots:
         if convex:
             band = reach.convex_band(np.clip(plane.fractions(model.positions[: model.count]), -0.05, 1.05))
-        _kept.graphs[key] = Plot(model, box, style, base, band, shaded, curves)
-        if len(_kept.graphs) > _KEPT_GRAPHS:
-            del _kept.graphs[next(iter(_kept.graphs))]
-    return _kept.graphs[key]
+        _kept.plots[key] = Plot(model, box, style, base, band, shaded, curves)
+        if len(_kept.plots) > _KEPT_PLOTS:
+            del _kept.plots[next(iter(_kept.plots))]
+    return _kept.plots[key]
 
 
 def _latest(name: Any, where: tuple[Any, ...], start: Any) -> np.ndarray | None:

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from ..maths.vectors import on_circle, unit
 
 Color = tuple[float, float, float, float]  # sRGB and alpha
-_ROUND = 20
+_ROUND = 20  # Sides of a polygon that passes for a small disc.
 
 
 class Box(NamedTuple):
@@ -65,7 +68,7 @@ class Canvas:
             first += index.size
         return np.vstack(points, dtype="f4"), np.vstack(colors, dtype="f4"), np.vstack(triangles, dtype="i4")
 
-    def sheets(self, grids: np.ndarray, colors: Any) -> None:
+    def sheets(self, grids: np.ndarray, colors: ArrayLike) -> None:
         """Fill (count, rows, columns, 2) grids of points. `colors` broadcasts to each point."""
         if grids.size:
             self._sheets.append((grids, np.broadcast_to(colors, (*grids.shape[:-1], 4))))
@@ -79,37 +82,38 @@ class Canvas:
         left, bottom, right, top = box.inset(radius)
         turns = (np.arange(4)[:, None] + np.linspace(0, 1, 5)) * np.pi / 2
         centres = np.array([[right, top], [left, top], [left, bottom], [right, bottom]])
-        corners = (centres[:, None] + radius * _unit(turns)).reshape(-1, 2)
+        corners = (centres[:, None] + radius * on_circle(turns)).reshape(-1, 2)
         self.polygon(corners, color)
         if outline:
             self.path(np.vstack([corners, corners[:1]]), 1.0, outline)
 
-    def dots(self, centres: np.ndarray, radii: Any, colors: Any, sides: int = _ROUND) -> None:
+    def dots(self, centres: np.ndarray, radii: ArrayLike, colors: ArrayLike, sides: int = _ROUND) -> None:
         """Draw discs at (count, 2) centres, or regular polygons with a corner at the top."""
-        radii = np.reshape(radii, (-1, 1))
+        radii = np.asarray(radii).reshape(-1, 1)
         self._around(centres, radii * [0, 1, 1] + [0, -0.5, 0.5], [1, 1, 0], colors, sides)
 
-    def rings(self, centres: np.ndarray, radii: Any, width: float, colors: Any, sides: int = _ROUND) -> None:
-        self._around(centres, np.reshape(radii, (-1, 1)) + _across(width), [0, 1, 1, 0], colors, sides)
+    def rings(
+        self, centres: np.ndarray, radii: ArrayLike, width: float, colors: ArrayLike, sides: int = _ROUND
+    ) -> None:
+        self._around(centres, np.asarray(radii).reshape(-1, 1) + _across(width), [0, 1, 1, 0], colors, sides)
 
-    def lines(self, starts: np.ndarray, ends: np.ndarray, width: float, colors: Any) -> None:
+    def lines(self, starts: np.ndarray, ends: np.ndarray, width: float, colors: ArrayLike) -> None:
         """Draw segments between (count, 2) points."""
         pairs = np.stack(np.broadcast_arrays(starts, ends), axis=-2).reshape(-1, 2, 2)
-        along = pairs[:, 1] - pairs[:, 0]
-        normals = along[:, ::-1] * [-1, 1] / np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-9)
+        normals = unit(pairs[:, 1] - pairs[:, 0])[:, ::-1] * [-1, 1]
         grids = pairs[:, :, None] + normals[:, None, None] * _across(width)[:, None]
         self.sheets(grids, _faded(colors, [0, 1, 1, 0]))
 
-    def path(self, points: np.ndarray, width: float, color: Any) -> None:
+    def path(self, points: np.ndarray, width: float, color: ArrayLike) -> None:
         self.lines(points[:-1], points[1:], width, color)
 
-    def dashes(self, start: np.ndarray, end: np.ndarray, width: float, color: Any) -> None:
+    def dashes(self, start: np.ndarray, end: np.ndarray, width: float, color: ArrayLike) -> None:
         count = int(np.clip(np.linalg.norm(end - start) / (7 * width), 1, 200))
         stops = np.linspace(start, end, 2 * count)
         self.lines(stops[::2], stops[1::2], width, color)
 
-    def _around(self, centres: np.ndarray, radii: np.ndarray, alphas: list[int], colors: Any, sides: int) -> None:
-        directions = _unit(np.pi / 2 + np.linspace(0, 2 * np.pi, sides + 1))
+    def _around(self, centres: np.ndarray, radii: np.ndarray, alphas: list[int], colors: ArrayLike, sides: int) -> None:
+        directions = on_circle(np.pi / 2 + np.linspace(0, 2 * np.pi, sides + 1))
         offsets = directions[:, None] * np.maximum(radii, 0)[:, None, :, None]
         self.sheets(np.reshape(centres, (-1, 1, 1, 2)) + offsets, _faded(colors, alphas))
 
@@ -118,16 +122,12 @@ def faded(color: Any, alpha: float) -> Color:
     return color[0], color[1], color[2], alpha
 
 
-def _faded(colors: Any, alphas: list[int]) -> np.ndarray:
+def _faded(colors: ArrayLike, alphas: list[int]) -> np.ndarray:
     scales = np.ones((len(alphas), 4))
     scales[:, 3] = alphas
-    return np.reshape(colors, (-1, 1, 1, 4)) * scales
+    return np.asarray(colors).reshape(-1, 1, 1, 4) * scales
 
 
 def _across(width: float) -> np.ndarray:
     inner = max(width - 1, 0) / 2
     return np.array([-inner - 1, -inner, inner, inner + 1])
-
-
-def _unit(angles: np.ndarray) -> np.ndarray:
-    return np.stack([np.cos(angles), np.sin(angles)], axis=-1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..analysis.axes import Axis, short
 from ..maths.euler import wrap
 from .canvas import Box
 
-FOOT = 0.3048
+FOOT = 0.3048  # Metres.
 _HUB = 0.3  # The share of a compass left empty when its radius is not a speed, and so has no true zero.
 
 
@@ -94,8 +94,8 @@ class Plane:
         if not (polar and u.axis.wraps):
             return cls(u, v, False)
         if v and v.axis.name in ("speed", "distance") and v.low > 0:
-            v = Scale(v.index, v.axis, v.unit, v.in_core, 0.0, v.high)
-        return cls(Scale(u.index, u.axis, u.unit, u.in_core, -np.pi, np.pi), v, True)
+            v = replace(v, low=0.0)
+        return cls(replace(u, low=-np.pi, high=np.pi), v, True)
 
     @property
     def scales(self) -> tuple[Scale, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..maths.vectors import stacked
 from .canvas import Box, Canvas, Text, faded
 from .chart import Plane, PlotArea, Scale
 from .heat import HEAT_MAPS
@@ -29,12 +30,10 @@ class Frame:
     chart: PlotArea
 
 
-def shown_box(box: Box, plane: Plane) -> Box:
-    return box if plane.v or plane.polar else box._replace(top=box.bottom + round(box.height * _FLAT))
-
-
 def lay_out(box: Box, plane: Plane, heat_map: str, style: Style) -> Frame:
-    box, pad, row = shown_box(box, plane), round(6 * style.scale), round(style.line + 4 * style.scale)
+    if not (plane.v or plane.polar):
+        box = box._replace(top=box.bottom + round(box.height * _FLAT))
+    pad, row = round(6 * style.scale), round(style.line + 4 * style.scale)
     header = Box(box.left, box.top - row - 1.5 * pad, box.right, box.top)
     bar = Box(box.left + pad, box.bottom + pad, box.right - pad, box.bottom + pad + row)
     readout = bar._replace(bottom=bar.top + pad / 3, top=bar.top + pad / 3 + row)
@@ -99,14 +98,12 @@ def draw_legend(canvas: Canvas, frame: Frame, style: Style, heat_map: str, subje
     right = box.right - style.width(top) - 2 * gap
     left = right - 0.3 * box.width
     steps = np.linspace(0, 1, 17)
-    strip = np.stack(np.broadcast_arrays((left + steps * (right - left))[:, None], [middle - gap, middle + gap]), -1)
+    strip = stacked((left + steps * (right - left))[:, None], [middle - gap, middle + gap])
     canvas.sheets(strip[None], np.column_stack([ramp(steps), np.ones(len(steps))])[:, None])
     title = f"Weight of {subject}" if heat_map == "WEIGHT" else kind.label
     if kind.limit is not None:
         x = left + (right - left) * kind.limit / kind.top
-        canvas.lines(
-            np.array([x, middle - 1.4 * gap]), np.array([x, middle + 1.4 * gap]), 1.5 * style.scale, style.text
-        )
+        canvas.path(stacked(x, [middle - 1.4 * gap, middle + 1.4 * gap]), 1.5 * style.scale, style.text)
         title += f", limit {kind.limit:g}{unit}"
     canvas.texts += [
         Text(style.fit(title, left - box.left - 5 * gap), box.left + gap, middle, style.dim),
@@ -123,16 +120,15 @@ def draw_axes(canvas: Canvas, frame: Frame, style: Style) -> None:
     below, plot = well.bottom - 0.6 * style.line, frame.chart.box
     values = plane.u.ticks(plot.width / (4.2 * style.font))
     for value, x in zip(values, np.floor(plot.left + plane.u.fraction(values) * plot.width) + 0.5, strict=True):
-        canvas.lines(np.array([x, well.bottom]), np.array([x, well.top]), style.scale, _rule(style, value))
+        canvas.path(stacked(x, [well.bottom, well.top]), style.scale, _grid_color(style, value))
         _centred(canvas, style, plane.u.text(value, False), x, below)
     _centred(canvas, style, plane.u.title, well.centre[0], below - style.line)
     if plane.v is None:
-        y = plot.centre[1]
-        canvas.lines(np.array([well.left, y]), np.array([well.right, y]), style.scale, _rule(style, 0))
+        canvas.path(stacked([well.left, well.right], plot.centre[1]), style.scale, _grid_color(style, 0))
         return
     values = plane.v.ticks(plot.height / (2.6 * style.font))
     for value, y in zip(values, np.floor(plot.bottom + plane.v.fraction(values) * plot.height) + 0.5, strict=True):
-        canvas.lines(np.array([well.left, y]), np.array([well.right, y]), style.scale, _rule(style, value))
+        canvas.path(stacked([well.left, well.right], y), style.scale, _grid_color(style, value))
         text = plane.v.text(value, False)
         canvas.texts.append(Text(text, well.left - style.width(text) - 4 * style.scale, y, style.dim))
     title = style.fit(plane.v.title, well.height)
@@ -144,9 +140,9 @@ def _draw_compass(canvas: Canvas, frame: Frame, style: Style) -> None:
     chart, plane, well = frame.chart, frame.chart.plane, frame.well
     centre, radius = chart.box.centre, chart.box.width / 2
     spokes = np.arange(1, 9) / 8
-    inner, outer = (chart.at(np.column_stack([spokes, np.full(8, end)])) for end in (0.0, 1.0))
-    canvas.lines(inner, outer, style.scale, _rule(style, 1))
-    canvas.rings(centre, radius, style.scale, _rule(style, 0), 96)
+    inner, outer = (chart.at(stacked(spokes, end)) for end in (0.0, 1.0))
+    canvas.lines(inner, outer, style.scale, _grid_color(style, 1))
+    canvas.rings(centre, radius, style.scale, _grid_color(style, 0), 96)
     for fraction, end in zip(spokes, outer, strict=True):
         text = plane.u.text(float(plane.u.value(fraction)))
         away = (end - centre) / radius
@@ -166,14 +162,14 @@ def _draw_compass(canvas: Canvas, frame: Frame, style: Style) -> None:
 def _draw_rings(canvas: Canvas, chart: PlotArea, scale: Scale, style: Style) -> None:
     values = scale.ticks((1 - chart.plane.hub) * chart.box.width / (4.5 * style.font))
     # Between two spokes, where examples seldom are.
-    places = chart.at(np.column_stack([np.full(len(values), 1 / 16), scale.fraction(values)]))
+    places = chart.at(stacked(1 / 16, scale.fraction(values)))
     radii = np.linalg.norm(places - chart.box.centre, axis=1)
-    canvas.rings(np.tile(chart.box.centre, (len(values), 1)), radii, style.scale, _rule(style, 1), 96)
+    canvas.rings(chart.box.centre, radii, style.scale, _grid_color(style, 1), 96)
     for value, place in zip(values[radii > 1], places[radii > 1], strict=True):
         _centred(canvas, style, scale.text(value, False), *place)
 
 
-def _rule(style: Style, value: float) -> tuple[float, ...]:
+def _grid_color(style: Style, value: float) -> tuple[float, ...]:
     return faded(style.text, 0.08 if value else 0.22)
 
 

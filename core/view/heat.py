@@ -10,6 +10,7 @@ import numpy as np
 
 from ..anim.pose import interpolate
 from ..maths.euler import wrap
+from ..maths.vectors import stacked
 from ..quality import FIGURES, figures_at
 from ..space.space import BlendSpace
 from .chart import Plane
@@ -122,4 +123,4 @@ def colored(name: str, samples: np.ndarray, colors: np.ndarray, active: int | No
 
 
 def _lattice(columns: int, rows: int) -> np.ndarray:
-    return np.stack(np.meshgrid(np.linspace(0, 1, columns), np.linspace(0, 1, rows), indexing="ij"), axis=-1)
+    return stacked(np.linspace(0, 1, columns)[:, None], np.linspace(0, 1, rows))

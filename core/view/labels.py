@@ -32,10 +32,8 @@ def place_labels(
         overlaps = ((boxes[:, None, :2] - gap < taken[:, 2:]) & (boxes[:, None, 2:] + gap > taken[:, :2])).all(axis=-1)
         free = ~overlaps.any(axis=1) & (np.abs(slid - centres) <= size / 2).all(axis=1) & (low <= high).all()
         # A name that is about as close to another point would be taken for that one's.
-        away = np.linalg.norm(np.clip(points, boxes[:, None, :2], boxes[:, None, 2:]) - points, axis=-1)
-        rivals = (away < 1.6 * radius).sum(axis=1) - (
-            np.linalg.norm(leader(boxes, point) - point, axis=1) < 1.6 * radius
-        )
+        near = np.linalg.norm(leader(boxes[:, None], points) - points, axis=-1) < 1.6 * radius
+        rivals = near.sum(axis=1) - near[:, len(placed)]
         best = np.argmin(np.where(free, np.arange(len(boxes)) + 6 * rivals, np.inf))
         placed.append(Box(*boxes[best].tolist()) if free[best] else None)
         taken = np.vstack([taken, boxes[best]]) if free[best] else taken

@@ -6,6 +6,7 @@ import textwrap
 
 import numpy as np
 
+from ..maths.vectors import on_circle, stacked
 from ..space.space import Blend
 from .canvas import Box, Canvas, Color, Text, faded
 from .plot import Hit, Plot
@@ -22,39 +23,36 @@ _TIPS = {
 _KINDS = {"real": "", "scaled": "Playback-scaled", "extrapolated": "Extrapolated"}
 
 
-def draw_weights(canvas: Canvas, graph: Plot, blend: Blend) -> None:
+def draw_weights(canvas: Canvas, plot: Plot, blend: Blend) -> None:
     """Light the face that holds the request, and give each example a halo with the area of its weight."""
-    model, style = graph.model, graph.style
-    face = model.mesh.face_at(model.usable_faces, blend.nearest) if "faces" in model.shows else None
-    if face is not None:
-        graph.fill_face(canvas, model.usable_faces[face], faded(style.face, 0.2), style.face, 1.3 * style.scale)
+    model, style = plot.model, plot.style
+    if face := model.face_at(blend.nearest):
+        plot.fill_face(canvas, face, faded(style.face, 0.2), style.face, 1.3 * style.scale)
     if "weights" not in model.shows:
         return
     amounts = model.amounts(blend)
     used = np.flatnonzero(np.abs(amounts) > 0.005)
-    weights, colors, taken = np.minimum(np.abs(amounts[used]), 2), model.colors[used], amounts[used] < 0
+    weights, colors, negative = np.minimum(np.abs(amounts[used]), 2), model.colors[used], amounts[used] < 0
     radii = np.hypot(style.marker + style.scale, 19 * style.scale * np.sqrt(weights))
     spokes = colors * np.column_stack([np.ones((len(used), 3)), 0.2 + 0.7 * np.sqrt(weights)])
-    canvas.lines(graph.points[used], graph.on_screen(blend.nearest), 1.2 * style.scale, spokes)
-    centres = graph.points[used]
-    canvas.dots(centres[~taken], radii[~taken], colors[~taken] * (1, 1, 1, 0.3), 32)
-    canvas.rings(centres[~taken], radii[~taken], style.scale, colors[~taken] * (1, 1, 1, 0.6), 32)
+    canvas.lines(plot.points[used], plot.on_screen(blend.nearest), 1.2 * style.scale, spokes)
+    centres = plot.points[used]
+    canvas.dots(centres[~negative], radii[~negative], colors[~negative] * (1, 1, 1, 0.3), 32)
+    canvas.rings(centres[~negative], radii[~negative], style.scale, colors[~negative] * (1, 1, 1, 0.6), 32)
     # A negative weight takes motion away: its halo is hollow and broken, with a minus sign.
-    turns = np.linspace(0, 2 * np.pi, 24, endpoint=False)
-    for centre, radius, color in zip(centres[taken], radii[taken] + 2 * style.scale, colors[taken], strict=True):
-        rim = centre + radius * np.column_stack([np.cos(turns), np.sin(turns)])
+    for centre, radius, color in zip(
+        centres[negative], radii[negative] + 2 * style.scale, colors[negative], strict=True
+    ):
+        rim = centre + radius * on_circle(np.linspace(0, 2 * np.pi, 24, endpoint=False))
         canvas.lines(rim[::2], rim[1::2], 1.6 * style.scale, color)
-        sign = (
-            centre + (0.8 * radius + 5 * style.scale) * np.array([-1, -1]) + style.scale * np.array([[-4, 0], [4, 0]])
-        )
-        canvas.path(sign, 2 * style.scale, color)
+        canvas.path(centre - 0.8 * radius + style.scale * stacked([-9, -1], -5), 2 * style.scale, color)
 
 
-def draw_request(canvas: Canvas, graph: Plot, request: np.ndarray, blend: Blend, lit: bool) -> None:
+def draw_request(canvas: Canvas, plot: Plot, request: np.ndarray, blend: Blend, lit: bool) -> None:
     """Draw the requested point as a ring and the measured one as a dot, joined when they differ."""
-    style, unit = graph.style, graph.style.scale
-    asked, measured = graph.on_screen(request), graph.on_screen(blend.measured)
-    color, radius = _measured_color(graph, blend), style.marker + (5.5 if lit else 4.5) * unit
+    style, unit = plot.style, plot.style.scale
+    asked, measured = plot.on_screen(request), plot.on_screen(blend.measured)
+    color, radius = _measured_color(plot, blend), style.marker + (5.5 if lit else 4.5) * unit
     if np.linalg.norm(asked - measured) > 2 * unit:
         canvas.dashes(measured, asked, 1.4 * unit, color)
     arms = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
@@ -65,36 +63,36 @@ def draw_request(canvas: Canvas, graph: Plot, request: np.ndarray, blend: Blend,
     canvas.dots(measured, 3 * unit, color)
 
 
-def draw_footer(canvas: Canvas, graph: Plot, request: np.ndarray, blend: Blend) -> None:
+def draw_footer(canvas: Canvas, plot: Plot, request: np.ndarray, blend: Blend) -> None:
     """Write the requested and measured values, over a bar of the weights."""
-    style, unit, row = graph.style, graph.style.scale, graph.frame.readout
-    scales, y, half = graph.model.scales, row.centre[1], row.width / 2 - 20 * unit
+    style, unit, row = plot.style, plot.style.scale, plot.frame.readout
+    scales, y, half = plot.model.scales, row.centre[1], row.width / 2 - 20 * unit
     values = [", ".join(s.text(point[s.index]) for s in scales) for point in (request, blend.measured)]
     titled = [f"Requested {values[0]}", f"Measured {values[1]}"]
     texts = titled if max(map(style.width, titled)) <= half else values
     canvas.rings(np.array([row.left + 8 * unit, y]), 4 * unit, 1.4 * unit, style.request)
-    canvas.dots(np.array([row.centre[0] + 8 * unit, y]), 3 * unit, _measured_color(graph, blend))
+    canvas.dots(np.array([row.centre[0] + 8 * unit, y]), 3 * unit, _measured_color(plot, blend))
     for text, x in zip(texts, (row.left, row.centre[0]), strict=True):
         canvas.texts.append(Text(style.fit(text, half), x + 17 * unit, y, style.text))
 
-    bar, shares = graph.frame.bar, np.abs(blend.weights)
+    bar, shares = plot.frame.bar, np.abs(blend.weights)
     edges = bar.left + bar.width * np.append(0, np.cumsum(shares)) / shares.sum()
     canvas.box(bar, style.well, 3 * unit)
     for index in np.flatnonzero(np.diff(edges) > 2 * unit):
-        mark, box = graph.model.marks[index], bar._replace(left=edges[index], right=edges[index + 1] - unit)
-        taken, share = blend.weights[index] < 0, percent(blend.weights[index])
-        outline = faded(mark.color, 0.9) if taken else None
-        canvas.box(box, faded(mark.color, 0.0 if taken else 0.38), min(3 * unit, box.width / 2), outline)
+        mark, box = plot.model.marks[index], bar._replace(left=edges[index], right=edges[index + 1] - unit)
+        negative, share = blend.weights[index] < 0, percent(blend.weights[index])
+        outline = faded(mark.color, 0.9) if negative else None
+        canvas.box(box, faded(mark.color, 0.0 if negative else 0.38), min(3 * unit, box.width / 2), outline)
         text = f"{style.fit(mark.name, box.width - style.width(f' {share}') - 6 * unit)} {share}".lstrip()
         if style.width(text) < box.width - 2 * unit:
             canvas.texts.append(Text(text, box.centre[0] - style.width(text) / 2, box.centre[1], style.text))
 
 
-def describe_hit(graph: Plot, hit: Hit, blend: Blend, editing: bool) -> list[str]:
+def describe_hit(plot: Plot, hit: Hit, blend: Blend, editing: bool) -> list[str]:
     """Return the lines to show for what the pointer rests on."""
-    model = graph.model
+    model = plot.model
     if hit.part == "problem":
-        return _wrapped(graph.problems[hit.index].message)
+        return _wrapped(plot.problems[hit.index].message)
     if hit.part not in ("example", "ghost"):
         return _wrapped(_TIPS.get(hit.part, ""))
     mark = model.marks[hit.index]
@@ -129,12 +127,12 @@ def draw_notice(canvas: Canvas, text: str, box: Box, style: Style) -> None:
     draw_card(canvas, lines, np.array(box[:2]) - 17.5 * style.scale, box._replace(right=np.inf), style, False)
 
 
-def _measured_color(graph: Plot, blend: Blend) -> Color:
-    pairs = zip(graph.model.axes, blend.measured, blend.requested, strict=True)
+def _measured_color(plot: Plot, blend: Blend) -> Color:
+    pairs = zip(plot.model.axes, blend.measured, blend.requested, strict=True)
     missed = any(axis.miss(*pair) > 1 for axis, *pair in pairs)
-    if graph.model.axes != graph.model.space.axes:  # A trajectory is judged by its own twelve values.
+    if plot.model.axes != plot.model.space.axes:  # A trajectory is judged by its own twelve values.
         missed = bool(blend.warnings)
-    return graph.style.problem if missed else graph.style.measured
+    return plot.style.problem if missed else plot.style.measured
 
 
 def _wrapped(text: str, width: int = 44) -> list[str]:

@@ -96,8 +96,13 @@ class ShownSpace:
         return Mesh(self.axes, shown_ranges(self.space), self.positions[: self.count], names)
 
     @cached_property
-    def usable_faces(self) -> list[Face]:
-        return [face for face in self.faces if self.mesh.fits(face)]
+    def shown_faces(self) -> list[Face]:
+        return [face for face in self.faces if self.mesh.fits(face) and "faces" in self.shows]
+
+    def face_at(self, position: np.ndarray) -> Face:
+        """Return the corners of the face on show that holds an (axes,) position, or none."""
+        index = self.mesh.face_at(self.shown_faces, position)
+        return () if index is None else self.shown_faces[index]
 
     @cached_property
     def problems(self) -> list[Problem]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..maths.vectors import stacked
 from ..solvers.face_shapes import shape_of
 from ..space.grid import grid_points, grid_values
 from . import frame as framing
@@ -15,8 +16,8 @@ from .labels import leader, place_labels
 from .model import MARKERS, ShownSpace
 from .style import OUTLINE, Style
 
-_LABELS_A_KIND = 2  # of problem
-_CROWD = 12  # names
+_LABELS_A_KIND = 2  # of problem: one shows what the hatching means, and more would hide the names
+_CROWD = 12  # names, beyond which they no longer fit in a graph of the usual size
 _MOST_GRID_POINTS = 65  # along one axis: more would be a solid fill
 
 
@@ -56,7 +57,7 @@ class Plot:
         framing.draw_window(self.back, self.frame, style)
         if heat is not None:
             self._draw_heat(heat)
-        if band is not None and "hull" in model.shows:
+        if band is not None:
             self._draw_band(band)
         framing.draw_axes(self.back, self.frame, style)
         subject = "the active example" if model.active is None else model.marks[model.active].name
@@ -65,8 +66,7 @@ class Plot:
             self._draw_curves(curves[:, 0])
         if model.grid:
             self._draw_grid()
-        if "faces" in model.shows:
-            self._draw_faces()
+        self._draw_faces()
         self._draw_problems()
         self._draw_tethers()
         self._draw_marks()
@@ -123,7 +123,7 @@ class Plot:
         plane, box = self.chart.plane, self.chart.box
         half = pixels * (2 / (1 - plane.hub) if plane.polar else 1) / box.height
         heights = (1.0 if plane.polar else 0.5) + np.array([-half, half])
-        return np.stack(np.broadcast_arrays(fractions[..., 0], heights), axis=-1)
+        return stacked(fractions[..., 0], heights)
 
     def _draw_heat(self, heat: np.ndarray) -> None:
         model = self.model
@@ -152,10 +152,9 @@ class Plot:
         lowest, highest = min(weights.min(), 0), max(weights.max(), 1)
         unit = (top - floor) / (highest - lowest)
         floor -= lowest * unit
-        if lowest < -0.005:
-            ends = np.array([[self.chart.box.left, floor], [self.chart.box.right, floor]])
-            self.back.path(ends, self.style.scale, faded(self.style.text, 0.3))
         across = np.linspace(self.chart.box.left, self.chart.box.right, len(weights))
+        if lowest < -0.005:
+            self.back.path(stacked(across[[0, -1]], floor), self.style.scale, faded(self.style.text, 0.3))
         for weight, color in zip(weights.T, self.model.colors, strict=False):
             curve = np.column_stack([across, floor + weight * unit])
             self.back.sheets(np.stack([curve * (1, 0) + (0, floor), curve], axis=1)[None], faded(color, 0.13))
@@ -170,8 +169,8 @@ class Plot:
 
     def _draw_faces(self) -> None:
         model, style = self.model, self.style
-        chosen = [face for face in model.usable_faces if all(model.marks[index].selected for index in face)]
-        for face in model.usable_faces:
+        chosen = [face for face in model.shown_faces if all(model.marks[index].selected for index in face)]
+        for face in model.shown_faces:
             near = 1.0 if model.mesh.dims < 3 else 0.15 + 0.5 * self.nearness[list(face)].min()
             fill = faded(style.face, 0.05 * (model.mesh.dims < 3 and not self.has_heat))
             self.fill_face(self.back, face, fill, faded(style.face, 0.3 * near), style.scale)

@@ -6,11 +6,13 @@ from collections.abc import Generator
 
 import numpy as np
 
+from ..maths.vectors import stacked
 from ..space.space import BlendSpace
 from .chart import Plane
 from .shown import from_shown, has_trajectory, shown_positions, to_shown
 
-_COLUMNS, _ROWS, _HALVINGS, _BATCH = 49, 7, 7, 16
+_COLUMNS, _ROWS, _HALVINGS = 49, 7, 7  # Halving a sixth of the height seven times finds the edge to about a pixel.
+_BATCH = 16  # Requests that take a few milliseconds.
 _NEAR = 0.03  # Of a scale. No arc lies exactly in the hull of other arcs' twelve values.
 Work = Generator[np.ndarray | None, None, None]  # yields None for a pause, or a result that is better than the last
 
@@ -53,14 +55,14 @@ def probed_band(space: BlendSpace, plane: Plane, base: np.ndarray) -> Work:
         middle = np.where(good == bad, np.nan, (good + bad) / 2)
         inside = yield from _reached(space, plane, base, columns, middle)
         good, bad = np.where(inside, middle, good), np.where(inside | np.isnan(middle), bad, middle)
-    yield np.stack(np.broadcast_arrays(columns[:, None], good), axis=-1)
+    yield stacked(columns[:, None], good)
 
 
 def _reached(
     space: BlendSpace, plane: Plane, base: np.ndarray, columns: np.ndarray, heights: np.ndarray
 ) -> Generator[None, None, np.ndarray]:
     asked = np.isfinite(heights)
-    queries = plane.positions(np.stack(np.broadcast_arrays(columns[:, None], heights), axis=-1)[asked], base)
+    queries = plane.positions(stacked(columns[:, None], heights)[asked], base)
     found = np.zeros(len(queries), bool)
     for first in range(0, len(queries), _BATCH):
         part = queries[first : first + _BATCH]

@@ -56,7 +56,7 @@ def drawn(context):
 
 
 def test_the_graph_has_each_example_in_its_colour_with_a_name(viewport):
-    picture, graph = drawn(viewport), editor_in(viewport).graph
+    picture, graph = drawn(viewport), editor_in(viewport).plot
     for mark, (x, y) in zip(graph.model.marks, graph.points.astype(int), strict=True):
         assert picture[y, x] == approx(mark.color[:3], abs=0.03), mark.name
     (name,) = (text for text in graph.front.texts if text.string == "Sprint")

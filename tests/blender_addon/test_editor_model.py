@@ -13,8 +13,8 @@ from blendspace.blender_addon.properties.reading import example_names
 from blendspace.core.view import heat, live, stage
 from blendspace.core.view.canvas import Box, Canvas
 from blendspace.core.view.plot import Plot
+from blendspace.core.view.shapes import trajectory_shapes
 from blendspace.core.view.style import Style
-from blendspace.core.view.trajectories import trajectory_shapes
 from pytest import approx
 
 KITE = ["Idle", "Walk", "Jog_Left", "Jog_Right", "Run"]

@@ -80,7 +80,7 @@ def test_the_overlay_solves_nothing_when_it_only_redraws(space, previewed):
 
     def redraw():
         model = state.model_of(space, scene, cache.peek(space))
-        state.graph_of(model, Box(0, 0, 400, 300), style, cache.requested(space, model.space))
+        state.plot_of(model, Box(0, 0, 400, 300), style, cache.requested(space, model.space))
         return editor.blend_now(space, model.space, scene)
 
     cache.forget(space)

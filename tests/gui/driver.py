@@ -68,7 +68,7 @@ class Driver:
     def graph(self, area=None):
         with self.over(area=area):
             editor = editor_in(bpy.context)
-        return editor and editor.graph
+        return editor and editor.plot
 
     def on_window(self, pixel, area=None):
         return np.add(pixel, (self.region(area=area).x, self.region(area=area).y))
