@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
@@ -16,6 +15,7 @@ from . import slots, value_curves
 from .dependents import dependents, relink
 from .posing import Poser
 from .rig import scene_of, to_metres
+from .scratch import alone, evaluated, temporary
 
 
 class EvaluationRig:
@@ -32,15 +32,11 @@ class EvaluationRig:
         for channel, rest in rests.items():
             value_curves.set_value(self._copy, channel, rest)
         slots.assign(self._copy, action, slot)
-        matrices = np.empty((len(frames), len(self._skeleton), 4, 4))
         # The first frame is played twice, because a keyed rotation mode overwrites the rotation as it takes effect.
-        for row, frame in [(0, float(frames[0])), *enumerate(frames.tolist())]:
-            self._scene.frame_set(int(frame // 1), subframe=frame % 1)
-            matrices[row] = self._matrices()
-        return self._to_metres @ matrices
+        return self._to_metres @ np.array([self._matrices(frame) for frame in (frames[0], *frames)][1:])
 
-    def _matrices(self) -> np.ndarray:
-        posed: Any = self._copy.evaluated_get(self._scene.view_layers[0].depsgraph)
+    def _matrices(self, frame: float) -> np.ndarray:
+        posed = evaluated(self._copy, self._scene, frame)
         flat = np.empty(16 * (len(self._skeleton) - 1), np.float32)
         posed.pose.bones.foreach_get("matrix", flat)
         bones = flat.reshape(-1, 4, 4).transpose(0, 2, 1)[self._poser.bone_rows]
@@ -49,32 +45,19 @@ class EvaluationRig:
 
 
 @contextmanager
-def evaluation_rig(rig: Object, skeleton: Skeleton) -> Iterator[EvaluationRig]:
-    """Yield a `EvaluationRig` for `rig`, and remove every trace of it afterwards."""
-    scene = bpy.data.scenes.new(".Blend Spaces")
-    temporary: list[Any] = [scene]
-    try:
-        render = scene_of(rig).render
-        scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
-        copy: Any = rig.copy()  # Constraints and drivers that pointed at the rig now point at the copy.
-        temporary.append(copy)
-        copies = {rig: copy}
-        for dependent in dependents(rig):
-            copies[dependent] = dependent.copy()
-            temporary.append(copies[dependent])
+def evaluation_rig(rig: Any, skeleton: Skeleton) -> Iterator[EvaluationRig]:
+    """Yield an `EvaluationRig` for `rig`, and remove every trace of it afterwards."""
+    copies = {obj: obj.copy() for obj in (rig, *dependents(rig))}
+    posable = [rig.data.copy()] if rig.data.pose_position == "REST" else []
+    with temporary(*copies.values(), *posable) as (copy, *_), alone(copy, scene_of(rig)) as scene:
         relink(copies)
-        if copy.data.pose_position == "REST":
-            copy.data = copy.data.copy()
-            temporary.append(copy.data)
-            copy.data.pose_position = "POSE"
+        for armature in posable:
+            copy.data, armature.pose_position = armature, "POSE"
         # Blender does not pose a hidden rig. A driver has the last word, even over keys that hide it.
         copy.hide_viewport = False
         copy.driver_remove("hide_viewport")
         copy.driver_add("hide_viewport").driver.expression = "0"
-        scene.collection.objects.link(copy)
-        animation = copy.animation_data_create()
+        animation = copy.animation_data
         animation.use_tweak_mode = animation.use_nla = False
         animation.action_influence, animation.action_blend_type = 1.0, "REPLACE"
         yield EvaluationRig(rig, copy, scene, skeleton)
-    finally:
-        bpy.data.batch_remove(temporary)

@@ -1,4 +1,4 @@
-"""Letting Blender's importers work without touching the user's scene, and clearing up after them."""
+"""Importing and evaluating without touching the user's scene, and clearing up afterwards."""
 
 from __future__ import annotations
 
@@ -41,6 +41,38 @@ class Additions:
 
 
 @contextmanager
+def temporary(*blocks: Any) -> Iterator[tuple[Any, ...]]:
+    """Yield new data-blocks, and remove them afterwards."""
+    try:
+        yield blocks
+    finally:
+        bpy.data.batch_remove(blocks)
+
+
+@contextmanager
+def visible_copy(obj: Object) -> Iterator[Any]:
+    """Yield a copy to evaluate. Blender skips a hidden object, and the preview follows a rig itself into any scene."""
+    with temporary(obj.copy()) as (copy,):
+        copy.hide_viewport = False
+        yield copy
+
+
+@contextmanager
+def alone(obj: Object, like: Scene) -> Iterator[Scene]:
+    """Yield a scene of just `obj` and what it depends on, whose frame can be set without touching the user's."""
+    with temporary(bpy.data.scenes.new(".Blend Spaces")) as (scene,):
+        scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
+        scene.collection.objects.link(obj)
+        yield scene
+
+
+def evaluated(obj: Object, scene: Scene, frame: float) -> Any:
+    """Return `obj` as it is on a `frame` of the scene that it is `alone` in."""
+    scene.frame_set(int(frame // 1), subframe=frame % 1)
+    return obj.evaluated_get(scene.view_layers[0].depsgraph)
+
+
+@contextmanager
 def scratch_scene() -> Iterator[Scene]:
     """Make an empty scene the current one for a while. Importers change the mode, selection and frame rate of it."""
     # In Blender 4.2, after Rigify's Generate and a change of file, setting the scene of `context.window` can crash.
@@ -52,7 +84,8 @@ def scratch_scene() -> Iterator[Scene]:
     cameras = [(view, view.camera) for view in views if view.use_local_camera]
     regions = [region for view in views for region in (view.region_3d, *view.region_quadviews) if region]
     through_camera = [region for region in regions if region.view_perspective == "CAMERA"]
-    poses = [(obj, _object_channels(obj), bone_channels(obj)) for obj in scene.objects if _is_played(obj)]
+    played = [obj for obj in scene.objects if obj.animation_data and not obj.library]
+    poses = [(obj, {name: getattr(obj, name)[:] for name in CHANNELS}, bone_channels(obj)) for obj in played]
     scratch = bpy.data.scenes.new(".Blend Spaces import")
     try:
         with bpy.context.temp_override(window=window):  # type: ignore[attr-defined]
@@ -97,14 +130,6 @@ def bone_channels(obj: Object) -> dict[str, np.ndarray]:
     for name, values in channels.items():
         obj.pose.bones.foreach_get(name, values.ravel())
     return channels
-
-
-def _object_channels(obj: Object) -> dict[str, tuple[float, ...]]:
-    return {name: tuple(getattr(obj, name)) for name in CHANNELS}
-
-
-def _is_played(obj: Object) -> bool:
-    return obj.animation_data is not None and obj.library is None
 
 
 def all_blocks() -> Iterator[ID]:

@@ -16,7 +16,9 @@ from ...core.demo import DemoClip, demo_clips, demo_skeleton
 from ...core.demo.body import bones
 from ...core.demo.catalogue import LOWEST_FPS
 from ..adapter.rig import frame_rate, metres_per_unit
+from ..adapter.scratch import editing_bones, scratch_scene
 from ..adapter.writing import write_action
+from ..editing.selection import select_only
 from .mesh import new_skin
 
 NAME = "Mannequin"
@@ -27,58 +29,37 @@ def add_character(
 ) -> tuple[Object, dict[str, Action]]:
     """Add the mannequin at the origin, and return its rig and an action for each clip, by the clip's name.
 
-    It is life-size in the scene's units and moves at its true speeds at the scene's frame rate. Building bones takes
-    Edit Mode, so whatever was being edited or posed goes back to Object Mode, and the rig ends up active and selected.
+    It is life-size in the scene's units and moves at its true speeds at the scene's frame rate. In the scene on show,
+    the rig ends up active and selected, in Object Mode.
     """
     context: Any = bpy.context
-    # Blender refuses to change a hidden object's mode, so that one is left as it is.
-    if context.mode != "OBJECT" and context.active_object and context.active_object.visible_get():
-        bpy.ops.object.mode_set(mode="OBJECT")
     units = 1 / metres_per_unit(scene)
-    rig = _add_rig(scene, units)
-    scene.collection.objects.link(new_skin(rig, units))
+    rig = _new_rig(units)
+    for obj in (rig, new_skin(rig, units)):
+        scene.collection.objects.link(obj)
+    if scene == context.scene:
+        select_only(context, rig)
+        if getattr(context.space_data, "local_view", None):
+            rig.local_view_set(context.space_data, True)
     # A scene too slow to show a stride gets keys between its frames.
     keys_a_frame = math.ceil(LOWEST_FPS / frame_rate(scene))
     clips = make_clips(frame_rate(scene) * keys_a_frame)
     return rig, {clip.name: _write(rig, clip, units, keys_a_frame) for clip in clips}
 
 
-def _add_rig(scene: Scene, units: float) -> Object:
+def _new_rig(units: float) -> Object:
     armature = bpy.data.armatures.new(NAME)
-    armature.display_type = "STICK"
     rig = bpy.data.objects.new(NAME, armature)
-    rig.show_in_front = True
-    context: Any = bpy.context
-    # Mode changes only work in the scene on show, so for any other the rig is built here and then moved.
-    context.scene.collection.objects.link(rig)
-    layer = context.view_layer
-    layer.update()
-    active, selected = layer.objects.active, list(layer.objects.selected)
-    _select(layer, rig, [rig])
-    if context.space_data and getattr(context.space_data, "local_view", None):
-        rig.local_view_set(context.space_data, True)
-    with context.temp_override(active_object=rig, object=rig):
-        bpy.ops.object.mode_set(mode="EDIT")
-        for bone in bones().values():
-            made = armature.edit_bones.new(bone.name)
-            made.head, made.tail = (bone.head * units).tolist(), (bone.tail * units).tolist()
-            made.align_roll(bone.matrix[:3, 2].tolist())
-            made.parent = armature.edit_bones.get(bone.parent)
-            made.use_deform = bool(bone.parent)
-        bpy.ops.object.mode_set(mode="OBJECT")
-    if scene != context.scene:
-        scene.collection.objects.link(rig)
-        context.scene.collection.objects.unlink(rig)
-        _select(layer, active, selected)
+    armature.display_type, rig.show_in_front = "STICK", True
+    with scratch_scene() as scratch:
+        scratch.collection.objects.link(rig)
+        with editing_bones(rig) as edit_bones:
+            for bone in bones().values():
+                made = edit_bones.new(bone.name)
+                made.head, made.tail = (bone.head * units).tolist(), (bone.tail * units).tolist()
+                made.align_roll(bone.matrix[:3, 2].tolist())
+                made.parent, made.use_deform = edit_bones.get(bone.parent), bool(bone.parent)
     return rig
-
-
-def _select(layer: Any, active: Object | None, selected: list[Object]) -> None:
-    for obj in list(layer.objects.selected):
-        obj.select_set(False, view_layer=layer)
-    for obj in selected:
-        obj.select_set(True, view_layer=layer)
-    layer.objects.active = active
 
 
 def _write(rig: Object, clip: DemoClip, units: float, keys_a_frame: int) -> Action:

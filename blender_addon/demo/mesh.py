@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Material, Object
+from bpy.types import Material, Mesh, Object, World
 
 from ...core.demo.body import HIP_JOINT, bones
-from ...core.demo.shapes import ease, stacked
+from ...core.maths.smoothing import ease, hermite, monotone_slopes
+from ...core.maths.vectors import stacked
 
 SHELL, JOINT = range(2)
 _COLOURS = {"Mannequin Shell": (0.8, 0.33, 0.09), "Mannequin Joints": (0.035, 0.045, 0.065)}
@@ -77,12 +79,9 @@ def new_skin(rig: Object, units: float) -> Object:
     points = [np.concatenate([p.rings[0, :1], p.rings[1:-1].reshape(-1, 3), p.rings[-1, :1]]) for p in parts]
     firsts = np.cumsum([0, *map(len, points)]).tolist()
     faces = [_faces(len(part.rings) - 2, first) for part, first in zip(parts, firsts, strict=False)]
-    mesh = bpy.data.meshes.new(f"{rig.name} Body")
-    mesh.from_pydata((np.concatenate(points) * units).tolist(), [], [face for some in faces for face in some])
-    for name, colour in _COLOURS.items():
-        mesh.materials.append(bpy.data.materials.get(name) or new_material(name, colour))
-    materials = np.repeat([part.material for part in parts], [len(some) for some in faces])
-    mesh.polygons.foreach_set("material_index", materials.tolist())
+    materials = [bpy.data.materials.get(name) or new_material(name, colour) for name, colour in _COLOURS.items()]
+    slots = np.repeat([part.material for part in parts], [len(some) for some in faces])
+    mesh = new_mesh(f"{rig.name} Body", np.concatenate(points) * units, chain(*faces), materials, slots)
     mesh.shade_smooth()
 
     skin = bpy.data.objects.new(mesh.name, mesh)
@@ -97,17 +96,39 @@ def new_skin(rig: Object, units: float) -> Object:
     return skin
 
 
+def new_mesh(
+    name: str, points: np.ndarray, faces: Iterable[Any], materials: Sequence[Material], slots: Any = None
+) -> Mesh:
+    """Return a mesh of (..., 3) `points`. `slots` gives each face's index among the `materials`."""
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(points.reshape(-1, 3).tolist(), [], list(faces))
+    for material in materials:
+        mesh.materials.append(material)
+    if slots is not None:
+        mesh.polygons.foreach_set("material_index", np.ravel(slots).astype(np.int32))
+    return mesh
+
+
 def new_material(name: str, colour: Sequence[float], roughness: float = 0.45) -> Material:
     """Return a plain material that looks alike in Solid view and in a render."""
     material: Any = bpy.data.materials.new(name)
     material.diffuse_color, material.roughness = (*colour, 1.0), roughness
-    if bpy.app.version < (5, 0):
-        material.use_nodes = True
-    for node in material.node_tree.nodes:
-        if node.type == "BSDF_PRINCIPLED":
-            node.inputs["Base Color"].default_value = material.diffuse_color
-            node.inputs["Roughness"].default_value = roughness
+    inputs = shader_inputs(material)
+    inputs["Base Color"].default_value, inputs["Roughness"].default_value = material.diffuse_color, roughness
     return material
+
+
+def new_world(name: str, colour: Sequence[float]) -> World:
+    world = bpy.data.worlds.new(name)
+    world.color = shader_inputs(world)[0].default_value[:3] = colour
+    return world
+
+
+def shader_inputs(block: Any) -> Any:
+    """Return the inputs of the shader that a new material or world comes with."""
+    if bpy.app.version < (5, 0):
+        block.use_nodes = True
+    return next(node for node in block.node_tree.nodes if node.type in ("BSDF_PRINCIPLED", "BACKGROUND")).inputs
 
 
 def _parts() -> Iterator[_Part]:
@@ -148,11 +169,8 @@ def _smoothed(sections: Sections) -> np.ndarray:
     """Return (rings, 4) cross-sections on a curve through `sections`, which never overshoots them."""
     table = np.array(sections, float)
     gaps = np.diff(table, axis=0)
-    agree = gaps[:-1] * gaps[1:] > 0
-    inner = np.divide(2 * gaps[:-1] * gaps[1:], gaps[:-1] + gaps[1:], out=np.zeros_like(gaps[1:]), where=agree)
-    slopes = np.concatenate([gaps[:1] * [0, 1, 1, 0], inner, gaps[-1:] * [0, 1, 1, 0]])
-    s = (np.arange(_BETWEEN) / _BETWEEN)[:, None, None]
-    curve = table[:-1] + gaps * ease(s) + slopes[:-1] * s * (1 - s) ** 2 - slopes[1:] * s**2 * (1 - s)
+    slopes = np.concatenate([gaps[:1] * [0, 1, 1, 0], monotone_slopes(gaps[:-1], gaps[1:]), gaps[-1:] * [0, 1, 1, 0]])
+    curve = table[:-1] + hermite((np.arange(_BETWEEN) / _BETWEEN)[:, None, None], gaps, slopes[:-1], slopes[1:])
     return np.concatenate([curve.swapaxes(0, 1).reshape(-1, 4), table[-1:]])
 
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import bmesh
 import bpy
 import numpy as np
 from bpy.types import Material, Object, Scene
 
 from ...core.demo.scene import GROUNDS, on_oval
+from ...core.maths.vectors import stacked
 from ..adapter.rig import metres_per_unit
-from .mesh import new_material
+from .mesh import new_material, new_mesh, new_world, shader_inputs
 
 _COLOURS = {"Grass": (0.13, 0.3, 0.07), "Cave": (0.2, 0.21, 0.25), "Mud": (0.14, 0.075, 0.035)}
 _START = 222.0  # degrees round the oval
@@ -55,14 +55,8 @@ class _Stage:
         self._collection.objects.link(obj)
         return obj
 
-    def mesh(self, name: str, points: np.ndarray, faces: Any, materials: Sequence[Material], slots: Any = None) -> Any:
-        mesh = bpy.data.meshes.new(name)
-        mesh.from_pydata((points.reshape(-1, 3) * self.units).tolist(), [], np.asarray(faces).tolist())
-        for material in materials:
-            mesh.materials.append(material)
-        if slots is not None:
-            mesh.polygons.foreach_set("material_index", np.ravel(slots).astype(np.int32))
-        return mesh
+    def add_mesh(self, name: str, points: np.ndarray, faces: np.ndarray, material: Material, *placing: Any) -> Object:
+        return self.add(name, new_mesh(name, points * self.units, faces.tolist(), [material]), *placing)
 
 
 def _quads(rows: int, columns: int) -> np.ndarray:
@@ -81,12 +75,10 @@ def _ground(stage: _Stage, materials: dict[str, Material]) -> Object:
     for slot, (first, last) in enumerate(GROUNDS.values()):
         slots[(angles[:-1] >= first) & (angles[:-1] < last), 1:3] = slot
     slots[:, -1] = list(GROUNDS).index("Mud")
-    mesh = stage.mesh("Ground", points, _quads(*points.shape[:2]), [materials[name] for name in GROUNDS], slots)
-    welded = bmesh.new()
-    welded.from_mesh(mesh)
-    bmesh.ops.remove_doubles(welded, verts=welded.verts[:], dist=1e-4 * stage.units)
-    welded.to_mesh(mesh)
-    welded.free()
+    # The spokes share their point in the middle, and the last is the first.
+    welded, numbers = np.unique(points.reshape(-1, 3), axis=0, return_inverse=True)
+    faces = (list(dict.fromkeys(quad)) for quad in numbers.ravel()[_quads(*points.shape[:2])].tolist())
+    mesh = new_mesh("Ground", welded * stage.units, faces, [materials[name] for name in GROUNDS], slots)
     return stage.add("Ground", mesh)
 
 
@@ -108,14 +100,8 @@ def _path(stage: _Stage) -> Object:
 def _lathed(profile: Sequence[tuple[float, float]], sides: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the points and faces of (radius, height) pairs, from the bottom up, spun about Z."""
     (radius, height), angles = np.array(profile).T[:, :, None], np.linspace(0, 2 * np.pi, sides + 1)
-    points = np.stack(np.broadcast_arrays(radius * np.cos(angles), radius * np.sin(angles), height), axis=-1)
+    points = stacked(radius * np.cos(angles), radius * np.sin(angles), height)
     return points.reshape(-1, 3), _quads(len(profile), sides + 1)
-
-
-def _scattered(shape: tuple[np.ndarray, np.ndarray], places: np.ndarray, sizes: np.ndarray) -> tuple[Any, Any]:
-    points, faces = shape
-    copies = faces + len(points) * np.arange(len(places))[:, None, None]
-    return places[:, None] + points * sizes[:, None], copies.reshape(-1, faces.shape[1])
 
 
 def _add_rocks(stage: _Stage) -> None:
@@ -131,12 +117,13 @@ def _add_rocks(stage: _Stage) -> None:
     quads = np.vstack([_quads(len(angles), count)[:, ::-1], ends, ends[:, ::-1] + count * (len(angles) - 1)])
     triangles = np.vstack([quads[:, :3], quads[:, [0, 2, 3]]])
     triangles = triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
-    stage.add("Cave", stage.mesh("Cave", points, triangles, [rock]))
+    stage.add_mesh("Cave", points, triangles, rock)
 
     places = on_oval(stage.random.uniform(first, GROUNDS["Mud"][1], 22), stage.random.choice([-1.45, 1.35], 22))
     sizes = stage.random.uniform(0.1, 0.26, (22, 1)) * stage.random.uniform(0.8, 1.3, (22, 3))
-    stone = _lathed([(0.8, -0.1), (1.0, 0.3), (0.6, 0.8), (0.0, 0.9)], 5)
-    stage.add("Stones", stage.mesh("Stones", *_scattered(stone, places, sizes), [rock]))
+    stone, faces = _lathed([(0.8, -0.1), (1.0, 0.3), (0.6, 0.8), (0.0, 0.9)], 5)
+    faces = np.vstack([faces + len(stone) * number for number in range(len(places))])
+    stage.add_mesh("Stones", places[:, None] + stone * sizes[:, None], faces, rock)
 
 
 def _add_plants(stage: _Stage) -> None:
@@ -148,26 +135,25 @@ def _add_plants(stage: _Stage) -> None:
     tips = roots + random.normal((-0.07, 0, 0.17), 0.04, roots.shape)  # They bend with the wind.
     blades = np.stack([roots - across, roots + across, tips], axis=1)
     green = new_material("Blades", (0.22, 0.42, 0.09), 0.9)
-    stage.add("Tufts", stage.mesh("Tufts", blades, np.arange(3 * len(roots)).reshape(-1, 3), [green]))
+    stage.add_mesh("Tufts", blades, np.arange(3 * len(roots)).reshape(-1, 3), green)
 
 
 def _arrow(stage: _Stage) -> Object:
     """It points along its own -Y, which is forwards for an object."""
     points, faces = _lathed([(0, -0.9), (0.07, -0.9), (0.07, 0.3), (0.24, 0.3), (0, 0.9)], 12)
-    mesh = stage.mesh("Wind", points[:, [0, 2, 1]] * [1, -1, 1], faces, [new_material("Wind", (0.55, 0.8, 0.95))])
-    return stage.add("Wind", mesh, (0, 0, 0.7), (0, 0, -90))
+    blue = new_material("Wind", (0.55, 0.8, 0.95))
+    return stage.add_mesh("Wind", points[:, [0, 2, 1]] * [1, -1, 1], faces, blue, (0, 0, 0.7), (0, 0, -90))
 
 
 def _wisp(stage: _Stage) -> Object:
     """A ball of light, which hovers in the cave's mouth until it is taken."""
     angles = np.linspace(0, np.pi, 9)
     ball = _lathed(list(zip(0.06 * np.sin(angles), -0.06 * np.cos(angles), strict=True)), 12)
-    glow: Any = new_material("Wisp", (1.0, 0.9, 0.5))
-    shader = next(node for node in glow.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
-    shader.inputs["Emission Color"].default_value = (1.0, 0.75, 0.35, 1.0)
-    shader.inputs["Emission Strength"].default_value = 12.0
+    glow = new_material("Wisp", (1.0, 0.9, 0.5))
+    shader_inputs(glow)["Emission Color"].default_value = (1.0, 0.75, 0.35, 1.0)
+    shader_inputs(glow)["Emission Strength"].default_value = 12.0
     place = on_oval(GROUNDS["Cave"][0] + 9, -0.55) + np.array([0, 0, 1.2])
-    wisp = stage.add("Wisp", stage.mesh("Wisp", *ball, [glow]), place)
+    wisp = stage.add_mesh("Wisp", *ball, glow, place)
     wisp.visible_shadow = False
     light: Any = bpy.data.lights.new("Wisp Light", "POINT")
     light.color, light.energy, light.shadow_soft_size = (1.0, 0.68, 0.35), 70 * stage.units**2, 0.05 * stage.units
@@ -184,10 +170,4 @@ def _add_camera_and_sun(stage: _Stage, rig: Object) -> None:
     sun: Any = bpy.data.lights.new("Demo Sun", "SUN")
     sun.energy, sun.color, sun.angle = 3.5, (1.0, 0.95, 0.86), 0.1
     stage.add("Demo Sun", sun, (0, 0, 7), (-14, 24, 0))
-    if stage.scene.world is None:
-        sky: Any = bpy.data.worlds.new("Demo Sky")
-        if bpy.app.version < (5, 0):
-            sky.use_nodes = True
-        sky.color = (0.3, 0.42, 0.6)
-        next(node for node in sky.node_tree.nodes if node.type == "BACKGROUND").inputs[0].default_value[:3] = sky.color
-        stage.scene.world = sky
+    stage.scene.world = stage.scene.world or new_world("Demo Sky", (0.3, 0.42, 0.6))

@@ -35,9 +35,7 @@ def run_demo(folder: str | Path, *, force: bool = False, progress: Progress | No
     """Write the files of `blendspace demo`. It replaces the open file."""
     folder = Path(folder)
     claim = Claim([folder / name for name in _FILES], Origin(("demo",)), force)
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    scene: Any = bpy.context.scene
-    scene.render.fps = FPS
+    scene = _empty_file()
     rig = add_demo(scene)
     space = find_space("Locomotion", rig)
     result = bake(space, [{"speed": speed, "turn_rate": turn} for speed, turn in _REQUESTS], progress=progress)
@@ -53,20 +51,18 @@ def run_demo(folder: str | Path, *, force: bool = False, progress: Progress | No
     assign(rig, actions[0])
     scene.frame_start, scene.frame_end = 0, result["actions"][0]["frames"] - 1
     scene.frame_set(0)
-    rig.select_set(True)
-    scene.view_layers[0].objects.active = rig
     with claim.writing(folder / "demo.blend"):
         save_blend(folder / "demo.blend")
-    _make_scene()
+    scene = _empty_file()
+    bake_graph(add_demo_scene(scene), assign=True)
+    scene.frame_set(scene.frame_start)
     with claim.writing(folder / "scene.blend"):
         save_blend(folder / "scene.blend")
     return {**result, "files": {str(folder / name): what for name, what in _FILES.items()}}
 
 
-def _make_scene() -> None:
+def _empty_file() -> Any:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     scene: Any = bpy.context.scene
     scene.render.fps = FPS
-    rig = add_demo_scene(scene)
-    bake_graph(rig, assign=True)
-    scene.frame_set(scene.frame_start)
+    return scene

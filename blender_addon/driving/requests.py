@@ -7,7 +7,6 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Action, AnimData
 
@@ -15,11 +14,12 @@ from ...core.space.space import BlendSpace
 from .. import cache
 from ..adapter import slots
 from ..adapter.rig import scene_of
+from ..adapter.scratch import alone, evaluated, visible_copy
 from ..baking.naming import is_baked
 from ..cache import fingerprints, revisions
 from ..editing.request_keys import keys_set_aside, request_curves
 from ..properties.spaces import BlendSpaceSettings
-from .scenery import driver_targets, evaluated, evaluating
+from .scenery import driver_targets
 
 _NOW = ("frame_current", "frame_current_final", "frame_float")
 
@@ -81,18 +81,12 @@ def sample(space: Any, built: BlendSpace, frames: Sequence[int]) -> np.ndarray:
         for index, curve in request_curves(space).items():
             requests[:, index] = np.array([curve.evaluate(frame) for frame in frames]) * built.axes[index].kind.in_core
         return requests
-    copy = space.id_data.copy()  # The preview follows the rig itself into any scene.
-    try:
-        copy.hide_viewport = False
-        with evaluating([copy], scene_of(space.id_data)) as scene:
-            for target in (target for target in driver_targets(copy) if target.data_path in _NOW):
-                if target.id == scene_of(space.id_data):  # That scene stays on its frame.
-                    target.id = scene
-            for row, frame in enumerate(frames):
-                scene.frame_set(frame)
-                requests[row] = cache.requested(evaluated(copy, scene).path_resolve(space.path_from_id()), built)
-    finally:
-        bpy.data.objects.remove(copy)
+    with visible_copy(space.id_data) as copy, alone(copy, scene_of(space.id_data)) as scene:
+        for target in (target for target in driver_targets(copy) if target.data_path in _NOW):
+            if target.id == scene_of(space.id_data):  # That scene stays on its frame.
+                target.id = scene
+        for row, frame in enumerate(frames):
+            requests[row] = cache.requested(evaluated(copy, scene, frame).path_resolve(space.path_from_id()), built)
     return requests
 
 

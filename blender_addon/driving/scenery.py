@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -14,6 +13,7 @@ from mathutils.bvhtree import BVHTree
 
 from ...core.base.errors import BlendSpaceError, unknown_name
 from ..adapter.rig import metres_per_unit
+from ..adapter.scratch import alone, evaluated, temporary, visible_copy
 
 _RESOLUTION = 64
 _UP = Vector((0.0, 0.0, 1.0))
@@ -30,24 +30,6 @@ def find_object(obj: Object | str, kind: str = "", what: str = "object") -> Obje
     return fitting[name] if isinstance(obj, str) else obj
 
 
-@contextmanager
-def evaluating(objects: Sequence[Object], like: Scene) -> Iterator[Scene]:
-    """Yield a scene of just `objects` and what they depend on, whose frame can be set without touching the user's."""
-    scene = bpy.data.scenes.new(".Blend Spaces")
-    try:
-        scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
-        for obj in dict.fromkeys(objects):
-            scene.collection.objects.link(obj)
-        scene.frame_set(like.frame_current)
-        yield scene
-    finally:
-        bpy.data.scenes.remove(scene)
-
-
-def evaluated(obj: Object, scene: Scene) -> Any:
-    return obj.evaluated_get(scene.view_layers[0].depsgraph)
-
-
 def driver_targets(obj: Any) -> list[Any]:
     drivers = obj.animation_data.drivers if obj.animation_data else ()
     return [target for curve in drivers for variable in curve.driver.variables for target in variable.targets]
@@ -57,11 +39,8 @@ def matrices(obj: Object, like: Scene, frames: Sequence[int]) -> np.ndarray:
     """Return an object's (frames, 4, 4) world matrices, with their places in metres."""
     moves = obj.animation_data or obj.parent or obj.constraints
     found = np.empty((len(frames), 4, 4))
-    with evaluating([obj], like) as scene:
-        found[:] = evaluated(obj, scene).matrix_world
-        for row, frame in enumerate(frames if moves else ()):
-            scene.frame_set(frame)
-            found[row] = evaluated(obj, scene).matrix_world
+    with alone(obj, like) as scene:
+        found[:] = [np.array(evaluated(obj, scene, frame).matrix_world) for frame in (frames if moves else frames[:1])]
     found[:, :3, 3] *= metres_per_unit(like)
     return found
 
@@ -70,9 +49,8 @@ def curve_points(obj: Any, like: Scene) -> np.ndarray:
     """Return (count, 3) points along a curve object's one spline. A closed one ends where it starts."""
     if len(obj.data.splines) != 1:
         raise BlendSpaceError(f'"{obj.name}" has {len(obj.data.splines)} splines. Give the path exactly one.')
-    bare, data = obj.copy(), obj.data.copy()
-    try:
-        bare.data, bare.hide_viewport = data, False
+    with temporary(obj.data.copy()) as (data,), visible_copy(obj) as bare:
+        bare.data = data
         data.bevel_mode, data.bevel_depth, data.extrude, data.offset = "ROUND", 0.0, 0.0, 0.0
         data.bevel_factor_start, data.bevel_factor_end = 0.0, 1.0
         data.splines[0].resolution_u = _RESOLUTION
@@ -80,10 +58,8 @@ def curve_points(obj: Any, like: Scene) -> np.ndarray:
             data.fill_mode = "NONE"
         for modifier in [modifier for modifier in bare.modifiers if modifier.type != "HOOK"]:
             bare.modifiers.remove(modifier)
-        with evaluating([bare], like) as scene:
-            points, _, _ = _mesh(evaluated(bare, scene))
-    finally:
-        bpy.data.batch_remove([bare, data])
+        with alone(bare, like) as scene:
+            points, _, _ = _mesh(evaluated(bare, scene, like.frame_current))
     closed = obj.data.splines[0].use_cyclic_u
     return np.vstack([points, points[: int(closed)]]) * metres_per_unit(like)
 
@@ -98,13 +74,8 @@ class SceneGround:
         faces: list[list[int]] = []
         self._materials: list[str] = []
         for obj in objects:
-            shown = obj.copy()  # Blender does not evaluate a hidden mesh, and collision meshes are often hidden.
-            try:
-                shown.hide_viewport = False
-                with evaluating([shown], like) as scene:
-                    points, triangles, slots = _mesh(evaluated(shown, scene))
-            finally:
-                bpy.data.objects.remove(shown)
+            with visible_copy(obj) as shown, alone(shown, like) as scene:  # Collision meshes are often hidden.
+                points, triangles, slots = _mesh(evaluated(shown, scene, like.frame_current))
             if not len(triangles):
                 raise BlendSpaceError(f'"{obj.name}" has no faces to stand on. Choose another ground.')
             names = [slot.material.name if slot.material else "" for slot in obj.material_slots] or [""]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-import bpy
 from bpy.types import Object
 
 from ...core.base.errors import BlendSpaceError
 from ..adapter.dependents import relink
 from ..adapter.rig import read_skeleton, scene_of
+from ..adapter.scratch import editing_bones, scratch_scene
 from ..cache import saved_pose
 from ..properties import settings
 from ..properties.reading import check_version
@@ -29,39 +29,20 @@ def add_root_bone(rig: Object, name: str = "root") -> Object:
     copies: dict[Any, Any] = {obj: obj.copy() for obj in (rig, *rig.children_recursive)}
     copy = copies[rig]
     copy.name, copy.data, copy.hide_viewport = f"{rig.name} (root)", copy.data.copy(), False
-    for obj in copies.values():
-        scene.collection.objects.link(obj)
     relink(copies)
     settings(copy).preview = False
     saved_pose.restore(copy)
-
-    layer: Any = bpy.context.view_layer
-    active, selected = layer.objects.active, list(layer.objects.selected)
-    mode = active.mode if active else "OBJECT"
-    if mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-    try:
-        _select(layer, copy, [copy])
-        bpy.ops.object.mode_set(mode="EDIT")
-        bones = copy.data.edit_bones
-        tops = [bone for bone in bones if bone.parent is None]
-        root = bones.new(name)
-        # With the armature's own axes, no child's keys change their meaning.
-        root.tail = (0.0, 0.2 * max(bone.head.length + bone.length for bone in bones), 0.0)
-        for bone in tops:
-            bone.parent = root
-        bpy.ops.object.mode_set(mode="OBJECT")
-    finally:
-        _select(layer, active, selected)
-        if mode != "OBJECT":
-            bpy.ops.object.mode_set(mode=mode)  # type: ignore[arg-type]
+    with scratch_scene() as scratch:  # So that the user's mode and selection stay.
+        scratch.collection.objects.link(copy)
+        with editing_bones(copy) as bones:
+            tops = [bone for bone in bones if bone.parent is None]
+            root = bones.new(name)
+            # With the armature's own axes, no child's keys change their meaning.
+            root.tail = (0.0, 0.2 * max(bone.head.length + bone.length for bone in bones), 0.0)
+            for bone in tops:
+                bone.parent = root
+    for obj in copies.values():
+        scene.collection.objects.link(obj)
     for space in settings(copy).spaces:
         space.root_motion = "root"
     return copy
-
-
-def _select(layer: Any, active: Object | None, selected: list[Object]) -> None:
-    for obj in layer.objects:
-        if obj:
-            obj.select_set(obj in selected)
-    layer.objects.active = active

@@ -44,7 +44,8 @@ def shown_profile(context: Context) -> tuple[RigProfile | None, str]:
 
 def select_only(context: Context, rig: Object) -> None:
     layer: Any = context.view_layer
-    if context.mode != "OBJECT":
+    # Blender refuses to change a hidden object's mode, so that one is left as it is.
+    if context.mode != "OBJECT" and context.active_object and context.active_object.visible_get():
         bpy.ops.object.mode_set(mode="OBJECT")
     for obj in list(layer.objects.selected):
         obj.select_set(False)

@@ -15,6 +15,7 @@ from ...core.maths import quat
 from ...core.maths.smoothing import ease
 from ..adapter import curves, slots
 from ..adapter.rig import frame_rate, from_quats, metres_per_unit, rotation_property, scene_of, to_quats
+from ..adapter.scratch import visible_copy
 from ..baking.naming import is_baked
 from ..driving import scenery
 from ..properties import settings
@@ -97,14 +98,11 @@ def _own_matrices(obj: Object, scene: Scene, frames: range) -> np.ndarray:
         return scenery.matrices(obj, scene, frames)
     if not (own := own_animation(obj)):  # An earlier bake starts at the object's own place.
         return np.repeat(scenery.matrices(obj, scene, frames[:1]), len(frames), axis=0)
-    copy = obj.copy()
-    try:
+    with visible_copy(obj) as copy:
         for name, values in own.get("rest", {}).items():
             setattr(copy, name, values)
         slots.assign(copy, own["action"], slots.by_handle(own["action"], own.get("slot")))
         return scenery.matrices(copy, scene, frames)
-    finally:
-        bpy.data.objects.remove(copy)
 
 
 def remember(rig: Object, obj: Object) -> None:

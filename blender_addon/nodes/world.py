@@ -14,6 +14,7 @@ from ...core.space.space import BlendSpace
 from .. import cache
 from ..adapter import slots
 from ..adapter.rig import read_skeleton, scene_of
+from ..adapter.scratch import alone, evaluated, visible_copy
 from ..baking.naming import is_additive
 from ..driving import scenery
 from ..driving.verbs import STEP
@@ -53,15 +54,8 @@ class SceneWorld:
         obj = self.object(owner) if owner else self._rig
         found = np.full(len(frames), number(obj, path))
         if obj.animation_data or path.startswith("data.") or "matrix" in path:
-            copy = obj.copy()  # The preview follows the rig itself into any scene.
-            try:
-                copy.hide_viewport = False
-                with scenery.evaluating([copy], self._scene) as scene:
-                    for row, frame in enumerate(frames):
-                        scene.frame_set(frame)
-                        found[row] = number(scenery.evaluated(copy, scene), path)
-            finally:
-                bpy.data.objects.remove(copy)
+            with visible_copy(obj) as copy, alone(copy, self._scene) as scene:
+                found[:] = [number(evaluated(copy, scene, frame), path) for frame in frames]
         return found
 
     def matrices(self, name: str, frames: Sequence[int]) -> np.ndarray:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..maths.smoothing import ease
+from ..maths.vectors import stacked
 from .body import LIMB, SIDES
 from .plan import GRAVITY, GaitPlan
-from .shapes import ease, stacked
-from .stance import planted
 from .trunk import hip_joints
 
 STRAIGHTEST = 8.0  # Degrees of bend that a standing knee keeps; any straighter and it snaps.
@@ -44,7 +44,7 @@ def fit_height(plan: GaitPlan) -> Height:
     stance = (steps.lift - steps.land)[step]
     through = (now - steps.land[step]) / stance
     down = through <= 1
-    ankles = planted(plan, np.minimum(now, steps.lift[step]), step)[0] - hip_joints(plan, now, SIDES)
+    ankles = plan.planted(np.minimum(now, steps.lift[step]), step)[0] - hip_joints(plan, now, SIDES)
 
     def height_for(knee: float | np.ndarray) -> np.ndarray:
         reach = 2 * LIMB * np.cos(np.radians(knee) / 2)

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..maths.smoothing import ease
+from ..maths.vectors import stacked
 from .body import ANKLE, BALL, DOWN, HEEL, LIMB, REST_KNEE, TIP
 from .height import Height
 from .plan import GaitPlan
-from .shapes import at_least, bump, ease, pitch, roll, stacked, turned, undo, yaw
-from .stance import foot_pitch, planted
+from .shapes import at_least, bump, pitch, roll, turned, undo, yaw
 from .trunk import hip_joints
 
 # A leg's joint angles. The first three aim the line from hip to ankle; the foot's are from the shin.
@@ -37,7 +38,7 @@ def leg_turns(plan: GaitPlan, height: Height, times: np.ndarray) -> dict[str, np
 def toe_contacts(plan: GaitPlan, times: np.ndarray) -> np.ndarray:
     """Return (frames, 2): whether the ball of each foot is on its footprint."""
     step, now = plan.steps.latest(times), times[:, None]
-    return (now <= plan.steps.lift[step]) & (foot_pitch(plan.steps, now, step) > -1e-9)
+    return (now <= plan.steps.lift[step]) & (plan.steps.pitch_at(now, step) > -1e-9)
 
 
 def _hips(plan: GaitPlan, height: Height, times: np.ndarray, sides: np.ndarray) -> np.ndarray:
@@ -46,7 +47,7 @@ def _hips(plan: GaitPlan, height: Height, times: np.ndarray, sides: np.ndarray) 
 
 def _standing(plan: GaitPlan, height: Height, times: np.ndarray, step: np.ndarray) -> np.ndarray:
     """Return the (..., 8) joints of legs that are on `step` at `times`."""
-    ankle, foot, toe = planted(plan, times, step)
+    ankle, foot, toe = plan.planted(times, step)
     # The knee follows the foot most of the way, and the ankle takes the rest.
     swivel = 0.75 * (plan.steps.yaw[step] - plan.course.yaw_at(times)) + 0.25 * plan.style_at(times).facing
     return _reaching(ankle - _hips(plan, height, times, plan.steps.side[step]), swivel, foot, toe)

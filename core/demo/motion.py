@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ..anim.pose import Pose
+from ..maths.vectors import stacked
 from .body import DOWN, FOREARM, SHOULDER_JOINT, SIDES, UPPER_ARM, bones, to_pose
 from .height import fit_height
 from .legs import leg_turns
 from .plan import GaitPlan, stand
-from .shapes import pitch, stacked, turned, undo, yaw
+from .shapes import pitch, turned, undo, yaw
 from .trunk import arm_turns, halfway, pelvis, upper_body
 
 

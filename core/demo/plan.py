@@ -8,8 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .body import HIPS, SIDES
-from .shapes import ease, pitch, stacked, turned, yaw
+from ..maths.smoothing import ease
+from ..maths.vectors import stacked
+from .body import ANKLE, BALL, HEEL, HIPS, SIDES
+from .shapes import pitch, turned, yaw
 from .styles import STAND, STEP, GaitStyle, between
 
 GRAVITY = 9.81
@@ -83,6 +85,12 @@ class Steps:
         feet = [np.flatnonzero(self.side == side) for side in SIDES]
         return stacked(*(foot[np.searchsorted(self.land[foot][1:], times + 1e-9)] for foot in feet))
 
+    def pitch_at(self, times: np.ndarray, step: np.ndarray) -> np.ndarray:
+        """Return the (...) pitches, heel up, of the feet that are on `step` at `times`."""
+        landing = np.maximum((self.flat[step] - times) / (self.flat - self.land)[step], 0.0)
+        leaving = np.maximum((times - self.rise[step]) / (self.lift - self.rise)[step], 0.0)
+        return self.strike[step] * landing**2 * (1.5 - 0.5 * landing) + self.push[step] * leaving ** self.snap[step]
+
 
 @dataclass(frozen=True, eq=False)
 class GaitPlan:
@@ -104,6 +112,17 @@ class GaitPlan:
     def phase_at(self, times: np.ndarray) -> np.ndarray:
         """Return radians round the stride: 0 over the left foot, pi over the right."""
         return 2 * np.pi * (times - self.beat) / self.period
+
+    def planted(self, times: np.ndarray, step: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the ankles' (..., 3) places and feet's (..., 3, 3) turns in the root's frame, and the toes' pitches.
+
+        A foot rocks down over the heel, lies flat, and peels off over the ball.
+        """
+        angle, into_root = self.steps.pitch_at(times, step), yaw(-self.course.yaw_at(times))
+        flat = into_root @ self.course.ground @ yaw(self.steps.yaw[step])
+        foot, pivot = flat @ pitch(angle), np.where(angle[..., None] > 0, BALL, HEEL)
+        below = turned(into_root, self.steps.place[step] - self.course.place_at(times))
+        return below + turned(flat, pivot) + turned(foot, ANKLE - pivot), foot, -np.maximum(angle, 0.0)
 
 
 def stand(duration: float, gait: GaitStyle = STAND) -> GaitPlan:

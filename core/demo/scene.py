@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..maths import quat
+from ..maths.vectors import on_circle, stacked
 from . import motion, styles
 from .body import demo_skeleton
 from .catalogue import DemoClip, performed, whole_frames
@@ -45,10 +46,9 @@ def scene_clips(fps: float) -> list[DemoClip]:
     ]
     upright = motion.perform(stand(1.0), np.zeros(1))
     bows = np.radians([_BOW.get(name, 0.0) for name in demo_skeleton().names])
-    about_x = np.column_stack([np.cos(bows / 2), np.sin(bows / 2), 0 * bows, 0 * bows])
     poses = {
         "Stand": upright,
-        "Lean": replace(upright, rotation=quat.mul(upright.rotation, about_x)),
+        "Lean": replace(upright, rotation=quat.mul(upright.rotation, quat.about([1, 0, 0], bows))),
         "Hold_Light": motion.perform(cycle(_HOLD, *gaits["Creep"][1:]), np.zeros(1)),
     }
     return clips + [DemoClip(name, pose, False, np.ones((1, 2), bool)) for name, pose in poses.items()]
@@ -56,5 +56,4 @@ def scene_clips(fps: float) -> list[DemoClip]:
 
 def on_oval(degrees: np.ndarray | float, outwards: np.ndarray | float = 0.0) -> np.ndarray:
     """Return (..., 3) points that are (...) `degrees` round the path, and `outwards` metres outside it."""
-    angle, outwards = np.broadcast_arrays(np.radians(degrees), outwards)
-    return np.stack([(RADII[0] + outwards) * np.cos(angle), (RADII[1] + outwards) * np.sin(angle), 0 * angle], axis=-1)
+    return on_circle(np.radians(degrees), 0.0) * stacked(RADII[0] + outwards, RADII[1] + outwards, 0.0)

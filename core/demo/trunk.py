@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..maths.vectors import stacked
 from .body import HIP_JOINT, HIPS, REST_ARMS, REST_ELBOW, SIDES
 from .plan import LEAN_SHIFT, GaitPlan
-from .shapes import pitch, roll, stacked, turned, undo, yaw
+from .shapes import pitch, roll, turned, undo, yaw
 
 
 def pelvis(plan: GaitPlan, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -31,11 +31,18 @@ def smooth(values: np.ndarray, sigma: float, degree: int) -> np.ndarray:
 
 def ease(fraction: np.ndarray | float) -> np.ndarray:
     """Return 0 up to `fraction` 0 and 1 from `fraction` 1, with an S-curve between."""
-    if isinstance(fraction, float):  # Ten times as quick.
-        t: Any = np.float64(min(max(fraction, 0.0), 1.0))
-    else:
-        t = np.minimum(np.maximum(fraction, 0.0), 1.0)
+    t = np.minimum(np.maximum(fraction, 0.0), 1.0)
     return t * t * (3 - 2 * t)
+
+
+def hermite(fraction: np.ndarray, change: Any, leaving: Any, arriving: Any) -> np.ndarray:
+    """Return the cubic that goes from 0 to `change` as `fraction` goes from 0 to 1, with these slopes at its ends."""
+    return ease(fraction) * change + fraction * (1 - fraction) * ((1 - fraction) * leaving - fraction * arriving)
+
+
+def monotone_slopes(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Return slopes with which a curve passes points without overshooting: the harmonic mean of those on each side."""
+    return np.divide(2 * before * after, before + after, out=np.zeros_like(before), where=before * after > 0)
 
 
 def quantile_of_sorted(ranked: np.ndarray, part: float) -> np.ndarray:

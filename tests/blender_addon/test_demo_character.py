@@ -1,4 +1,4 @@
-"""The mannequin in Blender, and pictures of it and of other rigs."""
+"""The mannequin in Blender, and pictures of it."""
 
 import importlib.util
 import math
@@ -40,7 +40,7 @@ def skin_points(rig):
 
 
 def orange(path):
-    """Return which pixels of a picture show the mannequin's shell, or sticks."""
+    """Return which pixels of a picture show the mannequin's shell."""
     image = bpy.data.images.load(str(path))
     pixels = np.array(image.pixels).reshape(image.size[1], image.size[0], 4)
     bpy.data.images.remove(image)
@@ -148,11 +148,8 @@ def test_it_can_be_added_to_a_scene_that_is_not_on_show():
     assert list(bpy.context.scene.objects) == bpy.context.selected_objects == [bpy.context.object] == [cube]
 
 
-@pytest.mark.parametrize("skinned", [True, False])
-def test_a_picture_has_a_figure_for_each_frame_and_leaves_no_trace(character, tmp_path, skinned):
+def test_a_picture_has_a_figure_for_each_frame_and_leaves_no_trace(character, tmp_path):
     rig, actions = character
-    if not skinned:
-        bpy.data.objects.remove(rig.children[0])
     play(rig, actions["Jog"], 7)
     before, pose = census(), [bone.matrix_basis.copy() for bone in rig.pose.bones]
     render_strips(rig, [("Idle", actions["Idle"]), ("Walk", actions["Walk"])], tmp_path / "strips #1.png", 3)
@@ -165,23 +162,10 @@ def test_a_picture_has_a_figure_for_each_frame_and_leaves_no_trace(character, tm
     assert walk.any(axis=0).sum() > 1.5 * idle.any(axis=0).sum()
 
 
-def test_a_picture_does_not_depend_on_the_rigs_size_place_or_facing(character, tmp_path):
-    rig, actions = character
-    render_strips(rig, [("Run", actions["Run"])], tmp_path / "plain.png", 2)
-    rig.location, rig.rotation_euler, rig.scale = (3, -2, 1), (0, 0, math.pi / 2), (0.02, 0.02, 0.02)
-    render_strips(rig, [("Run", actions["Run"])], tmp_path / "moved.png", 2)
-    plain, moved = orange(tmp_path / "plain.png"), orange(tmp_path / "moved.png")
-    assert (plain & moved).sum() > 0.9 * (plain | moved).sum()
-
-
 def test_a_picture_that_cannot_be_made_says_why_and_leaves_no_trace(character, tmp_path):
     rig, actions = character
     rows, before = [("Walk", actions["Walk"])], census()
     (tmp_path / "file").touch()
     with pytest.raises(BlendSpaceError, match="Cannot write"):
         render_strips(rig, rows, tmp_path / "file" / "strips.png", 1)
-    with pytest.raises(BlendSpaceError, match='Did you mean "front"'):
-        render_strips(rig, rows, tmp_path / "strips.png", view="fornt")
-    with pytest.raises(BlendSpaceError, match="nothing to draw"):
-        render_strips(rig, [], tmp_path / "strips.png")
     assert census() == before
