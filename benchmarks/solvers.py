@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 from blendspace.core import SOLVERS, BlendSpaceError, fit_solver
-from blendspace.core.maths.hull import nearest_weights
+from blendspace.core.maths.hull import onto_hull
 
 ROOT = Path(__file__).resolve().parents[1]
 # Like measured strafing clips: an idle, and walks and runs that are only roughly where they were meant to be.
@@ -55,7 +55,7 @@ def scores() -> None:
 def pictures() -> None:
     along = np.linspace(-1.1, 1.1, SIDE)
     queries = np.stack(np.meshgrid(along, along[::-1] + 0.13), axis=-1)
-    nearest = np.array([[nearest_weights(POINTS - query) @ POINTS for query in row] for row in queries])
+    nearest = np.array([onto_hull(POINTS, row) for row in queries])
     outside = np.linalg.norm(nearest - queries, axis=-1, keepdims=True) > 1e-6
     to_dot = np.linalg.norm(queries[:, :, None] - POINTS, axis=-1).min(axis=-1, keepdims=True) / (along[1] - along[0])
     hues = np.array([colorsys.hsv_to_rgb(index * 0.382 % 1, 0.7, 0.95) for index in range(len(POINTS))]) * 255

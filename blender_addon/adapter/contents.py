@@ -6,7 +6,6 @@ What is selected, active or folded is left out: Blender changes that as one look
 from __future__ import annotations
 
 import zlib
-from itertools import accumulate
 from typing import Any
 
 import bpy
@@ -14,18 +13,11 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from . import slots
+from .curves import AUTO_CLAMPED, EASING, HANDLES, key_values, settings_of
 
 _OUR_MARKS = {"blend_spaces_bake", "blend_spaces_own", slots.PREVIEW_MARK}
-_UPGRADED = {
-    "Legacy Slot",
-    "Legacy Layer",
-    "Layer",
-}  # Names that Blender gives when it opens an action from before 4.4.
-_VIEW = {"rna_type", "select", "active", "show_expanded", "is_valid"}
-_AUTO_CLAMPED = 4
-_NEW_KEY = {"handle_left_type": _AUTO_CLAMPED, "handle_right_type": _AUTO_CLAMPED, "type": 0, "easing": 0}
-_EASING = ("back", "amplitude", "period")
-_HANDLES = ("handle_left", "handle_right")
+_UPGRADED = {"Legacy Slot", "Legacy Layer", "Layer"}  # Blender's names in an action from before 4.4.
+_NEW_KEY = {"handle_left_type": AUTO_CLAMPED, "handle_right_type": AUTO_CLAMPED, "type": 0, "easing": 0}
 
 
 def of_settings(action: Action, owner: Object) -> int:
@@ -47,52 +39,35 @@ def of_settings(action: Action, owner: Object) -> int:
 
 
 def of_everything(action: Action, owner: Object) -> int:
-    checksum, keys = of_settings(action, owner), _Keys(action)
-    for name in ("co", *_HANDLES, "interpolation", *_NEW_KEY, *_EASING):
-        checksum = zlib.crc32(keys.read(name).data, checksum)
+    checksum, keys = of_settings(action, owner), [curve.keyframe_points for curve in slots.all_curves(action)]
+    for name in ("co", *HANDLES, "interpolation", *_NEW_KEY, *EASING):
+        checksum = zlib.crc32(key_values(keys, name).data, checksum)
     return checksum
 
 
 def has_plain_keys(action: Action) -> bool:
     """Return whether the keys are as `curves.add_keys` leaves them, wherever they are."""
-    keys = _Keys(action)
-    if any((keys.read(name) != value).any() for name, value in {**_NEW_KEY, **dict.fromkeys(_EASING, 0)}.items()):
+    keys = [curve.keyframe_points for curve in slots.all_curves(action)]
+    ends = np.cumsum([len(points) for points in keys], dtype=int)
+    if any((key_values(keys, name) != value).any() for name, value in {**_NEW_KEY, **dict.fromkeys(EASING, 0)}.items()):
         return False
-    changes = np.flatnonzero(np.diff(keys.read("interpolation")[:, 0])) + 1
-    if not set(changes.tolist()) <= {rows.start for _, rows in keys.by_curve}:
+    changes = np.flatnonzero(np.diff(key_values(keys, "interpolation")[:, 0])) + 1
+    if not set(changes.tolist()) <= set(ends.tolist()):
         return False
     # A script can move a handle and leave it automatic. Only Blender knows where it would have been.
-    handles = {name: keys.read(name) for name in _HANDLES}
+    handles = {name: key_values(keys, name) for name in HANDLES}
     for curve in slots.all_curves(action):
         curve.update()
-    if all(np.allclose(places, keys.read(name), atol=1e-5) for name, places in handles.items()):
+    if all(np.allclose(places, key_values(keys, name), atol=1e-5) for name, places in handles.items()):
         return True
     for name, places in handles.items():
-        for points, rows in keys.by_curve:
-            points.foreach_set(name, places[rows].ravel())
+        for points, own in zip(keys, np.split(places, ends), strict=False):
+            points.foreach_set(name, own.ravel())
     return False
 
 
 def is_asset(action: Action) -> bool:
     return bool(action.asset_data or action.preview)
-
-
-class _Keys:
-    """The keys of all an action's curves, one after another."""
-
-    def __init__(self, action: Action) -> None:
-        held = [curve.keyframe_points for curve in slots.all_curves(action)]
-        ends = [0, *accumulate(map(len, held))]
-        self.by_curve = list(zip(held, map(slice, ends, ends[1:]), strict=True))
-        self._count = ends[-1]
-
-    def read(self, name: str) -> np.ndarray:
-        """Return the (keys, 1 or 2) values of one of their properties."""
-        width = 2 if name in ("co", *_HANDLES) else 1
-        values = np.empty(self._count * width, np.float32 if width == 2 or name in _EASING else np.int32)
-        for points, rows in self.by_curve:
-            points.foreach_get(name, values[rows.start * width : rows.stop * width])
-        return values.reshape(-1, width)
 
 
 def _curve(curve: FCurve) -> tuple[Any, ...]:
@@ -102,7 +77,7 @@ def _curve(curve: FCurve) -> tuple[Any, ...]:
         (curve.mute, curve.lock, curve.hide, curve.extrapolation, curve.auto_smoothing),
         curve.color[:] if curve.color_mode == "CUSTOM" else curve.color_mode,
         keys[0].interpolation if keys else [point.co[:] for point in curve.sampled_points],
-        [_properties(modifier) for modifier in curve.modifiers],
+        [settings_of(modifier) for modifier in curve.modifiers],
     )
 
 
@@ -111,16 +86,6 @@ def _group(group: Any, owner: Any) -> tuple[Any, ...]:
     # An editor that shows a bone's group gives it that bone's colours.
     given = {"DEFAULT", *((bone.color.palette, bone.bone.color.palette) if bone else ())}
     return group.name, group.mute, group.lock, group.use_pin, None if group.color_set in given else group.color_set
-
-
-def _properties(struct: Any) -> list[Any]:
-    found = []
-    for about in (about for about in struct.bl_rna.properties if about.identifier not in _VIEW):
-        value = getattr(struct, about.identifier)
-        if about.type == "COLLECTION":
-            value = [_properties(item) for item in value]
-        found.append(value[:] if getattr(about, "is_array", False) else value)
-    return found
 
 
 def _custom_properties(action: Action) -> list[tuple[str, Any]]:

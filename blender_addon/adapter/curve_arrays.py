@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from bpy.types import Action, FCurve
 
-from ...core.maths import bezier
 from . import curves, slots
 from .curves import BEZIER, LINEAR
 
 _ON_KEY = 1e-4  # Frames. Blender takes a key's own value this close to it.
 _HAND_KEYED = 200  # A curve with more keys than this is baked, and its handles are too slow to check for edits.
-_FEW_SAMPLES = 80  # Below this, asking Blender for each one is faster than setting up arrays.
-_KEYS_AT_ONCE = 250_000
+_KEYS_AT_ONCE = 250_000  # Two megabytes, which stay in the processor's cache.
 
 
 class CurveArrays:
@@ -39,27 +37,14 @@ class CurveArrays:
 
     def sample(self, frames: np.ndarray) -> np.ndarray:
         """Return the (curves, frames) values that `FCurve.evaluate` gives float curves, at ascending `frames`."""
-        values = np.empty((len(self.curves), len(frames)), np.float32)
-        # Bézier segments of all curves are solved together: where they go in `values`, and their control points.
-        arcs: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
-        asked = self._modified | (self._counts == 0)
+        values, known = np.empty((len(self.curves), len(frames)), np.float32), np.zeros(len(self.curves), bool)
         for block in self._blocks:
             if block.is_sparse_at(frames):
-                values[block.rows] = self._stride(block, frames)
-                continue
-            for members, times in block.in_time():
-                rows = block.rows[members]
-                if len(rows) * len(frames) < _FEW_SAMPLES or (times[1:] - times[:-1] < 2 * _ON_KEY).any():
-                    asked[rows] = True
-                    continue
-                if frames[0] < times[0] or frames[-1] > times[-1]:
-                    asked[rows] |= self._runs_on[rows]
-                values[rows], eased = block.sample(members, times, frames, arcs)
-                asked[rows[eased]] = True
-        if arcs:
-            rows, columns, segments = map(np.concatenate, zip(*arcs, strict=True))
-            values[rows, columns] = bezier.evaluate(segments.astype(float), frames[columns])
-        values[asked] = curves.ask_all([self.curves[row] for row in np.flatnonzero(asked)], frames)
+                values[block.rows], known[block.rows] = self._stride(block, frames), True
+            elif block.count:
+                values[block.rows], known[block.rows] = block.sample(frames)
+                known[block.rows] &= ~(self._modified | self._runs_on)[block.rows]
+        values[~known] = curves.ask_all([self.curves[row] for row in np.flatnonzero(~known)], frames)
         return values
 
     def checksum(self, frames: np.ndarray | None = None) -> int:
@@ -78,11 +63,12 @@ class CurveArrays:
                 parts += [self.curves[row].range()[:] for row in block.rows]
             elif block.count:
                 most = block.modes.max(axis=1)
-                parts += map(_crc, (block.co, block.modes, *(block.handles if most.max() >= BEZIER else ())))
+                handles = (curves.key_values(block.keys, name) for name in curves.HANDLES if most.max() >= BEZIER)
+                parts += map(_crc, (block.co, block.modes, *handles))
                 eased = (block.keys[member] for member in np.flatnonzero(most > BEZIER))
                 parts += [(key.easing, key.back, key.amplitude, key.period) for keys in eased for key in keys]
         modified = np.flatnonzero(self._modified).tolist()
-        return hash((*parts, repr([(row, *map(_settings, self.curves[row].modifiers)) for row in modified])))
+        return hash((*parts, repr([(row, *map(curves.settings_of, self.curves[row].modifiers)) for row in modified])))
 
     def _stride(self, block: _Block, frames: np.ndarray) -> np.ndarray:
         """A short part of a long take is asked for frame by frame, since reading every key is far slower."""
@@ -115,76 +101,29 @@ class _Block:
     @cached_property
     def co(self) -> np.ndarray:
         """(curves, keys, 2) frames and values."""
-        return self._read("co", np.float32, 2)
+        return curves.key_values(self.keys, "co").reshape(len(self.keys), self.count, 2)
 
     @cached_property
     def modes(self) -> np.ndarray:
         """(curves, keys) interpolations."""
-        return self._read("interpolation", np.int32, 1)[..., 0]
-
-    @cached_property
-    def handles(self) -> tuple[np.ndarray, np.ndarray]:
-        """The left and the right ones, like `co`."""
-        return self._read("handle_left", np.float32, 2), self._read("handle_right", np.float32, 2)
+        return curves.key_values(self.keys, "interpolation").reshape(len(self.keys), self.count)
 
     def is_sparse_at(self, frames: np.ndarray) -> bool:
         return self.count > max(_HAND_KEYED, 4 * len(frames))
 
-    def in_time(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the members whose keys are on the same frames, with those frames. Exporters key all curves alike."""
-        if not self.count:
-            return
-        times = self.co[..., 0]
-        alike: dict[bytes, Any] = {}
-        if (times == times[0]).all():
-            alike[b""] = range(len(times))
-        else:
-            for member, own in enumerate(times):
-                alike.setdefault(own.tobytes(), []).append(member)
-        for members in alike.values():
-            yield np.array(members), times[members[0]].astype(float)
-
-    def sample(
-        self, members: np.ndarray, times: np.ndarray, frames: np.ndarray, arcs: list[Any]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the (members, frames) values of curves keyed at `times`, and which members have eased keys.
-
-        Bézier segments are left out, and added to `arcs`.
-        """
-        heights = self.co[members, :, 1]
-        before = np.maximum(times.searchsorted(frames + _ON_KEY) - 1, 0)
-        values = heights[:, before]
-        between = np.flatnonzero((frames - times[before] > _ON_KEY) & (before < len(times) - 1))
-        if not len(between):
-            return values, np.zeros(len(members), bool)
-        key = before[between]
-        modes, low = self.modes[members][:, key], values[:, between]
-        fraction = (frames[between] - times[key]) / (times[key + 1] - times[key])
-        values[:, between] = np.where(modes == LINEAR, low + fraction * (heights[:, key + 1] - low), low)
-        curved, column = np.nonzero(modes == BEZIER)
-        if len(curved):
-            (left, right), own, key = self.handles, members[curved], key[column]
-            points = [self.co[own, key], right[own, key], left[own, key + 1], self.co[own, key + 1]]
-            arcs.append((self.rows[own], between[column], np.stack(points, axis=1)))
-        return values, (modes > BEZIER).any(axis=1)
-
-    def _read(self, attribute: str, kind: type, width: int) -> np.ndarray:
-        table: np.ndarray = np.empty((len(self.keys), self.count * width), kind)
-        for keys, row in zip(self.keys, table, strict=True):
-            keys.foreach_get(attribute, row)
-        return table.reshape(len(table), self.count, width)
+    def sample(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return (curves, frames) values, and which curves they hold for: those that are keyed on every frame, flat
+        or linear. Blender is quicker than arrays at the others, whose keys are few."""
+        times, heights = self.co[..., 0], self.co[..., 1]
+        keys = np.minimum(times[0].searchsorted(frames - _ON_KEY), self.count - 1)
+        values, distinct = heights[:, keys], (np.diff(times) > 2 * _ON_KEY).all(axis=1)
+        known = (np.abs(times[:, keys] - frames) <= _ON_KEY).all(axis=1)
+        if not known.all():
+            known |= (self.modes < BEZIER).all(axis=1) & (heights == heights[:, :1]).all(axis=1)
+            for row in np.flatnonzero(~known & (self.modes == LINEAR).all(axis=1)):
+                values[row], known[row] = np.interp(frames, times[row], heights[row]), True
+        return values, known & distinct
 
 
 def _crc(array: np.ndarray) -> int:
     return zlib.crc32(array.data)
-
-
-def _settings(struct: Any) -> list[Any]:
-    values = []
-    for prop in struct.bl_rna.properties:
-        value = getattr(struct, prop.identifier)
-        if prop.type == "COLLECTION":
-            values.append([_settings(item) for item in value])
-        elif prop.type != "POINTER":
-            values.append(value[:] if getattr(prop, "is_array", False) else value)
-    return values

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import accumulate, chain
+from typing import Any
 
 import numpy as np
 from bpy.types import FCurve
@@ -11,6 +12,9 @@ from bpy.types import FCurve
 from .slots import SLOTTED
 
 CONSTANT, LINEAR, BEZIER = range(3)  # `Keyframe.interpolation`, as `foreach_get` gives it.
+FREE, AUTO_CLAMPED = 0, 4  # Handle types, likewise.
+HANDLES, EASING = ("handle_left", "handle_right"), ("back", "amplitude", "period")
+_VIEW = {"rna_type", "select", "active", "show_expanded", "is_valid"}  # Blender changes these as one looks.
 _GROUPS_MUTE = not SLOTTED  # Blender plays the curves of a muted group in a slotted action.
 
 
@@ -58,6 +62,26 @@ def add_keys(curve: FCurve, keys: np.ndarray, interpolations: np.ndarray) -> Non
 
 def points(curve: FCurve, attribute: str) -> np.ndarray:
     """Return the (keys, 2) frames and values of "co", "handle_left" or "handle_right"."""
-    flat = np.empty(2 * len(curve.keyframe_points), np.float32)
-    curve.keyframe_points.foreach_get(attribute, flat)
-    return flat.reshape(-1, 2).astype(float)
+    return key_values([curve.keyframe_points], attribute).astype(float)
+
+
+def key_values(held: Sequence[Any], name: str) -> np.ndarray:
+    """Return the (keys, 1 or 2) values of one property of some curves' `keyframe_points`, one curve after another."""
+    width = 2 if name in ("co", *HANDLES) else 1
+    kind = np.float32 if width == 2 or name in EASING else bool if name.startswith("select") else np.int32
+    ends = [0, *accumulate(width * len(keys) for keys in held)]
+    values: np.ndarray = np.empty(ends[-1], kind)
+    for keys, start, end in zip(held, ends, ends[1:], strict=False):
+        keys.foreach_get(name, values[start:end])
+    return values.reshape(-1, width)
+
+
+def settings_of(struct: Any) -> list[Any]:
+    """Return all that a user can set on a curve's modifier, as plain values."""
+    found = []
+    for about in (about for about in struct.bl_rna.properties if about.identifier not in _VIEW):
+        value = getattr(struct, about.identifier)
+        if about.type == "COLLECTION":
+            value = [settings_of(item) for item in value]
+        found.append(value[:] if getattr(about, "is_array", False) else value)
+    return found

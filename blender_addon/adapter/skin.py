@@ -11,6 +11,7 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...core.anim.skeleton import Skeleton, Skin
+from .character import is_skinned
 
 _SAMPLES = 1200  # Vertices of a character. Blender gives weights one vertex at a time.
 _FEWEST = 40  # Of each mesh, so that a small shoe is not lost beside a dense face.
@@ -22,7 +23,7 @@ def read_skin(rig: Object, skeleton: Skeleton) -> Skin:
     nodes = {name: node for node, name in enumerate(skeleton.names) if node}
     meshes: list[Any] = [obj for obj in bpy.data.objects if obj.type == "MESH"]
     placed = [(obj, *_placement(obj, rig)) for obj in meshes]
-    placed = [(obj, bone, matrix) for obj, bone, matrix in placed if bone in nodes or _is_deformed(obj, rig)]
+    placed = [(obj, bone, matrix) for obj, bone, matrix in placed if bone in nodes or is_skinned(obj, rig)]
     placed = [row for row in placed if not row[0].hide_render] or placed
     total = sum(len(obj.data.vertices) for obj, *_ in placed)
     to_bones = np.linalg.inv(skeleton.rest_world) @ skeleton.rest_world[0]
@@ -37,11 +38,6 @@ def read_skin(rig: Object, skeleton: Skeleton) -> Skin:
     # A mesh that was bound somewhere else, or that an import misplaced, says nothing of the body.
     offsets = np.linalg.norm(skeleton.rest_world[skin.nodes, :3, :3] @ skin.points[..., None], axis=1)
     return skin if owners and np.quantile(offsets, 0.1) < 2 * skeleton.size else Skin()
-
-
-def _is_deformed(obj: Any, rig: Object) -> bool:
-    by_modifier = any(one.type == "ARMATURE" and one.object == rig for one in obj.modifiers)
-    return by_modifier or (obj.parent == rig and obj.parent_type == "ARMATURE")
 
 
 def _placement(obj: Object, rig: Any) -> tuple[str, Matrix]:

@@ -14,7 +14,7 @@ from .options import DEFAULTS, Options
 # A space may repeat its examples on either side of an axis that wraps.
 POINTS = Limit(3 * EXAMPLES.most, "points", "Use fewer: every point is compared with every other.")
 _COINCIDENT = 1e-7  # Of the points' spread.
-_AT_ONCE = 1_000_000
+_AT_ONCE = 1_000_000  # Numbers, to bound the memory.
 _FARTHEST = 1e6  # Times the spread. Beyond this only a query's direction matters, and rounding would swamp it.
 
 
@@ -35,7 +35,13 @@ class Solver(ABC):
         count, dims = self.points.shape
         if asked.shape[-1:] != (dims,):
             raise BlendSpaceError(f"Each query needs {dims} value(s), one for each axis, not the shape {asked.shape}.")
-        return weights_near(self, asked.reshape(-1, dims)).reshape(*asked.shape[:-1], count)
+        rows = asked.reshape(-1, dims)
+        distinct = np.ones((len(rows), len(self._one_of_each)))
+        if len(self._one_of_each) > 1:
+            step = max(1, _AT_ONCE // self._cost())
+            for first in range(0, len(rows), step):
+                distinct[first : first + step] = self._solve(rows[first : first + step])
+        return (distinct[:, self._group] * self._share).reshape(*asked.shape[:-1], count)
 
     def _cost(self) -> int:
         """Return about how many numbers one query needs in memory, so that a large batch can be solved in parts."""
@@ -48,23 +54,6 @@ class Solver(ABC):
     @abstractmethod
     def _solve(self, queries: np.ndarray) -> np.ndarray:
         """Return (queries, points) weights."""
-
-    def _solve_near(self, queries: np.ndarray, guess: np.ndarray) -> np.ndarray:
-        """As `_solve`, which a (queries, points) `guess` at the answer may hasten but does not change."""
-        return self._solve(queries)
-
-
-def weights_near(solver: Solver, queries: np.ndarray, guess: np.ndarray | None = None) -> np.ndarray:
-    """As `solver.weights`, for (count, dims) finite queries. `guess` holds the weights of some that lie close by."""
-    if len(solver._one_of_each) == 1 or not len(queries):
-        distinct = np.ones((len(queries), len(solver._one_of_each)))
-    elif len(queries) > (step := max(1, _AT_ONCE // solver._cost())):
-        distinct = np.concatenate([solver._solve(queries[at : at + step]) for at in range(0, len(queries), step)])
-    elif guess is None:
-        distinct = solver._solve(queries)
-    else:
-        distinct = solver._solve_near(queries, guess.take(solver._one_of_each, axis=1))
-    return distinct.take(solver._group, axis=1) * solver._share
 
 
 def checked(points: ArrayLike, options: Options) -> np.ndarray:
@@ -97,8 +86,6 @@ def spread(points: np.ndarray) -> tuple[np.ndarray, float]:
 
 def drawn_in(offsets: np.ndarray, farthest: float = _FARTHEST) -> np.ndarray:
     """Return (count, dims) `offsets`, each shortened if need be so that no part of it exceeds `farthest`."""
-    if not np.count_nonzero(np.abs(offsets) > farthest):
-        return offsets
     return offsets * (farthest / np.maximum(np.abs(offsets).max(axis=1, keepdims=True), farthest))
 
 

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from itertools import combinations
-
 import numpy as np
 
 from ..base.errors import BlendSpaceError
+from ..maths.hull import onto_hull
 from .base import Solver, distances, drawn_in, normalised, twins
-from .face_shapes import MAX_DIMS
+from .face_shapes import MAX_DIMS, barycentric
 from .triangulation import lower_hull
 
 _FLAT = 1e-5  # Of the points' extent. A layout that is thinner than this is a line or a plane.
 _SLIVER = 1e-6  # A simplex this thin comes from rounding, and would hide the examples along a straight border.
-_INSIDE = -1e-9
+_ROUNDING = 1e-9
 
 
 class Delaunay(Solver):
@@ -37,40 +35,19 @@ class Delaunay(Solver):
         corners = self._unit[simplices]
         thickness = np.linalg.svd(corners[:, 1:] - corners[:, :1], compute_uv=False)[:, -1]
         self._simplices = simplices[thickness >= min(_SLIVER, thickness.max())]
-        self._maps = _barycentric_maps(self._unit[self._simplices])
-
-        facets = Counter(facet for simplex in self._simplices.tolist() for facet in combinations(simplex, dims))
-        outer = [facet for facet, uses in facets.items() if uses == 1]
-        parts = [sorted({part for facet in outer for part in combinations(facet, size + 1)}) for size in range(dims)]
-        # The border's corners, then its edges, then its triangles.
-        self._border = [(np.array(part), _barycentric_maps(self._unit[np.array(part)])) for part in parts]
 
     def _cost(self) -> int:
-        return self._maps[0].size + sum(maps.size for _, maps in self._border)
+        return self._simplices.size
 
     def _solve(self, queries: np.ndarray) -> np.ndarray:
-        goals = drawn_in((queries - self._low) / self._extent) @ self._basis
-        rows, weights = np.arange(len(goals)), np.zeros((len(goals), len(self._unit)))
-        shares = _shares(self._maps, goals)
-        best = shares.min(axis=1).argmax(axis=1)
-        weights[rows[:, None], self._simplices[best]] = shares[rows, :, best]
-        outside = weights.min(axis=1) < _INSIDE
-        if outside.any():
-            weights[outside] = self._on_border(goals[outside])
-        return normalised(np.where(weights > 1e-12, weights, 0.0))
-
-    def _on_border(self, goals: np.ndarray) -> np.ndarray:
-        rows, weights = np.arange(len(goals)), np.zeros((len(goals), len(self._unit)))
-        least = np.full(len(goals), np.inf)
-        for parts, maps in self._border:
-            shares = _shares(maps, goals)
-            misses = np.einsum("qcp,pcd->qpd", shares, self._unit[parts]) - goals[:, None]
-            costs = np.where(shares.min(axis=1) >= 0, np.einsum("qpd,qpd->qp", misses, misses), np.inf)
-            best = costs.argmin(axis=1)
-            better = rows[costs[rows, best] < least]
-            weights[better], least[better] = 0.0, costs[better, best[better]]
-            weights[better[:, None], parts[best[better]]] = shares[better, :, best[better]]
-        return weights
+        goals, corners = drawn_in((queries - self._low) / self._extent) @ self._basis, self._unit[self._simplices]
+        shares = barycentric(corners, goals)
+        if (outside := shares.min(axis=2).max(axis=1) < -_ROUNDING).any():
+            shares[outside] = barycentric(corners, onto_hull(self._unit, goals[outside]))
+        rows, best = np.arange(len(goals)), shares.min(axis=2).argmax(axis=1)
+        weights = np.zeros((len(goals), len(self._unit)))
+        weights[rows[:, None], self._simplices[best]] = shares[rows, best]
+        return normalised(np.where(weights > _ROUNDING, weights, 0.0))
 
 
 def _span(points: np.ndarray) -> np.ndarray:
@@ -79,20 +56,3 @@ def _span(points: np.ndarray) -> np.ndarray:
     directions = np.linalg.svd(offsets, full_matrices=False)[2].T
     basis = directions[:, np.ptp(offsets @ directions, axis=0) > _FLAT]
     return np.eye(len(basis)) if basis.shape[1] == len(basis) else basis
-
-
-def _barycentric_maps(simplices: np.ndarray) -> np.ndarray:
-    """Return (dims + 1, corners, count) affine maps from a point to the weights of its foot on each of the (count,
-    corners, dims) `simplices`."""
-    count, corners, dims = simplices.shape
-    maps = np.zeros((count, dims + 1, corners))
-    if corners > 1:
-        maps[:, :-1, 1:] = np.linalg.pinv(simplices[:, 1:] - simplices[:, :1])
-        maps[:, -1] = -np.einsum("sd,sdc->sc", simplices[:, 0], maps[:, :-1])
-    maps[:, :, 0] = np.eye(dims + 1)[-1] - maps.sum(axis=2)
-    return np.ascontiguousarray(maps.transpose(1, 2, 0))
-
-
-def _shares(maps: np.ndarray, goals: np.ndarray) -> np.ndarray:
-    """Return (goals, corners, count) barycentric weights."""
-    return np.tensordot(goals, maps[:-1], 1) + maps[-1]

@@ -13,7 +13,6 @@ from ..analysis.axes import Axis
 from ..base.errors import BlendSpaceError
 from ..maths.euler import wrap
 from ..solvers import fit_solver
-from ..solvers.base import weights_near
 from ..solvers.engine_faces import engine_order
 from ..solvers.engine_grid import grid_points, look_up, narrowed
 from ..solvers.face_shapes import MAX_DIMS, SHAPES
@@ -124,11 +123,11 @@ class EmbeddedLayout(Layout):
             solver = self._solvers[number]
             # Polar bands mix along the circle, not across it.
             goals = asked = self.embedded(edge[rows]) if self.solver == "polar_band" else corners[rows].dot(self.points)
-            own = self._limited(weights_near(solver, asked))
+            own = self._limited(solver.weights(asked))
             # A smooth solver falls a little short of its query. Asking it for that much more closes most of the gap.
             for gain in _GAINS.get(self.solver, _REFINING):
                 asked = asked + gain * (goals - own.dot(solver.points))
-                own = self._limited(weights_near(solver, asked, own))
+                own = self._limited(solver.weights(asked))
             shares[cells] = own
             if self._leaves_hull:
                 beyond = self.embedded(queries[rows]) - self.embedded(edge[rows])

@@ -41,9 +41,11 @@ def test_every_rotation_mode_on_bones_and_the_object(mode, frames):
     assert clip.keyed.all() and clip.evaluated is None
 
 
-def test_long_bezier_clips_are_sampled_as_arrays(monkeypatch):
+def test_long_linear_clips_are_sampled_as_arrays(monkeypatch):
     rig = make_rig()
     action = make_action(rig, frames=LONG)
+    for point in (point for curve in curves_of(action) for point in curve.keyframe_points):
+        point.interpolation = "LINEAR"
     asked, ask = [], curves.ask_all
     monkeypatch.setattr(curves, "ask_all", lambda listed, frames: asked.extend(listed) or ask(listed, frames))
     assert_read_as_played(rig, action)

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from blendspace.core.maths import bezier, euler, quat
+from blendspace.core.maths import euler, quat
 
 ORDERS = ["".join(order) for order in itertools.permutations("XYZ")]
 X, Y, Z = np.eye(3)
@@ -105,15 +105,3 @@ def test_average_ignores_order_and_signs(weights):
     signs = np.random.default_rng(1).choice([-1, 1], (3, 500, 1))
     for order in map(list, itertools.permutations(range(3))):
         assert_same_rotation(quat.average((signs * quats)[order], weights[order]), quat.average(quats, weights))
-
-
-def test_bezier_follows_its_control_points_and_shortens_overlong_handles():
-    t = np.linspace(0, 1, 20)[:, None]
-    points = np.array([[2, 1], [12, 3], [9, -2], [12, 0]], float)
-    path = (
-        (1 - t) ** 3 * points[0] + 3 * (1 - t) ** 2 * t * points[1] + 3 * (1 - t) * t**2 * points[2] + t**3 * points[3]
-    )
-    overlong = points.copy()
-    overlong[1] = [32, 7]
-    for segment in (points, overlong):
-        np.testing.assert_allclose(bezier.evaluate(np.tile(segment, (20, 1, 1)), path[:, 0]), path[:, 1], atol=1e-7)

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 from blendspace.core import BlendSpaceError, fit_solver
-from blendspace.core.maths.hull import nearest_weights, onto_hull
+from blendspace.core.maths.hull import onto_hull
 from blendspace.core.solvers import projected
-from blendspace.core.solvers.base import weights_near
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -79,22 +78,21 @@ def test_bad_numbers_are_refused(points, query):
 def test_the_hulls_nearest_point_agrees_with_scipy(points):
     for query in queries_for(points, 4):
         expected = nnls(np.vstack([points.T, np.full(len(points), 1e5)]), np.append(query, 1e5))[0] @ points
-        assert nearest_weights(points - query) @ points == approx(expected, abs=1e-6)
+        assert onto_hull(points, query[None])[0] == approx(expected, abs=1e-6)
 
 
 @given(layouts)
 def test_many_hulls_at_once_give_what_each_gives_alone(points):
     queries = np.vstack([queries_for(points, 8), points])
-    alone = [nearest_weights(points - query) @ points for query in queries]
+    alone = [onto_hull(points, query[None])[0] for query in queries]
     assert onto_hull(points.astype(float), queries) == approx(np.array(alone), abs=1e-6)
 
 
 @pytest.mark.parametrize("dims", [1, 2, 12])
-def test_neither_a_guess_nor_the_slow_search_changes_the_weights(dims, monkeypatch):
+def test_the_slow_search_gives_the_same_weights(dims, monkeypatch):
     random = np.random.default_rng(dims)
     points = random.normal(size=(30, dims))
     solver, queries = fit_solver(points), queries_for(points, 200)
     weights = solver.weights(queries)
-    assert weights_near(solver, queries, random.dirichlet(np.full(30, 0.1), 200)) == approx(weights, abs=1e-8)
     monkeypatch.setattr(projected, "_MAX_GUESSES", 1)
     assert solver.weights(queries) == approx(weights, abs=1e-8)
