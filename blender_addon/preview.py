@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -14,6 +13,7 @@ from bpy.types import ID, Depsgraph, Object, Scene
 
 from ..core.anim.skeleton import OBJECT
 from ..core.base.errors import BlendSpaceError
+from ..core.base.flag import Flag
 from ..core.playback.player import Latch, Player
 from ..core.playback.playhead import Playhead, RequestSpring
 from ..core.playback.sequence import Shot
@@ -50,7 +50,7 @@ _playing: dict[int, _Playing] = {}  # by the rig's `session_uid`
 _previewed: set[int] = set()  # so that a frame change costs nothing while no preview is on
 _held: dict[int, tuple[list[float], Shot | None]] = {}
 _assigned: dict[int, Hashable] = {}  # each previewed rig's action, when it was last protected
-_swapping = False
+_swapping = Flag()  # While actions are swapped, Blender updates the scene, which is not for the handlers to act on.
 
 
 def set_preview(space: BlendSpaceSettings, on: bool = True, *, in_place: bool | None = None) -> None:
@@ -122,27 +122,16 @@ def _stop(rig: Object) -> None:
     _previewed.discard(rig.session_uid)
     _playing.pop(rig.session_uid, None)
     _assigned.pop(rig.session_uid, None)
-    with _swapping_actions():
+    with _swapping:
         preview_copy.give_back(rig)
     showing.stop(rig)
     interface_lock.set_locked(bool(_previewed))
 
 
-@contextmanager
-def _swapping_actions() -> Iterator[None]:
-    """Blender updates the scene meanwhile, which is not for the handlers to act on."""
-    global _swapping
-    _swapping = True
-    try:
-        yield
-    finally:
-        _swapping = False
-
-
 def _protect(rig: Object) -> bool:
     """Make it safe to pose `rig`, from keys and from renders. Return whether that took another action."""
     interface_lock.set_locked(True)
-    with _swapping_actions():
+    with _swapping:
         swapped = preview_copy.swap_in(rig)
     _assigned[rig.session_uid] = _action_of(rig)
     if preview_copy.is_tweaking_source(rig):
@@ -184,11 +173,11 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
         return
     if stored.shows_graph:
         _playing.pop(rig.session_uid, None)
-        if stored.graph and rig.mode != "EDIT" and not revisions.is_reading():
+        if stored.graph and rig.mode != "EDIT" and not revisions.reading:
             showing.show(rig, frame, edit)
         return
     space, asked = stored.active, settings(evaluated).active
-    if space is None or asked is None or rig.mode == "EDIT" or revisions.is_reading():
+    if space is None or asked is None or rig.mode == "EDIT" or revisions.reading:
         return
     if rig.session_uid in _held:
         space.axes.foreach_set("value", _held[rig.session_uid][0])
@@ -360,7 +349,7 @@ def _resume(*_: Any) -> None:
 
 def _before_saving(*_: Any) -> None:
     """The file gets the user's own action and render settings, so that it is right without the add-on too."""
-    with _swapping_actions():
+    with _swapping:
         for rig in _previewed_rigs():
             preview_copy.give_back(rig, for_now=True)
     interface_lock.set_locked(False)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate, chain
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import FCurve
 
@@ -85,3 +86,9 @@ def settings_of(struct: Any) -> list[Any]:
             value = [settings_of(item) for item in value]
         found.append(value[:] if getattr(about, "is_array", False) else value)
     return found
+
+
+def keyed_rotation_mode(curve: FCurve, frame: float) -> str | None:
+    """Return the mode that a curve of `rotation_mode` sets, if its value is one."""
+    modes: Any = bpy.types.PoseBone.bl_rna.properties["rotation_mode"]
+    return next((item.identifier for item in modes.enum_items if item.value == round(curve.evaluate(frame))), None)

@@ -226,12 +226,8 @@ class _Channels:
     def _keyed_modes(self, keys: CurveArrays, frame: float) -> dict[int, str]:
         """Return, by node, the rotation modes that keys set."""
         nodes, props = self._targets(keys)
-        modes: dict[int, str] = {}
-        for row in np.flatnonzero((nodes >= 0) & (props == _PROPERTIES.index("rotation_mode"))):
-            items: Any = bpy.types.PoseBone.bl_rna.properties["rotation_mode"]
-            value = round(keys.curves[row].evaluate(frame))
-            modes |= {int(nodes[row]): item.identifier for item in items.enum_items if item.value == value}
-        return modes
+        rows = np.flatnonzero((nodes >= 0) & (props == _PROPERTIES.index("rotation_mode")))
+        return {int(nodes[row]): mode for row in rows if (mode := curves.keyed_rotation_mode(keys.curves[row], frame))}
 
 
 def _varies(curve: FCurve, frames: np.ndarray) -> bool:

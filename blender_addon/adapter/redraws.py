@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 
 import bpy
 
+from ...core.base.flag import Flag
+
 _Answer = TypeVar("_Answer")
 _answers: dict[Hashable, Any] = {}
-_drawing = False
+_drawing = Flag()
 
 
 def request(self: Any = None, context: Any = None) -> None:
@@ -28,15 +30,11 @@ def of_editors(*types: str) -> None:
 @contextmanager
 def drawing() -> Iterator[None]:
     """Wrap a panel's drawing."""
-    global _drawing
     if not bpy.app.timers.is_registered(forget):
         forget()
         bpy.app.timers.register(forget)  # Blender runs timers between any two redraws.
-    _drawing = True
-    try:
+    with _drawing:
         yield
-    finally:
-        _drawing = False
 
 
 def once(question: Hashable, work: Callable[[], _Answer]) -> _Answer:

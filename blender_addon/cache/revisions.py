@@ -6,12 +6,12 @@ one of its inputs has a later one. Blender announces more than has changed, so f
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
 from bpy.types import ID, Depsgraph, Object, Scene
 
+from ...core.base.flag import Flag
 from ..adapter import events
 from . import timers
 
@@ -21,7 +21,7 @@ NEVER = -1  # The revision of what has not been checked: it is dirty.
 _latest = 0
 _undone = 0  # The revision of the last undo, which may have changed anything.
 _changed: dict[Input, int] = {}
-_reading = False
+reading = Flag()  # While clips are read, which updates the scene for no reason of the user's.
 
 
 def latest() -> int:
@@ -39,23 +39,8 @@ def advance() -> None:
     _latest += 1
 
 
-@contextmanager
-def reading() -> Iterator[None]:
-    """Wrap the reading of clips, which updates the scene for no reason of the user's."""
-    global _reading
-    _reading = True
-    try:
-        yield
-    finally:
-        _reading = False
-
-
-def is_reading() -> bool:
-    return _reading
-
-
 def _on_depsgraph(scene: Scene, depsgraph: Depsgraph) -> None:
-    if _reading or scene.name.startswith(".Blend Spaces") or not timers.is_main_thread():  # Our scratch scenes.
+    if reading or scene.name.startswith(".Blend Spaces") or not timers.is_main_thread():  # Our scratch scenes.
         return
     advance()
     updates: list[Any] = list(depsgraph.updates)

@@ -127,7 +127,7 @@ def _compiled(rig: Object, slot: _Slot, snapshot: SpaceSnapshot, verify: bool, p
         try:
             sources, last = snapshot.sources(), slot.state.space
             driven = last.keyed[OBJECT] if last else [False] * 3
-            with revisions.reading():
+            with revisions.reading:
                 has_read = slot.clips.update(rig, sources, driven, progress)
             if has_read or snapshot != before:
                 clips = [slot.clips.clips[entry.clip] for entry in snapshot.entries]

@@ -18,19 +18,22 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
+from ...core.base.flag import Flag
 from ..adapter import redraws
 
 Timer = Callable[[], float | None]
 Job = Callable[[Object], None]
 _POLL = 0.02  # Seconds between looks at the schedule: about a frame.
 _RETRY = 0.1  # Seconds between looks at whether a render has ended.
-_PATIENCE = 5.0  # Seconds that a render waits for the timer to begin. The main thread may be waiting for the render.
+_RENDER_TIMEOUT = (
+    5.0  # Seconds that a render waits for the timer to begin. The main thread may be waiting for the render.
+)
 _ROUNDS = 4  # A space's job may schedule its graph's, that the preview's, and posing the rig the space's again.
 
 _due: dict[tuple[Job, int], float] = {}  # When each job is to run, with its rig's `session_uid`.
 _turn = threading.RLock()  # Held while a timer works.
 _render_waits = False
-_working = False
+_working = Flag()
 
 
 def is_main_thread() -> bool:
@@ -39,7 +42,7 @@ def is_main_thread() -> bool:
 
 def may_evaluate() -> bool:
     """Return whether other scenes may be evaluated now. In a window's frame change or render that is unsafe."""
-    return _working or bpy.app.background
+    return bool(_working) or bpy.app.background
 
 
 def between_renders(work: Timer) -> Timer:
@@ -84,15 +87,11 @@ def is_idle() -> bool:
 
 def catch_up(until: float = math.inf) -> None:
     """Do the jobs that are due by the time `until`, or else all that are scheduled."""
-    global _working
     for job, uid in [key for key, due in _due.items() if due <= until]:
         del _due[job, uid]
-        _working = True
-        try:
+        with _working:
             for rig in [obj for obj in bpy.data.objects if obj.session_uid == uid]:
                 job(rig)
-        finally:
-            _working = False
         redraws.of_editors("VIEW_3D", "NODE_EDITOR")
 
 
@@ -115,7 +114,7 @@ def _before_render(*_: Any) -> None:
         return
     _render_waits = True
     try:
-        end = time.monotonic() + _PATIENCE
+        end = time.monotonic() + _RENDER_TIMEOUT
         while time.monotonic() < end:
             with _turn:
                 if not _due:

@@ -65,7 +65,7 @@ def _watch() -> float:
     manager: Any = bpy.context.window_manager
     running = (tool.bl_idname for window in manager.windows for tool in window.modal_operators)
     # A drag in the graph holds on to examples.
-    if not revisions.is_reading() and not any(name.startswith("BLENDSPACE_") for name in running):
+    if not revisions.reading and not any(name.startswith("BLENDSPACE_") for name in running):
         reload_changed()
     return _EVERY
 

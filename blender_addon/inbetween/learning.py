@@ -17,8 +17,8 @@ from ...core.base.progress import Progress
 from ...core.inbetween import model as models
 from ...core.inbetween import scoring
 from ...core.inbetween.corpus import at_rate
+from ...core.inbetween.model import Settings
 from ...core.inbetween.network import PRESETS
-from ...core.inbetween.settings import Settings
 from ..adapter.reading import Source, read_clips
 from ..adapter.rig import frame_rate, scene_of
 from ..export.origins import origin_of

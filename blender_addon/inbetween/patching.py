@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import FCurve, Object
 
-from ...core.anim.clip import Clip
+from ...core.anim.clip import Channel, Clip
 from ...core.anim.pose import LOCATION, ROTATION, SCALE, Pose
 from ...core.base.errors import quoted
 from ...core.inbetween.easing import eased_values
@@ -58,7 +56,7 @@ def patch_curves(
 
 def _transforms(
     rig: Object,
-    played: dict[Any, FCurve],
+    played: dict[Channel, FCurve],
     clip: Clip,
     pose: Pose,
     gaps: Sequence[Gap],
@@ -69,7 +67,8 @@ def _transforms(
     holders = owners(rig, skeleton)
     for node, kind in np.argwhere(clip.keyed).tolist():
         prefix, name = path_prefix(skeleton, node), skeleton.names[node] or rig.name
-        mode = _mode(holders[node], played.get((prefix + "rotation_mode", 0)), start)
+        keyed = played.get((prefix + "rotation_mode", 0))
+        mode = (keyed and curves.keyed_rotation_mode(keyed, start)) or holders[node].rotation_mode
         prop = {LOCATION: "location", ROTATION: rotation_property(mode), SCALE: "scale"}[kind]
         block = (pose.location, pose.rotation, pose.scale)[kind][:, node]
         own = {index: played[prefix + prop, index] for index in range(4) if (prefix + prop, index) in played}
@@ -88,12 +87,6 @@ def _transforms(
             for index in own.keys() & range(values.shape[1]):
                 patches.setdefault(index, []).append(_patch(frames[0], values[:, index], jumps=jumps))
         yield from ((name, own[index], made, False) for index, made in patches.items())
-
-
-def _mode(owner: Any, keyed: FCurve | None, frame: int) -> str:
-    modes: Any = bpy.types.PoseBone.bl_rna.properties["rotation_mode"]
-    named = (item.identifier for item in modes.enum_items if keyed and item.value == round(keyed.evaluate(frame)))
-    return next(named, owner.rotation_mode)
 
 
 def _spelled_like(values: np.ndarray, ends: np.ndarray, mode: str) -> np.ndarray:

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from bpy.types import FCurve
 
-from ..adapter.curves import BEZIER, CONSTANT, LINEAR, ask_blender
+from ..adapter.curves import AUTO_CLAMPED, BEZIER, CONSTANT, EASING, FREE, HANDLES, LINEAR, ask_blender, key_values
 
 _KEY = np.dtype(
     [
-        *((name, np.float32, 2) for name in ("co", "handle_left", "handle_right")),
+        *((name, np.float32, 2) for name in ("co", *HANDLES)),
         *((name, np.int32) for name in ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")),
-        *((name, np.float32) for name in ("back", "amplitude", "period")),
+        *((name, np.float32) for name in EASING),
         *((name, bool) for name in ("select_control_point", "select_left_handle", "select_right_handle")),
     ]
 )
-_FREE, _AUTO_CLAMPED = 0, 4  # Handle types, as `foreach_get` gives them.
-_BREAKDOWN = 2
+_BREAKDOWN = 2  # `Keyframe.type`, as `foreach_get` gives it.
 _SAME_FRAME = 0.011  # Blender merges keys that are nearer.
 
 
@@ -64,7 +62,7 @@ def flatten(curve: FCurve, frames: np.ndarray, stepped: bool) -> None:
     _write(curve, keys)
 
 
-def _keep_slopes(keys: Any, slopes: np.ndarray) -> None:
+def _keep_slopes(keys: np.ndarray, slopes: np.ndarray) -> None:
     """Give the curve handles to extrapolate along, since the keys that it took its (2,) `slopes` from may be gone."""
     if keys["interpolation"][0] == LINEAR:
         third = (keys["co"][1] - keys["co"][0]) / 3
@@ -73,19 +71,17 @@ def _keep_slopes(keys: Any, slopes: np.ndarray) -> None:
     keys["interpolation"][-1] = BEZIER
     keys["handle_left"][0] = keys["co"][0] - np.array([1.0, slopes[0]])
     keys["handle_right"][-1] = keys["co"][-1] + np.array([1.0, slopes[1]])
-    keys["handle_left_type"][[0, -1]] = keys["handle_right_type"][[0, -1]] = _FREE
+    keys["handle_left_type"][[0, -1]] = keys["handle_right_type"][[0, -1]] = FREE
 
 
-def _read(curve: FCurve) -> Any:
-    keys: Any = np.zeros(len(curve.keyframe_points), _KEY)
+def _read(curve: FCurve) -> np.ndarray:
+    keys = np.zeros(len(curve.keyframe_points), _KEY)
     for name in _KEY.names or ():
-        flat = keys[name].flatten()
-        curve.keyframe_points.foreach_get(name, flat)
-        keys[name] = flat.reshape(keys[name].shape)
+        keys[name] = key_values([curve.keyframe_points], name).reshape(keys[name].shape)
     return keys
 
 
-def _write(curve: FCurve, keys: Any) -> None:
+def _write(curve: FCurve, keys: np.ndarray) -> None:
     """Automatic handles follow their neighbours, so those that would move, and bend the curve, are set free."""
     points, curved = curve.keyframe_points, keys["interpolation"] == BEZIER
     matters = {"handle_right": curved, "handle_left": np.r_[curved[0], curved[:-1]]}
@@ -95,30 +91,29 @@ def _write(curve: FCurve, keys: Any) -> None:
         for name in _KEY.names or ():
             points.foreach_set(name, keys[name].flatten())
         curve.update()
-        moved, found = np.zeros(len(keys), bool), np.empty(2 * len(keys), np.float32)
+        moved = np.zeros(len(keys), bool)
         for name, used in matters.items():
-            points.foreach_get(name, found)
-            moved |= used & (np.abs(found.reshape(-1, 2) - keys[name]) > 1e-7 * (1 + np.abs(keys[name]))).any(axis=1)
+            moved |= used & (~np.isclose(key_values([points], name), keys[name], rtol=1e-7, atol=1e-7)).any(axis=1)
         if not moved.any():
             return
         freed = moved if attempt < 2 else matters["handle_right"] | matters["handle_left"]
-        keys["handle_left_type"][freed] = keys["handle_right_type"][freed] = _FREE
+        keys["handle_left_type"][freed] = keys["handle_right_type"][freed] = FREE
 
 
-def _linear(frames: Any, values: Any) -> Any:
-    keys: Any = np.zeros(len(frames), _KEY)
+def _linear(frames: np.ndarray, values: np.ndarray) -> np.ndarray:
+    keys = np.zeros(len(frames), _KEY)
     keys["co"] = keys["handle_left"] = keys["handle_right"] = np.column_stack([frames, values])
     keys["interpolation"], keys["type"] = LINEAR, _BREAKDOWN
-    keys["handle_left_type"] = keys["handle_right_type"] = _AUTO_CLAMPED
+    keys["handle_left_type"] = keys["handle_right_type"] = AUTO_CLAMPED
     return keys
 
 
-def _with_key_at(curve: FCurve, keys: Any, frame: int) -> Any:
+def _with_key_at(curve: FCurve, keys: np.ndarray, frame: int) -> np.ndarray:
     """Return `keys` with one on `frame`, and the shape that `curve` has."""
     times = keys["co"][:, 0]
     if np.abs(times - frame).min() < _SAME_FRAME:
         return keys
-    index, new = int(times.searchsorted(frame)), _linear([frame], [curve.evaluate(frame)])
+    index, new = int(times.searchsorted(frame)), _linear(np.array([frame]), np.array([curve.evaluate(frame)]))
     if index == len(keys):
         keys["interpolation"][-1] = LINEAR
     elif index and keys["interpolation"][index - 1] == BEZIER:
@@ -131,7 +126,7 @@ def _with_key_at(curve: FCurve, keys: Any, frame: int) -> Any:
     return np.concatenate([keys[:index], new, keys[index:]])
 
 
-def _split(pair: Any, new: Any) -> None:
+def _split(pair: np.ndarray, new: np.ndarray) -> None:
     """Cut the Bézier segment between a `pair` of keys at the `new` one, by setting the handles of all three."""
     start, end = pair["co"].astype(float)
     handles = np.array([pair["handle_right"][0] - start, pair["handle_left"][1] - end])
@@ -140,7 +135,7 @@ def _split(pair: Any, new: Any) -> None:
     points = np.array([start, start + handles[0], end + handles[1], end])
     low, high = 0.0, 1.0
     a, b, c, d = points[:, 0].tolist()
-    for _ in range(40):
+    for _ in range(40):  # Bisection, to well within single precision.
         t = (low + high) / 2
         early = (1 - t) ** 3 * a + 3 * t * (1 - t) * ((1 - t) * b + t * c) + t**3 * d < float(new["co"][0, 0])
         low, high = (t, high) if early else (low, t)

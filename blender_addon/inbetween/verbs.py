@@ -11,7 +11,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, FCurve, Object
 
 from ...core.anim.clip import Clip
 from ...core.base.errors import BlendSpaceError, unknown_name
@@ -81,8 +81,7 @@ def inbetween(
         raise
     made.update_tag()
     if not replace:
-        for key in [key for key in made.keys() if key == "blend_spaces_bake"]:  # noqa: SIM118
-            del made[key]  # It is the user's now, and no later bake may take its place.
+        made.pop("blend_spaces_bake", None)  # It is the user's now, and no later bake may take its place.
         made.use_fake_user = True
         warnings += _named(made, name, f"{_short(action.name, _LONGEST_NAME)}_filled")
     about = {"source": action.name, "gaps": [list(gap) for gap in wanted], "first": lowest, "last": highest}
@@ -146,15 +145,14 @@ def selected_gaps(rig: Object, action: Action, editor: Any = None) -> list[Gap]:
     """Return the frames between each selected key of `action` and the next. Keys that are not selected do not count."""
     frames: set[int] = set()
     for curve in slots.slot_curves(action, slots.choose_slot(action, rig)):
-        selected = np.empty(len(curve.keyframe_points), bool)
-        curve.keyframe_points.foreach_get("select_control_point", selected)
+        selected = curves.key_values([curve.keyframe_points], "select_control_point")[:, 0]
         if selected.any() and _is_listed(rig, curve, editor):
             frames.update(np.round(curves.points(curve, "co")[selected, 0]).astype(int).tolist())
     keys = sorted(frames)
     return [(key + 1, following - 1) for key, following in pairwise(keys) if following > key + 1]
 
 
-def _is_listed(rig: Any, curve: Any, editor: Any) -> bool:
+def _is_listed(rig: Any, curve: FCurve, editor: Any) -> bool:
     """A Dope Sheet that shows only the selected bones cannot deselect the keys of the others."""
     only_selected = getattr(getattr(editor, "dopesheet", None), "show_only_selected", False)
     path = slots.bone_of(curve.data_path)
@@ -184,7 +182,7 @@ def _read(rig: Object, sources: Sequence[Source]) -> list[Clip]:
         return read_clips(rig, sources)
 
 
-def _whole(value: Any) -> int:
+def _whole(value: object) -> int:
     if not isinstance(value, int | float | np.number) or not math.isfinite(value) or float(value) % 1:
         raise BlendSpaceError(f"{value!r} is not a whole number of frames. Round it.")
     return int(value)
@@ -236,7 +234,7 @@ def _short(name: str, most: int) -> str:
 
 def _named(action: Action, name: str, default: str) -> list[str]:
     """Blender would take a name from the action that has it."""
-    base = free = _short(name or default, 59)
+    base = free = _short(name or default, 63 - len(".001"))
     for number in range(1, len(bpy.data.actions) + 1):
         if bpy.data.actions.get((free, None)) not in (None, action):
             free = f"{base}.{number:03}"

@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
+from ...core.anim.pose import interpolate
 from ...core.base.errors import BlendSpaceError
 from ...core.graph.running import Carried
 from ...core.maths import quat
@@ -22,7 +23,7 @@ from ..properties import settings
 from .world import lineage
 
 OWN = "blend_spaces_own"
-_TAKING = 0.3  # Seconds over which an object comes to the bone.
+_PICK_UP = 0.3  # Seconds over which an object comes to the bone.
 _SAVED = {"location": 3, "rotation_euler": 3, "rotation_quaternion": 4, "rotation_axis_angle": 4}
 
 
@@ -31,9 +32,8 @@ class CarriedKeys:
     channels: dict[str, np.ndarray]  # (frames, 3 or 4), by property
 
     def apply(self, obj: Object, row: float) -> None:
-        whole, part = int(row), row % 1
         for name, values in self.channels.items():
-            setattr(obj, name, (values[whole] * (1 - part) + values[whole + (part > 0)] * part).tolist())
+            setattr(obj, name, interpolate(values, np.array([row]))[0].tolist())
 
     def write(self, obj: Object, rows: slice, frames: np.ndarray) -> Action:
         action = bpy.data.actions.new(".Baking")
@@ -56,14 +56,14 @@ def check(obj: Object, rig: Object) -> None:
         raise BlendSpaceError(f'"{obj.name}" hangs from a bone or a vertex. Clear its parent to carry it.')
 
 
-def track(obj: Object, rig: Object, carried: Carried, frames: range) -> CarriedKeys:
+def keys_of(obj: Object, rig: Object, carried: Carried, frames: range) -> CarriedKeys:
     """Until it is first held, an object is where it would be anyway. It is taken smoothly, and stays where let go."""
     scene, rows, held = scene_of(rig), np.arange(len(frames)), carried.held.astype(bool)
     own = _own_matrices(obj, scene, frames)
     last_held = np.maximum.accumulate(np.where(held, rows, -1))
     world = np.where((last_held < 0)[:, None, None], own, carried.matrices[last_held])
     last_free = np.maximum.accumulate(np.where(held, -1, rows))
-    share = np.where(last_free < 0, 1.0, ease(np.minimum((rows - last_free) / (_TAKING * frame_rate(scene)), 1.0)))
+    share = np.where(last_free < 0, 1.0, ease(np.minimum((rows - last_free) / (_PICK_UP * frame_rate(scene)), 1.0)))
     before = world[np.maximum(last_free, 0)]
 
     frame = np.eye(4)[None]

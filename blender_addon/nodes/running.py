@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from bpy.types import NodeTree, Object
 
 from ...core.base.errors import BlendSpaceError
+from ...core.base.flag import Flag
 from ...core.base.progress import Progress
 from ...core.graph.checking import problems
 from ...core.graph.model import Graph
@@ -23,7 +22,7 @@ from .translating import strangers, translate
 from .tree import graph_of
 from .world import SceneWorld
 
-_depth = 0
+busy = Flag()  # What happens meanwhile is not the user's doing.
 
 
 @dataclass(eq=False)
@@ -34,26 +33,11 @@ class Outcome:
     problems: dict[str, list[str]] = field(default_factory=dict)  # by node; "" is the graph as a whole
     errors: list[str] = field(default_factory=list)  # those that stop it; a node that feeds nothing does not
     warnings: list[str] = field(default_factory=list)
-    tracks: dict[str, carrying.CarriedKeys] = field(default_factory=dict)  # by carried object
+    carried: dict[str, carrying.CarriedKeys] = field(default_factory=dict)  # by object
     spaces: dict[str, BlendSpace] = field(default_factory=dict)
     clips: dict[tuple[str, bool], BlendSpace] = field(default_factory=dict)  # by action, and whether it loops
     poser: Poser | None = None
     shown: object = None  # what the preview last made of it
-
-
-@contextmanager
-def busy() -> Iterator[None]:
-    """What happens meanwhile is not the user's doing."""
-    global _depth
-    _depth += 1
-    try:
-        yield
-    finally:
-        _depth -= 1
-
-
-def is_busy() -> bool:
-    return _depth > 0
 
 
 def quick_problems(tree: NodeTree, rig: Object | None) -> dict[str, list[str]]:
@@ -73,7 +57,7 @@ def work_out(
 ) -> Outcome:
     """Without `frames`, only look for problems. It evaluates other scenes, so it must not run in a window's render."""
     tree = graph_of(rig)
-    with busy():
+    with busy:
         world = SceneWorld(rig, verify)
         outcome = Outcome(spaces=world.spaces, clips=world.clips)
         try:
@@ -88,7 +72,7 @@ def work_out(
                 result = run(graph, world, *frames, foot_lock, progress)
                 span = range(result.shot.first, result.shot.last + 1)
                 for name, carried in result.carried.items():
-                    outcome.tracks[name] = carrying.track(world.object(name), rig, carried, span)
+                    outcome.carried[name] = carrying.keys_of(world.object(name), rig, carried, span)
                 outcome.result = result
                 outcome.warnings += result.warnings
         except BlendSpaceError as error:

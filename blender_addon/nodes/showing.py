@@ -20,7 +20,7 @@ from .tree import graph_of
 
 
 def show(rig: Any, frame: float, edit: bool) -> None:
-    if running.is_busy() or graph_of(rig).version > VERSION:
+    if running.busy or graph_of(rig).version > VERSION:
         return
     # Without a window there are no timers, and a script's many edits are worked out when it sets the frame.
     known = watching.outcome(rig, at_once=bpy.app.background and not edit)
@@ -34,7 +34,7 @@ def show(rig: Any, frame: float, edit: bool) -> None:
     if set(skeleton.names[1:]) != set(rig.pose.bones.keys()):  # It waits for the next reading.
         return
     held = pointed_at(graph_of(rig))
-    carried = {held["OBJECT", name]: track for name, track in known.tracks.items() if ("OBJECT", name) in held}
+    carried = {held["OBJECT", name]: keys for name, keys in known.carried.items() if ("OBJECT", name) in held}
 
     def shown() -> object:
         return frame, np.array([obj.matrix_basis for obj in carried]).tobytes()
@@ -48,9 +48,9 @@ def show(rig: Any, frame: float, edit: bool) -> None:
         value_curves.set_value(rig, channel, float(curve.values[0]))
     known.poser = Poser(rig, skeleton, sequence.mask)
     known.poser.apply(rig, motion.pose[0], sequence.keyed[OBJECT])
-    for obj, track in carried.items():
+    for obj, keys in carried.items():
         carrying.remember(rig, obj)
-        track.apply(obj, shot.row(frame))
+        keys.apply(obj, shot.row(frame))
     known.shown = shown()
 
 

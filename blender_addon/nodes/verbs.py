@@ -129,7 +129,7 @@ def bake_graph(
         made = running.work_out(rig, (start, max(last, end)), True, foot_lock, progress)
         _check(rig, made)
         assert made.result
-        carried = {name: pointed_at(tree)["OBJECT", name] for name in made.tracks}
+        carried = {name: pointed_at(tree)["OBJECT", name] for name in made.carried}
         owns = {name: carrying.own_animation(obj) for name, obj in carried.items()}
         for obj in carried.values():
             if assign and obj.animation_data and obj.animation_data.use_tweak_mode:
@@ -143,7 +143,7 @@ def bake_graph(
     report["states"] = [{"frame": frame, "state": state} for frame, state in entered.items()]
     reports = [report]
     for held, obj in carried.items():
-        action = made.tracks[held].write(obj, slice(first - start, last - start + 1), np.arange(first, last + 1))
+        action = made.carried[held].write(obj, slice(first - start, last - start + 1), np.arange(first, last + 1))
         warnings = naming.keep(action, obj, f"{report['name']} {held}", {**origin, "object": held})
         if assign:
             before = obj.animation_data_create().action

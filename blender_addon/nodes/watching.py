@@ -110,7 +110,7 @@ def _watched(rig: Object, made: Outcome) -> list[Any]:
         targets = [*(getattr(c, "target", None) for c in constraints), *(t.id for t in driver_targets(obj))]
         named += [other for other in dict.fromkeys(targets) if isinstance(other, Object) and other not in named]
     found = dict.fromkeys(other for obj in named if rig not in world.lineage(obj) for other in world.lineage(obj))
-    return [obj for obj in found if obj.name not in made.tracks]
+    return [obj for obj in found if obj.name not in made.carried]
 
 
 def _summary(rig: Object, made: Outcome) -> Any:
@@ -163,7 +163,7 @@ def _want(rig: Object, postpone: bool = False) -> None:
 
 def _catch_up(rig: Object) -> None:
     if graph_of(rig) and rig.mode != "EDIT":
-        with running.busy():
+        with running.busy:
             axes.follow(graph_of(rig))
         _refresh(rig)
         edited(settings(rig))  # The preview shows it.
@@ -172,11 +172,11 @@ def _catch_up(rig: Object) -> None:
 def _on_tree(tree: NodeTree) -> None:
     # Blender also updates trees while it reads a file, when there are no objects to look through.
     for rig in trees.rigs_of(tree) if _known and hasattr(bpy.data, "objects") else ():
-        _want(rig, postpone=not running.is_busy())
+        _want(rig, postpone=not running.busy)
 
 
 def _on_rig(rig: Object) -> None:
-    if graph_of(rig) and not running.is_busy():
+    if graph_of(rig) and not running.busy:
         axes.follow(graph_of(rig))
         if known := _known.get(rig.session_uid):
             # Turning the preview off and on always runs it again.
@@ -186,7 +186,7 @@ def _on_rig(rig: Object) -> None:
 
 
 def _on_update(blocks: list[ID]) -> None:
-    if not _known or running.is_busy():
+    if not _known or running.busy:
         return
     for rig in [obj for obj in bpy.context.scene.objects if obj.session_uid in _known and graph_of(obj)]:  # type: ignore[union-attr]
         if _is_dirty(rig, _known[rig.session_uid]):

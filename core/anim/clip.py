@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths import quat
 from .pose import Pose
 from .skeleton import Skeleton
 
@@ -48,7 +47,7 @@ class Clip:
         return replace(
             self,
             duration=interval * (len(rows) - 1),
-            pose=Pose(pose.location, quat.unroll(pose.rotation), pose.scale),
+            pose=pose.unrolled(),
             curves={key: replace(curve, values=curve.values[rows]) for key, curve in self.curves.items()},
             evaluated=None if self.evaluated is None else self.evaluated[rows],
             skipped=self.skipped + interval * rows[0],

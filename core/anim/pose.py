@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -45,39 +45,28 @@ class Pose:
         changes = [(part != part[0]).any(axis=0) for part in (self.location, self.rotation, self.scale)]
         return np.logical_or.reduce(np.concatenate(changes, axis=1), axis=1)
 
+    def unrolled(self) -> Pose:
+        """Return these (frames, nodes) poses with no flips of sign between their quaternions."""
+        return Pose(self.location, quat.unroll(self.rotation), self.scale)
+
     def repeated(self, frames: int) -> Pose:
         """Return this single pose, held for `frames`."""
         return Pose(*(part[None].repeat(frames, axis=0) for part in (self.location, self.rotation, self.scale)))
 
     def sample(self, frames: np.ndarray) -> Pose:
         """Return the poses at (count,) fractional frame indices. The rotations must be unrolled."""
-        taps = Taps.at(frames, len(self))
-        if not taps.fraction.any():
-            return self[taps.before]
-        return Pose(taps.of(self.location), quat.normalize(taps.of(self.rotation)), taps.of(self.scale))
+        if not (frames % 1).any():
+            return self[np.clip(frames, 0, len(self) - 1).astype(int)]
+        location, rotation, scale = (interpolate(part, frames) for part in (self.location, self.rotation, self.scale))
+        return Pose(location, quat.normalize(rotation), scale)
 
 
 def interpolate(values: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """Return (frames, ...) `values` at (count,) fractional indices, held beyond the ends."""
-    return Taps.at(frames, len(values)).of(values)
-
-
-class Taps(NamedTuple):
-    """Fractional indices, worked out once for all the arrays that are sampled there. Each is (count,)."""
-
-    before: np.ndarray
-    after: np.ndarray
-    fraction: np.ndarray
-
-    @classmethod
-    def at(cls, frames: np.ndarray, length: int) -> Taps:
-        frames = np.minimum(np.maximum(frames, 0), length - 1)
-        before = frames.astype(int)
-        return cls(before, np.minimum(before + 1, length - 1), frames - before)
-
-    def of(self, values: np.ndarray) -> np.ndarray:
-        low = values.take(self.before, axis=0)
-        return low + self.fraction.reshape(-1, *[1] * (values.ndim - 1)) * (values.take(self.after, axis=0) - low)
+    frames = np.minimum(np.maximum(frames, 0), len(values) - 1)
+    index = frames.astype(int)
+    before, after = values.take(index, axis=0), values.take(index + 1, axis=0, mode="clip")
+    return before + (frames - index).reshape(-1, *[1] * (values.ndim - 1)) * (after - before)
 
 
 def joined(poses: Sequence[Pose]) -> Pose:

@@ -8,8 +8,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from .flag import Flag
+
 _received: list[int] = []
-_holds: list[None] = []
+_deferred = Flag()
 
 
 @contextmanager
@@ -35,21 +37,18 @@ def interruptible() -> Iterator[None]:
 def uninterrupted() -> Iterator[None]:
     """Make a signal wait for the end of the block."""
     check_interrupt()
-    _holds.append(None)
-    try:
+    with _deferred:
         yield
-    finally:
-        _holds.pop()
     check_interrupt()
 
 
 def check_interrupt() -> None:
     """Raise one that was swallowed. Code that is handling it, to save a checkpoint perhaps, may go on."""
-    if _received and not _holds and not isinstance(sys.exception(), KeyboardInterrupt):
+    if _received and not _deferred and not isinstance(sys.exception(), KeyboardInterrupt):
         raise KeyboardInterrupt
 
 
 def _on_signal(number: int, frame: object) -> None:
     _received.append(number)
-    if not _holds:
+    if not _deferred:
         raise KeyboardInterrupt

@@ -10,8 +10,7 @@ from ..base.errors import BlendSpaceError, quoted, unknown_name
 from ..base.limits import NODES
 from ..paths.curve import PathCurve
 from .kinds import CHOICE, KINDS, MOTION, TEXT, fits
-from .lookups import Lookups
-from .model import Graph, Link, World
+from .model import Graph, Link, Lookups, World
 from .wiring import Wiring
 
 _TYPES = {"motion": "a motion", "number": "a number", "boolean": "a condition", "vector": "a vector", "text": "a name"}
@@ -30,11 +29,9 @@ def find_problems(graph: Graph, lookups: Lookups | None) -> dict[str, list[str]]
         return {"": [NODES.message(len(graph.nodes), "The graph has")]}
     wiring = Wiring(graph)
     found: dict[str, list[str]] = {}
-    for name, message in (*_of_graph(graph, wiring), *_of_links(graph.links, wiring)):
+    of_nodes = [(name, message) for name in wiring.nodes for message in _of_node(wiring, name)]
+    for name, message in (*_of_graph(wiring), *_of_links(graph.links, wiring), *of_nodes):
         found.setdefault(name, []).append(message)
-    for name in wiring.nodes:
-        for message in _of_node(wiring, name):
-            found.setdefault(name, []).append(message)
     if lookups:
         bases = wiring.bases()
         # Bones are known once a clip or a space is.
@@ -47,15 +44,9 @@ def find_problems(graph: Graph, lookups: Lookups | None) -> dict[str, list[str]]
     return found
 
 
-def _of_graph(graph: Graph, wiring: Wiring) -> Iterator[tuple[str, str]]:
+def _of_graph(wiring: Wiring) -> Iterator[tuple[str, str]]:
     if not wiring.states:
         yield "", "The graph has no State node. Add one, and link a motion to it."
-    for name, count in Counter(node.name for node in graph.nodes).items():
-        if count > 1:
-            yield name, f'{count} nodes are called "{name}". Rename all but one.'
-    for node in graph.nodes:
-        if node.kind not in KINDS:
-            yield node.name, str(unknown_name("kind of node", node.kind, KINDS))
     for kind, option, clash in (
         ("state", "state", 'Another State is called "{}". Rename one.'),
         ("bone_position", "object", 'Another Bone Position carries "{}". Clear the object of one.'),
@@ -68,10 +59,7 @@ def _of_graph(graph: Graph, wiring: Wiring) -> Iterator[tuple[str, str]]:
 
 
 def _of_links(links: tuple[Link, ...], wiring: Wiring) -> Iterator[tuple[str, str]]:
-    counts = Counter((link.target, link.input) for link in links)
     for link in links:
-        if link.target not in wiring.nodes:
-            continue
         source, input = wiring.nodes.get(link.source), wiring.inputs[link.target].get(link.input)
         output = next((s for s in KINDS[source.kind].outputs if s.name == link.output), None) if source else None
         if input is None:
@@ -81,8 +69,6 @@ def _of_links(links: tuple[Link, ...], wiring: Wiring) -> Iterator[tuple[str, st
         elif not fits(output.type, input.type):
             given = f'{output.label} of "{link.source}" is {_TYPES[output.type]}'
             yield link.target, f"{input.label} takes {_TYPES[input.type]}, but {given}. Link another output."
-        elif counts.pop((link.target, link.input), 1) > 1:
-            yield link.target, f"{input.label} has more than one link. Remove all but one."
 
 
 def _of_node(wiring: Wiring, name: str) -> Iterator[str]:

@@ -17,10 +17,10 @@ from ..space.foot_curves import IDLE_DUTY
 from ..space.space import BlendSpace
 
 BASE = ""  # Stands in for an Add node's name, where an instance is part of the whole pose.
-_TRACE = 1e-9
+_EPSILON = 1e-9
 _STARTS = np.arange(32) / 32  # The phases at which a gait may set off.
-_GLANCE = 0.1  # Seconds. Where the feet were this long ago tells a forward swing from a backward one.
-_NUDGE = 0.02  # Of an axis's range. While a request changes by less, the pace and speed found before will do.
+_LOOK_BACK = 0.1  # Seconds. Where the feet were this long ago tells a forward swing from a backward one.
+_TOLERANCE = 0.02  # Of an axis's range. While a request changes by less, the pace and speed found before will do.
 
 
 class PlaybackInstance:
@@ -28,7 +28,7 @@ class PlaybackInstance:
         self.node, self.space, self.first, self._player = node, space, first, Player(space)
         self._landing = _landing(space)
         self.is_gait = self._landing is not None
-        self._nudge = _NUDGE * np.ptp(space.ranges, axis=1)
+        self._tolerance = _TOLERANCE * np.ptp(space.ranges, axis=1)
         self._lap = float(space.strides.max())
         self._request: Mapping[str, float] | None = None
         self._wanted = self.query = self._solved_for = np.full(len(space.axes), np.nan)
@@ -55,7 +55,7 @@ class PlaybackInstance:
             self._latch = Latch(self._player, self._wanted)
         query = self._wanted if fresh else self._latch.admitted(self._wanted, self.lapped, not self.pace)
         held, self.query = fresh or query is self.query or np.array_equal(query, self.query), query
-        leeway = 0.0 if held or exact else self._nudge
+        leeway = 0.0 if held or exact else self._tolerance
         if held != self._held or not (query is self._solved_for or (np.abs(query - self._solved_for) <= leeway).all()):
             self._solve(query, held)
         if fresh:
@@ -65,7 +65,7 @@ class PlaybackInstance:
         """Return whether a loop has just ended a lap, or a one-shot is within `early` seconds of its end."""
         if self.space.spec.loop:
             return self.lapped
-        return not self.pace or self.phase + early * self.pace * self.rate >= 1 - _TRACE
+        return not self.pace or self.phase + early * self.pace * self.rate >= 1 - _EPSILON
 
     def stride(self) -> float:
         """Return how many strides ago a gait's first foot landed."""
@@ -82,26 +82,26 @@ class PlaybackInstance:
             gaps = np.square(mine - other._feet(np.array([other.phase]))).reshape(len(mine), -1).sum(axis=1)
             self._strides = _STARTS[gaps.argmin()] - self._lead
 
-    def note(self, pace: float, levels: Mapping[str, float]) -> None:
+    def record(self, pace: float, levels: Mapping[str, float]) -> None:
         """Record this frame, on which it plays at `pace` strides a second."""
         self._pace, self.play_rate = pace, pace / self.pace if self.pace else self.rate
         self._rows.append((self._strides, self._clock, self.play_rate, *self.query))
         for use, level in levels.items():
             self.levels.setdefault(use, {})[self.last] = level
 
-    def step(self) -> tuple[float, float, float, float]:
-        """Return about the step that it takes to the next frame: for a loop, that of its steady motion."""
+    def step(self) -> np.ndarray:
+        """Return about the (4,) step that it takes to the next frame: for a loop, that of its steady motion."""
         fps = self.space.spec.fps
         if self.space.spec.loop:
             speed, turn_rate, direction, slope = self._motion
-            flat, seconds = speed * math.cos(slope), self.play_rate / fps
+            flat = speed * math.cos(slope)
             velocity = flat * math.cos(direction), flat * math.sin(direction), speed * math.sin(slope), turn_rate
-            return velocity[0] * seconds, velocity[1] * seconds, velocity[2] * seconds, velocity[3] * seconds
+            return np.array(velocity) * (self.play_rate / fps)
         span, step = np.array([self.phase, self.phase + self._pace / fps]), np.zeros(4)
         for index in np.flatnonzero(self.weights).tolist():
             covered = self.space.clips[index].covered
             step += self.weights[index] * np.diff(interpolate(covered, span * (len(covered) - 1)), axis=0)[0]
-        return step[0], step[1], step[2], step[3]
+        return step
 
     def advance(self) -> None:
         fps, before = self.space.spec.fps, self._laps()
@@ -137,13 +137,13 @@ class PlaybackInstance:
 
     def _laps(self) -> int:
         if self.pace:
-            return math.floor(self.phase / self._lap + _TRACE)
-        return math.floor(self._clock / (self.space.clips[int(self.weights.argmax())].duration or math.inf) + _TRACE)
+            return math.floor(self.phase / self._lap + _EPSILON)
+        return math.floor(self._clock / (self.space.clips[int(self.weights.argmax())].duration or math.inf) + _EPSILON)
 
     def _feet(self, phases: np.ndarray) -> np.ndarray:
-        """Return (phases, 2, feet, 3) toes of its heaviest example: at each phase, and a glance before it."""
-        space, index = self.space, int((self.weights * (self.space.paced + _TRACE)).argmax())
-        toes, times = space.clips[index].toes, np.subtract.outer(phases, [0.0, _GLANCE * self.pace]).ravel()
+        """Return (phases, 2, feet, 3) toes of its heaviest example: at each phase, and `_LOOK_BACK` before it."""
+        space, index = self.space, int((self.weights * (self.space.paced + _EPSILON)).argmax())
+        toes, times = space.clips[index].toes, np.subtract.outer(phases, [0.0, _LOOK_BACK * self.pace]).ravel()
         strides = int(space.strides[index])
         frames = space.sync.frames(np.eye(len(space.clips))[index], times / strides).get(index, 0 * times)
         frames = frames % max(len(toes) - 1, 1) if space.spec.loop else frames
@@ -154,10 +154,8 @@ def keep_in_step(levels: Mapping[PlaybackInstance, Mapping[str, float]], row: in
     """Record a frame of the instances that play at `levels`. All gaits share one stride, paced by those seen most."""
     gaits = [instance for instance in levels if instance.is_gait]
     # A layer sets the pace only where nothing beneath it steps.
-    says = [(levels[instance].get(BASE, 0.0) + 1e-6 * len(levels[instance])) * instance.stepping for instance in gaits]
-    pace = sum(say * instance.pace * instance.rate for say, instance in zip(says, gaits, strict=True)) / (
-        sum(says) or 1.0
-    )
+    weights = {gait: (levels[gait].get(BASE, 0.0) + 1e-6 * len(levels[gait])) * gait.stepping for gait in gaits}
+    pace = sum(weights[gait] * gait.pace * gait.rate for gait in gaits) / (sum(weights.values()) or 1.0)
     new = [instance for instance in gaits if instance.first == row]
     if new:
         leader = next((instance for instance in gaits if instance.first < row), None)
@@ -170,7 +168,7 @@ def keep_in_step(levels: Mapping[PlaybackInstance, Mapping[str, float]], row: in
             if instance is not leader:
                 instance.join(leader.stride())
     for instance, uses in levels.items():
-        instance.note(pace if instance.is_gait else instance.pace * instance.rate, uses)
+        instance.record(pace if instance.is_gait else instance.pace * instance.rate, uses)
 
 
 def _heaviest(

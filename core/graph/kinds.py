@@ -7,16 +7,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..analysis import trajectory
 from ..analysis.axes import Axis
-from .model import Node
 
 MOTION, NUMBER, BOOLEAN, VECTOR, TEXT = "motion", "number", "boolean", "vector", "text"
 CHOICE, BONES = "choice", "bones"  # For options only: one of `choices`, and a tuple of bones' names.
 CATEGORIES = ("State", "Motion", "Scene", "Maths")
-_ZERO = (0.0, 0.0, 0.0)
+_EMPTY = {NUMBER: 0.0, BOOLEAN: False, VECTOR: (0.0, 0.0, 0.0), TEXT: "", BONES: ()}
 
 
 @dataclass(frozen=True)
@@ -46,24 +46,16 @@ class NodeKind:
     by_axis: bool = False  # it also has the `axis_inputs` of its space, each of which must be in `Node.values`
 
 
-def _motion(name: str = "motion", description: str = "", **more: Any) -> Socket:
-    return _socket(MOTION, name, description, None, **more)
+def _socket(
+    type: str, name: str, description: str = "", default: object = None, label: str = "", **more: Any
+) -> Socket:
+    default = _EMPTY.get(type) if default is None else default
+    return Socket(name, type, label or name.replace("_", " ").title(), description, default, **more)
 
 
-def _number(name: str, description: str = "", default: float = 0.0, **more: Any) -> Socket:
-    return _socket(NUMBER, name, description, default, **more)
-
-
-def _boolean(name: str, description: str = "", default: bool = False) -> Socket:
-    return _socket(BOOLEAN, name, description, default)
-
-
-def _vector(name: str, description: str = "", **more: Any) -> Socket:
-    return _socket(VECTOR, name, description, _ZERO, **more)
-
-
-def _text(name: str, description: str = "", **more: Any) -> Socket:
-    return _socket(TEXT, name, description, "", **more)
+_motion, _number, _boolean, _vector, _text = (
+    partial(_socket, type) for type in (MOTION, NUMBER, BOOLEAN, VECTOR, TEXT)
+)
 
 
 def _choice(name: str, description: str, *labels: str) -> Socket:
@@ -71,16 +63,13 @@ def _choice(name: str, description: str, *labels: str) -> Socket:
     return _socket(CHOICE, name, description, choices[0][0], choices=choices)
 
 
-def _socket(type: str, name: str, description: str, default: Any, label: str = "", **more: Any) -> Socket:
-    return Socket(name, type, label or name.replace("_", " ").title(), description, default, **more)
-
-
-def _switch(label: str, type: str, default: Any) -> NodeKind:
-    sides = (_socket(type, f"if_{side}", "", default, side.title()) for side in ("false", "true"))
-    result = _socket(type, "result", "", default)
+def _switch(label: str, type: str) -> NodeKind:
+    sides = (_socket(type, f"if_{side}", label=side.title()) for side in ("false", "true"))
+    result = _socket(type, "result")
     return NodeKind(f"Switch {label}", "Choose one of two values", "Maths", (_boolean("switch"), *sides), (result,))
 
 
+_MOTION = _motion("motion")
 _FADE = _number("fade", "Seconds over which it cross-fades in", 0.25, limits=(0.0, 60.0))
 _RATE = _number("rate", "How many times as fast as it was animated it plays", 1.0, limits=(0.0, 100.0))
 _LOOP = _boolean("loop", "Go round again at the end, or else hold the last pose", True)
@@ -97,7 +86,7 @@ KINDS = {
         "State",
         "What plays while the graph is in the state of this name",
         "State",
-        (_motion(), _FADE),
+        (_MOTION, _FADE),
         options=(_text("state", "The name by which it is keyed and set", label="Name"),),
     ),
     "set_state": NodeKind(
@@ -119,7 +108,7 @@ KINDS = {
         "Play an action. When the clip changes, it cross-fades to the new one",
         "Motion",
         (_text("clip", "The action", names="clip"), _RATE, _FADE),
-        (_motion(), _FINISHED),
+        (_MOTION, _FINISHED),
         (_LOOP, _EARLY),
     ),
     "blend_space": NodeKind(
@@ -127,7 +116,7 @@ KINDS = {
         "Play a space, with an input for each of its axes",
         "Motion",
         (_RATE,),
-        (_motion(), _FINISHED),
+        (_MOTION, _FINISHED),
         (_text("space", "The blend space", names="space"), _EARLY),
         by_axis=True,
     ),
@@ -136,7 +125,7 @@ KINDS = {
         "Mix two motions, with their steps in phase",
         "Motion",
         (_number("factor", "0 is all A, and 1 is all B", 0.5, limits=(0.0, 1.0)), _motion("a"), _motion("b")),
-        (_motion(),),
+        (_MOTION,),
     ),
     "add": NodeKind(
         "Add",
@@ -148,12 +137,12 @@ KINDS = {
             _motion("layer", "A motion to add in place of the clip, such as a Blend Space", optional=True),
             _number("weight", "How much is added. The clip starts afresh when this leaves 0", 1.0, limits=(-4.0, 4.0)),
         ),
-        (_motion(), _FINISHED),
+        (_MOTION, _FINISHED),
         (
             _LOOP,
             _choice("reference", "The pose that adds nothing", "First Frame", "Rest", "Clip"),
             _text("reference_clip", "The action whose first frame is the reference", names="clip", optional=True),
-            _socket(BONES, "mask", "Only these bones and all below them; empty is the whole body", (), names="bone"),
+            _socket(BONES, "mask", "Only these bones and all below them; empty is the whole body", names="bone"),
             _boolean("keep_feet", "Let the legs make up for what it does to the hips, so that the feet do not move"),
         ),
     ),
@@ -162,7 +151,7 @@ KINDS = {
         "Cross-fade to one of two motions",
         "Motion",
         (_boolean("switch"), _motion("if_false", label="False"), _motion("if_true", label="True"), _FADE),
-        (_motion(),),
+        (_MOTION,),
     ),
     "follow_curve": NodeKind(
         "Follow Curve",
@@ -302,9 +291,9 @@ KINDS = {
         (_number("value"), _number("seconds", "How long it takes to catch up", 0.3, limits=(0.0, 60.0))),
         (_number("result"),),
     ),
-    "switch_number": _switch("Number", NUMBER, 0.0),
-    "switch_vector": _switch("Vector", VECTOR, _ZERO),
-    "switch_text": _switch("Name", TEXT, ""),
+    "switch_number": _switch("Number", NUMBER),
+    "switch_vector": _switch("Vector", VECTOR),
+    "switch_text": _switch("Name", TEXT),
 }
 
 
@@ -316,16 +305,6 @@ def axis_inputs(axes: Sequence[Axis]) -> tuple[Socket, ...]:
         for axis in (*arc, *axes)
         if not axis.is_trajectory
     )
-
-
-def inputs_of(node: Node) -> dict[str, Socket]:
-    kind = KINDS[node.kind]
-    by_axis = {name: _number(name) for name in node.values} if kind.by_axis else {}
-    return by_axis | {socket.name: socket for socket in kind.inputs}
-
-
-def options_of(node: Node) -> dict[str, Any]:
-    return {option.name: node.options.get(option.name, option.default) for option in KINDS[node.kind].options}
 
 
 def fits(output: str, input: str) -> bool:

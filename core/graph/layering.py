@@ -15,14 +15,14 @@ from ..playback.sequence import BlendSequence, Layer
 from ..space.mixing import mix_poses
 from ..space.space import BlendSpace
 from .instances import BASE, PlaybackInstance
-from .lookups import Lookups
+from .model import Lookups
 from .wiring import Wiring
 
 
 def playbacks_of(instances: Iterable[PlaybackInstance], first: int, last: int, use: str = BASE) -> list[Playback]:
     playbacks = [playback for instance in instances if (playback := instance.playback(use, first, last))]
     # A sequence learns the feet, and what carries the travel, from its first playback.
-    return sorted(playbacks, key=lambda s: (all(clip.travel.stands for clip in s.space.clips), not s.space.locks))
+    return sorted(playbacks, key=lambda p: (all(clip.travel.stands for clip in p.space.clips), not p.space.locks))
 
 
 class Layering:
@@ -40,7 +40,7 @@ class Layering:
             )
         ]
 
-    def glimpse(self, instances: Sequence[PlaybackInstance], row: int, placement: np.ndarray) -> Pose:
+    def pose_at(self, instances: Sequence[PlaybackInstance], row: int, placement: np.ndarray) -> Pose:
         """Return one row's (1, nodes) pose at a (4,) `placement`. Foot lock needs later frames, and is left out."""
         playbacks, layers = playbacks_of(instances, row, row), self.layers(instances, row, row)
         return BlendSequence(playbacks, layers=layers, start=placement, foot_lock=False).motion().pose

@@ -10,16 +10,15 @@ from typing import Any, NamedTuple
 from ..maths.smoothing import ease
 from ..space.space import BlendSpace
 from .instances import BASE, PlaybackInstance, keep_in_step
-from .lookups import Lookups
+from .model import Lookups
 from .wiring import Wiring
 
-Mix = dict[
-    tuple[PlaybackInstance, str], float
-]  # Levels, by instance and by `BASE` or the Add node that it is a layer of.
+# Levels, by instance and by `BASE` or the Add node that it is a layer of.
+Mix = dict[tuple[PlaybackInstance, str], float]
 _CLIP_FADE = 0.25  # Seconds, when the clip of an Add node changes.
 
 
-class Turn(NamedTuple):
+class Activation(NamedTuple):
     """Why a node is playing."""
 
     since: int  # the row from which it has been wanted, on which its one-shots start
@@ -44,14 +43,16 @@ class Motions:
         # What a frame does not use is forgotten, and so starts afresh when it is next wanted.
         self._kept: dict[Hashable, Any] = {}
         self._before: dict[Hashable, Any] = {}
-        self._mixes: dict[tuple[str, Turn], Mix] = {}
+        self._mixes: dict[tuple[str, Activation], Mix] = {}
 
     def play(self, row: int, state: str, top_speed: float) -> None:
         """Work out `levels` for the next row. Spaces are asked for no more than `top_speed`, if they go that slowly."""
         self._top_speed = top_speed
         self._row, self._before, self._kept, self._mixes = row, self._kept, {}, {}
         node = self._wiring.states[state]
-        mix = self._faded(BASE, node, self._read(node, "fade"), Turn(0, True), lambda n, t: self._input(n, "motion", t))
+        mix = self._faded(
+            BASE, node, self._read(node, "fade"), Activation(0, True), lambda n, t: self._input(n, "motion", t)
+        )
         self.levels = {}
         for (instance, use), level in mix.items():
             self.levels.setdefault(instance, {})[use] = level
@@ -81,13 +82,13 @@ class Motions:
             for name, own in instances.items()
         }
 
-    def _input(self, name: str, input: str, turn: Turn) -> Mix:
+    def _input(self, name: str, input: str, active: Activation) -> Mix:
         source = self._wiring.links[name][input].source
-        if (source, turn) not in self._mixes:
-            self._mixes[source, turn] = self._mix(source, turn)
-        return self._mixes[source, turn]
+        if (source, active) not in self._mixes:
+            self._mixes[source, active] = self._mix(source, active)
+        return self._mixes[source, active]
 
-    def _mix(self, name: str, turn: Turn) -> Mix:
+    def _mix(self, name: str, active: Activation) -> Mix:
         kind, options, read = self._wiring.nodes[name].kind, self._wiring.options[name], self._read
         if kind == "blend_space":
             request = {key: read(name, key) for key in self._wiring.inputs[name] if key != "rate"}
@@ -96,48 +97,56 @@ class Motions:
             if brakes:
                 slowest = float(space.ranges[[axis.name for axis in space.axes].index("speed"), 0])
                 request["speed"] = min(request["speed"], max(self._top_speed / rate, slowest))
-            return self._instance(name, space, request, rate, turn, exact=brakes)
+            return self._instance(name, space, request, rate, active, exact=brakes)
         if kind == "play_clip":
-            return self._clip(name, read(name, "rate"), read(name, "fade"), turn)
+            return self._clip(name, read(name, "rate"), read(name, "fade"), active)
         if kind == "switch":
             side = "if_true" if read(name, "switch") else "if_false"
-            return self._faded(name, side, read(name, "fade"), turn, lambda side, t: self._input(name, side, t))
+            return self._faded(name, side, read(name, "fade"), active, lambda side, t: self._input(name, side, t))
         if kind == "blend":
             factor = read(name, "factor")
-            return _summed([(1 - factor, self._input(name, "a", turn)), (factor, self._input(name, "b", turn))])
-        base, weight = self._input(name, "base", turn), read(name, "weight")
+            return _summed([(1 - factor, self._input(name, "a", active)), (factor, self._input(name, "b", active))])
+        base, weight = self._input(name, "base", active), read(name, "weight")
         if not weight:
             return base
-        turn = turn._replace(since=max(turn.since, self._keep(("added", name), lambda: self._row)))
+        active = active._replace(since=max(active.since, self._keep(("added", name), lambda: self._row)))
         if "layer" in self._wiring.links[name]:
-            layer = self._input(name, "layer", turn)
-            if turn.current:
+            layer = self._input(name, "layer", active)
+            if active.current:
                 self._newest[name] = [instance for instance, use in layer if use == BASE][-1]
         else:
-            layer = self._clip(name, 1.0, _CLIP_FADE, turn)
+            layer = self._clip(name, 1.0, _CLIP_FADE, active)
         return _summed(
             [(1.0, base), (weight, {(instance, use or name): level for (instance, use), level in layer.items()})]
         )
 
-    def _clip(self, name: str, rate: float, fade: float, turn: Turn) -> Mix:
-        def played(clip: str, turn: Turn) -> Mix:
-            return self._instance(name, self._lookups.clip(clip, self._wiring.options[name]["loop"]), {}, rate, turn)
+    def _clip(self, name: str, rate: float, fade: float, active: Activation) -> Mix:
+        def played(clip: str, active: Activation) -> Mix:
+            return self._instance(name, self._lookups.clip(clip, self._wiring.options[name]["loop"]), {}, rate, active)
 
-        return self._faded(name, self._read(name, "clip"), fade, turn, played)
+        return self._faded(name, self._read(name, "clip"), fade, active, played)
 
     def _instance(
-        self, name: str, space: BlendSpace, request: Mapping[str, float], rate: float, turn: Turn, exact: bool = False
+        self,
+        name: str,
+        space: BlendSpace,
+        request: Mapping[str, float],
+        rate: float,
+        active: Activation,
+        exact: bool = False,
     ) -> Mix:
-        key = name, space, None if space.spec.loop else turn.since
+        key = name, space, None if space.spec.loop else active.since
         if key not in self._kept:
             if key not in self._before:
                 self.instances.append(PlaybackInstance(name, space, self._row))
             self._keep(key, lambda: self.instances[-1]).ask(request, rate, exact)
-        if turn.current:
+        if active.current:
             self._newest[name] = self._kept[key]
         return {(self._kept[key], BASE): 1.0}
 
-    def _faded(self, name: str, choice: Any, seconds: float, turn: Turn, mix_of: Callable[[Any, Turn], Mix]) -> Mix:
+    def _faded(
+        self, name: str, choice: Any, seconds: float, active: Activation, mix_of: Callable[[Any, Activation], Mix]
+    ) -> Mix:
         """Return the cross-fade to `choice`. Each fades in over all before it, so an interruption makes no jump."""
         entries: list[_Entry] = self._keep(("fade", name), lambda: [_Entry(choice, self._row, 0.0)])
         if entries[-1].choice != choice:
@@ -147,7 +156,7 @@ class Motions:
             level = (
                 1.0 if self._row - entry.row >= entry.frames else float(ease((self._row - entry.row) / entry.frames))
             )
-            own = Turn(max(turn.since, entry.row), turn.current and entry is entries[-1])
+            own = Activation(max(active.since, entry.row), active.current and entry is entries[-1])
             mixes.append((left * level, mix_of(entry.choice, own)))
             left *= 1 - level
             if level == 1:

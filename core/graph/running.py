@@ -14,8 +14,7 @@ from ..playback.player import Playback
 from ..playback.sequence import BlendSequence, Shot, check_length
 from .checking import find_problems
 from .layering import bone_matrices, playbacks_of
-from .lookups import Lookups
-from .model import Graph, World
+from .model import Graph, Lookups, World
 from .stepping import Stepper
 from .travel import Following
 from .wiring import Wiring

@@ -20,7 +20,7 @@ from .arithmetic import FUNCTIONS
 from .instances import BASE, PlaybackInstance
 from .kinds import BOOLEAN, KINDS, MOTION, NUMBER, VECTOR, Socket
 from .layering import Layering, bone_matrices, playbacks_of
-from .lookups import Lookups
+from .model import Lookups
 from .motions import Motions
 from .travel import Following, Roaming
 from .wiring import Wiring
@@ -106,12 +106,12 @@ class Stepper:
             self.travel = Roaming(instance.weights @ np.array([clip.start for clip in instance.space.clips]), self._fps)
         step, gait = np.zeros(4), 0j
         for instance, level in playing.items():
-            own = np.multiply(instance.step(), level)
+            own = instance.step() * level
             gait += complex(*own[:2]) * instance.is_gait
             step += instance.space.shown(own[None])[0] if isinstance(self.travel, Roaming) else own
         self.travel.aim(step, gait)
         if self._watched:
-            self._pose = self.layering.glimpse(list(self.motions.levels), self._row, self.travel.root)
+            self._pose = self.layering.pose_at(list(self.motions.levels), self._row, self.travel.root)
 
     def _next_state(self) -> str:
         for name in self._rules:

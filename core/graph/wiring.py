@@ -5,17 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from .kinds import KINDS, MOTION, inputs_of, options_of
+from .kinds import KINDS, MOTION, NUMBER, Socket
 from .model import Graph, Link
 
 
 class Wiring:
-    """Nodes of unknown kinds, and links to nodes that are not there, are left out."""
+    """Links to nodes that are not there are left out."""
 
     def __init__(self, graph: Graph) -> None:
-        self.nodes = {node.name: node for node in graph.nodes if node.kind in KINDS}
-        self.options = {name: options_of(node) for name, node in self.nodes.items()}
-        self.inputs = {name: inputs_of(node) for name, node in self.nodes.items()}
+        self.nodes = {node.name: node for node in graph.nodes}
+        self.options: dict[str, dict[str, Any]] = {}
+        self.inputs: dict[str, dict[str, Socket]] = {}
+        for name, node in self.nodes.items():
+            kind = KINDS[node.kind]
+            self.options[name] = {option.name: node.options.get(option.name, option.default) for option in kind.options}
+            by_axis = [Socket(axis, NUMBER, axis.replace("_", " ").title()) for axis in node.values if kind.by_axis]
+            self.inputs[name] = {socket.name: socket for socket in (*by_axis, *kind.inputs)}
         self.links: dict[str, dict[str, Link]] = {name: {} for name in self.nodes}  # by target and input
         for link in graph.links:
             if link.source in self.nodes and link.target in self.nodes:
@@ -55,7 +60,7 @@ class Wiring:
         return list(order)
 
     def needed(self) -> list[str]:
-        """Return the nodes that have a say in the result."""
+        """Return the nodes on which the result depends."""
         carriers = [name for name in self.of_kind("bone_position") if self.options[name]["object"]]
         return self.upstream([*self.of_kind("state", "set_state", "follow_curve"), *carriers])
 

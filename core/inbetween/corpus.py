@@ -45,15 +45,10 @@ class Corpus:
         self._channels, self._placements, self._down = map(np.concatenate, (channels, placements, down))
         self.lengths = np.array([len(clip) for clip in clips])
 
-    def starts(self, frames: int, every: int = 1) -> np.ndarray:
+    def starts(self, frames: int) -> np.ndarray:
         """Return the first frames of windows of that many `frames`, which each lie within one clip."""
-        firsts = np.cumsum(self.lengths) - self.lengths
-        return np.concatenate(
-            [
-                first + np.arange(0, length - frames + 1, every)
-                for first, length in zip(firsts, self.lengths, strict=True)
-            ]
-        )
+        remaining = np.concatenate([np.arange(length, 0, -1) for length in self.lengths])
+        return np.flatnonzero(remaining >= frames)
 
     def windows(self, starts: np.ndarray, frames: int, past: int = PAST) -> Windows:
         rows = starts[:, None] + np.arange(frames)

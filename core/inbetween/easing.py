@@ -11,7 +11,8 @@ from ..anim.pose import Pose, joined
 from ..anim.skeleton import Skeleton
 from ..maths import quat
 from ..maths.ground import accumulated
-from ..maths.smoothing import ease
+from ..maths.smoothing import ease, hermite, monotone_slopes
+from ..maths.vectors import length, unit
 from ..modifiers.leg_ik import Legs, leg_spans, move_feet, pelvis_rise
 from . import rhythm
 
@@ -19,7 +20,7 @@ from . import rhythm
 _TURNING, _TRAVELLING = 0.2, 0.4
 _STILL = 1e-9
 _SOFT, _FAR = 0.4, 0.03  # Radians that a knee is bent, at least, before its foot is moved by that many body sizes.
-_LANDING = 0.15  # Seconds.
+_LANDING = 0.15  # Seconds before the end of a gap in which its velocity is matched to what follows.
 
 
 def interpolated(start: Pose, end: Pose, gap: int) -> Pose:
@@ -35,12 +36,9 @@ def eased(before: Pose, after: Pose, gap: int, fps: float) -> Pose:
     start, end = before[-1], after[0]
     change = _steps(start, end)
     bends = [np.zeros((gap, *part.shape)) for part in change]
-    for velocity, frames, sign in (
-        (_steps(before[-2], start) if len(before) > 1 else None, np.arange(1, gap + 1), 1),
-        (_steps(end, after[1]) if len(after) > 1 else None, np.arange(gap, 0, -1), -1),
-    ):
-        for kind, seconds in enumerate((_TRAVELLING, _TURNING, _TURNING)) if velocity else ():
-            assert velocity is not None
+    for side, frames, sign in ((before[-2:], np.arange(1, gap + 1), 1), (after[:2], np.arange(gap, 0, -1), -1)):
+        velocity = _steps(side[0], side[-1])
+        for kind, seconds in enumerate((_TRAVELLING, _TURNING, _TURNING) if len(side) > 1 else ()):
             # With the other end's velocity known too, this end's must leave that alone.
             fading = (1 - frames / (gap + 1)) ** (2 if min(len(before), len(after)) > 1 else 1)
             shape = frames * np.exp(-(frames - 1) / (seconds * fps)) * fading
@@ -87,9 +85,8 @@ def landed(filled: Pose, after: Pose, fps: float) -> Pose:
 def resampled(values: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """Return (frames, channels) `values` at (count,) fractional indices, on a curve without corners."""
     index, slopes = np.minimum(frames.astype(int), len(values) - 2), np.gradient(values, axis=0)
-    part = (frames - index)[:, None]
-    bend = part * (1 - part) * ((1 - part) * slopes[index] - part * slopes[index + 1])
-    return values[index] + ease(part) * (values[index + 1] - values[index]) + bend
+    change = values[index + 1] - values[index]
+    return values[index] + hermite((frames - index)[:, None], change, slopes[index], slopes[index + 1])
 
 
 def passing(earlier: Pose, key: Pose, later: Pose, since: int, until: int) -> Pose:
@@ -97,13 +94,11 @@ def passing(earlier: Pose, key: Pose, later: Pose, since: int, until: int) -> Po
 
     A channel that turns back at the key, or rests on one side of it, stops there and does not overshoot.
     """
-    velocity = []
-    for arriving, leaving in zip(_steps(earlier, key), _steps(key, later), strict=True):
-        a, b = arriving / since, leaving / until
-        velocity.append(np.divide(2 * a * b, a + b, out=np.zeros_like(a), where=a * b > 0))
-    then = Pose(
-        key.location + velocity[0], quat.mul(quat.from_rotvec(velocity[1]), key.rotation), key.scale + velocity[2]
+    move, turn, growth = (
+        monotone_slopes(arriving / since, leaving / until)
+        for arriving, leaving in zip(_steps(earlier, key), _steps(key, later), strict=True)
     )
+    then = Pose(key.location + move, quat.mul(quat.from_rotvec(turn), key.rotation), key.scale + growth)
     return joined([key[None], then[None]])
 
 
@@ -119,11 +114,9 @@ def eased_values(values: np.ndarray, gaps: Sequence[tuple[int, int]], discrete: 
         if change and not discrete:
             leaving = start - values[first - 2] if known[first - 2] else 0.0
             arriving = values[last + 2] - values[last + 1] if known[last + 2] else 0.0
+            # Fritsch and Carlson: a cubic is monotone while its slopes are at most three times the mean slope.
             leaving, arriving = np.clip(np.array([leaving, arriving]) * frames / change, 0, 3)
-            part = np.arange(1, frames) / frames
-            values[first : last + 1] += change * (
-                ease(part) + part * (1 - part) * (leaving - part * (leaving + arriving))
-            )
+            values[first : last + 1] += change * hermite(np.arange(1, frames) / frames, 1.0, leaving, arriving)
     return values
 
 
@@ -134,7 +127,7 @@ def with_toes_at(
     skeleton, whole = profile.skeleton, whole.copy()
     moves = np.pad(goals - foot_points(feet, skeleton.world(whole[1:-1])), ((1, 1), (0, 0), (0, 0)))
     reach = leg_spans(feet, skeleton, whole).max(axis=0)
-    _soften_knees(skeleton, feet, whole, ease(np.linalg.norm(moves, axis=-1) / (_FAR * skeleton.size)))
+    _soften_knees(skeleton, feet, whole, ease(length(moves) / (_FAR * skeleton.size)))
     moves[1:-1] = goals - foot_points(feet, skeleton.world(whole[1:-1]))
     legs = Legs.of(skeleton, feet, whole, profile.hips)
     rise = pelvis_rise(profile, feet, legs.hip_to_ankle + moves, reach, fps=fps) if hips_sink else None
@@ -154,8 +147,7 @@ def _soften_knees(skeleton: Skeleton, feet: Sequence[Foot], pose: Pose, amounts:
             continue
         world = skeleton.world(pose, foot.joints)
         axes, (thigh, shin) = world[..., :3, :3], np.diff(world[..., :3, 3], axis=1).swapaxes(0, 1)
-        hinge = axes[:, 0] @ foot.hinge * np.sign(np.linalg.det(axes[0, 0]))
-        hinge /= np.maximum(np.linalg.norm(hinge, axis=-1, keepdims=True), 1e-30)
+        hinge = unit(axes[:, 0] @ foot.hinge * np.sign(np.linalg.det(axes[0, 0])))
         bent = np.arctan2(quat.dot(quat.cross(thigh, shin), hinge), quat.dot(thigh, shin))
         turn = hinge * amount[:, None] * np.clip(_SOFT - bent, 0, 2 * _SOFT)
         for row, sign in ((1, 1), (2, 0 if skeleton.hinged[foot.joints[2]] else -1)):

@@ -11,7 +11,6 @@ from ..analysis.profile import UNCORRECTED, Corrections, Foot, foot_points
 from ..anim.clip import Clip
 from ..anim.pose import LOCATION, ROTATION, Pose, interpolate, joined
 from ..base.errors import BlendSpaceError
-from ..maths import quat
 from ..modifiers import toe_hold
 from ..modifiers.leg_ik import keyed_by_ik, leg_spans
 from . import easing, rhythm
@@ -76,8 +75,8 @@ class Filler:
             None if self.model else GapMatcher(self.profile, [foot.node for foot in self.feet], pose, kept, self.fps)
         )
         for index, (first, last) in enumerate(gaps):
-            if matcher and (lent := matcher.lend(first, last)):
-                pose[first : last + 1] = self._with_contacts_of(lent[1], pose[:first], lent[0], pose[last + 1 :])
+            if matcher and (found := matcher.match(first, last)):
+                pose[first : last + 1] = self._with_contacts_of(found[1], pose[:first], found[0], pose[last + 1 :])
                 continue
             before, after = pose[:first], pose[last + 1 : gaps[index + 1][0] if index + 1 < len(gaps) else None]
             since = index > 0 and gaps[index - 1][1] == first - 2
@@ -93,7 +92,7 @@ class Filler:
                 before, after, last + 1 - first, variation, int(seed) * len(gaps) + index, lone, coming
             )
         longest = max((last + 1 - first for first, last in gaps), default=0)
-        return Pose(pose.location, quat.unroll(pose.rotation), pose.scale), self.warnings(longest, variation)
+        return pose.unrolled(), self.warnings(longest, variation)
 
     def warnings(self, gap: int, variation: float) -> list[str]:
         if self.model and round((gap + 1) * self.model.fps / self.fps) - 1 > self.model.design.longest:
@@ -190,7 +189,7 @@ class Filler:
         gap, nodes = max(round((len(eased) + 1) / stretch) - 1, 1), body.nodes(skeleton)
         recent = before[-round(PAST * stretch) - 1 :]
         times = len(recent) - 1 - stretch * np.arange(PAST)[::-1]
-        past = Pose(recent.location, quat.unroll(recent.rotation), recent.scale).sample(times[times > -1e-6])
+        past = recent.unrolled().sample(times[times > -1e-6])
         world = skeleton.world(joined([past[[0]] if len(past) < 2 else past[:0], past, after[:1]]))
         toes = [self._toe(*foot) for foot in model.feet]
         down = planted(skeleton, toes, world[:-1], model.fps)

@@ -11,26 +11,26 @@ from ..anim.pose import Pose, added, difference, interpolate
 from ..anim.root_bones import carry
 from ..maths import ground
 from ..maths.smoothing import ease, envelope, smooth
+from ..maths.vectors import length
 from . import easing
 from .filling import Filler
-from .stepping import length
 
-_HASTE = 3.0  # The lead-in has motion of its own, so what is left of the first clip's dies away this much sooner.
+_DECAY = 3.0  # The lead-in has motion of its own, so what is left of the first clip's dies away this much sooner.
 _SWINGING = (0.1, 0.6)  # Body sizes a second at which a foot is surely down, and surely up.
 _HANDOVER = 0.15  # Seconds in which the second clip's contacts take over from the first's.
-_LANDING = 0.25  # Seconds.
+_LANDING = 0.25  # Seconds: the last moments of a swing.
 _SHORTEST_SWING = 0.06  # Seconds. A foot with less in which to make up its way slides instead.
 _SPRING = 0.04  # Body sizes by which a foot swings higher when the body goes far faster than the clip.
 _TOE_OFF = 0.12  # Seconds over which a hurried foot changes pace.
 _HURRIED = 0.2  # The part of its speed that the body has yet to lose, from which feet leave early in full.
 _LEAVING = 0.3  # The last part of its way back, over which such a foot leaves.
-_CATCHING_UP = 0.13  # Seconds.
-_ROUNDS = 24  # In which each foot's samples settle.
+_CATCHING_UP = 0.13  # Seconds in the air in which a trailing toe is pulled forward.
+_ROUNDS, _RELAXATION = 24, 0.4  # Of the fixed-point iteration for each foot's samples.
 _LEEWAY = 0.5  # Of the way covered in the gap.
 _CLEARANCE = 0.7  # Of a swinging toe's height in the second clip.
 
 
-def footings(filler: Filler, second: Clip, travel: RootMotion, rows: np.ndarray, loops: bool) -> np.ndarray:
+def leg_samples(filler: Filler, second: Clip, travel: RootMotion, rows: np.ndarray, loops: bool) -> np.ndarray:
     """Return each foot's (frames, feet) samples of `second`, when the rest of the body plays it at (frames,) `rows`.
 
     Played faster, its steps are longer too. A foot then hurries through its stance and takes longer in the air, as a
@@ -47,7 +47,7 @@ def footings(filler: Filler, second: Clip, travel: RootMotion, rows: np.ndarray,
     ahead = smooth(around, _TOE_OFF * filler.fps, 1)[last * loops :]
     play_rate = 1 - 1 / np.maximum(np.r_[np.diff(rows), 1.0], 1.0)[:, None]
     for _ in range(_ROUNDS):
-        own += 0.4 * (rows[:, None] - own - play_rate * _each_at(ahead, own % last if loops else own))
+        own += _RELAXATION * (rows[:, None] - own - play_rate * _each_at(ahead, own % last if loops else own))
     return own
 
 
@@ -70,7 +70,7 @@ def led_in(
     """
     skeleton, steps, fps = filler.skeleton, len(rows) - 1, filler.fps
     whole, gap, pose = slice(1, steps + 2), slice(2, steps + 1), placed.copy()
-    fading = easing.eased(difference(before[-2:], placed[:2]), Pose.identity(2, len(skeleton)), steps - 1, fps / _HASTE)
+    fading = easing.eased(difference(before[-2:], placed[:2]), Pose.identity(2, len(skeleton)), steps - 1, fps / _DECAY)
     pose[1], pose[gap] = before[-1], added(placed[gap], fading, np.ones((steps - 1, len(skeleton))))
 
     def toes_of(poses: Pose) -> np.ndarray:

@@ -11,6 +11,7 @@ from ..anim.clip import Clip
 from ..anim.pose import Pose
 from ..maths import quat
 from ..maths.smoothing import ease
+from ..maths.vectors import on_circle
 from .easing import turn_joint
 
 _LEG = 0.61  # Body sizes from a person's hips to a toe.
@@ -51,8 +52,7 @@ class SteppingLegs:
         """
         profile, whole, frames = self.profile, whole.copy(), np.arange(len(whole))
         world, amount = profile.skeleton.world(whole), ease(np.minimum(frames, frames[::-1]) / (_ROLLING * fps))
-        heading = profile.heading(world, profile.hips)
-        ahead = np.column_stack([np.cos(heading), np.sin(heading), np.zeros(len(whole))])
+        ahead = on_circle(profile.heading(world, profile.hips), 0.0)
         for row, ankle in self._ankles.items():
             behind = quat.dot(world[:, profile.hips, :3, 3] - toes[:, row], ahead) / self.size
             axes, pitch = world[:, ankle, :3, :3], _HEEL_UP * ease(behind / _TRAILING)

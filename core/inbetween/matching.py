@@ -1,16 +1,19 @@
-"""Filling a long gap with the action's own motion: a stretch that begins and ends as the gap does, bent to fit."""
+"""Motion matching: filling a long gap with a stretch of the action that begins and ends as the gap does."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..analysis.profile import RigProfile
 from ..anim.pose import Pose, added, difference
 from ..anim.root_bones import carry, find_carriers
-from ..maths import ground, quat
+from ..anim.skeleton import Skeleton
+from ..maths import ground
 from . import easing
-from .likeness import AHEAD, shapes
 
+AHEAD = 0.15  # Seconds: a difference in velocity counts as the distance that it makes in this time.
 _SHORTEST = 0.3  # Seconds. Easing does as well in a shorter gap.
 _TEMPOS = np.geomspace(0.8, 1.25, 15)  # Of the stretch's length, over the gap's.
 _ALIKE = 0.15  # The most that a stretch's ends may differ from the gap's, as a share of what most frames do.
@@ -20,18 +23,18 @@ _FOOT = 0.5  # And that of each foot.
 
 class GapMatcher:
     def __init__(self, profile: RigProfile, feet: list[int], pose: Pose, kept: np.ndarray, fps: float) -> None:
-        """It lends the (frames,) `kept` frames of `pose`. The nodes of the `feet` count most in a match."""
+        """It searches the (frames,) `kept` frames of `pose`. The nodes of the `feet` count most in a match."""
         self._skeleton, self._kept, self._fps = profile.skeleton, kept, fps
-        self._pose = Pose(pose.location, quat.unroll(pose.rotation), pose.scale).copy()
+        self._pose = pose.unrolled().copy()
         skeleton, world = self._skeleton, profile.skeleton.world(pose)
         self._stands = np.column_stack([world[:, profile.hips, :3, 3], profile.heading(world, profile.hips)])
-        self._seen = shapes(skeleton, world, self._stands, feet, _FOOT)
+        self._seen = pose_features(skeleton, world, self._stands, feet, _FOOT)
         line = [*skeleton.ancestors(profile.hips), profile.hips]
         travels = np.ptp(world[kept, :, :3, 3], axis=0).max(axis=-1) > 1e-3 * skeleton.size
         anchor = next((node for node in line if travels[node]), profile.hips)
         self._carriers = find_carriers(skeleton, anchor, [])
 
-    def lend(self, first: int, last: int) -> tuple[Pose, Pose] | None:
+    def match(self, first: int, last: int) -> tuple[Pose, Pose] | None:
         """Return the frames from `first` to `last`, and the stretch that they came from with a frame on either side."""
         rows = self._stretch(first - 1, last + 1)
         if rows is None:
@@ -70,3 +73,16 @@ class GapMatcher:
         moves = (np.roll(self._seen, -side, axis=0) - self._seen) * AHEAD * self._fps
         unlike = np.square(self._seen - self._seen[frame]).sum(axis=1) + np.square(moves - moves[frame]).sum(axis=1)
         return unlike, float(np.median(unlike[self._kept]))
+
+
+def pose_features(
+    skeleton: Skeleton, world: np.ndarray, path: np.ndarray, feet: Sequence[int], weight: float
+) -> np.ndarray:
+    """Return (frames, features): the bones of (frames, nodes, 4, 4) `world` as seen from the (frames, 4) `path`.
+
+    The whole body counts for 1, and each of the nodes of the `feet` for `weight`.
+    """
+    weights = np.zeros(len(skeleton))
+    weights[skeleton.body], weights[list(feet)] = len(skeleton.body) ** -0.5, weight
+    seen = ground.seen_from(path[:, None], world[..., :3, 3]) * weights[:, None]
+    return seen[:, weights > 0].reshape(len(world), -1)

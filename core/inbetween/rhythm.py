@@ -10,13 +10,13 @@ from functools import lru_cache
 
 import numpy as np
 
-CONTEXT = 1.0  # Seconds on either side of a gap that are listened to.
+CONTEXT = 1.0  # Seconds on either side of a gap that are read.
 _RATE = 30.0  # Samples a second, at most.
 _SWINGS = np.geomspace(0.6, 3.6, 16)  # Hertz: from a slow stride to a sprint's steps.
 _LASTING = 2.0  # Cycles in which a swing is forgotten.
 _DRIFTS = (0.2, 2.0)  # Seconds in which a drift's velocity is forgotten.
 _MIXES = (1.0, 10.0, 100.0)  # The drift's weight against the swing's.
-_TRUST = 0.5  # Motion is no such process, so its likelihood is taken to this power.
+_TEMPERING = 0.5  # Motion is no such process, so its likelihood is taken to this power.
 _NOISE, _LEVEL = 1e-3, 1e4  # Variances, as shares of that of a sample's step.
 
 
@@ -27,9 +27,9 @@ def carried(values: np.ndarray, before: int, gap: int, fps: float) -> np.ndarray
     """
     rows, inverses, weights, normalisers = _processes(before, gap, len(values) - before, fps)
     known = (values[rows] - values[before - 1]).reshape(len(rows), -1)
-    surprise = ((inverses @ known) * known).sum(axis=1).reshape(len(normalisers), *values.shape[1:]).sum(axis=-1)
+    mahalanobis = ((inverses @ known) * known).sum(axis=1).reshape(len(normalisers), *values.shape[1:]).sum(axis=-1)
     # How large the channel's motion is has been integrated out, so units do not matter.
-    fits = _TRUST * (normalisers[:, None] - (len(rows) - 1) / 2 * np.log(np.maximum(surprise, 1e-300)))
+    fits = _TEMPERING * (normalisers[:, None] - (len(rows) - 1) / 2 * np.log(np.maximum(mahalanobis, 1e-300)))
     shares = np.exp(fits - fits.max(axis=0))
     shares = np.repeat(shares / shares.sum(axis=0), values.shape[2], axis=1)
     made = weights @ (shares[:, None] * known).reshape(weights.shape[1], -1)
@@ -40,7 +40,7 @@ def carried(values: np.ndarray, before: int, gap: int, fps: float) -> np.ndarray
 def _processes(before: int, gap: int, after: int, fps: float) -> tuple[np.ndarray, ...]:
     """Return the (count,) rows to read, the (processes, count, count) inverse covariances, the (gap, processes * count)
     weights that predict the gap, and the (processes,) log normalisers."""
-    past, future = (_listened(count, fps) for count in (before, after))
+    past, future = (_context_frames(count, fps) for count in (before, after))
     times = np.r_[-past[::-1], gap + 1 + future]
     lags = np.abs(np.r_[times, 1 : gap + 1][:, None] - times)
     table = _covariances(np.arange(lags.max() + 1) / fps)
@@ -50,7 +50,7 @@ def _processes(before: int, gap: int, after: int, fps: float) -> tuple[np.ndarra
     return before + np.r_[-1 - past[::-1], future], inverses, weights, np.linalg.slogdet(inverses)[1] / 2
 
 
-def _listened(count: int, fps: float) -> np.ndarray:
+def _context_frames(count: int, fps: float) -> np.ndarray:
     """Return which of `count` frames to read, from the gap outwards. The first two give the velocity."""
     frames = np.union1d([1], np.arange(0, CONTEXT * fps + 1, max(fps / _RATE, 1)).round().astype(int))
     return frames[frames < count]

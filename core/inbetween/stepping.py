@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths.smoothing import ease
+from ..maths.smoothing import ease, hermite
+from ..maths.vectors import length
 from .striding import QUICKEST, REACH, Stance, in_reach_of_ends, least_aloft, strides, takes_strides
 
 # In body sizes.
@@ -148,15 +149,11 @@ def _walked(stances: list[Stance], velocities: list[np.ndarray], floor: float, s
             velocity * used * min(on - off, 3 * far / max(length(velocity), 1e-12))
             for velocity, used in zip(velocities, (index == 0, index == len(stances) - 2), strict=True)
         )
-        places += ease(part) * (last - first) + part * (1 - part) * ((1 - part) * leaving - part * arriving)
+        places += hermite(part, last - first, leaving, arriving)
         clearance = min(abs(last[2] - first[2]), max(first[2], last[2]) - floor) / 2
         places[:, 2:] += max(min(_LIFT * size, 0.25 * far) - clearance, 0.0) * (4 * part * (1 - part)) ** 1.5
     places[:, 2] = np.maximum(places[:, 2], floor)
     return places
-
-
-def length(vectors: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(vectors, axis=-1)
 
 
 def _fading(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:

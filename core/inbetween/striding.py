@@ -42,15 +42,15 @@ def strides(
     Their (2, feet, 3) `places` at the two ends, and whether they are (2, feet) `down` there, give their phases. One
     that is not stays (2, feet) frames `aloft` at least. From side by side, the `leader` goes first.
     """
-    time, clip = np.arange(len(hips), dtype=float), hips[:, 0] + 1j * hips[:, 1]
-    moves = np.abs(np.diff(clip)) + 1e-9
-    heading = np.gradient(clip) + 0.2 * (clip[-1] - clip[0]) / len(hips)
+    time, track = np.arange(len(hips), dtype=float), hips[:, 0] + 1j * hips[:, 1]
+    moves = np.abs(np.diff(track)) + 1e-9
+    heading = np.gradient(track) + 0.2 * (track[-1] - track[0]) / len(hips)
     heading /= np.maximum(np.abs(heading), 1e-12)
     # The way is measured in strides, which are longer where the hips go faster.
     lengths = _STRIDE * size + _LENGTHENING * moves * fps
     along, reaches = accumulated(moves / lengths), np.minimum(REACH * size / lengths, _STANCE)
     reach = reaches[[0, -1], None]
-    offsets = (places[..., 0] + 1j * places[..., 1] - clip[[0, -1], None]) / heading[[0, -1], None]
+    offsets = (places[..., 0] + 1j * places[..., 1] - track[[0, -1], None]) / heading[[0, -1], None]
     ahead = (offsets.real - _AHEAD * size) / lengths[[0, -1], None]
     swung = np.clip(0.5 + ahead / (2.4 * reach), 0, 1)
     # How far along their way the hips are when they pass over each foot's first and last footfalls.
@@ -80,7 +80,7 @@ def strides(
             elif lands > stances[-2][1] and lifts > lands:
                 part = over / time[-1]
                 aside = heading[round(over)] * complex(_AHEAD * size, np.interp(part, [0, 1], offsets[:, foot].imag))
-                spot = interpolate(clip, np.array([over]))[0] + aside
+                spot = interpolate(track, np.array([over]))[0] + aside
                 place = np.array([spot.real, spot.imag, np.interp(part, [0, 1], floors)])
                 stances.insert(-1, (lands, min(lifts, time[-1] - 1 - ends_down), place))
         found.append(_unhurried(stances, (starts_down, ends_down), QUICKEST * fps))

@@ -20,9 +20,8 @@ from ..base.errors import BlendSpaceError
 from ..base.progress import Progress
 from . import corpus, losses, network
 from .body import Body
-from .model import Model, load_checkpoint, save
+from .model import Model, Settings, load_checkpoint, save
 from .network import PAST
-from .settings import Settings
 
 _RATE, _WARM_UP = 2e-3, 50  # And the steps over which it is reached.
 _FIRST_LONGEST, _CURRICULUM = 5, 0.1  # The longest gap grows from this, over this part of the budget.

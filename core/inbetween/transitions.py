@@ -14,13 +14,13 @@ from ..anim.clip import Channel, Clip, ValueCurve
 from ..anim.pose import LOCATION, ROTATION, Pose, interpolate, joined
 from ..anim.root_bones import carry, find_carriers, hinges_under
 from ..base.errors import BlendSpaceError
-from ..maths import ground, quat
+from ..maths import ground
 from ..maths.smoothing import ease
 from . import easing
 from .corpus import planted
 from .filling import MAX_GAP, Filler, check_variation
-from .lead_in import footings, led_in, with_legs_at
-from .likeness import AHEAD, shapes
+from .lead_in import led_in, leg_samples, with_legs_at
+from .matching import AHEAD, pose_features
 
 _OTHER_FOOT = 0.03  # Body sizes that a foot counts for which is down in only one of the clips.
 _SEARCH = 1.2  # Seconds at the start of a clip that does not loop, within which it may be entered.
@@ -68,7 +68,7 @@ def connect(
     # The second's samples that line up with the first's last two, with the gap, and with all that follows it.
     last = len(second) - 1
     rows = np.r_[entry - lead, np.arange(entry, entry + last + 1 if loops else last + 1)]
-    legs = footings(filler, second, coming, rows, loops)
+    legs = leg_samples(filler, second, coming, rows, loops)
     rows, legs = (samples % last if loops else np.clip(samples, 0, last) for samples in (rows, legs))
     steps = interpolate(coming.steps if last else np.zeros((1, 4)), rows[1:-1])
     steps[: gap + 1] += carried[:, None] * (had - steps[: gap + 1])
@@ -110,9 +110,7 @@ def connect(
             warnings.append(
                 f'"{clip.name}" steps in place while the other clip travels. Give both root motion, or neither.'
             )
-    return Transition(
-        Pose(pose.location, quat.unroll(pose.rotation), pose.scale), keyed, curves, entry, loops, warnings
-    )
+    return Transition(pose.unrolled(), keyed, curves, entry, loops, warnings)
 
 
 def _lead_in(had: np.ndarray, coming: RootMotion, carried: np.ndarray) -> np.ndarray:
@@ -175,7 +173,7 @@ def _best_entry(
 def _features(filler: Filler, clip: Clip, travel: RootMotion, rate: float = 1.0) -> np.ndarray:
     """Return (frames, features): the pose over the path, its velocity and its contacts. Feet count most."""
     skeleton = filler.skeleton
-    seen = shapes(skeleton, clip.world, travel.path, [foot.node for foot in filler.feet], 1.0) / skeleton.size
+    seen = pose_features(skeleton, clip.world, travel.path, [foot.node for foot in filler.feet], 1.0) / skeleton.size
     velocity = np.gradient(seen, axis=0) * filler.fps if len(clip) > 1 else np.zeros_like(seen)
     down = planted(skeleton, filler.feet, clip.world, filler.fps) if filler.feet else np.zeros((len(clip), 0))
     return np.column_stack([seen, AHEAD * rate * velocity, _OTHER_FOOT * down])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -57,10 +56,5 @@ def envelope(values: np.ndarray, reach: int, loop: bool) -> np.ndarray:
         return np.zeros(len(values))
     around = np.arange(-2 * reach, 1)[:, None] + np.arange(len(values) + 2 * reach)
     windows = values[:-1].take(around, mode="wrap") if loop else values.take(around, mode="clip")
-    return np.correlate(np.maximum.reduce(windows), _bell(reach))
-
-
-@lru_cache(maxsize=16)
-def _bell(reach: int) -> np.ndarray:
-    kernel = np.hanning(2 * reach + 3)[1:-1]
-    return kernel / kernel.sum()
+    bell = np.hanning(2 * reach + 3)[1:-1]
+    return np.correlate(windows.max(axis=0), bell / bell.sum())

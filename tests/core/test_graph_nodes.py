@@ -1,13 +1,11 @@
 """A graph's values and states, and what it says of a graph that cannot run."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from blendspace.core.base.errors import BlendSpaceError
 from blendspace.core.graph.checking import problems
 from blendspace.core.graph.kinds import CATEGORIES, KINDS, axis_inputs
-from blendspace.core.graph.model import Graph, Link
+from blendspace.core.graph.model import Graph
 from blendspace.core.graph.running import run
 from graphs import Wire, World, graph, node, play, space, states
 from pytest import approx
@@ -136,8 +134,6 @@ def test_clashes_are_reported():
     assert not problems(good) and "no State node" in problems(Graph(()))[""][0]
     twins = graph(**states("Walk"), Twin=node("state", state="Walk", motion=Wire("playWalk")))
     assert sorted(problems(twins)) == ["Twin", "Walk"]
-    doubled = replace(good, links=(*good.links, Link("playRun", "motion", "Walk", "motion")))
-    assert problems(doubled) == {"Walk": ["Motion has more than one link. Remove all but one."]}
 
 
 def test_only_a_problem_that_feeds_the_result_stops_a_run():

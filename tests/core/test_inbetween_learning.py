@@ -11,7 +11,7 @@ from blendspace.core.base.errors import BlendSpaceError
 from blendspace.core.demo import FPS
 from blendspace.core.inbetween import corpus, model, network, scoring
 from blendspace.core.inbetween.body import Body
-from blendspace.core.inbetween.settings import Settings
+from blendspace.core.inbetween.model import Settings
 from blendspace.core.maths import quat
 from pytest import approx
 from takes import long_take, random_model
@@ -40,7 +40,7 @@ def trained(training):
 def windows(made, frames=23):
     profile = find_profile(takes())
     data = corpus.Corpus(made.body, profile.feet, takes()[-1:], FPS)
-    return data.windows(data.starts(frames, 9), frames)
+    return data.windows(data.starts(frames)[::9], frames)
 
 
 def test_channels_give_back_the_pose_wherever_it_is_seen_from():
