@@ -5,12 +5,13 @@ Values are in file units: m/s, metres, degrees. Bad input raises `BlendSpaceErro
 # ruff: noqa: F401
 
 from ..core.base.errors import BlendSpaceError
-from ..core.formats.cryengine import convert
+from ..core.formats.cryengine.files import convert
 from .baking.cycles import bake, describe, evaluate, grid, read_points
-from .batch import run_batch
+from .batch.running import run_batch
 from .building import build_space
 from .checking import check
-from .cryengine import import_bspace, match_clips, missing_clips, reload_bspace
+from .cryengine.importing import import_bspace, match_clips, missing_clips
+from .cryengine.linking import reload_bspace
 from .demo.scene import add_demo_scene
 from .demo.showcase import run_demo
 from .demo.spaces import add_demo

@@ -14,7 +14,7 @@ from ..core.analysis.axes import axis_name, find_axis
 from ..core.analysis.profile import direction_name
 from ..core.base.errors import BlendSpaceError, quoted, unknown_name
 from ..core.base.progress import Progress
-from ..core.formats import cryengine
+from ..core.formats.cryengine.files import read
 from ..core.solvers import SOLVERS
 from .baking.naming import is_baked
 from .cryengine.importing import import_bspace, missing_clips, missing_members, with_members
@@ -63,7 +63,7 @@ class BuildOptions:
                 "--cycles goes with --axes. A preset finds strides itself, and a .bspace names clips."
             )
         if self.bspace is not None:
-            cryengine.read(self.bspace)
+            read(self.bspace)
 
 
 def build_space(

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ class CurveArrays:
         self.indices = np.array([curve.array_index for curve in self.curves], int)
         self.plays = ~np.array([*map(curves.is_muted, self.curves)], bool)
         self._modified = np.array([bool(curve.modifiers) for curve in self.curves], bool)
-        self._runs_on = np.array([curve.extrapolation != "CONSTANT" for curve in self.curves], bool)
+        self._extrapolated = np.array([curve.extrapolation != "CONSTANT" for curve in self.curves], bool)
         keys = [curve.keyframe_points for curve in self.curves]
         self._counts = np.array([*map(len, keys)], int)
         self._blocks = []
@@ -40,23 +40,23 @@ class CurveArrays:
         values, known = np.empty((len(self.curves), len(frames)), np.float32), np.zeros(len(self.curves), bool)
         for block in self._blocks:
             if block.is_sparse_at(frames):
-                values[block.rows], known[block.rows] = self._stride(block, frames), True
+                values[block.rows], known[block.rows] = self._asked(block, frames), True
             elif block.count:
                 values[block.rows], known[block.rows] = block.sample(frames)
-                known[block.rows] &= ~(self._modified | self._runs_on)[block.rows]
+                known[block.rows] &= ~(self._modified | self._extrapolated)[block.rows]
         values[~known] = curves.ask_all([self.curves[row] for row in np.flatnonzero(~known)], frames)
         return values
 
     def checksum(self, frames: np.ndarray | None = None) -> int:
         """Return a checksum of how the curves play at `frames`, or everywhere."""
         baked = [block for block in self._blocks if block.count > _HAND_KEYED]
-        found = (self._stride(b, frames) if frames is not None and b.is_sparse_at(frames) else b.co for b in baked)
+        found = (self._asked(b, frames) if frames is not None and b.is_sparse_at(frames) else b.co for b in baked)
         return hash((self._outline, *map(_crc, found)))
 
     @cached_property
     def _outline(self) -> int:
         """A checksum of all but where the keys of baked curves are."""
-        parts: list[Any] = [*self.paths, *map(_crc, (self.indices, self.plays, self._runs_on, self._counts))]
+        parts: list[Any] = [*self.paths, *map(_crc, (self.indices, self.plays, self._extrapolated, self._counts))]
         for block in self._blocks:
             if block.count > _HAND_KEYED:
                 parts += [keys[0].interpolation for keys in block.keys]
@@ -70,24 +70,20 @@ class CurveArrays:
         modified = np.flatnonzero(self._modified).tolist()
         return hash((*parts, repr([(row, *map(curves.settings_of, self.curves[row].modifiers)) for row in modified])))
 
-    def _stride(self, block: _Block, frames: np.ndarray) -> np.ndarray:
+    def _asked(self, block: _Block, frames: np.ndarray) -> np.ndarray:
         """A short part of a long take is asked for frame by frame, since reading every key is far slower."""
         key = frames.tobytes()
-        if key not in block.strides:
-            block.strides[key] = curves.ask_all([self.curves[row] for row in block.rows], frames)
-        return block.strides[key]
+        if key not in block.asked:
+            block.asked[key] = curves.ask_all([self.curves[row] for row in block.rows], frames)
+        return block.asked[key]
 
 
-class CurveReader:
-    """A `CurveArrays` of each slot that is asked for."""
+CurveReader = Callable[[Action, Any], CurveArrays]
 
-    def __init__(self) -> None:
-        self._taken: dict[tuple[Action, Any], CurveArrays] = {}
 
-    def of(self, action: Action, slot: Any) -> CurveArrays:
-        if (action, slot) not in self._taken:
-            self._taken[action, slot] = CurveArrays(slots.slot_curves(action, slot))
-        return self._taken[action, slot]
+def curve_reader() -> CurveReader:
+    """Return a function from an action and a slot to their curves, which reads each only once."""
+    return cache(lambda action, slot: CurveArrays(slots.slot_curves(action, slot)))
 
 
 class _Block:
@@ -96,7 +92,7 @@ class _Block:
     def __init__(self, rows: np.ndarray, all_keys: Sequence[Any], count: int) -> None:
         self.rows, self.count = rows, count
         self.keys = [all_keys[row] for row in rows.tolist()]
-        self.strides: dict[bytes, np.ndarray] = {}
+        self.asked: dict[bytes, np.ndarray] = {}
 
     @cached_property
     def co(self) -> np.ndarray:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import bpy
@@ -22,13 +23,13 @@ from ...core.base.limits import BONE_FRAMES
 from ...core.base.progress import Progress, tracked
 from ...core.maths import quat
 from . import curves, slots, value_curves
-from .curve_arrays import CurveArrays, CurveReader
+from .curve_arrays import CurveArrays, CurveReader, curve_reader
 from .evaluation_rig import evaluation_rig
 from .rig import frame_rate, needs_blender, owners, path_prefix, read_skeleton, rotation_property, scene_of, to_quats
 from .skin import read_skin
 
 MAX_FRAMES = 200_000
-_GAITS, _GAIT_SECONDS = 2, 4.0
+_GAITS, _GAIT_SECONDS = 2, 4.0  # Enough for a few strides, and little to read.
 _ROTATIONS = {"rotation_quaternion": (1, 0, 0, 0), "rotation_euler": (0, 0, 0), "rotation_axis_angle": (0, 0, 1, 0)}
 _BONE_TRANSFORM = re.compile(r'pose\.bones\["(.*)"\]\.(location|rotation_\w+|scale)')
 _PROPERTIES = ("location", "scale", "rotation_mode", *_ROTATIONS)
@@ -49,15 +50,15 @@ def read_clips(
     rig: Object,
     sources: Sequence[Source],
     progress: Progress | None = None,
-    snapshots: CurveReader | None = None,
+    read_curves: CurveReader | None = None,
     skeleton: Skeleton | None = None,
 ) -> list[Clip]:
     """Return a clip for each source, about one sample a frame. They share one `Skeleton`.
 
-    `snapshots` and `skeleton` are for a caller that has just read them. If none is named as a gait, each comes with a
+    `read_curves` and `skeleton` are for a caller that has just read them. If none is named as a gait, each comes with a
     few of the rig's actions that are, so that the rig has the same profile wherever it is read.
     """
-    clips = sample_clips(rig, sources, progress, snapshots, skeleton)
+    clips = sample_clips(rig, sources, progress, read_curves, skeleton)
     gaits = []
     for source in gait_sources(rig, sources):
         with suppress(BlendSpaceError):  # It is not what was asked for.
@@ -85,14 +86,14 @@ def sample_clips(
     rig: Object,
     sources: Sequence[Source],
     progress: Progress | None = None,
-    snapshots: CurveReader | None = None,
+    read_curves: CurveReader | None = None,
     skeleton: Skeleton | None = None,
 ) -> list[Clip]:
     """As `read_clips`, for these sources alone."""
-    skeleton, snapshots = skeleton or read_skeleton(rig), snapshots or CurveReader()
+    skeleton, read_curves = skeleton or read_skeleton(rig), read_curves or curve_reader()
     channels = _Channels(rig, replace(skeleton, skin=read_skin(rig, skeleton)))
     chosen = [slots.choose_slot(source.action, rig, source.slot) for source in sources]
-    played = [snapshots.of(source.action, slot) for source, slot in zip(sources, chosen, strict=True)]
+    played = [read_curves(source.action, slot) for source, slot in zip(sources, chosen, strict=True)]
     times = [_sample_frames(source, slot) for source, slot in zip(sources, chosen, strict=True)]
     names = quoted((source.action.name for source in sources), 3)
     BONE_FRAMES.check(sum(map(len, times)) * (len(skeleton) - 1), f"Reading {names} would take")
@@ -104,9 +105,9 @@ def sample_clips(
     ]
     if needs_blender(rig) or any(path.startswith("delta_") for clip in clips for path, _ in clip.curves):
         rests = {channel: curve.rest for clip in clips for channel, curve in clip.curves.items()}
-        with evaluation_rig(rig, skeleton) as double:
+        with evaluation_rig(rig, skeleton) as copy:
             for index in tracked(range(len(sources)), progress, "Evaluating constraints"):
-                evaluated = double.play(sources[index].action, chosen[index], times[index], rests)
+                evaluated = copy.play(sources[index].action, chosen[index], times[index], rests)
                 clips[index] = replace(clips[index], evaluated=evaluated)
     return clips
 
@@ -137,7 +138,7 @@ class _Channels:
         paths = (prefix + name for prefix in prefixes for name in _PROPERTIES)
         self._codes = {path: code for code, path in enumerate(paths)}
         self._object_values = {name: np.array(getattr(rig, name)) for name in ("location", "scale", *_ROTATIONS)}
-        self._sorted: dict[CurveArrays, tuple[np.ndarray, np.ndarray]] = {}
+        self._targets = cache(self._find_targets)
 
     def settle_object(self, played: Sequence[CurveArrays], times: Sequence[np.ndarray]) -> Skeleton:
         """Take the rest of a keyed object channel from the first clip to key it, not from the current frame."""
@@ -204,12 +205,10 @@ class _Channels:
         duration = float(frames[-1] - frames[0]) / fps
         return Clip(name, self._skeleton, duration, pose, keyed, found, warnings=tuple(warnings))
 
-    def _targets(self, keys: CurveArrays) -> tuple[np.ndarray, np.ndarray]:
+    def _find_targets(self, keys: CurveArrays) -> tuple[np.ndarray, np.ndarray]:
         """Return each curve's node, or -1 if it plays no transform, and its place in `_PROPERTIES`."""
-        if keys not in self._sorted:
-            codes = np.array([self._codes.get(path, -1) for path in keys.paths], int)
-            self._sorted[keys] = np.divmod(np.where(keys.plays, codes, -1), len(_PROPERTIES))
-        return self._sorted[keys]
+        codes = np.array([self._codes.get(path, -1) for path in keys.paths], int)
+        return np.divmod(np.where(keys.plays, codes, -1), len(_PROPERTIES))
 
     def _others(self, keys: CurveArrays, frames: np.ndarray) -> tuple[dict[Channel, ValueCurve], set[str]]:
         """Return the curves that are no transforms, and the bones that are animated but that the rig lacks."""

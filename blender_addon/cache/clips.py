@@ -11,7 +11,7 @@ from bpy.types import Armature, Collection, Mesh, Object
 from ...core.anim.clip import Clip
 from ...core.anim.skeleton import OBJECT, Skeleton
 from ...core.base.progress import Progress
-from ..adapter.curve_arrays import CurveReader
+from ..adapter.curve_arrays import CurveReader, curve_reader
 from ..adapter.reading import Source, gait_sources, read_clips
 from ..adapter.rig import read_skeleton, scene_of
 from ..adapter.skin import read_skin
@@ -55,7 +55,7 @@ class ClipCache:
 
         try:
             self.actions = {key.action for key in sources}
-            skeleton, curves = read_skeleton(rig), CurveReader()
+            skeleton, curves = read_skeleton(rig), curve_reader()
             self._check_actions(rig, sources, curves)
             self._check_rig(rig, skeleton, driven)
         finally:

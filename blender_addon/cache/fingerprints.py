@@ -35,16 +35,11 @@ def _in_order(listed: tuple[Any, ...]) -> np.ndarray:
     return np.array(sorted(range(len(listed)), key=lambda row: listed[row].channel), int)
 
 
-def of_action(action: Action) -> int:
-    """Return a checksum of all that decides how `action` plays."""
-    return hash((*(slot.name_display for slot in slots.object_slots(action)), of_curves(slots.all_curves(action))))
-
-
-def of_source(source: Source, rig: Object, snapshots: CurveReader) -> int:
+def of_source(source: Source, rig: Object, read_curves: CurveReader) -> int:
     """Return a checksum of how `source` plays on `rig`. Edits elsewhere in a long take do not count."""
     first, last = source.frames or (0.0, -1.0)
     frames = curves.frames_between(first, last) if 0 <= last - first <= MAX_FRAMES else None
-    return snapshots.of(source.action, slots.choose_slot(source.action, rig, source.slot)).checksum(frames)
+    return read_curves(source.action, slots.choose_slot(source.action, rig, source.slot)).checksum(frames)
 
 
 def of_curves(listed: Sequence[FCurve]) -> int:

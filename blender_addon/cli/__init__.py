@@ -14,8 +14,8 @@ from ...core.base.errors import BlendSpaceError
 from ...core.base.files import unusable
 from ...core.base.interrupts import interruptible, uninterrupted
 from ...core.base.progress import Progress
-from ...core.formats import cryengine
-from ..batch import run_batch
+from ...core.formats.cryengine.files import convert
+from ..batch.running import run_batch
 from . import tables
 from .arguments import parse
 from .console import Console
@@ -54,7 +54,7 @@ def main(argv: Sequence[str]) -> int:
 
 def _execute(name: str, values: dict[str, Any], verbose: bool, progress: Progress) -> dict[str, Any]:
     if name == "convert":
-        return cryengine.convert(values.pop("file"), values.pop("out"), **values)
+        return convert(values.pop("file"), values.pop("out"), **values)
     if name == "batch":
         return run_batch(values.pop("file"), verbose=verbose, progress=progress, **values)
     # Only now, so that those two, --help and a mistyped flag need not wait for Blender to load.

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from ...core.analysis.axes import short
 from ...core.base.errors import quoted
 from ...core.base.progress import Progress
-from ...core.formats.cryengine import CryExample, CryMember, Dimension, Document, Face, Pseudo, limits, with_grid
-from ...core.formats.cryengine.document import UNSET
-from ...core.formats.cryengine.fitting import fit, rounded
+from ...core.formats.cryengine import limits
+from ...core.formats.cryengine.document import UNSET, CryExample, CryMember, Dimension, Document, Face, Pseudo
+from ...core.formats.cryengine.fitting import Made, fit, rounded
 from ...core.formats.cryengine.parameters import AXES, NAMES, all_travel, axis_of
-from ...core.formats.cryengine.vgrid import unplaced
+from ...core.formats.cryengine.vgrid import unplaced, with_grid
 from ...core.solvers.engine_faces import engine_order
 from ...core.solvers.face_shapes import MAX_CORNERS
 from .. import cache
@@ -21,16 +21,9 @@ from ..properties.reading import compiled_faces, face_rows, parent_rows
 from ..properties.spaces import BlendSpaceSettings
 from . import mapping
 from .importing import missing_clips
-from .stored import imported
+from .mapping import imported
 
 _CELLS = {1: 65, 2: 33, 3: 17}  # Every 45 degrees of a circle is a grid point.
-
-
-@dataclass
-class Made:
-    document: Document
-    errors: tuple[float, float] | None = None  # the mean and the worst, if it was fitted
-    warnings: list[str] = field(default_factory=list)
 
 
 def bspace_of(
@@ -54,8 +47,8 @@ def bspace_of(
         built = cache.compiled(space, verify=True, progress=progress)
         state = cache.peek(space)
         examples = [_example(space.examples[row], original, ()) for row in state.rows]
-        fitted = fit(built, dimensions, examples, progress)
-        made = Made(fitted.document, (fitted.mean_error, fitted.worst_error), [*fitted.warnings, *state.warnings])
+        made = fit(built, dimensions, examples, progress)
+        made.warnings += state.warnings
     made.document = with_shared_settings(space, made.document)
     made.warnings[:0] = _unplayable(space, original)
     return made

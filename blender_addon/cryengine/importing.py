@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bpy.types import Object
 
 from ...core.base.errors import BlendSpaceError, quoted
 from ...core.base.progress import Progress
-from ...core.formats.cryengine import Document, limits, read
-from ...core.formats.cryengine.files import find_member, path_parts
+from ...core.formats.cryengine import limits
+from ...core.formats.cryengine.document import CryMember, Document
+from ...core.formats.cryengine.files import find_member, path_parts, read
 from ...core.formats.cryengine.parameters import AXES, axis_of
 from ...core.formats.cryengine.vgrid import is_stale
 from ...core.solvers.engine_faces import stored_order
@@ -33,7 +33,7 @@ from ..editing.spaces import (
 from ..properties import BlendSpaceSettings, edited, settings
 from ..properties.reading import member_spaces
 from . import mapping
-from .stored import as_stored, imported
+from .mapping import as_stored, imported
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def read_files(path: Path, warnings: list[str]) -> Files:
     return Files(path.absolute(), document, tuple(members))
 
 
-def stamp_of(path: Path, members: Sequence[Any]) -> str:
+def stamp_of(path: Path, members: Sequence[CryMember]) -> str:
     """Return a text that changes when the file, or one of its `members`, is saved, found or lost."""
     stamps = []
     for file in (path, *(find_member(path, member.name) for member in members)):
@@ -164,7 +164,7 @@ def problems(space: BlendSpaceSettings, progress: Progress | None = None) -> lis
     return found
 
 
-def with_members(space: BlendSpaceSettings) -> list[Any]:
+def with_members(space: BlendSpaceSettings) -> list[BlendSpaceSettings]:
     return [space, *filter(None, member_spaces(space))]
 
 

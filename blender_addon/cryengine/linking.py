@@ -15,7 +15,7 @@ from ..editing.spaces import check_no_timeline_edit, editable_rig
 from ..properties import settings
 from ..properties.spaces import BlendSpaceSettings
 from .importing import fill, problems, read_files, stamp_of
-from .stored import imported
+from .mapping import imported
 
 _EVERY = 1.0  # Seconds.
 

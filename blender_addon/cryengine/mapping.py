@@ -1,4 +1,4 @@
-"""The stored properties that each part of a document stands for.
+"""The stored properties that each part of a document stands for, and the document that a space keeps of its file.
 
 Import sets them. Export compares them, and writes a part that nobody has changed exactly as it was read.
 """
@@ -6,15 +6,19 @@ Import sets them. Export compares them, and writes a part that nobody has change
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from bpy.types import PropertyGroup
 
 from ...core.analysis.axes import Axis
-from ...core.formats.cryengine import CryExample, Dimension, Document, Pseudo
-from ...core.formats.cryengine.document import UNSET
+from ...core.formats.cryengine.document import UNSET, CryExample, Dimension, Document, Pseudo
+from ...core.formats.cryengine.json_form import from_json, to_json
 from ...core.formats.cryengine.parameters import AXES, axis_of
 from ...core.space.spec import MAX_EXTRAPOLATION, MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
+from ..properties.spaces import BlendSpaceSettings
 
 Values = dict[str, Any]
 
@@ -58,12 +62,12 @@ def threshold_values(document: Document) -> Values:
     return {"threshold": (document.threshold or 0) / in_core(document.dimensions[1].name) if active else 0.0}
 
 
-def assign(holder: Any, values: Values) -> None:
+def assign(holder: PropertyGroup, values: Values) -> None:
     for name, value in values.items():
         setattr(holder, name, value)
 
 
-def holds(holder: Any, values: Values) -> bool:
+def holds(holder: PropertyGroup, values: Values) -> bool:
     return all(np.allclose(getattr(holder, name), value, rtol=1e-6, atol=1e-9) for name, value in values.items())
 
 
@@ -72,3 +76,17 @@ def clip_named(clip: str, names: Iterable[str]) -> str | None:
     bare = clip.replace("\\", "/").rpartition("/")[2].casefold().removesuffix(".i_caf").removesuffix(".caf")
     by_folded = {name.casefold(): name for name in sorted(names, key=lambda name: name == clip)}
     return by_folded.get(clip.casefold()) or by_folded.get(bare)
+
+
+def imported(space: BlendSpaceSettings) -> Document | None:
+    """Return the document that `space` was imported from."""
+    return _parsed(space.cryengine.document) if space.cryengine.document else None
+
+
+def as_stored(document: Document) -> str:
+    return to_json(replace(document, grid=()))
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> Document:
+    return from_json(text, [])

@@ -11,7 +11,7 @@ from ...core.space.spec import check_playback_scale
 from ...core.view.style import example_color
 from ..properties import edited
 from ..properties.examples import ExampleSettings
-from ..properties.reading import example_names, read_axes
+from ..properties.reading import example_names, read_axes, split_names
 from ..properties.spaces import BlendSpaceSettings
 from .spaces import editable_rig, example_row, new_example, set_position
 
@@ -39,7 +39,7 @@ def annotate(
 
 
 def tags_of(example: ExampleSettings) -> list[str]:
-    return [tag for tag in (part.strip() for part in example.tags.split(",")) if tag]
+    return list(split_names(example.tags))
 
 
 def colors_of(space: BlendSpaceSettings) -> list[tuple[float, ...]]:
@@ -65,7 +65,7 @@ def restore_position(space: BlendSpaceSettings, row: int) -> None:
     set_position(space, row, {axis.axis_name: None for axis in space.axes if axis.kind != "manual"})
 
 
-def duplicate_example(space: BlendSpaceSettings, example: str | int, playback_scale: float) -> Any:
+def duplicate_example(space: BlendSpaceSettings, example: str | int, playback_scale: float) -> ExampleSettings:
     """Add a copy of an example that plays at `playback_scale`. It is in no face."""
     editable_rig(space)
     row, axes = example_row(space, example), read_axes(space)

@@ -19,7 +19,7 @@ from ..measuring.strides import refuse_if_empty, stride_ranges
 from ..properties import BlendSpaceSettings, edited
 from ..properties.reading import example_names, parent_rows
 from .annotation import duplicate_example
-from .spaces import add_example, compiled_example, editable_rig, example_row
+from .spaces import add_example, check_not_combined, compiled_example, editable_rig, example_row
 
 
 def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> 
     Return the number of `strides` found, and `warnings`. The actions are not changed.
     """
     rig = editable_rig(space)
-    _check_own_examples(space)
+    check_not_combined(space)
     snapshot = read_snapshot(space)
     entries = [e for e in snapshot.entries if not e.options["close_loop"] and "extrapolation" not in e.options]
     if not entries:
@@ -90,7 +90,7 @@ def suggest_examples(space: BlendSpaceSettings, count: int, *, mute_others: bool
 
     Extrapolated ones are not counted: they stay for as long as both their sources do.
     """
-    _check_own_examples(space)
+    check_not_combined(space)
     if count < 1:
         raise BlendSpaceError(f"Cannot keep {count} examples. Keep at least 1.")
     built = cache.compiled(space)
@@ -148,11 +148,6 @@ def remove_marker(space: BlendSpaceSettings, example: str | int) -> None:
     stored.markers.remove(stored.active_marker)
     stored.active_marker = max(0, min(stored.active_marker, len(stored.markers) - 1))
     edited(space)
-
-
-def _check_own_examples(space: BlendSpaceSettings) -> None:
-    if space.members:
-        raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Do this in its members instead.')
 
 
 def _real_row(space: BlendSpaceSettings, example: str | int) -> int:

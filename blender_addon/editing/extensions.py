@@ -13,7 +13,7 @@ from ...core.space.spec import MAX_EXTRAPOLATION
 from .. import cache
 from ..properties import BlendSpaceSettings, ExampleSettings, edited, settings
 from ..properties.reading import example_names, member_spaces, read_axes
-from .spaces import add_axis, add_empty_space, editable_rig, example_row, example_uid, new_example, remove_space
+from .spaces import add_axis, add_empty_space, editable_rig, example_row, example_uids, new_example, remove_space
 
 
 def add_extrapolated(
@@ -26,7 +26,7 @@ def add_extrapolated(
         raise BlendSpaceError("An extrapolated example is made from two different real ones. Choose two with actions.")
     if abs(finite(weight, "The weight")) > MAX_EXTRAPOLATION:
         raise BlendSpaceError(f"A weight of {weight:g} would twist the pose. Try one between 1 and 2.")
-    uids = [example_uid(space, row) for row in rows]
+    uids = example_uids(space, rows).values()
     example = new_example(space)
     for _ in space.axes:
         example.positions.add()
@@ -52,7 +52,11 @@ def set_joint_mask(space: BlendSpaceSettings, bones: Iterable[str], *, children:
 
 
 def combine(
-    spaces: Sequence[Any], *, name: str = "Combined", choose: str = "", scales: Mapping[str, float] | None = None
+    spaces: Sequence[BlendSpaceSettings],
+    *,
+    name: str = "Combined",
+    choose: str = "",
+    scales: Mapping[str, float] | None = None,
 ) -> BlendSpaceSettings:
     """Add a space that mixes `spaces` evenly or, with an axis to `choose` by, plays the one whose range holds it.
 
@@ -66,7 +70,7 @@ def combine(
     stored, names = settings(rig), [space.name for space in spaces]
     rows, before = [list(stored.spaces).index(space) for space in spaces], stored.active_space
     had = [axis.name for space in spaces for axis in read_axes(space)]
-    combined: Any = add_empty_space(rig, name)
+    combined = add_empty_space(rig, name)
     try:
         for row in rows:
             add_member(combined, stored.spaces[row])
@@ -87,11 +91,11 @@ def combine(
             combined.axes[find_axis(read_axes(combined), choose)].chooses = True
         for axis, scale in (scales or {}).items():
             combined.axes[find_axis(read_axes(combined), axis)].scale = finite(scale, f"The scale of {axis}")
-        asked = {axis.axis_name: axis for row in reversed(rows) for axis in stored.spaces[row].axes}
+        asked = {axis.axis_name: axis for member in reversed(members) for axis in member.axes}
         for axis in combined.axes:
             axis.value, axis.locked = asked[axis.axis_name].value, asked[axis.axis_name].locked
             axis.window = asked[axis.axis_name].window
-        combined.idle_to_move = all(stored.spaces[row].idle_to_move for row in rows)
+        combined.idle_to_move = all(member.idle_to_move for member in members)
         cache.compiled(combined, verify=True)
     except BaseException:
         remove_space(combined)
@@ -101,7 +105,7 @@ def combine(
     return combined
 
 
-def add_member(combined: Any, member: Any) -> None:
+def add_member(combined: BlendSpaceSettings, member: BlendSpaceSettings) -> None:
     rig = editable_rig(combined)
     if combined.examples:
         raise BlendSpaceError(f'"{combined.name}" has examples of its own. Use Combine to make a new space of both.')

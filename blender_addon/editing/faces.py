@@ -15,7 +15,7 @@ from ..adapter import redraws
 from ..properties import edited
 from ..properties.reading import compiled_faces, example_names, face_rows
 from ..properties.spaces import BlendSpaceSettings
-from .spaces import editable_rig, example_row, example_uids
+from .spaces import check_not_combined, editable_rig, example_row, example_uids
 
 Examples = Iterable[str | int]
 
@@ -68,8 +68,7 @@ def mesh_of(built: BlendSpace) -> Mesh:
 
 def _compiled(space: BlendSpaceSettings) -> tuple[Mesh, tuple[int, ...]]:
     editable_rig(space)
-    if space.members:
-        raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Make faces in its members instead.')
+    check_not_combined(space, "Make faces in its members instead.")
     return mesh_of(cache.compiled(space)), cache.peek(space).rows
 
 

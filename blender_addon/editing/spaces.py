@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from typing import Any
 
@@ -240,8 +240,7 @@ def add_example(
 ) -> ExampleSettings:
     """Add `action`, or the `frames` of it. `position` holds values, by axis name, that replace the measured ones."""
     editable_rig(space)
-    if space.members:
-        raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Add the action to one of its members.')
+    check_not_combined(space, "Add the action to one of its members.")
     check_playback_scale(action.name, playback_scale)
     manual = _by_index(space, position or {})
     first, last = (finite(frame, "A frame") for frame in frames or (0, 0))
@@ -258,7 +257,7 @@ def add_example(
     return example
 
 
-def new_example(space: BlendSpaceSettings) -> Any:
+def new_example(space: BlendSpaceSettings) -> ExampleSettings:
     """Add an empty row to the list of examples, if there is room."""
     most.EXAMPLES.check(len(space.examples) + 1, f'"{space.name}" would have')
     return space.examples.add()
@@ -326,8 +325,7 @@ def compiled_example(space: BlendSpaceSettings, example: str | int, wanted: str)
 
 
 def example_row(space: BlendSpaceSettings, example: str | int) -> int:
-    if getattr(space, "members", None):
-        raise BlendSpaceError(f'"{space.name}" is combined from other spaces. Its examples belong to its members.')
+    check_not_combined(space, "Its examples belong to its members.")
     if not isinstance(example, str):
         return _checked(example, space.examples, "example")
     names = example_names(space)
@@ -336,13 +334,8 @@ def example_row(space: BlendSpaceSettings, example: str | int) -> int:
     return names.index(example)
 
 
-def example_uid(space: BlendSpaceSettings, row: int) -> int:
-    """Return the number by which faces and pseudo examples know an example, giving it one if need be."""
-    return example_uids(space, [row])[row]
-
-
 def example_uids(space: BlendSpaceSettings, rows: Iterable[int]) -> dict[int, int]:
-    """As `example_uid`, by row, looking through the space only once."""
+    """Return, by row, the numbers by which faces and pseudo examples know examples, giving them one if need be."""
     examples = {row: space.examples[row] for row in rows}
     if lacking := [example for example in examples.values() if not example.uid]:
         # The number of a removed example may still be held, and must not pass to these.
@@ -359,6 +352,11 @@ def check_editable(rig: Object) -> None:
         raise BlendSpaceError(
             f'"{rig.name}" is linked from another file. Edit its spaces there, or make a library override of it.'
         )
+
+
+def check_not_combined(space: BlendSpaceSettings, fix: str = "Do this in its members instead.") -> None:
+    if space.members:
+        raise BlendSpaceError(f'"{space.name}" is combined from other spaces. {fix}')
 
 
 def check_no_timeline_edit(rig: Object) -> None:
@@ -389,7 +387,7 @@ def _by_index(space: BlendSpaceSettings, values: Mapping[str, float]) -> dict[in
     return {find_axis(axes, name): finite(value, name) for name, value in spelt_out(axes, values).items()}
 
 
-def _checked(row: int, items: Any, kind: str) -> int:
+def _checked(row: int, items: Sized, kind: str) -> int:
     if not len(items):
         raise BlendSpaceError(f"The space has no {kind}. Add one first.")
     if not 0 <= row < len(items):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +23,7 @@ from ..properties.editor import ViewSettings
 from .annotation import colors_of, select
 from .request_keys import auto_keyed, key_request
 
+Setter = Callable[[Any, Any], None]
 # By file unit: Blender's unit for it. Blender has none for degrees a second.
 _UNITS: dict[str, Any] = {"m/s": "VELOCITY", "m": "LENGTH", "deg": "ROTATION", "": "NONE"}
 _SHOWN = {AxisSettings: ("value", "minimum", "maximum"), PositionSettings: ("value",)}
@@ -40,16 +42,16 @@ def arc_view(name: str) -> str:
     return f"arc_{name}_as_{_UNITS.get(KINDS[name].unit, 'NONE').lower()}"
 
 
-def trajectory_parts(space: Any) -> list[Any]:
+def trajectory_parts(space: Any) -> list[AxisSettings]:
     return [axis for axis in space.axes if axis.kind == TRAJECTORY]
 
 
-def listed_axes(space: Any) -> list[Any]:
+def listed_axes(space: BlendSpaceSettings) -> list[AxisSettings]:
     """Return the axes, with a trajectory's first value standing for all twelve."""
     return [axis for axis in space.axes if axis.kind != TRAJECTORY or not axis.part]
 
 
-def axis_title(axis: Any) -> str:
+def axis_title(axis: AxisSettings) -> str:
     return "Trajectory" if axis.kind == TRAJECTORY else axis.title
 
 
@@ -66,7 +68,7 @@ def _auto_key(space: Any, indices: list[int]) -> None:
             key_request(space, {scene.frame_current: {index: space.axes[index].value for index in keyed}})
 
 
-def _arc(space: Any) -> list[float]:
+def _arc(space: BlendSpaceSettings) -> list[float]:
     values = trajectory.of_arc()
     for axis in trajectory_parts(space):
         values[axis.part] = axis.value
@@ -77,10 +79,10 @@ def _arc_views(column: int) -> tuple[Any, Any]:
     """Return a property for one value of the arc nearest a trajectory request, and a slider over its range."""
     name, kind = trajectory.ARC[column], KINDS[trajectory.ARC[column]]
 
-    def get(space: Any) -> float:
+    def get(space: BlendSpaceSettings) -> float:
         return round(_arc(space)[column] / kind.in_core, 4) + 0.0
 
-    def put(space: Any, value: float) -> None:
+    def put(space: BlendSpaceSettings, value: float) -> None:
         arc = _arc(space)
         arc[column] = max(value, 0.0) if name == "speed" else value * kind.in_core
         parts = trajectory.of_arc(*arc)
@@ -91,24 +93,24 @@ def _arc_views(column: int) -> tuple[Any, Any]:
         edited(space)
         redraws.request()
 
-    def ends(space: Any) -> np.ndarray:
+    def ends(space: BlendSpaceSettings) -> np.ndarray:
         if name == "travel_angle":  # Even where the examples all go ahead, so that the slider is never dead.
             return np.array([-180.0, 180.0])
         built = cache.peek(space).space
         known = built is not None and has_trajectory(built.axes)
         return shown_ranges(built)[column] / kind.in_core if built and known else np.array([0.0, 1.0])
 
-    return (
-        FloatProperty(name=kind.label, description=kind.description, options=_VIEW, get=get, set=put),
-        _slider(
-            lambda space: _percent(get(space), *ends(space)),
-            lambda space, percent: put(space, float(np.interp(percent, (0, 100), ends(space)))),
-        ),
-    )
+    view = FloatProperty(name=kind.label, description=kind.description, options=_VIEW, get=get, set=put)
+    return view, _slider(get, put, ends)
 
 
-def _slider(get: Any, put: Any) -> Any:
-    """A slider's limits are fixed when it is registered, so this one runs over whatever the range is."""
+def _slider(get: Callable[[Any], float], put: Setter, ends: Callable[[Any], np.ndarray]) -> Any:
+    """A slider's limits are fixed when it is registered, so this one runs between whatever its `ends` are."""
+
+    def get_percent(holder: Any) -> float:
+        low, high = ends(holder)
+        return round(float(np.interp(get(holder), (low, high), (0, 100))), 2) if high > low else 50.0
+
     return FloatProperty(
         name="Request",
         description="Drag across the range of this axis",
@@ -117,26 +119,27 @@ def _slider(get: Any, put: Any) -> Any:
         max=100,
         precision=0,
         options=_VIEW,
-        get=get,
-        set=put,
+        get=get_percent,
+        set=lambda holder, percent: put(holder, float(np.interp(percent, (0, 100), ends(holder)))),
     )
 
 
-def _percent(value: float, low: float, high: float) -> float:
-    return round(float(np.clip(100 * (value - low) / (high - low), 0, 100)), 2) if high > low else 50.0
+def _with_setter(kind: Any, holder: Any, name: str, put: Setter, **more: Any) -> Any:
+    """Return a view of a stored property that is set through `put`."""
+    about = holder.bl_rna.properties[name]
+    return kind(
+        name=about.name, description=about.description, options=_VIEW, get=lambda h: getattr(h, name), set=put, **more
+    )
 
 
 def _of_whole_axis(kind: Any, name: str, **more: Any) -> Any:
     """Return a view of an axis's setting that, on a trajectory, sets all its twelve values alike."""
 
-    def put(axis: Any, value: Any) -> None:
+    def put(axis: AxisSettings, value: float) -> None:
         for part in trajectory_parts(space_of(axis)) if axis.kind == TRAJECTORY else [axis]:
             setattr(part, name, value)
 
-    about = AxisSettings.bl_rna.properties[name]
-    return kind(
-        name=about.name, description=about.description, options=_VIEW, get=lambda a: getattr(a, name), set=put, **more
-    )
+    return _with_setter(kind, AxisSettings, name, put, **more)
 
 
 def _converted(name: str, unit: Any, description: str) -> Any:
@@ -165,22 +168,13 @@ def _range(axis: AxisSettings) -> np.ndarray:
     return np.array([0.0, 1.0])
 
 
-def _get_slider(axis: Any) -> float:
-    return _percent(axis.value, *_range(axis))
-
-
-def _set_slider(axis: Any, percent: float) -> None:
-    low, high = _range(axis)
-    _store(axis, "value", low + (high - low) * percent / 100)
-
-
-def _set_own_range(axis: Any, own: bool) -> None:
+def _set_own_range(axis: AxisSettings, own: bool) -> None:
     if own and axis.minimum == axis.maximum:
         axis.minimum, axis.maximum = _range(axis)
     axis.use_range = own
 
 
-def _set_by_hand(position: Any, by_hand: bool) -> None:
+def _set_by_hand(position: PositionSettings, by_hand: bool) -> None:
     """Start a manual position from the measured one, so that the example does not jump."""
     space = space_of(position)
     state = cache.peek(space)
@@ -192,38 +186,27 @@ def _set_by_hand(position: Any, by_hand: bool) -> None:
     position.use_manual = by_hand
 
 
-def _switch(holder: Any, stored: str, setter: Any) -> Any:
-    about = holder.bl_rna.properties[stored]
-    return BoolProperty(
-        name=about.name,
-        description=about.description,
-        options=_VIEW,
-        get=lambda self: getattr(self, stored),
-        set=setter,
-    )
-
-
-def _get_color(example: Any) -> tuple[float, ...]:
+def _get_color(example: ExampleSettings) -> tuple[float, ...]:
     return colors_of(space_of(example))[int(example.path_from_id()[:-1].rpartition("[")[2])]
 
 
-def _set_color(example: Any, color: Any) -> None:
+def _set_color(example: ExampleSettings, color: Any) -> None:
     example.color, example.use_color = color, True
 
 
 def _axis_choice(column: int, name: str, description: str) -> Any:
-    """Return a menu of the space's axes for one of the graph's two."""
+    """Return a menu of the space's axes for one of the plot's two."""
 
-    def choices(view: Any) -> list[tuple[str, str]]:
+    def choices(view: ViewSettings) -> list[tuple[str, str]]:
         space = space_of(view)
         arc = [(name, KINDS[name].label) for name in trajectory.ARC if trajectory_parts(space)]
         return arc + [(axis.axis_name, axis.title) for axis in space.axes if axis.kind != TRAJECTORY]
 
-    def items(view: Any, context: Any) -> list[tuple[str, str, str]]:
+    def items(view: ViewSettings, context: Any) -> list[tuple[str, str, str]]:
         titles = tuple(title for _, title in choices(view))
         return _axis_items.setdefault(titles, [(str(index), title, "") for index, title in enumerate(titles)])
 
-    def shown(view: Any) -> list[int]:
+    def shown(view: ViewSettings) -> list[int]:
         state = cache.peek(space_of(view))
         if state.space is None or not state.is_current:
             return [0, 0]
@@ -231,7 +214,7 @@ def _axis_choice(column: int, name: str, description: str) -> Any:
         scales = make_scales(shown_axes(built.axes), shown_ranges(built), shown_positions(built.axes, built.positions))
         return (shown_plane(built, scales, view.axis_x, view.axis_y, False).indices * 2)[:2]
 
-    def choose(view: Any, index: int) -> None:
+    def choose(view: ViewSettings, index: int) -> None:
         pair = shown(view)
         if pair[1 - column] == index:
             pair.reverse()
@@ -250,7 +233,7 @@ def register() -> None:
             description = holder.bl_rna.properties[name].description
             for unit in _UNITS.values():
                 setattr(holder, f"{name}_as_{unit.lower()}", _converted(name, unit, description))
-    AxisSettings.slider = _slider(_get_slider, _set_slider)  # type: ignore[attr-defined]
+    AxisSettings.slider = _slider(lambda axis: axis.value, lambda axis, value: _store(axis, "value", value), _range)  # type: ignore[attr-defined]
     for column, name in enumerate(trajectory.ARC):
         for suffix, view in zip(("", "_slider"), _arc_views(column), strict=True):
             setattr(BlendSpaceSettings, f"arc_{name}{suffix}", view)
@@ -260,8 +243,8 @@ def register() -> None:
     AxisSettings.whole_smoothing = _of_whole_axis(  # type: ignore[attr-defined]
         FloatProperty, "smoothing", min=0, max=60, soft_max=2, step=5, unit="TIME_ABSOLUTE"
     )
-    AxisSettings.own_range = _switch(AxisSettings, "use_range", _set_own_range)  # type: ignore[attr-defined]
-    PositionSettings.by_hand = _switch(PositionSettings, "use_manual", _set_by_hand)  # type: ignore[attr-defined]
+    AxisSettings.own_range = _with_setter(BoolProperty, AxisSettings, "use_range", _set_own_range)  # type: ignore[attr-defined]
+    PositionSettings.by_hand = _with_setter(BoolProperty, PositionSettings, "use_manual", _set_by_hand)  # type: ignore[attr-defined]
     ExampleSettings.shown_color = FloatVectorProperty(  # type: ignore[attr-defined]
         name="Color",
         description="The example's color in the graph and on the stage",

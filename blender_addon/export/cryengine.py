@@ -12,12 +12,14 @@ from ...core.analysis.axes import tidy
 from ...core.base.errors import BlendSpaceError
 from ...core.base.files import is_same_file
 from ...core.base.progress import Progress
-from ...core.formats.cryengine import CryMember, Document, limits, read
-from ...core.formats.cryengine.files import check_ending, path_parts, summary, to_text
+from ...core.formats.cryengine import limits
+from ...core.formats.cryengine.document import CryMember, Document
+from ...core.formats.cryengine.files import check_ending, path_parts, read, summary, to_text
+from ...core.formats.cryengine.fitting import Made
 from ...core.formats.cryengine.parameters import axis_of, parameters_of
-from ..cryengine.documents import Made, bspace_of, dimensions_of, with_shared_settings
+from ..cryengine.documents import bspace_of, dimensions_of, with_shared_settings
 from ..cryengine.linking import current_stamp, linked_path
-from ..cryengine.stored import as_stored, imported
+from ..cryengine.mapping import as_stored, imported
 from ..properties.reading import check_version, member_spaces, read_axes
 from ..properties.spaces import BlendSpaceSettings
 from .job import ExportJob

@@ -114,11 +114,8 @@ def depth_graph(spans: list[Span], last: int, cyclic: bool) -> tuple[np.ndarray,
 
 def runs(flags: np.ndarray) -> np.ndarray:
     """Return (runs, 2): the first and last index of each run of true `flags`."""
-    padded = np.zeros(len(flags) + 2, bool)
-    padded[1:-1] = flags
-    edges = (padded[1:] != padded[:-1]).nonzero()[0]
-    edges[1::2] -= 1
-    return edges.reshape(-1, 2)
+    padded = np.concatenate([[False], flags, [False]])
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2) - [0, 1]
 
 
 def _spans(margin: np.ndarray, rate: float) -> list[Span]:

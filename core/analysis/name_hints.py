@@ -38,11 +38,14 @@ TURN = _words(r"turn")
 SETTING_OFF = _words(r"start|step")
 BACKWARD = _words(r"back|bwd|reverse")
 SIDEWAYS = _words(r"strafe|left|right|side|" + _whole("[fb]?[lr]|lf?t|rg?t"))
+# "Walk With Box" carries something, but "Walk With Root Motion" and "With Skin" only say how it was exported.
+_WITH_A_PROP = _whole("with") + r"(?![\W_]*(root|motion|rm|skin|mesh))"
 # These travel as a gait does, but in a style of their own.
 OTHER_STYLE = _words(
     _deeds(r"skip|leap|jump|crouch|crawl|sneak|swim|climb|attack|shoot|carry")
     + "|"
-    + _whole("hop|with|fly|flip|roll|slide|hit|aim")
+    + _whole("hop|fly|flip|roll|slide|hit|aim")
+    + f"|{_WITH_A_PROP}"
 )
 NO_GAIT = _words(
     _deeds(r"attack|punch|kick|death|dead|fall|dodge|jump|dance(?!r)|pose|bite(?!r)|damage|throw")

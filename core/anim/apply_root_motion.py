@@ -20,7 +20,7 @@ class _Frames(NamedTuple):
     """Where the carriers' channels are keyed."""
 
     shifted: np.ndarray  # nodes
-    to_world: np.ndarray  # (shifted, 4, 3) for a location as a row, with a last one
+    to_world: np.ndarray  # (shifted, 4, 3) for a location as a homogeneous row
     from_world: np.ndarray  # (shifted, 3, 3) for a move as a row
     turned: np.ndarray  # nodes
     half_turns: np.ndarray  # (turned, 4, 4) that take a rotation, as a row, half way round the vertical

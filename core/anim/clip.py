@@ -66,11 +66,7 @@ class Clip:
     @cached_property
     def stirs(self) -> np.ndarray:
         """(nodes,) whether each moves at all in the world."""
-        # Nearly all that move at all do so between the first two frames.
-        stirs = (self.world[:2] != self.world[0]).any(axis=(0, 2, 3))
-        others = self.world[:, ~stirs]
-        stirs[~stirs] = (others != others[0]).any(axis=0).any(axis=(1, 2))
-        return stirs
+        return np.logical_or.reduce(self.world != self.world[0], axis=(0, 2, 3))
 
     @cached_property
     def end_points(self) -> np.ndarray:

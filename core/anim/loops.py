@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 import numpy as np
 
 from ..maths import quat
 from .pose import Pose
+
+_SEAM = 0.2  # Of the loop, on either side of the seam, over which a kink is eased out.
 
 
 def close_pose(pose: Pose, smoothly: bool = False) -> Pose:
@@ -37,13 +37,8 @@ def _correction(frames: int, gap: np.ndarray, kink: np.ndarray | None) -> np.nda
     The gap is spread over the whole loop, half to each end, which changes the motion least. The kink is eased out near
     the seam, since a difference of velocity that was spread far would carry the pose a long way.
     """
-    spread, bump = _shapes(frames)
-    offsets = np.multiply.outer(spread, gap)
-    return offsets if kink is None else offsets - np.multiply.outer(bump, kink)
-
-
-@lru_cache(maxsize=64)
-def _shapes(frames: int) -> tuple[np.ndarray, np.ndarray]:
     index, last = np.arange(frames), frames - 1
     from_seam = np.minimum(index, last - index)
-    return index / last - 0.5, from_seam / 2 * np.maximum(1 - from_seam / max(last / 5, 1.0), 0.0) ** 2
+    bump = from_seam / 2 * np.maximum(1 - from_seam / max(_SEAM * last, 1.0), 0.0) ** 2
+    offsets = np.multiply.outer(index / last - 0.5, gap)
+    return offsets if kink is None else offsets - np.multiply.outer(bump, kink)

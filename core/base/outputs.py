@@ -48,7 +48,9 @@ class Origin:
 
     def keys(self, folder: Path) -> list[str]:
         """Return a hash for each source: the record may be published with the files, so it names nothing."""
-        named = ([_from(folder, part) if isinstance(part, Path) else part for part in one] for one in self.sources)
+        named = (
+            [relative_to(folder, part) if isinstance(part, Path) else part for part in one] for one in self.sources
+        )
         return [hashlib.sha256(json.dumps([self.kind, source]).encode()).hexdigest()[:16] for source in named]
 
 
@@ -208,7 +210,8 @@ def _read_record(folder: Path) -> dict[str, Any]:
         return {}
 
 
-def _from(folder: Path, path: Path) -> str:
+def relative_to(folder: Path, path: Path) -> str:
+    """So that a record holds when the project is moved, or mounted elsewhere."""
     try:
         return Path(os.path.relpath(os.path.realpath(path), os.path.realpath(folder))).as_posix()
     except ValueError:  # Another drive.

@@ -20,8 +20,8 @@ def without_local_paths(report: Any, project: Path) -> Any:
         project: "",
     }
     stand_ins = {
-        spelling: evaluation_rig
-        for place, evaluation_rig in places.items()
+        spelling: stand_in
+        for place, stand_in in places.items()
         for folder in (Path(os.path.abspath(place)), place.resolve())
         for spelling in (f"{folder}{os.sep}", f"{folder.as_posix()}/")
         if folder.name

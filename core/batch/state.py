@@ -16,7 +16,7 @@ from typing import Any
 from ..base.errors import BlendSpaceError
 from ..base.files import write_text
 from ..base.folders import clips_in
-from ..base.outputs import Claim, recorded_names
+from ..base.outputs import Claim, recorded_names, relative_to
 from ..base.stored_json import read_stored
 from .jobs import Job
 from .steps import Step
@@ -109,11 +109,12 @@ class Record:
         self, step: Step, inputs: Digests, linked: Iterable[Path], outputs: Iterable[Path], result: dict[str, Any]
     ) -> None:
         """`inputs` are from before the step ran, so that one edited meanwhile runs it again."""
+        folder = Path(self._job.folder)
         self._steps[_key(step)] = {
             "release": release(),
             "inputs": inputs,
-            "linked": self._digests({self._relative(path) for path in linked} - set(inputs)),
-            "outputs": self._digests(map(self._relative, outputs)),
+            "linked": self._digests({relative_to(folder, path) for path in linked} - set(inputs)),
+            "outputs": self._digests(relative_to(folder, path) for path in outputs),
             "result": result,
         }
         self._save()
@@ -123,13 +124,6 @@ class Record:
         write_text(
             state_file(self._job, ".json"), json.dumps({"version": VERSION, "job": self._job.name, "steps": steps})
         )
-
-    def _relative(self, path: Path) -> str:
-        """So that the record holds when the project is moved, or mounted elsewhere."""
-        try:
-            return Path(os.path.relpath(path, os.path.realpath(self._job.folder))).as_posix()
-        except ValueError:  # Another drive.
-            return path.as_posix()
 
     def _digests(self, paths: Iterable[str]) -> Digests:
         return {path: _digest(Path(self._job.folder, path)) for path in sorted(paths)}

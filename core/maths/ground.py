@@ -22,11 +22,10 @@ def to_steps(path: np.ndarray) -> np.ndarray:
 
 def from_steps(steps: np.ndarray, start: np.ndarray) -> np.ndarray:
     """Return the path that takes `steps` from the placement `start`."""
-    moves = np.empty((len(steps) + 1, 4))
-    moves[0], moves[1:] = start, steps
-    turn, flat = steps[:, YAW], moves.view(complex)[1:, 0]
-    flat *= np.exp(1j * (moves[:, YAW].cumsum()[1:] - turn / 2)) * chord_ratio(turn)
-    return moves.cumsum(axis=0)
+    turn, moves = steps[:, YAW], np.array(steps, float)
+    halfway = start[YAW] + turn.cumsum() - turn / 2  # An arc's chord points as its middle does.
+    moves[:, :2] = rotated(steps[:, :2], halfway) * chord_ratio(turn)[:, None]
+    return start + accumulated(moves)
 
 
 def as_complex(vectors: np.ndarray) -> np.ndarray:
@@ -91,5 +90,5 @@ def steady_arc(path: np.ndarray) -> np.ndarray:
     whole, fraction = path[-1] - path[0], np.arange(len(path)) / (len(path) - 1)
     x, y, _, turn = whole.tolist()
     arc, swept = fraction[:, None] * whole, np.expm1(fraction * (1j * (turn or 1e-20)))
-    arc.view(complex)[:, 0] = swept * (complex(x, y) / swept[-1])
+    arc[:, :2] = as_vectors(complex(x, y) * swept / swept[-1])
     return path[0] + arc

@@ -14,7 +14,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..maths.hull import nearest_in_each
-from .base import Solver, distances, drawn_in, spread
+from .base import distances, drawn_in
+from .distance_matrix import DistanceMatrix
 
 STIFFNESS = 6.5  # For points at an RMS distance of 1 from their mean. Stiffer is more accurate and less smooth.
 _SOFTNESS = STIFFNESS**-2
@@ -22,12 +23,10 @@ _MAX_GUESSES = 10
 _LIKELY, _NO_WEIGHT = 1e-3, 1e-12  # The first guess only saves rounds, and the second is rounding noise.
 
 
-class Projected(Solver):
+class Projected(DistanceMatrix):
     def _fit(self, points: np.ndarray) -> None:
-        self._centre, self._radius = spread(points)
-        self._unit = (points - self._centre) / self._radius
-        self._inverse = np.linalg.inv(distances(self._unit, self._unit))
-        # With a last coordinate of one, the sum of the weights is one more axis, which has no softness.
+        super()._fit(points)
+        # In homogeneous coordinates the sum of the weights is one more axis, which has no softness.
         self._lifted = np.column_stack([self._unit, np.ones(len(points))])
         self._outer = np.einsum("ni,nj->nij", self._lifted, self._lifted).reshape(len(points), -1)
         self._softness = np.diag([_SOFTNESS] * points.shape[1] + [0.0])

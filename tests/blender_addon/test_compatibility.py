@@ -11,7 +11,7 @@ import pytest
 import surface
 from blendspace.blender_addon import api
 from blendspace.blender_addon.demo.character import add_character
-from blendspace.core.formats import cryengine
+from blendspace.core.formats.cryengine.files import convert
 from blendspace.core.inbetween import model
 from compatibility import assert_holds
 from playback import key_data
@@ -45,7 +45,7 @@ def test_a_job_file_keeps_its_meaning(tmp_path):
 
 
 def test_a_cryengine_json_gives_the_same_xml(tmp_path):
-    cryengine.convert(FIXTURES / "bspace-1.json", tmp_path / "again.bspace")
+    convert(FIXTURES / "bspace-1.json", tmp_path / "again.bspace")
     assert (tmp_path / "again.bspace").read_text("utf-8") == (FIXTURES / "bspace-1.expected.bspace").read_text("utf-8")
 
 

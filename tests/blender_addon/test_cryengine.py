@@ -10,7 +10,8 @@ from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.cryengine.linking import reload_changed
 from blendspace.core import BlendSpaceError
-from blendspace.core.formats import cryengine
+from blendspace.core.formats.cryengine.files import read, write
+from blendspace.core.formats.cryengine.vgrid import with_grid
 from cry_files import SAMPLE, real_files, to_binary
 from mannequins import add, mannequin
 from pytest import approx
@@ -83,7 +84,7 @@ def test_real_files_import_export_and_import_to_the_same_space(shared, tmp_path,
     first, second, rng = walker(), walker(), np.random.default_rng(0)
     for name, text in real_files(shared).items():
         source, target = saved(tmp_path / "in" / name, text), tmp_path / "out" / name
-        document = cryengine.read(source)
+        document = read(source)
         for clip in {example.clip for example in document.examples if with_clips} - set(bpy.data.actions.keys()):
             cycle(first, clip, rng.uniform(1, 5), turn=rng.uniform(-60, 60), direction=rng.uniform(-180, 180), frames=6)
         space = api.import_bspace(first, source)
@@ -93,7 +94,7 @@ def test_real_files_import_export_and_import_to_the_same_space(shared, tmp_path,
         if with_clips and document.examples:
             assert sum(api.evaluate(space)["weights"].values()) == approx(1, abs=1e-4)
         api.export(space, target, "bspace")
-        assert cryengine.read(target) == document, name
+        assert read(target) == document, name
         assert stored(api.import_bspace(second, target)) == stored(space), name
 
 
@@ -138,7 +139,7 @@ def test_placeholders_take_actions_that_arrive_later(rig, tmp_path):
     bpy.ops.blendspace.match_clips()
     assert api.evaluate(space, {"speed": 3})["weights"] == approx({"Walk": 0.5, "Dash": 0.5}, abs=1e-3)
     bpy.ops.blendspace.export_bspace(filepath=str(tmp_path / "b.bspace"))
-    assert cryengine.read(tmp_path / "b.bspace") == cryengine.read(tmp_path / "a.bspace")
+    assert read(tmp_path / "b.bspace") == read(tmp_path / "a.bspace")
 
 
 def test_a_linked_file_reloads_and_a_broken_save_keeps_the_space(rig, tmp_path):
@@ -177,7 +178,7 @@ def test_another_solvers_grid_plays_as_near_as_is_stated(rig, tmp_path, solver):
     assert errors.mean() == approx(stated["mean"], rel=0.3)
     assert errors.mean() < 0.02
     assert np.abs((engine - ours) @ built.positions).mean() < 0.005
-    document = cryengine.read(tmp_path / "a.bspace")
+    document = read(tmp_path / "a.bspace")
     assert {e.clip: e.position for e in document.examples}["Left"] == approx((2, math.radians(60)), abs=0.01)
     assert [item.name for item in document.extraction] == ["TravelAngle", "TravelSlope"]
     assert len(document.faces) == 4
@@ -186,13 +187,13 @@ def test_another_solvers_grid_plays_as_near_as_is_stated(rig, tmp_path, solver):
 @pytest.mark.parametrize("axes", [["speed", "travel_angle"], ["velocity_left", "velocity_forward"]])
 def test_directions_are_cut_open_at_the_back(strafer, tmp_path, axes):
     api.export(api.new_space(strafer, list(bpy.data.actions), axes), tmp_path / "a.bspace", "bspace")
-    document = cryengine.read(tmp_path / "a.bspace")
+    document = read(tmp_path / "a.bspace")
     order = [[dimension.name for dimension in document.dimensions].index(n) for n in ("MoveSpeed", "TravelAngle")]
     back = sorted(example.position[order[1]] for example in document.examples if example.clip == "Go180")
     assert back == approx([-math.pi, math.pi], abs=1e-3)
     queries = np.array([(1, math.pi / 2), (1.99, 3.14), (1.99, -3.14)])[:, order]
     # The faces alone must give the same, in case the grid is computed again.
-    cryengine.write(tmp_path / "b.bspace", cryengine.with_grid(document))
+    write(tmp_path / "b.bspace", with_grid(document))
     for name in ("a.bspace", "b.bspace"):
         weights = played(tmp_path / name, queries)
         assert weights["Go90"] - weights["Go-90"] == approx([0.5, 0, 0], abs=0.02)
@@ -229,14 +230,14 @@ def test_a_combined_space_goes_out_and_comes_back(rig, tmp_path):
     with pytest.raises(BlendSpaceError, match=r"is a \.comb"):
         api.export(space, path.with_suffix(".bspace"), "bspace")
     assert len(api.export(space, path, "bspace")["files"]) == 3
-    document = cryengine.read(path)
+    document = read(path)
     assert [m.name for m in document.members] == ["Animations/hero/Pace_1.bspace", "Animations/hero/Turn.bspace"]
     assert [dimension.para_scale for dimension in document.dimensions] == [2, 2]
 
     back = api.import_bspace(rig, path, link=True)
     assert api.evaluate(back, point)["weights"] == approx(before, abs=1e-3)
     member = path.with_name("Turn.bspace")
-    cryengine.write(member, replace(cryengine.read(member), idle_to_move=True))
+    write(member, replace(read(member), idle_to_move=True))
     reload_changed()
     assert [space.idle_to_move for space in rig.blend_spaces.spaces] == [False] * 5 + [True]
 
@@ -253,7 +254,7 @@ def test_the_commands_build_from_a_file_and_export_it(rig, tmp_path, monkeypatch
     assert (code, json.loads(printed.out)["missing"]) == (0, ["fly"])
     assert sum('"fly"' in warning for warning in json.loads(printed.out)["warnings"]) == 1
     assert run("export a.blend --format bspace --out b.bspace")[0] == 0
-    assert cryengine.read("b.bspace") == cryengine.read("a.bspace")
+    assert read("b.bspace") == read("a.bspace")
 
     saved(tmp_path / "a.bspace", GAIT.replace("WALK", "swim").replace("run", "fly"))
     code, printed = run("build clips.blend --bspace a.bspace --out a.blend")
@@ -283,7 +284,7 @@ def test_pseudo_examples_and_the_threshold_are_exported_and_applied_once(rig, tm
     api.generate_faces(space)
     space.threshold, space.virtual_grid = 90, True  # No grid can follow the jumps between extended faces.
     assert api.export(space, tmp_path / "a.bspace", "bspace")["weight_error"]["worst"] < 0.005
-    document = cryengine.read(tmp_path / "a.bspace")
+    document = read(tmp_path / "a.bspace")
     (pseudo,) = document.pseudo
     assert (document.examples[pseudo.p1].clip, pseudo.w1, document.threshold) == ("Run", 1.5, approx(math.pi / 2))
     assert len(document.faces) == len(space.faces)

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api, cache, preview
+from blendspace.blender_addon.adapter import slots
 from blendspace.blender_addon.adapter.slots import all_curves, assign
 from blendspace.blender_addon.cache import fingerprints
 from blendspace.blender_addon.demo.character import add_character
@@ -111,9 +112,9 @@ def test_keys_never_go_into_a_source_action_or_a_bake(space):
     rig, baked = space.id_data, api.bake(space)["actions"][0]["name"]
     for action in (bpy.data.actions[name] for name in ("Walk", "Sprint", baked)):
         assign(rig, action)
-        before = fingerprints.of_action(action)
+        before = fingerprints.of_curves(slots.all_curves(action))
         assert action.name in key_request(space, {1: {0: 2.0}})
-        assert fingerprints.of_action(action) == before and action.users
+        assert fingerprints.of_curves(slots.all_curves(action)) == before and action.users
         assert rig.animation_data.action.name == "Mannequin Requests"
     assert key_request(space, {2: {0: 3.0}}) == ""
 

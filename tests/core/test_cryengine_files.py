@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from blendspace.core import BlendSpaceError
-from blendspace.core.formats import cryengine
 from blendspace.core.formats.cryengine import limits
-from blendspace.core.formats.cryengine.files import find_member, from_bytes, to_text
-from blendspace.core.formats.cryengine.vgrid import grid_table
+from blendspace.core.formats.cryengine.files import convert, find_member, from_bytes, to_text
+from blendspace.core.formats.cryengine.json_form import to_json
+from blendspace.core.formats.cryengine.vgrid import grid_table, with_grid
 from cry_files import SAMPLE, real_files, to_binary
 from pytest import approx
 
@@ -36,7 +36,7 @@ def test_real_files_survive_text_json_and_binary(shared):
         warnings = []
         document = load(text, warnings)
         assert not warnings, name
-        assert load(to_text(document)) == load(cryengine.to_json(document)) == document
+        assert load(to_text(document)) == load(to_json(document)) == document
         assert ElementTree.canonicalize(to_text(load(to_binary(text))), strip_text=True) == ElementTree.canonicalize(
             to_text(document), strip_text=True
         )
@@ -148,9 +148,7 @@ def test_bad_files_are_refused_with_the_cause(data, message):
         load(data)
 
 
-@pytest.mark.parametrize(
-    "data", [SAMPLE.encode(), to_binary(SAMPLE), cryengine.to_json(load(SAMPLE)).encode()], ids=len
-)
+@pytest.mark.parametrize("data", [SAMPLE.encode(), to_binary(SAMPLE), to_json(load(SAMPLE)).encode()], ids=len)
 def test_damage_gives_a_message_or_a_file_that_is_valid_xml(data):
     rng, written = np.random.default_rng(0), 0
     for _ in range(400):
@@ -162,7 +160,7 @@ def test_damage_gives_a_message_or_a_file_that_is_valid_xml(data):
 
 
 def test_the_grid_holds_real_examples_x_fastest():
-    grid = cryengine.with_grid(load(SAMPLE)).grid
+    grid = with_grid(load(SAMPLE)).grid
     assert len(grid) == 12
     assert (grid[1].examples, grid[1].weights) == ((0, 1, 0, 0), (0.5, 0.5, 0, 0))
     assert (grid[9].examples, grid[9].weights) == ((0, 2, 0, 0), (-1, 2, 0, 0))
@@ -171,20 +169,20 @@ def test_the_grid_holds_real_examples_x_fastest():
 def test_a_grid_point_drops_the_last_of_too_many_examples():
     document = load(SAMPLE)
     line = replace(document, dimensions=document.dimensions[:1])
-    assert grid_table(cryengine.with_grid(line, np.tile([0.2, 0.3, 0.5], (3, 1))))[0] == approx((0.2, 0.3, 0))
+    assert grid_table(with_grid(line, np.tile([0.2, 0.3, 0.5], (3, 1))))[0] == approx((0.2, 0.3, 0))
 
 
 def test_convert_warns_of_a_stale_grid_and_can_renew_it(tmp_path):
     source, target = tmp_path / "in.bspace", tmp_path / "out.bspace"
     source.write_text(with_vgrid('<VExample i0="1" w0="1"/>' * 12), encoding="utf-8")
-    assert "--vgrid" in cryengine.convert(source, target)["warnings"][0]
-    assert cryengine.convert(source, target, vgrid=True)["points"] == 12
-    assert not cryengine.convert(target, target)["warnings"]
+    assert "--vgrid" in convert(source, target)["warnings"][0]
+    assert convert(source, target, vgrid=True)["points"] == 12
+    assert not convert(target, target)["warnings"]
     source.write_text(SAMPLE.replace(' SetPara1="0"', ""), encoding="utf-8")
     with pytest.raises(BlendSpaceError, match='measures those of "run"'):
-        cryengine.convert(source, target, vgrid=True)
+        convert(source, target, vgrid=True)
     with pytest.raises(BlendSpaceError, match=r"is a \.bspace"):
-        cryengine.convert(source, tmp_path / "out.comb")
+        convert(source, tmp_path / "out.comb")
 
 
 def test_members_may_not_total_more_than_the_engine_holds():

@@ -8,9 +8,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from blendspace.core import BlendSpaceError, fit_solver
-from blendspace.core.formats import cryengine
 from blendspace.core.formats.cryengine import document as parts
 from blendspace.core.formats.cryengine.files import from_bytes, to_text
+from blendspace.core.formats.cryengine.json_form import to_json
+from blendspace.core.formats.cryengine.vgrid import with_grid
 from cry_files import SAMPLE, to_binary
 from fuzzing import altered, cases, damaged, name, number
 
@@ -65,7 +66,7 @@ def test_a_cryengine_file_is_read_as_it_was_written_in_every_form():
         text = xml if isinstance(xml, str) else xml.decode()
         for data in (text.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "utf-32"])), to_binary(text)):
             assert from_bytes(data, []) == made
-        assert from_bytes(to_text(made).encode(), []) == from_bytes(cryengine.to_json(made).encode(), []) == made
+        assert from_bytes(to_text(made).encode(), []) == from_bytes(to_json(made).encode(), []) == made
 
 
 def outline(document):
@@ -79,14 +80,14 @@ def test_a_damaged_cryengine_file_gives_a_message_or_one_that_can_be_written_and
         text = SAMPLE if rng.random() < 0.5 else to_text(generated(rng)[0])
         data = to_binary(text) if form == "binary" else text.encode()
         if form == "json":
-            data = cryengine.to_json(from_bytes(data, [])).encode()
+            data = to_json(from_bytes(data, [])).encode()
         if form == "json" and rng.random() < 0.7:
             data = json.dumps(altered(rng, json.loads(data))).encode()
         else:
             data = damaged(rng, data, _WORDS)
         try:
             found = from_bytes(data, [])
-            cryengine.to_json(found).encode()  # Its names go into Blender, which takes only what UTF-8 can hold.
+            to_json(found).encode()  # Its names go into Blender, which takes only what UTF-8 can hold.
             written = to_text(found)
         except BlendSpaceError:
             continue
@@ -99,7 +100,7 @@ def test_a_damaged_cryengine_file_gives_a_message_or_one_that_can_be_written_and
 
 
 def test_cryengine_json_cannot_lose_values_or_nest_without_end():
-    plain = json.loads(cryengine.to_json(cryengine.with_grid(from_bytes(SAMPLE.encode(), []))))
+    plain = json.loads(to_json(with_grid(from_bytes(SAMPLE.encode(), []))))
     deep = {"tag": "a"}
     for _ in range(200):
         deep = {"tag": "a", "children": [deep]}

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from blendspace.blender_addon.batch import run_batch
+from blendspace.blender_addon.batch.running import run_batch
 from blendspace.core import BlendSpaceError
 from blendspace.core.batch import locks
 
@@ -148,11 +148,11 @@ def test_shards_take_every_job_once_in_any_order_and_keep_linked_jobs_together(p
 WRITER = """
 import sys
 sys.path.insert(0, sys.argv[1])
-from core.batch import claims, jobs, steps
-from core.files import replacing
+from core.batch import jobs, locks, steps
+from core.base.files import replacing
 folder, name = sys.argv[2:]
 job = jobs.Job(name, [steps.Step(["export"], [], [name])], folder, folder + "/state")
-with claims.claimed(job), replacing(f"{folder}/{name}") as temporary:
+with locks.claimed(job), replacing(f"{folder}/{name}") as temporary:
     temporary.write_text("half")
     print(flush=True)
     input()

@@ -6,7 +6,7 @@ The engine plays only the grid, so that carries the solver's weights. The faces 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -24,23 +24,22 @@ from .document import CryExample, Dimension, Document, Face, Pseudo
 from .parameters import Conversion
 from .vgrid import grid_table, with_grid
 
-_PROBES = 1000
-_AT_ONCE = 256
+_PROBES = 1000  # Random requests at which the error is measured.
+_AT_ONCE = 256  # Grid points between reports of progress.
 _NOTABLE = 0.1  # Of the weight at a grid point.
 
 
-@dataclass(frozen=True)
-class Fit:
+@dataclass
+class Made:
     document: Document
-    # The part of the weight, from 0 to 1, that the engine gives to other clips than the space does.
-    mean_error: float
-    worst_error: float
-    warnings: tuple[str, ...]
+    # If it was fitted: the mean and the worst part of the weight that the engine gives to other clips than the space.
+    errors: tuple[float, float] | None = None
+    warnings: list[str] = field(default_factory=list)
 
 
 def fit(
     space: BlendSpace, dimensions: Sequence[Dimension], examples: Sequence[CryExample], progress: Progress | None = None
-) -> Fit:
+) -> Made:
     """Return the document of `space`. `dimensions` and `examples` match its own, and get their ranges and places."""
     conversion = Conversion(space.axes, [dimension.name for dimension in dimensions])
     ranges = conversion.ranges(space.ranges, space.positions)
@@ -96,7 +95,7 @@ def fit(
             f"Up to {most} clips blend, and a point of CryEngine's grid holds {slots}, so neighbours stand in for the "
             f"rest. At 99% of requests the mix stays within {moved}.{fix}"
         )
-    return Fit(made, float(errors.mean()), float(errors.max()), tuple(warnings))
+    return Made(made, (float(errors.mean()), float(errors.max())), warnings)
 
 
 def rounded(value: float) -> float:

@@ -17,6 +17,7 @@ from .writer import to_tree
 
 FORMAT, VERSION = "blendspace.cryengine", 1
 _CORNERS = 8  # p0 to p7
+_hints = cache(get_type_hints)
 
 
 def to_json(document: Document) -> str:
@@ -50,7 +51,7 @@ def from_json(text: str, warnings: list[str]) -> Document:
     return from_tree(to_tree(document), warnings)
 
 
-def _check_size(data: Any) -> None:
+def _check_size(data: object) -> None:
     level = [data]
     for _ in range(2 * MOST_DEPTH + 4):  # An element is a dictionary in a list.
         if sum(isinstance(item, dict) for item in level) > MOST_ELEMENTS:
@@ -95,8 +96,3 @@ def typed(kind: Any, value: Any, name: str = "the file") -> Any:
     if same and (kind is not int or abs(value) < 2**31):
         return kind(value)
     raise BlendSpaceError(f"{json.dumps(value)[:40]} is the wrong kind of value for {name}. Correct it.")
-
-
-@cache
-def _hints(kind: Any) -> dict[str, Any]:
-    return get_type_hints(kind)

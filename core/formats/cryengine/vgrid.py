@@ -26,23 +26,18 @@ def unplaced(document: Document) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def mixing(document: Document) -> np.ndarray:
-    """Return (points, examples): how much of each real example is in each real or pseudo one."""
-    real = np.eye(len(document.examples))
-    return np.vstack([real, *(np.array(item.shares) @ real[[item.p0, item.p1]] for item in document.pseudo)])
-
-
-def face_table(document: Document, positions: np.ndarray | None = None) -> np.ndarray:
-    """Return the (grid points, examples) weights of the faces, for examples at (examples, dims) `positions`."""
-    if positions is None:
-        if missing := unplaced(document):
-            raise BlendSpaceError(
-                f"A grid needs every example's position, but CryEngine measures those of {quoted(missing, 3)} from "
-                "their clips. Give each a SetPara, or bring the clips: `blendspace build CLIPS --bspace FILE`, then "
-                "`blendspace export --format bspace --grid N`."
-            )
-        positions = np.array([[value or 0.0 for value in example.position] for example in document.examples])
-    mix, faces = mixing(document), [face.corners for face in document.faces]
+def _face_table(document: Document) -> np.ndarray:
+    """Return the (grid points, examples) weights of the faces."""
+    if missing := unplaced(document):
+        raise BlendSpaceError(
+            f"A grid needs every example's position, but CryEngine measures those of {quoted(missing, 3)} from "
+            "their clips. Give each a SetPara, or bring the clips: `blendspace build CLIPS --bspace FILE`, then "
+            "`blendspace export --format bspace --grid N`."
+        )
+    positions = np.array([[value or 0.0 for value in example.position] for example in document.examples])
+    real, faces = np.eye(len(document.examples)), [face.corners for face in document.faces]
+    # (points, examples): how much of each real example is in each real or pseudo one.
+    mix = np.vstack([real, *(np.array(item.shares) @ real[[item.p0, item.p1]] for item in document.pseudo)])
     return weigh(mix @ positions, faces, grid_points(document.ranges, document.cells)) @ mix
 
 
@@ -56,7 +51,7 @@ def with_grid(document: Document, table: np.ndarray | None = None) -> Document:
     if table is None and not document.faces:
         raise BlendSpaceError("There are no faces to work a grid out from. Add some in <Blendable>.")
     slots = 2 ** len(document.dimensions)
-    table = np.pad(face_table(document) if table is None else table, ((0, 0), (0, slots)))
+    table = np.pad(_face_table(document) if table is None else table, ((0, 0), (0, slots)))
     used = np.abs(table) > _ZERO
     order = np.argsort(~used, axis=1, kind="stable")[:, :slots]
     weights = np.round(np.take_along_axis(table * used, order, axis=1), 8) + 0.0

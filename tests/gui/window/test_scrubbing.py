@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 from blendspace.blender_addon import api, preview
+from blendspace.blender_addon.adapter import slots
 from blendspace.blender_addon.adapter.slots import all_curves, assign
 from blendspace.blender_addon.cache import fingerprints
 from blendspace.blender_addon.editing.request_keys import request_curves
@@ -135,7 +136,7 @@ async def test_auto_key_keys_the_request_and_leaves_the_assigned_clip_alone(ui):
     await ui.demo()
     walk = bpy.data.actions["Walk"]
     assign(ui.rig, walk)
-    before = fingerprints.of_action(walk)
+    before = fingerprints.of_curves(slots.all_curves(walk))
     scene = bpy.context.scene
     scene.tool_settings.use_keyframe_insert_auto = True
     await ui.checkpoint()
@@ -144,7 +145,7 @@ async def test_auto_key_keys_the_request_and_leaves_the_assigned_clip_alone(ui):
     scene.frame_set(20)
     await ui.drag(ui.at(2, 0), ui.at(4, 30))
 
-    assert fingerprints.of_action(walk) == before
+    assert fingerprints.of_curves(slots.all_curves(walk)) == before
     action = ui.rig.animation_data.action
     assert action.name == "Mannequin Requests"
     assert [[key.co.x for key in curve.keyframe_points] for curve in all_curves(action)] == [[1, 20]] * 2
