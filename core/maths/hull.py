@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 _MAX_ROUNDS = 1000  # It ends in a few for each dimension, unless rounding sends it in circles.
+_FEW = 6  # Fewer hulls are quicker one at a time: five times for one, which saves a tenth of a scrub step.
 _AT_ONCE = 1 << 21  # Coordinates, to bound the memory.
 
 
@@ -16,6 +17,8 @@ def rows_at_once(points: np.ndarray) -> int:
 def nearest_in_each(hulls: np.ndarray) -> np.ndarray:
     """Return the (hulls, count) weights, not negative and summing to one, whose mix of each of (hulls, count, dims)
     points is nearest zero. Each round is taken by all the hulls that still need it."""
+    if 0 < len(hulls) < _FEW:
+        return np.array([_nearest_in_one(points) for points in hulls])
     squares = np.einsum("hnd,hnd->hn", hulls, hulls)
     corners = np.arange(hulls.shape[1]) == squares.argmin(axis=1)[:, None]
     weights, tolerance = corners.astype(float), 1e-15 * squares.max(axis=1)
@@ -55,3 +58,26 @@ def _nearest_in_span(hulls: np.ndarray, corners: np.ndarray) -> np.ndarray:
     weights[rows, others] = (-hulls[rows, first] @ np.linalg.pinv(edges))[:, 0] * used
     weights[rows, first] = 1 - weights.sum(axis=1, keepdims=True)
     return weights
+
+
+def _nearest_in_one(points: np.ndarray) -> np.ndarray:
+    """As `nearest_in_each`, for (count, dims) `points`."""
+    squares = np.einsum("nd,nd->n", points, points)
+    corners, shares, tolerance = [int(squares.argmin())], [1.0], 1e-15 * squares.max()
+    for _ in range(_MAX_ROUNDS):
+        nearest = np.dot(shares, points[corners])
+        best = int((points @ nearest).argmin())
+        if points[best] @ nearest >= nearest @ nearest - tolerance or best in corners:
+            break
+        corners, shares = [*corners, best], [*shares, 0.0]
+        while True:
+            first, edges = points[corners[0]], points[corners[1:]] - points[corners[0]]
+            others = np.linalg.lstsq(edges.T, -first, rcond=None)[0].tolist()
+            pairs = list(zip(shares, [1 - sum(others), *others], strict=True))
+            spent = [(own / max(own - free, 1e-300), at) for at, (own, free) in enumerate(pairs) if free < 0]
+            room, dropped = min(spent, default=(1.0, 0))
+            shares = [own + room * (free - own) for own, free in pairs]
+            if not spent:
+                break
+            del corners[dropped], shares[dropped]
+    return np.bincount(corners, shares, len(points))

@@ -29,8 +29,11 @@ class Solver(ABC):
         if len(self._one_of_each) > 1:
             self._fit(self.points[self._one_of_each])
 
-    def weights(self, queries: ArrayLike) -> np.ndarray:
-        """Return (..., examples) weights, which sum to one, for (..., dims) `queries`."""
+    def weights(self, queries: ArrayLike, guess: np.ndarray | None = None) -> np.ndarray:
+        """Return (..., examples) weights, which sum to one, for (..., dims) `queries`.
+
+        A (queries, examples) `guess`, such as the weights of queries close by, may hasten that but does not change it.
+        """
         asked = _numbers(queries, "Queries")
         count, dims = self.points.shape
         if asked.shape[-1:] != (dims,):
@@ -40,7 +43,8 @@ class Solver(ABC):
         if len(self._one_of_each) > 1:
             step = max(1, _AT_ONCE // self._cost())
             for first in range(0, len(rows), step):
-                distinct[first : first + step] = self._solve(rows[first : first + step])
+                part = slice(first, first + step)
+                distinct[part] = self._solve_near(rows[part], None if guess is None else guess[part, self._one_of_each])
         return (distinct[:, self._group] * self._share).reshape(*asked.shape[:-1], count)
 
     def _cost(self) -> int:
@@ -54,6 +58,9 @@ class Solver(ABC):
     @abstractmethod
     def _solve(self, queries: np.ndarray) -> np.ndarray:
         """Return (queries, points) weights."""
+
+    def _solve_near(self, queries: np.ndarray, guess: np.ndarray | None) -> np.ndarray:
+        return self._solve(queries)
 
 
 def checked(points: ArrayLike, options: Options) -> np.ndarray:

@@ -32,15 +32,19 @@ class Projected(DistanceMatrix):
         self._softness = np.diag([_SOFTNESS] * points.shape[1] + [0.0])
 
     def _solve(self, queries: np.ndarray) -> np.ndarray:
+        return self._solve_near(queries, None)
+
+    def _solve_near(self, queries: np.ndarray, guess: np.ndarray | None) -> np.ndarray:
         goals = drawn_in((queries - self._centre) / self._radius)
         prior, lifted = distances(goals, self._unit) @ self._inverse, np.column_stack([goals, np.ones(len(goals))])
-        active = prior >= np.minimum(prior.max(axis=1, keepdims=True), _LIKELY)
+        guess = prior if guess is None else guess
+        active = guess >= np.minimum(guess.max(axis=1, keepdims=True), _LIKELY)
         for _ in range(_MAX_GUESSES):
             moments = (active @ self._outer).reshape(-1, *self._softness.shape) + self._softness
             lacking = lifted - (active * prior) @ self._lifted
             weights = prior + np.linalg.solve(moments, lacking[..., None])[..., 0] @ self._lifted.T
             guessed, active = active, weights > _NO_WEIGHT
-            if np.array_equal(active, guessed):
+            if (active == guessed).all():
                 break
         weights *= active
         for row in np.flatnonzero((active != guessed).any(axis=1)):

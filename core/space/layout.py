@@ -127,7 +127,7 @@ class EmbeddedLayout(Layout):
             # A smooth solver falls a little short of its query. Asking it for that much more closes most of the gap.
             for gain in _GAINS.get(self.solver, _REFINING):
                 asked = asked + gain * (goals - own.dot(solver.points))
-                own = self._limited(solver.weights(asked))
+                own = self._limited(solver.weights(asked, own))
             shares[cells] = own
             if self._leaves_hull:
                 beyond = self.embedded(queries[rows]) - self.embedded(edge[rows])
