@@ -38,7 +38,8 @@ def nearest_in_each(hulls: np.ndarray) -> np.ndarray:
         room = np.where(free < 0, own / np.maximum(own - free, 1e-300), 1.0)
         settled = free.min(axis=1) >= 0
         corners[rows, room.argmin(axis=1)] &= settled
-        weights[rows] = (own + room.min(axis=1, keepdims=True) * (free - own)) * corners[rows]
+        # Rounding may take a weight below zero, from where the next step would go backwards.
+        weights[rows] = np.maximum(own + room.min(axis=1, keepdims=True) * (free - own), 0.0) * corners[rows]
     return weights
 
 
@@ -76,7 +77,7 @@ def _nearest_in_one(points: np.ndarray) -> np.ndarray:
             pairs = list(zip(shares, [1 - sum(others), *others], strict=True))
             spent = [(own / max(own - free, 1e-300), at) for at, (own, free) in enumerate(pairs) if free < 0]
             room, dropped = min(spent, default=(1.0, 0))
-            shares = [own + room * (free - own) for own, free in pairs]
+            shares = [max(own + room * (free - own), 0.0) for own, free in pairs]
             if not spent:
                 break
             del corners[dropped], shares[dropped]
