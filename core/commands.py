@@ -177,6 +177,7 @@ COMMANDS = {
         _NO_FOOT_LOCK,
         Flag("--root-motion", "|".join(_ROOTS), "what carries the travel; default: as the clips", choices=_ROOTS),
         Flag("--add-root", help="bake onto a copy of the rig that is given a root bone"),
+        Flag("--key-curves", help="in a .blend, also key contacts, speed and distance on properties of the rig"),
     ),
     "check": Command(
         "sweep a space for misses, sliding feet, seams and gaps; exit 1 if it is past a limit",

@@ -29,7 +29,7 @@ class _Bakes(LongVerb, SpaceVerb):
         space: Any = the_space(context)
         cycles = space.bake_cycles if space.repeats else 1
         prepared = prepare(space, points, cycles, names, None, None, show_progress)
-        made = yield from bake_steps(space, prepared, cycles, space.bake_in_place, names)
+        made = yield from bake_steps(space, prepared, cycles, space.bake_in_place, names, space.bake_key_curves)
         actions = made["actions"]
         space.last_bake = actions[-1]["name"]
         # The space's own warnings are in the panel already.

@@ -19,6 +19,7 @@ class BLENDSPACE_PT_bake(SpacePanel):
         cycles.enabled = space.repeats
         cycles.prop(space, "bake_cycles")
         row.prop(space, "bake_in_place")
+        layout.prop(space, "bake_key_curves")
         column = layout.column(align=True)
         main = column.row(align=True)
         main.scale_y = 1.4

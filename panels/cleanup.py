@@ -54,6 +54,7 @@ class BLENDSPACE_PT_cleanup(SpacePanel):
 
     def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         if not space.members:
+            layout.prop(space, "sync_pose_markers")
             row = layout.row(align=True)
             row.operator("blendspace.find_cycles", icon="FILE_REFRESH")
             row.operator("blendspace.keep_best", text="Keep Few\u2026", icon="FILTER")

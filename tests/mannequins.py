@@ -78,3 +78,11 @@ def knee_bend(rig, action, legs=(("thigh.L", "shin.L", "foot.L"), ("thigh.R", "s
     joints = points(rig, action, [bone for leg in legs for bone in leg]).reshape(-1, 3, 3)
     thigh, shin = np.diff(joints, axis=1).swapaxes(0, 1)
     return np.degrees(np.arctan2(np.linalg.norm(np.cross(thigh, shin), axis=1), (thigh * shin).sum(axis=1))).min()
+
+
+def landings(toe):
+    """Return the frames on which a (frames, 3) toe is first within 5 mm of the floor, and slow beside its swing."""
+    speeds = np.linalg.norm(np.diff(toe, axis=0), axis=1)
+    swing = np.array([speeds[max(frame - 20, 0) : frame + 20].max() for frame in range(len(speeds))])
+    resting = (speeds < swing / 6) & (toe[:-1, 2] < np.quantile(toe[:, 2], 0.1) + 0.005)
+    return np.flatnonzero(resting[1:] & ~resting[:-1]) + 1

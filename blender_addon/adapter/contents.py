@@ -14,14 +14,17 @@ from bpy.types import Action, FCurve, Object
 
 from . import slots
 from .curves import AUTO_CLAMPED, EASING, HANDLES, key_values, settings_of
+from .markers import EXACT_FRAMES
+from .shape_keys import COMPANIONS
 
-_OUR_MARKS = {"blend_spaces_bake", "blend_spaces_own", slots.PREVIEW_MARK}
+CURVES = "blend_spaces_curves"
+_OUR_MARKS = {"blend_spaces_bake", "blend_spaces_own", slots.PREVIEW_MARK, CURVES, COMPANIONS, EXACT_FRAMES}
 _UPGRADED = {"Legacy Slot", "Legacy Layer", "Layer"}  # Blender's names in an action from before 4.4.
 _NEW_KEY = {"handle_left_type": AUTO_CLAMPED, "handle_right_type": AUTO_CLAMPED, "type": 0, "easing": 0}
 
 
 def of_settings(action: Action, owner: Object) -> int:
-    """Return a checksum of all but the keys. Actions that were written alike for `owner` share it, however long."""
+    """Return a checksum of all but keys and markers. Actions written alike for `owner` share it, however long."""
     listed = slots.all_curves(action)
     span = action.frame_start, action.frame_end
     names = [slot.name_display for slot in getattr(action, "slots", ())]
@@ -29,7 +32,6 @@ def of_settings(action: Action, owner: Object) -> int:
     found = [
         (action.use_frame_range, action.use_cyclic, None if listed and span == listed[0].range()[:] else span),
         _custom_properties(action),
-        [(marker.name, marker.frame) for marker in action.pose_markers],
         [name for row, name in enumerate(names) if row or name not in {owner.name, *_UPGRADED}],
         [layer.name for layer in layers if layer.name not in _UPGRADED],
         [_group(group, owner) for bag in slots.bags(action) for group in bag.groups],
@@ -38,8 +40,16 @@ def of_settings(action: Action, owner: Object) -> int:
     return zlib.crc32(repr(found).encode())
 
 
+def of_markers(action: Action) -> int:
+    """Return a checksum of the pose markers, which is 0 for none."""
+    return zlib.crc32("".join(repr((marker.name, marker.frame)) for marker in action.pose_markers).encode())
+
+
 def of_everything(action: Action, owner: Object) -> int:
-    checksum, keys = of_settings(action, owner), [curve.keyframe_points for curve in slots.all_curves(action)]
+    checksum, keys = (
+        of_settings(action, owner) ^ of_markers(action),
+        [curve.keyframe_points for curve in slots.all_curves(action)],
+    )
     for name in ("co", *HANDLES, "interpolation", *_NEW_KEY, *EASING):
         checksum = zlib.crc32(key_values(keys, name).data, checksum)
     return checksum

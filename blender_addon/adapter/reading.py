@@ -17,12 +17,13 @@ from bpy.types import Action, FCurve, Object
 from ...core.analysis import name_hints
 from ...core.anim.clip import Channel, Clip, ValueCurve
 from ...core.anim.pose import LOCATION, ROTATION, SCALE, Pose
+from ...core.anim.shape_keys import shape_key_of
 from ...core.anim.skeleton import OBJECT, Skeleton
 from ...core.base.errors import BlendSpaceError, quoted
 from ...core.base.limits import BONE_FRAMES
 from ...core.base.progress import Progress, tracked
 from ...core.maths import quat
-from . import curves, slots, value_curves
+from . import curves, shape_keys, slots, value_curves
 from .curve_arrays import CurveArrays, CurveReader, curve_reader
 from .evaluation_rig import evaluation_rig
 from .rig import frame_rate, needs_blender, owners, path_prefix, read_skeleton, rotation_property, scene_of, to_quats
@@ -100,11 +101,11 @@ def sample_clips(
     skeleton = channels.settle_object(played, times)
     fps = frame_rate(scene_of(rig))
     clips = [
-        channels.read(sources[index].action.name, played[index], times[index], fps)
+        channels.read(sources[index].action, played[index], times[index], fps)
         for index in tracked(range(len(sources)), progress, "Reading actions")
     ]
     if needs_blender(rig) or any(path.startswith("delta_") for clip in clips for path, _ in clip.curves):
-        rests = {channel: curve.rest for clip in clips for channel, curve in clip.curves.items()}
+        rests = {c: curve.rest for clip in clips for c, curve in clip.curves.items() if not shape_key_of(c[0])}
         with evaluation_rig(rig, skeleton) as copy:
             for index in tracked(range(len(sources)), progress, "Evaluating constraints"):
                 evaluated = copy.play(sources[index].action, chosen[index], times[index], rests)
@@ -152,10 +153,11 @@ class _Channels:
         self._skeleton = replace(self._skeleton, object_rest=rest)
         return self._skeleton
 
-    def read(self, name: str, keys: CurveArrays, frames: np.ndarray, fps: float) -> Clip:
-        nodes, props = self._targets(keys)
+    def read(self, action: Action, keys: CurveArrays, frames: np.ndarray, fps: float) -> Clip:
+        name, (nodes, props) = action.name, self._targets(keys)
         modes = self._keyed_modes(keys, frames[0])
         found, strangers = self._others(keys, frames)
+        found |= shape_keys.read(action, self._rig, frames)
         turning = self._turning.copy()
         for node, mode in modes.items():
             turning[node] = _PROPERTIES.index(rotation_property(mode))

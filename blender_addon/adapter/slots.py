@@ -133,9 +133,9 @@ def empty_bag(action: Action, rig: Object) -> Any:
 
 
 def keep_slot(action: Action, slot: Any, rig: Object) -> None:
-    """Strip an imported `action` of every slot but `slot`, and name that one so that Blender picks it for `rig`."""
+    """Strip an imported `action` of all but `slot` and shape keys, and name it so that Blender picks it for `rig`."""
     if slot is not None:
-        for other in [other for other in action.slots if other != slot]:
+        for other in [other for other in action.slots if other != slot and other.target_id_type != "KEY"]:
             action.slots.remove(other)
         slot.name_display = rig.name
 

@@ -11,6 +11,7 @@ from bpy.types import FCurve, Object
 
 from ...core.anim.clip import Channel, ValueCurve
 from .curves import ask_blender
+from .shape_keys import key_block
 
 Custom = tuple[Any, dict[str, Any]]  # A custom property's value, and its default, limits and so on.
 _CUSTOM = re.compile(r'(.*?)\["((?:[^"\\]|\\.)*)"\]$')
@@ -92,6 +93,8 @@ def ensure_custom(rig: Object, path: str, custom: Custom) -> None:
 
 def _locate(rig: Object, path: str) -> tuple[Any, str, bool]:
     """Return what owns the property at `path`, its name, and whether it is a custom one."""
+    if block := key_block(path):
+        return block, "value", False
     custom = _CUSTOM.match(path)
     if custom:
         parent, name = custom[1], bpy.utils.unescape_identifier(custom[2])

@@ -12,9 +12,10 @@ from bpy.types import Action, FCurve, Object
 from ...core.anim.clip import Channel, ValueCurve
 from ...core.anim.motion import Motion
 from ...core.anim.pose import ROTATION, Pose, difference
+from ...core.anim.shape_keys import shape_key_of
 from ...core.anim.skeleton import Skeleton
 from ...core.maths import quat
-from . import curves, slots
+from . import curves, shape_keys, slots
 from .rig import from_quats, owners, path_prefix, rotation_property, to_quats
 
 _FIRST_COLUMNS = (0, 3, 7)  # Of a node's location, rotation and scale, among its ten values.
@@ -32,6 +33,8 @@ class Keys(NamedTuple):
 
     curves: tuple[_Curve, ...]
     points: np.ndarray  # (curves, keys, 2) frames and values, in single precision as Blender keeps them
+    frames: np.ndarray  # (keys,)
+    shapes: Mapping[Channel, np.ndarray]  # (keys,) values of shape keys, which are not keyed on the rig
 
 
 def write_motion(
@@ -87,19 +90,22 @@ class Writer:
     def keys(self, motion: Motion, frames: np.ndarray | None = None) -> Keys:
         """Return the keys of `motion`, at (count,) `frames` or else at 0, 1, 2 and so on."""
         motion = _as_difference(motion, self._modes) if motion.reference else motion
-        pose, value_curves = motion.pose[:, self._nodes], motion.curves
+        shapes = {channel: curve.values for channel, curve in motion.curves.items() if shape_key_of(channel[0])}
+        value_curves = {channel: curve for channel, curve in motion.curves.items() if channel not in shapes}
+        pose = motion.pose[:, self._nodes]
+        frames = np.arange(len(pose)) if frames is None else frames
         table = np.concatenate([pose.location, pose.rotation, pose.scale], axis=-1, dtype=np.float32)
         for mode, nodes in self._turned.items():
             turns = from_quats(pose.rotation[:, nodes], mode)
             table[:, nodes, 3 : 3 + turns.shape[-1]] = turns
         points = np.empty((len(self._curves) + len(value_curves), len(pose), 2), np.float32)
-        points[..., 0] = np.arange(len(pose)) if frames is None else frames
+        points[..., 0] = frames
         points[: len(self._curves), :, 1] = table.reshape(len(pose), -1).T[self._columns]
         listed = list(self._curves)
         for channel, curve in value_curves.items():
             points[len(listed), :, 1] = curve.values
             listed.append(_Curve("Properties", channel, curves.CONSTANT if curve.discrete else curves.LINEAR))
-        return Keys(tuple(listed), points)
+        return Keys(tuple(listed), points, frames, shapes)
 
     def write(self, name: str, keys: Keys) -> Action:
         """Return a new action that is kept on save."""
@@ -113,6 +119,8 @@ class Writer:
                 _amend(slots.bags(action)[0].fcurves.values(), before, keys)
             else:
                 self._fill(action, keys)
+            if keys.shapes or before.shapes:
+                shape_keys.write(action, keys.frames, keys.shapes)
         except BaseException:
             bpy.data.actions.remove(action)
             raise

@@ -17,20 +17,22 @@ from ...core.anim.motion import Motion
 from ...core.base.errors import BlendSpaceError
 from ...core.base.progress import Progress, Steps, finish
 from ...core.formats import points as point_lists
+from ...core.space.events import EventsAndCurves, events_and_curves
 from ...core.space.grid import arc_grid, grid_points, grid_values
 from ...core.space.space import Blend, BlendSpace
 from .. import cache
-from ..adapter import contents
+from ..adapter import contents, shape_keys
 from ..adapter.writing import Writer
 from ..cache import fingerprints
 from ..properties import BlendSpaceSettings
 from ..properties.reading import read_axes
-from . import naming
+from . import events, naming
 
 MAX_BAKES = 5000
 _SOLVED_AT_ONCE = 50  # Many cost little more than one, but progress has to move.
 _FRAMES_AT_ONCE = 600
 Point = Mapping[str, float]
+_Baked = tuple[Blend, Motion, EventsAndCurves]
 
 
 def describe(space: BlendSpaceSettings, progress: Progress | None = None) -> dict[str, Any]:
@@ -95,15 +97,17 @@ def bake(
     names: Sequence[str] | None = None,
     foot_lock: bool | None = None,
     root_motion: str | None = None,
+    key_curves: bool = False,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
     """Bake one point, a list of them or the sliders, and return `{"actions": [...], "warnings": [...]}`.
 
     Either every action is made or none is. Nothing is assigned to the rig. `foot_lock` and `root_motion` ("root",
-    "hips" or "object") default to the space's own settings.
+    "hips" or "object") default to the space's own settings. With `key_curves`, contacts, speed and distance are keyed
+    on custom properties, which the rig is given.
     """
     prepared = prepare(space, points, cycles, names, foot_lock, root_motion, progress)
-    return finish(bake_steps(space, prepared, cycles, in_place, names), progress)
+    return finish(bake_steps(space, prepared, cycles, in_place, names, key_curves), progress)
 
 
 def bake_steps(
@@ -112,10 +116,13 @@ def bake_steps(
     cycles: int,
     in_place: bool,
     names: Sequence[str] | None,
+    key_curves: bool = False,
 ) -> Steps[dict[str, Any]]:
     """Bake what `prepare` returned, an action at a time."""
     built, queries, warnings = prepared
     rig: Any = space.id_data
+    if key_curves := key_curves and not built.spec.additive:
+        events.check_keyable(rig)
     written: list[Action] = []
     made: dict[str, naming.Bake] = {}
     alike: dict[Hashable, int] = {}  # Checksums of settings, which most of a batch share.
@@ -124,33 +131,40 @@ def bake_steps(
     try:
         for index in range(len(queries)):
             yield "Baking", index, len(queries)
-            blend, motion = next(motions)
+            blend, motion, found = next(motions)
             report = report_of(built, blend)
             given = names[index].strip() if names else ""
             # A name that the user chose stands for that action, wherever it is baked from next time.
             at = None if given else [round(value, 4) for value in report["requested"].values()]
             origin = {"rig": rig.name, "space": space.name, "at": at}
             wanted = given or naming.default_name(space.name, built.axes, report["requested"], cycles, in_place)
-            keys = writer.keys(motion)
+            keys = writer.keys(
+                replace(motion, curves={**motion.curves, **events.as_keys(found)}) if key_curves else motion
+            )
             action = writer.write(f".Baking {index}", keys)
-            written.append(action)
+            written += [action, *shape_keys.companions(action).values()]
+            events.add_to(action, found)
             if built.spec.additive:
                 naming.mark_additive(action)
             action.frame_start, action.frame_end = 0, len(motion.pose) - 1
             action.use_frame_range, action.use_cyclic = bool(blend.frames), built.spec.loop
-            if (kind := (keys.curves, action.use_frame_range)) not in alike:
+            if (kind := (keys.curves, action.use_frame_range, *keys.shapes)) not in alike:
                 alike[kind] = contents.of_settings(action, rig)
-            new = naming.Bake(action, rig, origin, fingerprints.of_written(keys), alike[kind])
+            new = naming.Bake(action, rig, origin, fingerprints.of_written(keys, action), alike[kind])
             name, clash = naming.claim(new, wanted, made)
             made[name] = new
             report["warnings"] += clash
-            reports.append({"name": name, **report, "cycles": cycles, "in_place": in_place})
+            reports.append(
+                {"name": name, **report, "cycles": cycles, "in_place": in_place, "events": events.report(found)}
+            )
         yield "Baking", len(queries), len(queries)
     except BaseException:
         bpy.data.batch_remove(written)
         raise
     for name, new in made.items():
         naming.install(new, name)
+    if key_curves:
+        events.add_properties(rig, found)
     warnings += [warning for report in reports for warning in report["warnings"]]
     return {"actions": reports, "warnings": list(dict.fromkeys(warnings))}
 
@@ -184,13 +198,17 @@ def prepare(
     )
 
 
-def _motions(space: BlendSpace, queries: np.ndarray, cycles: int, in_place: bool) -> Iterator[tuple[Blend, Motion]]:
+def _motions(space: BlendSpace, queries: np.ndarray, cycles: int, in_place: bool) -> Iterator[_Baked]:
     """Blend in runs. Taking turns with Blender's writing, action by action, keeps the processor's caches cold."""
-    ready: list[tuple[Blend, Motion]] = []
+    ready: list[_Baked] = []
     for start in range(0, len(queries), _SOLVED_AT_ONCE):
         for blend in space.blends(queries[start : start + _SOLVED_AT_ONCE]):
-            ready.append((blend, space.motion(blend, cycles, in_place)))
-            if sum(len(motion.pose) for _, motion in ready) > _FRAMES_AT_ONCE:
+            motion, found = (
+                space.motion(blend, cycles, in_place),
+                events_and_curves(space.evaluator(blend), space.foot_curves),
+            )
+            ready.append((blend, motion, found.repeated(cycles, blend.frames)))
+            if sum(len(motion.pose) for _, motion, _ in ready) > _FRAMES_AT_ONCE:
                 yield from ready
                 ready = []
     yield from ready

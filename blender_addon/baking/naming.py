@@ -13,7 +13,7 @@ from bpy.types import Action, Object
 
 from ...core.analysis import trajectory
 from ...core.analysis.axes import Axis, as_steady_arc, short
-from ..adapter import contents
+from ..adapter import contents, shape_keys
 from ..cache import fingerprints
 from ..properties import settings
 
@@ -93,11 +93,14 @@ def install(bake: Bake, name: str) -> None:
     """Give a new bake its claimed name. Whatever used the bake that it replaces now uses this one."""
     action, old = bake.action, bpy.data.actions.get((name, None))
     if old:
+        shape_keys.hand_over(old, action)
         old.user_remap(action)
         bpy.data.actions.remove(old)
     action.name, action.use_fake_user = name, True
+    for key, companion in shape_keys.companions(action).items():
+        companion.name = f"{name}_{key}"
     mark = {"version": _MARK_VERSION, "name": name, "origin": bake.origin, "keys": bake.keys, "settings": bake.settings}
-    action[_MARK] = json.dumps(mark)
+    action[_MARK] = json.dumps({**mark, "markers": contents.of_markers(action)})
 
 
 def _why_kept(action: Action, new: Bake) -> str:
@@ -113,6 +116,8 @@ def _why_kept(action: Action, new: Bake) -> str:
     if any(example.action == action for space in spaces for example in space.examples):
         return "is an example of a space"
     if not action.use_fake_user or contents.is_asset(action) or mark.get("keys") != fingerprints.of_keys(action):
+        return _EDITED
+    if mark.get("markers", 0) != contents.of_markers(action):
         return _EDITED
     # A bake that did not record its settings is known to be untouched only if it has those of the new one.
     if contents.of_settings(action, new.owner) != mark.get("settings", new.settings):

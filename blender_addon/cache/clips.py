@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+import bpy
 import numpy as np
-from bpy.types import Armature, Collection, Mesh, Object
+from bpy.types import Action, Armature, Collection, Mesh, Object
 
 from ...core.anim.clip import Clip
 from ...core.anim.skeleton import OBJECT, Skeleton
@@ -14,6 +15,7 @@ from ...core.base.progress import Progress
 from ..adapter.curve_arrays import CurveReader, curve_reader
 from ..adapter.reading import Source, gait_sources, read_clips
 from ..adapter.rig import read_skeleton, scene_of
+from ..adapter.shape_keys import curves_with
 from ..adapter.skin import read_skin
 from ..properties import settings
 from . import fingerprints, revisions, saved_pose
@@ -77,7 +79,8 @@ class ClipCache:
     def _check_actions(self, rig: Object, sources: dict[ClipKey, Source], curves: CurveReader) -> None:
         gaits = {ClipKey.of(source, scene_of(rig)): source for source in gait_sources(rig, sources.values())}
         before = self._fingerprints
-        now = {key: value for key, value in before.items() if not self._has_changed(key.action)}
+        beside = (Action,) if bpy.data.shape_keys else ()
+        now = {key: value for key, value in before.items() if not self._has_changed(key.action, *beside)}
         now |= {
             key: fingerprints.of_source(one, rig, curves) for key, one in (sources | gaits).items() if key not in now
         }
@@ -86,6 +89,8 @@ class ClipCache:
         self.clips = {key: clip for key, clip in kept if now.get(key) == before[key]}
         self._fingerprints, self._gaits = now, own_gaits
         self.actions |= {key.action for key in gaits}
+        for source in sources.values():  # Its shape keys may be in an action of their own.
+            self.actions |= {one.session_uid for c in curves_with(source.action, rig).values() if (one := c.id_data)}
 
     def _check_rig(self, rig: Object, skeleton: Skeleton, driven: Iterable[bool]) -> None:
         placement, fingerprint = saved_pose.placement(rig), fingerprints.of_rig(rig, skeleton)

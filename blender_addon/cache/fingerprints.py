@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ...core.anim.skeleton import Skeleton
-from ..adapter import curves, slots
+from ..adapter import curves, shape_keys, slots
 from ..adapter.curve_arrays import CurveArrays, CurveReader
 from ..adapter.reading import MAX_FRAMES, Source
 from ..adapter.writing import Keys
@@ -20,14 +20,15 @@ from ..adapter.writing import Keys
 def of_keys(action: Action) -> int:
     """Return a checksum of where the keys are. It is the same in every Blender, so it may be stored."""
     checksum = 0
-    for curve in sorted(slots.all_curves(action), key=lambda curve: (curve.data_path, curve.array_index)):
+    listed = [curve for one in (action, *shape_keys.companions(action).values()) for curve in slots.all_curves(one)]
+    for curve in sorted(listed, key=lambda curve: (curve.data_path, curve.array_index)):
         checksum = zlib.crc32(curves.points(curve, "co").astype(np.float32).tobytes(), checksum)
     return checksum
 
 
-def of_written(keys: Keys) -> int:
-    """Return what `of_keys` gives for the action that `keys` are written to, without reading it back."""
-    return zlib.crc32(keys.points[_in_order(keys.curves)].data)
+def of_written(keys: Keys, action: Action) -> int:
+    """Return what `of_keys` gives for the `action` that `keys` were written to, mostly without reading it back."""
+    return of_keys(action) if keys.shapes else zlib.crc32(keys.points[_in_order(keys.curves)].data)
 
 
 @lru_cache(maxsize=1)
@@ -39,7 +40,9 @@ def of_source(source: Source, rig: Object, read_curves: CurveReader) -> int:
     """Return a checksum of how `source` plays on `rig`. Edits elsewhere in a long take do not count."""
     first, last = source.frames or (0.0, -1.0)
     frames = curves.frames_between(first, last) if 0 <= last - first <= MAX_FRAMES else None
-    return read_curves(source.action, slots.choose_slot(source.action, rig, source.slot)).checksum(frames)
+    own = read_curves(source.action, slots.choose_slot(source.action, rig, source.slot)).checksum(frames)
+    shapes = shape_keys.curves_with(source.action, rig)
+    return hash((own, *shapes, of_curves(list(shapes.values())))) if shapes else own
 
 
 def of_curves(listed: Sequence[FCurve]) -> int:

@@ -118,7 +118,7 @@ def read_snapshot(space: Any) -> SpaceSnapshot:
 def clip_snapshot(rig: Object, action: Action, loop: bool, additive: bool) -> SpaceSnapshot:
     """Return that of a space with `action` alone. What the user had to tell the first space about the rig holds."""
     scene, spaces, axis = scene_of(rig), settings(rig).spaces, Axis(MANUAL + "clip")
-    example = {"manual": {axis.name: 0.0}, "additive": additive}
+    example = {"manual": {axis.name: 0.0}, "additive": additive, "events": _pose_markers(action)}
     entry = Entry(-1, action.name, ClipKey.of(Source(action), scene), example, (-1, -1))
     corrections = _corrections(spaces[0]) if spaces else corrections_of(rig)
     options = {"fps": frame_rate(scene), "loop": loop, "corrections": corrections, "additive": additive}
@@ -144,7 +144,7 @@ def _entries(
             warnings.append(MissingActionWarning(missing))
             continue
         _check_present(example.action)
-        options = _example_options(example, names[row], axes)
+        options = _example_options(example, names[row], axes) | {"sync_events": space.sync_pose_markers}
         frames = (example.frame_start, example.frame_end) if example.use_frame_range else None
         key = ClipKey.of(Source(example.action, frames, example.slot), scene)
         real[row] = Entry(row, names[row], key, options, (number, row))
@@ -214,8 +214,10 @@ def _example_options(example: ExampleSettings, name: str, axes: Sequence[Axis]) 
         if position.use_manual or axis.is_manual
     }
     markers = [Marker(marker.name, marker.frame, marker.frame_end) for marker in example.markers]
-    named = {marker.name for marker in markers}
-    posed = zip([m.name for m in example.action.pose_markers], marker_frames(example.action), strict=True)
-    markers += [Marker(name, frame, frame) for name, frame in posed if name not in named]
+    marked = {"markers": tuple(markers), "events": _pose_markers(example.action)}
     copied = ("playback_scale", "mirror", "close_loop", "travel_from_feet", "own_contacts", "additive")
-    return {"manual": manual, "markers": tuple(markers), **{name: getattr(example, name) for name in copied}}
+    return {"manual": manual, **marked, **{name: getattr(example, name) for name in copied}}
+
+
+def _pose_markers(action: Action) -> tuple[Marker, ...]:
+    return tuple(Marker(m.name, at, at) for m, at in zip(action.pose_markers, marker_frames(action), strict=True))

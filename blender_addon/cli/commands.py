@@ -78,6 +78,7 @@ def bake(files: CommandFiles, at: Any = None, grid: Any = None, points: str | No
     elif grid:
         at = api.grid(space, grid)
     if not files.saves_blend:
+        options.pop("key_curves", None)  # A file has them beside its clips.
         return {**api.bake_to_file(space, files.out, at, force=files.force, **options), "armature": rig.name}
     options.pop("engine", None)
     if options.pop("add_root", False):

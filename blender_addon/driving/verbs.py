@@ -15,11 +15,12 @@ from ...core.paths.curve import PathCurve
 from ...core.paths.following import follow, out_of_reach, pivot_of, seconds_lost, turning_back
 from ...core.playback.player import Player, smoothed
 from ...core.playback.sequence import Shot, check_length
+from ...core.space.events import events_and_curves
 from ...core.space.space import BlendSpace
 from .. import cache
 from ..adapter.rig import scene_of
 from ..adapter.writing import write_motion
-from ..baking import naming
+from ..baking import events, naming
 from ..editing.selection import play_action
 from ..properties.spaces import BlendSpaceSettings
 from . import keyed, requests, scenery
@@ -134,6 +135,8 @@ def write_shot(
         raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Leave it, or bake without assigning.')
     motion = sequence.space.as_layer(sequence.motion(first - shot.first, last - shot.first, in_place, progress))
     action = write_motion(".Baking", rig, sequence.space.skeleton, motion, sequence.keyed, np.arange(first, last + 1))
+    found = events_and_curves(sequence.evaluator, sequence.space.foot_curves)
+    events.add_to(action, found.between(*(sequence.lead_in + frame - shot.first for frame in frames)), first)
     if motion.reference:
         naming.mark_additive(action)
     warnings = naming.keep(action, rig, name.strip(), origin)

@@ -9,6 +9,7 @@ from bpy.types import Action, Context, Object
 
 from ...core.analysis.profile import RigProfile
 from .. import cache
+from ..adapter import shape_keys
 from ..adapter.slots import assign, check_assignable
 from ..cache import profiles
 from ..properties import BlendSpaceSettings, settings
@@ -61,7 +62,7 @@ def play_action(rig: Any, action: Action, slot: Any = None) -> None:
     remember_keys(rig)
     before = rig.animation_data and rig.animation_data.action
     assign(rig, action, slot)
-    keep_on_save([before])
+    keep_on_save([before, *shape_keys.assign(rig, action)])
 
 
 def show_action(rig: Object, action: Action) -> None:

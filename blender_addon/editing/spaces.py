@@ -138,6 +138,7 @@ def add_empty_space(rig: Object, name: str) -> BlendSpaceSettings:
     most.SPACES.check(len(stored.spaces) + 1, f'"{rig.name}" would have')
     stored.version = FORMAT_VERSION
     space = stored.spaces.add()
+    space.sync_pose_markers = False
     space.name = name.strip() or "Space"
     return space
 

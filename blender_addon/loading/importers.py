@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
@@ -19,7 +20,7 @@ from ...core.anim.skeleton import Skeleton
 from ...core.base.errors import BlendSpaceError, damaged
 from ...core.base.folders import kind_of
 from ...core.retarget.same_skeleton import bare_names
-from ..adapter import curves, slots
+from ..adapter import curves, shape_keys, slots
 from ..adapter.rig import frame_rate, rotation_property, scene_of
 from ..adapter.scratch import Additions, bone_channels
 from . import validation
@@ -92,6 +93,10 @@ def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Objec
         }
         key_on_rig(rig, action, slots.choose_slot(action, rig), own)
     takes = _settled(path, rig, [(name, action, None) for name, action in takes], poses)
+    for (name, action), key in itertools.product(takes, shape_keys.keys_of(rig) if slots.SLOTTED else ()):
+        for other in (one for one in actions if one.name.startswith(f"{key.name}|")):
+            if clean_take(_fbx_take(other.name, key.name, stacks)) == name:
+                shape_keys.adopt(action, other, key.name)
     # The importer times its keys by the rounded rate.
     return Imported(path, rig, takes, scene.render.fps, snap_rate(frame_rate(scene)), unit)
 
@@ -205,7 +210,10 @@ def _settled(path: Path, rig: Any, takes: list[tuple[str, Action, Any]], poses: 
             continue
         if not all(np.isfinite(curves.points(curve, "co")).all() for curve in found):
             raise damaged(path, f'"{name}" has a key that is not a number')
-        keyed, bag = {curve.data_path for curve in found}, slots.bags(action)[0]
+        keyed, bag = (
+            {curve.data_path for curve in found},
+            next(bag for bag in slots.bags(action) if not slots.SLOTTED or bag.slot.target_id_type != "KEY"),
+        )
         first = np.array(action.frame_range[:1])
         for data_path, values in posed:
             for index in range(len(values)) if data_path not in keyed else ():

@@ -260,7 +260,7 @@ class _Job:
 
     def _move_in(self, imported: Imported, scratch: Any, takes: Sequence[ImportedTake]) -> None:
         """Move the first file's objects to the real scene, at rest and with no actions but the takes."""
-        for obj in bpy.data.objects:
+        for obj in (*bpy.data.objects, *bpy.data.shape_keys):
             obj.animation_data_clear()
         kept = [sequence.action for sequence in takes]
         bpy.data.batch_remove([action for action in bpy.data.actions if action not in kept])

@@ -111,6 +111,16 @@ class BlendSpaceSettings(PropertyGroup):
     root_motion: EnumProperty(
         name="Root Motion", description="What carries the travel in bakes", items=ROOT_MOTION_ITEMS, update=edited
     )
+    # A file leaves out what was never set, so the default is that of the spaces that were saved without it.
+    sync_pose_markers: blend_setting(
+        BoolProperty,
+        "Sync on Pose Markers",
+        "Keep clips in step on every pose marker that they all have. Off, only on those that name feet",
+        default=True,
+    )
+    bake_key_curves: BoolProperty(
+        name="Key Curves", description="Also key foot contacts, speed and distance, on custom properties of the rig"
+    )
     bake_cycles: IntProperty(
         name="Cycles",
         description="How many cycles a baked action holds",

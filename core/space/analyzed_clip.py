@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,7 @@ class AnalyzedClip:
     cyclic: bool  # it loops, or nearly does
     cut: bool = False  # it is a stride from a raw take, so its first frame means nothing
     keeps_look: bool = False  # it is an animator's cycle, which the lock may only change a little
+    events: Mapping[str, list[float]] = field(default_factory=dict)  # the frames of its pose markers, by name
 
     @cached_property
     def covered(self) -> np.ndarray:

@@ -28,6 +28,7 @@ from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
 from ..modifiers.leg_ik import leg_spans
 from .analyzed_clip import AnalyzedClip
+from .markers import game_events, spans_by_name, starts_of, sync_markers
 from .mirror import Mirror
 from .spec import BlendSpaceSpec, Example
 
@@ -146,18 +147,11 @@ class ClipSet:
         rate = (len(clip) - 1) / clip.duration if clip.duration else 0.0
         contacts = find_contacts(played.toes, ground.from_steps(played.steps, np.zeros(4)), rate, size, analyzed.cyclic)
 
-        first, last = example.frames
-        per_frame = (len(clip) - 1) / (last - first) if last > first else 0.0
-        spans: dict[str, list[tuple[float, float]]] = {}
-        for name, *ends in sorted(example.markers):
-            begin, end = ((frame - first) * per_frame for frame in ends)
-            if per_frame and end >= 0 and begin <= len(clip) - 1:
-                laps = (len(clip) - 1) * (begin // (len(clip) - 1)) * analyzed.cyclic
-                spans.setdefault(name, []).append((begin - laps, max(begin, end) - laps))
+        spans = spans_by_name(sync_markers(example, self.profile), example, analyzed.cyclic)
         if example.own_contacts:
             contacts = [spans.pop(self._marked(foot, spans), []) for foot in self.feet]
-        markers = {name: sorted({begin for begin, _ in found}) for name, found in spans.items()}
-        return replace(analyzed, contacts=tuple(contacts), markers=markers)
+        events = starts_of(spans_by_name(game_events(example), example, analyzed.cyclic))
+        return replace(analyzed, contacts=tuple(contacts), markers=starts_of(spans), events=events)
 
     def _marked(self, foot: Foot, names: Collection[str]) -> str:
         """Return the one of the markers' `names` that stands for a foot: its own, or that of a bone of its leg."""

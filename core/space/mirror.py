@@ -12,6 +12,7 @@ from ..analysis.profile import Foot, RigProfile
 from ..analysis.sides import other_side, side_pairs
 from ..anim.clip import Clip
 from ..anim.pose import LOCATION, Pose, mix
+from ..anim.shape_keys import shape_key_of
 from ..anim.skeleton import OBJECT, Skeleton
 from ..base.errors import BlendSpaceError
 from ..maths import quat
@@ -63,6 +64,8 @@ class Mirror:
             (_BONE_IN_PATH.sub(lambda bone: renamed.get(bone[0], bone[0]), path), index): curve
             for (path, index), curve in clip.curves.items()
         }
+        shapes = [path for path, _ in curves if shape_key_of(path)]
+        curves |= {(shapes[a], 0): curves[shapes[b], 0] for pair in side_pairs(shapes) for a, b in (pair, pair[::-1])}
         return replace(
             clip,
             steps=clip.steps * [1, -1, 1, -1],
@@ -74,6 +77,7 @@ class Mirror:
             reach=clip.reach[self._feet],
             contacts=tuple(clip.contacts[foot] for foot in self._feet),
             markers={other_side(name, clip.markers): frames for name, frames in clip.markers.items()},
+            events={other_side(name, clip.events): frames for name, frames in clip.events.items()},
         )
 
     def pose(self, pose: Pose, slides: np.ndarray) -> Pose:

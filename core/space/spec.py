@@ -46,6 +46,8 @@ class Example:
     close_loop: bool = False  # the clip is a stride cut from a raw take
     travel_from_feet: bool = True  # if it is an in-place gait
     markers: tuple[Marker, ...] = ()
+    events: tuple[Marker, ...] = ()  # its action's pose markers
+    sync_events: bool = False  # all of those keep clips in step, and not only the ones that name feet
     own_contacts: bool = False  # the markers named after feet replace the detected contacts
     additive: bool = False  # the clip holds a difference, to be added to other motion
     # A pseudo example has a position like any other, and passes its weight on. Its clip only stands in.
