@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import FCurve
+from bpy.types import FCurve, bpy_struct
 
 from .slots import SLOTTED
 
@@ -77,7 +77,7 @@ def key_values(held: Sequence[Any], name: str) -> np.ndarray:
     return values.reshape(-1, width)
 
 
-def settings_of(struct: Any) -> list[Any]:
+def settings_of(struct: bpy_struct) -> list[Any]:
     """Return all that a user can set on a curve's modifier, as plain values."""
     found = []
     for about in (about for about in struct.bl_rna.properties if about.identifier not in _VIEW):

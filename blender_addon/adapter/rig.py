@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Object, PoseBone, Scene
 from mathutils import Matrix
 
 from ...core.anim.pose import Pose
@@ -141,7 +141,7 @@ def needs_blender(rig: Object) -> bool:
     )
 
 
-def _is_placed(owner: Any) -> bool:
+def _is_placed(owner: Object | PoseBone) -> bool:
     return any(c.type in _PLACING_CONSTRAINTS and c.enabled and c.influence > 0.5 for c in owner.constraints)
 
 

@@ -6,13 +6,13 @@ import re
 from typing import Any
 
 import bpy
-from bpy.types import Action, FCurve, Object
+from bpy.types import Action, FCurve, NlaStrip, Object
 
 from ...core.base.errors import BlendSpaceError, quoted, unknown_name
 
 SLOTTED = bpy.app.version >= (4, 4)
 PREVIEW_MARK = "blend_spaces_preview"
-_FARTHEST = 1_000_000
+_FARTHEST = 1_000_000  # Frames: just inside the ends of Blender's timeline.
 _BONE = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
 
 
@@ -85,6 +85,16 @@ def rig_actions(rig: Object) -> list[Action]:
     """Return the file's actions that animate `rig`: those that key its bones, or that move the object itself."""
     actions = [action for action in bpy.data.actions if not is_preview_copy(action)]
     return [action for action in actions if keys_bones(all_curves(action), rig) or _moves_object(action, rig)]
+
+
+def nla_strips(obj: Object) -> list[NlaStrip]:
+    animation = obj.animation_data
+    return [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
+
+
+def played_actions(obj: Object) -> list[Action]:
+    """Return the assigned action, and those of the NLA strips."""
+    return [holder.action for holder in (obj.animation_data, *nla_strips(obj)) if holder and holder.action]
 
 
 def is_preview_copy(action: Action) -> bool:

@@ -59,7 +59,7 @@ def _file_name(image: Image) -> str:
     return re.sub(r'[<>:"|?*]', "_", name).strip(". ") or "texture"
 
 
-def _stored(image: Any) -> bytes | None:
+def _stored(image: Image) -> bytes | None:
     if image.packed_file:
         return image.packed_file.data
     path = bpy.path.abspath(image.filepath, library=image.library)

@@ -187,7 +187,7 @@ def _members(space: BlendSpaceSettings, scene: Scene) -> tuple[list[Entry], list
     return entries, members, warnings
 
 
-def _overruled(member: Any, space: Any) -> Iterator[str]:
+def _overruled(member: Any, space: BlendSpaceSettings) -> Iterator[str]:
     """Say where a member plays otherwise in the combined `space` than alone."""
     if member.dynamic:
         yield f'"{member.name}" is dynamic, which a combined space cannot be. In "{space.name}" its examples stay put.'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -49,7 +50,8 @@ class _Slot:
     revision: int = revisions.NEVER
 
 
-_slots: dict[tuple[int, Hashable], _Slot] = {}  # By the rig's `session_uid`, and which of its spaces or clips.
+# By the rig's `session_uid`, and which of its spaces or clips.
+_slots: dict[tuple[int, Hashable], _Slot] = defaultdict(_Slot)
 
 
 def compiled(space: BlendSpaceSettings, verify: bool = False, progress: Progress | None = None) -> BlendSpace:
@@ -63,7 +65,7 @@ def compiled(space: BlendSpaceSettings, verify: bool = False, progress: Progress
 
 def compiled_clip(rig: Object, action: Action, loop: bool, additive: bool, verify: bool) -> BlendSpace:
     """Return a space whose one example is `action`, as a graph plays it."""
-    slot = _slots.setdefault((rig.session_uid, (action.session_uid, loop)), _Slot())
+    slot = _slots[rig.session_uid, (action.session_uid, loop)]
     slot.clips.checked = revisions.NEVER  # One clip's fingerprint is cheap.
     return _compiled(rig, slot, clip_snapshot(rig, action, loop, additive), verify, None)
 
@@ -162,8 +164,7 @@ def _key(space: BlendSpaceSettings) -> tuple[int, str]:
 
 
 def _slot(space: BlendSpaceSettings) -> _Slot:
-    key = _key(space)
-    return _slots.get(key) or _slots.setdefault(key, _Slot())
+    return _slots[_key(space)]
 
 
 def _summary(space: BlendSpaceSettings) -> object:

@@ -17,7 +17,7 @@ from ...core.maths.vectors import stacked
 
 SHELL, JOINT = range(2)
 _COLOURS = {"Mannequin Shell": (0.8, 0.33, 0.09), "Mannequin Joints": (0.035, 0.045, 0.065)}
-_AROUND = 20
+_AROUND = 20  # Vertices in a ring.
 _BETWEEN = 3  # Rings from one cross-section to the next.
 
 # A cross-section is: how far along, half its width, half its depth, and how far its middle lies behind the axis.

@@ -19,7 +19,7 @@ _SECONDS = 34.5  # A little over one lap.
 _GAITS = {"Grass": "Walk", "Cave": "Creep", "Mud": "Wade"}
 _HANDS = ("", "_Left", "_Right")
 _TINTS = {"Grass": (0.13, 0.22, 0.11), "Cave": (0.17, 0.18, 0.24), "Mud": (0.24, 0.16, 0.1)}
-_ROW = 400
+_ROW = 400  # Between rows of nodes, in the units of the node editor.
 
 
 def add_demo_scene(scene: Scene | None = None) -> Object:

@@ -30,7 +30,7 @@ def update_actions(rig: Object) -> list[str]:
     others = [other for other in file_rigs() if other not in twins]
     for twin in twins:  # A script may not have updated the scene since it renamed them.
         _catch_up(twin)
-    theirs = {action for other in others for action in (*_played(other), *_blended(other))}
+    theirs = {action for other in others for action in (*slots.played_actions(other), *_blended(other))}
     updated = []
     for action in dict.fromkeys(entry.action for entry in stored.renamed_bones if entry.action):
         names = {entry.name: entry.to for entry in stored.renamed_bones if entry.action == action}
@@ -66,12 +66,6 @@ def _own_nodes(rig: Object) -> list[Any]:
     return [node for node in graph.nodes if hasattr(node, "spec")] if is_own else []
 
 
-def _played(rig: Object) -> list[Action]:
-    animation = rig.animation_data
-    strips = [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
-    return [holder.action for holder in (animation, *strips) if holder and holder.action]
-
-
 def _rename_channels(action: Action, names: Mapping[str, str]) -> None:
     paths = {slots.bone_path(old): slots.bone_path(new) for old, new in names.items()}
     for bag in slots.bags(action):
@@ -105,7 +99,7 @@ def _follow(rig: Object, names: Mapping[str, str]) -> None:
 
     for entry in stored.renamed_bones:
         entry.to = names.get(entry.to, entry.to)
-    for action in (action for action in _blended(rig) if action not in _played(rig)):
+    for action in (action for action in _blended(rig) if action not in slots.played_actions(rig)):
         keyed = {slots.bone_of(curve.data_path) for curve in slots.all_curves(action)}
         listed = {entry.name for entry in stored.renamed_bones if entry.action == action}
         for old in (old for old in names if old not in listed and slots.bone_path(old) in keyed):

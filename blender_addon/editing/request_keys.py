@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, FCurve, Object
+from bpy.types import Action, FCurve, Object, Scene
 
 from ...core.base.errors import BlendSpaceError
 from ..adapter import slots
@@ -28,7 +28,7 @@ def request_curves(space: BlendSpaceSettings) -> dict[int, FCurve]:
     return {index: curve for index, curve in found if curve and len(curve.keyframe_points) and not curve.mute}
 
 
-def auto_keyed(space: BlendSpaceSettings, axes: Collection[int], scene: Any) -> list[int]:
+def auto_keyed(space: BlendSpaceSettings, axes: Collection[int], scene: Scene) -> list[int]:
     """Return those of `axes` that Blender's auto-key settings want a key on."""
     tools = scene.tool_settings
     if not tools.use_keyframe_insert_auto:
@@ -83,7 +83,7 @@ def is_keyed_apart(space: Any) -> bool:
     return bool(request_curves(space)) and _is_ours(space.id_data.animation_data.action, space.id_data)
 
 
-def keys_set_aside(rig: Any) -> Action | None:
+def keys_set_aside(rig: Object) -> Action | None:
     """Return the requests' own action, if the rig plays another."""
     own, playing = _own_action(rig), rig.animation_data and rig.animation_data.action
     return own if own and playing and own != playing else None
@@ -165,7 +165,7 @@ def check_local(rig: Object) -> None:
         raise BlendSpaceError(f'"{rig.name}" is linked from another file. Make it local, or override it, to key it.')
 
 
-def check_keyable(rig: Any) -> None:
+def check_keyable(rig: Object) -> None:
     check_version(rig)
     check_local(rig)
     animation = rig.animation_data
@@ -177,7 +177,7 @@ def _holders(rig: Any) -> list[tuple[Any, str]]:
     """Return what may hold an action with keys on the rig's settings, and in which property."""
     animation = rig.animation_data
     free = animation and not animation.use_tweak_mode
-    playing = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)] if free else []
+    playing = [animation, *slots.nla_strips(rig)] if free else []
     return [(settings(rig), "request_keys"), (settings(rig), "graph_keys"), *((held, "action") for held in playing)]
 
 
@@ -191,8 +191,7 @@ def _keyed_lists(rig: Object) -> list[Any]:
     animation = rig.animation_data
     if not animation:
         return []
-    actions = {animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)}
-    actions.add(_own_action(rig))  # It may be set aside for now.
+    actions = {*slots.played_actions(rig), _own_action(rig)}  # Its own may be set aside for now.
     actions -= {example.action for space in settings(rig).spaces for example in space.examples}
     bags = [bag for action in actions if action and not action.library for bag in slots.bags(action)]
     own = [bag for bag in bags if not slots.SLOTTED or rig in (bag.slot.users() or [rig])]
@@ -241,7 +240,7 @@ def _is_ours(action: Action, rig: Object) -> bool:
     return not action.library and _keys_only_requests(action) and all(example.action != action for example in examples)
 
 
-def use_own_action(rig: Any) -> str:
+def use_own_action(rig: Object) -> str:
     check_keyable(rig)
     unshare(rig)
     before = preview_copy.assigned(rig)

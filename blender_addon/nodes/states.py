@@ -56,7 +56,7 @@ def remove_key(rig: Object, frame: float) -> None:
     request_keys.check_local(rig)
     request_keys.unshare(rig)
     holder, curve = _holder(rig), _curve(rig)
-    for key in [key for key in curve.keyframe_points if key.co.x == frame][:1] if curve else ():
+    if curve and (key := next((key for key in curve.keyframe_points if key.co.x == frame), None)):
         curve.keyframe_points.remove(key)
         if not len(curve.keyframe_points):
             holder.fcurves.remove(curve)

@@ -12,7 +12,7 @@ from ..maths import ground, quat
 from .profile import RigProfile
 
 _HELD, _SAME_FEET, _SAME_HIPS = 0.01, 0.02, 0.08  # Body sizes.
-_ROLL = 3.0
+_ROLL = 3.0  # How much more rolling about an axis counts against it than swinging counts for it.
 LEAST_AIM = np.radians(5)
 
 

@@ -16,7 +16,7 @@ from .pose import Pose
 
 OBJECT = 0
 _AT_ONCE = 20_000  # Matrices. A long take goes in parts, which stay in the processor's cache.
-_FEW_FRAMES = 4
+_FEW_FRAMES = 4  # For no more frames, finding the bones that never move costs more than it saves.
 _PAST_THE_JOINTS = 1.12  # A person is this much taller than their highest joint, at the base of the skull.
 _FAR = 4  # Times as far from the middle as most joints are.
 _LEAF, _LONGEST_TIP = 0.1, 0.25  # Body sizes from a joint to its tip: with no joint beyond it, and at the most.
@@ -50,9 +50,7 @@ class Skeleton:
     parents: np.ndarray  # (nodes,) with -1 for the object
     offsets: np.ndarray  # (nodes, 4, 4) rest frame in the parent's frame; the object's is in the world
     location_axes: np.ndarray  # (nodes, 3, 3) from the location channel to the rest frame; zero if connected
-    lengths: (
-        np.ndarray
-    )  # (nodes,) to the tail, along Y, in the rig's units. Importers guess them, so they prove nothing
+    lengths: np.ndarray  # (nodes,) to the tail, along Y, in the rig's units; importers only guess them
     hinged: np.ndarray  # (nodes,) does not inherit its parent's rotation
     deforms: np.ndarray  # (nodes,) moves the mesh
     follows: np.ndarray  # (nodes,) placed by a constraint, so it keeps up with the body without keys

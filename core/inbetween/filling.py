@@ -24,7 +24,7 @@ from .stepping import End, held_in_place, stays_over_feet, toe_goals
 MAX_GAP = 10_000
 MAX_VARIATION = 10.0
 _FLIGHT = 1.5  # Seconds, at most, between leaving the floor and a key in the air.
-_BESIDE = 0.11  # Seconds.
+_BESIDE = 0.11  # Seconds from a key, within which a contact is held where it begins or ends.
 _REMEMBERED = 4.0  # Seconds. No rhythm lasts through a longer gap.
 Gap = tuple[int, int]  # The first and last frames to make, as indices of poses.
 

@@ -17,9 +17,9 @@ from ..base.errors import BlendSpaceError
 
 PAST = 10  # Frames of context, at the most.
 NOISE = 0.5  # Of the target noise in training.
-_BASIS = 10_000.0
+_BASIS = 10_000.0  # Of the sinusoidal time-to-arrival embedding, as in the Transformer.
 _QUIET, _NOISY = 5, 30  # Frames before the target at which the noise has gone, and at which it is whole.
-_PLU_SLOPE = 0.1
+_PLU_SLOPE = 0.1  # Of the piecewise linear unit (Nicolae, 2018), beyond -1 and 1.
 _WIDEST = 4096
 
 Array = Any  # numpy's or PyTorch's.

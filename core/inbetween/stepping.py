@@ -14,8 +14,9 @@ from .striding import QUICKEST, REACH, Stance, in_reach_of_ends, least_aloft, st
 _SAME_SPOT = (0.015, 0.04)  # Within which a foot has surely stayed put, and beyond which it has stepped.
 _RESTING = (0.15, 0.4)  # Likewise for its speed, a second.
 _STROLLING = 0.35  # The hips' speed, a second.
+# A toe below the first is down if it is seen at rest; in a lone key pose, the second.
 _NEAR_FLOOR, _ON_FLOOR = 0.04, 0.015
-_LIFT, _LEAP = 0.045, 0.1
+_LIFT, _LEAP = 0.045, 0.1  # How high a step swings, and the height of all toes from which it is a jump.
 _SWING = 0.4  # Seconds.
 _TURN = np.radians(30)  # Of the hips, beyond which feet step round.
 

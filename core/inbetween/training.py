@@ -25,10 +25,10 @@ from .network import PAST
 
 _RATE, _WARM_UP = 2e-3, 50  # And the steps over which it is reached.
 _FIRST_LONGEST, _CURRICULUM = 5, 0.1  # The longest gap grows from this, over this part of the budget.
-_SHORTEST = 3
+_SHORTEST = 3  # Frames in a gap that is trained on.
 # Of the local rotations, world rotations, root and FK positions, each over interpolation's error on the same batch.
 _WEIGHTS = (0.5, 1.0, 0.25, 1.5)
-_CONTACTS, _ADVERSARY = 0.5, 0.1
+_CONTACTS, _ADVERSARY = 0.5, 0.1  # Weights in the loss.
 _CHECKPOINT = 30.0  # Seconds.
 
 

@@ -16,7 +16,7 @@ Face = tuple[int, ...]
 CORNERS = {1: (2,), 2: (3, 4), 3: (4, 5, 6)}  # The sizes of face that each number of dimensions can use.
 _STEP, _ROUNDS = 0.05, 48  # The engine widens every face by this step, this many times, until one holds the point.
 _ROUNDING = 1e-9
-_THIN = 0.01
+_THIN = 0.01  # As the engine does, a face this near to z = 0 is passed over in 3D.
 _QUAD_HALVES = np.array([(1, 3, 0), (3, 1, 2), (2, 0, 1), (0, 2, 3)])
 _PYRAMID_HALVES = np.array([(0, 1, 2, 4), (2, 3, 0, 4), (1, 2, 3, 4), (3, 0, 1, 4)])
 

@@ -14,7 +14,7 @@ from .options import Options
 
 HIDDEN = 64
 _REACH = 6.0  # Of the points' spread. A query that is farther out than training goes is drawn in to here.
-_DATA, _SUM, _POSITIVE, _PROJECTION = 1.0, 0.01, 0.01, 0.1
+_DATA, _SUM, _POSITIVE, _PROJECTION = 1.0, 0.01, 0.01, 0.1  # Weights of the terms of the loss.
 _ROUNDED = 1e-4  # A squared miss below which the projection loss has no corner.
 _FIRM = 3.0  # The angular projection minds a miss in direction this much more than one in length.
 

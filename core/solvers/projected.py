@@ -19,7 +19,7 @@ from .distance_matrix import DistanceMatrix
 
 STIFFNESS = 6.5  # For points at an RMS distance of 1 from their mean. Stiffer is more accurate and less smooth.
 _SOFTNESS = STIFFNESS**-2
-_MAX_GUESSES = 10
+_MAX_GUESSES = 10  # Guesses that have not settled by then are going round in circles.
 _LIKELY, _NO_WEIGHT = 1e-3, 1e-12  # The first guess only saves rounds, and the second is rounding noise.
 
 

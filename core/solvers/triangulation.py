@@ -12,7 +12,7 @@ from .face_shapes import fatness, wound
 
 _GRID = 1e-3  # Of the extent. Rounding to it puts points that differ by measuring noise exactly on one line.
 _OFF_PLANE = 1e-10
-_FLAT = 0.01
+_FLAT = 0.01  # A simplex with less `fatness` is a sliver, in which weights would swing wildly.
 
 
 def triangulate(points: np.ndarray) -> np.ndarray:

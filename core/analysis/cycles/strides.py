@@ -15,16 +15,16 @@ from ..profile import RigProfile, foot_points
 from ..root_motion import RootMotion, track
 
 STRAIGHT = np.radians(12)  # A second. A stride that turns less than this can be straightened unseen.
-_STRIDE_SECONDS = (0.3, 2.4)
-_IDLE_SECONDS = (1.5, 4.0)
+_STRIDE_SECONDS = (0.3, 2.4)  # From a small animal's sprint to a slow walk.
+_IDLE_SECONDS = (1.5, 4.0)  # About one breath.
 _LOOK_AHEAD = 0.03  # Seconds. Velocities are compared as the distance that they would cover in this time.
 # RMS, in body sizes. Closing a wider gap bends the legs visibly, though a run's long strides hide more than a walk's.
 _WORST_GAP, _WORST_GAP_PER_SPEED = 0.028, 0.018
 _RETURN = 0.25  # A stride ends this much nearer to its first pose than it has been.
-_MOST_JOINTS = 24
+_MOST_JOINTS = 24  # Only the longest bones are compared: fingers and faces say nothing of a stride.
 _TURNING = np.radians(10)  # A second.
 _KEEP_TURN = 0.8  # The stride that loops best in a turning take is usually a straight one, so ask for the turn.
-_SECONDS_PER_STRIDE, _MOST_STRIDES = 3.0, 12
+_SECONDS_PER_STRIDE, _MOST_STRIDES = 3.0, 12  # A longer take gives more examples, up to a limit.
 
 
 @dataclass(frozen=True)

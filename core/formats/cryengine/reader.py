@@ -12,7 +12,7 @@ from . import limits
 from .document import ROOTS, UNSET, CryExample, CryMember, Dimension, Document, Face, GridPoint, Pseudo, XmlNode
 
 _NUMBER = re.compile(r"\s*([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)?(.*)", re.DOTALL)
-_LARGEST = 1e30
+_LARGEST = 1e30  # Well within the engine's single precision.
 _SHARED = ("VEGPARAMS", "Dimensions", "AdditionalExtraction", "JointList")
 _SECTIONS = {
     "bspace": (*_SHARED, "THRESHOLD", "ExampleList", "ExamplePseudo", "Blendable", "VGrid"),
