@@ -13,7 +13,7 @@ from bpy.types import ID, Depsgraph, Object, Scene
 
 from ..core.anim.skeleton import OBJECT
 from ..core.base.errors import BlendSpaceError
-from ..core.base.flag import Flag
+from ..core.base.in_progress import InProgress
 from ..core.playback.player import Latch, Player
 from ..core.playback.playhead import Playhead, RequestSpring
 from ..core.playback.sequence import Shot
@@ -50,7 +50,9 @@ _playing: dict[int, _Playing] = {}  # by the rig's `session_uid`
 _previewed: set[int] = set()  # so that a frame change costs nothing while no preview is on
 _held: dict[int, tuple[list[float], Shot | None]] = {}
 _assigned: dict[int, Hashable] = {}  # each previewed rig's action, when it was last protected
-_swapping = Flag()  # While actions are swapped, Blender updates the scene, which is not for the handlers to act on.
+_swapping = (
+    InProgress()
+)  # While actions are swapped, Blender updates the scene, which is not for the handlers to act on.
 
 
 def set_preview(space: BlendSpaceSettings, on: bool = True, *, in_place: bool | None = None) -> None:

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 import bpy
 
-from ...core.base.flag import Flag
+from ...core.base.in_progress import InProgress
 
 _Answer = TypeVar("_Answer")
 _answers: dict[Hashable, Any] = {}
-_drawing = Flag()
+_drawing = InProgress()
 
 
 def request(self: Any = None, context: Any = None) -> None:

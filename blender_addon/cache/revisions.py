@@ -11,7 +11,7 @@ from typing import Any
 
 from bpy.types import ID, Depsgraph, Object, Scene
 
-from ...core.base.flag import Flag
+from ...core.base.in_progress import InProgress
 from ..adapter import events
 from . import timers
 
@@ -21,7 +21,7 @@ NEVER = -1  # The revision of what has not been checked: it is dirty.
 _latest = 0
 _undone = 0  # The revision of the last undo, which may have changed anything.
 _changed: dict[Input, int] = {}
-reading = Flag()  # While clips are read, which updates the scene for no reason of the user's.
+reading = InProgress()  # While clips are read, which updates the scene for no reason of the user's.
 
 
 def latest() -> int:

@@ -18,7 +18,7 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ...core.base.flag import Flag
+from ...core.base.in_progress import InProgress
 from ..adapter import redraws
 
 Timer = Callable[[], float | None]
@@ -33,7 +33,7 @@ _ROUNDS = 4  # A space's job may schedule its graph's, that the preview's, and p
 _due: dict[tuple[Job, int], float] = {}  # When each job is to run, with its rig's `session_uid`.
 _turn = threading.RLock()  # Held while a timer works.
 _render_waits = False
-_working = Flag()
+_working = InProgress()
 
 
 def is_main_thread() -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from bpy.types import NodeTree, Object
 
 from ...core.base.errors import BlendSpaceError
-from ...core.base.flag import Flag
+from ...core.base.in_progress import InProgress
 from ...core.base.progress import Progress
 from ...core.graph.checking import problems
 from ...core.graph.model import Graph
@@ -22,7 +22,7 @@ from .translating import strangers, translate
 from .tree import graph_of
 from .world import SceneWorld
 
-busy = Flag()  # What happens meanwhile is not the user's doing.
+busy = InProgress()  # What happens meanwhile is not the user's doing.
 
 
 @dataclass(eq=False)

@@ -8,10 +8,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .flag import Flag
+from .in_progress import InProgress
 
 _received: list[int] = []
-_deferred = Flag()
+_deferred = InProgress()
 
 
 @contextmanager

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 
-class Flag:
-    """It is true inside `with flag:`. Blocks may nest."""
+class InProgress:
+    """It is true inside a `with` block on it. Blocks may nest."""
 
     _depth = 0
 
