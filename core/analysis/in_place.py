@@ -26,7 +26,7 @@ _SUBSTEPS = np.linspace(1 / 16, 15 / 16, 8)  # A cartoon's foot may land and lea
 _MOST_DRIFT = np.radians(12)  # Feet that disagree are taken to mean the nearest eighth of a turn, within this.
 _DRIFT = 0.3  # Sizes. A gait that is keyed to go no further than this is one on the spot that does not quite close.
 _MOST_REST = 0.2  # The part of a gait for which all its feet may be nearly at rest.
-_OFF_FLOOR = 0.04  # Sizes.
+_OFF_FLOOR = 0.04  # Sizes. Feet that come no nearer the floor are swimming or dangling.
 _SHUFFLE, _STRIDE = 0.1, 0.2  # Sizes that the feet move to and fro.
 _TAKE_TURNS, _HOPS = 0.4, 0.72  # See `_together`.
 
@@ -146,7 +146,7 @@ def _level_step(toes: np.ndarray, size: float, ahead: int, may_swing: bool, is_g
     lowest = np.where(effort[..., None] > 0.5, between, 1.0).min(axis=(0, 2))
     down = np.exp(-np.square(np.maximum(between - lowest[:, None], 0.0) / _DOWN)).mean(axis=-1)
     down *= np.minimum(4 * effort, 1.0)
-    own = -_middle_half(moves, backward, down + 1e-12)
+    own = -_interquartile_mean(moves, backward, down + 1e-12)
     direction, eighth = np.angle(own.sum()), np.pi / 4
     drift = direction - np.round(direction / eighth) * eighth
     disagree = max(np.abs(np.angle(own / own.sum())).max(), np.ptp(np.abs(own)) / np.abs(own).max() / 2)
@@ -160,7 +160,7 @@ def _together(moves: np.ndarray) -> float:
     return float(np.abs(moves.sum(axis=1)).sum() / (np.abs(moves).sum() + 1e-30))
 
 
-def _middle_half(values: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _interquartile_mean(values: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the (feet,) weighted means of (frames, feet) `values`, without the lowest and highest quarter by `ranks`.
 
     Like a median it gives a planted foot's exact speed, but it does not jump from one frame's value to another's.
@@ -172,18 +172,21 @@ def _middle_half(values: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> 
 
 
 def _fit(effects: np.ndarray, places: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return, for each guess, its (4,) step and its error."""
+    """Return, for each guess, its (4,) step and its error.
+
+    It is iteratively reweighted least squares, with Geman-McClure weights whose scale narrows each round.
+    """
     shape, rows = (len(_GUESSES), *places.shape[:2]), np.arange(len(_GUESSES))
     # Each sample's terms in the normal equations, so that a round only has to weigh them.
     terms = (effects.swapaxes(-1, -2) @ np.concatenate([effects, moves[..., None]], axis=-1)).reshape(-1, 20)
     used, unused = _GUESSES[:, None] * _GUESSES[..., None], np.eye(4) * (1 - _GUESSES[:, None])
-    steps, trust = np.zeros_like(_GUESSES), np.ones(shape)
+    steps, weights = np.zeros_like(_GUESSES), np.ones(shape)
     typical = np.linalg.norm(moves, axis=-1).mean()
     for narrowing in 0.6 ** np.arange(1, 11):
         heights = np.array([heights_over_ground(places, step) for step in steps])
         lift = heights - heights.min(axis=1, keepdims=True)
         low = np.exp(-lift / np.maximum(0.2 * lift.max(axis=1, keepdims=True), 1e-30))
-        sums = ((low * trust).reshape(len(steps), -1) @ terms).reshape(-1, 4, 5)
+        sums = ((low * weights).reshape(len(steps), -1) @ terms).reshape(-1, 4, 5)
         system = sums[..., :4] * (used + 1e-12 * np.eye(4)) + unused + 1e-300 * np.eye(4)
         steps = np.linalg.solve(system, sums[..., 4:] * _GUESSES[..., None])[..., 0]
         misses = moves.reshape(-1, 3) - (steps @ effects.reshape(-1, 4).T).reshape(len(steps), -1, 3)
@@ -191,6 +194,6 @@ def _fit(effects: np.ndarray, places: np.ndarray, moves: np.ndarray) -> tuple[np
         order = errors.argsort(axis=1)
         counted = low.reshape(errors.shape)[rows[:, None], order].cumsum(axis=1)
         usual = errors[rows, order[rows, (counted < 0.4 * counted[:, -1:]).sum(axis=1)]]
-        trust = (1 / (1 + (errors / np.maximum(narrowing * typical, 2 * usual)[:, None]) ** 2) ** 2).reshape(shape)
+        weights = (1 / (1 + (errors / np.maximum(narrowing * typical, 2 * usual)[:, None]) ** 2) ** 2).reshape(shape)
     # A foot is down for about a fifth of a sprint. In less, a few frames of its swing could pass for a stance.
     return steps, np.sort(errors.reshape(shape), axis=1)[:, : max(4, len(places) // 5)].mean(axis=(1, 2))

@@ -25,8 +25,9 @@ _MOST_TWIST = np.radians(10)  # Of the hips about the way that a walker faces.
 _LOOKS_AHEAD, _TWISTED = np.radians([20, 65])  # How far from the rig's forward a body is turned: usually, and at most.
 _TWISTS = np.radians(3)  # A root that swings by more than this about its course is really the hips.
 _DRIFT = 0.02  # Body sizes by which an in-place clip may end away from its start.
-_ROUGH_SEAM = 0.12  # Body sizes.
-_NO_TAKE, _ONE_STRIDE, _LONGEST_CYCLE = 0.9, 1.5, 3.5  # Seconds.
+_ROUGH_SEAM = 0.12  # Body sizes by which a gait that was meant to loop may miss its first pose.
+# Seconds: too short for a raw take, too short for two strides, and too long for a cycle that does not close.
+_NO_TAKE, _ONE_STRIDE, _LONGEST_CYCLE = 0.9, 1.5, 3.5
 _CLOSES = 0.02  # RMS gap between first and last pose, in body sizes.
 
 
@@ -223,7 +224,7 @@ def _under_hips(profile: RigProfile, clip: Clip, raw: np.ndarray, closes: bool) 
     path[:, YAW:] = np.clip(heading, raw[:, YAW:] - twist, raw[:, YAW:] + twist)
     covered = ground.accumulated(np.linalg.norm(np.diff(path[:, :2], axis=0), axis=1))
     if not closes:
-        path[:, UP] = _gradient(clip, covered) * covered
+        path[:, UP] = _floor_slope(clip, covered) * covered
         return path
     # The hips must sit the same way over both ends of the path, or a blend of this clip would not close.
     ramp = np.linspace(0, 1, len(raw))[:, None]
@@ -251,7 +252,7 @@ def _without_twist(heading: np.ndarray, rate: float) -> np.ndarray:
     return heading - waves[:, best] @ amplitudes[best]
 
 
-def _gradient(clip: Clip, covered: np.ndarray) -> float:
+def _floor_slope(clip: Clip, covered: np.ndarray) -> float:
     """Return the floor's rise per metre. The hips would mistake a crouch for a slope, so ask the lowest bone."""
     skeleton = clip.skeleton
     if covered[-1] < 0.5 * skeleton.size:

@@ -25,7 +25,7 @@ MAX_GAP = 10_000
 MAX_VARIATION = 10.0
 _FLIGHT = 1.5  # Seconds, at most, between leaving the floor and a key in the air.
 _BESIDE = 0.11  # Seconds from a key, within which a contact is held where it begins or ends.
-_REMEMBERED = 4.0  # Seconds. No rhythm lasts through a longer gap.
+_LONGEST_RHYTHM = 4.0  # Seconds. No rhythm lasts through a longer gap.
 Gap = tuple[int, int]  # The first and last frames to make, as indices of poses.
 
 
@@ -119,9 +119,9 @@ class Filler:
         if self.model:
             # The model is shown the key, but not where the motion goes next.
             return easing.landed(self._generated(self.model, before, filled, after, variation, seed), after, self.fps)
-        heard = round(rhythm.CONTEXT * self.fps) + 1
-        early, late = before[-2 if lone[0] else -heard :], after[: 2 if lone[1] else heard]
-        if max(len(early), len(late)) > 3 and gap < _REMEMBERED * self.fps:
+        context = round(rhythm.CONTEXT * self.fps) + 1
+        early, late = before[-2 if lone[0] else -context :], after[: 2 if lone[1] else context]
+        if max(len(early), len(late)) > 3 and gap < _LONGEST_RHYTHM * self.fps:
             filled = easing.continued(self.skeleton, early, filled, late, self.fps)
         return self.with_steps(before, filled, after, lone, later)
 
