@@ -14,7 +14,7 @@ from ...core.analysis.profile import Corrections
 from ...core.anim.clip import Clip
 from ...core.base.errors import BlendSpaceError, MissingActionWarning, MissingLibraryError
 from ...core.base.limits import AXES, EXAMPLES
-from ...core.space.spec import BlendSpaceSpec, Example, Extrapolation, Marker, Member, Method
+from ...core.space.spec import BlendSpaceSpec, Example, Extrapolation, Marker, Member, Method, WarpSettings
 from ..adapter.markers import marker_frames
 from ..adapter.reading import Source
 from ..adapter.rig import frame_rate, metres_per_unit, scene_of
@@ -107,6 +107,7 @@ def read_snapshot(space: Any) -> SpaceSnapshot:
         "root_motion": space.root_motion.removeprefix("AUTO"),
         "corrections": _corrections(space),
         "method": Method(max_clips=space.max_clips) if members else _method(space, axes, entries),
+        "warp": WarpSettings(**{name: getattr(space.warp, name) for name in space.warp.__annotations__}),
         "members": tuple(members),
         "extraction": frozenset(space.extraction) if space.use_extraction else None,
         "joints": tuple(space.joints.keys()),

@@ -139,7 +139,7 @@ def add_empty_space(rig: Object, name: str) -> BlendSpaceSettings:
     stored.version = FORMAT_VERSION
     space = stored.spaces.add()
     space.sync_pose_markers = False
-    space.name = name.strip() or "Space"
+    space.name, space.warp.grows_ranges = name.strip() or "Space", True
     return space
 
 

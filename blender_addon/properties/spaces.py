@@ -83,6 +83,55 @@ class CryEngineSettings(PropertyGroup):
     game_path: StringProperty(options=set())  # How the .comb that it is a member of names it.
 
 
+class WarpingSettings(PropertyGroup):
+    enabled: blend_setting(
+        BoolProperty,
+        "Warp",
+        "Deliver speeds, turns, directions and slopes that the examples do not reach, by re-planting their footprints",
+        default=True,
+    )
+    grows_ranges: blend_setting(
+        BoolProperty, "Grow Ranges", "Fit the axes' ranges to all that warping reaches, and not just to the examples"
+    )
+    lean: blend_setting(
+        FloatProperty,
+        "Lean",
+        "How far the body leans into turns, slopes and changes of speed. At 1 it leans as people do",
+        default=1.0,
+        min=0.0,
+        max=1.5,
+        subtype="FACTOR",
+    )
+    stride: blend_setting(
+        FloatProperty,
+        "Stride",
+        "How much of a change of speed comes from the length of the steps. The rest comes from their cadence",
+        default=0.6,
+        min=0.0,
+        max=1.0,
+        subtype="FACTOR",
+    )
+    hip_turn: blend_setting(
+        FloatProperty,
+        "Hip Turn",
+        "How far the hips turn towards a sideways step. The legs make up the rest",
+        default=1.0,
+        min=0.0,
+        max=1.2,
+        subtype="FACTOR",
+    )
+    stance: blend_setting(
+        FloatProperty,
+        "Stance Width",
+        "Metres to add between the feet while they step",
+        min=-10.0,
+        max=10.0,
+        soft_min=-0.1,
+        soft_max=0.3,
+        step=1,
+    )
+
+
 class BlendSpaceSettings(PropertyGroup):
     # An override finds its library's spaces by name, so it cannot change one.
     name: StringProperty(name="Name", description="The name of the space", update=_keep_name_distinct, override=set())
@@ -108,6 +157,7 @@ class BlendSpaceSettings(PropertyGroup):
         default=True,
         update=edited,
     )
+    warp: PointerProperty(type=WarpingSettings)
     root_motion: EnumProperty(
         name="Root Motion", description="What carries the travel in bakes", items=ROOT_MOTION_ITEMS, update=edited
     )

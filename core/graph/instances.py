@@ -5,7 +5,6 @@ from __future__ import annotations
 import cmath
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -122,11 +121,7 @@ class PlaybackInstance:
         solved, play_rate = self._player.solve(table[:, 3:]), table[:, 2]
         beyond = (rows - own) * play_rate / self.space.spec.fps
         phase = table[:, 0] + self.space.sync.lead(solved.weights) + beyond * solved.pace
-        trim = solved.trim.copy()
-        trim[:, 1] *= play_rate
-        return Playback(
-            self.space, replace(solved, trim=trim), phase, table[:, 1] + beyond, level, int(rows[0]) - first
-        )
+        return Playback(self.space, solved.at_rate(play_rate), phase, table[:, 1] + beyond, level, int(rows[0]) - first)
 
     def _solve(self, query: np.ndarray, held: bool) -> None:
         solved, self._held = self._player.solve(query[None], held), held

@@ -79,7 +79,7 @@ def _first_pose(space: BlendSpace) -> Pose:
         return space.clips[0].pose[0]
     player = Player(space)
     parts = player.playback(player.solve(to_query(space.axes, {})[None])).parts()
-    return mix_poses(parts, space.skeleton.rest, space.keyed.any(axis=1), space.foot_curves.legs)[0]
+    return mix_poses(parts, space.skeleton.rest, space.keyed.any(axis=1), space.clip_set.legs)[0]
 
 
 def _mask(skeleton: Skeleton, bones: Sequence[str]) -> np.ndarray | None:

@@ -8,11 +8,12 @@ import numpy as np
 
 from ..analysis.profile import RigProfile
 from ..anim.motion import Motion
-from ..maths import ground
+from ..maths import ground, quat
 from ..maths.ground import YAW
 from . import toe_hold
 from .leg_ik import Legs, move_feet, pelvis_rise
 from .lock_intervals import frames_within
+from .posture import Posture
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,8 @@ class FootTargets:
     grips: np.ndarray  # (frames, feet, 3) each toe in the frame of the bone whose keys place it
     reach: np.ndarray  # (frames, feet) from hip to ankle at the most; 0 without a knee
     lift: np.ndarray  # (frames,) of the hips
+    posture: Posture | None = None  # that goes with them, if they are warped
+    slack: np.ndarray | None = None  # (frames, feet) 1 for one that may fall short, so that the hips need not sink
 
     @property
     def world(self) -> np.ndarray:
@@ -72,5 +75,10 @@ def lock_feet(
     feet, reach = profile.feet, targets.reach[frames]
     legs = Legs.of(profile.skeleton, feet, motion.pose, profile.hips)
     moves = ground.placed_at(home, targets.toes[frames]) - legs.toes(targets.grips[frames])
-    rise = pelvis_rise(profile, feet, legs.hip_to_ankle + moves, reach, lift=targets.lift[frames], fps=fps, loop=loop)
+    ankles = legs.hip_to_ankle + moves
+    if targets.slack is not None:
+        ankles *= 1 - targets.slack[frames, :, None] * np.maximum(
+            1 - reach[..., None] / (quat.length(ankles) + 1e-30), 0
+        )
+    rise = pelvis_rise(profile, feet, ankles, reach, lift=targets.lift[frames], fps=fps, loop=loop)
     return replace(motion, pose=move_feet(profile, feet, motion.pose, moves, reach, rise=rise, legs=legs))

@@ -107,7 +107,7 @@ def move_feet(
     legs = legs or Legs.of(skeleton, feet, pose, profile.hips)
     goals = legs.hip_to_ankle + moves
     if rise is not None:
-        _shift(skeleton, pose, profile.hips, rise[:, None] * _UP, legs.over_hips)
+        shift_bone(skeleton, pose, profile.hips, rise[:, None] * _UP, legs.over_hips)
         goals[..., 2] -= rise[:, None]
     goals *= np.minimum(reach[..., None] / (quat.length(goals) + 1e-300), 1.0)
     if bending := [index for index, foot in enumerate(feet) if foot.joints]:
@@ -116,9 +116,9 @@ def move_feet(
         if foot.joints:
             for rider in foot.riders:
                 ankle, left_at = skeleton.world(pose, [foot.joints[2], rider])[..., :3, 3].swapaxes(0, 1)
-                _shift(skeleton, pose, rider, ankle - left_at)
+                shift_bone(skeleton, pose, rider, ankle - left_at)
         elif foot.control is not None:
-            _shift(skeleton, pose, foot.control, moves[:, index])
+            shift_bone(skeleton, pose, foot.control, moves[:, index])
     return pose
 
 
@@ -129,7 +129,7 @@ def _bend_legs(skeleton: Skeleton, pose: Pose, feet: Sequence[Foot], world: np.n
     for index, foot in enumerate(feet):
         if foot.ankle is not None and foot.is_loose:  # It goes to the goal by itself, and its shin goes after it.
             hip, ankle = skeleton.world(pose, joints[index, ::2].tolist())[..., :3, 3].swapaxes(0, 1)
-            _shift(skeleton, pose, joints[index, 2], hip + goals[:, index] - ankle)
+            shift_bone(skeleton, pose, joints[index, 2], hip + goals[:, index] - ankle)
             world[:, index, 2, :, 3] = world[:, index, 1] @ np.append(foot.ankle, 1.0)
     world = world[..., :3, :]
     if skeleton.is_stretched:  # A leg is rigid only in the armature's own space.
@@ -154,7 +154,7 @@ def _bend_legs(skeleton: Skeleton, pose: Pose, feet: Sequence[Foot], world: np.n
     pose.rotation[:, joints[:, :2]] = turned[:, :, :2]  # Last, as a leg with no foot bone has its shin there too.
 
 
-def _shift(skeleton: Skeleton, pose: Pose, node: int, moves: np.ndarray, parent: np.ndarray | None = None) -> None:
+def shift_bone(skeleton: Skeleton, pose: Pose, node: int, moves: np.ndarray, parent: np.ndarray | None = None) -> None:
     """Move a bone by (frames, 3) world `moves`. `parent` holds its parent's world matrices, if they are at hand."""
     parent = skeleton.world(pose, [skeleton.parents[node]])[:, 0] if parent is None else parent
     axes = parent[:, :3, :3].dot(skeleton.offsets[node, :3, :3].dot(skeleton.location_axes[node]))

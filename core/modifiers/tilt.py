@@ -70,7 +70,7 @@ def to_ground(
 def crouch(profile: RigProfile, rises: np.ndarray) -> np.ndarray:
     """Return the (frames,) metres by which upright hips are lower, so that the downhill leg reaches ground that has
     (frames, 2) `rises` more than the clips' own."""
-    return _CROUCH * profile.skeleton.size * np.minimum(np.linalg.norm(rises, axis=1), _STEEPEST) * (not leans(profile))
+    return _CROUCH * profile.size * np.minimum(np.linalg.norm(rises, axis=1), _STEEPEST) * (not leans(profile))
 
 
 def keyed_by_tilt(profile: RigProfile) -> np.ndarray:

@@ -9,6 +9,7 @@ from .lock_intervals import as_frames, as_rows, intervals_of, means_within
 
 FARTHEST = 0.3  # Body sizes, about a step. A contact that slides farther than this is meant to, and is only slowed.
 _RELEASE = 0.18  # Seconds, about half of a walk's swing, over which a toe gets its own velocity back.
+_FLAT, _MOST_LEVELLED = 0.005, 0.04  # Body sizes: a height that counts as none, and the most that a toe is lowered.
 _OUTWARDS = np.array([-1.0, 1.0])  # From a contact, at its two edges.
 _AT_THE_VERY_END = np.array([1e-60, 1e-30])  # Frames. Where a contact reaches both, its start wins.
 
@@ -32,6 +33,13 @@ def held_still(
     """Return (frames, feet, n) world `toes` held still on the whole frames that are (frames, feet) `planted`."""
     intervals = intervals_of(planted - 1.0)
     return toes + hold_offsets(toes, intervals, footprints(toes, intervals, strain), fps, FARTHEST * size, pin_ends)
+
+
+def levelling(heights: np.ndarray, intervals: np.ndarray, fps: float, size: float) -> np.ndarray:
+    """Return the moves that hold toes near the lowest of their (frames, feet) `heights` through each contact."""
+    lowness, column = 1 / (np.abs(heights) + _FLAT * size) ** 2, heights[..., None]
+    moves = hold_offsets(column, intervals, footprints(column, intervals, lowness), fps, _MOST_LEVELLED * size)
+    return np.maximum(moves[..., 0], -np.maximum(heights, 0.0))
 
 
 def hold_offsets(

@@ -7,18 +7,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis import trajectory
 from ..analysis.axes import DIRECTIONS, Axis, short
 from ..analysis.contacts import runs
+from ..analysis.steady_motion import MOTION, queries_for
 from ..base.errors import BlendSpaceError, listed
 from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
 from ..maths.smoothing import ease, envelope, smooth
-from ..playback.player import MOTION, Playback, Player, Solved
+from ..playback.player import Playback, Player, Solved
 from ..playback.sequence import BlendSequence, Route
 from ..space.clip_set import ClipSet
 from ..space.problems import describe
+from ..space.warping import HILL
 from .curve import PathCurve, Pivot
 
 _MOST_PLAY_RATE = 2.0  # Out of the examples' reach, the clips play slower or faster so that the feet keep up.
@@ -27,7 +28,6 @@ _BRAKING = 1.2  # Body sizes a second, each second.
 _STOPPING = 0.7  # Seconds, at least, from the top speed. A big, slow walker would change gait within a few frames.
 SHUFFLE = 0.25  # Body sizes a second of the gait that steps round, where no example turns on the spot.
 _TOE_HEIGHTS = np.array([-0.05, 0.12])  # Body sizes over the ground between which a standing toe's joint may be.
-_HILL = 0.6  # How much quicker and shorter steps are, for each radian of slope that the clips lack.
 _SURGE = 0.3  # Seconds. Quicker changes in the clips' own speed are kept.
 _CREEPING = 0.2  # m/s, below which they are not.
 _NOTICEABLE = np.array([0.05, np.radians(15), np.radians(15), np.radians(5)])  # For each of `MOTION`.
@@ -61,22 +61,6 @@ def motion_of(route: Route, fps: float) -> np.ndarray:
     direction = wrap(np.arctan2(route.tangents[:, 1], route.tangents[:, 0]) - route.path[:, YAW])
     speed = np.linalg.norm(change[:, :3], axis=1)
     return np.column_stack([speed, change[:, YAW], direction, np.arcsin(route.tangents[:, UP])])
-
-
-def queries_for(axes: Sequence[Axis], motion: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
-    """Return (frames, axes) queries for (frames, 4) `MOTION`. Axes that it says nothing of keep `otherwise`."""
-    speed, turn_rate, direction, slope = motion.T
-    velocity = speed * np.cos(slope) * np.exp(1j * direction)
-    turns = turn_rate[:, None] * trajectory.TIMES
-    ahead = trajectory.join(
-        velocity[:, None] * trajectory.TIMES * ground.chord_ratio(turns) * np.exp(0.5j * turns), turns
-    )
-    values = dict(zip((*MOTION, *trajectory.NAMES), (*motion.T, *ahead.T), strict=True))
-    values |= {"velocity_forward": velocity.real, "velocity_left": velocity.imag}
-    queries = np.broadcast_to(otherwise, (len(motion), len(axes))).copy()
-    for column, axis in enumerate(axes):
-        queries[:, column] = values.get(axis.name, queries[:, column])
-    return queries.round(9)  # Rounding noise would make every frame of a straight a new query.
 
 
 def follow(
@@ -154,7 +138,7 @@ def _stepping(player: Player, wanted: np.ndarray, solved: Solved, otherwise: np.
         solved = player.solve(queries_for(space.axes, asked, otherwise))
     ratio = _play_rate(wanted, solved)
     play_rate = np.maximum.reduce([ratio, np.sqrt(ratio).clip(max=1.0), turning])
-    play_rate *= 1 + _HILL * np.abs(wanted[:, 3] - solved.motion[:, 3]) * np.minimum(ratio, 1.0)
+    play_rate *= 1 + HILL * np.abs(wanted[:, 3] - solved.motion[:, 3]) * np.minimum(ratio, 1.0)
     stride_scale = np.column_stack([ratio / play_rate, ratio / play_rate, np.minimum(play_rate, 1.0)])
     return replace(player.playback(solved, play_rate), stride_scale=stride_scale)
 

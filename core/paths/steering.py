@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..analysis.axes import DIRECTIONS, TURNS
+from ..analysis.steady_motion import queries_for
 from ..base.errors import BlendSpaceError
 from ..maths import ground
 from ..maths.euler import wrap
@@ -22,7 +23,6 @@ from ..maths.spring import STIFFNESS
 from ..playback.player import Player, smoothed
 from ..playback.sequence import BlendSequence, Route, Shot, check_length
 from ..space.space import BlendSpace
-from .following import queries_for
 
 _STEERED = (DIRECTIONS | TURNS | {"speed"}) - {"turn_angle"}
 _TICK = 0.25  # Seconds between knots while the keys stay as they are.

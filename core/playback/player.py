@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import weakref
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis import trajectory
 from ..analysis.axes import Axis
+from ..analysis.steady_motion import motion_at
 from ..base.errors import BlendSpaceError
 from ..maths import ground
 from ..maths.euler import wrap
@@ -19,8 +19,8 @@ from ..maths.spring import damped
 from ..space import trim
 from ..space.mixing import WeightedClip, mix_steps
 from ..space.space import BlendSpace
+from ..space.warping import WARP, steady, warp_steps
 
-MOTION = ("speed", "turn_rate", "travel_angle", "slope")  # What `Solved.motion` and `Solved.trim` hold.
 _TRACE = 1e-9
 _UNLOCKING = 0.25  # Seconds in which a locked axis goes to its new value, once the cycle has ended.
 _MOST_REMEMBERED = 200_000
@@ -34,12 +34,21 @@ class Solved:
     queries: np.ndarray
     nearest: np.ndarray  # the queries, or the closest that the examples reach
     weights: np.ndarray  # (frames, examples)
+    backward: np.ndarray  # (frames, examples) the part of each that a warp sends backwards
     pace: np.ndarray  # (frames,) strides a second; of a one-shot, its lengths. 0 for an idle or a pose
     motion: np.ndarray  # (frames, 4) the steady `MOTION` of each blend, trimmed
     trim: np.ndarray  # (frames, 4) the stride's factor, then what is added to the others
+    warps: np.ndarray  # (frames,) of `warping.WARP`
 
     def __getitem__(self, frames: slice | np.ndarray) -> Solved:
         return Solved(*(values[frames] for values in vars(self).values()))
+
+    def at_rate(self, play_rate: np.ndarray) -> Solved:
+        """Return it for clips that play (frames,) times as fast. What is added to their turn goes faster too."""
+        motion, trims, warps = self.motion.copy(), self.trim.copy(), self.warps.copy()
+        for rates in (motion[:, 0], motion[:, 1], trims[:, 1], warps["turn_rate"]):
+            rates *= play_rate
+        return replace(self, motion=motion, trim=trims, warps=warps)
 
     @classmethod
     def joined(cls, pieces: Sequence[Solved]) -> Solved:
@@ -70,8 +79,9 @@ class Player:
                 zip((query.tobytes() for query in new), self._solved(new[:, :-1], new[:, -1] > 0), strict=True)
             )
         packed = np.array([self._known[query.tobytes()] for query in distinct])[rows.ravel()]
-        nearest, weights, rest = np.split(packed, np.cumsum([queries.shape[1], len(self.space.clips)]), axis=1)
-        return Solved(queries, nearest, weights, rest[:, 0], rest[:, 1:5], rest[:, 5:])
+        widths = [queries.shape[1], len(self.space.clips), len(self.space.clips), 1, 4, 4]
+        nearest, weights, backward, pace, motion, trims, warps = np.split(packed, np.cumsum(widths), axis=1)
+        return Solved(queries, nearest, weights, backward, pace[:, 0], motion, trims, warps.copy().view(WARP)[:, 0])
 
     def play(self, queries: np.ndarray) -> Playback:
         """Return the playback of (frames, axes) queries. A locked axis keeps its value until a cycle ends."""
@@ -119,21 +129,26 @@ class Player:
     def _solved(self, queries: np.ndarray, held: np.ndarray) -> np.ndarray:
         """Return the fields of `Solved` after the queries, side by side."""
         space = self.space
-        nearest, _, weights, seconds = space.solve(queries)
+        nearest, _, weights, seconds, backward, warps = space.solve(queries)
         paced = weights * space.paced
         whole = space.cycle_frames(weights, seconds) / (space.sync.cycle_strides(weights) * space.spec.fps)
         pace = paced.any(axis=1) / np.where(seconds > 0, np.where(held, whole, seconds), np.inf)
-        forward, left, up, turn = (paced @ self._strides * pace[:, None]).T
-        flat = np.hypot(forward, left)
+        strides = space.warper.strides(self._strides, backward, warps) if space.warper else self._strides
+        each = (paced * pace[:, None])[..., None] * strides
+        velocities = each.sum(axis=1)
         if space.keeps_length:
-            flat = np.minimum(paced @ np.hypot(*self._strides[:, :2].T) * pace, 2 * flat)
-        own = np.column_stack([np.hypot(flat, up), turn, np.arctan2(left, forward), np.arctan2(up, flat)])
-        goal = _wanted(space.axes, nearest, own) if space.spec.loop else own
+            flat = np.hypot(*velocities[:, :2].T)
+            lengths = (np.hypot(each[..., 0], each[..., 1]) * np.sign(paced)).sum(axis=1)
+            velocities[:, :2] *= np.minimum(lengths / (flat + 1e-30), 2.0)[:, None]
+        own = steady(warp_steps(velocities, warps, 1.0), warps)
+        goal = motion_at(space.axes, nearest, own) if space.spec.loop else own
         limits = np.array([trim.MAX_STRIDE, trim.MAX_TURN_RATE, trim.MAX_DIRECTION, trim.MAX_SLOPE])
         lacking = np.column_stack([goal[:, 0] / np.maximum(own[:, 0], 1e-6) - 1, wrap(goal - own)[:, 1:]])
         trims = np.clip(lacking, -limits, limits) * (pace > 0)[:, None] + [1, 0, 0, 0]
         motion = np.column_stack([own[:, 0] * trims[:, 0], own[:, 1:] + trims[:, 1:]])
-        return np.column_stack([nearest, weights, pace, motion, trims])
+        if len(steadily := np.flatnonzero(held & (pace > 0) & space.spec.loop)):  # It goes where its cycle goes.
+            trims[steadily] = [list(vars(blend.trim).values()) for blend in space.blends(queries[steadily])]
+        return np.column_stack([nearest, weights, backward, pace, motion, trims, warps[:, None].view(float)])
 
 
 class Latch:
@@ -202,13 +217,20 @@ class Playback:
         space, weights = self.space, self.solved.weights
         strides = math.lcm(*space.strides[weights.any(axis=0)].tolist())
         phase = self.phase if space.spec.loop else np.clip(self.phase, 0.0, 1.0)
-        return space.timing.in_step(weights, phase / strides, strides, lambda idle: self.clock / (idle.duration or 1.0))
+        parts = space.timing.in_step(
+            weights, phase / strides, strides, lambda idle: self.clock / (idle.duration or 1.0)
+        )
+        if space.warper:
+            return space.warper.parts(
+                parts, np.flatnonzero(weights.any(axis=0)), self.solved.backward, self.solved.warps
+            )
+        return parts
 
     def steps(self, parts: Sequence[WeightedClip]) -> np.ndarray:
         """Return the (frames - 1, 4) trimmed steps of its `parts`."""
         stride, turn_rate, direction, slope = self.solved.trim[:-1].T
         stride = stride if self.stride_scale is None else stride * _between_frames(self.stride_scale[:, 0])
-        steps = mix_steps(parts, self.space.keeps_length)
+        steps = warp_steps(mix_steps(parts, self.space.keeps_length), self.solved.warps[:-1], self.space.spec.fps)
         return trim.trimmed_steps(steps, stride, turn_rate / self.space.spec.fps, direction, slope)
 
 
@@ -236,16 +258,3 @@ def smoothed(axes: Sequence[Axis], requests: np.ndarray, seconds: np.ndarray, fp
         behind = np.convolve(np.diff(values, prepend=values[0]), lag)[: len(values)]
         queries[:, column] = values - behind * (np.abs(behind) > 1e-4)
     return queries
-
-
-def _wanted(axes: Sequence[Axis], points: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Return the (count, 4) `MOTION` that (count, axes) points ask for, with `own` where they say nothing."""
-    goal, values = own.copy(), dict(zip((axis.name for axis in axes), points.T, strict=True))
-    for column, name in enumerate(MOTION):
-        goal[:, column] = values.get(name, own[:, column])
-    if {"velocity_forward", "velocity_left"} <= values.keys():
-        velocity = values["velocity_forward"] + 1j * values["velocity_left"]
-        goal[:, 0], goal[:, 2] = np.abs(velocity) / np.cos(own[:, 3]), np.angle(velocity)
-    if trajectory.NAMES[0] in values:
-        goal[:, :3] = [trajectory.to_arc(row) for row in np.column_stack([values[name] for name in trajectory.NAMES])]
-    return goal

@@ -25,7 +25,9 @@ from ..space.evaluator import Channels, Evaluator
 from ..space.mixing import WeightedClips
 from ..space.plan import BlendPlan, LayerPlan
 from ..space.space import MAX_BAKED_FRAMES
+from ..space.warping import stride_scale
 from .player import Playback, steps_of
+from .shot_warp import shot_warp
 
 _BLOCK = 64
 _MARGIN = 0.25  # Seconds beside a block over which the hips ease down for the legs.
@@ -77,6 +79,7 @@ class BlendSequence:
         route: Route | None = None,
         start: np.ndarray | None = None,
         foot_lock: bool = True,
+        pins_ends: bool = False,
     ) -> None:
         """The playbacks' levels sum to one on every frame. The first one's space says what carries the travel.
 
@@ -107,7 +110,7 @@ class BlendSequence:
         # The plan has a stride more at each end, so that the first and last contacts are whole, as a cycle's are.
         paces = [pace for s in playbacks if s.space.spec.loop for pace in s.solved.pace[[0, -1]] if pace]
         self.lead_in = math.ceil(lead.spec.fps / min(paces)) if paces and foot_lock and not route else 0
-        plan, shown = self._plan(layers, route)
+        plan, shown = self._plan(layers, route, pins_ends)
         self.path = route.path if route else ground.from_steps(shown, start)
         if route or shown.any() or not np.array_equal(start, lead.clip_set.home):
             self.keyed |= lead.carried
@@ -133,16 +136,18 @@ class BlendSequence:
         placed = self.space.placed(whole[frames - numbers[0] * _BLOCK], path)
         return replace(placed, pose=replace(placed.pose, rotation=quat.unroll(placed.pose.rotation)))
 
-    def _plan(self, layers: Sequence[Layer], route: Route | None) -> tuple[BlendPlan, np.ndarray]:
+    def _plan(self, layers: Sequence[Layer], route: Route | None, pins_ends: bool) -> tuple[BlendPlan, np.ndarray]:
         """Return the plan, and the sequence's own (frames - 1, 4) steps as they are shown."""
         playbacks = [playback.extended(self.lead_in, self.frames) for playback in self.playbacks]
         parts, frames = {playback: playback.parts() for playback in playbacks}, self.frames + 2 * self.lead_in
         walked, shown = (ground.to_steps(route.path),) * 2 if route else steps_of(parts, frames)
-        incline, stride_scale = np.zeros((frames, 2)), np.ones((frames, 3))
+        incline, scales = np.zeros((frames, 2)), np.ones((frames, 3))
         for playback in playbacks:
             incline[playback.span] += playback.level[:, None] * playback.incline()
-            if playback.stride_scale is not None:
-                stride_scale[playback.span] += playback.level[:, None] * (playback.stride_scale - 1)
+            scale = stride_scale(playback.solved.warps) * (
+                1.0 if playback.stride_scale is None else playback.stride_scale
+            )
+            scales[playback.span] += playback.level[:, None] * (scale - 1)
         plan = BlendPlan(
             WeightedClips(
                 replace(part, by_frame=part.by_frame * s.level, first=s.first) for s in playbacks for part in parts[s]
@@ -154,7 +159,9 @@ class BlendSequence:
             incline=route.incline() if route else incline,
             heights=route.heights if route else None,
             on_route=route is not None,
-            stride_scale=stride_scale,
+            stride_scale=scales,
+            warp=shot_warp(playbacks, walked if route else None, frames),
+            pins_ends=pins_ends,
             layers=[self._layer(layer, frames) for layer in layers],
         )
         return plan, shown[self.lead_in :][: self.frames - 1]

@@ -44,6 +44,26 @@ class AnalyzedClip:
         return ground.accumulated(self.steps)
 
     @cached_property
+    def strides(self) -> int:
+        """How many a cycle holds. A foot that lands more often than the others only shuffles."""
+        counts = sorted(filter(None, map(len, self.contacts)))
+        return counts[(len(counts) - 1) // 2] if counts and self.cyclic and not self.travel.stands else 1
+
+    @cached_property
+    def duties(self) -> np.ndarray:
+        """(feet,) the part of it that each is down."""
+        return np.array([sum(up - down for down, up in spans) / max(len(self.steps), 1) for spans in self.contacts])
+
+    @cached_property
+    def mid_stances(self) -> np.ndarray:
+        """(feet,) the frame in the middle of each one's longest contact, or else that on which it is lowest."""
+        longest = (max(spans, key=lambda span: span[1] - span[0], default=None) for spans in self.contacts)
+        lowest = self.toes[..., 2].argmin(axis=0)
+        return np.array([np.mean(span or low) for span, low in zip(longest, lowest, strict=True)]) % max(
+            len(self.steps), 1
+        )
+
+    @cached_property
     def looped(self) -> AnalyzedClip:
         """The clip with any gap between its ends taken out."""
         return (

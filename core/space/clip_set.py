@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,8 @@ class ClipSet:
         self.skeleton = clips[0].skeleton
         self.profile = find_profile(clips, spec.corrections)
         self.feet = self.profile.feet
+        # For each foot, a (nodes,) mask of its leg.
+        self.legs: list[Any] = [self.skeleton.lineage[:, foot.tops].any(axis=1) for foot in self.feet]
         authored = [spec.loop and not example.close_loop for example in spec.examples]
         self._clips, found = with_closing_frames(self.profile, clips, authored)
         self.examples = [_with_clip(*pair) for pair in zip(spec.examples, self._clips, strict=True)]

@@ -22,6 +22,7 @@ from .directions import Sector, find_sectors, into_arc
 _LEAST_RANGE = 20  # Tolerances. Scaling a narrower range up would turn measuring noise into an axis.
 _WIDEST_MIX = np.radians(90)  # Clips that go more different ways than this cancel out instead of mixing.
 _FIRM = 20.0  # Out of reach, a blend gives up this much more readily on other axes than on its direction.
+_SOFT = 0.05  # The same, for an axis that it gives up first.
 _CREEPING = 0.02  # Of the fastest speed.
 NEGLIGIBLE = 1e-5
 
@@ -57,6 +58,12 @@ class Embedding:
             # A trajectory's values are of two kinds, and each kind has one scale.
             self.spans[alike] = self.spans[alike].max(initial=1.0)
         self.points = self.embed_examples(positions)
+        self._firmness, self._on_direction = np.ones(self.points.shape[1]), _FIRM
+
+    def give_way_on(self, *names: str) -> None:
+        """From now on, meet a request that is out of reach on the other axes first. A warp makes up for these."""
+        self._firmness[[row for row, index in enumerate(self._straight) if self.axes[index].name in names]] = _SOFT
+        self._on_direction = _SOFT if "travel_angle" in names else _FIRM
 
     def nearest_mixes(self, queries: np.ndarray) -> np.ndarray:
         """Return (count, examples) shares that reach the hull's nearest points to clamped (count, axes) queries."""
@@ -174,16 +181,18 @@ class Embedding:
     def _nearest(self, sector: Sector, queries: np.ndarray) -> np.ndarray:
         """Return (count, members) weights for the points of the sector's hull nearest (count, axes) queries."""
         reach = self._reach_of(queries)
-        apart = self.points.take(sector.members, axis=0) - self._embed(queries, reach)[:, None]
+        apart = (self.points.take(sector.members, axis=0) - self._embed(queries, reach)[:, None]) * self._firmness
         if self._angle is None:
             return nearest_in_each(apart)
         # A mix of two directions lies on a chord, inside the circle. So the direction must be right, while the
         # radius need only be as large as it can be, and not so small that the clips cancel.
         off = self.positions[sector.members, self._angle] - queries[:, self._angle, None]
         radius = self._reach[sector.members] / self.spans[self._angle]
-        shortfall = 0.01 * (radius * np.cos(off) - reach[:, None] / self.spans[self._angle])
-        offsets = np.dstack([apart[..., :-2], _FIRM * radius * np.sin(off), shortfall])
-        spare = _FIRM * radius * (np.cos(off) - 0.99 * np.cos(max(_WIDEST_MIX, sector.widest_gap) / 2))
+        shortfall = (
+            min(self._on_direction, 1.0) / 100 * (radius * np.cos(off) - reach[:, None] / self.spans[self._angle])
+        )
+        offsets = np.dstack([apart[..., :-2], self._on_direction * radius * np.sin(off), shortfall])
+        spare = self._on_direction * radius * (np.cos(off) - 0.99 * np.cos(max(_WIDEST_MIX, sector.widest_gap) / 2))
         # Each point is listed with and without its spare coherence, so that only a lack of it costs anything.
         listed = np.hstack([np.dstack([offsets, spare]), np.dstack([offsets, np.minimum(spare, 0)])])
         return nearest_in_each(listed).reshape(len(queries), 2, -1).sum(axis=1)

@@ -10,10 +10,12 @@ import numpy as np
 from ..anim.clip import Channel, ValueCurve
 from ..anim.motion import Motion
 from ..anim.pose import ROTATION, Pose
-from ..maths.ground import UP
+from ..maths import ground
+from ..maths.ground import UP, YAW
 from ..modifiers import tilt
 from ..modifiers.foot_lock import FootTargets, held, lock_feet
 from ..modifiers.layer import add_layer
+from ..modifiers.posture import set_posture
 from ..modifiers.reach import within_reach
 from ..modifiers.terrain import on_ground
 from .foot_curves import FootCurves
@@ -39,9 +41,9 @@ class Evaluator:
         self.plan, self._clip_set, self._foot_curves, self._channels = plan, foot_curves.clip_set, foot_curves, channels
         self.targets: FootTargets | None = None
         self.tilts: np.ndarray | None = None  # (frames, 1 + feet, 4) of the body and of each foot
-        if foot_lock and len(plan) > 2:
+        if (foot_lock or plan.warp) and len(plan) > 2:
             self.plan = retimed(plan, len(self._clip_set.feet))
-            self.targets, self.tilts = self._planted()
+            self.targets, self.tilts = self._planted(foot_lock)
 
     def motion(self, frames: np.ndarray) -> Motion:
         """Return consecutive `frames`, standing at home: the blend of the clips, and then each modifier in turn."""
@@ -51,34 +53,46 @@ class Evaluator:
             self._channels,
             self.plan.parts_at(frames),
         )
-        pose = mix_poses(parts, channels.still, channels.moving, self._foot_curves.legs)
+        pose = mix_poses(parts, channels.still, channels.moving, self._clip_set.legs)
         motion = Motion(pose, mix_curves(parts, channels.curves))
         motion = self._layered(motion, frames, keeps_feet=True)
+        rows, loop = self.plan.rows[frames], self.plan.kind == "cycle"
+        if self.targets and self.targets.posture:
+            trunk, posture = self._foot_curves.trunk, self.targets.posture[rows]
+            motion = set_posture(motion, trunk=trunk, posture=posture, heading=home[YAW])
         if self.tilts is not None:
             underfoot = home[:3] + np.array([0.0, 0.0, self._clip_set.clips[0].floor.min()])
-            turns, turnable = self.tilts[frames], channels.keyed[:, ROTATION]
+            turns, turnable = self.tilts[rows], channels.keyed[:, ROTATION]
             motion = tilt.tilt(motion, profile=profile, turns=turns, about=underfoot, turnable=turnable)
         if self.targets:
-            rows, loop = self.plan.rows[frames], self.plan.kind == "cycle"
             motion = lock_feet(
                 motion, profile=profile, home=home, targets=self.targets, frames=rows, fps=self.plan.fps, loop=loop
             )
         return self._layered(motion, frames, keeps_feet=False)
 
-    def _planted(self) -> tuple[FootTargets, np.ndarray | None]:
+    def _planted(self, foot_lock: bool) -> tuple[FootTargets, np.ndarray | None]:
         plan, profile, curves = self.plan, self._clip_set.profile, self._foot_curves.curves(self.plan)
         incline, own_incline, size = plan.unrolled(plan.incline), curves["incline"][:, 0], profile.size
         targets = self._foot_curves.targets(plan, curves)
+        if plan.warp and not plan.on_route:
+            own_incline = incline - ground.as_vectors(plan.warp.rise)
+        tilts = plan.on_route or bool(plan.warp and plan.warp.rise.any())
+        crouch = tilt.crouch(profile, incline - own_incline)
         if targets.changing.any():
-            crouch, pivots = tilt.crouch(profile, incline - own_incline), curves["pivot"].copy()
+            pivots = curves["pivot"].copy()
+            if targets.posture:
+                pivots[..., UP] += targets.posture.shift[:, UP, None]
+                pivots[..., :2] = ground.rotated(pivots[..., :2], targets.posture.foot_yaws)
             pivots[..., UP] += np.einsum("ftd,fd->ft", curves["toe"][..., :2], own_incline) - targets.floor
             pivots[..., UP] -= crouch[:, None]
             under = own_incline if tilt.leans(profile) else incline
             targets = within_reach(targets, pivots=pivots, incline=under, fps=plan.fps, size=size)
-            targets = replace(targets, lift=targets.lift - crouch * plan.on_route)
-        targets = held(targets, fps=plan.fps, pin_ends=plan.kind == "one_shot")
+        if tilts:
+            targets = replace(targets, lift=targets.lift - crouch)
+        if foot_lock:
+            targets = held(targets, fps=plan.fps, pin_ends=plan.pins_ends)
         targets = on_ground(targets, incline=incline, heights=plan.heights, fps=plan.fps, size=size)
-        if not plan.on_route:
+        if not tilts:
             return targets, None
         return targets, tilt.to_ground(profile, targets, own_incline, incline, plan.heights, self._clip_set.home)
 
@@ -86,7 +100,7 @@ class Evaluator:
         for layer in self.plan.layers:
             if layer.keeps_feet == keeps_feet and layer.level[frames].any():
                 rest, parts = self._clip_set.skeleton.rest, layer.parts.during(frames, held=True)
-                pose = mix_poses(parts, rest, layer.mask, self._foot_curves.legs)
+                pose = mix_poses(parts, rest, layer.mask, self._clip_set.legs)
                 weights = np.outer(layer.level[frames], layer.mask)
                 motion = add_layer(motion, layer=pose, reference=layer.reference, weights=weights)
         return motion

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..analysis.contacts import depth_graph, heights_over_ground
+from ..anim.pose import Pose, interpolate
 from ..maths import ground, quat
-from ..maths.ground import UP
+from ..maths.ground import UP, YAW
 from ..maths.matrices import inverted
 from ..maths.smoothing import ease
 from ..modifiers import toe_hold
 from ..modifiers.foot_lock import FootTargets
 from ..modifiers.leg_ik import Legs, keyed_by_ik
 from ..modifiers.lock_intervals import lock_intervals
+from ..modifiers.posture import Trunk
+from ..modifiers.warp import warp_footprints
 from .analyzed_clip import AnalyzedClip
 from .clip_set import ClipSet
+from .derived_clips import standing
 from .mixing import WeightedClip, WeightedClips
 from .plan import BlendPlan
 from .slip import authored_slip
@@ -27,6 +32,11 @@ IDLE_DUTY = 0.8  # A loop on the spot whose feet are down for more of it than th
 _PLAIN = 0.03  # Body sizes of slip that anyone would see.
 _WALKING = 0.2  # The weight of a gait from which an idle's own steps are left out: they would be at the wrong time.
 _OUTWEIGHS = 0.7  # The weight from which a clip starts to keep its own slide. A more even mix has no one's look.
+_SOFT_KNEE, _WARPED = 0.005, 0.2  # Of its reach that a leg keeps in hand, lest it snap, from that much levelling.
+_LEVEL_FROM = 0.4  # The extent of a warp from which planted toes are held level.
+_UNLIKE = 0.06  # The same, for the mean part of a stride by which the clips' stances differ in length.
+_AIRBORNE = 0.05  # Body sizes over the ground at which a warped foot may fall short, before the hips sink for it.
+_LEAST_PACE = 0.4  # Strides a second. A foot is not placed for a turn that is any farther off.
 _BLOCK = 256  # Frames of a shot that are blended together, from just the clips that play in them.
 # Foot curves are (frames, feet) records. Places are metres forward, left and up from the root.
 CURVES = np.dtype(
@@ -42,8 +52,14 @@ CURVES = np.dtype(
         ("bob", float, 2),  # the hips' rise and fall, twice a stride, as a turning vector: their height is its x
         ("bob_size", float),
         ("stride", float),  # how far the toe would go in a stride at its top speed
+        ("lead", float),  # strides that it is ahead of where it is at mid-stance
+        ("gap", float),  # the most that it gets ahead of the foot beside it
+        ("height", float),  # of the hip joints over the ground
+        ("pitch", float),  # radians by which the head is ahead of the hips
         ("idle", float),  # 1 for a clip that stands
-        *((name, float) for name in ("floor", "reach", "depth", "duty", "lifted", "pace")),  # see `FootCurves._mixed`
+        *(
+            (name, float) for name in ("floor", "reach", "depth", "duty", "lifted", "pace", "unlike")
+        ),  # see `FootCurves._mixed`
     ]
 )
 
@@ -59,8 +75,6 @@ class FootCurves:
     def __init__(self, clip_set: ClipSet) -> None:
         self.clip_set = clip_set
         self.can_lock = any(not foot.obstacle for foot in clip_set.feet)
-        # For each foot, a (nodes,) mask of its leg.
-        self.legs = [np.logical_or.reduce(clip_set.skeleton.lineage[:, foot.tops], axis=1) for foot in clip_set.feet]
         self._analyses: WeakKeyDictionary[AnalyzedClip, _Analysis] = WeakKeyDictionary()
 
     def keyed(self) -> np.ndarray:
@@ -80,6 +94,18 @@ class FootCurves:
             return np.concatenate([self._mixed(plan.parts_at(frames)) for frames in blocks])
         return plan.unrolled(self._mixed(plan.parts))
 
+    @cached_property
+    def trunk(self) -> Trunk:
+        clips = self.clip_set.clips
+        gait = max(clips, key=lambda clip: (not clip.travel.stands, clip.duties.mean(), clip.name))
+        keyed = np.any([clip.keyed for clip in clips], axis=0)
+        return Trunk(self.clip_set.profile, standing(self.clip_set, gait).pose, self.clip_set.home[YAW], keyed)
+
+    @cached_property
+    def _least_pitch(self) -> float:
+        """That of the most upright clip, which is the character's own."""
+        return min(_pitch(self.clip_set, clip.pose[:: 1 + len(clip.pose) // 4]) for clip in self.clip_set.clips)
+
     def targets(self, plan: BlendPlan, curves: np.ndarray) -> FootTargets:
         """Return the targets, still to be planted, of a plan with those `curves`.
 
@@ -92,6 +118,22 @@ class FootCurves:
         if (scale := plan.stride_scale) is not None:
             middle = np.dstack([curves["middle"], curves["floor"]])
             toes, top_speed = middle + scale[:, None] * (toes - middle), top_speed * scale[:, :1]
+        posture = None
+        if plan.warp:
+            stance = curves["duty"] / np.maximum(curves["pace"] * plan.fps, _LEAST_PACE)
+            lead = curves["lead"] / np.maximum(curves["pace"] * plan.fps, _LEAST_PACE)
+            gaps = curves["gap"] * (1.0 if scale is None else scale[:, :1])
+            toes, posture = warp_footprints(
+                toes,
+                warp=plan.warp,
+                trunk=self.trunk,
+                middles=curves["middle"],
+                lead=lead,
+                stance=stance,
+                gaps=gaps,
+                height=curves["height"][:, 0],
+                pitch=np.maximum(curves["pitch"][:, 0] - self._least_pitch, 0.0),
+            )
         world = ground.placed_at(root[:, None] * (1, 1, 0, 1), toes)
         # A walk is highest over the standing foot, where a run is lowest, so their bobs cancel. Like root steps, they
         # are mixed with size apart from timing. A straight leg has no room to rise, so the dips are deepened instead.
@@ -99,18 +141,25 @@ class FootCurves:
         left = np.hypot(*bob.T)
         gain = np.minimum(np.maximum(own_size / (left + 1e-30), 1.0), _MOST_BOB_GAIN)
         intervals = lock_intervals(world, curves["depth"], curves["duty"], curves["lifted"], top_speed, size)
+        # A run has left the ground while a walk still stands on it, and a warp hurries what a planted toe does.
+        warped = ease(plan.warp.extent / _LEVEL_FROM)[:, None] if plan.warp else np.zeros((len(toes), 1))
+        over = toes[..., UP] - curves["floor"]
+        if (levelling := np.maximum(warped, ease(curves["unlike"] / _UNLIKE))).any():
+            toes[..., UP] += levelling * toe_hold.levelling(over, intervals, plan.fps, size)
         return FootTargets(
             root=root,
             toes=toes,
             intervals=intervals,
             footprints=toe_hold.footprints(world[..., :2], intervals, self._strain(curves)),
             farthest=np.full(len(intervals), toe_hold.FARTHEST * size),
-            slip=curves["slip"],
+            slip=curves["slip"] * (1 - warped[..., None]),
             floor=curves["floor"],
             changing=plan.changing(),
             grips=curves["grip"],
-            reach=curves["reach"],
+            reach=curves["reach"] * (1 - _SOFT_KNEE * ease(levelling / _WARPED)),
             lift=(gain - 1) * (bob[:, 0] - left),
+            posture=posture,
+            slack=warped * ease(over / (_AIRBORNE * size)) if plan.warp else None,
         )
 
     def _strain(self, curves: np.ndarray) -> np.ndarray:
@@ -125,6 +174,8 @@ class FootCurves:
             bob = own["bob"][:, :, foot].copy()  # The hips keep the body's time.
             sampled[:, :, foot] = leg.sample([table[:, foot] for table in tables])
             own["bob"][:, :, foot] = bob
+        if parts.directions is not None:
+            _turn(own, parts.directions[..., None])
         curves = np.ascontiguousarray(quat.weighted(parts.weights, sampled)).view(CURVES)[..., 0]
         curves["slip"] = quat.weighted(ease((parts.weights - _OUTWEIGHS) / (1 - _OUTWEIGHS)), own["slip"])
 
@@ -149,6 +200,8 @@ class FootCurves:
         paces = np.concatenate([paces, paces[:, -1:]], axis=1)
         curves["depth"] = (votes * np.minimum(np.maximum(depths, -0.5), 0.5)).sum(axis=0)
         curves["duty"] = (votes * firsts["duty"][:, None]).sum(axis=0)
+        curves["unlike"] = (votes * np.abs(firsts["duty"][:, None] - curves["duty"])).sum(axis=0)
+        curves["lead"] = (votes * own["lead"]).sum(axis=0)
         curves["pace"] = (votes * paces).sum(axis=0)
         lifted = np.minimum(np.maximum(0.5 - depths / (paces + 1e-30), 0.0), 1.0)  # It rises over one frame.
         curves["lifted"] = (votes * lifted * (firsts["duty"][:, None] > 0)).sum(axis=0)
@@ -169,12 +222,26 @@ class FootCurves:
         return self._analyses[clip]
 
 
+def _turn(curves: np.ndarray, angles: np.ndarray) -> None:
+    """Turn the steps in (parts, frames, feet) `curves`. Two feet go round each other; more stay under their hips."""
+    about = curves["middle"].mean(axis=2, keepdims=True) if curves.shape[2] <= 2 else curves["middle"].copy()
+    for name in ("toe", "middle"):
+        curves[name][..., :2] = about + ground.rotated(curves[name][..., :2] - about, angles)
+    for name in ("slip", "incline"):
+        curves[name] = ground.rotated(curves[name], angles)
+
+
+def _pitch(clip_set: ClipSet, pose: Pose) -> float:
+    hips, head = clip_set.skeleton.world(pose, [clip_set.profile.hips, clip_set.profile.head])[..., :3, 3].mean(axis=0)
+    forward, _, up = ground.seen_from(np.append(hips, clip_set.home[YAW]), head)
+    return float(np.arctan2(forward, up))
+
+
 def _analysed(clip_set: ClipSet, clip: AnalyzedClip) -> _Analysis:
     curves, last = np.zeros(clip.toes.shape[:2], CURVES), len(clip.steps)
     steps = clip.cyclic and not clip.travel.stands
-    counts = sorted(filter(None, map(len, clip.contacts)))
-    strides = counts[(len(counts) - 1) // 2] if steps and counts else 1
-    stride, legs = max(last, 1) / strides, Legs.of(clip_set.skeleton, clip_set.feet, clip.pose)
+    stride, legs = max(last, 1) / clip.strides, Legs.of(clip_set.skeleton, clip_set.feet, clip.pose)
+    heights = clip_set.skeleton.world(clip.pose, [clip_set.profile.hips])[:, 0, 2, 3]
 
     curves["toe"], curves["middle"] = clip.toes, clip.toes[..., :2].mean(axis=0)
     curves["toe"][..., UP] = heights_over_ground(clip.toes, clip.covered[-1])
@@ -188,17 +255,24 @@ def _analysed(clip_set: ClipSet, clip: AnalyzedClip) -> _Analysis:
         else:  # Constraints decide where the toe is.
             away = ground.placed_at(clip_set.home, clip.toes[:, index]) - legs.holders[:, index, :3, 3]
             curves["grip"][:, index] = (inverted(legs.holders[:, index, :3, :3]) @ away[..., None])[..., 0]
-    duties = np.array([sum(up - down for down, up in spans) / max(last, 1) for spans in clip.contacts])
-    if clip.cyclic and clip.travel.stands and duties.mean() > IDLE_DUTY:
+    tops = legs.joints[:, :, 0, 2, 3] if all(foot.joints for foot in clip_set.feet) else heights
+    curves["pitch"] = _pitch(clip_set, clip.pose[:: 1 + last // 4])
+    curves["height"] = tops.mean() - clip_set.home[UP] - clip.floor.mean()
+    if clip.cyclic and clip.travel.stands and clip.duties.mean() > IDLE_DUTY:
         curves["fidget"] = curves["toe"] - np.median(curves["toe"], axis=0)
     if steps:
-        heights = clip_set.skeleton.world(clip.pose, [clip_set.profile.hips])[:-1, 0, 2, 3]
         turns = np.exp(4j * np.pi * np.arange(last + 1) / stride)
-        bob = 2 / last * np.vdot(turns[:-1], heights - heights.mean())
+        bob = 2 / last * np.vdot(turns[:-1], heights[:-1] - heights[:-1].mean())
         curves["bob"], curves["bob_size"] = ground.as_vectors(bob * turns)[:, None], abs(bob)
         world = ground.placed_at(ground.from_steps(clip.steps, np.zeros(4))[:, None], clip.toes)
         curves["stride"] = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1).max(axis=0) * stride
-        curves["duty"] = duties
+        curves["duty"] = clip.duties
+        if covered := ground.as_complex(clip.covered[-1]) / clip.strides:
+            along = (ground.as_complex(clip.toes) / covered).real
+            curves["lead"] = np.clip(along - interpolate(along, clip.mid_stances).diagonal(), -0.5, 0.5)
+            middles = ground.as_complex(curves["middle"][0] - curves["middle"][0].mean(axis=0))
+            beside = along[:, (np.abs(middles - middles.conj()[:, None]) + 1e9 * np.eye(len(middles))).argmin(axis=1)]
+            curves["gap"] = np.abs(along - beside).max(axis=0) * abs(covered)
 
     graphs = [depth_graph(spans, last, clip.cyclic) for spans in clip.contacts]
     never_lifts = np.array([depths[0] == np.inf for _, depths in graphs], bool)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -28,12 +29,21 @@ class WeightedClip:
     weight: float
     frames: np.ndarray  # (blend frames,) fractional indices into the clip; past its end they go round again
     excerpt: bool = False  # only a piece of the clip plays, so it has to be closed
-    legs: Mapping[int, WeightedClip] = field(
-        default_factory=dict
-    )  # by foot, for the legs that keep a time of their own
+    legs: Mapping[int, WeightedClip] = field(default_factory=dict)  # by foot, for legs with a time of their own
     by_frame: np.ndarray | None = None  # (blend frames,) weights, in a dynamic space; `weight` is then their mean
     strides: int = 1  # that the clip holds
     first: int = 0  # the frame of a shot on which it starts
+    direction: np.ndarray | float = 0.0  # radians that a warp turns its steps by, or (blend frames,) of them
+
+    @property
+    def weights(self) -> Any:
+        return self.weight if self.by_frame is None else self.by_frame
+
+    def scaled(self, factor: np.ndarray) -> WeightedClip:
+        """Return it with its weight times `factor`, which has a value for each frame only if its weight has."""
+        if self.by_frame is None:
+            return replace(self, weight=float(self.weight * factor))
+        return replace(self, by_frame=self.by_frame * factor)
 
     def leg(self, foot: int) -> WeightedClip:
         return self.legs.get(foot, self)
@@ -74,13 +84,23 @@ class WeightedClips(tuple[WeightedClip, ...]):
                 if weights.any():
                     apart = {f: leg for f, leg in part.legs.items() if (leg.frames[own] != part.frames[own]).any()}
                     legs = {foot: replace(leg, frames=leg.frames[own]) for foot, leg in apart.items()}
-                    parts.append(replace(part, frames=part.frames[own], by_frame=weights, legs=legs))
+                    direction = np.take(part.direction, own, mode="clip")
+                    parts.append(
+                        replace(part, frames=part.frames[own], by_frame=weights, legs=legs, direction=direction)
+                    )
         return WeightedClips(parts)
 
     @cached_property
     def weights(self) -> np.ndarray:
         """(parts,), or (parts, blend frames) where they change from frame to frame."""
-        return np.array([part.weight if part.by_frame is None else part.by_frame for part in self])
+        return np.array([part.weights for part in self])
+
+    @cached_property
+    def directions(self) -> np.ndarray | None:
+        """(parts, blend frames), if a warp turns any of them."""
+        if any(np.count_nonzero(part.direction) for part in self):
+            return np.array([np.broadcast_to(part.direction, len(part.frames)) for part in self])
+        return None
 
     @cached_property
     def legs(self) -> dict[int, WeightedClips]:
@@ -130,7 +150,10 @@ class WeightedClips(tuple[WeightedClip, ...]):
         totals = [part.clip.covered for part in self]
         covered = self.sample(totals, closed=False)
         covered += self.laps[0][..., None] * np.array([total[-1:] for total in totals])
-        return covered[:, 1:] - covered[:, :-1]
+        steps = covered[:, 1:] - covered[:, :-1]
+        if self.directions is not None:
+            steps[..., :2] = ground.rotated(steps[..., :2], self.directions[:, :-1])
+        return steps
 
     @cached_property
     def _taps(self) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ from ..anim.pose import Pose
 from ..maths import ground
 from ..maths.smoothing import envelope
 from ..modifiers.terrain import Heights
+from ..modifiers.warp import Warp
 from .mixing import WeightedClip, WeightedClips
 
 _SETTLING = 0.1  # Seconds.
@@ -44,6 +45,8 @@ class BlendPlan:
     on_route: bool = False  # the root and the ground are a curve's, and not the clips' own
     stride_scale: np.ndarray | None = None  # (frames, 3) the part of their way forward, left and up that the toes go
     layers: Sequence[LayerPlan] = ()
+    warp: Warp | None = None  # `unrolled`, as is the stride's scale
+    pins_ends: bool = False  # the toes begin and end where the clips have them
 
     def __len__(self) -> int:
         return len(self.steps) + 1
@@ -57,7 +60,15 @@ class BlendPlan:
         """Return the plan of one steady blend, on ground that slopes as its `steps` do."""
         incline = -heights_over_ground(np.eye(3)[:2], steps.sum(axis=0))
         kind: PlanKind = "cycle" if loop and len(steps) else "one_shot"
-        return cls(WeightedClips.of(parts), steps, kind, fps, np.zeros(4), incline[None].repeat(len(steps) + 1, axis=0))
+        return cls(
+            WeightedClips.of(parts),
+            steps,
+            kind,
+            fps,
+            np.zeros(4),
+            incline[None].repeat(len(steps) + 1, axis=0),
+            pins_ends=kind == "one_shot",
+        )
 
     @property
     def rows(self) -> np.ndarray:
@@ -75,6 +86,8 @@ class BlendPlan:
         for part in self.parts if self.kind == "shot" else ():
             assert part.by_frame is not None
             changes[part.first :][1 : len(part.frames)] |= np.diff(part.by_frame) != 0
+        if self.warp and self.kind == "shot":
+            changes[1:] |= np.abs(np.diff(self.warp.velocity)) + np.abs(np.diff(self.warp.turn_rate)) > 1e-9
         return envelope(changes * 1.0, max(round(_SETTLING * self.fps), 1), False)
 
     def unrolled(self, values: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..anim.pose import LOCATION, ROTATION
 from ..anim.root_bones import hinges_under
 from ..base.errors import BlendSpaceError
 from ..maths import ground
+from ..modifiers.tilt import keyed_by_tilt
 from ..solvers.limit import limit_clips
 from . import masks, positions, problems
 from .clip_set import ClipSet, clip_set_key
@@ -25,12 +27,24 @@ from .foot_curves import FootCurves
 from .layout import Layout, make_layout
 from .mixing import WeightedClips, mix_steps, split_still
 from .plan import BlendPlan
-from .spec import BlendSpaceSpec
+from .spec import BlendSpaceSpec, WarpSettings
 from .sync import Sync
 from .timing import Timing
 from .trim import Trim, trim_steps, within_reach
+from .warping import UNWARPED, Warper, can_warp, is_warped, warp_steps, warped_cycle
 
 MAX_BAKED_FRAMES = 200_000
+
+
+class Solution(NamedTuple):
+    """What (count, axes) queries come to."""
+
+    nearest: np.ndarray  # (count, axes) the queries, or the closest that can be reached
+    shares: np.ndarray  # (count, examples)
+    weights: np.ndarray  # (count, examples)
+    seconds: np.ndarray  # (count,) of a stride
+    backward: np.ndarray  # (count, examples) the part of each weight that a warp sends backwards
+    warps: np.ndarray  # (count,) of `warping.WARP`
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +63,8 @@ class Blend:
     warnings: tuple[str, ...]
     shares: np.ndarray  # (examples,) of the request, before pseudo examples pass theirs on
     walked: np.ndarray  # the steps that the feet take, which `steps` are unless a part of the travel is left out
+    warp: np.ndarray  # one `warping.WARP`
+    played: WeightedClips  # the `parts`, as the warp has them
 
     @property
     def frames(self) -> int:
@@ -105,13 +121,28 @@ class BlendSpace:
             else make_layout(self.axes, self.positions, placed.directed, spec.solver, spec.method)
         )
         self.timing = Timing(self.layout, self.clips, spec.loop)
+        self.warper = (
+            Warper(spec, self.clip_set, self.layout, self.paced) if can_warp(spec, self.clip_set, self.paced) else None
+        )
+        if self.warper:
+            self.keyed |= self.foot_curves.keyed() | self.foot_curves.trunk.keyed() | keyed_by_tilt(self.profile)
         self._dynamic = Dynamic(spec, self.clips, self.layout, self.timing) if spec.method.dynamic else None
         self.warnings = problems.of_space(spec, self.clip_set, self.foot_curves, self.layout, self.timing.sync.left_out)
 
     @property
     def ranges(self) -> np.ndarray:
         """(axes, 2) lowest and highest values, in core units."""
-        return self.layout.ranges
+        return (self.warper or self.layout).ranges
+
+    @property
+    def warps(self) -> bool:
+        """Whether it answers requests that its examples do not reach."""
+        return bool(self.warper and self.warper.answers)
+
+    @cached_property
+    def unwarped(self) -> BlendSpace:
+        """The space with only what its examples reach."""
+        return BlendSpace(replace(self.spec, warp=WarpSettings(enabled=False)), self) if self.warper else self
 
     @property
     def paced(self) -> np.ndarray:
@@ -148,8 +179,9 @@ class BlendSpace:
 
     def weights(self, queries: np.ndarray) -> np.ndarray:
         """Return (..., examples) blend weights for (..., axes) queries."""
-        shares = self.layout.solve(np.reshape(queries, (-1, len(self.axes))))[1]
-        return self.weights_for(shares).reshape(*np.shape(queries)[:-1], len(self.clips))
+        return self.solve(np.reshape(queries, (-1, len(self.axes)))).weights.reshape(
+            *np.shape(queries)[:-1], len(self.clips)
+        )
 
     def blend(self, query: np.ndarray) -> Blend:
         """Return the blend for one (axes,) query."""
@@ -159,9 +191,8 @@ class BlendSpace:
         """Return the blends for (count, axes) queries. `in_step` starts even a lone example where blends start."""
         if not np.isfinite(queries).all():
             raise BlendSpaceError("The request holds a value that is not a number. Give each axis a finite value.")
-        nearest, shares, weights, durations = self.solve(queries)
-        mixed = self.layout.position_of(shares, nearest)
-        rows = zip(queries, nearest, mixed, shares, weights, durations, strict=True)
+        solution = self.solve(queries)
+        rows = zip(queries, self.layout.position_of(solution.shares, solution.nearest), *solution, strict=True)
         return [self._blend(*row, in_step=in_step) for row in rows]
 
     def alone(self, index: int) -> Blend:
@@ -172,11 +203,22 @@ class BlendSpace:
             return self._blend(at, at, at, weights, real[0], seconds[0], alone=True)
         return self._blend(at, at, at, weights, weights, self.clips[index].duration / self.strides[index], alone=True)
 
-    def solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Return, for (count, axes) queries, what can be reached, the shares, the weights, and a stride's seconds."""
-        edge, shares = self.layout.solve(queries)
-        nearest = within_reach([axis.name for axis in self.axes], edge, self.layout.clamped(queries))
-        return nearest, shares, *self.timing.weigh(self.real_shares(shares))
+    def solve(self, queries: np.ndarray) -> Solution:
+        if self.warper and self.warper.answers:
+            nearest, shares, backward, warps = self.warper.solve(queries)
+        else:
+            edge, shares = self.layout.solve(queries)
+            nearest = within_reach([axis.name for axis in self.axes], edge, self.layout.clamped(queries))
+            backward, warps = np.zeros(shares.shape), np.full(len(queries), UNWARPED)
+        weights, seconds = self.timing.weigh(self.real_shares(shares))
+        backward = (
+            np.divide(
+                (shares * backward) @ self._passed_on, shares @ self._passed_on, out=0 * weights, where=weights != 0
+            )
+            if backward.any()
+            else backward
+        )
+        return Solution(nearest, shares, weights, seconds / warps["play_rate"], backward, warps)
 
     def cycle_frames(self, weights: np.ndarray, seconds: np.ndarray | float) -> np.ndarray:
         """Return the (...) whole frames that cycles of (..., examples) `weights` last, at about `seconds` a stride."""
@@ -200,7 +242,9 @@ class BlendSpace:
         return self.evaluator(blend).motion(np.arange(blend.frames + 1))
 
     def evaluator(self, blend: Blend) -> Evaluator:
-        plan = BlendPlan.of(blend.parts, blend.walked, self.spec.loop, self.spec.fps)
+        plan = BlendPlan.of(blend.played, blend.walked, self.spec.loop, self.spec.fps)
+        if is_warped(blend.warp) and blend.frames:
+            plan = warped_cycle(plan, blend.warp, self.spec.warp)
         return Evaluator(plan, self.foot_curves, self._channels, self.locks)
 
     def placed(self, motion: Motion, path: np.ndarray) -> Motion:
@@ -242,11 +286,13 @@ class BlendSpace:
     def _blend(
         self,
         requested: np.ndarray,
-        nearest: np.ndarray,
         mixed: np.ndarray,
+        nearest: np.ndarray,
         shares: np.ndarray,
         weights: np.ndarray,
         seconds: float,
+        backward: np.ndarray | None = None,
+        warp: np.ndarray = UNWARPED,
         *,
         alone: bool = False,
         in_step: bool = False,
@@ -259,12 +305,18 @@ class BlendSpace:
             weights, listed = dynamic.parts(requested, weights, frames, self.real_shares)
         else:
             phase = np.arange(frames + 1.0) / max(frames, 1)
-            listed = self.timing.parts(weights, phase, frames / self.spec.fps, tidy=self._tidy or alone or in_step)
+            listed = self.timing.parts(
+                weights, phase, frames / self.spec.fps, tidy=self._tidy or alone or in_step or is_warped(warp)
+            )
         parts = WeightedClips(listed)
         duration = (len(parts[0].frames) - 1) / self.spec.fps
         goal = {axis.name: value for axis, value in zip(self.axes, nearest.tolist(), strict=True) if not axis.is_manual}
         size, loop = self.skeleton.size, self.spec.loop
-        walked = mix_steps(parts, self.keeps_length)
+        played, warped = parts, is_warped(warp)
+        if self.warper and backward is not None and warped:
+            played = WeightedClips(self.warper.parts(parts, np.flatnonzero(weights), backward, warp))
+        walked = mix_steps(played, self.keeps_length)
+        walked = warp_steps(walked, warp, self.spec.fps) if warped else walked
         walked, trim, values = trim_steps(
             dynamic.without_drift(parts, walked) if dynamic else walked,
             duration,
@@ -282,5 +334,18 @@ class BlendSpace:
         start = weights.dot(self._starts)
         warnings = problems.of_blend(self.axes, requested, nearest, measured, travels=bool(walked.any()))
         return Blend(
-            requested, nearest, measured, weights, duration, steps, start, trim, parts, warnings, shares, walked
+            requested,
+            nearest,
+            measured,
+            weights,
+            duration,
+            steps,
+            start,
+            trim,
+            parts,
+            warnings,
+            shares,
+            walked,
+            warp,
+            played,
         )

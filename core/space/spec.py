@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -78,6 +79,19 @@ class Method:
 
 
 @dataclass(frozen=True)
+class WarpSettings:
+    """How a space delivers what its examples do not reach."""
+
+    enabled: bool = True
+    grows_ranges: bool = True  # to all that a warp reaches. Spaces that were saved without warping keep theirs
+    lean: float = 1.0  # times that of a real gait, as is `hip_turn`
+    stride: float = 0.6  # the part of a change of speed that is one of stride, and not of cadence
+    hip_turn: float = 1.0
+    stance: float = 0.0  # metres added to its width
+    most_turn_rate: float = math.radians(120)  # a second
+
+
+@dataclass(frozen=True)
 class Member:
     """One space of a combined space."""
 
@@ -100,6 +114,7 @@ class BlendSpaceSpec:
     foot_lock: bool = True
     root_motion: str = ""  # where bakes carry their travel, one of `ROOT_MOTION`; empty follows the clips
     method: Method = Method()
+    warp: WarpSettings = WarpSettings()
     members: tuple[Member, ...] = ()
     extraction: frozenset[str] | None = None  # of `EXTRACTABLE`: all that moves the character, besides the axes
     idle_to_move: bool = False

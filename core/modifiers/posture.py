@@ -1,0 +1,137 @@
+"""Leaning and twisting the trunk, and pointing the knees and the feet. The toes have still to be put in place."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..analysis.profile import RigProfile, foot_points
+from ..anim.motion import Motion
+from ..anim.pose import LOCATION, ROTATION, Pose
+from ..maths import ground, quat
+from .leg_ik import shift_bone
+
+
+@dataclass(frozen=True, eq=False)
+class Posture:
+    """What is added to a pose, in radians and metres as the root sees them."""
+
+    yaws: np.ndarray  # (frames, 3) of the pelvis, the chest and the head
+    tilts: np.ndarray  # (frames, 4) of the legs and those three. Complex: forward, plus i times left
+    knee_yaws: np.ndarray  # (frames, feet)
+    foot_yaws: np.ndarray  # (frames, feet)
+    shift: np.ndarray  # (frames, 3) of the hips
+
+    def __getitem__(self, frames: np.ndarray) -> Posture:
+        return Posture(*(values[frames] for values in vars(self).values()))
+
+
+class Trunk:
+    """The bones that a posture turns, and the body's measures."""
+
+    def __init__(self, profile: RigProfile, standing: Pose, heading: float, keyed: np.ndarray) -> None:
+        """`standing` is one frame of a gait that faces `heading`, and the clips key the (nodes, 3) `keyed`."""
+        skeleton, feet, lineage = profile.skeleton, profile.feet, profile.skeleton.lineage
+        self.profile, self.size, self.is_biped = profile, profile.size, len(feet) <= 2
+        world, facing = skeleton.world(standing), np.array([0.0, 0.0, 0.0, heading])
+        heads = ground.seen_from(facing, world[0, :, :3, 3])
+        thighs = [foot.joints[0] if foot.joints else (*foot.leg, foot.node)[0] for foot in feet]
+        toes = ground.seen_from(facing, foot_points(feet, world)[0])
+        aside = heads[thighs, 1] + toes[:, 1]  # A run may plant both feet on one line.
+        self.sides = np.sign(aside - aside.mean())  # (feet,) 1 on the left
+        self.half_width = float(np.ptp(heads[thighs, 1]) / 2)
+        self.leg_width = self._leg_width(world[0], facing)
+
+        # The twist is shared by the bones from the last that carries the hind legs to the one that carries the arms.
+        spine = profile.spine or [profile.hips]
+        carried = lineage[thighs][:, spine].sum(axis=1) - 1
+        pelvis, shoulders = int(carried.min()), int(carried.max())
+        self.bends = not self.is_biped and shoulders > pelvis >= 0
+        chest = shoulders if self.bends else self._chest(spine, thighs)
+        pelvis, chest = min(pelvis, chest - 1) if chest else pelvis, chest
+        ups = np.interp(np.arange(len(spine)), [pelvis, chest + 1e-9, len(spine) - 1 + 2e-9], [0, 1, 2])
+        free = ~skeleton.follows[spine]
+        self.spine = np.array(spine)[free]
+        self.shares = np.maximum(1 - np.abs(ups[free, None] - np.arange(3)), 0.0)  # (spine, 3) of pelvis, chest, head
+
+        # A control that no clip turns may not turn its foot.
+        self.thighs = {i: n for i, n in enumerate(thighs) if not skeleton.follows[n] and feet[i].control is None}
+        self.ankles = {
+            index: foot.pivot
+            for index, foot in enumerate(feet)
+            if foot.pivot is not None and (foot.joints or keyed[foot.pivot, ROTATION])
+        }
+        self.poles = self._poles(heads, toes) if self.is_biped else {}
+
+    def keyed(self) -> np.ndarray:
+        """Return the (nodes, 3) mask of what `set_posture` changes."""
+        keyed = np.zeros((len(self.profile.skeleton), 3), bool)
+        keyed[[*self.spine, *self.thighs.values(), *self.ankles.values()], ROTATION] = True
+        keyed[[self.profile.hips, *self.poles], LOCATION] = True
+        return keyed
+
+    def _chest(self, spine: list[int], thighs: list[int]) -> int:
+        """Return the row of `spine` from which most branches off, legs and head aside."""
+        lineage = self.profile.skeleton.lineage
+        others = lineage[~lineage[:, thighs].any(axis=1)][:, spine].sum(axis=0)
+        branching = -np.diff(others)
+        return int(branching[1:].argmax()) + 1 if len(branching) > 1 else len(spine) - 1
+
+    def _leg_width(self, world: np.ndarray, facing: np.ndarray) -> float:
+        """Return how wide the skin of the widest foot or shin is, in metres."""
+        skin, lineage = self.profile.skeleton.skin, self.profile.skeleton.lineage
+        points = np.einsum("vij,vj->vi", world[skin.nodes, :3, :3], skin.points) + world[skin.nodes, :3, 3]
+        aside = ground.seen_from(facing, points)[:, 1]
+        legs = [lineage[skin.nodes][:, list(foot.leg[1:] or foot.leg)].any(axis=1) for foot in self.profile.feet]
+        return max((float(np.ptp(aside[own])) for own in legs if own.any()), default=0.06 * self.size)
+
+    def _poles(self, heads: np.ndarray, toes: np.ndarray) -> dict[int, int]:
+        """Return, with their feet, the loose controls that IK knees point at: those that are ahead of the legs."""
+        profile, skeleton = self.profile, self.profile.skeleton
+        if all(foot.control is None for foot in profile.feet):
+            return {}
+        hips, floor = heads[profile.hips], toes[:, 2].min()
+        loose = np.isin(skeleton.parents, [0, *profile.roots]) & ~skeleton.deforms & ~skeleton.follows
+        loose &= np.abs((heads[:, 2] - floor) / (hips[2] - floor) - 0.55) < 0.3
+        loose &= (heads[:, 0] > hips[0] + 0.05 * self.size) & skeleton.location_axes.any(axis=(1, 2))
+        return {n: int(np.abs(toes[:, 1] - heads[n, 1]).argmin()) for n in np.flatnonzero(loose).tolist()}
+
+
+def set_posture(motion: Motion, *, trunk: Trunk, posture: Posture, heading: float) -> Motion:
+    """Add `posture` to `motion`, which faces `heading`."""
+    skeleton, hips, pose = trunk.profile.skeleton, trunk.profile.hips, motion.pose.copy()
+    thighs, ankles, legs = list(trunk.thighs), list(trunk.ankles), posture.tilts[:, :1]
+    nodes = [*trunk.spine.tolist(), *trunk.thighs.values(), *trunk.ankles.values()]
+    yaws = np.hstack([posture.yaws @ trunk.shares.T, posture.knee_yaws[:, thighs], posture.foot_yaws[:, ankles]])
+    tilts = np.hstack(
+        [posture.tilts[:, 1:] @ trunk.shares.T, legs.repeat(len(thighs), 1), 0 * legs.repeat(len(ankles), 1)]
+    )
+    about = 1j * tilts * np.exp(1j * heading)
+    turns = quat.mul(quat.from_rotvec(np.dstack([about.real, about.imag, 0 * yaws])), quat.about([0, 0, 1], yaws))
+    world = skeleton.world(pose, [*nodes, hips, int(skeleton.parents[hips]), *trunk.poles])
+    _turn_bones(trunk, pose, nodes, world[:, : len(nodes), :3, :3], turns)
+
+    (hip, over_hips), poles = world[:, len(nodes) :][:, :2].swapaxes(0, 1), world[:, len(nodes) + 2 :]
+    shift_bone(skeleton, pose, hips, ground.placed_at(np.array([0, 0, 0, heading]), posture.shift), over_hips)
+    for (node, foot), matrix in zip(trunk.poles.items(), poles.swapaxes(0, 1), strict=True):
+        away = (matrix - hip)[:, :2, 3]
+        moves = ground.rotated(away, posture.knee_yaws[:, foot]) - away
+        shift_bone(skeleton, pose, node, np.pad(moves, ((0, 0), (0, 1))))
+    return replace(motion, pose=pose)
+
+
+def _turn_bones(trunk: Trunk, pose: Pose, nodes: list[int], axes: np.ndarray, turns: np.ndarray) -> None:
+    """Turn `nodes`, which have (frames, nodes, 3, 3) world `axes`, by (frames, nodes, 4) `turns` in the world."""
+    skeleton, own = trunk.profile.skeleton, np.array(nodes, int)
+    # Each inherits the turn of the nearest of the others above it, unless a hinge lies between.
+    above = skeleton.lineage[own][:, own] & ~np.eye(len(own), dtype=bool)
+    last_hinge = np.where(skeleton.lineage[own] & skeleton.hinged, np.arange(len(skeleton)), -1).max(axis=1)
+    above &= own >= last_hinge[:, None]
+    inherited = np.where(above.any(axis=1)[:, None], turns[:, (above * own).argmax(axis=1)], quat.IDENTITY)
+    change = quat.mul(quat.inverse(inherited), turns)
+    axes = (
+        axes / (np.linalg.norm(axes, axis=-2, keepdims=True) + 1e-30) * np.sign(np.linalg.det(axes[0]))[:, None, None]
+    )
+    change[..., 1:] = np.einsum("fnrc,fnr->fnc", axes, change[..., 1:])  # From the world to each bone's own frame.
+    pose.rotation[:, own] = quat.unroll(quat.normalize(quat.mul(pose.rotation[:, own], change)))

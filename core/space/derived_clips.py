@@ -1,0 +1,69 @@
+"""The clips that a warp makes of a gait: the gait backwards, and the gait with no stride at all."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..analysis.contacts import heights_over_ground
+from ..anim.pose import interpolate, mix
+from .analyzed_clip import AnalyzedClip
+from .clip_set import ClipSet
+from .mixing import WeightedClip
+
+_IN_STEP = 0.05  # Strides by which a leg may be out before it gets a time of its own.
+
+
+def backwards(clip: AnalyzedClip) -> AnalyzedClip:
+    last = len(clip.steps)
+    return replace(
+        clip,
+        steps=-clip.steps[::-1],
+        pose=clip.pose[::-1].copy(),
+        curves={channel: replace(curve, values=curve.values[::-1]) for channel, curve in clip.curves.items()},
+        toes=clip.toes[::-1],
+        contacts=tuple(sorted((-up % last, -up % last + up - down) for down, up in spans) for spans in clip.contacts),
+        markers={name: sorted(-frame % last for frame in frames) for name, frames in clip.markers.items()},
+    )
+
+
+def in_step_with(part: WeightedClip, backward: AnalyzedClip) -> WeightedClip:
+    """Return `part` playing its clip `backward`, with each foot down when it was down before."""
+    stride = len(backward.steps) / part.strides
+    shifts = -2 * part.clip.mid_stances
+    apart = (shifts - shifts[0] + stride / 2) % stride - stride / 2
+    legs = {
+        foot: replace(part, clip=backward, frames=part.leg(foot).frames + shifts[0] + apart[foot], legs={})
+        for foot in range(len(shifts))
+        if foot in part.legs or abs(apart[foot]) > _IN_STEP * stride
+    }
+    return replace(part, clip=backward, frames=part.frames + shifts[0], legs=legs)
+
+
+def standing(clip_set: ClipSet, clip: AnalyzedClip) -> AnalyzedClip:
+    """Return a gait's one-frame pose with both feet under it. Mixed in, it shortens the steps without a limp."""
+    skeleton, hips, last = clip_set.skeleton, clip_set.profile.hips, len(clip.steps)
+    pose = mix([clip.pose[frame : frame + 1] for frame in range(last)], np.full(last, 1 / last))
+    over_feet = clip.pose.sample(clip.mid_stances)
+    for foot, leg in enumerate(clip_set.legs):
+        pose[0, leg] = over_feet[foot, leg]
+    # A walk is highest over the standing foot, and short steps stay up there. A run is lowest.
+    heights = skeleton.world(over_feet, [hips])[:, 0, 2, 3].mean(), skeleton.world(pose, [hips])[0, 0, 2, 3]
+    if heights[0] > heights[1]:
+        pose.location[0, hips] = over_feet.location[:, hips].mean(axis=0)
+    toes = np.einsum("ffd->fd", interpolate(clip.toes, clip.mid_stances)).copy()
+    toes[:, 2] = heights_over_ground(toes, clip.covered[-1])
+    return replace(
+        clip,
+        duration=0.0,
+        travel=replace(clip.travel, motion="in_place", stride=None, seam=0.0),
+        steps=np.zeros((0, 4)),
+        pose=pose,
+        curves={key: replace(c, values=np.quantile(c.values, [0.5], method="lower")) for key, c in clip.curves.items()},
+        toes=toes[None],
+        contacts=tuple([(0.0, 0.0)] for _ in clip.contacts),
+        markers={},
+        cyclic=False,
+        keeps_look=False,
+    )
