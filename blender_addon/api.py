@@ -21,6 +21,7 @@ from .editing.cleanup import add_marker, add_mirror, contacts, find_cycles, set_
 from .editing.extensions import add_extrapolated, combine, set_joint_mask, train_network
 from .editing.faces import add_face, describe_faces, generate_faces, remove_faces
 from .editing.gaps import fill_gaps
+from .editing.made_examples import make_example
 from .editing.ordering import move_axis, move_space
 from .editing.presets import add_preset
 from .editing.renaming import update_actions

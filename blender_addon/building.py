@@ -48,6 +48,7 @@ class BuildOptions:
     mirror: Sequence[str] = ()  # Patterns of examples' names.
     keep: int | None = None
     max_clips: int | None = None
+    warp: bool = True
 
     def __post_init__(self) -> None:
         for axis in self.axes or ():
@@ -89,6 +90,7 @@ def build_space(
         if asked.keep is not None:
             suggest_examples(space, asked.keep, mute_others=True)
         for holder in with_members(space):
+            holder.warp.enabled = asked.warp
             if asked.max_clips is not None:
                 holder.max_clips = asked.max_clips
             if asked.solver == "network" and not holder.members:
@@ -108,7 +110,9 @@ def _new_space(rig: Object, actions: Sequence[Action], asked: BuildOptions, **op
     options |= {"root": asked.root, "forward": asked.forward, "feet": asked.feet}
     if asked.preset is not None:
         chosen = None if asked.pick else actions
-        return add_preset(rig, asked.preset, chosen, space_name=asked.name, aim_bone=asked.aim_bone, **options)
+        return add_preset(
+            rig, asked.preset, chosen, space_name=asked.name, aim_bone=asked.aim_bone, warp=asked.warp, **options
+        )
     options |= {"name": asked.name or "Locomotion", "solver": asked.solver or "projected", "slot": asked.slot}
     # Clips that are placed by hand, or that play once, may be anything.
     pick = asked.pick and not asked.positions and asked.loop is not False

@@ -110,6 +110,7 @@ _SPACE = (
 )
 _OUT_BLEND = _out("FILE.blend", endings=(".blend",))
 _GRID = Flag("--grid", "5x5", "this many points on each axis", parse_grid)
+_NO_WARP = Flag("--no-warp", help="deliver only what the examples reach", to="warp", sets=False)
 _NO_FOOT_LOCK = Flag("--no-foot-lock", help="let the feet slide", to="foot_lock", sets=False)
 _NEW_ACTION = (Flag("--name", "NAME", "the new action's"), Flag("--assign", help="make it the rig's action"))
 _MODEL = Flag("--model", "FILE", "from `inbetween train`; default: none", role="reads")
@@ -162,6 +163,7 @@ COMMANDS = {
         Flag("--keep", "N", "mute all but the N examples that cover the range best", int),
         Flag("--loop", help="the clips are cycles; default: detected", group="loop"),
         Flag("--one-shot", help="the clips play once", group="loop", to="loop", sets=False),
+        _NO_WARP,
     ),
     "bake": Command(
         "bake points of a space to actions, or to a .glb or .fbx",
@@ -178,6 +180,7 @@ COMMANDS = {
         Flag("--root-motion", "|".join(_ROOTS), "what carries the travel; default: as the clips", choices=_ROOTS),
         Flag("--add-root", help="bake onto a copy of the rig that is given a root bone"),
         Flag("--key-curves", help="in a .blend, also key contacts, speed and distance on properties of the rig"),
+        _NO_WARP,
     ),
     "check": Command(
         "sweep a space for misses, sliding feet, seams and gaps; exit 1 if it is past a limit",

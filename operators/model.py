@@ -53,6 +53,17 @@ class BLENDSPACE_OT_add_preset(RigVerb):
         self.tell(f'Made "{space.name}".', warnings)
 
 
+class BLENDSPACE_OT_make_example(SpaceVerb):
+    """Bake the requested motion to an action, and add that as an example for you to polish"""
+
+    bl_idname = "blendspace.make_example"
+    bl_label = "Make Example"
+
+    def run(self, context: Context) -> None:
+        example: Any = api.make_example(the_space(context))
+        self.tell(f'Added "{example.action.name}".', [])
+
+
 class BLENDSPACE_OT_fill_gaps(SpaceVerb):
     """Add extrapolated and playback-scaled examples where the clips leave the axes' ranges uncovered"""
 
@@ -218,6 +229,7 @@ class BLENDSPACE_OT_remove_member(SpaceVerb):
 
 CLASSES = (
     BLENDSPACE_OT_add_preset,
+    BLENDSPACE_OT_make_example,
     BLENDSPACE_OT_fill_gaps,
     BLENDSPACE_OT_add_extrapolated,
     BLENDSPACE_OT_set_joint_mask,

@@ -19,6 +19,7 @@ from . import (
     quality,
     rig,
     solver,
+    warping,
 )
 
 # From the top: what a newcomer needs without scrolling, then editing the space, then other uses of it.
@@ -30,6 +31,7 @@ MODULES = (
     members,
     examples,
     axes,
+    warping,
     faces,
     rig,
     cleanup,

@@ -75,7 +75,10 @@ class BLENDSPACE_PT_spaces(Sidebar):
             message(context, layout, f'Choose some of the actions of "{rig.name}" to blend between.')
             row = layout.row()
             row.scale_y = 1.4
-            row.operator("blendspace.new_space", icon="ADD")
+            row.operator(
+                "blendspace.add_preset", text="Make Locomotion Set", icon="ARMATURE_DATA"
+            ).preset = "locomotion_set"
+            layout.operator("blendspace.new_space", icon="ADD")
             layout.operator_menu_enum("blendspace.add_preset", "preset", icon="PRESET")
             layout.operator("blendspace.import_clips", icon="IMPORT")
             layout.operator("blendspace.add_demo", icon="OUTLINER_OB_ARMATURE")

@@ -98,15 +98,16 @@ def bake(
     foot_lock: bool | None = None,
     root_motion: str | None = None,
     key_curves: bool = False,
+    warp: bool | None = None,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
     """Bake one point, a list of them or the sliders, and return `{"actions": [...], "warnings": [...]}`.
 
-    Either every action is made or none is. Nothing is assigned to the rig. `foot_lock` and `root_motion` ("root",
-    "hips" or "object") default to the space's own settings. With `key_curves`, contacts, speed and distance are keyed
-    on custom properties, which the rig is given.
+    Either every action is made or none is. Nothing is assigned to the rig. `foot_lock`, `warp` and `root_motion`
+    ("root", "hips" or "object") default to the space's own settings. With `key_curves`, contacts, speed and distance
+    are keyed on custom properties, which the rig is given.
     """
-    prepared = prepare(space, points, cycles, names, foot_lock, root_motion, progress)
+    prepared = prepare(space, points, cycles, names, foot_lock, root_motion, progress, warp)
     return finish(bake_steps(space, prepared, cycles, in_place, names, key_curves), progress)
 
 
@@ -177,10 +178,12 @@ def prepare(
     foot_lock: bool | None,
     root_motion: str | None,
     progress: Progress | None,
+    warp: bool | None = None,
 ) -> tuple[BlendSpace, np.ndarray, list[str]]:
     """Check a bake's arguments, and return the space that it bakes, its (count, axes) queries and its warnings."""
     own = cache.compiled(space, verify=True, progress=progress)
     changes: dict[str, Any] = {"foot_lock": foot_lock, "root_motion": root_motion}
+    changes["warp"] = None if warp is None else replace(own.spec.warp, enabled=warp)
     changes = {name: value for name, value in changes.items() if value is not None}
     built = BlendSpace(replace(own.spec, **changes), own) if changes else own
     listed = [points] if isinstance(points, Mapping) else points

@@ -46,6 +46,11 @@ def is_baked(action: Action) -> bool:
     return action.get(_MARK) is not None
 
 
+def disown(action: Action) -> None:
+    """Make a bake the user's own, which is never replaced and may be chosen as an example."""
+    del action[_MARK]
+
+
 def is_additive(action: Action) -> bool:
     return bool(action.get(_ADDITIVE))
 

@@ -44,7 +44,7 @@ def bspace_of(
     if as_drawn:
         made = _as_drawn(space, original, dimensions, wants_grid=bool(cells) or space.cryengine.had_grid)
     else:
-        built = cache.compiled(space, verify=True, progress=progress)
+        built = cache.compiled(space, verify=True, progress=progress).unwarped
         state = cache.peek(space)
         examples = [_example(space.examples[row], original, ()) for row in state.rows]
         made = fit(built, dimensions, examples, progress)

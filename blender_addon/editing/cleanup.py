@@ -125,11 +125,16 @@ def set_contacts(
     for index in reversed(range(len(stored.markers))):
         if stored.markers[index].name in present:
             stored.markers.remove(index)
-    for foot, pairs in ({} if spans is None else {**present, **spans}).items():
-        for down, up in pairs:
-            marker = stored.markers.add()
-            marker.name, marker.frame, marker.frame_end = foot, down, up
+    store_contacts(stored, {} if spans is None else {**present, **spans})
     stored.own_contacts = spans is not None
+
+
+def store_contacts(example: Any, spans: Mapping[str, Sequence[tuple[float, float]]]) -> None:
+    for foot, pairs in spans.items():
+        for down, up in pairs:
+            marker = example.markers.add()
+            marker.name, marker.frame, marker.frame_end = foot, down, up
+    example.own_contacts = True
 
 
 def add_marker(space: BlendSpaceSettings, example: str | int, name: str, frame: float) -> None:

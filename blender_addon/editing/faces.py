@@ -63,7 +63,7 @@ def describe_faces(space: BlendSpaceSettings) -> dict[str, Any]:
 
 
 def mesh_of(built: BlendSpace) -> Mesh:
-    return Mesh(built.axes, built.ranges, built.positions, [clip.name for clip in built.clips])
+    return Mesh(built.axes, built.layout.ranges, built.positions, [clip.name for clip in built.clips])
 
 
 def _compiled(space: BlendSpaceSettings) -> tuple[Mesh, tuple[int, ...]]:

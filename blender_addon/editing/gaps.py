@@ -28,7 +28,7 @@ def fill_gaps(
         raise BlendSpaceError(f"Cannot propose {most} examples. Ask for at least 1.")
     if add:
         editable_rig(space)
-    built = cache.compiled(space, verify=True, progress=progress)
+    built = cache.compiled(space, verify=True, progress=progress).unwarped
     rows, filling = cache.peek(space).rows, gaps.fill(built, most, progress)
     examples = []
     for proposal in filling.proposals:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Action, Object
 
@@ -16,6 +18,7 @@ from ...core.authoring.left_out import left_out
 from ...core.authoring.presets import PRESETS, Draft, Lacking
 from ...core.base.errors import BlendSpaceError, quoted, unknown_name
 from ...core.base.progress import Progress
+from ...core.space.space import BlendSpace
 from .. import cache
 from ..adapter.reading import Source, source_range
 from ..adapter.slots import rig_actions
@@ -24,6 +27,7 @@ from ..measuring.clips import read_library
 from ..properties import BlendSpaceSettings, settings
 from ..properties.reading import corrections_of
 from . import extensions, spaces
+from .made_examples import add_one_shots
 
 
 def add_preset(
@@ -36,6 +40,7 @@ def add_preset(
     forward: str = "",
     feet: Sequence[str] = (),
     aim_bone: str = "",
+    warp: bool = True,
     warnings: list[str] | None = None,
     progress: Progress | None = None,
 ) -> BlendSpaceSettings:
@@ -52,7 +57,7 @@ def add_preset(
     sources, library, notes = read_library(
         rig, list(dict.fromkeys(offered)), corrections, "", actions is None, progress
     )
-    clips = library.clips
+    library.warps &= warp
     try:
         draft = preset.draft(library, aim_bone) if name == "aim" else preset.draft(library)
     except Lacking as lacking:
@@ -63,11 +68,18 @@ def add_preset(
 
     stored = settings(rig)
     shared = {"root": root, "forward": direction_name(forward) if forward else "AUTO", "feet": ", ".join(feet)}
-    with spaces.adding_spaces(rig):
-        space = _make(rig, space_name.strip() or preset.label, draft, shared, sources, clips, progress)
+    maker = _Maker(rig, shared, warp, sources, library.clips, progress)
+    try:
+        with spaces.adding_spaces(rig):
+            for other, beside in draft.others.items():
+                maker.space(f"{space_name.strip()} {other}".strip(), beside)
+            space = maker.space(space_name.strip() or preset.label, draft)
+    except BaseException:
+        bpy.data.batch_remove(maker.actions)
+        raise
     stored.active_space = len(stored.spaces) - 1
     if warnings is not None:
-        parts = (draft, *draft.members.values())
+        parts = [part for own in (draft, *draft.others.values()) for part in (own, *own.members.values())]
         picks = [pick for part in parts for pick in part.picks]
         warnings += [*notes, *draft.warnings]
         if actions is None and preset.of_gaits:
@@ -78,38 +90,58 @@ def add_preset(
     return space
 
 
-def _make(
-    rig: Object,
-    name: str,
-    draft: Draft,
-    shared: dict[str, str],
-    sources: Sequence[Source],
-    clips: Sequence[Clip],
-    progress: Progress | None,
-) -> BlendSpaceSettings:
-    if draft.members:
-        for part, member in draft.members.items():
-            _make(rig, part, member, shared, sources, clips, progress)
-        members = list(settings(rig).spaces)[-len(draft.members) :]
-        return extensions.combine(members, name=name, choose=draft.choose)
+@dataclass
+class _Maker:
+    rig: Object
+    shared: dict[str, str]  # settings of every space
+    warp: bool
+    sources: Sequence[Source]
+    clips: Sequence[Clip]
+    progress: Progress | None
+    actions: list[Action] = field(default_factory=list)  # that it has animated
 
-    space: Any = spaces.add_empty_space(rig, name)
-    for setting, value in {**shared, **draft.settings}.items():
-        setattr(space, setting, value)
-    for axis in draft.axes:
-        added: Any = spaces.add_axis(space, axis, limits=draft.limits.get(axis), window=draft.windows.get(axis, (0, 1)))
-        added.locked = axis == draft.locked
-    for pick in draft.picks:
-        source, frames = sources[pick.clip], None
-        if pick.part:
-            first, last = np.interp(pick.part, (0, len(clips[pick.clip]) - 1), source_range(source, rig)).tolist()
-            frames = first, last
-        options = {"mirror": pick.mirror, "close_loop": pick.close_loop, "position": dict(pick.position)}
-        spaces.add_example(space, source.action, frames=frames, **options)  # type: ignore[arg-type]
-    for first, second, weight in draft.extrapolated:
-        extensions.add_extrapolated(space, first, second, weight)
-    if draft.joints:
-        extensions.set_joint_mask(space, draft.joints)
-    space.active_example = space.active_axis = 0
-    spaces.go_to_plain_example(space, cache.compiled(space, verify=True, progress=progress))
-    return space
+    def space(self, name: str, draft: Draft) -> BlendSpaceSettings:
+        if draft.members:
+            for part, member in draft.members.items():
+                self.space(part, member)
+            members = list(settings(self.rig).spaces)[-len(draft.members) :]
+            return extensions.combine(members, name=name, choose=draft.choose)
+
+        gaits = self._gaits(draft) if draft.one_shots else None
+        space: Any = spaces.add_empty_space(self.rig, name)
+        space.warp.enabled = self.warp
+        for setting, value in {**self.shared, **draft.settings}.items():
+            setattr(space, setting, value)
+        for axis in draft.axes:
+            window = draft.windows.get(axis, (0, 1))
+            added: Any = spaces.add_axis(space, axis, limits=draft.limits.get(axis), window=window)
+            added.locked = axis == draft.locked
+        if gaits:
+            add_one_shots(space, gaits, draft.one_shots, self.actions, self.progress)
+        for pick in () if gaits else draft.picks:
+            source, frames = self.sources[pick.clip], None
+            if pick.part:
+                whole = (0, len(self.clips[pick.clip]) - 1)
+                first, last = np.interp(pick.part, whole, source_range(source, self.rig)).tolist()
+                frames = first, last
+            options = {"mirror": pick.mirror, "close_loop": pick.close_loop, "position": dict(pick.position)}
+            spaces.add_example(space, source.action, frames=frames, **options)  # type: ignore[arg-type]
+        for first, second, weight in draft.extrapolated:
+            extensions.add_extrapolated(space, first, second, weight)
+        if draft.joints:
+            extensions.set_joint_mask(space, draft.joints)
+        space.active_example = space.active_axis = 0
+        built = cache.compiled(space, verify=True, progress=self.progress)
+        found, feet = ([foot.name for foot in own.profile.feet] for own in (built, gaits or built))
+        if found != feet:  # A few steps say less of a rig than its gaits do.
+            space.feet = ", ".join(feet)
+            built = cache.compiled(space, verify=True, progress=self.progress)
+        spaces.go_to_plain_example(space, built)
+        return space
+
+    def _gaits(self, draft: Draft) -> BlendSpace:
+        """Return the space of speed from which a draft's one-shots are animated. It is not kept on the rig."""
+        space = self.space(".Gaits", Draft(("speed",), draft.picks))
+        built = cache.compiled(space)
+        spaces.remove_space(space)
+        return built

@@ -28,6 +28,7 @@ def bake_to_file(
     names: Sequence[str] | None = None,
     foot_lock: bool | None = None,
     root_motion: str | None = None,
+    warp: bool | None = None,
     add_root: bool = False,
     force: Force = False,
     progress: Progress | None = None,
@@ -47,6 +48,7 @@ def bake_to_file(
         names=names,
         foot_lock=foot_lock,
         root_motion=root_motion,
+        warp=warp,
         add_root=add_root,
         force=force,
         progress=progress,
@@ -65,6 +67,7 @@ def bake_to_file_steps(
     names: Sequence[str] | None = None,
     foot_lock: bool | None = None,
     root_motion: str | None = None,
+    warp: bool | None = None,
     add_root: bool = False,
     force: Force = False,
     progress: Progress | None,
@@ -74,7 +77,7 @@ def bake_to_file_steps(
     claim = Claim([path, *[beside] * preset.single_root], origin_of(space.id_data, "bakes", space.name, engine), force)
     if root_motion == "root" and (add_root or engine) and not cache.compiled(space, progress=progress).profile.roots:
         root_motion = None  # The file's new root bone takes it.
-    built, queries, warnings = prepare(space, points, cycles, names, foot_lock, root_motion, progress)
+    built, queries, warnings = prepare(space, points, cycles, names, foot_lock, root_motion, progress, warp)
     blends = built.blends(queries, in_step=True)
     reports = [report_of(built, blend) for blend in blends]
     wanted = [

@@ -31,7 +31,7 @@ class ExportJob:
 
     def compiled(self) -> BlendSpace:
         """Return the space, and refuse now a table that it cannot have: that is made last, after the slow part."""
-        built = cache.compiled(self.space, verify=True, progress=self.progress)
+        built = cache.compiled(self.space, verify=True, progress=self.progress).unwarped
         table.check_size(built, self.grid, self.error)
         return built
 

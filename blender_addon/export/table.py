@@ -21,7 +21,7 @@ def table_steps(
     clips: Sequence[tuple[str, float]] = (),
 ) -> Steps[dict[str, Any]]:
     """Make the table. With `clips`, the name and seconds of each compiled example's bake, it plays those."""
-    built, spaces = cache.compiled(space, verify=True, progress=progress), settings(space.id_data).spaces
+    built, spaces = cache.compiled(space, verify=True, progress=progress).unwarped, settings(space.id_data).spaces
     stored = [
         space.examples[entry.row] if entry.row >= 0 else spaces[entry.source[0]].examples[entry.source[1]]
         for entry in read_snapshot(space).entries

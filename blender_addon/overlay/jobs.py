@@ -16,7 +16,7 @@ from ..cache import timers
 
 _SLICE = 0.012  # Seconds: within one frame of a 60 Hz screen.
 _BUSY_REST = 0.06  # Seconds between slices during playback, which comes first.
-_KEPT = 6  # A graph asks for up to three results, and those of the slice before are kept too.
+_KEPT = 8  # A plot asks for up to four results, and those of the slice before are kept too.
 
 
 @dataclass

@@ -105,10 +105,12 @@ def plot_of(model: ShownSpace, box: Box, style: Style, request: np.ndarray) -> P
     base[plane.indices] = 0.0
     where = (space, plane, base.tobytes())
     jobs.new_round()
-    band = shaded = curves = None
+    band = shaded = curves = warped = None
     convex = "hull" in model.shows and reach.is_convex(space, plane)
     if "hull" in model.shows and not convex:
-        band = _latest("hull", where, partial(reach.probed_band, space, plane, base))
+        band = _latest("hull", where, partial(reach.probed_band, space.unwarped, plane, base))
+    if "hull" in model.shows and space.warps:
+        warped = _latest("warped", where, partial(reach.probed_band, space, plane, base))
     if model.heat_map != "NONE":
         kind = heat.HEAT_MAPS[model.heat_map]
         shaded = _latest(kind.sample, where, partial(heat.sampled, space, plane, base, kind))
@@ -116,11 +118,11 @@ def plot_of(model: ShownSpace, box: Box, style: Style, request: np.ndarray) -> P
         curves = _latest(heat.weights_at, where, partial(heat.sampled, space, plane, base, heat.HEAT_MAPS["WEIGHT"]))
 
     # The graph that is kept under this key holds the model and the arrays, so their ids cannot be used again.
-    key = (id(model), box, style, where[2], id(band), id(shaded), id(curves))
+    key = (id(model), box, style, where[2], id(band), id(shaded), id(curves), id(warped))
     if key not in _kept.plots:
         if convex:
             band = reach.convex_band(np.clip(plane.fractions(model.positions[: model.count]), -0.05, 1.05))
-        _kept.plots[key] = Plot(model, box, style, base, band, shaded, curves)
+        _kept.plots[key] = Plot(model, box, style, base, band, shaded, curves, warped)
         if len(_kept.plots) > _KEPT_PLOTS:
             del _kept.plots[next(iter(_kept.plots))]
     return _kept.plots[key]

@@ -35,6 +35,7 @@ GAIT = _words(
     + r"|^(move|moving|forwards?|back(wards?)?|left|right)([\W\d_]*(forwards?|backwards?|left|right|loop|$))*$"
 )
 TURN = _words(r"turn")
+STOPPING = re.compile(r"stop|halt|brak|(to|2)[ _]?(stand|idle)", re.I)
 SETTING_OFF = _words(r"start|step")
 BACKWARD = _words(r"back|bwd|reverse")
 SIDEWAYS = _words(r"strafe|left|right|side|" + _whole("[fb]?[lr]|lf?t|rg?t"))

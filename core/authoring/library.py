@@ -25,7 +25,7 @@ from ..maths import ground
 from ..maths.euler import wrap
 from .stride_choice import choose_cycles
 
-END = (0.8, 1.0)  # The window in which a start is measured.
+OPENING, END = (0.0, 0.2), (0.8, 1.0)  # The windows in which a stop and a start are measured.
 # Past these, in degrees or degrees a second, a clip turns, goes aside or climbs.
 LIMITS = {"turn_rate": 10.0, "travel_angle": 20.0, "slope": 4.0, "turn_angle": 20.0}
 _STILL = 0.08  # Body sizes a second.
@@ -71,6 +71,7 @@ class Library:
         self.clips, self.chosen, self.corrections, self._progress = clips, chosen, corrections, progress
         self.profile = find_profile(clips, corrections)
         self.size, self.feet = self.profile.size, self.profile.feet
+        self.warps = bool(self.feet)  # Whether a space may count on warping for what its clips lack.
         self.closed, keyed = with_closing_frames(self.profile, clips)
         self.travels = [with_stride(self.profile, *pair) for pair in zip(self.closed, keyed, strict=True)]
 
@@ -189,6 +190,23 @@ class Library:
         fewest = min((len(steps) for steps in found.values()), default=0)
         count = fewest if fewest <= _MOST_START_STEPS else _START_STEPS
         return self.upright([self._start(pick, steps, count) for pick, steps in found.items()])
+
+    def stops(self) -> list[Pick]:
+        """Return the clips that go ahead and come to a stand, cut to their last steps, each with the speed of those."""
+        found = {}
+        for pick in self.whole:
+            opening, ending = (self._values(pick.clip, None, window) for window in (OPENING, (0.95, 1.0)))
+            ahead = abs(opening["travel_angle"]) < np.radians(30) and opening["speed"] > 3 * _STILL * self.size
+            named = self.chosen or name_hints.STOPPING.search(name_hints.own_name(pick.name))
+            if named and ahead and not pick.has("turn_angle") and ending["speed"] < _STILL * self.size:
+                found[pick] = self._steps(pick.clip)
+        count, stops = min([_START_STEPS, *map(len, found.values())]), []
+        for pick, steps in found.items() if count > 1 else ():
+            clip, (_, leaves, foot) = self.closed[pick.clip], steps[-count]
+            settled = steps[-1][0] + _LEAD_IN * (len(clip) - 1) / clip.duration
+            cut = self._pick(pick.clip, (int(leaves), min(round(settled), len(clip) - 1)))
+            stops.append(replace(cut, speed=self._values(pick.clip, cut.part, OPENING)["speed"], lead=foot % 2))
+        return stops
 
     def _strides(self, takes: Sequence[Pick], axes: Collection[str]) -> list[Pick]:
         found = choose_cycles(self.profile, [self.clips[take.clip] for take in takes], axes, self._progress)[0]

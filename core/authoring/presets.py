@@ -13,7 +13,8 @@ from ..analysis.aiming import LEAST_AIM, differing_bones, find_poses, measure_ai
 from ..analysis.axes import MANUAL, TRAJECTORY
 from ..base.errors import BlendSpaceError, quoted
 from ..space.spec import Extrapolation
-from .library import END, LIMITS, Library, Pick, apart, pace_gap
+from .library import END, LIMITS, OPENING, Library, Pick, apart, pace_gap
+from .one_shots import START, STOP, TURN, OneShot
 
 _SAME_PACE = math.log(1.3)
 _LACKING = {
@@ -39,6 +40,17 @@ class Draft:
     members: dict[str, Draft] = field(default_factory=dict)
     choose: str = ""
     warnings: Sequence[str] = ()
+    one_shots: Sequence[OneShot] = ()  # to animate from the space of `picks`. They are the examples in its place
+    others: dict[str, Draft] = field(default_factory=dict)  # spaces to make beside it
+
+
+_ANGLES = (-180, -90, 0, 90, 180)
+_STARTS = Draft(
+    ("speed", "turn_angle"), settings={"loop": False, "idle_to_move": True}, windows={"speed": END}, locked="turn_angle"
+)
+_STOPS = Draft(("speed",), settings={"loop": False}, windows={"speed": OPENING}, locked="speed")
+# Only neighbours blend, as a left turn and a right one step with different feet.
+_TURNS = Draft(("turn_angle",), settings={"loop": False, "solver": "delaunay"}, locked="turn_angle")
 
 
 @dataclass(frozen=True)
@@ -111,7 +123,9 @@ def _one_axis(axis: str, library: Library) -> Draft:
     if not picks and axis == "turn_rate" and (turns := library.spot_turns(steady=True)):
         picks = [*library.idle(turns), *_thinned(library, turns, axis)]
     if not any(pick.has(axis) and abs(pick.travel_angle) < 160 for pick in picks):
-        raise Lacking(_LACKING[axis])
+        if not (library.warps and _only(gaits)):
+            raise Lacking(_LACKING[axis])
+        picks = picks or _thinned(library, _only(gaits), "speed")[:1]
     return Draft((axis,), sorted(_both_ways(picks, axis), key=lambda pick: getattr(pick, axis)))
 
 
@@ -127,7 +141,7 @@ def _by_speed(library: Library, gaits: Sequence[Pick], *axes: str) -> Draft:
     if "turn_rate" in axes:
         picks += _thinned(library, library.spot_turns(steady=True), "turn_rate")
     missing = [axis for axis in axes if not any(pick.has(axis) for pick in picks)]
-    if missing or len(picks) < 2:
+    if (missing or len(picks) < 2) and not library.warps:
         raise Lacking("; and ".join(_LACKING[axis] for axis in missing or ["speed"]))
     for axis in axes:
         picks = _both_ways(picks, axis)
@@ -159,7 +173,9 @@ def _speed_strafe(library: Library) -> Draft:
     gaits = library.gaits(["speed", "travel_angle"])
     picks = gaits if library.chosen else _rings(library, gaits)
     if not any(pick.has("travel_angle") and abs(pick.travel_angle) < 160 for pick in picks):
-        raise Lacking(_LACKING["travel_angle"])
+        if not library.warps:
+            raise Lacking(_LACKING["travel_angle"])
+        picks = gaits
     return _by_speed(library, picks, "travel_angle")
 
 
@@ -174,16 +190,18 @@ def _trajectory(library: Library) -> Draft:
 def _combined(library: Library) -> Draft:
     """Each member has half of the say, so it must reach twice as far: its examples are extrapolated from plain ones."""
     gaits = library.gaits(["speed", "turn_rate", "slope"])
-    _by_speed(library, gaits, "turn_rate", "slope")  # Names all that is lacking at once.
+    plain = _by_speed(library, gaits, "turn_rate", "slope")  # Names all that is lacking at once.
+    if not all(any(pick.has(axis) for pick in plain.picks) for axis in ("turn_rate", "slope")):
+        return plain  # A warp turns and climbs fully at once.
     members = {}
     for name, axis in (("Double Turn", "turn_rate"), ("Double Slope", "slope")):
         draft = _by_speed(library, gaits, axis)
         picks = draft.picks
-        plain = [index for index, pick in enumerate(picks) if not pick.has(axis)]
+        level = [index for index, pick in enumerate(picks) if not pick.has(axis)]
         doubled = [
-            Extrapolation(min(plain, key=lambda other: abs(picks[other].speed - pick.speed)), index, 2.0)
+            Extrapolation(min(level, key=lambda other: abs(picks[other].speed - pick.speed)), index, 2.0)
             for index, pick in enumerate(picks)
-            if index not in plain
+            if index not in level
         ]
         alike = [one for one in doubled if abs(picks[one.first].speed - picks[one.second].speed) < 0.25 * library.size]
         members[name] = replace(draft, extrapolated=alike)
@@ -195,37 +213,74 @@ def _step_rotation(library: Library) -> Draft:
     if library.chosen or not turns:
         turns += library.spot_turns(steady=True)
     if not turns:
-        raise Lacking("a clip that turns on the spot by 30 to 200 degrees, and ends as it began")
+        made = _made_from_gaits(library, "a clip that turns on the spot by 30 to 200 degrees, and ends as it began")
+        return replace(_TURNS, picks=made, one_shots=[OneShot(TURN, angle=angle) for angle in _ANGLES])
     picks = _both_ways(_thinned(library, turns, "turn_angle"), "turn_angle")
     seconds = min(pick.seconds for pick in picks)
     for idle in library.idle(picks):  # A long idle would slow every small turn down.
         last = len(library.clips[idle.clip]) - 1
         picks.append(replace(idle, part=(0, round(last * seconds / idle.seconds))) if idle.seconds > seconds else idle)
     picks.sort(key=lambda pick: pick.turn_angle)
-    # Only neighbours blend, as a left turn and a right one step with different feet.
-    return Draft(("turn_angle",), picks, settings={"loop": False, "solver": "delaunay"}, locked="turn_angle")
+    return replace(_TURNS, picks=picks)
+
+
+def _made_from_gaits(library: Library, otherwise: str) -> Sequence[Pick]:
+    """Return the idle and the straight gaits of which to animate one-shots. `otherwise` is the clips that would do."""
+    gaits = _only(library.gaits(["speed"])) if library.warps else []
+    if not gaits or not library.idle(gaits):
+        raise Lacking(otherwise + "; or an idle and a walk to make one of" * library.warps)
+    return _by_speed(library, gaits).picks
+
+
+def _paces(picks: Sequence[Pick]) -> list[float]:
+    """Return the speeds of the slowest gait and the fastest. A lone gait also goes at half of its own."""
+    speeds = [pick.speed for pick in picks[1:]]
+    return [min(speeds) / (2 if max(speeds) < 1.3 * min(speeds) else 1), max(speeds)]
 
 
 def _idle_to_move(library: Library) -> Draft:
     starts = _thinned(library, library.starts(), "speed", "turn_angle")
     ahead = [pick for pick in starts if not pick.has("turn_angle")]
     if not ahead or len(starts) < 2:
-        raise Lacking("two clips that stand and then set off, one straight ahead and one faster or with a turn")
+        made = _made_from_gaits(
+            library, "two clips that stand and then set off, one straight ahead and one faster or with a turn"
+        )
+        return replace(
+            _STARTS, picks=made, one_shots=[OneShot(START, v, angle) for v in _paces(made) for angle in _ANGLES]
+        )
     turning = [pick for pick in _both_ways(starts, "turn_angle") if pick.has("turn_angle")]
 
     def half(turns: Sequence[Pick]) -> Draft:
         lead = (turns or ahead)[0].lead
         picks = [*(pick if pick.lead == lead else pick.mirrored() for pick in ahead), *turns]
-        settings: dict[str, object] = {"loop": False, "idle_to_move": True}
         if not turns:
             warning = "No start turns, so the space has only a speed axis."
-            return Draft(("speed",), picks, (), settings, {"speed": END}, warnings=[warning])
-        return Draft(("speed", "turn_angle"), picks, (), settings, {"speed": END}, locked="turn_angle")
+            return replace(_STARTS, axes=("speed",), picks=picks, warnings=[warning])
+        return replace(_STARTS, picks=picks)
 
     left, right = ([pick for pick in turning if pick.turn_angle * sign > 0] for sign in (1, -1))
     if not turning or left[0].lead == right[0].lead:
         return half(turning)
     return Draft(members={"Start Left": half(left), "Start Right": half(right)}, choose="turn_angle")
+
+
+def _move_to_idle(library: Library) -> Draft:
+    stops = _thinned(library, library.stops(), "speed")
+    if len(stops) < 2:
+        made = _made_from_gaits(library, "two clips that go straight ahead and stop, from different speeds")
+        return replace(_STOPS, picks=made, one_shots=[OneShot(STOP, speed) for speed in _paces(made)])
+    return replace(_STOPS, picks=[pick if pick.lead == stops[0].lead else pick.mirrored() for pick in stops])
+
+
+def _locomotion_set(library: Library) -> Draft:
+    """One space for all steady motion, the two planes of it that an engine's blend nodes take, and the one-shots."""
+    whole, others, warnings = _speed_by(("turn_rate", "travel_angle", "slope"), library), {}, []
+    for name in ("speed_turn", "speed_strafe", "idle_to_move", "move_to_idle", "step_rotation"):
+        try:
+            others[PRESETS[name].label] = PRESETS[name].draft(library)
+        except Lacking as lacking:
+            warnings.append(f"The set has no {PRESETS[name].label}. Add {lacking}.")
+    return replace(whole, others=others, warnings=[*whole.warnings, *warnings])
 
 
 def _aim(library: Library, bone: str = "") -> Draft:
@@ -285,4 +340,10 @@ PRESETS = {
     ),
     "aim": Preset("Aim Offset", "Aim poses by yaw and pitch, to add over any other animation", _aim, False),
     "trajectory": Preset("Trajectory", "Every gait, chosen by where to be in the next second", _trajectory),
+    "move_to_idle": Preset("Move to Idle", "Stopping from a speed, played once", _move_to_idle, False),
+    "locomotion_set": Preset(
+        "Locomotion Set",
+        "Any speed, turn, direction and slope, with starts, stops and turns on the spot",
+        _locomotion_set,
+    ),
 }

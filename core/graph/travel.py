@@ -12,7 +12,7 @@ from ..maths import ground
 from ..maths.ground import UP, YAW
 from ..modifiers.terrain import Heights
 from ..paths.curve import PIVOT, PathCurve
-from ..paths.following import SHUFFLE, motion_of, pivot_of, root_height, shortfalls, with_surge
+from ..paths.following import SHUFFLE, delivered, motion_of, pivot_of, root_height, shortfalls, with_surge
 from ..playback.player import Playback, Player, steps_of
 from ..playback.sequence import Route
 from ..space.space import BlendSpace
@@ -118,6 +118,7 @@ class Following:
         wanted = motion_of(self._route(distances, sideways), self._fps)
         given = wanted.copy()
         given[:, 1], given[:, 3] = steps[:, YAW] * self._fps, np.arctan2(steps[:, UP], np.hypot(*steps[:, :2].T))
+        given = delivered(max(spaces, key=lambda space: bool(space.warper)), wanted, given)
         axes = [axis for space in spaces for axis in space.axes]
         found = [miss.message(first_frame, axes) for miss in shortfalls(wanted, given, distances, self._fps)[:12]]
         if not self._closed and distances[-1] > self.length + _PAST_THE_END * self._size:

@@ -15,6 +15,8 @@ from .leg_ik import Legs, move_feet, pelvis_rise
 from .lock_intervals import frames_within
 from .posture import Posture
 
+_MOST_SWIVEL = np.radians(30)  # Past this the hip would wind up, so the foot pivots.
+
 
 @dataclass(frozen=True, eq=False)
 class FootTargets:
@@ -58,7 +60,14 @@ def held(targets: FootTargets, *, fps: float, pin_ends: bool = False) -> FootTar
     )
     toes = targets.toes.copy()
     toes[..., :2] += ground.rotated(offsets, -targets.root[:, None, YAW]) - targets.slip
-    return replace(targets, toes=toes)
+    posture = targets.posture
+    if posture and targets.changing.any():  # As a turn tightens, a planted foot would swivel.
+        yaws = (posture.foot_yaws + targets.root[:, YAW, None])[..., None]
+        spots = toe_hold.footprints(yaws, targets.intervals, np.ones(targets.floor.shape))
+        swivel = toe_hold.hold_offsets(yaws, targets.intervals, spots, fps, _MOST_SWIVEL, pin_ends)[..., 0]
+        swivel *= targets.changing[:, None]
+        posture = replace(posture, foot_yaws=posture.foot_yaws + swivel, knee_yaws=posture.knee_yaws + swivel / 2)
+    return replace(targets, toes=toes, posture=posture)
 
 
 def lock_feet(

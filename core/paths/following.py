@@ -19,7 +19,8 @@ from ..playback.player import Playback, Player, Solved
 from ..playback.sequence import BlendSequence, Route
 from ..space.clip_set import ClipSet
 from ..space.problems import describe
-from ..space.warping import HILL
+from ..space.space import BlendSpace
+from ..space.warping import HILL, MOST_SLOPE, most_turn_rate
 from .curve import PathCurve, Pivot
 
 _MOST_PLAY_RATE = 2.0  # Out of the examples' reach, the clips play slower or faster so that the feet keep up.
@@ -81,7 +82,7 @@ def follow(
         raise BlendSpaceError(f'To face a target, "{space.spec.name}" must step sideways. Give it a travel_angle axis.')
     wanted = motion_of(curve.route(distances, target), fps)
     solved = player.solve(queries_for(space.axes, wanted, otherwise))
-    given = solved.motion
+    given = delivered(space, wanted, solved.motion)
     if foot_lock and space.locks:
         playback = _stepping(player, wanted, solved, otherwise)
     else:
@@ -91,6 +92,18 @@ def follow(
         [playback], route=curve.route(surging, target).raised(root_height(space.clip_set)), foot_lock=foot_lock
     )
     return sequence, shortfalls(wanted, given, distances, fps)
+
+
+def delivered(space: BlendSpace, wanted: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Return the (frames, 4) `own` motion of a space on a route, with as much of the `wanted` turn and slope as it
+    warps to there. It needs no axes for those."""
+    given = own.copy()
+    if space.warper:
+        for column, most in ((1, most_turn_rate(wanted[:, 0])), (3, MOST_SLOPE)):
+            given[:, column] = np.clip(
+                wanted[:, column], np.minimum(-most, own[:, column]), np.maximum(most, own[:, column])
+            )
+    return given
 
 
 def root_height(clip_set: ClipSet) -> float:

@@ -79,6 +79,13 @@ class Player:
                 zip((query.tobytes() for query in new), self._solved(new[:, :-1], new[:, -1] > 0), strict=True)
             )
         packed = np.array([self._known[query.tobytes()] for query in distinct])[rows.ravel()]
+        return self._unpacked(queries, packed)
+
+    def solve_stepping(self, queries: np.ndarray, stepping: np.ndarray) -> Solved:
+        """As `solve`, with feet that step briskly where (frames,) `stepping` is 1, however slowly the body goes."""
+        return self._unpacked(queries, self._solved(queries, np.zeros(len(queries), bool), stepping))
+
+    def _unpacked(self, queries: np.ndarray, packed: np.ndarray) -> Solved:
         widths = [queries.shape[1], len(self.space.clips), len(self.space.clips), 1, 4, 4]
         nearest, weights, backward, pace, motion, trims, warps = np.split(packed, np.cumsum(widths), axis=1)
         return Solved(queries, nearest, weights, backward, pace[:, 0], motion, trims, warps.copy().view(WARP)[:, 0])
@@ -126,10 +133,10 @@ class Player:
         phase = ground.accumulated((pace[1:] + pace[:-1]) / (2 * fps)) + lead - lead[0]
         return Playback(self.space, solved, phase, np.arange(len(phase)) / fps, np.ones(len(phase)))
 
-    def _solved(self, queries: np.ndarray, held: np.ndarray) -> np.ndarray:
+    def _solved(self, queries: np.ndarray, held: np.ndarray, stepping: np.ndarray | float = 0.0) -> np.ndarray:
         """Return the fields of `Solved` after the queries, side by side."""
         space = self.space
-        nearest, _, weights, seconds, backward, warps = space.solve(queries)
+        nearest, _, weights, seconds, backward, warps = space.solve(queries, stepping)
         paced = weights * space.paced
         whole = space.cycle_frames(weights, seconds) / (space.sync.cycle_strides(weights) * space.spec.fps)
         pace = paced.any(axis=1) / np.where(seconds > 0, np.where(held, whole, seconds), np.inf)

@@ -79,11 +79,12 @@ class BlendSequence:
         route: Route | None = None,
         start: np.ndarray | None = None,
         foot_lock: bool = True,
-        pins_ends: bool = False,
+        planted: np.ndarray | None = None,
     ) -> None:
         """The playbacks' levels sum to one on every frame. The first one's space says what carries the travel.
 
         Without a `route`, their own steps lead on from the (4,) placement `start`, or from where a bake starts.
+        `planted` is for `BlendPlan`.
         """
         self.space = lead = playbacks[0].space
         self.frames = max(playback.first + len(playback) for playback in playbacks)
@@ -110,7 +111,7 @@ class BlendSequence:
         # The plan has a stride more at each end, so that the first and last contacts are whole, as a cycle's are.
         paces = [pace for s in playbacks if s.space.spec.loop for pace in s.solved.pace[[0, -1]] if pace]
         self.lead_in = math.ceil(lead.spec.fps / min(paces)) if paces and foot_lock and not route else 0
-        plan, shown = self._plan(layers, route, pins_ends)
+        plan, shown = self._plan(layers, route, planted)
         self.path = route.path if route else ground.from_steps(shown, start)
         if route or shown.any() or not np.array_equal(start, lead.clip_set.home):
             self.keyed |= lead.carried
@@ -136,7 +137,9 @@ class BlendSequence:
         placed = self.space.placed(whole[frames - numbers[0] * _BLOCK], path)
         return replace(placed, pose=replace(placed.pose, rotation=quat.unroll(placed.pose.rotation)))
 
-    def _plan(self, layers: Sequence[Layer], route: Route | None, pins_ends: bool) -> tuple[BlendPlan, np.ndarray]:
+    def _plan(
+        self, layers: Sequence[Layer], route: Route | None, planted: np.ndarray | None
+    ) -> tuple[BlendPlan, np.ndarray]:
         """Return the plan, and the sequence's own (frames - 1, 4) steps as they are shown."""
         playbacks = [playback.extended(self.lead_in, self.frames) for playback in self.playbacks]
         parts, frames = {playback: playback.parts() for playback in playbacks}, self.frames + 2 * self.lead_in
@@ -161,7 +164,7 @@ class BlendSequence:
             on_route=route is not None,
             stride_scale=scales,
             warp=shot_warp(playbacks, walked if route else None, frames),
-            pins_ends=pins_ends,
+            planted=None if planted is None else np.pad(planted, self.lead_in, "edge"),
             layers=[self._layer(layer, frames) for layer in layers],
         )
         return plan, shown[self.lead_in :][: self.frames - 1]

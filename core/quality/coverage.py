@@ -41,12 +41,13 @@ def mixes(space: BlendSpace, count: int) -> np.ndarray:
 
 def advice(space: BlendSpace, queries: np.ndarray, edge: np.ndarray, inside: np.ndarray) -> list[str]:
     """Return what to add, given (count, axes) `queries`, their nearest points on the hull, and which are `inside`."""
-    lines = _mirrors(space)
+    lines = _mirrors(space.unwarped)
     if not inside.all():
         spans = np.maximum(np.ptp(space.ranges, axis=1), 1e-9)
         worst = int(np.linalg.norm((queries - edge) / spans, axis=1).argmax())
         lines.append(
-            f"The examples cover {inside.mean():.0%} of the axes' ranges. They fall shortest at "
+            f"The examples{', warped,' * space.warps} cover {inside.mean():.0%} of the axes' ranges. "
+            "They fall shortest at "
             f"{describe(space.axes, queries[worst])}: add an example there, or narrow the ranges."
         )
     return lines

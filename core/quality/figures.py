@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.contacts import heights_over_ground
 from ..maths import ground
 from ..modifiers.leg_ik import Legs
 from ..space.space import Blend, BlendSpace
+from ..space.warping import extent
+from .gait import gait_figures
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ FIGURES = {
     "seam": Figure("Loop seam", "m", 0.001, "Use Find Cycles or Close Loop on them."),
     # The weight that changes hands over a hundredth of an axis's range.
     "steepness": Figure("Weight steepness", "%", 50.0, "They sit close together: mute one, or use Keep Few."),
+    "limp": Figure("Uneven steps", "%", 15.0, "Turn Warp on, or give the idle a stance with the feet side by side."),
+    # Of a leg's length, by which the legs are nearer than `gait.CLEARANCE`.
+    "crossing": Figure("Legs too near", "%", 4.0, "Widen the stance under Warp. " + _NEARER),
+    "lean": Figure("Lean off balance", "deg", 15.0, "Lean those examples into their turns, or leave turns to Warp."),
+    "warp": Figure("Warped", "%", 100.0, "Use Make Example there, and polish it."),
 }
 
 
@@ -60,6 +66,7 @@ def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
         ),
         "stride_trim": 100 * abs(blend.trim.stride - 1),
         "turn_trim": abs(np.degrees(blend.trim.turn_rate)),
+        "warp": 100 * min(float(extent(blend.warp)), 1.0),
     }
     if not blend.frames:
         return figures
@@ -85,6 +92,7 @@ def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
             for speed, down in zip(speeds.T, (planted[1:] & planted[:-1]).T, strict=True)
         ]
         figures["slide"] = np.mean(slides)
-        below = targets.floor[rows] - heights_over_ground(toes, blend.walked.sum(axis=0))
+        below = targets.floor[rows] - (toes[..., 2] - toes[..., :2] @ plan.incline[0])
         figures["penetration"] = max(below.max(), 0.0)
+        figures |= gait_figures(space, blend, pose, toes, planted)
     return figures

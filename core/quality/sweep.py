@@ -28,7 +28,7 @@ _SETTLING = 6
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """A grid over the ranges. Points outside the hull are judged at the nearest point on it."""
+    """A grid over the ranges. Points that are out of reach are judged at the nearest that is not."""
 
     space: BlendSpace
     values: list[np.ndarray]  # along each axis; empty if the points are scattered instead
@@ -47,7 +47,7 @@ def sweep(space: BlendSpace, counts: list[int] | None = None) -> Steps[Sweep]:
     else:
         values = grid_values(space.axes, space.ranges, counts or [_POINTS_BY_AXES.get(len(space.axes), 2)], closed=True)
         queries = grid_points(values)
-    edge = space.layout.solve(queries)[0]
+    edge = space.reached(queries)
     inside = ~np.any([axis.differs(*pair) for axis, *pair in zip(space.axes, edge.T, queries.T, strict=True)], axis=0)
     points = np.vstack([edge, space.layout.clamped(space.positions)])
     # Where one member of a combined space falls short, the mix does too, even when asked for its own nearest point.

@@ -91,7 +91,10 @@ class FootCurves:
         """Return the plan's (frames, feet) `CURVES`. Those of a cycle go on for three laps: see `BlendPlan.rows`."""
         if plan.kind == "shot":
             blocks = np.array_split(np.arange(len(plan)), max(len(plan) // _BLOCK, 1))
-            return np.concatenate([self._mixed(plan.parts_at(frames)) for frames in blocks])
+            curves = np.concatenate([self._mixed(plan.parts_at(frames)) for frames in blocks])
+            if plan.planted is not None:
+                curves["depth"][plan.planted], curves["lifted"][plan.planted] = 0.5, 0.0
+            return curves
         return plan.unrolled(self._mixed(plan.parts))
 
     @cached_property

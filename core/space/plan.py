@@ -46,7 +46,12 @@ class BlendPlan:
     stride_scale: np.ndarray | None = None  # (frames, 3) the part of their way forward, left and up that the toes go
     layers: Sequence[LayerPlan] = ()
     warp: Warp | None = None  # `unrolled`, as is the stride's scale
-    pins_ends: bool = False  # the toes begin and end where the clips have them
+    planted: np.ndarray | None = None  # (frames,) on which every foot is down, in a shot that joins other motion
+
+    @property
+    def pins_ends(self) -> bool:
+        """Whether the toes begin and end where the clips have them."""
+        return self.kind == "one_shot" or self.planted is not None
 
     def __len__(self) -> int:
         return len(self.steps) + 1
@@ -60,15 +65,7 @@ class BlendPlan:
         """Return the plan of one steady blend, on ground that slopes as its `steps` do."""
         incline = -heights_over_ground(np.eye(3)[:2], steps.sum(axis=0))
         kind: PlanKind = "cycle" if loop and len(steps) else "one_shot"
-        return cls(
-            WeightedClips.of(parts),
-            steps,
-            kind,
-            fps,
-            np.zeros(4),
-            incline[None].repeat(len(steps) + 1, axis=0),
-            pins_ends=kind == "one_shot",
-        )
+        return cls(WeightedClips.of(parts), steps, kind, fps, np.zeros(4), incline[None].repeat(len(steps) + 1, axis=0))
 
     @property
     def rows(self) -> np.ndarray:

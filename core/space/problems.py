@@ -48,13 +48,16 @@ def of_space(
 
 
 def of_blend(
-    axes: Sequence[Axis], requested: np.ndarray, nearest: np.ndarray, measured: np.ndarray, travels: bool
+    axes: Sequence[Axis], requested: np.ndarray, nearest: np.ndarray, measured: np.ndarray, travels: bool, warps: bool
 ) -> tuple[str, ...]:
     if not any(axis.differs(*pair) for axis, *pair in zip(axes, measured, requested, strict=True)):
         return ()
     asked, given = describe(axes, requested), describe(axes, measured)
     if any(axis.differs(*pair) for axis, *pair in zip(axes, nearest, requested, strict=True)):
-        return (f"No mix of the examples reaches {asked}, so this is the nearest: {given}. Add an example out there.",)
+        how = "mix or warp" if warps else "mix"
+        return (
+            f"No {how} of the examples reaches {asked}, so this is the nearest: {given}. Add an example out there.",
+        )
     if not travels:
         return (f"The examples for {asked} stay in place, so their blend does too. The game has to move it.",)
     return (f"The blend for {asked} measures {given}; a larger trim would skate. Add an example nearer to it.",)

@@ -203,9 +203,10 @@ class BlendSpace:
             return self._blend(at, at, at, weights, real[0], seconds[0], alone=True)
         return self._blend(at, at, at, weights, weights, self.clips[index].duration / self.strides[index], alone=True)
 
-    def solve(self, queries: np.ndarray) -> Solution:
+    def solve(self, queries: np.ndarray, stepping: np.ndarray | float = 0.0) -> Solution:
+        """`stepping` is for `Warper.solve`."""
         if self.warper and self.warper.answers:
-            nearest, shares, backward, warps = self.warper.solve(queries)
+            nearest, shares, backward, warps = self.warper.solve(queries, stepping)
         else:
             edge, shares = self.layout.solve(queries)
             nearest = within_reach([axis.name for axis in self.axes], edge, self.layout.clamped(queries))
@@ -219,6 +220,10 @@ class BlendSpace:
             else backward
         )
         return Solution(nearest, shares, weights, seconds / warps["play_rate"], backward, warps)
+
+    def reached(self, queries: np.ndarray) -> np.ndarray:
+        """Return the (count, axes) points nearest to `queries` that the examples reach, warped if they may be."""
+        return self.solve(queries).nearest if self.warps else self.layout.solve(queries)[0]
 
     def cycle_frames(self, weights: np.ndarray, seconds: np.ndarray | float) -> np.ndarray:
         """Return the (...) whole frames that cycles of (..., examples) `weights` last, at about `seconds` a stride."""
@@ -332,7 +337,7 @@ class BlendSpace:
             if axis.wraps:  # A request for -180 is not answered with +180.
                 measured[index] += 2 * np.pi * np.round((requested[index] - measured[index]) / (2 * np.pi))
         start = weights.dot(self._starts)
-        warnings = problems.of_blend(self.axes, requested, nearest, measured, travels=bool(walked.any()))
+        warnings = problems.of_blend(self.axes, requested, nearest, measured, bool(walked.any()), self.warps)
         return Blend(
             requested,
             nearest,

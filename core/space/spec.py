@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -88,7 +87,6 @@ class WarpSettings:
     stride: float = 0.6  # the part of a change of speed that is one of stride, and not of cadence
     hip_turn: float = 1.0
     stance: float = 0.0  # metres added to its width
-    most_turn_rate: float = math.radians(120)  # a second
 
 
 @dataclass(frozen=True)

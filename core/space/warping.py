@@ -28,7 +28,7 @@ from .spec import BlendSpaceSpec, WarpSettings
 from .trim import trimmed_steps
 
 FASTEST = 1.4  # Times the examples' speed. Past it, the hips sink visibly under the longer stride.
-MOST_SLOPE = np.radians(25)
+MOST_SLOPE, _MOST_TURN_RATE = np.radians(25), np.radians(120)
 HILL = 0.6  # How much quicker and shorter steps are, for each radian of slope that the clips lack.
 _SLOWEST = 0.25  # Times the slowest gait's speed, where there is no idle to slow down to.
 _PLODDING = 0.08  # Body sizes a second. What is slower turns on the spot, and is no gait.
@@ -116,12 +116,17 @@ class Warper:
         if spec.warp.grows_ranges:
             self.ranges = self._grown(speeds.min())
 
-    def solve(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    def solve(
+        self, queries: np.ndarray, stepping: np.ndarray | float = 0.0
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Return, for (count, axes) queries, the nearest points that a warp reaches, (count, examples) shares, the
-        part of each share that goes backwards, and the (count,) `WARP`s."""
+        part of each share that goes backwards, and the (count,) `WARP`s.
+
+        Where `stepping` is 1, the feet take brisk steps however slowly the body goes.
+        """
         queries = self._clamped(queries)
         speed, turn_rate, direction, slope = self._motion(queries).T
-        slow_rate, source_speed = self._slowed(speed, turn_rate)
+        slow_rate, source_speed = self._slowed(speed, turn_rate, stepping)
         source = np.column_stack([source_speed, turn_rate / slow_rate, direction, slope])
         warps, backward = np.full(len(queries), UNWARPED), np.zeros((len(queries), len(self._gaits)))
         if self._lacks_directions:
@@ -133,7 +138,7 @@ class Warper:
         own_speed = reached[:, 0] if self._has[0] else np.abs(shares) @ self._own_speeds
         speed, source_speed = (speed, source_speed) if self._has[0] else (own_speed, own_speed)
         speed = np.minimum(speed, FASTEST * own_speed * slow_rate)
-        most_turn = np.maximum(most_turn_rate(speed, self.settings.most_turn_rate), np.abs(reached[:, 1]))
+        most_turn = np.maximum(most_turn_rate(speed), np.abs(reached[:, 1]))
         turn_rate = np.clip(turn_rate, -most_turn, most_turn)
         warps["slope"] = np.clip(slope, *_widened(reached[:, 3], MOST_SLOPE)) - reached[:, 3]
 
@@ -151,8 +156,8 @@ class Warper:
         own_turn = reached[:, 1] * warps["play_rate"] * warps["amplitude"]
         warps["turn_rate"] = (turn_rate - own_turn) * self._has[1]
 
-        stepping, idle = shares @ self._gaits, shares @ self._idles
-        warps["settled"] = ease(stepping * slow_rate / _SETTLED) * (idle > 0) * self._has[0]
+        gait, idle = shares @ self._gaits, shares @ self._idles
+        warps["settled"] = ease(gait * slow_rate / _SETTLED) * (idle > 0) * self._has[0]
         warps["stepping"] = bool(self.settings.stance)
         for name in ("leg_yaw", "hip_yaw", "turned_away", "shuffle", "stepping"):
             warps[name] *= np.clip(1 - idle * (1 - warps["settled"]), 0.0, 1.0)
@@ -198,19 +203,23 @@ class Warper:
 
     def _can_answer(self, spec: BlendSpaceSpec) -> bool:
         """Return whether requests say how to move. If not, only a path that the space follows can warp it."""
-        as_an_engine_would = spec.members or spec.method.dynamic or spec.method.virtual_grid
+        as_an_engine_would = spec.members or spec.method.dynamic or spec.method.virtual_grid or spec.solver == "faces"
         measured = [axis for axis in spec.axes if not axis.is_manual]
         known = {"turn_rate", "slope", *(VELOCITY if self._by_velocity else MOTION)}
         plain = all(axis.name in known and axis.window == WHOLE for axis in measured)
         return bool(measured) and plain and not as_an_engine_would
 
-    def _slowed(self, speed: np.ndarray, turn_rate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _slowed(
+        self, speed: np.ndarray, turn_rate: np.ndarray, stepping: np.ndarray | float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return the (count,) play rate below the slowest gait, and the speed to ask the examples for."""
         if not self._has[0]:
             return np.ones(len(speed)), speed
         rate = np.clip((speed / self._slowest) ** (1 - self.settings.stride), self._least_rate, 1.0)
-        rate += (1 - rate) * ease(np.abs(turn_rate) / min(self._on_the_spot or np.inf, 2 * _TURNING))
-        stepping_round = ease((np.abs(turn_rate) - self._on_the_spot) / _TURNING)
+        rate += (1 - rate) * np.maximum(
+            ease(np.abs(turn_rate) / min(self._on_the_spot or np.inf, 2 * _TURNING)), stepping
+        )
+        stepping_round = np.maximum(ease((np.abs(turn_rate) - self._on_the_spot) / _TURNING), stepping)
         return rate, np.maximum(speed / rate, stepping_round * min(_STEPPING_ROUND * self._slowest, self._brisk_walk))
 
     def _solve_round(
@@ -255,7 +264,7 @@ class Warper:
         top = FASTEST * self._fastest
         reach = {
             "speed": (min(least_speed, _SLOWEST * self._slowest), top),
-            "turn_rate": (-self.settings.most_turn_rate, self.settings.most_turn_rate),
+            "turn_rate": (-_MOST_TURN_RATE, _MOST_TURN_RATE),
             "slope": (-MOST_SLOPE, MOST_SLOPE),
         }
         ranges = []
@@ -322,9 +331,9 @@ def warp_steps(steps: np.ndarray, warps: np.ndarray, fps: float) -> np.ndarray:
     return trimmed_steps(steps, warps["stride"], warps["turn_rate"] / fps, 0.0, warps["slope"])
 
 
-def most_turn_rate(speed: np.ndarray, limit: float) -> np.ndarray:
+def most_turn_rate(speed: np.ndarray) -> np.ndarray:
     """Return the radians a second of turn that a body can lean into at (...) `speed`."""
-    return np.minimum(GRAVITY * np.tan(MOST_BALANCE) / np.maximum(speed, _NOTHING), limit)
+    return np.minimum(GRAVITY * np.tan(MOST_BALANCE) / np.maximum(speed, _NOTHING), _MOST_TURN_RATE)
 
 
 def is_warped(warps: np.ndarray) -> bool:
@@ -337,7 +346,7 @@ def extent(warps: np.ndarray) -> np.ndarray:
     return np.maximum.reduce(
         [
             np.where(speed > 1, (speed - 1) / (FASTEST - 1), 1 - speed),
-            np.abs(warps["turn_rate"]) / WarpSettings.most_turn_rate,
+            np.abs(warps["turn_rate"]) / _MOST_TURN_RATE,
             np.abs(warps["slope"]) / MOST_SLOPE,
             np.minimum(warps["turned_away"] / np.sin(_SHUFFLE_FROM / 2), 1.0),
         ]

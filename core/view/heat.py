@@ -41,7 +41,7 @@ def weights_at(space: BlendSpace, queries: np.ndarray) -> np.ndarray:
     pseudo = [bool(example.extrapolation) for example in space.spec.examples]
     if not any(pseudo):
         return space.weights(queries)
-    shares = space.layout.solve(queries)[1]
+    shares = space.solve(queries).shares
     return np.where(pseudo, shares, space.weights_for(shares))
 
 

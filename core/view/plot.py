@@ -39,8 +39,10 @@ class Plot:
         band: np.ndarray | None = None,
         heat: np.ndarray | None = None,
         curves: np.ndarray | None = None,
+        warped: np.ndarray | None = None,
     ) -> None:
-        """The (axes,) `base` chooses the slice. `band` is from `reach`, `heat` and `curves` from `heat.sampled`."""
+        """The (axes,) `base` chooses the slice. `heat` and `curves` are from `heat.sampled`. `band` is the examples'
+        own `reach`, and `warped` that of their warps."""
         self.model, self.style, self.base = model, style, base
         self.frame = framing.lay_out(box, model.plane, model.heat_map, style)
         self.chart = self.frame.chart
@@ -57,8 +59,10 @@ class Plot:
         framing.draw_window(self.back, self.frame, style)
         if heat is not None:
             self._draw_heat(heat)
+        if warped is not None:
+            self._draw_band(warped, faded(style.warped, 0.6))
         if band is not None:
-            self._draw_band(band)
+            self._draw_band(band, style.hull)
         framing.draw_axes(self.back, self.frame, style)
         subject = "the active example" if model.active is None else model.marks[model.active].name
         framing.draw_legend(self.back, self.frame, style, model.heat_map, subject)
@@ -132,18 +136,18 @@ class Plot:
         fractions = fractions if model.plane.v else self._thickened(fractions, 9 * self.style.scale)
         self.back.sheets(self.chart.at(fractions)[None], colors)
 
-    def _draw_band(self, band: np.ndarray) -> None:
+    def _draw_band(self, band: np.ndarray, color: Color) -> None:
         style, plane = self.style, self.chart.plane
         reached = np.flatnonzero(np.isfinite(band).all(axis=(1, 2)))
         band = band if plane.v else self._thickened(band, 9 * style.scale)
         for run in np.split(reached, np.flatnonzero(np.diff(reached) > 1) + 1) if len(reached) else ():
             pixels = self.chart.at(band[run])
             if not self.has_heat:
-                self.back.sheets(pixels[None], faded(style.hull, 0.13))
+                self.back.sheets(pixels[None], faded(color, 0.13))
             lower, upper = pixels[:, 0], pixels[:, 1]
             closes = plane.polar and len(run) == len(band)
             for outline in (lower, upper) if closes else (np.vstack([lower, upper[::-1], lower[:1]]),):
-                self.back.path(outline, 1.2 * style.scale, faded(style.hull, 0.75))
+                self.back.path(outline, 1.2 * style.scale, faded(color, 0.75))
 
     def _draw_curves(self, weights: np.ndarray) -> None:
         """Draw (columns, examples) weights above a lone straight axis."""

@@ -38,7 +38,7 @@ def convex_band(points: np.ndarray) -> np.ndarray:
 
 
 def probed_band(space: BlendSpace, plane: Plane, base: np.ndarray) -> Work:
-    """Find the band by asking the layout, in the slice through the (axes,) `base`. Empty columns are NaN."""
+    """Find the band by asking the space, in the slice through the (axes,) `base`. Empty columns are NaN."""
     known = np.clip(plane.fractions(shown_positions(space.axes, space.positions)), 0, 1)
     # The outline has its corners at the examples.
     columns = np.unique(np.round(np.append(np.linspace(0, 1, _COLUMNS if plane.v else 4 * _COLUMNS), known[:, 0]), 5))
@@ -66,7 +66,7 @@ def _reached(
     found = np.zeros(len(queries), bool)
     for first in range(0, len(queries), _BATCH):
         part = queries[first : first + _BATCH]
-        nearest = to_shown(space.axes, space.layout.solve(from_shown(space.axes, part))[0])
+        nearest = to_shown(space.axes, space.reached(from_shown(space.axes, part)))
         if has_trajectory(space.axes):
             gaps = np.abs(plane.flat(plane.fractions(nearest)) - plane.flat(plane.fractions(part)))
             misses = list(gaps.T > _NEAR)

@@ -31,6 +31,7 @@ class Style:
     request: Color = (1.0, 1.0, 1.0, 1.0)
     measured: Color = (0.3, 0.9, 0.6, 1.0)
     hull: Color = (0.4, 0.6, 0.9, 1.0)
+    warped: Color = (0.75, 0.55, 0.95, 1.0)
     face: Color = (0.6, 0.8, 0.75, 1.0)
     problem: Color = (1.0, 0.36, 0.33, 1.0)
     measure: Callable[[str, float], float] = field(default=lambda text, font: 0.55 * font * len(text), compare=False)
