@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import bpy
@@ -117,6 +117,8 @@ class _Maker:
             added: Any = spaces.add_axis(space, axis, limits=draft.limits.get(axis), window=window)
             added.locked = axis == draft.locked
         if gaits:
+            if gaits.anchor == gaits.profile.hips:  # A path can only be guessed from the hips, so the object keeps it.
+                space.root_motion, gaits = "hips", BlendSpace(replace(gaits.spec, root_motion="object"), gaits)
             add_one_shots(space, gaits, draft.one_shots, self.actions, self.progress)
         for pick in () if gaits else draft.picks:
             source, frames = self.sources[pick.clip], None

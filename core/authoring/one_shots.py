@@ -26,9 +26,8 @@ _START_STRIDES, _STOP_STRIDES = 1.8, 1.4  # At the least. A step at one end is t
 _AT_AN_END = 0.04  # Of its length. A touchdown as near to an end as this belongs to the cycle that it joins.
 # Parts of the time spent stepping. The speed of a start is measured over its last fifth, and a stop's over its first.
 _SPEEDING_UP, _VEERING, _BRAKING, _TURNING = (0.04, 0.76), (0.02, 0.54), (0.26, 0.95), (0.02, 0.97)
-_TURN_SECONDS = (
-    1.1  # For four steps, on legs a metre long. It goes with the root of their length, as a pendulum's does.
-)
+_TURN_STRIDE = 0.55  # Seconds, for a body a metre tall. It goes with the root of the size, as a pendulum's swing does.
+_BRISK = 1.5  # Times the gait's own cadence: the most at which it turns on the spot.
 _TURNING_FIRST = 0.2  # Of that time, for which a start that turns right round waits before it speeds up.
 
 
@@ -57,7 +56,8 @@ def performed(space: BlendSpace, shot: OneShot) -> Performance:
     """
     player, fps = Player(space), space.spec.fps
     first, last = _phases(space, shot)
-    seconds = _TURN_SECONDS * math.sqrt(space.profile.size)
+    assert space.warper
+    seconds = (last - first) * max(_TURN_STRIDE * math.sqrt(space.profile.size), space.warper.stride_seconds / _BRISK)
     for _ in range(1 if shot.kind == TURN else 3):  # How long the steps take depends on the speeds that they pass.
         stepping_frames = max(round(seconds * fps), 8)
         speeds, stepping, planted, progress = _requests(shot, stepping_frames, fps)
@@ -117,12 +117,15 @@ def _phases(space: BlendSpace, shot: OneShot) -> tuple[float, float]:
     outer = int((space.foot_curves.trunk.sides * (1 if shot.kind == TURN and shot.angle < 0 else -1)).argmax())
     lands = (np.diff(depth[:, outer] > 0, prepend=depth[-1, outer] > 0) & (depth[:, outer] > 0)).argmax()
     stands = (lands / blend.frames * strides + _LANDED) % 1
+    assert space.warper
+    turning = math.pi / space.warper.most_a_stride  # Every angle takes as many steps, so that they blend.
     if shot.kind == TURN:
-        return stands, stands + 2
+        return stands, stands + max(round(turning), 2)
     if shot.kind == STOP:
         return 0.0, stands + math.ceil(2 * (_STOP_STRIDES - stands)) / 2
-    last = strides * math.ceil((stands + _START_STRIDES) / strides)
-    return stands + math.floor(2 * (last - stands - _START_STRIDES)) / 2, last
+    least = max(_START_STRIDES, turning)
+    last = strides * math.ceil((stands + least) / strides)
+    return stands + math.floor(2 * (last - stands - least)) / 2, last
 
 
 def _ramp(progress: np.ndarray, span: tuple[float, float]) -> np.ndarray:

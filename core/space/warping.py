@@ -104,9 +104,8 @@ class Warper:
         )
         gait = clips[slowest]
         radius = np.linalg.norm(gait.toes[..., :2].mean(axis=0), axis=1).max()
-        self._brisk_turn = min(
-            _MOST_A_STRIDE * gait.strides / gait.duration, _OUTER_FOOT * self._own_speeds[slowest] / radius
-        )
+        self.stride_seconds = gait.duration / gait.strides
+        self.most_a_stride = min(_MOST_A_STRIDE, _OUTER_FOOT * self._own_speeds[slowest] * self.stride_seconds / radius)
         self._on_the_spot = np.abs(motion[paced & ~self._gaits, 1]).max(initial=0.0)
         sectors = sorted(find_sectors(motion[:, 2], self._gaits), key=lambda s: -np.cos((s.low + s.high) / 2))
         self._ahead, self.reverses = (sectors[0].low, sectors[0].high), len(sectors) == 1
@@ -149,7 +148,7 @@ class Warper:
         faster = np.maximum(stretch, 1.0) ** (1 - self.settings.stride)
         shuffling = 1 + (_SHUFFLE_RATE - 1) * warps["shuffle"]
         lacking = np.abs(turn_rate - reached[:, 1] * slow_rate) * self._has[1]
-        turning = np.maximum(lacking / (self._brisk_turn * slow_rate * shuffling), 1.0)
+        turning = np.maximum(lacking * self.stride_seconds / (self.most_a_stride * slow_rate * shuffling), 1.0)
         quicker = faster * turning * (1 + HILL * np.abs(warps["slope"]))
         warps["play_rate"], warps["amplitude"] = slow_rate * quicker * shuffling, amplitude / shuffling
         warps["stride"] = stretch / quicker * np.cos(warps["slope"])
