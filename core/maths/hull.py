@@ -4,9 +4,44 @@ from __future__ import annotations
 
 import numpy as np
 
-_MAX_ROUNDS = 1000  # It ends in a few for each dimension, unless rounding sends it in circles.
-_FEW = 6  # Fewer hulls are quicker one at a time: five times for one, which saves a tenth of a scrub step.
+_MAX_ROUNDS = 1000
+_FEW = 6  # Fewer hulls than this are quicker one at a time.
 _AT_ONCE = 1 << 21  # Coordinates, to bound the memory.
+
+
+def nearest_weights(points: np.ndarray) -> np.ndarray:
+    """Return (count,) weights, not negative and summing to one, whose mix of (count, dims) `points` is nearest zero."""
+    squares = np.einsum("nd,nd->n", points, points)
+    corners, shares = [int(squares.argmin())], np.ones(1)
+    tolerance, nearest = 1e-15 * squares.max(), points[corners[0]]
+    for _ in range(_MAX_ROUNDS):
+        along = points.dot(nearest)
+        best = int(along.argmin())
+        if along[best] >= nearest.dot(nearest) - tolerance or best in corners:
+            break
+        corners.append(best)
+        before = [*shares.tolist(), 0.0]
+        while min(free := _nearest_on_span(points.take(corners, axis=0))) < 0:
+            # Go towards the unconstrained answer until a corner's share runs out, and drop that corner.
+            pairs = list(zip(before, free, strict=True))
+            room, spent = min((old / max(old - new, 1e-300), at) for at, (old, new) in enumerate(pairs) if new < 0)
+            before = [old + room * (new - old) for old, new in pairs]
+            del corners[spent], before[spent]
+        shares = np.array(free)
+        nearest = shares.dot(points.take(corners, axis=0))
+    weights = np.zeros(len(points))
+    weights.put(corners, shares)
+    return weights
+
+
+def _nearest_on_span(corners: np.ndarray) -> list[float]:
+    """Return weights of any sign, summing to one, that bring the (size, dims) `corners` nearest zero."""
+    base, edges = corners[0], corners[1:] - corners[0]
+    if len(edges) == 1:
+        rest = [-float(edges[0].dot(base)) / max(float(edges[0].dot(edges[0])), 1e-300)]
+    else:
+        rest = np.linalg.lstsq(edges.T, -base, rcond=None)[0].tolist()
+    return [1 - sum(rest), *rest]
 
 
 def rows_at_once(points: np.ndarray) -> int:
@@ -15,31 +50,53 @@ def rows_at_once(points: np.ndarray) -> int:
 
 
 def nearest_in_each(hulls: np.ndarray) -> np.ndarray:
-    """Return the (hulls, count) weights, not negative and summing to one, whose mix of each of (hulls, count, dims)
-    points is nearest zero. Each round is taken by all the hulls that still need it."""
-    if 0 < len(hulls) < _FEW:
-        return np.array([_nearest_in_one(points) for points in hulls])
+    """Return the (hulls, count) weights whose mix of each of (hulls, count, dims) points is nearest zero.
+
+    As `nearest_weights`, with each round taken by all the hulls that still need it.
+    """
+    total, count, dims = hulls.shape
+    if total < _FEW:
+        return np.array([nearest_weights(points) for points in hulls]).reshape(total, count)
     squares = np.einsum("hnd,hnd->hn", hulls, hulls)
-    corners = np.arange(hulls.shape[1]) == squares.argmin(axis=1)[:, None]
-    weights, tolerance = corners.astype(float), 1e-15 * squares.max(axis=1)
-    rows, settled = np.arange(len(hulls)), np.ones(len(hulls), bool)
+    tolerance = 1e-15 * squares.max(axis=1)
+    # Each hull's corners in use are the first `sizes` of its row. Rounding may ask for one more than a simplex has.
+    slots = np.arange(min(dims + 2, count))
+    corners, shares = np.zeros((total, len(slots)), int), np.zeros((total, len(slots)))
+    corners[:, 0], shares[:, 0], sizes = squares.argmin(axis=1), 1.0, np.ones(total, int)
+    settled, unsettled = np.arange(total), np.arange(0)
     for _ in range(_MAX_ROUNDS):
-        # A hull that is as near as its corners can get takes in the point that leads furthest towards zero.
-        nearest = np.einsum("hn,hnd->hd", weights[rows], hulls[rows])
-        gains = np.einsum("hd,hd->h", nearest, nearest)[:, None] - np.einsum("hnd,hd->hn", hulls[rows], nearest)
-        best = gains.argmax(axis=1)
-        grows = settled & (gains.max(axis=1) > tolerance[rows]) & ~corners[rows, best]
-        corners[rows, best] |= grows
-        rows = rows[grows | ~settled]
+        nearest = np.einsum("hk,hkd->hd", shares[settled], hulls[settled[:, None], corners[settled]])
+        along = np.einsum("hnd,hd->hn", hulls[settled], nearest)
+        best = along.argmin(axis=1)
+        known = ((corners[settled] == best[:, None]) & (slots < sizes[settled, None])).any(axis=1)
+        nearer = along.min(axis=1) < np.square(nearest).sum(axis=1) - tolerance[settled]
+        grows = nearer & ~known & (sizes[settled] < len(slots))
+        growing = settled[grows]
+        corners[growing, sizes[growing]] = best[grows]
+        sizes[growing] += 1
+
+        rows = np.concatenate([growing, unsettled])
         if not len(rows):
             break
-        # It goes towards the nearest point in its corners' span until a weight runs out, and drops that corner.
-        own, free = weights[rows], _nearest_in_span(hulls[rows], corners[rows])
-        room = np.where(free < 0, own / np.maximum(own - free, 1e-300), 1.0)
-        settled = free.min(axis=1) >= 0
-        corners[rows, room.argmin(axis=1)] &= settled
-        # Rounding may take a weight below zero, from where the next step would go backwards.
-        weights[rows] = np.maximum(own + room.min(axis=1, keepdims=True) * (free - own), 0.0) * corners[rows]
+        free = np.zeros((len(rows), len(slots)))
+        for size in np.unique(sizes[rows]).tolist():
+            alike = sizes[rows] == size
+            free[alike, :size] = _unconstrained(hulls[rows[alike, None], corners[rows[alike], :size]])
+        inside = free.min(axis=1) >= 0
+        settled, unsettled = rows[inside], rows[~inside]
+        shares[settled] = free[inside]
+
+        # The others go towards that answer until a corner's share runs out, and drop that corner.
+        own, free = shares[unsettled], free[~inside]
+        room = np.where(free < 0, own / np.maximum(own - free, 1e-300), np.inf)
+        own += room.min(axis=1, keepdims=True) * (free - own)
+        dropped = slots == room.argmin(axis=1)[:, None]
+        order = np.argsort(dropped, axis=1, kind="stable")
+        shares[unsettled] = np.take_along_axis(own * ~dropped, order, axis=1)
+        corners[unsettled] = np.take_along_axis(corners[unsettled], order, axis=1)
+        sizes[unsettled] -= 1
+    weights = np.zeros((total, count))
+    np.add.at(weights, (np.arange(total)[:, None], corners), shares)
     return weights
 
 
@@ -50,35 +107,10 @@ def onto_hull(points: np.ndarray, goals: np.ndarray) -> np.ndarray:
     return np.vstack([part @ points for part in parts])
 
 
-def _nearest_in_span(hulls: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """Return weights of any sign, summing to one, that bring each hull's (hulls, count) `corners` nearest zero."""
-    rows, order = np.arange(len(hulls))[:, None], np.argsort(~corners, axis=1)[:, : corners.sum(axis=1).max()]
-    first, others = order[:, :1], order[:, 1:]
-    used, weights = corners[rows, others], np.zeros(corners.shape)
-    edges = (hulls[rows, others] - hulls[rows, first]) * used[..., None]
-    weights[rows, others] = (-hulls[rows, first] @ np.linalg.pinv(edges))[:, 0] * used
-    weights[rows, first] = 1 - weights.sum(axis=1, keepdims=True)
-    return weights
-
-
-def _nearest_in_one(points: np.ndarray) -> np.ndarray:
-    """As `nearest_in_each`, for (count, dims) `points`."""
-    squares = np.einsum("nd,nd->n", points, points)
-    corners, shares, tolerance = [int(squares.argmin())], [1.0], 1e-15 * squares.max()
-    for _ in range(_MAX_ROUNDS):
-        nearest = np.dot(shares, points[corners])
-        best = int((points @ nearest).argmin())
-        if points[best] @ nearest >= nearest @ nearest - tolerance or best in corners:
-            break
-        corners, shares = [*corners, best], [*shares, 0.0]
-        while True:
-            first, edges = points[corners[0]], points[corners[1:]] - points[corners[0]]
-            others = np.linalg.lstsq(edges.T, -first, rcond=None)[0].tolist()
-            pairs = list(zip(shares, [1 - sum(others), *others], strict=True))
-            spent = [(own / max(own - free, 1e-300), at) for at, (own, free) in enumerate(pairs) if free < 0]
-            room, dropped = min(spent, default=(1.0, 0))
-            shares = [max(own + room * (free - own), 0.0) for own, free in pairs]
-            if not spent:
-                break
-            del corners[dropped], shares[dropped]
-    return np.bincount(corners, shares, len(points))
+def _unconstrained(corners: np.ndarray) -> np.ndarray:
+    """Return (hulls, size) weights of any sign, summing to one, that bring (hulls, size, dims) nearest zero."""
+    if corners.shape[1] == 1:
+        return np.ones((len(corners), 1))
+    base = corners[:, :1]
+    rest = (-base @ np.linalg.pinv(corners[:, 1:] - base))[:, 0]
+    return np.column_stack([1 - rest.sum(axis=1), rest])

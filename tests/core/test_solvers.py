@@ -96,3 +96,11 @@ def test_the_slow_search_gives_the_same_weights(dims, monkeypatch):
     weights = solver.weights(queries)
     monkeypatch.setattr(projected, "_MAX_GUESSES", 1)
     assert solver.weights(queries) == approx(weights, abs=1e-8)
+
+
+def test_a_hull_with_points_all_but_on_its_edge_keeps_what_is_inside():
+    lattice = np.array([[x, y] for x in (0.0, 1.0) for y in np.linspace(0, 1, 5)])
+    goals = np.array([[x, y] for x in np.linspace(0, 1, 13) for y in np.linspace(0, 1, 13)])
+    for seed in range(10):
+        points = lattice + np.random.default_rng(seed).normal(0, 5e-8, lattice.shape) * [1, 0]
+        assert np.abs(onto_hull(points, goals) - goals).max() < 1e-6
