@@ -57,7 +57,7 @@ def check_steps(
     warnings = list(cache.peek(space).warnings)
     swept = yield from sweep(built, None if grid is None else list(grid))
     result = {**summary(swept, all_limits), "warnings": warnings}
-    trials = (yield from comparison.compare(built.unwarped, maps=report is not None)) if compare else []
+    trials = (yield from comparison.compare(built, maps=report is not None)) if compare else []
     if trials:
         result["solvers"] = [trial.row for trial in trials]
     _results[built] = result

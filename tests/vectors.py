@@ -52,7 +52,7 @@ def limping(name, *frames):
 def spaces():
     def space(name, axes, examples, **options):
         axes = tuple(Axis(part) for axis in axes for part in parts_of(axis))
-        return name, BlendSpace(BlendSpaceSpec(name, axes, tuple(examples), FPS, **options))
+        return name, BlendSpace(BlendSpaceSpec(name, axes, tuple(examples), FPS, **options)).unwarped
 
     faster = replace(example("Run"), name="Beyond", extrapolation=Extrapolation(1, 2, 1.4))
     jog = replace(example("Jog", playback_scale=1.1), name=ODD_NAME)

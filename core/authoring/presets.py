@@ -245,8 +245,8 @@ def _idle_to_move(library: Library) -> Draft:
         made = _made_from_gaits(
             library, "two clips that stand and then set off, one straight ahead and one faster or with a turn"
         )
-        starts = [OneShot(START, v, angle) for v in _paces(made) for angle in _ANGLES]
-        return replace(_STARTS, picks=made, one_shots=starts, settings=_STARTS.settings | {"solver": "grid"})
+        shots = [OneShot(START, v, angle) for v in _paces(made) for angle in _ANGLES]
+        return replace(_STARTS, picks=made, one_shots=shots, settings=_STARTS.settings | {"solver": "grid"})
     turning = [pick for pick in _both_ways(starts, "turn_angle") if pick.has("turn_angle")]
 
     def half(turns: Sequence[Pick]) -> Draft:

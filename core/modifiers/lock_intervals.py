@@ -18,6 +18,7 @@ _RUN_AND_WALK = 0.32, 0.42  # The parts of a stride that a foot is down in the s
 _LEAST_STANCE = 0.24, 0.41  # A fifth and two fifths of a stride, with a frame or so to spare.
 _UNDER_WAY = 0.2  # Of its top speed: a foot that is this fast has set off.
 _LEEWAY = 0.04  # Body sizes that a toe is held back, at that speed, once some clip of the blend has lifted it.
+_ALL_AT_ONCE = 4.0  # Times the leeway. A jump that costs more must not outweigh the rest of a long contact.
 _HEARD = 0.2  # The weight from which the clips that have lifted a foot count in full.
 
 
@@ -75,7 +76,7 @@ def lock_intervals(
     under_way = _UNDER_WAY * top_speed + 1e-4 * size
     moves = toes[1:] - toes[:-1]
     cost[:-1] += (disputed[1:] + disputed[:-1]) / 2 * (moves * moves).sum(axis=-1) / (_LEEWAY * size * under_way[1:])
-    spent = accumulated(as_rows(cost))[:-1]
+    spent = accumulated(as_rows(np.minimum(cost, _ALL_AT_ONCE)))[:-1]
     # The leeway is counted both ways from where the clips agree most.
     middle = means_within(intervals, spent[:, None], as_rows(1.001 - disputed))
     within = np.interp(middle + np.array([-1, 1]), spent, np.arange(len(spent)))

@@ -42,7 +42,8 @@ class Warp:
     velocity: np.ndarray  # complex, without the sway of each step
     acceleration: np.ndarray  # complex, apart from the turn's
     turn_rate: np.ndarray  # added
-    own_turn_rate: np.ndarray  # for which the clips lean already
+    own_turn_rate: np.ndarray
+    balanced: np.ndarray  # the speed times the turn rate for which the clips lean already
     rise: np.ndarray  # complex: what is added to the ground's incline
     leg_yaw: np.ndarray
     hip_yaw: np.ndarray
@@ -126,9 +127,7 @@ def warp_footprints(
 def _tilts(warp: Warp) -> np.ndarray:
     """Return (frames, 4) complex angles by which the legs, the pelvis, the chest and the head lean, and which way."""
     speed, way = np.abs(warp.velocity), _unit(warp.velocity)
-    whole, own = (
-        np.arctan(speed * rate / GRAVITY) for rate in (warp.own_turn_rate + warp.turn_rate, warp.own_turn_rate)
-    )
+    whole, own = np.arctan(np.array([speed * (warp.own_turn_rate + warp.turn_rate), warp.balanced]) / GRAVITY)
     turning = 1j * way * np.clip(whole - own, -MOST_BALANCE, MOST_BALANCE)
     speeding = _unit(warp.acceleration) * _MOST_PITCH * np.tanh(np.abs(warp.acceleration) / (GRAVITY * _MOST_PITCH))
     slope = _unit(warp.rise) * np.arctan(np.abs(warp.rise))

@@ -111,7 +111,7 @@ class BlendSequence:
         # The plan has a stride more at each end, so that the first and last contacts are whole, as a cycle's are.
         paces = [pace for s in playbacks if s.space.spec.loop for pace in s.solved.pace[[0, -1]] if pace]
         self.lead_in = math.ceil(lead.spec.fps / min(paces)) if paces and foot_lock and not route else 0
-        plan, shown = self._plan(layers, route, planted)
+        plan, shown = self._plan(layers, route, planted, foot_lock)
         self.path = route.path if route else ground.from_steps(shown, start)
         if route or shown.any() or not np.array_equal(start, lead.clip_set.home):
             self.keyed |= lead.carried
@@ -138,7 +138,7 @@ class BlendSequence:
         return replace(placed, pose=replace(placed.pose, rotation=quat.unroll(placed.pose.rotation)))
 
     def _plan(
-        self, layers: Sequence[Layer], route: Route | None, planted: np.ndarray | None
+        self, layers: Sequence[Layer], route: Route | None, planted: np.ndarray | None, foot_lock: bool
     ) -> tuple[BlendPlan, np.ndarray]:
         """Return the plan, and the sequence's own (frames - 1, 4) steps as they are shown."""
         playbacks = [playback.extended(self.lead_in, self.frames) for playback in self.playbacks]
@@ -163,7 +163,7 @@ class BlendSequence:
             heights=route.heights if route else None,
             on_route=route is not None,
             stride_scale=scales,
-            warp=shot_warp(playbacks, walked if route else None, frames),
+            warp=shot_warp(playbacks, walked if route else None, frames, foot_lock),
             planted=None if planted is None else np.pad(planted, self.lead_in, "edge"),
             layers=[self._layer(layer, frames) for layer in layers],
         )

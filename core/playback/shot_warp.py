@@ -19,8 +19,11 @@ _INERTIA = 0.12  # Seconds. A request may jump, but a body takes time to lean or
 _UNSEEN = 1e-6
 
 
-def shot_warp(playbacks: Sequence[Playback], routed: np.ndarray | None, frames: int) -> Warp | None:
-    """Return the warp of `playbacks`, or None if it is nothing. `routed` are the (frames - 1, 4) steps of a route."""
+def shot_warp(playbacks: Sequence[Playback], routed: np.ndarray | None, frames: int, foot_lock: bool) -> Warp | None:
+    """Return the warp of `playbacks`, or None if it is nothing. `routed` are the (frames - 1, 4) steps of a route.
+
+    Without the `foot_lock`, the legs are left as the clips have them unless a request is out of their reach.
+    """
     if frames < 3 or not any(playback.space.warper for playback in playbacks):
         return None
     fps, total = playbacks[0].space.spec.fps, {field.name: np.zeros(frames, complex) for field in fields(Warp)}
@@ -37,7 +40,7 @@ def shot_warp(playbacks: Sequence[Playback], routed: np.ndarray | None, frames: 
         turn_rate = np.append(routed[:, YAW], routed[-1, YAW]) * fps
         warp = replace(warp, velocity=ground.as_complex(moves), turn_rate=(turn_rate - warp.own_turn_rate) * warping)
     acceleration = np.gradient(warp.velocity) * fps * warping
-    unsteady = np.abs(acceleration).max() + np.abs(warp.turn_rate).max() > _UNSEEN
+    unsteady = foot_lock and np.abs(acceleration).max() + np.abs(warp.turn_rate).max() > _UNSEEN
     if not unsteady and not any(is_warped(playback.solved.warps) for playback in playbacks):
         return None
     eased = smooth(np.column_stack([ground.as_vectors(acceleration), warp.hip_yaw, warp.turn_rate]), _INERTIA * fps, 0)

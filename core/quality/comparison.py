@@ -40,6 +40,7 @@ class Trial:
 
 def compare(space: BlendSpace, maps: bool = False) -> Steps[list[Trial]]:
     """Return a trial of each solver, all at the same requests, which the examples can reach."""
+    space = space.unwarped
     if space.spec.members:
         reason = "A combined space has no solver of its own. Compare solvers on its members."
         return [Trial(_row(name, False, reason), {}) for name in SOLVERS]

@@ -16,6 +16,7 @@ from ..space.space import Blend, BlendSpace
 
 CLEARANCE = 0.06  # Of a leg's length. The shins and feet of real walks and runs keep this far apart, at the least.
 _STRAIGHT = np.radians(20)  # Of direction, and of turn a second. Past it, one foot rightly takes the longer steps.
+_CREEPING = 0.1  # Body sizes a second. Slower steps have no length to compare.
 _ALONG_A_BONE = np.linspace(0, 1, 6)[:, None]
 _clearances: WeakKeyDictionary[AnalyzedClip, float] = WeakKeyDictionary()
 
@@ -28,7 +29,7 @@ def gait_figures(space: BlendSpace, blend: Blend, pose: Pose, toes: np.ndarray, 
     gaits = [part.clip for part in blend.parts if not part.clip.travel.stands]
     forward, left, _, turn_rate = blend.walked.sum(axis=0) / blend.duration
     velocity, profile = complex(forward, left), space.profile
-    if len(profile.feet) != 2 or not space.spec.loop or not gaits or not velocity:
+    if len(profile.feet) != 2 or not space.spec.loop or not gaits or abs(velocity) < _CREEPING * profile.size:
         return {}
     figures, way = {}, velocity / abs(velocity)
     if max(abs(turn_rate), abs(np.arcsin(way.imag))) < _STRAIGHT:

@@ -56,7 +56,8 @@ class Evaluator:
         pose = mix_poses(parts, channels.still, channels.moving, self._clip_set.legs)
         motion = Motion(pose, mix_curves(parts, channels.curves))
         motion = self._layered(motion, frames, keeps_feet=True)
-        rows, loop = self.plan.rows[frames], self.plan.kind == "cycle"
+        loop = self.plan.kind == "cycle"
+        rows = self.plan.rows[frames % (len(self.plan) - 1) if loop else frames]  # A loop ends exactly as it begins.
         if self.targets and self.targets.posture:
             trunk, posture = self._foot_curves.trunk, self.targets.posture[rows]
             motion = set_posture(motion, trunk=trunk, posture=posture, heading=home[YAW])

@@ -200,7 +200,7 @@ class FootCurves:
         votes /= votes.sum(axis=0)
         frames = np.array([part.frames / analysis.stride for part, analysis in zip(parts, analyses, strict=True)])
         paces = np.abs(frames[:, 1:] - frames[:, :-1])[..., None]  # strides a frame
-        paces = np.concatenate([paces, paces[:, -1:]], axis=1)
+        paces = np.concatenate([paces, paces[:, -1:] if paces.size else np.zeros((len(parts), 1, 1))], axis=1)
         curves["depth"] = (votes * np.minimum(np.maximum(depths, -0.5), 0.5)).sum(axis=0)
         curves["duty"] = (votes * firsts["duty"][:, None]).sum(axis=0)
         curves["unlike"] = (votes * np.abs(firsts["duty"][:, None] - curves["duty"])).sum(axis=0)
@@ -270,7 +270,8 @@ def _analysed(clip_set: ClipSet, clip: AnalyzedClip) -> _Analysis:
         world = ground.placed_at(ground.from_steps(clip.steps, np.zeros(4))[:, None], clip.toes)
         curves["stride"] = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1).max(axis=0) * stride
         curves["duty"] = clip.duties
-        if covered := ground.as_complex(clip.covered[-1]) / clip.strides:
+        covered = ground.as_complex(clip.covered[-1]) / clip.strides
+        if clip_set.feet and abs(covered) > _PLAIN * clip_set.profile.size:
             along = (ground.as_complex(clip.toes) / covered).real
             curves["lead"] = np.clip(along - interpolate(along, clip.mid_stances).diagonal(), -0.5, 0.5)
             middles = ground.as_complex(curves["middle"][0] - curves["middle"][0].mean(axis=0))

@@ -44,7 +44,7 @@ _FROUDE = 0.45  # Times the root of gravity times body size: where walking gives
 # Nobody shuffles at a run, so there it is passed through in fewer degrees.
 _SHUFFLE_FROM, _SHUFFLE_OVER, _SHUFFLE_RATE, _SHUFFLE_EASING = np.radians(95), np.radians(32), 1.65, 0.35
 _MOST_HIP_YAW, _FULL_HIP_YAW = np.radians(68), np.radians(120)  # The second is the direction that takes it.
-_NOTHING = 1e-6
+_NOTHING, _ROUNDING = 1e-6, 1e-4
 
 WARP = np.dtype(
     [
@@ -106,7 +106,8 @@ class Warper:
         radius = np.linalg.norm(gait.toes[..., :2].mean(axis=0), axis=1).max()
         self.stride_seconds = gait.duration / gait.strides
         self.most_a_stride = min(_MOST_A_STRIDE, _OUTER_FOOT * self._own_speeds[slowest] * self.stride_seconds / radius)
-        self._on_the_spot = np.abs(motion[paced & ~self._gaits, 1]).max(initial=0.0)
+        fastest_turns = np.outer([-1, 1], motion[paced & ~self._gaits, 1]).max(axis=1, initial=0.0)
+        self._on_the_spot = fastest_turns * (fastest_turns > _TURNING / 2)  # to the right and to the left
         sectors = sorted(find_sectors(motion[:, 2], self._gaits), key=lambda s: -np.cos((s.low + s.high) / 2))
         self._ahead, self.reverses = (sectors[0].low, sectors[0].high), len(sectors) == 1
         self._behind = (np.mean(self._ahead) + np.pi,) * 2 if self.reverses else (sectors[1].low, sectors[1].high)
@@ -215,10 +216,11 @@ class Warper:
         if not self._has[0]:
             return np.ones(len(speed)), speed
         rate = np.clip((speed / self._slowest) ** (1 - self.settings.stride), self._least_rate, 1.0)
-        rate += (1 - rate) * np.maximum(
-            ease(np.abs(turn_rate) / min(self._on_the_spot or np.inf, 2 * _TURNING)), stepping
-        )
-        stepping_round = np.maximum(ease((np.abs(turn_rate) - self._on_the_spot) / _TURNING), stepping)
+        # Clips that turn on the spot play as they are, or quicker. Without any, the slowest gait steps round.
+        turning, own = np.abs(turn_rate), np.where(turn_rate < 0, *self._on_the_spot)
+        rate += (1 - rate) * np.maximum(ease(turning / np.where(own, own / 2, 2 * _TURNING)), stepping)
+        rate *= 1 + np.maximum(turning / np.where(own, own, np.inf) - 1, 0.0) * ease(1 - speed / self._slowest)
+        stepping_round = np.maximum(ease(turning / _TURNING) * (own == 0), stepping)
         return rate, np.maximum(speed / rate, stepping_round * min(_STEPPING_ROUND * self._slowest, self._brisk_walk))
 
     def _solve_round(
@@ -287,11 +289,13 @@ class Warper:
 
 def planned(motion: np.ndarray, warps: np.ndarray, settings: WarpSettings) -> Warp:
     """Return what the modifiers need of (frames,) `warps` that come to (frames, 4) `MOTION`."""
+    velocity, own_turn_rate = velocity_of(motion), motion[:, 1] - warps["turn_rate"]
     return Warp(
-        velocity=velocity_of(motion),
+        velocity=velocity,
         acceleration=np.zeros(len(motion), complex),
         turn_rate=warps["turn_rate"],
-        own_turn_rate=motion[:, 1] - warps["turn_rate"],
+        own_turn_rate=own_turn_rate,
+        balanced=own_turn_rate * np.abs(velocity) / np.maximum(warps["play_rate"] ** 2 * warps["stride"], _NOTHING),
         rise=(np.tan(motion[:, 3]) - np.tan(motion[:, 3] - warps["slope"])) * np.exp(1j * motion[:, 2]),
         leg_yaw=warps["leg_yaw"],
         hip_yaw=warps["hip_yaw"],
@@ -359,4 +363,4 @@ def _widened(values: np.ndarray, most: float) -> tuple[np.ndarray, np.ndarray]:
 def _tidied(warps: np.ndarray) -> np.ndarray:
     """Rounding must not make a warp of a request that the examples reach."""
     values, plain = warps[:, None].view(float), UNWARPED[None].view(float)
-    return np.where(np.abs(values - plain) < _NOTHING, plain, values).view(WARP)[:, 0]
+    return np.where(np.abs(values - plain) < _ROUNDING, plain, values).view(WARP)[:, 0]

@@ -113,7 +113,7 @@ def test_legs_that_end_at_the_shin_are_locked_by_their_soles():
         soles = played(rig, action, list(ends)) @ (0, 0.32, 0, 1)
         return np.sort(np.linalg.norm(np.diff(soles, axis=0), axis=-1), axis=0)[:5].mean() * 30
 
-    assert slowest(bake(space, 0.25)) < 0.003 < slowest(bake(space, 0.25, foot_lock=False))
+    assert slowest(bake(space, 0.25)) < 0.003 < slowest(bake(space, 0.25, foot_lock=False, warp=False))
 
 
 def test_a_foot_that_is_down_for_one_frame_gives_the_speed():

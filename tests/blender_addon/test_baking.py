@@ -104,9 +104,11 @@ def test_a_start_reaches_the_requested_final_speed():
 
 def test_outside_the_hull_gives_the_nearest_motion_and_says_so():
     rig = walker()
-    baked = api.bake(locomotion(rig), {"speed": 10})["actions"][0]
-    assert motion(rig, baked["name"])["speed"] == approx(4, abs=1e-3) == baked["measured"]["speed"]
-    assert "nearest: speed 4 m/s" in baked["warnings"][0]
+    space = locomotion(rig)
+    for warp, fastest in ((False, 4), (True, 5.6)):
+        baked = api.bake(space, {"speed": 10}, warp=warp)["actions"][0]
+        assert motion(rig, baked["name"])["speed"] == approx(fastest, abs=1e-3) == baked["measured"]["speed"]
+        assert f"nearest: speed {fastest} m/s" in baked["warnings"][0]
 
 
 def test_a_trim_stops_at_its_limit_and_says_so():
@@ -170,7 +172,7 @@ def test_a_frame_range_picks_a_part_of_an_action():
 def test_a_grid_is_baked_named_and_kept_on_save(tmp_path):
     space = locomotion(walker())
     names = [baked["name"] for baked in api.bake(space, api.grid(space, [3, 2]), in_place=True)["actions"]]
-    assert names[:2] == ["Locomotion_speed0_turn-60_in_place", "Locomotion_speed2_turn-60_in_place"]
+    assert names[:2] == ["Locomotion_speed0_turn-120_in_place", "Locomotion_speed2.8_turn-120_in_place"]
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "baked.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "baked.blend"))
     assert len(set(names)) == 6
@@ -294,7 +296,7 @@ def test_a_muted_example_is_read_again_if_it_was_edited_meanwhile():
             point.co.y *= 2
     api.describe(space)
     space.examples[1].mute = False
-    assert api.describe(space)["axes"][0]["max"] == approx(6, abs=1e-4)
+    assert api.describe(space)["examples"][1]["position"]["speed"] == approx(6, abs=1e-4)
 
 
 def test_changing_the_frame_rate_changes_the_speeds():

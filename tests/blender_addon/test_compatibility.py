@@ -28,6 +28,9 @@ def test_a_saved_blend_keeps_its_settings_and_its_motion(name):
     bpy.ops.wm.open_mainfile(filepath=str(FIXTURES / f"{name}.blend"))
     saved = expected(name)
     assert_holds(json.loads(json.dumps(compatibility.settings())), saved["stored"])
+    for space in bpy.data.objects["Rig"].blend_spaces.spaces:
+        ranges, space.warp.enabled = api.describe(space)["axes"], False  # Warping changes slow walks: see CHANGELOG.md.
+        assert api.describe(space)["axes"] == ranges
     assert_holds(compatibility.results(graph=name == "graph-1"), saved["results"])
 
 

@@ -170,7 +170,7 @@ def test_a_refused_file_adds_nothing(rig, tmp_path):
 def test_another_solvers_grid_plays_as_near_as_is_stated(rig, tmp_path, solver):
     space = api.new_space(rig, list(bpy.data.actions), ["speed", "turn_rate"], solver=solver)
     stated = api.export(space, tmp_path / "a.bspace", "bspace")["weight_error"]
-    built = cache.compiled(space)
+    built = cache.compiled(space).unwarped
     queries = np.random.default_rng(5).uniform(*(built.ranges + np.array([1e-5, -1e-5])).T, (1500, 2))
     weights = played(tmp_path / "a.bspace", queries)
     engine, ours = np.column_stack([weights[t.name] for t in built.clips]), built.layout.solve(queries)[1]
@@ -310,7 +310,7 @@ def test_clips_that_a_grid_point_has_no_room_for_are_explained_with_their_effect
     space = api.new_space(rig, actions, ["speed", "turn_rate"])
     crowded = api.export(space, tmp_path / "a.bspace", "bspace")
     (warning,) = crowded["warnings"]
-    built = cache.compiled(space)
+    built = cache.compiled(space).unwarped
     queries = np.random.default_rng(5).uniform(*(built.ranges + np.array([1e-5, -1e-5])).T, (1000, 2))
     weights = played(tmp_path / "a.bspace", queries)
     apart = np.column_stack([weights[t.name] for t in built.clips]) - built.layout.solve(queries)[1]

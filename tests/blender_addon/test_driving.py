@@ -192,12 +192,17 @@ def test_it_slows_down_and_steps_round_where_the_path_doubles_back(name, options
         assert made["last"] == 170
 
 
-def test_below_its_slowest_gait_it_takes_shorter_steps_as_well_as_slower_ones():
+@pytest.mark.parametrize(("warp", "cadence"), [(False, 0.5), (True, 0.65)])
+def test_below_its_slowest_gait_it_takes_shorter_steps_as_well_as_slower_ones(warp, cadence):
     add_curve(np.array([[0, 0, 0], [0, -2.0, 0]]))
     rig, actions = add_character(bpy.context.scene)
-    heads = driven(api.new_space(rig, [actions["Walk"], actions["Run"]], ["speed"]), speed=0.35)[1]
+    space = api.new_space(rig, [actions["Walk"], actions["Run"]], ["speed"])
+    space.warp.enabled = warp
+    heads = driven(space, speed=0.35)[1]
     own = places(rig, "Walk", BONES)
-    assert np.ptp(heads[:, 2, 1] - heads[:, 0, 1]) == approx(np.ptp(own[:, 2, 1] - own[:, 0, 1]) / 2, abs=0.03)
+    assert np.ptp(heads[:, 2, 1] - heads[:, 0, 1]) == approx(
+        np.ptp(own[:, 2, 1] - own[:, 0, 1]) / 4 / cadence, abs=0.03
+    )
     assert planted_speed(heads[:, 2:], 30)[0] < 0.02
 
 

@@ -34,6 +34,7 @@ def reached(space):
 
 def test_proposing_changes_nothing_and_adding_reaches_more_of_the_same_ranges(make):
     space = make(GAITS, ["speed", "turn_rate"])
+    space.warp.enabled = False
     before, axes, share = snapshot(space.id_data), api.describe(space)["axes"], reached(space)
     proposed = api.fill_gaps(space)
     assert snapshot(space.id_data) == before and len(space.examples) == len(GAITS)

@@ -73,8 +73,8 @@ def test_a_driver_that_reads_the_scenes_frame_is_baked_as_it_changes(space):
 
 def test_evaluate_and_grid_notice_a_scripts_edit(space):
     for verb, expected in (
-        (lambda: api.evaluate(space, {"speed": 99})["measured"], 8),
-        (lambda: api.grid(space)[-1], 16),
+        (lambda: api.evaluate(space, {"speed": 99})["measured"], 8 * 1.4),
+        (lambda: api.grid(space)[-1], 16 * 1.4),
     ):
         verb()
         for curve in (curve for example in space.examples for curve in all_curves(example.action)):
@@ -137,7 +137,7 @@ def test_a_slider_honours_auto_key_and_only_insert_available(space):
         assert not request_curves(space)
         bpy.context.preferences.edit.use_keyframe_insert_available = only_available
         space.axes[0].slider = 100
-    assert list(request_curves(space)) == [0] and request_curves(space)[0].evaluate(1) == approx(4, abs=1e-3)
+    assert list(request_curves(space)) == [0] and request_curves(space)[0].evaluate(1) == approx(4 * 1.4, abs=1e-3)
 
 
 def test_with_the_preview_off_a_frame_change_does_no_work(space, monkeypatch):

@@ -89,7 +89,7 @@ def layered(rig, base, added, frames, bones):
 
 
 def test_every_preset_is_tried_here():
-    assert {*REQUESTS, "aim"} == {*PRESETS}
+    assert {*REQUESTS, "aim", "move_to_idle", "locomotion_set"} == {*PRESETS}
 
 
 @pytest.mark.parametrize("name", REQUESTS)
@@ -165,7 +165,7 @@ def test_a_preset_says_what_is_lacking_and_changes_nothing(rig, name, lacking):
     bpy.data.batch_remove([action for action in bpy.data.actions if action["was"] not in ("Idle", "Walk", "Run")])
     before = snapshot(rig)
     with pytest.raises(api.BlendSpaceError, match=lacking):
-        api.add_preset(rig, name)
+        api.add_preset(rig, name, warp=False)
     assert snapshot(rig) == before and not rig.blend_spaces.spaces
 
 

@@ -56,7 +56,7 @@ def test_an_idle_does_not_set_the_pace_or_hold_the_feet_down():
     rig = mannequin()
     space = api.new_space(rig, [add(rig, "Idle"), add(rig, "Walk")], ["speed"])
     name = bake(space, {"speed": 0.3})
-    assert len(played(rig, name)) == len(CLIPS["Walk"].pose)
+    assert len(played(rig, name)) - 1 == round((len(CLIPS["Walk"].pose) - 1) / 0.65)  # Its slowest cadence.
     assert slide(rig, name, part=0.4) < 0.002
 
 

@@ -46,7 +46,7 @@ def test_a_long_idle_does_not_slow_a_walk():
     space = api.new_space(rig, [cycle(rig, "Idle", frames=120), cycle(rig, "Walk", 1.5)], ["speed"])
     baked = bake(space, {"speed": 0.75})
     assert motion(rig, baked["name"])["speed"] == approx(0.75, rel=1e-3)
-    assert baked["frames"] == 30
+    assert 30 <= baked["frames"] <= 40  # A slower walk has a slower cadence, but nothing like the idle's 120.
     swing = bent(rig, baked["name"])
     assert swing[0] == approx(swing[-1], abs=1e-3)
 
