@@ -10,6 +10,7 @@
 #   make lint      ruff and mypy
 #   make zip       build and validate the extension in dist; needs npm, for three.js
 #   make accuracy  measure bakes of the real rigs and mocap in ../shared, for docs/accuracy.md
+#   make warping   the same for warped bakes, for docs/warping.md
 #   make bench     time bakes and the preview against the NLA on the real rigs in ../shared, for docs/performance.md
 #   make bench-size  time and memory at the usual size and at ten times it, for docs/performance.md
 #   make bench-loading  time the BVH reader against Blender's importer, for docs/performance.md
@@ -51,7 +52,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
 	{ python=$$($(FIND_PYTHON) $(2)) && "$$python" -m venv --clear $(1); }
 
-.PHONY: bench bench-size bench-loading matrix accuracy solvers demo test gui-test godot-test windows-test pictures lint zip clean
+.PHONY: bench bench-size bench-loading matrix accuracy warping solvers demo test gui-test godot-test windows-test pictures lint zip clean
 
 demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
@@ -90,6 +91,9 @@ zip: $(ENV)/.bpy
 
 accuracy: $(ENV)/.command $(ENV)/.test
 	$(ENV)/bin/python benchmarks/accuracy.py $(ARGS)
+
+warping: $(ENV)/.command
+	$(ENV)/bin/python benchmarks/warping.py $(ARGS)
 
 bench: $(ENV)/.command
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(if $(shell command -v taskset),taskset -c 0) \

@@ -69,7 +69,9 @@ def planted_speed(toes, fps, heights=lambda points: 0.0):
         for own, flags in zip(speeds.T, down, strict=True)
         for first, last in np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
     ]
-    return max(contact[1:-1].max() for contact in contacts if len(contact) > 2), usual - above.min()
+    # A toe that is let go between two frames sets off on the first of them, at a small part of its speed on the next.
+    inner = [own[1 : -1 - (own[-2] < 0.1 * own[-1])] for own in contacts if len(own) > 2]
+    return max(own.max(initial=0.0) for own in inner), usual - above.min()
 
 
 def slowest_fifth(toes, fps):

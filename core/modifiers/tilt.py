@@ -19,6 +19,7 @@ from .terrain import Heights
 
 _STEEPEST = 0.7  # Metres a metre. Anything steeper is a wall or the edge of a step.
 _CROUCH = 0.1  # Body sizes for each metre a metre.
+_GENTLE = 0.2  # Metres a metre. On less, the crouch eases in: a straight knee bends a lot for the first millimetres.
 _LEVEL = 1e-3  # Metres a metre. Ground that is this close to the clips' own needs no tilt.
 _SOLE = np.linspace(-0.09, 0.03, 5)  # Body sizes ahead of the toe at which the ground is felt.
 _WIDTH = np.linspace(-0.03, 0.03, 4)
@@ -70,7 +71,8 @@ def to_ground(
 def crouch(profile: RigProfile, rises: np.ndarray) -> np.ndarray:
     """Return the (frames,) metres by which upright hips are lower, so that the downhill leg reaches ground that has
     (frames, 2) `rises` more than the clips' own."""
-    return _CROUCH * profile.size * np.minimum(np.linalg.norm(rises, axis=1), _STEEPEST) * (not leans(profile))
+    steepness = np.minimum(np.linalg.norm(rises, axis=1), _STEEPEST)
+    return _CROUCH * profile.size * steepness * np.tanh(steepness / _GENTLE) * (not leans(profile))
 
 
 def keyed_by_tilt(profile: RigProfile) -> np.ndarray:

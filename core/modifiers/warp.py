@@ -73,7 +73,7 @@ def warp_footprints(
     trunks lean forward by `pitch`.
     """
     flat, middle = ground.as_complex(toes), ground.as_complex(middles)
-    tilts, legs = _tilts(warp), np.exp(1j * warp.leg_yaw)[:, None]
+    tilts, legs = _tilts(warp, trunk.is_biped), np.exp(1j * warp.leg_yaw)[:, None]
     tilts -= np.outer(pitch * warp.turned_away * trunk.is_biped, _STRAIGHTENING)
     lean = np.abs(tilts[:, 0])
     flat += (legs - 1) * middle.mean(axis=1, keepdims=True)
@@ -124,8 +124,11 @@ def warp_footprints(
     return np.dstack([flat.real, flat.imag, lifted]), posture
 
 
-def _tilts(warp: Warp) -> np.ndarray:
-    """Return (frames, 4) complex angles by which the legs, the pelvis, the chest and the head lean, and which way."""
+def _tilts(warp: Warp, upright: bool) -> np.ndarray:
+    """Return (frames, 4) complex angles by which the legs, the pelvis, the chest and the head lean, and which way.
+
+    A body that is not `upright` only rolls: to pitch would lift a pair of its legs off the ground.
+    """
     speed, way = np.abs(warp.velocity), _unit(warp.velocity)
     whole, own = np.arctan(np.array([speed * (warp.own_turn_rate + warp.turn_rate), warp.balanced]) / GRAVITY)
     turning = 1j * way * np.clip(whole - own, -MOST_BALANCE, MOST_BALANCE)
@@ -133,7 +136,9 @@ def _tilts(warp: Warp) -> np.ndarray:
     slope = _unit(warp.rise) * np.arctan(np.abs(warp.rise))
     climbing = slope[:, None] * np.where((slope * way.conj()).real[:, None] > 0, _UPHILL, _DOWNHILL)
     climbing *= np.minimum(speed, 1.0)[:, None]
-    return warp.lean[:, None] * (np.outer(turning, _INTO_A_TURN) + np.outer(speeding, _INTO_SPEED) + climbing)
+    return warp.lean[:, None] * (
+        np.outer(turning, _INTO_A_TURN) + (np.outer(speeding, _INTO_SPEED) + climbing) * upright
+    )
 
 
 def _shuffled(warp: Warp, trunk: Trunk, middle: np.ndarray, gaps: np.ndarray) -> np.ndarray:

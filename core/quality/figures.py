@@ -9,7 +9,6 @@ import numpy as np
 from ..maths import ground
 from ..modifiers.leg_ik import Legs
 from ..space.space import Blend, BlendSpace
-from ..space.warping import extent
 from .gait import gait_figures
 
 
@@ -66,7 +65,7 @@ def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
         ),
         "stride_trim": 100 * abs(blend.trim.stride - 1),
         "turn_trim": abs(np.degrees(blend.trim.turn_rate)),
-        "warp": 100 * min(float(extent(blend.warp)), 1.0),
+        "warp": 100 * float(blend.warp["extent"]),
     }
     if not blend.frames:
         return figures

@@ -32,7 +32,7 @@ IDLE_DUTY = 0.8  # A loop on the spot whose feet are down for more of it than th
 _PLAIN = 0.03  # Body sizes of slip that anyone would see.
 _WALKING = 0.2  # The weight of a gait from which an idle's own steps are left out: they would be at the wrong time.
 _OUTWEIGHS = 0.7  # The weight from which a clip starts to keep its own slide. A more even mix has no one's look.
-_SOFT_KNEE, _WARPED = 0.005, 0.2  # Of its reach that a leg keeps in hand, lest it snap, from that much levelling.
+_SOFT_KNEE, _WARPED = 0.008, 0.5  # Of its reach that a leg keeps in hand, lest it snap, from that much levelling.
 _LEVEL_FROM = 0.4  # The extent of a warp from which planted toes are held level.
 _UNLIKE = 0.06  # The same, for the mean part of a stride by which the clips' stances differ in length.
 _AIRBORNE = 0.05  # Body sizes over the ground at which a warped foot may fall short, before the hips sink for it.
@@ -162,7 +162,7 @@ class FootCurves:
             reach=curves["reach"] * (1 - _SOFT_KNEE * ease(levelling / _WARPED)),
             lift=(gain - 1) * (bob[:, 0] - left),
             posture=posture,
-            slack=warped * ease(over / (_AIRBORNE * size)) if plan.warp else None,
+            slack=warped * ease(over / (_AIRBORNE * size)) * ease(-curves["depth"] / _UNLIKE) if plan.warp else None,
         )
 
     def _strain(self, curves: np.ndarray) -> np.ndarray:

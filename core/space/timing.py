@@ -63,9 +63,9 @@ class Timing:
             return [WeightedClip(self._clips[active[0]], 1.0, phase * (len(self._clips[active[0]].pose) - 1))]
 
         def idling(clip: AnalyzedClip) -> np.ndarray:
-            """An idle plays whole laps in a cycle if it nearly fits, and else just its beginning."""
+            """An idle plays whole laps in a cycle if it fits, and else just its beginning."""
             laps = seconds / clip.duration if clip.duration and self.paced[active].any() else 1.0
-            return phase * (laps if laps < 0.75 else round(laps))
+            return phase * (laps if laps < 1 else round(laps))
 
         return self.in_step(weights, phase, self.sync.cycle_strides(weights), idling)
 

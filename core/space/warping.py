@@ -33,7 +33,9 @@ HILL = 0.6  # How much quicker and shorter steps are, for each radian of slope t
 _SLOWEST = 0.25  # Times the slowest gait's speed, where there is no idle to slow down to.
 _PLODDING = 0.08  # Body sizes a second. What is slower turns on the spot, and is no gait.
 _DUTIES, _LEAST_RATES = (0.35, 0.5), (0.85, 0.65)  # A run cannot hang in the air, so it slows less than a walk.
+_LIFTING = 0.4  # A walk's short steps are lower, but less so by this power, as the toes must still clear the ground.
 _SETTLED = 0.3  # Of the slowest gait's speed. From there on, none of an idle's stance is left.
+_CREEPING = 0.03  # The same. Under that, a cycle gets as long as the idle, so that it ends up as the idle.
 _STEPPING_ROUND = 0.55  # The part of a gait's step height with which a character turns on the spot.
 _TURNING = np.radians(25)  # A second: the turn from which it does so in full.
 _MOST_A_STRIDE = np.radians(100)  # Of turn. The hips' joints allow about a quarter of it, each way, for each foot.
@@ -51,6 +53,7 @@ WARP = np.dtype(
         ("play_rate", float),
         ("amplitude", float),  # the part of a gait's motion that is kept, about its own standing pose
         ("stride", float),  # a factor on the toes' and the root's way over the ground
+        ("lift", float),  # one on the toes' height
         ("turn_rate", float),  # added, as is the slope. All angles are radians
         ("slope", float),
         ("settled", float),  # the part of the idles' weight that goes to the gaits' standing poses
@@ -60,10 +63,11 @@ WARP = np.dtype(
         ("hip_yaw", float),
         ("turned_away", float),  # from 0 for a gait that goes its own way, to 1 for one that goes backwards
         ("shuffle", float),  # 1 where the feet must not pass each other
-        ("stepping", float),  # the part of the pose that is no idle's, where the animator has widened the stance
+        ("widening", float),  # metres that the animator adds to the stance
+        ("extent", float),  # from 0, to 1 at the end of a warp's reach on any one axis
     ]
 )
-UNWARPED = np.array((1.0, 1.0, 1.0, *[0.0] * 10), WARP)
+UNWARPED = np.array((1.0, 1.0, 1.0, 1.0, *[0.0] * 11), WARP)
 
 
 def can_warp(spec: BlendSpaceSpec, clip_set: ClipSet, paced: np.ndarray) -> bool:
@@ -97,6 +101,7 @@ class Warper:
 
         slowest = int(np.where(self._gaits, speeds, np.inf).argmin())
         self._slowest, self._fastest = speeds[slowest], speeds.max()
+        self._lifting = np.interp(clips[slowest].duties.mean(), _DUTIES, (0.0, _LIFTING))
         self._least_rate = np.interp(clips[slowest].duties.mean(), _DUTIES, _LEAST_RATES)
         # The fastest that a body of this size walks, on the axis's own scale.
         self._brisk_walk = (
@@ -106,6 +111,8 @@ class Warper:
         radius = np.linalg.norm(gait.toes[..., :2].mean(axis=0), axis=1).max()
         self.stride_seconds = gait.duration / gait.strides
         self.most_a_stride = min(_MOST_A_STRIDE, _OUTER_FOOT * self._own_speeds[slowest] * self.stride_seconds / radius)
+        idling = max((clip.duration for clip, idles in zip(clips, self._idles, strict=True) if idles), default=0.0)
+        self._idling_rate = gait.duration / idling if idling else self._least_rate
         fastest_turns = np.outer([-1, 1], motion[paced & ~self._gaits, 1]).max(axis=1, initial=0.0)
         self._on_the_spot = fastest_turns * (fastest_turns > _TURNING / 2)  # to the right and to the left
         sectors = sorted(find_sectors(motion[:, 2], self._gaits), key=lambda s: -np.cos((s.low + s.high) / 2))
@@ -157,9 +164,22 @@ class Warper:
         warps["turn_rate"] = (turn_rate - own_turn) * self._has[1]
 
         gait, idle = shares @ self._gaits, shares @ self._idles
+        warps["play_rate"] = np.where(shares[:, ~self._idles].any(axis=1), warps["play_rate"], 1.0)
+        warps["stride"] = np.where(moves, warps["stride"], 1.0)
         warps["settled"] = ease(gait * slow_rate / _SETTLED) * (idle > 0) * self._has[0]
-        warps["stepping"] = bool(self.settings.stance)
-        for name in ("leg_yaw", "hip_yaw", "turned_away", "shuffle", "stepping"):
+        warps["widening"] = self.settings.stance
+        height = np.clip(warps["amplitude"] * (1 - idle * self._has[0]), _SETTLED, 1.0)
+        warps["lift"] = 1 + (height**-self._lifting - 1) * np.where(idle > 0, warps["settled"], 1.0)
+        warps["extent"] = np.maximum.reduce(
+            [
+                (stretch - 1) / (FASTEST - 1),
+                (1 - speed / self._slowest) * self._has[0] * gait / np.maximum(1 - idle, _NOTHING),
+                np.abs(warps["turn_rate"]) / _MOST_TURN_RATE,
+                np.abs(warps["slope"]) / MOST_SLOPE,
+                warps["turned_away"] / np.sin(_SHUFFLE_FROM / 2),
+            ]
+        ).clip(max=1.0)
+        for name in ("leg_yaw", "hip_yaw", "turned_away", "shuffle", "widening", "extent"):
             warps[name] *= np.clip(1 - idle * (1 - warps["settled"]), 0.0, 1.0)
         nearest = np.column_stack([speed, turn_rate, reached[:, 2], reached[:, 3] + warps["slope"]])
         return self._queries(nearest, edge), shares, backward, _tidied(warps)
@@ -216,6 +236,7 @@ class Warper:
         if not self._has[0]:
             return np.ones(len(speed)), speed
         rate = np.clip((speed / self._slowest) ** (1 - self.settings.stride), self._least_rate, 1.0)
+        rate += (self._idling_rate - rate) * ease(1 - speed / (_CREEPING * self._slowest))
         # Clips that turn on the spot play as they are, or quicker. Without any, the slowest gait steps round.
         turning, own = np.abs(turn_rate), np.where(turn_rate < 0, *self._on_the_spot)
         rate += (1 - rate) * np.maximum(ease(turning / np.where(own, own / 2, 2 * _TURNING)), stepping)
@@ -301,9 +322,9 @@ def planned(motion: np.ndarray, warps: np.ndarray, settings: WarpSettings) -> Wa
         hip_yaw=warps["hip_yaw"],
         turned_away=warps["turned_away"],
         shuffle=warps["shuffle"],
-        widening=settings.stance * warps["stepping"],
+        widening=warps["widening"],
         lean=np.full(len(motion), settings.lean),
-        extent=extent(warps),
+        extent=warps["extent"],
     )
 
 
@@ -326,7 +347,7 @@ def steady(velocities: np.ndarray, warps: np.ndarray) -> np.ndarray:
 
 def stride_scale(warps: np.ndarray) -> np.ndarray:
     """Return the (frames, 3) `BlendPlan.stride_scale` of (frames,) `warps`."""
-    return np.column_stack([warps["stride"], warps["stride"], np.ones(len(warps))])
+    return np.column_stack([warps["stride"], warps["stride"], warps["lift"]])
 
 
 def warp_steps(steps: np.ndarray, warps: np.ndarray, fps: float) -> np.ndarray:
@@ -341,19 +362,6 @@ def most_turn_rate(speed: np.ndarray) -> np.ndarray:
 
 def is_warped(warps: np.ndarray) -> bool:
     return bool((warps != UNWARPED).any())
-
-
-def extent(warps: np.ndarray) -> np.ndarray:
-    """Return how far each of `warps` goes, from 0 to 1 at the end of its reach on any one axis."""
-    speed = warps["play_rate"] * warps["amplitude"] * warps["stride"] / np.cos(warps["slope"])
-    return np.maximum.reduce(
-        [
-            np.where(speed > 1, (speed - 1) / (FASTEST - 1), 1 - speed),
-            np.abs(warps["turn_rate"]) / _MOST_TURN_RATE,
-            np.abs(warps["slope"]) / MOST_SLOPE,
-            np.minimum(warps["turned_away"] / np.sin(_SHUFFLE_FROM / 2), 1.0),
-        ]
-    )
 
 
 def _widened(values: np.ndarray, most: float) -> tuple[np.ndarray, np.ndarray]:

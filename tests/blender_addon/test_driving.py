@@ -203,7 +203,7 @@ def test_below_its_slowest_gait_it_takes_shorter_steps_as_well_as_slower_ones(wa
     assert np.ptp(heads[:, 2, 1] - heads[:, 0, 1]) == approx(
         np.ptp(own[:, 2, 1] - own[:, 0, 1]) / 4 / cadence, abs=0.03
     )
-    assert planted_speed(heads[:, 2:], 30)[0] < 0.02
+    assert planted_speed(heads[: len(heads) - 2 * warp, 2:], 30)[0] < 0.02  # Warped, it ends as a toe leaves.
 
 
 def test_mocap_follows_the_curve(shared):

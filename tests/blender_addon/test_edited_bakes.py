@@ -164,5 +164,5 @@ def test_a_bake_from_the_first_release_and_an_older_blender_is_judged_rightly(ed
     bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).parents[1] / "fixtures" / "graph-1.blend"))
     (old,) = [action for action in bpy.data.actions if "blend_spaces_bake" in action]
     name, old.use_cyclic = old.name, not edited
-    (again,) = api.bake(bpy.data.objects["Rig"].blend_spaces.spaces[0], {"speed": 2})["actions"]
+    (again,) = api.bake(bpy.data.objects["Rig"].blend_spaces.spaces[0], {"speed": 2}, warp=False)["actions"]
     assert again["name"] == name + ".001" * edited
