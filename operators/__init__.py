@@ -20,6 +20,7 @@ from . import (
     quality,
     rig,
     spaces,
+    stage,
 )
 
 MODULES = (
@@ -41,5 +42,6 @@ MODULES = (
     cryengine,
     engines,
     drag,
+    stage,
     keymap,
 )

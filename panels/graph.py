@@ -56,7 +56,10 @@ class BLENDSPACE_PT_stage(SpacePanel):
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
         layout.use_property_split, layout.active = True, space.view.show_stage
+        layout.row().prop(space.view, "stage_figures", expand=True)
         column = layout.column(align=True)
+        if space.view.stage_figures == "GRID":
+            column.prop(space.view, "stage_points")
         column.prop(space.view, "stage_size")
         column.prop(space.view, "figure_size", slider=True)
 

@@ -10,6 +10,8 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ...core.anim.clip import Channel
+from ...core.anim.motion import Motion
+from ...core.anim.shape_keys import shape_key_of
 from ...core.anim.skeleton import Skeleton
 from . import slots, value_curves
 from .dependents import dependents, relink
@@ -34,6 +36,17 @@ class EvaluationRig:
         slots.assign(self._copy, action, slot)
         # The first frame is played twice, because a keyed rotation mode overwrites the rotation as it takes effect.
         return self._to_metres @ np.array([self._matrices(frame) for frame in (frames[0], *frames)][1:])
+
+    def show(self, motion: Motion) -> np.ndarray:
+        """Return (frames, nodes, 4, 4) world matrices of `motion`, with no action playing."""
+        self._copy.animation_data.action = None  # type: ignore[union-attr]
+        curves, matrices = {c: curve for c, curve in motion.curves.items() if not shape_key_of(c[0])}, []
+        for frame in range(len(motion.pose)):
+            for channel, curve in curves.items():
+                value_curves.set_value(self._copy, channel, float(curve.values[frame]))
+            self._poser.apply(self._copy, motion.pose[frame])
+            matrices.append(self._matrices(frame))
+        return self._to_metres @ np.array(matrices)
 
     def _matrices(self, frame: float) -> np.ndarray:
         posed = evaluated(self._copy, self._scene, frame)

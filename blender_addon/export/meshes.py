@@ -26,7 +26,7 @@ def skinned_copies(
     `to_file` is (4, 4), from the space of `rig` to that of `armature`. What no bone moves goes with `root`.
     """
     sources = meshes_of(rig)
-    copies = _at_rest(rig, skeleton, sources, scene)
+    copies = copies_at_rest(rig, skeleton, sources, scene)
     layer: Any = scene.view_layers[0]
     layer.update()
     to_armature = Matrix(to_file.tolist()) @ copies[rig].evaluated_get(layer.depsgraph).matrix_world.inverted()
@@ -91,7 +91,8 @@ def _shape_keys(obj: Any) -> Any:
     return obj.data.shape_keys if obj.type == "MESH" else None
 
 
-def _at_rest(rig: Object, skeleton: Skeleton, meshes: list[Object], scene: Scene) -> dict[Any, Any]:
+def copies_at_rest(rig: Object, skeleton: Skeleton, meshes: list[Object], scene: Scene) -> dict[Any, Any]:
+    """Put copies of `rig` and its `meshes` in `scene`, in the rest pose. Return them by what each copies."""
     between = [holder for obj in meshes for holder, _ in holders(obj) if rig in dict(holders(holder))]
     copies: dict[Any, Any] = {
         obj: obj.copy() for obj in {rig, *dependents(rig), *rig.children_recursive, *between, *meshes}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Any
 
 import bpy
@@ -15,10 +14,8 @@ from ...core.space.space import Blend, BlendSpace
 from ...core.view import frame, live, stage
 from ...core.view.canvas import Box, Canvas, Text, faded
 from ...core.view.labels import place_labels
-from ...core.view.model import ShownSpace
 from ...core.view.shapes import path_shapes, profile_shapes, trajectory_shapes
 from ...core.view.shown import has_trajectory, on_shown_axes, percent
-from ...core.view.style import Style
 from .. import cache, preview
 from ..adapter import redraws
 from ..adapter.rig import metres_per_unit, to_metres
@@ -28,14 +25,9 @@ from ..properties import settings
 from ..properties.spaces import BlendSpaceSettings
 from . import painting, placement, state
 from .editor import Editor, blend_now, editor_in, shown_space
+from .stage import staging
 
 _PATH_SECONDS = 2.0
-_limbs = lru_cache(maxsize=1)(stage.limbs_of)
-
-
-@lru_cache(maxsize=1)
-def _stage(model: ShownSpace, size: float, figure_size: float, style: Style) -> stage.Stage:
-    return stage.Stage(model, _limbs(model.space), size, figure_size, style)
 
 
 def _blend(space: BlendSpaceSettings, built: BlendSpace) -> Blend | None:
@@ -45,10 +37,10 @@ def _blend(space: BlendSpaceSettings, built: BlendSpace) -> Blend | None:
         return None
 
 
-def _staged(context: Context, space: BlendSpaceSettings, style: Style) -> tuple[stage.Stage, Blend] | None:
-    model = state.model_of(space, context.scene, cache.peek(space)) if space.view.show_stage else None
-    blend = model and _blend(space, model.space)
-    return (_stage(model, space.view.stage_size, space.view.figure_size, style), blend) if model and blend else None
+def _staged(context: Context, space: BlendSpaceSettings) -> tuple[stage.Stage, Blend] | None:
+    shown = staging.stage_of(context, space)
+    blend = shown and _blend(space, shown.model.space)
+    return (shown, blend) if shown and blend else None
 
 
 def _draw_scene() -> None:
@@ -76,11 +68,10 @@ def _draw_path_and_stage(context: Any, space: Any, units: float) -> None:
         else:
             shapes = path_shapes(path, head.space.spec.fps, head.space.skeleton.size, style)
         painting.paint_shapes(shapes, units, 2.5 * style.scale)
-    if staged := _staged(context, space, style):
+    if staged := _staged(context, space):
         shown, blend = staged
-        built = shown.model.space
-        strides = (head or Playhead(built, blend)).strides(now)
-        painting.paint_shapes(shown.shapes(blend, strides, now / built.spec.fps), units, 1.2 * style.scale)
+        staging.paint_figures(context, shown, blend, head or Playhead(shown.model.space, blend))
+        painting.paint_shapes(shown.shapes(blend), units, 1.2 * style.scale)
 
 
 def _draw_screen() -> None:
@@ -89,7 +80,7 @@ def _draw_screen() -> None:
     if space is None:
         return
     style, editor = current_style(context), editor_in(context)
-    if space.view.show_names and (staged := _staged(context, space, style)):
+    if space.view.show_names and (staged := _staged(context, space)):
         covered = editor.plot.frame.box if editor else Box(0, 0, 0, 0)
         painting.paint(_stage_names(context, *staged, covered), style, context.window)
     blend = editor and _blend(space, editor.plot.model.space)
@@ -127,7 +118,8 @@ def _draw_graph(context: Any, editor: Editor, blend: Blend) -> None:
 def _stage_names(context: Any, shown: stage.Stage, blend: Blend, covered: Box) -> Canvas:
     """Name the axes, and the figures that are selected or in the blend: the rest would overlap."""
     style, marks, region = shown.style, shown.model.marks, context.region
-    labels = [(text, point, style.dim) for text, point in shown.labels]
+    labels = [(text, shown.spots[index], style.active) for index, text in staging.pointed_name(context, shown)]
+    labels += [(text, point, style.dim) for text, point in shown.labels]
     amounts = shown.model.amounts(blend)
     for index in np.argsort(-np.abs(amounts)).tolist():
         weight = amounts[index]
@@ -156,6 +148,4 @@ DRAW_HANDLERS = {"POST_VIEW": _draw_scene, "POST_PIXEL": _draw_screen}
 
 
 def unregister() -> None:
-    _stage.cache_clear()
-    _limbs.cache_clear()
     redraws.request()

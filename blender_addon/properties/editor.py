@@ -6,6 +6,7 @@ from bpy.props import (
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
+    IntProperty,
     StringProperty,
 )
 from bpy.types import PropertyGroup
@@ -47,8 +48,18 @@ class ViewSettings(PropertyGroup):
     )
     show_path: display_switch("Path", "Draw where the blend is going, with a mark every half second")
     show_stage: display_switch(
-        "Stage", "Show a small figure for each example beside the character, at its position", False
+        "Stage", "Show the whole space as small copies of the character. Click one to go there", False
     )
+    stage_figures: display_setting(
+        EnumProperty,
+        "Figures At",
+        "Where the figures stand",
+        items=[
+            ("EXAMPLES", "Examples", "One for each example", 0),
+            ("GRID", "Grid", "One at each point of a grid that the space reaches", 1),
+        ],
+    )
+    stage_points: display_setting(IntProperty, "Points", "Figures on each axis of the grid", default=7, min=2, max=20)
     stage_size: display_setting(
         FloatProperty, "Size", "The stage's width, in body heights", default=2.0, min=0.5, max=100, soft_max=8
     )

@@ -10,7 +10,7 @@ import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.overlay import drawing
 from blendspace.blender_addon.overlay.editor import editor_in
-from mathutils import Matrix
+from offscreen import drawn, in_viewport, settle
 from pytest import approx
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -27,32 +27,9 @@ CALLS = [
 @pytest.fixture
 def viewport():
     """The context of a 3D view, in which the demo's space plays."""
-    if not hasattr(gpu, "init"):
-        pytest.skip("this Blender cannot draw without a window")
-    gpu.init()
-    api.set_preview(api.find_space("Locomotion", api.add_demo()))
-    window = bpy.context.window_manager.windows[0]
-    area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
-    with bpy.context.temp_override(window=window, area=area, region=area.regions[-1]):
-        yield bpy.context
-
-
-def drawn(context):
-    """Return the (height, width, 3) picture that the draw handlers make on black, bottom row first."""
-    width, height, view = context.region.width, context.region.height, context.region_data
-    view.update()
-    pixels = Matrix.Translation((-1, -1, 0)) @ Matrix.Diagonal((2 / width, 2 / height, 1, 1))
-    target = gpu.types.GPUOffScreen(width, height)
-    with target.bind():
-        buffer = gpu.state.active_framebuffer_get()
-        buffer.clear(color=(0, 0, 0, 1), depth=1)
-        for projection, handler in ((view.perspective_matrix, drawing._draw_scene), (pixels, drawing._draw_screen)):
-            gpu.matrix.load_identity()
-            gpu.matrix.load_projection_matrix(projection)
-            handler()
-        picture = np.array(buffer.read_color(0, 0, width, height, 4, 0, "UBYTE")).reshape(height, width, 4)
-    target.free()
-    return picture[..., :3] / 255
+    with in_viewport() as context:
+        api.set_preview(api.find_space("Locomotion", api.add_demo()))
+        yield context
 
 
 def test_the_graph_has_each_example_in_its_colour_with_a_name(viewport):
@@ -68,6 +45,7 @@ def test_the_path_and_the_stage_are_drawn_only_when_they_are_on(viewport):
     view, viewport.screen.blend_space_graph.show = api.find_space("Locomotion").view, False
     lit = []
     for view.show_path, view.show_stage in ((False, False), (True, False), (True, True)):
+        settle(viewport)
         lit.append(np.count_nonzero(drawn(viewport).any(axis=-1)))
     assert lit[0] == 0 and lit[1] > 300 and lit[2] > lit[1] + 3000
 

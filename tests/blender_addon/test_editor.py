@@ -114,12 +114,5 @@ def test_the_stage_stands_small_figures_at_their_positions_with_a_third_axis_up(
     space = space_of([*KITE, "Run_Uphill"], ["speed", "turn_rate", "slope"])
     space.warp.enabled = False
     model = model_of(space)
-    limbs = stage.limbs_of(model.space)
-    shown = stage.Stage(model, limbs, 2.0, 0.25, Style())
-    idle, _, left, right, run, uphill = shown.feet
+    idle, _, left, right, run, uphill = stage.Stage(model, None, 2.0, 0.25, Style()).spots
     assert 0 < idle[0] < run[0] and left[1] > right[1] and uphill[2] > 1 and abs(run[2]) < 1e-3
-    heights = limbs[0][..., 2].max(axis=(2, 3))
-    assert heights == approx(1.7, abs=0.25), "figures stay on their spot, even uphill"
-    blend = model.space.blend(np.array([2.0, 0, 0]))
-    first, later = (shown.shapes(blend, strides, 0.0).triangles for strides in (0.0, 0.5))
-    assert np.abs(first - later).max() > 0.05 and np.isfinite(first).all()

@@ -32,23 +32,6 @@ def model_of(space):
     return state.model_of(space, bpy.context.scene, cache.peek(space))
 
 
-def test_an_extrapolated_figure_has_the_pose_that_blender_plays():
-    space = space_of(["Walk", "Run"], ["speed"])
-    annotation.select(space, [0, 1], 1)
-    ops.add_extrapolated(weight=1.6)
-    space.foot_lock = False
-    ops.go_to_example()
-    limbs = stage.limbs_of(cache.compiled(space))[0]
-    api.set_preview(space)
-    heights = []
-    for frame in np.linspace(0, blend_now(space, cache.compiled(space), bpy.context.scene).frames, limbs.shape[1]):
-        bpy.context.scene.frame_set(int(frame), subframe=frame % 1)
-        heights.append([(space.id_data.matrix_world @ bone.head).z for bone in space.id_data.pose.bones])
-    # How far each figure's joints are from any of the rig's, in height.
-    off = np.abs(limbs[..., 0, 2, None] - np.array(heights)[:, None]).min(axis=-1).mean(axis=(1, 2))
-    assert off[2] < 0.003 and off[2] < off[1] / 3
-
-
 def test_the_bar_shows_a_negative_weight_with_its_sign():
     space = space_of(["Walk", "Run"], ["speed"])
     api.add_extrapolated(space, "Walk", "Run", 1.6)

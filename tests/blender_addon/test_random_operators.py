@@ -14,7 +14,7 @@ from playback import key_data
 from projects import CLIPS, whole_project
 
 SEED, CALLS = int(os.environ.get("BLENDSPACE_SEED", "1")), int(os.environ.get("BLENDSPACE_CALLS", "1000"))
-NEEDS_A_WINDOW = {"drag", "play"}
+NEEDS_A_WINDOW = {"drag", "go_to_figure", "play"}
 # How often these are called beside the others: they take seconds, or leave little to work on.
 RARE = dict.fromkeys(["add_demo", "add_demo_scene", "compare_solvers", "train_network"], 0.02)
 RARE |= dict.fromkeys(["export", "export_clips", "export_folder", "check", "check_report", "bake_to_file"], 0.25)

@@ -6,6 +6,8 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
+from blendspace.blender_addon.overlay.stage import staging
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 from blendspace.blender_addon.overlay import jobs
 from layouts import LAYOUTS, make_space
 
@@ -119,6 +121,7 @@ async def test_the_stage_adds_nothing_to_the_file_and_moves_with_the_frame(ui):
     box, counts = (400, 300, 1100, 800), (len(bpy.data.objects), len(bpy.data.meshes))
     bare = np.array(await ui.picture(box))
     ui.space.view.show_stage = True
+    await ui.settle()
     first = np.array(await ui.picture(box))
     bpy.context.scene.frame_set(6)
     ui.area.tag_redraw()
@@ -126,3 +129,20 @@ async def test_the_stage_adds_nothing_to_the_file_and_moves_with_the_frame(ui):
     assert (first != bare).any(axis=-1).sum() > 5000
     assert (first != later).any(axis=-1).sum() > 2000
     assert (len(bpy.data.objects), len(bpy.data.meshes)) == counts
+
+
+async def test_a_click_on_a_figure_of_the_grid_goes_there_and_can_be_undone(ui):
+    await ui.demo()
+    ui.look(at=(2.6, 0, 0.2), distance=5.5, tilt=58, turn=0)
+    bpy.context.screen.blend_space_graph.show = False
+    ui.space.view.show_stage, ui.space.view.stage_figures, ui.space.view.stage_points = True, "GRID", 5
+    await ui.checkpoint()
+    with ui.over():
+        stage = staging.last_stage(bpy.context, ui.space)
+        pixel = location_3d_to_region_2d(ui.region(), bpy.context.region_data, stage.spots[8] + (0, 0, 0.25))
+    before = ui.request
+    await ui.click(ui.on_window(pixel[:]))
+    await ui.screenshot("stage_grid")
+    assert ui.request == pytest.approx(stage.grid.queries[8] * (1, 180 / np.pi), abs=1e-3) and ui.request != before
+    await ui.undo()
+    assert ui.request == before
