@@ -50,7 +50,9 @@ def cluster(address: str, force: bool) -> Iterator[Start]:
         ) from None
     with client:
         # Only standard functions and text travel, so the scheduler needs neither this package nor Blender.
-        runner = client.submit(pkgutil.resolve_name, "blendspace.blender_addon.batch.processes:run_sent", pure=False)
+        # Each job looks the function up itself: jobs that depend on one task all go to the worker that ran it.
+        task = importlib.import_module("dask.task_spec").Task
+        runner = task(None, pkgutil.resolve_name, "blendspace.blender_addon.batch.processes:run_sent")
         executor = client.get_executor(pure=False)
 
         def start(job: Job) -> Future[Outcome]:

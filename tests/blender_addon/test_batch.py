@@ -20,6 +20,7 @@ from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.export import formats
 from blendspace.core.base.outputs import RECORD
 from blendspace.core.batch import state
+from blendspace.core.batch.jobs import read_jobs
 from blendspace.core.commands import COMMANDS
 from pytest import approx
 from walkers import cycle, motion, walker
@@ -163,6 +164,18 @@ def test_a_dask_cluster_gives_the_same_keys(serial, home, tmp_path):
             blenders = [psutil.Process(own.pid).children() for own in (first, second)]
     assert (code, report["counts"]["done"], [len(own) for own in blenders]) == (0, 20, [1, 1])
     assert contents(tmp_path) == serial
+
+
+@from_pip
+def test_a_small_batch_is_spread_over_a_dask_cluster(home, tmp_path):
+    from distributed import Client, LocalCluster, get_task_stream
+
+    jobs = read_jobs(project(home, tmp_path) / "jobs.toml")[:4]
+    quiet = {"processes": False, "threads_per_worker": 2, "dashboard_address": None, "protocol": "inproc://"}
+    with LocalCluster(n_workers=4, **quiet) as cluster, Client(cluster) as client, get_task_stream(client) as ran:
+        with executors.cluster(cluster.scheduler_address, force=False) as start:
+            outcomes = [future.result() for future in [start(job) for job in jobs]]
+    assert len(outcomes) == len({task["worker"] for task in ran.data}) == 4
 
 
 @from_pip

@@ -4,11 +4,9 @@ import ast
 from pathlib import Path
 
 import bpy
-import gpu
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
-from blendspace.blender_addon.overlay import drawing
 from blendspace.blender_addon.overlay.editor import editor_in
 from offscreen import drawn, in_viewport, settle
 from pytest import approx

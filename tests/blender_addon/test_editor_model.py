@@ -10,7 +10,7 @@ from blendspace.blender_addon.editing.selection import select_only
 from blendspace.blender_addon.overlay import state
 from blendspace.blender_addon.overlay.editor import blend_now
 from blendspace.blender_addon.properties.reading import example_names
-from blendspace.core.view import heat, live, stage
+from blendspace.core.view import heat, live
 from blendspace.core.view.canvas import Box, Canvas
 from blendspace.core.view.plot import Plot
 from blendspace.core.view.shapes import trajectory_shapes

@@ -123,7 +123,10 @@ def test_a_figure_has_the_surface_that_blender_deforms_and_the_file_gains_nothin
         select_only(context, rig)
         before = snapshot(rig), [len(getattr(bpy.data, kind)) for kind in ("objects", "meshes", "armatures", "scenes")]
         position = staged(context, space).model.space.positions[1]
-        assert before == (snapshot(rig), [len(getattr(bpy.data, k)) for k in ("objects", "meshes", "armatures", "scenes")])
+        assert before == (
+            snapshot(rig),
+            [len(getattr(bpy.data, k)) for k in ("objects", "meshes", "armatures", "scenes")],
+        )
         made, action = figures.last_shown(), baked(space, position)
         assign(rig, action)
         context.scene.frame_set(5)
@@ -146,7 +149,10 @@ def farthest(points, others):
 
 def test_a_dense_mesh_is_thinned_out_and_keeps_its_materials():
     x, y = np.meshgrid(*[np.linspace(0, 1, 201)] * 2)
-    points, corner = np.column_stack([x.ravel(), y.ravel(), 0 * x.ravel()]), np.arange(201**2).reshape(201, 201)[:-1, :-1]
+    points, corner = (
+        np.column_stack([x.ravel(), y.ravel(), 0 * x.ravel()]),
+        np.arange(201**2).reshape(201, 201)[:-1, :-1],
+    )
     triangles = (corner.reshape(-1, 1, 1) + np.array([[0, 1, 202], [0, 202, 201]])).reshape(-1, 3)
     kept, materials, thinned = clustered(points, triangles, (points[triangles[:, 0], 0] > 0.5) * 1, 0.05)
     a, b, c = points[kept][thinned.T]

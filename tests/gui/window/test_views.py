@@ -6,9 +6,9 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
+from blendspace.blender_addon.overlay import jobs
 from blendspace.blender_addon.overlay.stage import staging
 from bpy_extras.view3d_utils import location_3d_to_region_2d
-from blendspace.blender_addon.overlay import jobs
 from layouts import LAYOUTS, make_space
 
 
