@@ -11,6 +11,7 @@
 #   make zip       build and validate the extension in dist; needs npm, for three.js
 #   make accuracy  measure bakes of the real rigs and mocap in ../shared, for docs/accuracy.md
 #   make warping   the same for warped bakes, for docs/warping.md
+#   make retargeting  measure retargets between them, for docs/retargeting.md
 #   make bench     time bakes and the preview against the NLA on the real rigs in ../shared, for docs/performance.md
 #   make bench-size  time and memory at the usual size and at ten times it, for docs/performance.md
 #   make bench-loading  time the BVH reader against Blender's importer, for docs/performance.md
@@ -52,7 +53,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
 	{ python=$$($(FIND_PYTHON) $(2)) && "$$python" -m venv --clear $(1); }
 
-.PHONY: bench bench-size bench-loading matrix accuracy warping solvers demo test gui-test godot-test windows-test pictures lint zip clean
+.PHONY: bench bench-size bench-loading matrix accuracy warping retargeting solvers demo test gui-test godot-test windows-test pictures lint zip clean
 
 demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
@@ -94,6 +95,9 @@ accuracy: $(ENV)/.command $(ENV)/.test
 
 warping: $(ENV)/.command
 	$(ENV)/bin/python benchmarks/warping.py $(ARGS)
+
+retargeting: $(ENV)/.command
+	$(ENV)/bin/python benchmarks/accuracy_retargeting.py $(ARGS)
 
 bench: $(ENV)/.command
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(if $(shell command -v taskset),taskset -c 0) \

@@ -1,6 +1,7 @@
 """Print the figures of "Speed" in docs/performance.md: CPU time against Blender's own route, in one run.
 
     make bench ARGS="quaternius playing"      rigs and parts to measure; with none of either, all of them
+    make bench ARGS=retargeting
 
 It needs the rigs in ../shared/data. The two sides of a ratio take turns, and each figure is the median of its rounds.
 `make bench` holds it to one core: on more, Blender's threads spin while they wait, which flatters every ratio.
@@ -22,6 +23,7 @@ import bpy
 import numpy as np
 import speed_nla as nla
 from blendspace.blender_addon import api, cache, preview
+from speed_retargeting import Pair
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ROUNDS = 9
@@ -198,6 +200,26 @@ def added_time(case: Case, used: str) -> None:
     )
 
 
+def retargeting() -> None:
+    pair = Pair(DATA)
+    print(f"\nretargeting, Blender {bpy.app.version_string}: {len(pair.pairs)} bones of CMU's on to Quaternius's")
+    for title, rounds, goal, theirs, ours in [
+        ("a take, found, no lock", ROUNDS, 5, pair.theirs_one, pair.ours_found),
+        (f"{len(pair.files)} takes, all on", 3, 2, pair.theirs_all, pair.ours_all),
+        ("the same, from their files", 3, 2, pair.theirs_from_files, pair.ours_from_files),
+    ]:
+        times = []
+        for _ in range(rounds):
+            with scratch_actions(), without_handlers():
+                baked = timed(theirs)
+            with scratch_actions():
+                times.append((baked, timed(ours)))
+        baked, spent = np.transpose(times)
+        report(
+            title, spent, f"{spread(baked / spent)} times faster than {median(baked):.0f} ms of nla.bake (goal {goal})"
+        )
+
+
 def frame_time() -> float:
     """The mean, since the preview works out several frames at a time."""
     return timed(lambda: [bpy.context.scene.frame_set(frame) for frame in range(FRAMES)]) / FRAMES
@@ -243,7 +265,10 @@ def chosen(options: list[Any]) -> list[Any]:
 
 if __name__ == "__main__":
     blendspace.register()
-    for load in chosen([quaternius, o3de]):
+    for load in chosen([quaternius, o3de, retargeting]):
+        if load is retargeting:
+            retargeting()
+            continue
         case = load()
         clips, frames = np.mean([(len(blend["weights"]), blend["frames"]) for blend in case.blends], axis=0)
         print(

@@ -47,5 +47,7 @@ from .measuring.clips import analyze
 from .nodes.states import set_state
 from .nodes.verbs import add_node, bake_graph, find_graph, graph_problems, new_graph, preview_graph
 from .preview import set_preview
+from .retargeting.bone_maps import bone_map, set_bone_map, write_bone_map
+from .retargeting.verbs import retarget
 
 __all__ = [name for name in dir() if not name.startswith("_")]

@@ -112,6 +112,7 @@ _OUT_BLEND = _out("FILE.blend", endings=(".blend",))
 _GRID = Flag("--grid", "5x5", "this many points on each axis", parse_grid)
 _NO_WARP = Flag("--no-warp", help="deliver only what the examples reach", to="warp", sets=False)
 _NO_FOOT_LOCK = Flag("--no-foot-lock", help="let the feet slide", to="foot_lock", sets=False)
+_MAP = Flag("--map", "FILE.json", "pairs of bones, for clips of another skeleton", role="reads", to="bone_map")
 _NEW_ACTION = (Flag("--name", "NAME", "the new action's"), Flag("--assign", help="make it the rig's action"))
 _MODEL = Flag("--model", "FILE", "from `inbetween train`; default: none", role="reads")
 _FILLING = (
@@ -144,6 +145,17 @@ COMMANDS = {
         *_INPUTS,
         Flag("--window", "A:B", "the part to measure; 0.8:1 is the last fifth"),
     ),
+    "retarget": Command(
+        "put clips on another character, with planted feet",
+        _FORCE,
+        *_INPUTS[:4],
+        Flag("--to", "CHARACTER", "the file with the rig to put them on", required=True, role="reads", to="character"),
+        _out("FILE", "a .blend, or a .glb or .fbx with the skinned mesh", (".blend", ".glb", ".fbx")),
+        replace(_ARMATURE, help="which rig, if the character's file has several"),
+        _MAP,
+        Flag("--save-map", "FILE.json", "also write the bone map that was used, to correct it", role="writes"),
+        _NO_FOOT_LOCK,
+    ),
     "build": Command(
         "make a blend space from clips, and save it in a .blend",
         _FORCE,
@@ -164,6 +176,7 @@ COMMANDS = {
         Flag("--loop", help="the clips are cycles; default: detected", group="loop"),
         Flag("--one-shot", help="the clips play once", group="loop", to="loop", sets=False),
         _NO_WARP,
+        _MAP,
     ),
     "bake": Command(
         "bake points of a space to actions, or to a .glb or .fbx",
@@ -264,7 +277,7 @@ COMMANDS = {
         Flag("--gaps", "N", "default: 5 15 30", int, "many"),
     ),
     "batch": Command(
-        "run a file of build, check, bake and export jobs, skipping those that are up to date",
+        "run a file of retarget, build, check, bake and export jobs, skipping those that are up to date",
         Flag("file", "JOBS.toml", required=True),
         Flag("--jobs", "N", "run this many at once; default: 1", int, group="executor"),
         Flag("--scheduler", "ADDRESS", "run them on a Dask cluster, such as tcp://HOST:8786", group="executor"),

@@ -16,13 +16,14 @@ from ..core.base.progress import Steps
 from ..core.formats.table_grid import DEFAULT_ERROR
 from .base import RigVerb, SpaceVerb, the_rig, the_space
 from .outputs import Writes
+from .retargeting import foot_lock_setting
 from .stepping import LongVerb
 
 _ENDINGS = {"table": ".json", "csv": ".csv"}
 
 
 class BLENDSPACE_OT_import_clips(ImportHelper, LongVerb, RigVerb):  # type: ignore[misc]
-    """Add the clips of BVH, FBX or glTF files to this rig as actions"""
+    """Add the clips of BVH, FBX or glTF files to this rig as actions. Those of another skeleton are retargeted"""
 
     bl_idname = "blendspace.import_clips"
     bl_label = "Import Clips"
@@ -36,10 +37,11 @@ class BLENDSPACE_OT_import_clips(ImportHelper, LongVerb, RigVerb):  # type: igno
         min=0,
         precision=4,
     )
+    foot_lock: foot_lock_setting()
 
     def steps(self, context: Context) -> Steps[None]:
         paths = [Path(self.directory, file.name) for file in self.files] or [self.filepath]  # type: ignore[attr-defined]
-        loaded = yield from import_steps(the_rig(context), paths, self.scale or None)
+        loaded = yield from import_steps(the_rig(context), paths, self.scale or None, None, self.foot_lock)
         self.tell(f"Imported {len(loaded.actions)} clip(s).", loaded.warnings)
 
 

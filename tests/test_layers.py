@@ -38,6 +38,7 @@ LAYERS = {
         ["cache"],
         ["baking", "measuring"],
         ["editing"],
+        ["retargeting"],
         ["loading", "cryengine", "driving"],
         ["export", "building", "nodes"],
         ["checking", "inbetween", "preview", "demo", "batch"],

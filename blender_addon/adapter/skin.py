@@ -18,8 +18,8 @@ _FEWEST = 40  # Of each mesh, so that a small shoe is not lost beside a dense fa
 _LEAST_WEIGHT = 0.3  # Below this a bone only nudges a vertex.
 
 
-def read_skin(rig: Object, skeleton: Skeleton) -> Skin:
-    """Return vertices of the meshes that `rig` deforms, and of those that hang from its bones."""
+def read_skin(rig: Object, skeleton: Skeleton, samples: int = _SAMPLES) -> Skin:
+    """Return about `samples` vertices of the meshes that `rig` deforms, and of those that hang from its bones."""
     nodes = {name: node for node, name in enumerate(skeleton.names) if node}
     meshes: list[Any] = [obj for obj in bpy.data.objects if obj.type == "MESH"]
     placed = [(obj, *_placement(obj, rig)) for obj in meshes]
@@ -30,7 +30,7 @@ def read_skin(rig: Object, skeleton: Skeleton) -> Skin:
     owners, points = [], []
     for obj, bone, matrix in placed:
         to_parent = np.array(matrix)
-        for name, place in _vertices(obj, bone, total):
+        for name, place in _vertices(obj, bone, samples / max(total, 1)):
             if name in nodes:
                 owners.append(nodes[name])
                 points.append(to_parent @ place if bone else to_bones[nodes[name]] @ (to_parent @ place))
@@ -52,10 +52,10 @@ def _placement(obj: Object, rig: Any) -> tuple[str, Matrix]:
     return "", rig.matrix_world.inverted_safe() @ obj.matrix_world
 
 
-def _vertices(obj: Any, bone: str, total: int) -> Iterator[tuple[str, tuple[float, ...]]]:
-    """Yield a bone's name and a homogeneous place in the mesh, for this mesh's share of `total` vertices."""
+def _vertices(obj: Any, bone: str, share: float) -> Iterator[tuple[str, tuple[float, ...]]]:
+    """Yield a bone's name and a homogeneous place in the mesh, for a `share` of its vertices."""
     vertices, groups = obj.data.vertices, obj.vertex_groups.keys()
-    count = min(len(vertices), max(_FEWEST, _SAMPLES * len(vertices) // max(total, 1)))
+    count = min(len(vertices), max(_FEWEST, int(share * len(vertices) + 1e-9)))
     halved = any(one.type == "MIRROR" and one.use_axis[0] for one in obj.modifiers)
     for index in np.linspace(0, len(vertices) - 1, count).astype(int).tolist():
         vertex = vertices[index]

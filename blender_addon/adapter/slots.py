@@ -97,6 +97,16 @@ def played_actions(obj: Object) -> list[Action]:
     return [holder.action for holder in (obj.animation_data, *nla_strips(obj)) if holder and holder.action]
 
 
+def made_for(action: Action, rig: Any) -> bool:
+    """Return whether one of `rig_actions` is the rig's own, and not that of a rig with some of its bones' names."""
+    named_for = {slot.name_display for slot in object_slots(action)}
+    others = [obj for obj in bpy.data.objects if obj.name in named_for and obj.type == "ARMATURE"]
+    if others and rig.name not in named_for and all(obj.data != rig.data for obj in others):
+        return False
+    keyed = {bone_of(curve.data_path) for curve in all_curves(action)} - {""}
+    return len(keyed - {bone_path(bone.name) for bone in rig.data.bones}) <= 0.1 * len(keyed)
+
+
 def is_preview_copy(action: Action) -> bool:
     """Return whether `action` stands in for an example during a preview. Renamed or copied, it is the user's."""
     return action.get(PREVIEW_MARK) == action.name

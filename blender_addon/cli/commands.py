@@ -10,14 +10,20 @@ from ...core.analysis.axes import finite
 from ...core.analysis.doubts import SizeWarning
 from ...core.base.errors import BlendSpaceError, MissingActionWarning, MissingLibraryError
 from ...core.base.files import protecting
-from ...core.base.progress import Progress
+from ...core.base.outputs import Claim
+from ...core.base.progress import Progress, finish
+from ...core.formats import bone_map
 from ...core.formats.points import parse_point
 from ...core.inbetween.network import Design
 from .. import api
 from ..building import BuildOptions
 from ..cryengine.linking import reload_changed
+from ..export.actions import actions_file
 from ..loading import find_rig, missing_libraries
+from ..loading.merging import RetargetedNote
 from ..properties import settings
+from ..retargeting import bone_maps
+from ..retargeting.choosing import without_rivals
 from .files import KEYS, CommandFiles
 
 Result = dict[str, Any]
@@ -51,6 +57,27 @@ def analyze(files: CommandFiles, window: str = "0:1", **options: Any) -> Result:
     return api.analyze(loaded.rig, loaded.actions, window=part, skip_unreadable=files.picks, **options)
 
 
+def retarget(files: CommandFiles, progress: Progress, save_map: str = "", **options: Any) -> Result:
+    claim = None if files.saves_blend else Claim([Path(files.out)], None, files.force)
+    loaded = files.load(**options)
+    files.warnings[:] = [one for one in files.warnings if not isinstance(one, RetargetedNote)]
+    # Other clips are another thing, which must not replace these.
+    clips = "\n".join(sorted(report["source"] for report in loaded.reports))
+    files.identify(loaded.rig, clips)
+    beside = bone_maps.claim_for(loaded.rig, save_map, files.force) if save_map else None
+    result = {"actions": loaded.reports, "map": loaded.bone_map, "armature": loaded.rig.name, "warnings": []}
+    if claim:
+        claim.identify(files.origin(loaded.rig, clips))
+        content, result["warnings"] = finish(
+            actions_file(loaded.rig, loaded.actions, Path(files.out).suffix.lower()), progress
+        )
+        claim.write({Path(files.out): content})
+    result = {**result, "file": files.out} if claim else files.save(result)
+    if beside:
+        beside.write({Path(save_map): bone_map.text(api.bone_map(loaded.rig) | loaded.bone_map)})
+    return result
+
+
 def build(
     files: CommandFiles, progress: Progress, window: Sequence[str] = (), position: Sequence[Any] = (), **options: Any
 ) -> Result:
@@ -60,7 +87,9 @@ def build(
     asked = BuildOptions(**options)  # Bad ones are refused before the clips are loaded.
     loaded = files.load()
     files.identify(loaded.rig, asked.name or asked.preset or Path(asked.bspace or "Locomotion").stem)
-    space = api.build_space(loaded.rig, loaded.actions, warnings=files.warnings, progress=progress, **options)
+    chooses = files.picks and asked.bspace is None and not asked.positions
+    actions = without_rivals(loaded.rig, loaded.actions, files.warnings, progress) if chooses else loaded.actions
+    space = api.build_space(loaded.rig, actions, warnings=files.warnings, progress=progress, **options)
     result = api.describe(space, progress)
     if asked.bspace is not None:  # The import has listed them all in one warning.
         result["missing"] = api.missing_clips(space)

@@ -13,7 +13,7 @@ from bpy.types import Object
 from ...core.base.errors import BlendSpaceError, listed, quoted
 from ...core.base.files import check_writable, is_same_file
 from ...core.base.folders import kind_of
-from ...core.base.outputs import Claim, is_untouched_output
+from ...core.base.outputs import Claim, Origin, is_untouched_output
 from ...core.base.progress import Progress
 from ...core.commands import COMMANDS
 from .. import api
@@ -23,7 +23,7 @@ from ..loading import Loaded, find_rig, save_blend
 from ..loading.paths import gather
 from ..properties import file_rigs, settings
 
-_LOADING = ("scale", "fps", "armature", "patterns")
+_LOADING = ("scale", "fps", "armature", "patterns", "character", "bone_map")
 KEYS = ("file", "inputs", "space", "out", "force", *_LOADING)  # The values that `CommandFiles` takes care of.
 
 
@@ -40,7 +40,9 @@ class CommandFiles:
             with suppress(BlendSpaceError):  # Loading explains it.
                 self._named += gather([path]).files
         with suppress(BlendSpaceError):
-            self._opened = self._opened or gather(self._inputs).blend
+            self._opened = (
+                self._opened or gather([values["character"]] if "character" in values else self._inputs).blend
+            )
         self._endings = self._flags["out"].endings if "out" in values else ()
         self.saves_blend = ".blend" in self._endings and kind_of(Path(self.out)) == "blend"
         self._in_place = bool(self.saves_blend and self._opened and is_same_file(self._opened, self.out))
@@ -65,13 +67,13 @@ class CommandFiles:
         if self.saves_blend:
             self._claim = Claim([Path(self.out)], None, self._in_place or self.force)
 
-    def load(self) -> Loaded:
+    def load(self, **options: Any) -> Loaded:
         """Load the clips of the inputs."""
         found = [file for folder in self._inputs for file in sorted(Path(folder).glob("*")) if kind_of(file)]
         ours, used = filter(is_untouched_output, found), (*self._named, self.out)
         if left := [str(file) for file in ours if not any(is_same_file(file, other) for other in used)]:
             self.warnings.append(f"Left out {quoted(left)}, which Blend Spaces wrote. To load one, give it by name.")
-        options = {key: self._values[key] for key in _LOADING if key in self._values}
+        options |= {key: self._values[key] for key in _LOADING if key in self._values}
         loaded = api.load_inputs(self._inputs, progress=self._progress, **options)
         self.warnings += loaded.warnings
         return loaded
@@ -96,7 +98,11 @@ class CommandFiles:
     def identify(self, rig: Object, name: str = "") -> None:
         """Refuse to save over an earlier output of another character, command, or space of this `name`."""
         if self.saves_blend and not self._in_place:  # That is the user's own, and no command may take it for ours.
-            self._claim.identify(origin_of(rig, self._name.replace(" ", "_"), name.casefold(), files=self._inputs))
+            self._claim.identify(self.origin(rig, name))
+
+    def origin(self, rig: Object, name: str = "") -> Origin:
+        files = [*filter(None, [self._values.get("character")]), *self._inputs]
+        return origin_of(rig, self._name.replace(" ", "_"), name.casefold(), files=files)
 
     def save(self, result: dict[str, Any]) -> dict[str, Any]:
         with self._claim.writing(Path(self.out)):
@@ -104,5 +110,5 @@ class CommandFiles:
         return {**result, "file": self.out}
 
     def _paths(self, role: str) -> list[str]:
-        keys = [key for key, flag in self._flags.items() if flag.role == role and flag.takes == "one"]
+        keys = [flag.to or key for key, flag in self._flags.items() if flag.role == role and flag.takes == "one"]
         return [self._values[key] for key in keys if self._values.get(key)]

@@ -28,6 +28,17 @@ def analyze(result: Result) -> str:
     return table(["clip", "motion", "loops", "length\ns", *map(_heading, shown)], rows, text_columns=3) + footer
 
 
+def retarget(result: Result) -> str:
+    made = result["actions"]
+    rows = [
+        [one["name"], "retargeted" if one["retargeted"] else "as it is", f"{one['seconds']:.2f}", f"{one['scale']:.3g}"]
+        for one in made
+    ]
+    footer = f"\n\n{len(result['map'])} bones are paired. "
+    footer += f'Saved {len(made)} action(s) of "{_plain(result["armature"])}" in {result["file"]}.'
+    return table(["action", "motion", "length\ns", "travel\ntimes"], rows, text_columns=2) + footer
+
+
 def build(result: Result) -> str:
     axes = list(as_steady_arc(result["examples"][0]["position"]))
     rows = [

@@ -88,6 +88,10 @@ def _follow(rig: Object, names: Mapping[str, str]) -> None:
     rename(stored.corrections, "hips")
     for foot in stored.corrections.feet:
         rename(foot, "bone")
+    for row in (row for bone_map in stored.bone_maps for row in bone_map.rows):
+        was_corrected = row.is_corrected
+        rename(row, "bone")
+        row.is_corrected = was_corrected
     for space in stored.spaces:
         rename(space, "root")
         rename(space, "feet", is_list=True)
@@ -123,7 +127,9 @@ def _on_update(blocks: list[ID]) -> None:
         return
     for rig in file_rigs():
         stored = settings(rig)
-        if (stored.spaces or stored.graph or corrections_of(rig) != UNCORRECTED) and not stored.is_newer:
+        if (
+            stored.spaces or stored.graph or stored.bone_maps or corrections_of(rig) != UNCORRECTED
+        ) and not stored.is_newer:
             _catch_up(rig)
 
 

@@ -75,7 +75,7 @@ def blend_clips(
 ) -> Steps[Clips]:
     """Make a clip for each blend. With `root`, one top bone at the ground carries the travel, whatever the rig."""
     preset = PRESETS[engine]
-    skeleton, (unique, warnings) = built.skeleton, _unique(names)
+    skeleton, (unique, warnings) = built.skeleton, unique_names(names)
     new_root = _new_root(built, preset, root)
     turn = -np.pi / 2 - built.profile.forward if preset.faces_front else 0.0
     to_file = _to_origin(built, turn) * np.array([*[preset.units_per_metre] * 3, 1.0])[:, None]
@@ -149,7 +149,7 @@ def _to_origin(built: BlendSpace, turn: float) -> np.ndarray:
     return ground.between(home, np.array([0.0, 0.0, home[ground.UP] - floor, home[ground.YAW] + turn]))
 
 
-def _unique(names: Iterable[str]) -> tuple[list[str], list[str]]:
+def unique_names(names: Iterable[str]) -> tuple[list[str], list[str]]:
     """Return names that fit in a file and differ by more than letter case, and a warning for each that changed."""
     unique: dict[str, str] = {}
     warnings = []

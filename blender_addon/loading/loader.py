@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,12 +19,14 @@ from ..adapter import slots
 from ..adapter.posing import Poser
 from ..adapter.rig import frame_rate, metres_per_unit, read_skeleton, scene_of
 from ..adapter.scratch import Additions, scratch_scene
+from ..retargeting.bone_maps import GivenMap
+from ..retargeting.retargeter import telling_clips
 from . import units
 from .blend_files import choose_rig, is_animated_rig, open_blend
 from .importers import GLTF_RATE, Imported, import_file
 from .merging import ImportedTake, Merger, has_same_keys
 from .naming import Names, moves, without_placeholders
-from .paths import Inputs, NoClipsError, gather, no_animation, require_loadable
+from .paths import Inputs, NoClipsError, gather, no_animation, require_loadable, with_character
 from .retimed_copies import RetimedCopies
 from .timing import retime, set_rate, working_rate
 from .validation import likeness_to_character
@@ -37,6 +39,9 @@ class Loaded:
     rig: Object
     actions: list[Action]
     warnings: list[str]
+    # What came of each action that is from another file than the rig, and by a source's bone, the one that it drives.
+    reports: list[dict[str, Any]] = field(default_factory=list)
+    bone_map: dict[str, str] = field(default_factory=dict)
 
 
 def load_inputs(
@@ -46,18 +51,22 @@ def load_inputs(
     armature: str = "",
     patterns: Sequence[str] = (),
     fps: float | None = None,
+    character: str | Path | None = None,
+    bone_map: GivenMap = None,
+    foot_lock: bool = True,
     progress: Progress | None = None,
 ) -> Loaded:
     """Replace the open file with one in which the clips of all `paths`, files or folders, are actions of one rig.
 
     The rig is the first .blend's, or else that of the first file with a skinned mesh, or else the first file's.
     `scale` is metres per unit of the files that state no unit or a wrong one, and `patterns` are shell-style patterns
-    on the actions' names.
+    on the actions' names. With a `character`, that file supplies the rig, and its own clips are not listed. Clips of
+    another skeleton are retargeted, by `bone_map` and with `foot_lock`.
     """
     units.check_scale(scale)
     if fps is not None and not 1 <= fps <= 1000:
         raise BlendSpaceError(f"The frame rate is {fps:g}. Give one from 1 to 1000 frames a second.")
-    inputs = gather(paths)
+    inputs = gather(paths) if character is None else with_character(gather(paths), character)
     host = inputs.blend or max(inputs.foremost, key=likeness_to_character)
     kinds = {kind_of(file) for file in inputs.files}
     scaled = units.scaled_kinds(kinds)
@@ -66,7 +75,7 @@ def load_inputs(
         opening = open_blend(host) if inputs.blend else []
         if not inputs.blend:
             bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        job = _Job(inputs, dict.fromkeys(scaled, scale), patterns, armature, fps)
+        job = _Job(inputs, dict.fromkeys(scaled, scale), patterns, armature, fps, bone_map, foot_lock)
         job.warnings += opening
         job.host(host)
         return job
@@ -80,7 +89,7 @@ def load_inputs(
         job = start()
     others = [file for file in inputs.files if file != host]
     job.add(others, progress and (lambda label, done, _: progress(label, total - len(others) + done, total)))
-    loaded = job.finish()
+    loaded = finish(job.finish(), progress)
     if not inputs.blend:
         _show(loaded.rig, loaded.actions)
     stated = scale if kind_of(host) in scaled else None
@@ -90,13 +99,21 @@ def load_inputs(
 
 
 def import_clips(
-    rig: Object, paths: Sequence[str | Path], *, scale: float | None = None, progress: Progress | None = None
+    rig: Object,
+    paths: Sequence[str | Path],
+    *,
+    scale: float | None = None,
+    bone_map: GivenMap = None,
+    foot_lock: bool = True,
+    progress: Progress | None = None,
 ) -> Loaded:
     """Add the clips of `paths` to the open file as actions of `rig`, and nothing else. A failure adds nothing."""
-    return finish(import_steps(rig, paths, scale), progress)
+    return finish(import_steps(rig, paths, scale, bone_map, foot_lock), progress)
 
 
-def import_steps(rig: Object, paths: Sequence[str | Path], scale: float | None) -> Steps[Loaded]:
+def import_steps(
+    rig: Object, paths: Sequence[str | Path], scale: float | None, bone_map: GivenMap = None, foot_lock: bool = True
+) -> Steps[Loaded]:
     """As `import_clips`, a file at a time. Between them, the user's scene is the current one."""
     units.check_scale(scale)
     inputs = gather(paths)
@@ -104,14 +121,14 @@ def import_steps(rig: Object, paths: Sequence[str | Path], scale: float | None) 
     job = _Job(
         inputs, dict.fromkeys(units.scaled_kinds([*map(kind_of, files)]), scale), (), rate=frame_rate(scene_of(rig))
     )
-    job.merger = Merger(rig, rig.name)
+    job.merger = Merger(rig, rig.name, bone_map, foot_lock)
     added = Additions()
     try:
         for done, file in enumerate(files):
             yield "Importing", done, len(files)
             job.add([file], None)
         yield "Importing", len(files), len(files)
-        return job.finish()
+        return (yield from job.finish())
     except BaseException:
         added.remove()
         raise
@@ -127,15 +144,19 @@ class _Job:
         patterns: Sequence[str],
         armature: str = "",
         rate: float | None = None,
+        bone_map: GivenMap = None,
+        foot_lock: bool = True,
     ) -> None:
+        self._merger_for = partial(Merger, bone_map=bone_map, foot_lock=foot_lock)
         self.merger: Merger | None = None
         self.unit = 1.0  # The metres per unit that the rig's file states.
         self.warnings: list[str] = []
         self._inputs, self._scales, self._armature, self._rate = inputs, scales, armature, rate
-        self._names = Names(bpy.data.actions.keys(), patterns, inputs.files)
+        self._names = Names(bpy.data.actions.keys(), patterns, inputs.files, inputs.character is not None)
         self._earlier = {action.name: action for action in bpy.data.actions}
         self._home: Any = bpy.context.scene
         self._takes: dict[Path, list[ImportedTake]] = {}
+        self._telling: list[ImportedTake] = []  # Clips of the rig's file that are kept only to show how it stands.
         self._stated_rates: list[float] = []
         self._left_out: dict[Path, BlendSpaceError] = {}
 
@@ -150,11 +171,11 @@ class _Job:
         if scale := self._scales.get("blend"):
             units.set_unit(scene, scale)
         self.unit, own_rate = metres_per_unit(scene), frame_rate(scene)
-        self.merger = Merger(rig, str(path))
+        self.merger = self._merger_for(rig, path.name)
         self._rate = rate = self._rate or own_rate
         # A local action under a linked one's name is the animator's own version of it.
         own = {action.name: action for action in sorted(slots.rig_actions(rig), key=lambda action: not action.library)}
-        actions = [own[name] for name in sorted(own, key=bpy.data.actions.find) if self._names.offer(name)]
+        actions = [own[name] for name in sorted(own, key=bpy.data.actions.find) if self._is_wanted(path, name)]
         if not math.isclose(rate, own_rate, rel_tol=1e-6):
             copies = RetimedCopies(own_rate, rate, partial(self._names.claim, path, alone=False))
             actions = [*map(copies.of, actions)]
@@ -186,18 +207,42 @@ class _Job:
                     added.remove()
                     self._left_out[path] = error
 
-    def finish(self) -> Loaded:
+    def finish(self) -> Steps[Loaded]:
         self._names.check_patterns()
-        takes = [sequence for file in self._inputs.files for sequence in self._takes.get(file, ())]
-        if self.merger is None or not takes:
-            raise next(iter(self._left_out.values()), no_animation(self._inputs.files[0]))
+        if self.merger is None or not self._listed():
+            raise self._nothing_loaded()
         rig, rate = self.merger.rig, self._rate or max(self._stated_rates, default=GLTF_RATE)
         if not math.isclose(rate, frame_rate(scene_of(rig)), rel_tol=1e-6):
             set_rate(scene_of(rig), rate)
-        for sequence in takes:
-            retime(sequence.action, sequence.rate, rate)
-        actions = list(dict.fromkeys([self._unless_there(sequence.action) for sequence in takes]))
-        return Loaded(rig, actions, self.warnings + self._left_out_warnings() + self.merger.finish())
+        takes = [take for own in (*self._takes.values(), self._telling) for take in own]
+        waiting = [take for take in takes if take.foreign]
+        for take in (take for take in takes if not take.foreign):
+            retime(take.action, take.rate, rate)
+        unfit = yield from self.merger.retarget(self._inputs.in_subfolders)
+        for take in (take for take in waiting if not take.foreign):
+            retime(take.action, take.rate, rate)
+        bpy.data.batch_remove(
+            [take.action for take in (*self._telling, *waiting) if take.foreign or take in self._telling]
+        )
+        self._left_out |= unfit
+        if not (listed := self._listed()):
+            raise self._nothing_loaded()
+        reports, bone_map = [], dict[str, str]()
+        for path, take in listed:
+            source, take.action = self._names.sources.get(take.action.name, ""), self._unless_there(take.action)
+            if take.retargeter:
+                reports.append({**take.retargeter.report(take.action, source, rate), "file": str(path)})
+                bone_map |= take.retargeter.match.pairs
+        actions = list(dict.fromkeys(take.action for _, take in listed))
+        return Loaded(rig, actions, self.warnings + self._left_out_warnings() + self.merger.finish(), reports, bone_map)
+
+    def _listed(self) -> list[tuple[Path, ImportedTake]]:
+        files = [file for file in self._inputs.files if file != self._inputs.character and file not in self._left_out]
+        return [(file, take) for file in files for take in self._takes.get(file, ())]
+
+    def _nothing_loaded(self) -> BlendSpaceError:
+        first = next(file for file in self._inputs.files if file != self._inputs.character)
+        return next(iter(self._left_out.values()), no_animation(first))
 
     def _unless_there(self, action: Action) -> Action:
         """Return `action`, or remove it and return the file's own if that is the same clip, loaded before."""
@@ -209,7 +254,7 @@ class _Job:
 
     def _left_out_warnings(self) -> list[str]:
         empty = [path.name for path, error in self._left_out.items() if isinstance(error, NoClipsError)]
-        unfit = [error for error in self._left_out.values() if not isinstance(error, NoClipsError)]
+        unfit = [error for error in dict.fromkeys(self._left_out.values()) if not isinstance(error, NoClipsError)]
         warnings = [f"Left out, as there is no animation on an armature: {quoted(empty)}."] * bool(empty)
         warnings += [f"Left out, from a subfolder: {error}" for error in unfit[:_MOST_NAMED]]
         more = len(unfit) - _MOST_NAMED
@@ -218,7 +263,7 @@ class _Job:
     def _add_file(self, path: Path, scene: Scene) -> None:
         # A BVH file's one clip is named for the file, so an unwanted one need not be read.
         names = [self._names.claim(path, "", alone=True)] if kind_of(path) == "BVH" else []
-        if names and not self._names.offer(names[0]):
+        if names and not self._is_wanted(path, names[0]):
             return
         require_loadable(path)
         added = Additions()
@@ -239,17 +284,25 @@ class _Job:
         else:
             takes = [ImportedTake(action, imported.rate) for action in wanted.values()]
             self._move_in(imported, scene, takes)
-            self.merger, self.unit = Merger(imported.rig, str(path)), imported.unit
+            self.merger, self.unit = self._merger_for(imported.rig, path.name), imported.unit
         for sequence in takes:
             sequence.action.name = ".take"  # Frees the importer's names, which other takes may be about to get.
         for name, sequence in zip(wanted, takes, strict=True):
             sequence.action.name, sequence.action.use_fake_user = name, True
-        self._takes[path] = takes
+        self._takes[path] = [take for take in takes if all(take.action != one.action for one in self._telling)]
 
     def _wanted(self, imported: Imported) -> dict[str, Action]:
         takes = without_placeholders(imported.takes)
         named = {self._names.claim(imported.path, sequence, len(takes) == 1): action for sequence, action in takes}
-        return {name: action for name, action in named.items() if self._names.offer(name)}
+        wanted = {name: action for name, action in named.items() if self._is_wanted(imported.path, name)}
+        if not self.merger and len(self._inputs.files) > 1:
+            spare = {name: action for name, action in telling_clips(named).items() if name not in wanted}
+            self._telling = [ImportedTake(action, imported.rate) for action in spare.values()]
+            return wanted | spare
+        return wanted
+
+    def _is_wanted(self, path: Path, name: str) -> bool:
+        return path == self._inputs.character or self._names.offer(name)
 
     def _first_rig(self, objects: Sequence[Object], path: Path) -> Object:
         rig = choose_rig(objects, self._armature, path)

@@ -62,10 +62,15 @@ def repeated_takes(files: Sequence[Path]) -> set[str]:
 class Names:
     """Hands out distinct names. They do not depend on `patterns`, so a name seen once can be asked for."""
 
-    def __init__(self, taken: Iterable[str], patterns: Sequence[str], files: Sequence[Path]) -> None:
+    def __init__(
+        self, taken: Iterable[str], patterns: Sequence[str], files: Sequence[Path], by_source: bool = False
+    ) -> None:
+        """With `by_source`, patterns also match what a clip is called in its file, if that name was taken."""
+        self._by_source = by_source
         self._taken, self._patterns, self._repeated = set(taken), patterns, repeated_takes(files)
         self._aliases: dict[str, tuple[str, ...]] = {}  # Patterns also match the whole of "Model@Clip".
         self._offered: list[str] = []
+        self.sources: dict[str, str] = {}  # By name, what the clip is called in its file.
         self.passed_over: dict[str, list[str]] = {}  # By name, those that it would have been, had they been free.
 
     def claim(self, path: Path, take: str, alone: bool) -> str:
@@ -84,7 +89,8 @@ class Names:
         while (name := next(options)) in self._taken:
             passed.append(name)
         self._taken.add(name)
-        self.passed_over[name], self._aliases[name] = [*passed, *aliases], aliases
+        self.sources[name] = take
+        self.passed_over[name], self._aliases[name] = [*passed, *aliases], (*aliases, *[take] * self._by_source)
         return name
 
     def offer(self, name: str) -> bool:

@@ -22,10 +22,13 @@ _SUPPORTED = ".blend, .bvh, .fbx, .glb or .gltf"
 class Inputs:
     files: list[Path]  # each once, in order
     in_subfolders: set[Path]  # those that nobody asked for by name, so that one that does not fit is only left out
+    character: Path | None = None  # the file that is to supply the rig, if one is named
 
     @property
     def foremost(self) -> list[Path]:
         """The files that may supply the rig."""
+        if self.character:
+            return [self.character]
         return [file for file in self.files if file not in self.in_subfolders] or self.files
 
     @property
@@ -59,6 +62,17 @@ def gather(paths: Sequence[str | Path]) -> Inputs:
         except OSError as error:
             raise _unreadable(path, error) from error
     return Inputs(list(files.values()), set(files.values()) - asked_for)
+
+
+def with_character(inputs: Inputs, character: str | Path) -> Inputs:
+    """Return `inputs` after the file that supplies the rig."""
+    path = Path(character)
+    if path.is_dir():
+        raise BlendSpaceError(f'"{path}" is a folder. Give the character\'s own file: a {_SUPPORTED}.')
+    require_loadable(path)
+    if not (clips := [file for file in inputs.files if file.resolve() != path.resolve()]):
+        raise BlendSpaceError(f'"{path}" is both the character and the only input. Give the files of the clips too.')
+    return Inputs([path, *clips], inputs.in_subfolders, path)
 
 
 def require_loadable(file: Path) -> None:

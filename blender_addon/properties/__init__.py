@@ -7,7 +7,7 @@ but never rename or renumber without raising `FORMAT_VERSION` and writing a migr
 from bpy.props import BoolProperty, PointerProperty
 from bpy.types import Object, Scene, Screen
 
-from . import drive, editor, examples, graph, inbetween, rig, spaces
+from . import bone_maps, drive, editor, examples, graph, inbetween, rig, spaces
 from .axes import AXIS_ITEMS, AxisSettings
 from .declaring import OVERRIDABLE, edited, overridable, quietly
 from .examples import ExampleSettings, PositionSettings
@@ -41,6 +41,7 @@ CLASSES = (
     *(spaces.FaceSettings, spaces.JointSettings, spaces.MemberSettings, spaces.CryEngineSettings),
     *(spaces.WarpingSettings, BlendSpaceSettings),
     inbetween.InbetweenSettings,
+    *(bone_maps.BonePair, bone_maps.BoneMapSettings),
     *(graph.GraphTree, *graph.SOCKETS),
     *(rig.FootCorrection, rig.RigCorrections, rig.RenamedBone, rig.GraphStateName, rig.GraphCarried, RigSettings),
 )

@@ -15,6 +15,7 @@ from bpy.props import (
 )
 from bpy.types import Action, NodeTree, Object, PropertyGroup
 
+from .bone_maps import BoneMapSettings
 from .declaring import EXTENDABLE, OVERRIDABLE, bone_names, edited, forward_setting, root_setting
 from .graph import GraphTree
 from .inbetween import InbetweenSettings
@@ -123,11 +124,17 @@ class RigSettings(PropertyGroup):
         override=OVERRIDABLE,
     )
     renamed_bones: CollectionProperty(type=RenamedBone)
+    bone_maps: CollectionProperty(type=BoneMapSettings, override=EXTENDABLE)
+    active_bone_map: IntProperty(name="Bone Map", min=0, options=set())
 
     @property
     def is_newer(self) -> bool:
         """Whether a newer version saved it, so that it must be left as it is."""
         return bool(self.version > FORMAT_VERSION)
+
+    @property
+    def bone_map(self) -> BoneMapSettings | None:
+        return self.bone_maps[min(self.active_bone_map, len(self.bone_maps) - 1)] if self.bone_maps else None
 
     @property
     def active(self) -> BlendSpaceSettings | None:

@@ -5,61 +5,61 @@ from __future__ import annotations
 import re
 
 
-def _words(pattern: str) -> re.Pattern[str]:
+def words(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
-def _deeds(words: str) -> str:
-    """Return a pattern for `words` that are no part of a character's name: "Jumping", but not "Jumper"."""
-    return rf"(?:{words})(?![a-z]?ers?(?-i:(?![a-z])))"
+def _deeds(options: str) -> str:
+    """Return a pattern for `options` that are no part of a character's name: "Jumping", but not "Jumper"."""
+    return rf"(?:{options})(?![a-z]?ers?(?-i:(?![a-z])))"
 
 
-def _whole(words: str) -> str:
-    """Return a pattern for `words` that are no part of a longer one: "Walk_old" and "WalkOld", but not "Hold"."""
-    return rf"(?:(?<![a-z])|(?-i:(?=[A-Z][a-z])))(?:{words})(?-i:(?![a-z]))"
+def whole(options: str) -> str:
+    """Return a pattern for `options` that are no part of a longer one: "Walk_old" and "WalkOld", but not "Hold"."""
+    return rf"(?:(?<![a-z])|(?-i:(?=[A-Z][a-z])))(?:{options})(?-i:(?![a-z]))"
 
 
-ROOT = _words(r"root|master|traj|reference|motion|locator")
-HIPS = _words(r"hip|pelvis")
-HEAD = _words(r"head")
-FOOT = _words(r"foot|toe|paw|hoof")
-TOE = _words(r"toe|ball")
-NO_FOOT = _words(r"tail|cape|cloth|coat|dress|skirt|weapon|sword|shield|prop|slot|pole|camera|wing|stomach|belly")
+ROOT = words(r"root|master|traj|reference|motion|locator")
+HIPS = words(r"hip|pelvis")
+HEAD = words(r"head")
+FOOT = words(r"foot|toe|paw|hoof")
+TOE = words(r"toe|ball")
+NO_FOOT = words(r"tail|cape|cloth|coat|dress|skirt|weapon|sword|shield|prop|slot|pole|camera|wing|stomach|belly")
 
-IDLE = _words(r"idd?le|wait|stand(?![a-z_ ]{0,4}up)")
+IDLE = words(r"idd?le|wait|stand(?![a-z_ ]{0,4}up)")
 # What is left of a name without these makes it a special idle.
-PLAIN_IDLE = _words(r"idle|wait|stand(ing)?|loop|cycle|neutral|normal|default|base|relaxed|breath(e|ing)?|[\W\d_]")
-GAIT = _words(
+PLAIN_IDLE = words(r"idle|wait|stand(ing)?|loop|cycle|neutral|normal|default|base|relaxed|breath(e|ing)?|[\W\d_]")
+GAIT = words(
     _deeds(r"walk|jog|sprint|strafe|trot|gallop|canter|(?<![dt])run(?-i:(?![cegkt]))")
     + r"|^move[\W_]*([fb]wd|forward|back|left|right|lft|rgt)"
     + r"|^(move|moving|forwards?|back(wards?)?|left|right)([\W\d_]*(forwards?|backwards?|left|right|loop|$))*$"
 )
-TURN = _words(r"turn")
 STOPPING = re.compile(r"stop|halt|brak|(to|2)[ _]?(stand|idle)", re.I)
-SETTING_OFF = _words(r"start|step")
-BACKWARD = _words(r"back|bwd|reverse")
-SIDEWAYS = _words(r"strafe|left|right|side|" + _whole("[fb]?[lr]|lf?t|rg?t"))
+TURN = words(r"turn")
+SETTING_OFF = words(r"start|step")
+BACKWARD = words(r"back|bwd|reverse")
+SIDEWAYS = words(r"strafe|left|right|side|" + whole("[fb]?[lr]|lf?t|rg?t"))
 # "Walk With Box" carries something, but "Walk With Root Motion" and "With Skin" only say how it was exported.
-_WITH_A_PROP = _whole("with") + r"(?![\W_]*(root|motion|rm|skin|mesh))"
+_WITH_A_PROP = whole("with") + r"(?![\W_]*(root|motion|rm|skin|mesh))"
 # These travel as a gait does, but in a style of their own.
-OTHER_STYLE = _words(
+OTHER_STYLE = words(
     _deeds(r"skip|leap|jump|crouch|crawl|sneak|swim|climb|attack|shoot|carry")
     + "|"
-    + _whole("hop|fly|flip|roll|slide|hit|aim")
+    + whole("hop|fly|flip|roll|slide|hit|aim")
     + f"|{_WITH_A_PROP}"
 )
-NO_GAIT = _words(
+NO_GAIT = words(
     _deeds(r"attack|punch|kick|death|dead|fall|dodge|jump|dance(?!r)|pose|bite(?!r)|damage|throw")
     + "|"
-    + _whole("die|hit|roll|spin|spinning")
+    + whole("die|hit|roll|spin|spinning")
 )
-OFF_GROUND = _words(r"swim|glide|flap|" + _whole("fly|flying"))
-ONE_SHOT = _words(r"start|stop|begin|" + _whole("to|end") + r"|[a-z]2[a-z]")
-NO_IDLE = _words(
+OFF_GROUND = words(r"swim|glide|flap|" + whole("fly|flying"))
+ONE_SHOT = words(r"start|stop|begin|" + whole("to|end") + r"|[a-z]2[a-z]")
+NO_IDLE = words(
     r"pose|attack|punch|kick|shoot|jump|fall|death|dead|dance|wave|swim|crouch|bite|"
-    + _whole("die|hit|sit|sitting|lie|fly|yes|no|agree|eat|eating|up|rest|bind")
+    + whole("die|hit|sit|sitting|lie|fly|yes|no|agree|eat|eating|up|rest|bind")
 )
-SCRATCH = _words(r"noexp|(?<![a-z])(wip|old|test|temp|backup)(?![a-z])")
+SCRATCH = words(r"noexp|(?<![a-z])(wip|old|test|temp|backup)(?![a-z])")
 
 
 def own_name(clip: str) -> str:

@@ -17,7 +17,8 @@ from .steps import Step, make_step, portable
 from .text import listed, read_toml, table
 
 VERSION = 1
-STEPS = ("build", "check", "bake", "export")  # In the order in which they run, so a failed check ships nothing.
+# In the order in which they run, so a failed check ships nothing.
+STEPS = ("retarget", "build", "check", "bake", "export")
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,9 @@ def _repeated(
         _check_keys(own, ["name", "each", "file", "timeout", *STEPS], "key of a job")
         lists = {**lists, **read_lists(own.pop("each", {}), path.absolute().parent)}
         if not any(own.get(command, []) != [] for command in STEPS):
-            raise BlendSpaceError("It does nothing. Add [job.build], [job.check], [job.bake] or [job.export].")
+            raise BlendSpaceError(
+                "It does nothing. Add [job.retarget], [job.build], [job.check], [job.bake] or [job.export]."
+            )
         if len(listed(own.get("build", []))) > 1:
             raise BlendSpaceError("It builds twice. Make a job for each space.")
         for command in STEPS:
@@ -86,13 +89,15 @@ def _repeated(
     for chosen, values in repeats:
         unnamed = [str(item["name"]) for key, item in chosen.items() if key not in mentions(own.get("name"))]
         name = " ".join([str(values.get("name", "")).strip() or f"job {number}", *unnamed])
-        steps, file = [], values.get("file")
+        steps, file, retargeted = [], values.get("file"), list[str]()
         for command in STEPS:
             for step in values[command]:
                 with _within(f'{where} "{name}", {command}'):
-                    steps.append(make_step(command, {"file": file or False, **step}))
+                    steps.append(make_step(command, {"file": file or False, "inputs": retargeted, **step}))
                 if command == "build":
                     file = step["out"]
+            if command == "retarget":  # A build that names no inputs takes these clips.
+                retargeted = [step["out"] for step in values[command]]
         timeout = values["timeout"]
         if timeout is not None and (type(timeout) not in (int, float) or not 0 < timeout < math.inf):
             raise BlendSpaceError(f'{where} "{name}": "timeout" is {timeout!r}. Give a number of seconds.')

@@ -18,14 +18,18 @@ def smooth(values: np.ndarray, sigma: float, degree: int) -> np.ndarray:
     reach = min(int(4 * sigma) + 1, count - 1)
     offsets = np.arange(-reach, reach + 1) / sigma
     kernels = np.exp(-(offsets**2) / 2) * offsets ** np.arange(2 * degree + 1)[:, None]
+    length = 1 << (count + 2 * reach).bit_length()
+    spectra = np.fft.rfft(kernels[:, ::-1], length)
 
-    def gather(signal: np.ndarray, power: int) -> np.ndarray:
-        return np.correlate(np.pad(signal, reach), kernels[power], "valid")
+    def gather(signals: np.ndarray, powers: int) -> np.ndarray:
+        """Return the (frames, powers, signals) sums of (signals, frames) under the first kernels."""
+        return np.fft.irfft(np.fft.rfft(signals, length)[:, None] * spectra[:powers], length)[
+            ..., reach : reach + count
+        ].T
 
     powers = range(degree + 1)
-    moments = np.stack([gather(np.ones(count), power) for power in range(2 * degree + 1)], axis=-1)
-    sums = np.array([[gather(column, power) for power in powers] for column in values.T]).T
-    return np.linalg.solve(moments[:, np.add.outer(powers, powers)], sums)[:, 0]
+    moments, sums = gather(np.ones((1, count)), 2 * degree + 1)[..., 0], gather((values - values[0]).T, degree + 1)
+    return values[0] + np.einsum("fp,fpc->fc", np.linalg.inv(moments[:, np.add.outer(powers, powers)])[:, 0], sums)
 
 
 def ease(fraction: np.ndarray | float) -> np.ndarray:

@@ -3,28 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from ..anim.pose import LOCATION, ROTATION, SCALE, Pose
 from ..anim.skeleton import OBJECT, Skeleton
-from ..base.errors import BlendSpaceError, quoted
 from ..maths import quat
 
 _SAME = 2e-5  # Importers work in single precision. Lengths are relative to the skeleton's size.
+_SAME_PLACE = 1e-3
 _OTHER_UNIT = 2.0  # No two takes of one character differ this much in size, and inches and centimetres differ more.
 _CLEARLY_BETTER = 0.25
-
-
-@dataclass(frozen=True, eq=False)
-class BoneMatch:
-    """Which bone of a source skeleton drives which bone of a target."""
-
-    sources: np.ndarray  # (target nodes,) the source's node, or -1
-    missing: tuple[str, ...]  # the target's end bones that the source lacks
-    extra: tuple[str, ...]  # the source's end bones that the target lacks
 
 
 def bare_names(names: Sequence[str]) -> list[str]:
@@ -34,39 +24,39 @@ def bare_names(names: Sequence[str]) -> list[str]:
     return [short if uses[short] == 1 else name for name, short in zip(names, bare, strict=True)]
 
 
-def match_bones(source: Skeleton, target: Skeleton, source_label: str, target_label: str) -> BoneMatch:
-    """Pair bones by name. Either side may have more at its ends (fingers, tips); any other difference is an error."""
+def match_names(source: Skeleton, target: Skeleton) -> np.ndarray | None:
+    """Return the source's node, or -1, for each of the target's, if they have the same bones.
+
+    Either may have more at its ends, such as fingers and tips.
+    """
     by_name = {name: node for node, name in enumerate(bare_names(source.names))}
     sources = np.array([by_name.get(name, -1) for name in bare_names(target.names)])
     paired, lacking = np.flatnonzero(sources >= 0)[1:], np.flatnonzero(sources < 0)
     spare = np.setdiff1d(np.arange(len(source)), sources)
-    missing, extra = [target.names[node] for node in lacking], [source.names[node] for node in spare]
-
     moved = paired[sources[target.parents[paired]] != source.parents[sources[paired]]]
     # A limb that each side has and the other lacks, on the same bone, is one limb under two names.
     limbs = sources[target.parents[np.intersect1d(lacking, target.parents)]]
     renamed = np.intersect1d(limbs, source.parents[np.intersect1d(spare, source.parents)])
-    if len(moved) or len(renamed) or 2 * len(paired) < min(len(source), len(target)) - 1:
-        sides = [(source_label, extra), (target_label, missing)]
-        details = [f'Only "{label}" has {quoted(names, 8)}.' for label, names in sides if names]
-        details = details or [f"The parents of {quoted(target.names[node] for node in moved)} differ."]
-        raise BlendSpaceError(
-            f'The skeleton in "{source_label}" does not match that of "{target_label}". {" ".join(details)} '
-            "Use clips made for one skeleton, or retarget them first."
-        )
-    return BoneMatch(sources, tuple(missing), tuple(extra))
+    return None if len(moved) or len(renamed) or 2 * len(paired) < min(len(source), len(target)) - 1 else sources
 
 
-class Retargeter:
+class SkeletonCopy:
     """Gives a target skeleton the world motion of a source. The nodes' rest poses are compared once."""
 
-    def __init__(self, source: Skeleton, target: Skeleton, match: BoneMatch) -> None:
-        self._source, self._target, self._sources = source, target, match.sources
-        self._nodes = np.flatnonzero(match.sources >= 0)
+    def __init__(
+        self, source: Skeleton, target: Skeleton, sources: np.ndarray, fit: tuple[np.ndarray, np.ndarray] | None = None
+    ) -> None:
+        """`sources` holds the source's node, or -1, for each of the target's.
+
+        A copy in disguise needs a `fit`: the (4, 4) move and scale from the source's world to the target's, and the
+        (nodes, 3, 3) matrices from each source bone's axes to the target's.
+        """
+        self._source, self._target, self.sources = source, target, sources
+        self._nodes = np.flatnonzero(sources >= 0)
         # Each limb is the step from a bone's head to its child's. Top bones have none: their place is arbitrary.
-        tips = self._nodes[target.parents[self._nodes] > OBJECT]
+        self._tips = tips = self._nodes[target.parents[self._nodes] > OBJECT]
         self._bases = target.parents[tips]
-        theirs, ours = source.rest_world[match.sources], target.rest_world
+        theirs, ours = source.rest_world[sources], target.rest_world
         self._their_axes, self._our_axes = theirs[:, :3, :3], ours[:, :3, :3]
         self._their_limbs = theirs[tips, :3, 3] - theirs[self._bases, :3, 3]
         self._our_limbs = ours[tips, :3, 3] - ours[self._bases, :3, 3]
@@ -75,19 +65,28 @@ class Retargeter:
             np.linalg.norm(limbs, axis=1).sum() for limbs in (self._their_limbs, self._our_limbs)
         )
         ratio = float(our_length / their_length) if min(our_length, their_length) > 0 else 1.0
-        #: What the source's positions are multiplied by: 1, unless it is plainly in another unit.
+        #: What the source's positions are multiplied by: 1, unless it is plainly in another unit or is a disguise.
         self.resize = 1.0 if 1 / _OTHER_UNIT < ratio < _OTHER_UNIT else ratio
-        self._corrections = self._best_corrections()
-        gaps = np.linalg.norm(self._carried(self._corrections) - self.resize * self._their_limbs, axis=1)
-        #: How far the target's limbs lie from the source's, as a share of their length.
-        self.misfit = float(gaps.sum() / our_length) if our_length > 0 else 0.0
+        self._move, self._corrections = fit or (np.diag([*[self.resize] * 3, 1.0]), self._best_corrections())
+        self.resize, self._is_disguised = float(np.linalg.norm(self._move[:3, 0])), fit is not None
+        self._gaps = np.linalg.norm(self._carried(self._corrections) - self.resize * self._their_limbs, axis=1)
+
+    def misfit(self, bones: Collection[str] | None = None) -> float:
+        """Return how far the target's limbs lie from the source's, as a share of their length.
+
+        With `bones` of the source, only the limbs that end at those count.
+        """
+        ends = self.sources[self._tips].tolist()
+        own = np.array([bones is None or self._source.names[node] in bones for node in ends], bool)
+        length = np.linalg.norm(self._our_limbs[own], axis=1).sum()
+        return float(self._gaps[own].sum() / length) if length > 0 else 0.0
 
     def plays_unchanged(self, keyed_object: Sequence[bool]) -> bool:
         """Return whether the source's channels give the same motion on the target as they are.
 
         `keyed_object` says whether the clip keys all of the object's location, rotation and scale.
         """
-        source, target, order = self._source, self._target, self._sources
+        source, target, order = self._source, self._target, self.sources
         if len(source) != len(target) or tuple(source.names[node] for node in order) != target.names:
             return False
         theirs, ours = source.rest.copy(), target.rest
@@ -112,9 +111,14 @@ class Retargeter:
         result = target.rest.repeated(len(world))
         needed = np.zeros((len(target), 3), bool)
         shifted, stretched = self._departures(world)
+        if self._is_disguised:  # Its object stays where it is, and its bones may lie elsewhere on their parents.
+            shifted[self.sources[self._tips[self._gaps > _SAME_PLACE * target.size]]] = True
+            keyed = keyed & (np.arange(len(keyed)) != OBJECT)[:, None]
+        if not np.array_equal(self._move, np.eye(4)):
+            world = self._move @ world / [self.resize, self.resize, self.resize, 1.0]
         placed = np.empty((len(world), len(target), 4, 4))
         for node in self._nodes.tolist():
-            origin, parent = int(self._sources[node]), int(target.parents[node])
+            origin, parent = int(self.sources[node]), int(target.parents[node])
             frame = target.offsets[node] if node == OBJECT else placed[:, parent] @ target.offsets[node]
             turning = target.channel_frames(result, node)[1] if target.hinged[node] else frame[..., :3, :3]
             moving = frame[..., :3, :3] @ target.location_axes[node]
@@ -128,7 +132,7 @@ class Retargeter:
             basis = np.linalg.inv(turning) @ world[:, origin, :3, :3] @ self._corrections[node] / spare_scale
             signs = np.sign(target.rest.scale[node])
             if needed[node, LOCATION]:
-                step = self.resize * world[:, origin, :3, 3] - frame[..., :3, 3]
+                step = world[:, origin, :3, 3] - frame[..., :3, 3]
                 result.location[:, node] = (np.linalg.inv(moving) @ step[..., None])[..., 0]
             if needed[node, ROTATION]:
                 result.rotation[:, node] = quat.unroll(quat.from_matrix(basis * signs))

@@ -5,6 +5,7 @@ import bpy
 import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.cli.console import _flush
+from other_blender import run_in_other_blender
 
 
 @pytest.fixture(autouse=True)
@@ -52,3 +53,23 @@ def robot(shared):
     # Without the meshes, playing it is ten times quicker.
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])
     return api.new_space(loaded.rig, loaded.actions, ["speed", "turn_rate"])
+
+
+GENERATE_RIGIFY = """
+import addon_utils
+bpy.ops.wm.read_homefile(use_empty=True)
+addon_utils.enable("rigify", default_set=True)
+bpy.ops.object.armature_basic_human_metarig_add()
+bpy.ops.pose.rigify_generate()
+bpy.ops.object.mode_set(mode="OBJECT")
+bpy.context.scene.render.fps = 30
+bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("rigify.blend"))
+"""
+
+
+@pytest.fixture(scope="session")
+def rigify(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rigify")
+    # In Blender 4.2, generating ties `bpy.context` to the scene, and a later test would crash once that is freed.
+    run_in_other_blender(GENERATE_RIGIFY, folder)
+    return str(folder / "rigify.blend")

@@ -73,6 +73,7 @@ VERBS = {
 }
 # The first two replace the open file. The others keep what is finished, to go on from; their own tests stop them.
 ELSEWHERE = {"load_inputs", "run_demo", "run_batch", "train_inbetweener"}
+ELSEWHERE |= {"retarget"}  # It needs a second rig, and test_retargeting.py stops it.
 
 
 def test_every_verb_that_reports_progress_is_tried():

@@ -6,7 +6,6 @@ import pytest
 from blendspace.blender_addon import api
 from mannequins import CLIPS, TOES, add, in_place, knee_bend, mannequin, points, slide
 from mathutils import Matrix
-from other_blender import run_in_other_blender
 from playback import curves_of, key, key_data, play, take_action
 from pytest import approx
 from walkers import cycle, inside, motion, played, previewed, walker
@@ -144,26 +143,6 @@ def test_the_robot_is_planted_through_its_controls(robot):
     for point in inside(robot, 6):
         loose = slide(rig, bake(robot, point, foot_lock=False), controls)
         assert slide(rig, bake(robot, point), controls) < 0.002 < loose
-
-
-GENERATE_RIGIFY = """
-import addon_utils
-bpy.ops.wm.read_homefile(use_empty=True)
-addon_utils.enable("rigify", default_set=True)
-bpy.ops.object.armature_basic_human_metarig_add()
-bpy.ops.pose.rigify_generate()
-bpy.ops.object.mode_set(mode="OBJECT")
-bpy.context.scene.render.fps = 30
-bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("rigify.blend"))
-"""
-
-
-@pytest.fixture(scope="module")
-def rigify(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("rigify")
-    # In Blender 4.2, generating ties `bpy.context` to the scene, and a later test would crash once that is freed.
-    run_in_other_blender(GENERATE_RIGIFY, folder)
-    return str(folder / "rigify.blend")
 
 
 def to_fk(rig, action):

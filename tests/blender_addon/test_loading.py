@@ -376,15 +376,15 @@ def test_real_bvh_takes_with_their_own_root_offsets(shared):
     np.testing.assert_allclose(sampled(loaded.rig, loaded.actions[1], count, names), expected, atol=2e-4)
 
 
-def test_real_bvh_of_another_person_keeps_its_path(shared):
+def test_real_bvh_of_another_person_is_retargeted_along_its_path(shared):
     files = [shared / "data/cmu_16_speed_turn/16_35.bvh", shared / "data/cmu_127_run_stop/127_07.bvh"]
     expected = alone(files[1], 145, ["Hips", "LeftFoot"], 0.056444)
     loaded = load_inputs(files, scale=0.056444)
     actual = sampled(loaded.rig, loaded.actions[1], 145, ["Hips", "LeftFoot"])
     assert (bpy.context.scene.render.fps, loaded.actions[1].frame_range[:]) == (120, (1, 145))
-    assert_same_joints(actual[:, 0], expected[:, 0])
-    assert_same_joints(actual, expected, 0.06)
-    assert re.search("LHipJoint", refusal(files[0], shared / "data/accad_male1/Male1_C03_Run.bvh"))
+    (report,) = loaded.reports
+    assert report["retargeted"] and 0.9 < report["scale"] < 1 and "Retargeted" in loaded.warnings[0]
+    assert_same_joints(actual, report["scale"] * expected, 0.1)
 
 
 def test_real_fbx_runs_at_the_rate_of_its_keys(shared):

@@ -50,7 +50,7 @@ def test_clips_in_subfolders_are_taken_and_those_that_do_not_fit_are_named(tmp_p
     loaded = load_inputs([tmp_path], scale=0.01)
     assert names_of(loaded) == ["idle", "run", "walk"] and bpy.data.objects.keys() == ["idle"]
     said = " ".join(loaded.warnings)
-    assert re.search('no animation.*"sword.blend".*dog.bvh" does not match.*empty.fbx" is empty', said)
+    assert re.search('no animation.*"sword.blend".*empty.fbx" is empty.*dog.bvh" does not match', said)
     assert "does not match" in refusal(tmp_path, tmp_path / "Moves/dog.bvh")
 
 

@@ -20,10 +20,10 @@ from playback import (
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:io_scene_fbx")
 
 
-def test_other_skeleton_is_refused_with_the_bones_of_each_side(tmp_path):
+def test_other_skeleton_without_legs_is_refused_with_a_bone_that_differs(tmp_path):
     first, second = write_bvh(tmp_path / "a.bvh"), write_bvh(tmp_path / "b.bvh")
     second.write_text(second.read_text().replace("Spine", "Chest"))
-    assert re.search('b.bvh" has "Chest".*a.bvh" has "Spine"', refusal(first, second))
+    assert re.search('"b.bvh" does not match "a.bvh": the rig has no "Chest"', refusal(first, second))
 
 
 def test_missing_unsupported_and_empty_inputs_are_named(tmp_path):

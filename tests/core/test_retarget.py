@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from blendspace.core.anim.pose import LOCATION, SCALE, Pose
 from blendspace.core.anim.skeleton import OBJECT, Skeleton
-from blendspace.core.base.errors import BlendSpaceError
 from blendspace.core.maths import quat
-from blendspace.core.retarget.same_skeleton import Retargeter, match_bones
+from blendspace.core.retarget.same_skeleton import SkeletonCopy, match_names
 
 PARENTS = {"Hips": "", "Spine": "Hips", "Arm": "Spine", "Hand": "Arm", "Head": "Spine", "Leg": "Hips", "Foot": "Leg"}
 HEADS = np.array(
@@ -37,7 +36,7 @@ def motion(source, moves=(1,)):
 
 def carry(source, target, pose, object_keyed=False):
     """Return the retargeter, both skeletons' world matrices, and the channels that the target needs."""
-    retargeter = Retargeter(source, target, match_bones(source, target, "a", "b"))
+    retargeter = SkeletonCopy(source, target, match_names(source, target))
     keyed = np.ones((len(source), 3), bool)
     keyed[OBJECT] = object_keyed
     result, needed = retargeter.convert(source.world(pose), keyed)
@@ -65,7 +64,7 @@ def test_joints_follow_the_source_whatever_the_bones_axes(target):
     retargeter, theirs, ours, needed = carry(skeleton(), target, motion(skeleton()))
     np.testing.assert_allclose(ours[:, 1:, :3, 3], theirs[:, 1:, :3, 3], atol=1e-9)
     assert (np.flatnonzero(needed[:, LOCATION]).tolist(), needed[:, SCALE].any()) == ([1], False)
-    assert retargeter.misfit < 1e-9
+    assert retargeter.misfit() < 1e-9
     assert not retargeter.plays_unchanged([False] * 3)
 
 
@@ -93,7 +92,7 @@ def test_longer_limbs_keep_their_length_and_count_as_a_misfit():
     np.testing.assert_allclose(
         (ours - ours[:, 1:2])[:, 1:, :3, 3], 1.2 * (theirs - theirs[:, 1:2])[:, 1:, :3, 3], atol=1e-9
     )
-    assert (retargeter.resize, retargeter.misfit) == (1, pytest.approx(1 / 6))
+    assert (retargeter.resize, retargeter.misfit()) == (1, pytest.approx(1 / 6))
 
 
 def test_a_source_in_another_unit_is_resized():
@@ -105,25 +104,24 @@ def test_a_source_in_another_unit_is_resized():
 
 def test_channels_play_unchanged_only_where_the_object_agrees_or_is_keyed():
     source, target = skeleton(), placed(skeleton(), location=(1, 0, 0))
-    retargeter = Retargeter(source, target, match_bones(source, target, "a", "b"))
+    retargeter = SkeletonCopy(source, target, match_names(source, target))
     assert [retargeter.plays_unchanged([located, False, False]) for located in (False, True)] == [False, True]
 
 
 def test_namespaces_and_end_bones_do_not_matter():
     parents = {f"rig1:{name}": parent and f"rig1:{parent}" for name, parent in PARENTS.items() if name != "Foot"}
-    match = match_bones(skeleton(parents | {"Thumb": "rig1:Hand", "Tip": "Thumb"}), skeleton(), "a", "b")
-    assert (match.sources.tolist(), match.missing, match.extra) == ([*range(7), -1], ("Foot",), ("Thumb", "Tip"))
+    sources = match_names(skeleton(parents | {"Thumb": "rig1:Hand", "Tip": "Thumb"}), skeleton())
+    assert sources.tolist() == [*range(7), -1]
 
 
 @pytest.mark.parametrize(
-    ("parents", "said"),
+    "parents",
     [
-        ({"Root": ""} | PARENTS | {"Hips": "Root"}, 'Only "a" has "Root"'),
-        (PARENTS | {"Head": "Hips"}, 'parents of "Head"'),
-        (dict(list(PARENTS.items())[:5]) | {"Thigh": "Hips", "Shin": "Thigh"}, '"Thigh" and "Shin".*"Leg" and "Foot"'),
-        ({"Pelvis": ""}, '"a" has "Pelvis".*"b" has "Hips"'),
+        {"Root": ""} | PARENTS | {"Hips": "Root"},
+        PARENTS | {"Head": "Hips"},
+        dict(list(PARENTS.items())[:5]) | {"Thigh": "Hips", "Shin": "Thigh"},
+        {"Pelvis": ""},
     ],
 )
-def test_other_skeletons_are_refused_by_name(parents, said):
-    with pytest.raises(BlendSpaceError, match=said):
-        match_bones(skeleton(parents), skeleton(), "a", "b")
+def test_other_skeletons_do_not_match_by_name(parents):
+    assert match_names(skeleton(parents), skeleton()) is None

@@ -136,6 +136,7 @@ def _best_knee(seen: Evidence, joints: list[int]) -> tuple[tuple[int, int, int],
     heights = seen.low[joints] - seen.low[joints[-1]]
     if seen.kind == STANDING:
         swings = np.abs(np.diff(heights))[:-1] > 0.4 * lengths[:-1]
+        swings &= lengths[:-1] > 0.25 * lengths[1:]  # A side of the pelvis slopes too, over a leg that is straight.
     else:
         swings = seen.activity[joints[1:-1]] > _IN_THE_LEG * seen.activity[joints[-1]]
     likely = swings & (heights[1:-1] > 0.15 * heights.max())

@@ -1,0 +1,1 @@
+"""Giving a rig the actions of another. `core/retarget` works out the motion."""

@@ -1,0 +1,144 @@
+"""From a proxy's pose to the channels of the rig itself: its own bones on a plain rig, or else its controls."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..anim.pose import LOCATION, ROTATION, Pose
+from ..anim.skeleton import OBJECT, Skeleton
+from ..maths import quat
+from .pairing import split_part
+from .proxy import Proxy
+from .rigid import aimed, location_channels, rolled, rotation_channels, unit
+
+_SAME_JOINT = 1e-3  # Body sizes.
+_ON_THE_JOINT = 0.01  # Likewise, for an IK target that was exported with a rig.
+_STRAIGHT = 0.02  # The sine of a bend below which a limb's plane is that of its upper bone.
+
+
+class Control(NamedTuple):
+    """A bone of the rig that is keyed to stay on a `row` of the proxy, as it is at rest."""
+
+    node: int
+    row: int
+    limb: tuple[int, int] | None = None  # the next two rows, if it keeps to the plane of their limb, as a pole does
+    swings: bool = False  # whether the rig itself aims it along that limb, so that only its roll is keyed
+
+
+class Frames(NamedTuple):
+    """What each control's channels are relative to. Columns are the controls, and last the armature itself."""
+
+    turning: np.ndarray  # (controls, controls + 1) weights of those whose turn it inherits
+    carrying: np.ndarray  # (controls,) the column that carries its joint
+
+
+def own_bones(rig: Skeleton, proxy: Proxy) -> list[Control]:
+    """Return the proxy's bones, and the others of a rig that would be left behind if they had no keys."""
+    body, rest = proxy.body, rig.rest_world[:, :3, 3]
+    rows = {rig.index(name): row for row, name in enumerate(proxy.skeleton.names) if row}
+    root = proxy.row("root")
+    inside = [node for node, row in rows.items() if row != root]
+    kinds = {node: split_part(body.part_of(proxy.nodes[rows[node]]))[0] for node in inside}
+    ends = [node for node in inside if kinds[node] in ("foot", "hand")]
+    skinned, above = np.isin(np.arange(len(rig)), rig.skin.nodes), rig.lineage[list(rows)].any(axis=0)
+    for node in np.flatnonzero(~above & ~rig.follows).tolist():
+        carriers = [one for one in rig.ancestors(node) if one in rows and rows[one] != root]
+        gaps = np.linalg.norm(rest - rest[node], axis=1) / rig.size
+        if carriers:
+            if rig.hinged[node] and rig.deforms[node]:
+                rows[node] = rows[carriers[-1]]
+        elif ends and gaps[ends].min() < _ON_THE_JOINT:
+            rows[node] = rows[ends[gaps[ends].argmin()]]
+        elif skinned[node]:
+            rows[node] = _holder(rig, proxy, node) or rows[inside[gaps[inside].argmin()]]
+    return [Control(node, row) for node, row in sorted(rows.items())]
+
+
+def _holder(rig: Skeleton, proxy: Proxy, node: int) -> int | None:
+    """Return the row that a bone hangs from in the body, even if it does not in the rig."""
+    skeleton = proxy.body.skeleton
+    above = skeleton.ancestors(skeleton.index(rig.names[node])) if rig.names[node] in skeleton.names else []
+    return next(
+        (proxy.rows[one] for one in above[::-1] if proxy.rows.get(one) not in (None, OBJECT, proxy.row("root"))), None
+    )
+
+
+def by_hierarchy(rig: Skeleton, controls: Sequence[Control]) -> Frames:
+    columns = {control.node: column for column, control in enumerate(controls)}
+    turning, carrying = np.zeros((len(controls), len(controls) + 1)), np.full(len(controls), len(controls))
+    for column, control in enumerate(controls):
+        line = [*rig.ancestors(control.node), control.node]
+        nearest = max((row for row, node in enumerate(line[:-1]) if node in columns), default=0)
+        carrying[column] = columns.get(line[nearest], len(controls))
+        turning[column, -1 if rig.hinged[line[nearest + 1 :]].any() else carrying[column]] = 1.0
+    return Frames(turning, carrying)
+
+
+class ControlRig:
+    def __init__(self, rig: Skeleton, proxy: Proxy, controls: Sequence[Control], frames: Frames) -> None:
+        self._rig, self._proxy, self._controls, self._frames = rig, proxy, controls, frames
+        self._nodes = np.array([control.node for control in controls])
+        self._rows = np.array([*(control.row for control in controls), OBJECT])
+        self._heads = rig.rest_world[self._nodes, :3, 3]
+        self._moved = np.flatnonzero([self._needs_moving(column) for column in range(len(controls))])
+        self.keyed = np.zeros((len(rig), 3), bool)  # which locations, rotations and scales get keys
+        self.keyed[self._nodes, ROTATION] = self.keyed[self._nodes[self._moved], LOCATION] = True
+
+    def pose(self, posed: Pose) -> Pose:
+        """Return the rig's (frames, nodes) channels for a pose of the proxy."""
+        rig, proxy, moved = self._rig, self._proxy, self._moved
+        carriers = self._frames.carrying[moved]
+        limbs = [row for control in self._controls if control.limb for row in (control.row, *control.limb)]
+        rows = np.unique([*self._rows[moved], *self._rows[carriers], *limbs]).astype(int)
+        heads = np.zeros((len(posed), len(proxy.nodes), 3))
+        heads[:, rows] = proxy.skeleton.world(posed, rows.tolist())[..., :3, 3]
+        turns = proxy.turns(posed).take(self._rows, axis=1)
+        for column, control in enumerate(self._controls):
+            if control.limb:
+                turns[:, column] = self._plane([control.row, *control.limb], heads, turns[:, column])
+        frames = turns.take(self._frames.turning.argmax(axis=1), axis=1)
+        for column in np.flatnonzero(self._frames.turning.max(axis=1) < 1).tolist():
+            used = np.flatnonzero(self._frames.turning[column])
+            frames[:, column] = quat.average(turns[:, used].swapaxes(0, 1), self._frames.turning[column, used])
+        for column, control in enumerate(self._controls):
+            if control.swings and control.limb:
+                ends = [control.row, control.limb[1]]
+                frames[:, column] = aimed(
+                    frames[:, column], *(np.diff(at[..., ends, :], axis=-2)[..., 0, :] for at in (proxy.rest, heads))
+                )
+
+        def placed(columns: np.ndarray) -> np.ndarray:
+            """Return where the moved controls' joints would be, were they fixed to these."""
+            own = self._rows[columns]
+            return heads[:, own] + quat.mul_vec(turns[:, columns], self._heads[moved] - proxy.rest[own])
+
+        pose, nodes = rig.rest.repeated(len(posed)), self._nodes[moved]
+        pose.rotation[:, self._nodes] = rotation_channels(rig, self._nodes, turns[:, :-1], frames)
+        # A bone that does not inherit its parent's turn still moves along that one's axes.
+        along = np.where(rig.hinged[nodes, None], turns[:, carriers], frames[:, moved])
+        pose.location[:, nodes] = location_channels(rig, nodes, placed(moved) - placed(carriers), along)
+        return pose
+
+    def _plane(self, rows: list[int], heads: np.ndarray, upper: np.ndarray) -> np.ndarray:
+        """Return the (frames, 4) turns of the plane that a limb is bent in. Its first bone turns by `upper`."""
+        at_rest, now = np.diff(self._proxy.rest[rows], axis=0), np.diff(heads[:, rows], axis=1)
+        hinge, line = unit(quat.cross(*at_rest)), unit(now.sum(axis=1))
+        turn = aimed(upper, at_rest.sum(axis=0), line)
+        usual, bend = quat.mul_vec(turn, hinge), quat.cross(unit(now[:, 0]), unit(now[:, 1]))
+        return rolled(turn, line, hinge, bend * (quat.dot(bend, usual) > 0) + _STRAIGHT * usual)
+
+    def _needs_moving(self, column: int) -> bool:
+        """Return whether a control has to be moved, as well as turned: it does unless it pivots on a shared joint."""
+        control, carrier, proxy = self._controls[column], self._frames.carrying[column], self._proxy
+        own, above, parents = control.row, self._rows[carrier], proxy.skeleton.parents
+        if control.swings or not self._rig.location_axes[control.node].any():
+            return False
+        if control.limb or above == OBJECT or (carrier < len(self._controls) and self._controls[carrier].limb):
+            return True
+        joint = own if parents[own] == above else above if parents[above] == own else None
+        if joint is None:
+            return bool(own != above)
+        return bool(np.linalg.norm(self._heads[column] - proxy.rest[joint]) > _SAME_JOINT * self._rig.size)

@@ -1,0 +1,119 @@
+"""The bones that carry a character's skin, as a plain skeleton: without controls, and with limbs on their trunk."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..analysis import name_hints
+from ..anim.clip import Clip
+from ..anim.skeleton import OBJECT, Skeleton, Skin
+from ..maths import quat
+from .rigid import location_channels, rotation_channels, turns_from_rest
+
+DEFORM, ORIGINAL = "DEF-", "ORG-"  # Rigify's prefixes.
+_FEWEST = 8  # Bones with that prefix, in a rig that Rigify made.
+# What such a bone hangs from, which an export of the deforming bones alone forgets.
+_HANGS_FROM = {"upper_arm": "shoulder", "palm": "hand", "thumb": "hand", "f_": "hand", "front_thigh": "shoulder"}
+
+
+class DeformingRig:
+    """`skeleton` has the names and the rest pose of the `rig`'s own bones. For most game rigs it is the rig itself."""
+
+    def __init__(self, rig: Skeleton, is_constrained: bool) -> None:
+        self.rig = self.skeleton = rig
+        self._nodes = np.arange(len(rig))
+        parents = _parents(rig, is_constrained)
+        if is_constrained or parents != dict(enumerate(rig.parents.tolist()[1:], 1)):
+            self._nodes = np.array(_parents_first(parents))
+            self.skeleton = _plain(rig, self._nodes, parents)
+
+    def clip(self, clip: Clip) -> Clip:
+        """Return a clip of the rig as one of `skeleton` that looks the same."""
+        skeleton = self.skeleton
+        if skeleton is self.rig:
+            return clip
+        bones, above = np.arange(1, len(skeleton)), skeleton.parents[1:]
+        turns, heads = turns_from_rest(self.rig, clip.world, self._nodes), clip.world[..., :3, 3][:, self._nodes]
+        rest = skeleton.rest_world[:, :3, 3]
+        turns[:, OBJECT], heads[:, OBJECT] = quat.IDENTITY, rest[OBJECT]
+        moves = heads[:, 1:] - heads[:, above] - quat.mul_vec(turns[:, above], rest[1:] - rest[above])
+        pose = skeleton.rest.repeated(len(clip))
+        pose.rotation[:, 1:] = rotation_channels(skeleton, bones, turns[:, 1:], turns[:, above])
+        pose.location[:, 1:] = location_channels(skeleton, bones, moves, turns[:, above])
+        keyed = np.zeros((len(skeleton), 3), bool)
+        keyed[1:, 0], keyed[1:, 1] = np.abs(moves).max(axis=(0, 2)) > 1e-3 * skeleton.size, True
+        return Clip(clip.name, skeleton, clip.duration, pose, keyed)
+
+
+def is_rigify(rig: Skeleton) -> bool:
+    return sum(name.startswith(DEFORM) for name in rig.names) >= _FEWEST
+
+
+def _parents(rig: Skeleton, is_constrained: bool) -> dict[int, int]:
+    """Return the parent of each bone that is kept."""
+    skinned, bones = np.isin(np.arange(len(rig)), rig.skin.nodes) & rig.deforms, range(1, len(rig))
+    roots = [node for node in rig.children(OBJECT) if name_hints.ROOT.search(rig.names[node])]
+    if not is_rigify(rig):
+        flesh = skinned if skinned.any() else rig.deforms
+        kept = rig.lineage[flesh].any(axis=0) | (rig.lineage[:, flesh].any(axis=1) & rig.deforms)
+        every = not (is_constrained and flesh.any())
+        return {node: int(rig.parents[node]) for node in bones if every or kept[node] or node in roots}
+    by_name = {rig.names[node]: node for node in bones if rig.names[node].startswith(DEFORM) or skinned[node]}
+    by_name |= {rig.names[node]: node for node in roots}
+
+    def parent(node: int) -> int:
+        twins = (by_name.get(rig.names[above].replace(ORIGINAL, DEFORM)) for above in rig.ancestors(node)[::-1])
+        return next((twin for twin in twins if twin not in (None, node)), OBJECT)
+
+    return _joined(rig, {node: parent(node) for node in sorted(by_name.values())}, roots)
+
+
+def _joined(rig: Skeleton, parents: dict[int, int], roots: Sequence[int]) -> dict[int, int]:
+    """Return `parents`, with the pieces that hang from no bone of the body joined to the trunk."""
+    loose = [node for node, above in parents.items() if above in (OBJECT, *roots) and node not in roots]
+    trunks = [node for node in loose if re.search("spine|hips", rig.names[node])]
+    if not trunks:
+        return parents
+    heads, joined = rig.rest_world[:, :3, 3], dict(parents)
+    top = max(trunks, key=lambda node: (rig.lineage[:, node] & np.isin(np.arange(len(rig)), list(parents))).sum())
+    trunk = [node for node in parents if rig.lineage[node, top] and not re.search(r"\.[LR]\b", rig.names[node])]
+    middles = (heads[trunk] + rig.tips(rig.rest_world)[trunk]) / 2
+    for node in (node for node in loose if node != top):
+        name = rig.names[node].removeprefix(DEFORM)
+        stem, side = next((up for own, up in _HANGS_FROM.items() if name.startswith(own)), ""), name[-2:]
+        named = f"{DEFORM}{stem}{side}"
+        if stem and named in rig.names and not rig.lineage[rig.index(named), node]:
+            joined[node] = rig.index(named)
+        else:
+            nearest = trunk[np.linalg.norm(middles - heads[node], axis=1).argmin()]
+            joined[node] = top if name.startswith("thigh") else nearest
+    return joined
+
+
+def _parents_first(parents: dict[int, int]) -> list[int]:
+    order = [OBJECT]
+    for above in order:
+        order += [node for node, parent in parents.items() if parent == above]
+    return order
+
+
+def _plain(rig: Skeleton, nodes: np.ndarray, parents: dict[int, int]) -> Skeleton:
+    rows = np.full(len(rig), -1)
+    rows[nodes] = np.arange(len(nodes))
+    bones = nodes[1:].tolist()
+    plain = Skeleton.from_rest(
+        (rig.names[node] for node in bones),
+        (rows[parents[node]] - 1 for node in bones),
+        np.linalg.inv(rig.rest_world[OBJECT]) @ rig.rest_world[bones],
+        rig.lengths[bones],
+    )
+    plain.offsets[OBJECT], plain.location_axes[OBJECT] = rig.offsets[OBJECT], rig.location_axes[OBJECT]
+    held = rows[rig.skin.nodes] > 0
+    skin = Skin(rows[rig.skin.nodes[held]], rig.skin.points[held])
+    return replace(
+        plain, deforms=rig.deforms[nodes], object_rest=rig.object_rest, delta_scale=rig.delta_scale, skin=skin
+    )

@@ -1,0 +1,218 @@
+"""Standing a retargeted pose on the target's own floor, and keeping its feet planted where the source's are.
+
+Heights here are clearances: how far the lowest of a sole's heel, ball and tip is over the floor.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..analysis.contacts import depth, find_contacts, runs
+from ..analysis.profile import foot_points
+from ..analysis.root_motion import RootMotion
+from ..anim.clip import Clip
+from ..anim.pose import Pose
+from ..maths import ground, quat
+from ..maths.ground import YAW
+from ..maths.smoothing import ease, smooth
+from ..modifiers import toe_hold
+from ..modifiers.leg_ik import Legs, move_feet, pelvis_rise
+from ..modifiers.lock_intervals import as_rows, intervals_of, means_within
+from .proxy import Proxy
+from .rigid import FORWARD, LEFT, UP, turns_from_rest
+from .stance import Stance
+
+# In leg lengths.
+_ON_FLOOR = 0.07  # Mocap's planted toes are this far above or below its floor. A stair is higher.
+_BEARS, _NEAR = 0.04, 0.25  # Over the ground: a foot that may carry the body, and one that still minds the ground.
+_HANGS = 0.25, 0.5  # From the hip down to the ankle: a leg that begins to carry the body, and one that does.
+_STEPS = 4  # Contacts on one level that make it the floor, wherever it is.
+_SETTLE = 0.06  # Seconds over which the hips' height is smoothed, and a foot is laid flat before it lands.
+_STRAIGHTER = 0.75  # Of the length that a bent leg has to spare. Using it all would snap the knee.
+_LEAST_LIFT = 0.4  # Of the source's clearance, which a swinging foot keeps.
+_ON_ITS_HEEL = np.radians([15, 30])  # A planted foot that points up by more than this is meant to.
+_LONGER = 1.3  # Times the source's feet or hips, for its legs, that a target's may be and roll as far.
+_NO_ROLL = np.radians([60, 120])  # A foot that is pitched this far is not rolling through a step.
+_MOST_BEND, _KNEELING = np.radians(65), np.radians([100, 130])  # Of a toe; and a foot's pitch when it is on its back.
+
+
+class Footwork:
+    """What the source's feet do in one clip, in the target's metres. Arrays are (frames, legs)."""
+
+    def __init__(self, stance: Stance, legs: Sequence[str], clip: Clip, scale: float) -> None:
+        self._length, self._scale = stance.leg_length * scale, scale
+        self._size, soles = stance.body.profile.size, [stance.soles[leg] for leg in legs]
+        self.rate = (len(clip) - 1) / clip.duration if clip.duration else 30.0
+        self._balls = foot_points([sole.foot for sole in soles], clip.world)
+        feet = [stance.body.bone(f"foot{leg}") or sole.foot.node for leg, sole in zip(legs, soles, strict=True)]
+        flat = quat.mul(turns_from_rest(clip.skeleton, clip.world, feet), quat.inverse(stance.turns[feet]))
+        heel_drops = np.maximum(quat.mul_vec(flat, FORWARD)[..., 2], 0.0) * [sole.heel for sole in soles]
+        self.heels = scale * np.array([sole.heel for sole in soles])  # (legs,) metres behind the ball
+        self.heights = scale * (self._balls[..., 2] - heel_drops - [sole.level for sole in soles])
+        self.ground = np.zeros_like(self.heights)  # under each foot
+        self.planted = np.zeros(self.heights.shape, bool)
+        self.shift = 0.0  # by which the clip's own floor is over the rig's
+        self.loops, self._walked = False, np.zeros((len(clip), 4))
+
+    @property
+    def lift(self) -> np.ndarray:
+        return np.maximum(self.heights - self.ground, 0.0)
+
+    def find_contacts(self, travel: RootMotion) -> None:
+        """Find when the feet are planted, and put them at exactly the height of the ground then."""
+        last = len(self.heights) - 1
+        self.loops = travel.closes and last > 2
+        walked = ground.from_steps(travel.steps, travel.path[0])
+        toes = ground.seen_from(travel.path[:, None], self._balls)
+        spans = find_contacts(toes, walked, self.rate, self._size, self.loops)
+        self.planted = np.stack([depth(own, np.arange(last + 1.0), last, self.loops) > -0.5 for own in spans], axis=1)
+        # A cycle is worked on as three laps. An in-place gait walks over the ground that its feet imply.
+        steps = np.tile(travel.steps, (3 if self.loops else 1, 1)) * [self._scale, self._scale, self._scale, 1]
+        self._walked = ground.from_steps(steps, np.zeros(4))
+        keyed, climbed = self._scale * (travel.path[:, 2:3] - travel.path[0, 2]), self._walked[:, 2:3]
+        heights = self.laps(self.heights - keyed) + climbed
+        levels = self._levels(
+            heights, self.loops and abs(self._walked[-1, 2]) > _ON_FLOOR * self._length, travel.stands
+        )
+        planted = self.laps(self.planted)
+        intervals = intervals_of(planted - 1.0)
+        spots = means_within(intervals, as_rows(levels[..., None]), np.ones(planted.size))
+        heights = heights - self.shift
+        heights += toe_hold.hold_offsets(heights[..., None], intervals, spots, self.rate, np.inf)[..., 0]
+        frames = np.arange(len(heights))
+        for leg, down in enumerate(planted.T):
+            levels[:, leg] = np.interp(frames, frames[down], levels[down, leg]) if down.any() else 0.0
+        # Between stairs the ground is no ramp, so only the floor holds a foot up.
+        heights = np.where(levels == 0, np.maximum(heights, 0.0), heights)
+        self.heights, self.ground = (self.middle(z - climbed) + keyed for z in (heights, np.minimum(levels, heights)))
+
+    def _levels(self, heights: np.ndarray, climbs: bool, stands: bool) -> np.ndarray:
+        """Return the height of the ground in each planted frame of the laps, and set `shift`."""
+        planted, near = self.laps(self.planted), _ON_FLOOR * self._length
+        contacts = [(slice(a, b + 1), leg) for leg, down in enumerate(planted.T) for a, b in runs(down).tolist()]
+        own, levels = np.array([np.median(heights[contact]) for contact in contacts]), np.zeros_like(heights)
+        if len(own) and not climbs:
+            floor = float(np.median(own[own < own.min() + 1.5 * near]))
+            is_walked = not stands and (np.abs(own - floor) < near).sum() >= max(_STEPS, 0.9 * len(own))
+            self.shift = floor if abs(floor) < near or is_walked else 0.0
+        for contact, level in zip(contacts, own - self.shift, strict=True):
+            if climbs or abs(level) > near:
+                levels[contact] = level
+                planted[contact] = not stands  # It is only held still in the air.
+        self.planted = self.middle(planted)
+        return levels
+
+    def held(self, toes: np.ndarray, strain: np.ndarray, path: np.ndarray) -> np.ndarray:
+        """Return the (frames, legs, 2) moves that hold still the target's world `toes`, along its `path`."""
+        world = ground.placed_at(self._walked[:, None], self.laps(ground.seen_from(path[:, None], toes)))[..., :2]
+        still = toe_hold.held_still(world, self.laps(self.planted), self.laps(strain), self.rate, 2 * self._length)
+        return ground.rotated(
+            self.middle(ground.rotated(still - world, -self._walked[:, None, YAW])), path[:, None, YAW]
+        )
+
+    def smoothed(self, values: np.ndarray) -> np.ndarray:
+        return self.middle(smooth(self.laps(values), _SETTLE * self.rate, degree=0))
+
+    def laps(self, values: np.ndarray) -> np.ndarray:
+        return np.concatenate([values[:-1], values[:-1], values[:-1], values[:1]]) if self.loops else values.copy()
+
+    def middle(self, values: np.ndarray) -> np.ndarray:
+        """Return the middle lap, which ends exactly as it starts."""
+        lap = len(values) // 3
+        return values[lap + np.arange(lap + 1) % lap] if self.loops else values
+
+
+class Planter:
+    def __init__(self, stance: Stance, proxy: Proxy, legs: Sequence[str]) -> None:
+        self._proxy, self._length = proxy, stance.leg_length
+        self._soles, self._feet = [stance.soles[leg] for leg in legs], [proxy.feet[leg] for leg in legs]
+        self._hips = [proxy.rows[stance.body.parts[f"thigh{leg}"][0]] for leg in legs]
+        self._toes = [proxy.row(f"toe{leg}") for leg in legs]
+        self._pelvis, self._width = [proxy.rows[node] for node in stance.body.parts["hips"]], stance.hip_width
+        self._to_stance = quat.inverse(stance.turns[proxy.nodes])
+        self._reach = np.array([stance.length(leg) for leg in legs])
+
+    def lay_flat(self, turns: np.ndarray, footwork: Footwork) -> None:
+        """Change the (frames, rows, 4) `turns` so that no planted heel, and no toe's tip, is in the floor."""
+        firmly = np.maximum(np.minimum(2 * footwork.smoothed(footwork.planted * 1.0), 1.0), footwork.planted)
+        for leg, (foot, toe, sole) in enumerate(zip(self._feet, self._toes, self._soles, strict=True)):
+            if sole.heel:
+                pitch, left = self._pitch(turns, foot.node)
+                # A cartoon's long boot, rolled as far as a person's foot, would lever the whole leg up.
+                shorter = min(_LONGER * footwork.heels[leg] / sole.heel, 1.0) if footwork.heels[leg] else 1.0
+                less = np.where(pitch > 0, 1 - shorter, 1 - np.sqrt(shorter)) * (1 - _between(np.abs(pitch), _NO_ROLL))
+                down = pitch * less * (1 - ease(footwork.lift[:, leg] / (2 * _NEAR * self._length)))
+                down += np.maximum(pitch - down, 0.0) * firmly[:, leg] * (1 - _between(pitch, _ON_ITS_HEEL))
+                rows = [foot.node, toe] if toe else [foot.node]
+                turns[:, rows] = quat.mul(quat.about(left, down)[:, None], turns[:, rows])
+            if toe and sole.tip:
+                pitch, left = self._pitch(turns, toe)
+                room = np.arcsin(np.minimum(footwork.lift[:, leg] / sole.tip, 1.0))
+                up = np.clip(-pitch - room, 0.0, _MOST_BEND) * (1 - _between(-pitch, _KNEELING))
+                up *= 1 - ease(footwork.lift[:, leg] / sole.tip - 1)
+                turns[:, toe] = quat.mul(quat.about(left, -up), turns[:, toe])
+
+    def level_hips(self, turns: np.ndarray, width: float) -> None:
+        """Change the `turns` so that wide hips lift one leg over the other no more than hips of this `width` do."""
+        if _LONGER * width < self._width:
+            left, up = quat.mul_vec(
+                quat.mul(turns[:, self._pelvis[-1]], self._to_stance[self._pelvis[-1]])[:, None], np.array([LEFT, UP])
+            ).swapaxes(0, 1)
+            lower = left * (1 - UP * (1 - _LONGER * width / self._width) * ease(up[:, 2:] / 0.7))
+            turns[:, self._pelvis] = quat.mul(quat.between(left, lower)[:, None], turns[:, self._pelvis])
+
+    def _pitch(self, turns: np.ndarray, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the (frames,) radians by which a foot's bone points up, and its (frames, 3) left."""
+        forward, left, up = quat.mul_vec(
+            quat.mul(turns[:, row], self._to_stance[row])[:, None], np.array([FORWARD, LEFT, UP])
+        ).swapaxes(0, 1)
+        return np.arctan2(forward[:, 2], up[:, 2]), left
+
+    def stand(self, pose: Pose, turns: np.ndarray, footwork: Footwork, path: np.ndarray | None) -> Pose:
+        """Return `pose` with the hips as high as its feet need. Given the (frames, 4) `path`, the feet are locked."""
+        proxy, feet, length = self._proxy, self._feet, self._length
+        world = proxy.skeleton.world(pose, [*self._hips, *(foot.node for foot in feet)])[..., :3, :]
+        hips, holders = world[:, : len(feet), :, 3], world[:, len(feet) :]
+        balls = np.einsum("flij,lj->fli", holders[..., :3], np.array([foot.point for foot in feet])) + holders[..., 3]
+        rows = [foot.node for foot in feet]
+        sines = quat.mul_vec(quat.mul(turns[:, rows], self._to_stance[rows]), FORWARD)[..., 2]
+        levels, heels, tips = np.array(
+            [(s.level, s.heel, s.tip * (not t)) for s, t in zip(self._soles, self._toes, strict=True)]
+        ).T
+        heights = balls[..., 2] - levels - np.maximum(sines * heels, -sines * tips)
+        misses, lift = footwork.heights - heights, footwork.lift
+        hanging = _between((hips - balls)[..., 2] / length, _HANGS)
+        bearing = 1 - ease(lift / (_BEARS * length))
+        rise = self._rise(misses * hanging, bearing, footwork)
+        if path is None:
+            pose.location[:, 1, 2] += rise
+            return pose
+
+        legs = Legs.of(proxy.skeleton, feet, pose, proxy.profile.hips)
+        reach = legs.spans + _STRAIGHTER * np.maximum(self._reach - legs.spans, 0.0) + 1e-9
+        moves = np.empty_like(balls)
+        moves[..., :2] = footwork.held(balls, toe_hold.strain(reach, legs.spans, 10 * length), path)
+        lifted = (misses - rise[:, None]) * (1 - ease(lift / (_NEAR * length)))
+        moves[..., 2] = np.maximum(lifted, misses - rise[:, None] - (1 - _LEAST_LIFT) * lift)
+        # The hips sink only for a foot that carries them. One in the air falls short instead.
+        needed = legs.hip_to_ankle + moves * (np.maximum(bearing, footwork.planted) * hanging)[..., None]
+        sunk = pelvis_rise(proxy.profile, feet, needed, reach, fps=footwork.rate, loop=footwork.loops)
+        moves[..., 2] += rise[:, None]
+        rise = rise if sunk is None else rise + sunk
+        return move_feet(proxy.profile, feet, pose, moves, reach, rise=rise, legs=legs)
+
+    @staticmethod
+    def _rise(misses: np.ndarray, bearing: np.ndarray, footwork: Footwork) -> np.ndarray:
+        """Return the (frames,) metres by which the hips rise, so that the feet that bear them miss the ground least."""
+        weights, wanted = (footwork.laps(values.sum(axis=1)) for values in (bearing, bearing * misses))
+        frames, borne = np.arange(len(weights)), weights > 0.05
+        if not borne.any():
+            return np.zeros(len(misses))
+        rise = footwork.middle(np.interp(frames, frames[borne], wanted[borne] / weights[borne]))
+        return footwork.smoothed(rise[:, None])[:, 0]
+
+
+def _between(values: np.ndarray, ends: Sequence[float] | np.ndarray) -> np.ndarray:
+    return ease((values - ends[0]) / (ends[1] - ends[0]))

@@ -1,0 +1,89 @@
+"""What finding a body's parts goes by: where its joints lie, and which of its bones are flesh."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ..analysis.finding.points import Points
+from ..analysis.profile import RigProfile
+from ..anim.clip import Clip
+from ..maths import ground
+from . import part_names
+
+_SAMPLES = 40  # Frames of each clip.
+_CENTRAL = 0.025  # Body sizes to the side of the spine.
+
+
+class RigShape:
+    def __init__(self, profile: RigProfile, clips: Sequence[Clip]) -> None:
+        self.profile, self.clips = profile, clips
+        self.skeleton = skeleton = profile.skeleton
+        self.rest = skeleton.rest_world[:, :3, 3]
+        self._points = Points(skeleton)
+        self.skinned = self._points.skinned  # (nodes,)
+        # (nodes,) whether each, or a bone below it, moves the skin. Without a skin, any may.
+        self.bears_skin = skeleton.lineage[self.skinned].any(axis=0) | (not self.skinned.any())
+        helps = self.named(part_names.HELPER) & ~(self.bears_skin & self.skinned.any())
+        foreign = (helps | self.named(part_names.PROP)) & ~skeleton.lineage[profile.hips]
+        # Some rigs call every joint a control.
+        foreign &= 2 * foreign.sum() < len(skeleton) or self.named(part_names.PROP)
+        self.is_flesh = ~skeleton.lineage[:, foreign].any(axis=1) & np.isin(np.arange(len(skeleton)), skeleton.body)
+        self.is_flesh |= skeleton.lineage[self.is_flesh].any(axis=0)
+        self.is_flesh[[0, *profile.roots]] = False
+        # (nodes, 3) forward, left and up from the hips. Clips show that better than a rest pose that may be anything.
+        world = sampled(self.gaits) if clips and not profile.rest_faces_forward else skeleton.rest_world[None]
+        hips = np.column_stack([world[:, profile.hips, :3, 3], profile.heading(world, profile.hips)])
+        self.places = ground.seen_from(hips[:, None], world[..., :3, 3]).mean(axis=0)
+        self.is_central = np.abs(self.places[:, 1]) < _CENTRAL * skeleton.size
+
+    @property
+    def gaits(self) -> list[Clip]:
+        """The clips that the profile was found from."""
+        return [clip for clip in self.clips if clip.name in self.profile.evidence] or list(self.clips)
+
+    def named(self, pattern: re.Pattern[str]) -> np.ndarray:
+        """Return (nodes,) whether each one's name, without its namespace, holds `pattern`."""
+        return np.array([bool(pattern.search(name.rpartition(":")[2])) for name in self.skeleton.names])
+
+    def fork(self, nodes: Iterable[int]) -> int:
+        """Return the lowest node that all of `nodes` are, or hang from."""
+        return int(np.flatnonzero(self.skeleton.lineage[list(nodes)].all(axis=0))[-1])
+
+    def path(self, top: int, *ends: int) -> list[int]:
+        """Return the nodes down to the `ends` that are not `top` or above it."""
+        return np.flatnonzero(self.skeleton.lineage[list(ends)].any(axis=0) & ~self.skeleton.lineage[top]).tolist()
+
+    def under(self, nodes: Iterable[int]) -> np.ndarray:
+        """Return (nodes,) whether each is one of `nodes`, or hangs from one."""
+        return np.asarray(self.skeleton.lineage[:, list(nodes)].any(axis=1))
+
+    def leaves(self, among: np.ndarray) -> list[int]:
+        """Return the nodes of a (nodes,) mask that have none of it below them."""
+        return np.flatnonzero(among & (self.skeleton.lineage[among].sum(axis=0) == 1)).tolist()
+
+    def lengths(self, chain: Sequence[int]) -> np.ndarray:
+        """Return the (bones - 1,) metres from each joint of `chain` to the next."""
+        return np.linalg.norm(np.diff(self.rest[list(chain)], axis=0), axis=1)
+
+    def end(self, node: int) -> np.ndarray | None:
+        """Return the (3,) place at rest that is farthest out on a bone and on those below it, if anything shows it."""
+        points = self._points
+        own = self.skeleton.lineage[points.nodes, node] & (self.is_flesh | self.skeleton.marks_a_tail)[points.nodes]
+        reach = np.linalg.norm(points.at_rest - self.rest[node], axis=1) * own
+        return points.at_rest[reach.argmax()] if reach.max() > 0.01 * self.skeleton.size else None
+
+    def skin(self, node: int) -> np.ndarray:
+        """Return the (vertices, 3) places at rest of the skin on a bone and on those below it."""
+        skin = self.skeleton.skin
+        own = self.skeleton.lineage[skin.nodes, node]
+        bones = self.skeleton.rest_world[skin.nodes[own], :3]
+        return np.einsum("vij,vj->vi", bones[..., :3], skin.points[own]) + bones[..., 3]
+
+
+def sampled(clips: Sequence[Clip]) -> np.ndarray:
+    """Return the (frames, nodes, 4, 4) world matrices of some frames of each clip. The first may be a bind pose."""
+    rows = (np.unique(np.linspace(min(1, len(clip) - 1), len(clip) - 1, _SAMPLES).astype(int)) for clip in clips)
+    return np.concatenate([clip.world[own] for clip, own in zip(clips, rows, strict=True)])

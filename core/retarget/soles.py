@@ -1,0 +1,151 @@
+"""How a foot lies when it is flat on the floor, and how high its ball is then."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..analysis import name_hints
+from ..analysis.profile import Foot
+from ..anim.skeleton import OBJECT
+from ..maths import quat
+from ..maths.matrices import solved
+from .body import LEG, BodyParts
+from .rigid import FORWARD, LEFT, UP, aimed, angle_between, rolled, turns_from_rest
+from .shape import RigShape
+
+# In leg lengths, for a person whose skin does not tell.
+_BALL, _ANKLE = 0.16, 0.08  # From the ankle forward to the ball, and down to it.
+_HEEL, _TIP = 0.05, 0.07  # Behind the ankle, and ahead of the ball.
+_OTHER_FLOOR = 0.12  # Leg lengths between the feet at rest and in the clips.
+_STILL = np.radians(45)  # A second. A foot that turns less than this, while it is low, is flat on the floor.
+_FLAT_FOR = 0.12  # The part of a walk for which a foot is flat, at the least. In a run it may never be.
+_NOT_FLAT = np.radians(35)  # From how a standing rest pose has it.
+_FEWEST = 8  # Vertices that outline a foot.
+_TILTS = np.radians(np.arange(-40, 41))
+
+
+class Sole(NamedTuple):
+    """Lengths are in metres."""
+
+    foot: Foot  # whose point is the ball
+    ball: np.ndarray  # (3,) at rest
+    level: float  # the world height of the ball when the foot stands
+    heel: float = 0.0  # behind the ball
+    tip: float = 0.0  # ahead of it
+
+
+def find_sole(
+    body: BodyParts, leg: str, turns: np.ndarray, length: float, stands: bool, as_person: bool
+) -> tuple[Sole, dict[int, np.ndarray]]:
+    """Return a leg's sole, and the (4,) turns from rest that lay its foot and its toe flat, facing +X.
+
+    `turns` are the stance's so far, `length` is the leg's, and `stands` says whether the rest pose is a stance.
+    """
+    shape = body.shape
+    bones = {part: node for part in LEG if (node := body.bone(part + leg)) is not None}
+    last = list(bones.values())[-1]
+    if not as_person or "foot" not in bones:
+        end = shape.end(last)
+        ball = shape.rest[last] if end is None or "toe" in bones else end
+        foot, tip = _foot(shape, last, ball), 0.0 if end is None else quat.mul_vec(turns[last], end - ball)[0]
+        return Sole(foot, ball, _level(shape, foot, ball, length, stands, None), 0.0, max(tip, 0.0)), {}
+    ankle, skin = bones["foot"], shape.skin(bones["foot"])
+    flat = _flat_turns(body, bones, turns, skin, stands)
+    back = quat.inverse(flat[ankle])
+    outline = quat.mul_vec(flat[ankle], skin - shape.rest[ankle]) if len(skin) >= _FEWEST else None
+    if "toe" in bones:
+        ball = shape.rest[last]
+    elif outline is None:
+        ball = shape.rest[ankle] + quat.mul_vec(back, length * np.array([_BALL, 0.0, -_ANKLE]))
+    else:
+        ball = shape.rest[ankle] + quat.mul_vec(back, np.array([0.7 * outline[:, 0].max(), 0.0, outline[:, 2].min()]))
+    ahead, _, up = quat.mul_vec(flat[ankle], ball - shape.rest[ankle]).tolist()
+    heel, tip, pad = ahead + _HEEL * length, _TIP * length, None
+    if outline is not None:
+        low = outline[outline[:, 2] < 0.6 * outline[:, 2].min()] if outline[:, 2].min() < 0 else outline
+        # A sole's ends are rounded.
+        heel, tip, pad = (
+            max(0.9 * (ahead - low[:, 0].min()), ahead),
+            0.9 * (low[:, 0].max() - ahead),
+            up - outline[:, 2].min(),
+        )
+    foot = _foot(shape, last, ball)
+    return Sole(foot, ball, _level(shape, foot, ball, length, stands, pad), max(heel, 0.0), max(tip, 0.0)), flat
+
+
+def _foot(shape: RigShape, node: int, ball: np.ndarray) -> Foot:
+    point = solved(shape.skeleton.rest_world[node, :3, :3], ball - shape.rest[node])
+    return Foot(shape.skeleton.names[node], node, point)
+
+
+def _level(shape: RigShape, foot: Foot, ball: np.ndarray, length: float, stands: bool, pad: float | None) -> float:
+    """Return the height of a standing `ball`, which has `pad` metres of foot under it, if the skin shows that."""
+    if not shape.clips:
+        floor = shape.rest[OBJECT, 2]
+        return float(ball[2] if stands or ball[2] < floor else floor + (pad or 0.0))
+    tracks = [clip.world[:, foot.node, 2] @ np.append(foot.point, 1.0) for clip in shape.gaits]
+    played = float(np.quantile([np.quantile(track, 0.1) for track in tracks], 0.25))
+    if stands and abs(played - ball[2]) < _OTHER_FLOOR * length and (pad is not None or shape.skinned.any()):
+        return float(ball[2])
+    floor = shape.profile.floor
+    return floor + pad if pad is not None and abs(played - floor - pad) < _OTHER_FLOOR * length else played
+
+
+def _flat_turns(
+    body: BodyParts, bones: dict[str, int], turns: np.ndarray, skin: np.ndarray, stands: bool
+) -> dict[int, np.ndarray]:
+    """A skin was modelled flat if it stands. Without one, clips know better: mocap's rest pose is only its zero."""
+    shape, ankle = body.shape, bones["foot"]
+    nodes = [bones[part] for part in ("foot", "toe") if part in bones]
+    as_it_stands = turns[body.parts["hips"][-1]]
+    if stands and (shape.skinned.any() or not shape.clips):
+        return dict.fromkeys(nodes, as_it_stands)
+    flat = dict.fromkeys(nodes, turns[bones.get("shin", bones["thigh"])])  # Square to the shin, as it is in a stance.
+    is_splayed = angle_between(shape.rest[ankle] - shape.rest[bones["thigh"]], -UP) > np.radians(12)
+    if stands and not is_splayed:
+        flat = dict.fromkeys(nodes, as_it_stands)
+    shown, is_sure = _flat_frames(shape, ankle)
+    if len(shown) and (is_sure or not stands):
+        played = turns_from_rest(shape.skeleton, shown, nodes)
+        ups = np.median(quat.mul_vec(quat.inverse(played), UP), axis=0)
+        if not stands or angle_between(quat.mul_vec(flat[ankle], ups[0]), UP) < _NOT_FLAT:
+            flat = {node: aimed(flat[node], up, UP) for node, up in zip(nodes, ups, strict=True)}
+    elif len(skin) >= _FEWEST:
+        flat = dict.fromkeys(nodes, _settled(flat[ankle], skin))
+    if not stands and len(nodes) > 1:
+        way = shape.rest[nodes[1]] - shape.rest[ankle]
+        if angle_between(quat.mul_vec(flat[ankle], way), -UP) > np.radians(25):
+            ahead = quat.mul(rolled(flat[ankle], UP, way, FORWARD), quat.inverse(flat[ankle]))
+            flat = {node: quat.mul(ahead, turn) for node, turn in flat.items()}
+    return flat
+
+
+def _flat_frames(shape: RigShape, ankle: int) -> tuple[np.ndarray, bool]:
+    """Return the (frames, nodes, 4, 4) in which a foot is lowest and stillest, and whether it truly rests in them."""
+    idles = [c for c in shape.clips if name_hints.IDLE.search(c.name) and not name_hints.NO_IDLE.search(c.name)]
+    resting, passing = [], []
+    for clip in (clip for clip in [*shape.gaits, *idles[:2]] if len(clip) > 2):
+        rate = (len(clip) - 1) / clip.duration
+        rows = np.arange(1, len(clip), max(round(rate / 30), 1))[:600]
+        turns, heights = quat.from_matrix(clip.world[rows, ankle]), clip.world[rows[1:], ankle, 2, 3]
+        if not len(heights):
+            continue
+        spins = (
+            2 * np.arccos(np.minimum(np.abs(quat.dot(turns[1:], turns[:-1])[:, 0]), 1.0)) * rate / (rows[1] - rows[0])
+        )
+        is_still = (heights < np.quantile(heights, 0.1) + 0.02 * shape.profile.size) & (spins < _STILL)
+        if is_still.mean() > _FLAT_FOR:
+            resting.append(clip.world[rows[1:][is_still][:: 1 + is_still.sum() // 20]])
+        passing.append(clip.world[rows[1:][heights <= np.quantile(heights, 0.08)][:20]])
+    found = resting or passing
+    return np.concatenate(found) if found else np.empty(0), bool(resting)
+
+
+def _settled(turn: np.ndarray, skin: np.ndarray) -> np.ndarray:
+    """Return `turn`, tilted as the (vertices, 3) `skin` of a foot would come to rest: with its middle lowest."""
+    points = quat.mul_vec(turn, skin - skin.mean(axis=0))
+    ups = quat.mul_vec(quat.mul(quat.about(LEFT, _TILTS)[:, None], quat.about(FORWARD, _TILTS[15:-15])), UP)
+    ups = ups.reshape(-1, 3)
+    return quat.mul(quat.between(ups[(ups @ points.T).min(axis=1).argmax()], UP), turn)
