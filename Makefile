@@ -79,7 +79,8 @@ matrix:
 	for suite in trixie sid; do SUITE=$$suite $(MAKE) gui-test || failed="$$failed $$suite"; done; \
 	[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 
-pictures: $(GUI)/.plugin
+pictures: $(GUI)/.plugin $(ENV)/.command
+	$(if $(ARGS),,$(ENV)/bin/python scripts/picture_of_the_set.py)
 	sh scripts/with_blender.sh sh scripts/in_window.sh -q tests/gui/pictures.py $(ARGS)
 
 lint: $(LINT)/.tools

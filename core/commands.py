@@ -250,6 +250,7 @@ COMMANDS = {
         Flag("--loop", help="the second is a cycle; default: detected", group="loop"),
         Flag("--one-shot", help="it plays to its end", group="loop", to="loop", sets=False),
         *_FILLING,
+        Flag("--in-place", help="give no travel to gaits that step in place"),
     ),
     "inbetween train": Command(
         "train a model on clips; needs PyTorch",

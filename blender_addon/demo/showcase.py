@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Object, Scene
 
 from ...core.base.outputs import Claim, Origin
 from ...core.base.progress import Progress, finish, tracked
@@ -13,10 +14,12 @@ from ...core.demo import FPS
 from ...core.formats import table
 from ..adapter.slots import assign
 from ..baking.cycles import bake
-from ..editing.spaces import find_space
+from ..editing.presets import add_preset
+from ..editing.spaces import find_space, set_request
 from ..export.table import table_steps
 from ..loading import save_blend
 from ..nodes.verbs import bake_graph
+from .character import add_character
 from .picture import render_strips
 from .scene import add_demo_scene
 from .spaces import add_demo
@@ -25,6 +28,7 @@ _REQUESTS = [(3.0, 20.0), (1.1, 0.0), (1.8, -35.0), (4.6, 10.0)]
 _FILES = {
     "demo.blend": "the character, its spaces and these bakes",
     "demo.png": "frames of each bake",
+    "set.blend": "a whole locomotion set, made from its idle, walk and run alone",
     "scene.blend": "a walk over grass, cave and mud, with the node graph that it was baked from",
     "locomotion.json": "the blend table",
     "locomotion.csv": "the same for a spreadsheet",
@@ -53,12 +57,23 @@ def run_demo(folder: str | Path, *, force: bool = False, progress: Progress | No
     scene.frame_set(0)
     with claim.writing(folder / "demo.blend"):
         save_blend(folder / "demo.blend")
+    add_three_clip_set(_empty_file())
+    with claim.writing(folder / "set.blend"):
+        save_blend(folder / "set.blend")
     scene = _empty_file()
     bake_graph(add_demo_scene(scene), assign=True)
     scene.frame_set(scene.frame_start)
     with claim.writing(folder / "scene.blend"):
         save_blend(folder / "scene.blend")
     return {**result, "files": {str(folder / name): what for name, what in _FILES.items()}}
+
+
+def add_three_clip_set(scene: Scene) -> Object:
+    """Add the demo character with only its idle, walk and run, and the locomotion set that they make."""
+    rig, actions = add_character(scene)
+    bpy.data.batch_remove([action for name, action in actions.items() if name not in ("Idle", "Walk", "Run")])
+    set_request(add_preset(rig, "locomotion_set"), {"speed": 3.0, "turn_rate": 45.0})
+    return rig
 
 
 def _empty_file() -> Any:

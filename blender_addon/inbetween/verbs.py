@@ -17,7 +17,7 @@ from ...core.anim.clip import Clip
 from ...core.base.errors import BlendSpaceError, unknown_name
 from ...core.inbetween import model as models
 from ...core.inbetween.filling import Filler, Gap, check_variation
-from ...core.inbetween.transitions import connect
+from ...core.inbetween.transitions import connect, travelling
 from ..adapter import curves, slots
 from ..adapter.reading import MAX_FRAMES, Source, read_clips, source_range
 from ..adapter.rig import frame_rate, scene_of
@@ -97,6 +97,7 @@ def transition(
     exit: int | None = None,
     entry: int | None = None,
     loop: bool | None = None,
+    in_place: bool = False,
     model: str | Path | None = None,
     variation: float = 0.0,
     seed: int = 0,
@@ -110,7 +111,7 @@ def transition(
     """Make an action that plays `first` to its frame `exit`, fills `frames`, and plays `second` from its frame `entry`.
 
     By default it leaves on the last frame, takes 0.4 seconds, and enters where it fits best. If `second` is a `loop`,
-    it goes round once.
+    it goes round once. Gaits that step in place travel as their bakes do, unless they are to stay `in_place`.
     """
     sources = [Source(_action(action), slot=slot) for action in (first, second)]
     if assign:
@@ -122,6 +123,7 @@ def transition(
     gap = max(round(_TRANSITION * fps), 1) if frames is None else _whole(frames)
     filler = Filler(clips, fps, _model(model), foot_lock=foot_lock, corrections=corrections_of(rig, root, feet=feet))
     loop = True if loop is None and sources[1].action.use_cyclic else loop
+    clips = clips if in_place else travelling(filler.profile, clips)
     found = connect(filler, clips[0], clips[1], leaves, gap, enters, loop=loop, variation=variation, seed=seed)
     start = round(ranges[0][0])
     times = start + np.arange(len(found.pose))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..analysis.cycles.last_frame import with_closing_frames
+from ..analysis.in_place import with_stride
 from ..analysis.profile import RigProfile
 from ..analysis.root_motion import RootMotion, home
 from ..anim.apply_root_motion import remove_travel
@@ -111,6 +113,29 @@ def connect(
                 f'"{clip.name}" steps in place while the other clip travels. Give both root motion, or neither.'
             )
     return Transition(pose.unrolled(), keyed, curves, entry, loops, warnings)
+
+
+def travelling(profile: RigProfile, clips: Sequence[Clip]) -> list[Clip]:
+    """Return `clips`, with any gait that steps in place carried over the ground as its feet say."""
+    closed, travels = with_closing_frames(profile, clips)
+    moving = [travel.anchor for travel in travels if travel.motion != "in_place"]
+    carried = list(clips)
+    for index, (clip, whole, travel) in enumerate(zip(clips, closed, travels, strict=True)):
+        if (stride := with_stride(profile, whole, travel).stride) is not None:
+            path = ground.from_steps(np.tile(stride, (len(clip) - 1, 1)), travel.path[0])
+            moves, bones = (
+                ground.between(travel.path[0], path),
+                find_carriers(clip.skeleton, [*moving, travel.anchor][0], []),
+            )
+            keyed = clip.keyed.copy()
+            keyed[bones, LOCATION] = keyed[bones + hinges_under(clip.skeleton, bones), ROTATION] = True
+            evaluated = None if clip.evaluated is None else moves[:, None] @ clip.evaluated
+            pose = carry(clip.skeleton, clip.pose, moves, bones)
+            if evaluated is not None:  # What is above those bones stays behind.
+                behind = clip.skeleton.lineage[bones].any(axis=0) & ~np.isin(np.arange(len(keyed)), bones)
+                evaluated[:, behind] = clip.world[:, behind]
+            carried[index] = replace(clip, pose=pose, keyed=keyed, evaluated=evaluated)
+    return carried
 
 
 def _lead_in(had: np.ndarray, coming: RootMotion, carried: np.ndarray) -> np.ndarray:

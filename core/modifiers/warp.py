@@ -18,7 +18,8 @@ MOST_BALANCE = np.radians(32)  # The lean that balances a turn. Shoes on a floor
 _MOST_PITCH = np.radians(18)  # The same, for speeding up and braking.
 # Of the angle that balances, for the line from the feet to the hips, the pelvis, the chest and the head. In a turn the
 # trunk stays more upright than the legs; in speeding up, it leads.
-_INTO_A_TURN, _INTO_SPEED = np.array([0.88, 0.55, 0.42, 0.2]), np.array([0.35, 0.6, 1.0, 0.4])
+_INTO_A_TURN, _INTO_SPEED = np.array([0.88, 0.55, 0.42, 0.2]), np.array([0.25, 0.6, 1.0, 0.4])
+_BRACING = 0.3  # The part of that lean which is left out in braking, which the legs do by reaching ahead.
 _UPHILL, _DOWNHILL = np.array([0.0, 0.12, 0.2, 0.0]), np.array([0.0, 0.05, 0.08, 0.0])  # Of the slope.
 _STRAIGHTENING = np.array([0.0, 0.4, 0.9, 0.2])  # Of a run's forward lean, which is lost as it goes backwards.
 _LOOKING_AHEAD = np.array([0.0, 0.11, 0.25])  # Seconds of a turn by which the pelvis, the chest and the head lead.
@@ -133,6 +134,7 @@ def _tilts(warp: Warp, upright: bool) -> np.ndarray:
     whole, own = np.arctan(np.array([speed * (warp.own_turn_rate + warp.turn_rate), warp.balanced]) / GRAVITY)
     turning = 1j * way * np.clip(whole - own, -MOST_BALANCE, MOST_BALANCE)
     speeding = _unit(warp.acceleration) * _MOST_PITCH * np.tanh(np.abs(warp.acceleration) / (GRAVITY * _MOST_PITCH))
+    speeding *= 1 - _BRACING * np.maximum(-(_unit(speeding) * way.conj()).real, 0.0)
     slope = _unit(warp.rise) * np.arctan(np.abs(warp.rise))
     climbing = slope[:, None] * np.where((slope * way.conj()).real[:, None] > 0, _UPHILL, _DOWNHILL)
     climbing *= np.minimum(speed, 1.0)[:, None]

@@ -50,7 +50,7 @@ class Going:
 
 @dataclass(frozen=True)
 class Handling:
-    """What a space's examples can do, in core units."""
+    """What a space can do, in core units."""
 
     cruise: float
     top: float
@@ -70,6 +70,10 @@ class Handling:
         cruise = speed[moving][np.abs(speed[moving] - _CRUISE * speed.max()).argmin()]
         turn_rates = (min(turn_rate.min(), 0.0), max(turn_rate.max(), 0.0)) if names & TURNS & _STEERED else (0.0, 0.0)
         sidesteps = bool(names & DIRECTIONS) and bool((np.abs(wrap(direction[moving])) > math.pi / 6).any())
+        if space.warps:
+            ranges = dict(zip((axis.name for axis in space.axes), space.ranges.tolist(), strict=True))
+            turn_rates = tuple(ranges.get("turn_rate", turn_rates))
+            sidesteps |= "velocity_left" in ranges or np.ptp(ranges.get("travel_angle", [0])) > math.pi / 3
         return cls(round(float(cruise), 3), float(speed.max()), turn_rates, sidesteps)
 
     def steer(self, going: Going, heading: float, controls: Controls, seconds: float) -> Going:

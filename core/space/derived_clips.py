@@ -33,6 +33,8 @@ def in_step_with(part: WeightedClip, backward: AnalyzedClip) -> WeightedClip:
     stride = len(backward.steps) / part.strides
     shifts = -2 * part.clip.mid_stances
     apart = (shifts - shifts[0] + stride / 2) % stride - stride / 2
+    if len(shifts) <= 2:  # Two legs would limp if one were shifted, so they split the difference.
+        shifts, apart = shifts + apart.mean(), 0 * apart
     legs = {
         foot: replace(part, clip=backward, frames=part.leg(foot).frames + shifts[0] + apart[foot], legs={})
         for foot in range(len(shifts))

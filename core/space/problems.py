@@ -23,7 +23,12 @@ _VISIBLE_SEAM = 0.005  # Of the body's size.
 
 
 def of_space(
-    spec: BlendSpaceSpec, clip_set: ClipSet, foot_curves: FootCurves, layout: Layout, out_of_step: Sequence[str]
+    spec: BlendSpaceSpec,
+    clip_set: ClipSet,
+    foot_curves: FootCurves,
+    layout: Layout,
+    out_of_step: Sequence[str],
+    warps: bool,
 ) -> tuple[str, ...]:
     read = (warning for example in spec.examples for warning in example.clip.warnings)
     found = [
@@ -39,6 +44,11 @@ def of_space(
         *_feet(spec, clip_set, foot_curves),
         *_unkeyed(spec, clip_set),
     ]
+    if (not warps or any(axis.is_manual for axis in spec.axes)) and layout.is_thin():
+        found.append(
+            "The examples' layout is thin: they lie nearly on one line or plane, so the axes cannot be set "
+            "independently. Add an example off to the side, or remove an axis."
+        )
     if out_of_step:
         found.append(
             f"The steps of {quoted(out_of_step)} could not be matched with the other examples', so the legs may "
@@ -106,11 +116,6 @@ def _layout(spec: BlendSpaceSpec, clips: Sequence[AnalyzedClip], layout: Layout)
         against = [clip.name for clip, way in zip(going, ways, strict=True) if way @ usual < 0.3]
         if against:
             yield f"No axis tells {quoted(against)} from the examples that go another way. Add a travel_angle axis."
-    if layout.is_thin():
-        yield (
-            "The examples' layout is thin: they lie nearly on one line or plane, so the axes cannot be set "
-            "independently. Add an example off to the side, or remove an axis."
-        )
 
 
 def _seams(spec: BlendSpaceSpec, clips: Sequence[AnalyzedClip]) -> Iterator[str]:

@@ -127,7 +127,9 @@ class BlendSpace:
         if self.warper:
             self.keyed |= self.foot_curves.keyed() | self.foot_curves.trunk.keyed() | keyed_by_tilt(self.profile)
         self._dynamic = Dynamic(spec, self.clips, self.layout, self.timing) if spec.method.dynamic else None
-        self.warnings = problems.of_space(spec, self.clip_set, self.foot_curves, self.layout, self.timing.sync.left_out)
+        self.warnings = problems.of_space(
+            spec, self.clip_set, self.foot_curves, self.layout, self.timing.sync.left_out, self.warps
+        )
 
     @property
     def ranges(self) -> np.ndarray:
@@ -192,7 +194,8 @@ class BlendSpace:
         if not np.isfinite(queries).all():
             raise BlendSpaceError("The request holds a value that is not a number. Give each axis a finite value.")
         solution = self.solve(queries)
-        rows = zip(queries, self.layout.position_of(solution.shares, solution.nearest), *solution, strict=True)
+        mixed = solution.nearest if self.warps else self.layout.position_of(solution.shares, solution.nearest)
+        rows = zip(queries, mixed, *solution, strict=True)
         return [self._blend(*row, in_step=in_step) for row in rows]
 
     def alone(self, index: int) -> Blend:

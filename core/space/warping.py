@@ -34,7 +34,7 @@ _SLOWEST = 0.25  # Times the slowest gait's speed, where there is no idle to slo
 _PLODDING = 0.08  # Body sizes a second. What is slower turns on the spot, and is no gait.
 _DUTIES, _LEAST_RATES = (0.35, 0.5), (0.85, 0.65)  # A run cannot hang in the air, so it slows less than a walk.
 _LIFTING = 0.4  # A walk's short steps are lower, but less so by this power, as the toes must still clear the ground.
-_SETTLED = 0.3  # Of the slowest gait's speed. From there on, none of an idle's stance is left.
+_SETTLED = 0.3  # Of the slowest gait's speed, or of a brisk walk's. From there on, none of an idle's stance is left.
 _CREEPING = 0.03  # The same. Under that, a cycle gets as long as the idle, so that it ends up as the idle.
 _STEPPING_ROUND = 0.55  # The part of a gait's step height with which a character turns on the spot.
 _TURNING = np.radians(25)  # A second: the turn from which it does so in full.
@@ -153,7 +153,10 @@ class Warper:
         moves = own_speed > _NOTHING
         amplitude = np.where(moves, np.minimum(source_speed / np.maximum(own_speed, _NOTHING), 1.0), 1.0)
         stretch = np.where(moves, speed / np.maximum(slow_rate * own_speed * amplitude, 1e-30), 1.0)
-        faster = np.maximum(stretch, 1.0) ** (1 - self.settings.stride)
+        # A leg that already reaches into a turn, up a slope or to the side has less to spare for a longer stride.
+        spent = np.abs(speed * turn_rate) / (GRAVITY * np.tan(MOST_BALANCE)) + np.abs(warps["slope"]) / MOST_SLOPE
+        spare = np.maximum(1 - spent - np.abs(np.sin(warps["leg_yaw"])), 0.0)
+        faster = np.maximum(stretch, 1.0) ** (1 - self.settings.stride * spare)
         shuffling = 1 + (_SHUFFLE_RATE - 1) * warps["shuffle"]
         lacking = np.abs(turn_rate - reached[:, 1] * slow_rate) * self._has[1]
         turning = np.maximum(lacking * self.stride_seconds / (self.most_a_stride * slow_rate * shuffling), 1.0)
@@ -166,7 +169,9 @@ class Warper:
         gait, idle = shares @ self._gaits, shares @ self._idles
         warps["play_rate"] = np.where(shares[:, ~self._idles].any(axis=1), warps["play_rate"], 1.0)
         warps["stride"] = np.where(moves, warps["stride"], 1.0)
-        warps["settled"] = ease(gait * slow_rate / _SETTLED) * (idle > 0) * self._has[0]
+        warps["settled"] = (
+            ease(gait * slow_rate / _SETTLED * max(self._slowest / self._brisk_walk, 1.0)) * (idle > 0) * self._has[0]
+        )
         warps["widening"] = self.settings.stance
         height = np.clip(warps["amplitude"] * (1 - idle * self._has[0]), _SETTLED, 1.0)
         warps["lift"] = 1 + (height**-self._lifting - 1) * np.where(idle > 0, warps["settled"], 1.0)

@@ -194,6 +194,17 @@ def test_a_rigify_rig_blends_plays_and_is_locked(rigify, legs):
     baked = played(rig, name)
     assert previewed(space, {"speed": 0.9}, range(len(baked))) == approx(baked, abs=2e-3)
 
+    warping = api.new_space(rig, actions[:1], ["speed", "turn_rate", "travel_angle"])
+    for asked in ({"turn_rate": 60}, {"travel_angle": 80}, {"travel_angle": -150}):
+        name = bake(warping, {"speed": 0.5, **asked})
+        assert {key: motion(rig, name, "root")[key] for key in asked} == approx(asked, abs=1)
+        assert slide(rig, name, toes, 0.4) < (0.005 if legs == "IK" else 0.02)
+        bones = ["DEF-upper_arm.L", "DEF-upper_arm.R", "DEF-thigh.L", "DEF-thigh.R", "DEF-shin.L", "DEF-foot.L"]
+        left, right, hip, other, knee, ankle = played(rig, name, bones)[0, :, :2, 3] @ [1, 1j]
+        chest, pelvis, bend = np.angle([left - right, hip - other, 1j * (knee - (hip + ankle) / 2)], deg=True)
+        if asked.get("travel_angle") == 80:
+            assert abs(chest) < 20 and 45 < pelvis < 75 and 40 < bend < 110, (chest, pelvis, bend)
+
 
 def test_a_rig_that_cannot_be_locked_says_why():
     rig = walker()

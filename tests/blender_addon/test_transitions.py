@@ -93,11 +93,19 @@ def test_the_second_goes_on_from_where_a_turn_left_off(carriers):
     assert heading[-1] - heading[0] == pytest.approx(90 + 15, abs=5) and np.abs(np.diff(heading)).max() < 5
 
 
-def test_in_place_clips_stay_in_place_and_a_mixed_pair_warns():
+def test_in_place_clips_travel_as_their_bakes_do_unless_they_are_to_stay():
     rig = mannequin()
     walk, run = (add(rig, name, in_place(name)) for name in ("Walk", "Run"))
-    assert np.abs(points(rig, joining(rig, walk, run)[0], ["root"])).max() < 1e-6
-    (warning,) = api.transition(rig, add(rig, "Jog"), run)["warnings"]
+    for first in (walk, add(rig, "Jog")):
+        made = api.transition(rig, first, run)
+        heads = points(rig, made["actions"][0]["name"], ["root", *TOES])
+        speeds = np.linalg.norm(np.diff(heads[:, 0], axis=0), axis=1) * 30
+        assert speeds[-1] == pytest.approx(4, rel=0.02) and np.abs(np.diff(speeds)).max() < 0.5
+        assert not made["warnings"]
+    travelling = joining(rig, add(rig, "Walk"), add(rig, "Run"))[0]
+    assert points(rig, joining(rig, walk, run)[0]) == pytest.approx(points(rig, travelling), abs=0.002)
+    assert np.abs(points(rig, joining(rig, walk, run, in_place=True)[0], ["root"])).max() < 1e-6
+    (warning,) = api.transition(rig, first, run, in_place=True)["warnings"]
     assert "in place" in warning
 
 
