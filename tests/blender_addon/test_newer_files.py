@@ -13,7 +13,16 @@ from blendspace.blender_addon.nodes import watching
 from projects import BSPACE, disk_state, file_state, small_project, stored_graph, whole_project
 
 # These have nothing to do with the spaces or the graph that are there.
-UNRELATED = {"add_demo", "add_demo_scene", "drag", "edit_graph", "go_to_figure", "import_clips", "inbetween", "transition"}
+UNRELATED = {
+    "add_demo",
+    "add_demo_scene",
+    "drag",
+    "edit_graph",
+    "go_to_figure",
+    "import_clips",
+    "inbetween",
+    "transition",
+}
 
 
 def open_newer(folder, part, previewed):
