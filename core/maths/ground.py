@@ -1,4 +1,4 @@
-"""Motion over the ground.
+"""Root motion: placements on the ground, paths, and the steps, or root deltas, between them.
 
 A placement is (..., 4): x, y, z in metres and a heading in radians, anticlockwise from +X. A path is (frames, 4)
 placements with an unwrapped heading. A step is (..., 4): metres forward, left and up, and radians turned, taken as a
@@ -6,6 +6,8 @@ steady arc. Steps do not depend on where a path lies or which way it faces, so t
 """
 
 from __future__ import annotations
+
+import math
 
 import numpy as np
 
@@ -83,6 +85,19 @@ def placed_at(placements: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Return world points from (..., 3) offsets: the inverse of `seen_from`."""
     flat = rotated(offsets[..., :2], placements[..., YAW]) + placements[..., :2]
     return np.concatenate([flat, offsets[..., 2:] + placements[..., 2:3]], axis=-1)
+
+
+def after(start: np.ndarray, move: np.ndarray) -> np.ndarray:
+    """Return the (..., 4) placement reached from `start` by `move`, which is a placement seen from it."""
+    return np.concatenate([placed_at(start, move[..., :3]), start[..., YAW:] + move[..., YAW:]], axis=-1)
+
+
+def repeated(move: np.ndarray, laps: np.ndarray | int) -> np.ndarray:
+    """Return the (..., 4) placements after (...) whole `laps` of a (4,) `move`, all as seen from the start."""
+    # Each lap is the last one turned by the move's yaw: a geometric series.
+    turn, whole = 1j * (math.remainder(move[YAW], math.tau) or 1e-20), np.multiply.outer(laps, move)
+    whole[..., :2] = as_vectors(np.expm1(np.multiply(laps, turn)) * as_complex(move) / np.expm1(turn))
+    return whole
 
 
 def steady_arc(path: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -93,7 +92,7 @@ class Playhead:
 
     def placement(self, frame: float) -> np.ndarray:
         """Return the (4,) placement that the character has reached."""
-        return _after(self._start, self._travelled(*self._locate(frame)))
+        return ground.after(self._start, self._travelled(*self._locate(frame)))
 
     def ahead(self, frame: float, in_place: bool, seconds: float) -> np.ndarray:
         """Return the (frames, 4) path from where the character is shown. A one-shot's is the whole of it."""
@@ -109,7 +108,7 @@ class Playhead:
         if ready is None or row % 1 or not 0 <= row < len(ready.motion.pose):
             plays = ready is not None and row % 1 == 0 and 0 < row < len(ready.motion.pose) + 4  # It may drop frames.
             laps, within = np.array([self._locate(frame + step) for step in range(_AHEAD if plays else 1)]).T
-            path = self.blend.start if in_place else _after(self._start, self._travelled(laps, within))
+            path = self.blend.start if in_place else ground.after(self._start, self._travelled(laps, within))
             self._ready = ready = _Ready(setting, frame, self.space.placed(self._cycle.sample(within), path))
             row = 0
         return ready.motion[int(row) : int(row) + 1] if len(ready.motion.pose) > 1 else ready.motion
@@ -135,11 +134,8 @@ class Playhead:
 
     def _travelled(self, laps: np.ndarray | int, within: np.ndarray | float) -> np.ndarray:
         """Return (..., 4) placements, seen from the start, after (...) whole `laps` and frames `within` the next."""
-        x, y, _, yaw = self._path[-1].tolist()
-        before, turn = np.multiply.outer(laps, self._path[-1]), 1j * (math.remainder(yaw, math.tau) or 1e-20)
-        # Each lap is the last one turned by the cycle's yaw: a geometric series.
-        before.view(complex)[..., 0] = np.expm1(laps * turn) * (complex(x, y) / np.expm1(turn))
-        return _after(before, interpolate(self._path, np.ravel(within)).reshape(before.shape))
+        before = ground.repeated(self._path[-1], laps)
+        return ground.after(before, interpolate(self._path, np.ravel(within)).reshape(before.shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,10 +153,3 @@ class RequestSpring:
         # Arriving exactly lets the preview stop solving.
         moving = np.abs(gap) + np.abs(velocity) * smoothing / STIFFNESS > 1e-3 * np.ptp(space.ranges, axis=1) + 1e-9
         return RequestSpring(request + gap * moving, velocity * moving)
-
-
-def _after(start: np.ndarray, move: np.ndarray) -> np.ndarray:
-    """Return the (..., 4) placement reached from `start` by `move`, which is a placement seen from it."""
-    reached = np.add(start, move, order="C")
-    reached.view(complex)[..., 0] += ground.as_complex(move) * np.expm1(1j * start[..., YAW])
-    return reached

@@ -32,9 +32,10 @@ IDLE_DUTY = 0.8  # A loop on the spot whose feet are down for more of it than th
 _PLAIN = 0.03  # Body sizes of slip that anyone would see.
 _WALKING = 0.2  # The weight of a gait from which an idle's own steps are left out: they would be at the wrong time.
 _OUTWEIGHS = 0.7  # The weight from which a clip starts to keep its own slide. A more even mix has no one's look.
-_SOFT_KNEE, _WARPED = 0.008, 0.5  # Of its reach that a leg keeps in hand, lest it snap, from that much levelling.
+_SOFT_KNEE, _WARPED = 0.005, 0.2  # Of its reach that a leg keeps in hand, lest it snap, from that much of a warp.
 _LEVEL_FROM = 0.4  # The extent of a warp from which planted toes are held level.
 _UNLIKE = 0.06  # The same, for the mean part of a stride by which the clips' stances differ in length.
+_ROOM = 0.12  # Of what a leg has left to stretch: the most that its toe is lowered, or the hips would lose their bob.
 _AIRBORNE = 0.05  # Body sizes over the ground at which a warped foot may fall short, before the hips sink for it.
 _LEAST_PACE = 0.4  # Strides a second. A foot is not placed for a turn that is any farther off.
 _BLOCK = 256  # Frames of a shot that are blended together, from just the clips that play in them.
@@ -148,7 +149,9 @@ class FootCurves:
         warped = ease(plan.warp.extent / _LEVEL_FROM)[:, None] if plan.warp else np.zeros((len(toes), 1))
         over = toes[..., UP] - curves["floor"]
         if (levelling := np.maximum(warped, ease(curves["unlike"] / _UNLIKE))).any():
-            toes[..., UP] += levelling * toe_hold.levelling(over, intervals, plan.fps, size)
+            room = np.where(curves["reach"] > 0, _ROOM * (curves["reach"] - curves["span"]), np.inf)
+            moves = toe_hold.levelling(over, intervals, plan.fps, size)
+            toes[..., UP] += levelling * np.maximum(moves, -np.maximum(room, 0.0))
         return FootTargets(
             root=root,
             toes=toes,
@@ -159,7 +162,7 @@ class FootCurves:
             floor=curves["floor"],
             changing=plan.changing(),
             grips=curves["grip"],
-            reach=curves["reach"] * (1 - _SOFT_KNEE * ease(levelling / _WARPED)),
+            reach=curves["reach"] * (1 - _SOFT_KNEE * np.maximum(ease(warped / _WARPED), levelling / 2)),
             lift=(gain - 1) * (bob[:, 0] - left),
             posture=posture,
             slack=warped * ease(over / (_AIRBORNE * size)) * ease(-curves["depth"] / _UNLIKE) if plan.warp else None,

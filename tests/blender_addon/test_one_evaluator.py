@@ -14,11 +14,11 @@ TAKES = {
 }
 
 
-def assert_shots_match_cycles(space):
+def assert_shots_match_cycles(space, warped=()):
     rig, feet, scene = space.id_data, api.describe(space)["feet"], bpy.context.scene
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])
     scene.frame_start = 1  # A shot sets off on the frame before.
-    for point in inside(space, 4):
+    for point in [*inside(space, 4), *warped]:
         cycle = bpy.data.actions[api.bake(space, point, cycles=2)["actions"][0]["name"]]
         first, last = (round(frame) for frame in cycle.frame_range)
         if rig.animation_data:
@@ -31,7 +31,9 @@ def assert_shots_match_cycles(space):
 
 
 def test_a_held_request_gives_the_toes_of_its_cycle_on_the_demo():
-    assert_shots_match_cycles(api.find_space("Locomotion", api.add_demo()))
+    assert_shots_match_cycles(
+        api.find_space("Locomotion", api.add_demo()), [{"speed": 0.5, "turn_rate": 0}, {"speed": 5, "turn_rate": 65}]
+    )
 
 
 @pytest.mark.parametrize("folder", TAKES)
