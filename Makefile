@@ -12,7 +12,9 @@
 #   make accuracy  measure bakes of the real rigs and mocap in ../shared, for docs/accuracy.md
 #   make warping   the same for warped bakes, for docs/warping.md
 #   make retargeting  measure retargets between them, for docs/retargeting.md
-#   make bench     time bakes and the preview against the NLA on the real rigs in ../shared, for docs/performance.md
+#   make bench     the next two, on the real rigs in ../shared, for docs/performance.md
+#   make bench-features  time each feature through an operator, the API and a command
+#   make bench-nla  time bakes and the preview against the NLA, and the stage
 #   make bench-size  time and memory at the usual size and at ten times it, for docs/performance.md
 #   make bench-loading  time the BVH reader against Blender's importer, for docs/performance.md
 #   make solvers   score and draw the solvers, for docs/solvers.md
@@ -53,7 +55,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 venv = $(1)/bin/python -c "import pip" 2>/dev/null || \
 	{ python=$$($(FIND_PYTHON) $(2)) && "$$python" -m venv --clear $(1); }
 
-.PHONY: bench bench-size bench-loading matrix accuracy warping retargeting solvers demo test gui-test godot-test windows-test pictures lint zip clean
+.PHONY: bench bench-features bench-nla bench-size bench-loading matrix accuracy warping retargeting solvers demo test gui-test godot-test windows-test pictures lint zip clean
 
 demo: $(ENV)/.command
 	$(ENV)/bin/python -m blendspace demo --out build/demo
@@ -100,9 +102,15 @@ warping: $(ENV)/.command
 retargeting: $(ENV)/.command
 	$(ENV)/bin/python benchmarks/accuracy_retargeting.py $(ARGS)
 
-bench: $(ENV)/.command
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(if $(shell command -v taskset),taskset -c 0) \
-		$(ENV)/bin/python benchmarks/speed.py $(ARGS)
+ON_ONE_CORE = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(if $(shell command -v taskset),taskset -c 0) $(ENV)/bin/python
+
+bench: bench-features bench-nla
+
+bench-features: $(ENV)/.command
+	$(ON_ONE_CORE) benchmarks/features.py $(ARGS)
+
+bench-nla: $(ENV)/.command
+	$(ON_ONE_CORE) benchmarks/speed.py $(ARGS)
 
 bench-size: $(ENV)/.command
 	$(ENV)/bin/python benchmarks/size.py $(ARGS)

@@ -1,6 +1,6 @@
 """Print the figures of "Speed" in docs/performance.md: CPU time against Blender's own route, in one run.
 
-    make bench ARGS="quaternius playing"      rigs and parts to measure; with none of either, all of them
+    make bench-nla ARGS="quaternius playing"      rigs and parts to measure; with none of either, all of them
     make bench ARGS=retargeting
 
 It needs the rigs in ../shared/data. The two sides of a ratio take turns, and each figure is the median of its rounds.
@@ -31,7 +31,7 @@ FRAMES = 250
 
 
 class Case:
-    """A space on a rig without meshes, and a grid of 100 points in it."""
+    """A space on a rig without meshes, and a grid of points in it."""
 
     def __init__(self, space: Any, counts: list[int]) -> None:
         self.space, self.rig = space, space.id_data
@@ -45,7 +45,9 @@ class Case:
         }
         # The point whose number of clips is the grid's median, nearest its middle.
         clips = int(median(len(blend["weights"]) for blend in self.blends))
-        self.typical = min(range(100), key=lambda i: (abs(len(self.blends[i]["weights"]) - clips), abs(i - 55)))
+        self.typical = min(
+            range(len(self.points)), key=lambda i: (abs(len(self.blends[i]["weights"]) - clips), abs(i - 55))
+        )
         with scratch_actions():
             action = bpy.data.actions[api.bake(space, self.points[0])["actions"][0]["name"]]
             self.channels = {(curve.data_path, curve.array_index) for curve in nla.curves_of(action)}
@@ -86,9 +88,9 @@ def nla_bake(case: Case, index: int) -> float:
     with scratch_actions(), without_handlers():
         nla.stack_strips(case.rig, case.clips, case.blends[index])
         bpy.context.view_layer.update()
-        spent = timed(nla.bake_strips, case.blends[index]["frames"])
+        spent = timed(nla.bake_strips, case.blends[index]["frames"], nla.usual_kinds(case.channels))
         baked = {(curve.data_path, curve.array_index) for curve in nla.curves_of(case.rig.animation_data.action)}
-        assert baked == case.channels, "Both sides must key the same channels."
+        assert baked <= case.channels, "Blender must not have more channels to key."
         nla.clear_strips(case.rig)
     return spent
 

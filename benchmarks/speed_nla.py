@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -48,14 +49,20 @@ def select_bones(rig: Any, names: Collection[str]) -> None:
         (bone if hasattr(bone, "select") else bone.bone).select = bone.name in names
 
 
-def bake_strips(frames: int) -> None:
+def usual_kinds(channels: Collection[tuple[str, int]]) -> set[str]:
+    """Return those of "LOCATION", "ROTATION" and "SCALE" that most bones key. `nla.bake` cannot choose by bone."""
+    counts = Counter(path.rpartition(".")[2].partition("_")[0].upper() for path, index in channels if index == 0)
+    return {kind for kind, count in counts.items() if count > max(counts.values()) / 2}
+
+
+def bake_strips(frames: int, kinds: set[str]) -> None:
     """Bake the selected bones with the cheapest settings: no visual keying, cleaning, bendy bones or properties."""
     bpy.ops.nla.bake(
         frame_start=0,
         frame_end=frames,
         only_selected=True,
         bake_types={"POSE"},
-        channel_types={"LOCATION", "ROTATION", "SCALE"},
+        channel_types=kinds,
     )
 
 

@@ -15,7 +15,7 @@ from .slots import SLOTTED
 CONSTANT, LINEAR, BEZIER = range(3)  # `Keyframe.interpolation`, as `foreach_get` gives it.
 FREE, AUTO_CLAMPED = 0, 4  # Handle types, likewise.
 HANDLES, EASING = ("handle_left", "handle_right"), ("back", "amplitude", "period")
-_VIEW = {"rna_type", "select", "active", "show_expanded", "is_valid"}  # Blender changes these as one looks.
+VIEW = {"rna_type", "select", "active", "show_expanded", "is_valid"}  # Blender changes these as one looks.
 _GROUPS_MUTE = not SLOTTED  # Blender plays the curves of a muted group in a slotted action.
 
 
@@ -80,7 +80,7 @@ def key_values(held: Sequence[Any], name: str) -> np.ndarray:
 def settings_of(struct: bpy_struct) -> list[Any]:
     """Return all that a user can set on a curve's modifier, as plain values."""
     found = []
-    for about in (about for about in struct.bl_rna.properties if about.identifier not in _VIEW):
+    for about in (about for about in struct.bl_rna.properties if about.identifier not in VIEW):
         value = getattr(struct, about.identifier)
         if about.type == "COLLECTION":
             value = [settings_of(item) for item in value]

@@ -7,7 +7,10 @@ from typing import Any
 
 from bpy.types import Object
 
+from .scratch import needs_python
+
 _POINTERS = ("target", "pole_target", "space_object", "object")
+_OTHER_POINTERS = ("action", "cache_file", "camera", "clip", "depth_object")
 
 
 def dependents(rig: Object) -> list[Object]:
@@ -23,6 +26,27 @@ def dependents(rig: Object) -> list[Object]:
     for leader in found:
         found += [obj for obj in needs if leader in needs[obj] and obj not in found]
     return found[1:]
+
+
+def is_self_contained(rig: Any) -> bool:
+    """Return whether the rig's constraints and drivers read nothing but the rig, and nothing above it moves."""
+    constraints = [one for owner in (rig, *rig.pose.bones) for one in owner.constraints]
+    holders = [*constraints, *(target for one in constraints for target in getattr(one, "targets", ()))]
+    read = {getattr(holder, name, None) for holder in holders for name in (*_POINTERS, *_OTHER_POINTERS)}
+    for curve in drivers_of(rig):
+        if needs_python(curve) or any(variable.type == "CONTEXT_PROP" for variable in curve.driver.variables):
+            return False
+        read |= {target.id for variable in curve.driver.variables for target in variable.targets}
+    below = rig
+    while (above := below.parent) is not None:
+        if below.parent_type != "OBJECT" or above.animation_data or above.constraints:
+            return False
+        below = above
+    return read <= {None, rig, rig.data}
+
+
+def drivers_of(rig: Any) -> list[Any]:
+    return [curve for block in (rig, rig.data) if block.animation_data for curve in block.animation_data.drivers]
 
 
 def relink(copies: Mapping[Object, Object]) -> None:

@@ -14,7 +14,7 @@ from ...core.anim.skeleton import OBJECT, Skeleton
 from ...core.base.progress import Progress
 from ..adapter.curve_arrays import CurveReader, curve_reader
 from ..adapter.reading import Source, gait_sources, read_clips
-from ..adapter.rig import read_skeleton, scene_of
+from ..adapter.rig import needs_blender, read_skeleton, scene_of
 from ..adapter.shape_keys import curves_with
 from ..adapter.skin import read_skin
 from ..properties import settings
@@ -31,6 +31,7 @@ class ClipCache:
     actions: set[int] = field(default_factory=set)  # the `session_uid`s of those that were last asked for, or read
     _fingerprints: dict[ClipKey, int] = field(default_factory=dict)
     _rig: int = 0  # its fingerprint
+    _constraints: int | None = None  # their fingerprint, if all the clips were read with it
     _placement: Sequence[object] = ()  # the object's location, rotation and scale
     _gaits: dict[ClipKey, int] = field(default_factory=dict)  # the fingerprints of those that every clip comes with
 
@@ -39,6 +40,12 @@ class ClipCache:
 
     def has_dirty_action(self) -> bool:
         return self._has_changed(*self.actions)
+
+    def doubt(self, rig: Object) -> None:
+        """Have `update` take every fingerprint, since a script's edits may go unannounced."""
+        self.checked = revisions.NEVER
+        if needs_blender(rig) and (self._constraints is None or self._constraints != fingerprints.of_constraints(rig)):
+            self.clips = {}
 
     def update(
         self, rig: Object, sources: dict[ClipKey, Source], driven: Iterable[bool], progress: Progress | None
@@ -64,6 +71,9 @@ class ClipCache:
             self.checked = revisions.latest()
         missing = [key for key in sources if key not in self.clips]
         new = read(missing) if missing else {}
+        if new:
+            constraints = fingerprints.of_constraints(rig) if needs_blender(rig) else None
+            self._constraints = constraints if len(new) == len(sources) or constraints == self._constraints else None
         if len(new) == len(sources):
             self.clips = new
         elif new and any(map(_changes_the_rest, (*self.clips.values(), *new.values()))):

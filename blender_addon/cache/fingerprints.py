@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -13,8 +14,11 @@ from bpy.types import Action, FCurve, Object
 from ...core.anim.skeleton import Skeleton
 from ..adapter import curves, shape_keys, slots
 from ..adapter.curve_arrays import CurveArrays, CurveReader
+from ..adapter.dependents import drivers_of, is_self_contained
 from ..adapter.reading import MAX_FRAMES, Source
 from ..adapter.writing import Keys
+
+_POSING = re.compile("ik_|bbone|inherit|envelope|radius|relative_parent")  # A bone's settings that constraints go by.
 
 
 def of_keys(action: Action) -> int:
@@ -55,3 +59,44 @@ def of_rig(rig: Object, skeleton: Skeleton) -> int:
     holders: list[Any] = [rig, *rig.pose.bones]  # type: ignore[union-attr]
     setup = [(holder.rotation_mode, [(c.type, c.enabled) for c in holder.constraints]) for holder in holders]
     return hash((skeleton.names, repr(setup), skeleton.delta_scale.tobytes(), *(array.tobytes() for array in arrays)))
+
+
+def of_constraints(rig: Any) -> int | None:
+    """Return a checksum of all that constraints and drivers go by, or None if they read more than the rig."""
+    if not is_self_contained(rig):
+        return None
+    pose, drivers = rig.pose, drivers_of(rig)
+    found: list[Any] = [pose.ik_solver, pose.ik_param and _settings(pose.ik_param), of_curves(drivers)]
+    for bones in (rig.data.bones, pose.bones):
+        found += _values(
+            bones, [one.identifier for one in bones[0].bl_rna.properties if _POSING.search(one.identifier)]
+        )
+    for owner in (rig, *pose.bones):
+        found.append([_settings(one) for c in owner.constraints for one in (c, *getattr(c, "targets", ()))])
+    for curve in drivers:
+        targets = [target for variable in curve.driver.variables for target in variable.targets]
+        found += [curve.data_path, curve.array_index, curve.mute]
+        found += map(_settings, (curve.driver, *curve.driver.variables, *targets))
+        found += [_resolved(target) for target in targets if target.id and target.data_path]
+    return hash(repr(found))
+
+
+def _settings(struct: Any) -> list[Any]:
+    names = [about.identifier for about in struct.bl_rna.properties if not about.is_readonly]
+    return [type(struct).__name__, _values([struct], [name for name in names if name not in curves.VIEW])]
+
+
+def _values(structs: Iterable[Any], names: Sequence[str]) -> list[Any]:
+    return [_whole(getattr(struct, name)) for struct in structs for name in names]
+
+
+def _resolved(target: Any) -> Any:
+    try:
+        return _whole(target.id.path_resolve(target.data_path))
+    except ValueError:  # Blender reads a broken path as 0.
+        return None
+
+
+def _whole(value: Any) -> Any:
+    """Blender's arrays print only where they are from."""
+    return value[:] if type(value).__name__ in ("bpy_prop_array", "IDPropertyArray") else value

@@ -18,7 +18,7 @@ from ...core.base.progress import Progress
 from ...core.space.space import Blend, BlendSpace
 from ..adapter import redraws
 from ..adapter.reading import source_range
-from ..adapter.rig import frame_rate, metres_per_unit, needs_blender
+from ..adapter.rig import frame_rate, metres_per_unit
 from ..properties import BlendSpaceSettings, edited, settings
 from . import revisions, timers
 from .clips import ClipCache
@@ -120,9 +120,7 @@ def forget(space: BlendSpaceSettings) -> None:
 
 def _compiled(rig: Object, slot: _Slot, snapshot: SpaceSnapshot, verify: bool, progress: Progress | None) -> BlendSpace:
     if verify:
-        slot.clips.checked = revisions.NEVER
-        if needs_blender(rig):  # Constraints and drivers can depend on anything.
-            slot.clips = ClipCache()
+        slot.clips.doubt(rig)
     if snapshot != slot.snapshot or slot.clips.is_dirty(rig):
         # If the work is cancelled, it is not taken for done.
         before, slot.snapshot = slot.snapshot, None

@@ -66,7 +66,7 @@ def _add_bones(rig: Any, capture: bvh.Capture, scale: float) -> list[str]:
         names = [bone.name for bone in bones]
     rig.data.transform(Matrix(_Y_UP_TO_Z_UP.tolist()).to_4x4())
     for name, joint in zip(names, capture.joints, strict=True):
-        rig.pose.bones[name].rotation_mode = "".join(dict.fromkeys(joint.axes("rotation") + "XYZ"))
+        rig.pose.bones[name].rotation_mode = joint.order
     return names
 
 

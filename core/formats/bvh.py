@@ -12,7 +12,7 @@ import numpy as np
 
 from ..base.errors import BlendSpaceError, damaged
 from ..base.limits import BONE_FRAMES, BONES
-from ..maths import quat
+from ..maths import euler, quat
 
 _WORD = re.compile(r"[{}]|[^\s{}]+")
 _TIMING = re.compile(r"\s*frames\s*:\s*([0-9]{1,18})\s+frame\s*time\s*:\s*(\S+)", re.IGNORECASE)
@@ -36,6 +36,11 @@ class Joint:
         """Return the axes, such as "ZX", on which the joint has a "position" or a "rotation" channel."""
         return "".join(channel[0].upper() for channel in self.columns if channel[1:] == kind)
 
+    @property
+    def order(self) -> str:
+        """The axes of its rotation channels, and then any that it lacks."""
+        return "".join(dict.fromkeys(self.axes("rotation") + "XYZ"))
+
 
 @dataclass(frozen=True, eq=False)
 class Capture:
@@ -57,15 +62,16 @@ class Capture:
         """Return (frames, joints, 3) positions and (frames, joints, 4) rotations, each in its parent's frame."""
         values = self.values[frames]
         positions = np.tile([joint.offset for joint in self.joints], (len(values), 1, 1))
-        angles, axes = np.zeros((3, len(values), len(self.joints))), np.zeros((3, len(self.joints), 3))
+        angles, rotations = np.zeros(positions.shape), np.empty((len(values), len(self.joints), 4))
         for row, joint in enumerate(self.joints):
             for axis in joint.axes("position").lower():
                 positions[:, row, "xyz".index(axis)] = values[:, joint.columns[f"{axis}position"]]
-            for turn, axis in enumerate(joint.axes("rotation").lower()):
-                angles[turn, :, row] = values[:, joint.columns[f"{axis}rotation"]]
-                axes[turn, row, "xyz".index(axis)] = 1.0
-        first, second, third = map(quat.about, axes, np.radians(angles))
-        return positions, quat.mul(first, quat.mul(second, third))
+            for axis in joint.axes("rotation").lower():
+                angles[:, row, "xyz".index(axis)] = values[:, joint.columns[f"{axis}rotation"]]
+        orders = np.array([joint.order for joint in self.joints])
+        for order in set(orders.tolist()):  # The channel that is listed first is the last to be applied.
+            rotations[:, orders == order] = euler.to_quat(np.radians(angles[:, orders == order]), order[::-1])
+        return positions, rotations
 
     def posed(self, frames: slice) -> np.ndarray:
         """Return the (frames, joints, 3) positions of the joints in the world."""

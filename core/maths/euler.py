@@ -10,14 +10,20 @@ _LOCKED = 5e-7  # Radians from gimbal lock. Any nearer, and the outer angles of 
 
 
 def to_quat(angles: np.ndarray, order: str) -> np.ndarray:
-    first, second, third = (quat.about(np.eye(3)[axis], angles[..., axis]) for axis in _axes(order))
-    return quat.mul(third, quat.mul(second, first))
+    """Return the (..., 4) product of the three turns, written out."""
+    i, j, k, sign = _axes(order)
+    (ci, cj, ck), (si, sj, sk) = ([f(angles[..., axis] / 2) for axis in (i, j, k)] for f in (np.cos, np.sin))
+    quats = np.empty((*angles.shape[:-1], 4))
+    quats[..., 0] = ci * cj * ck + sign * si * sj * sk
+    quats[..., 1 + i] = si * cj * ck - sign * ci * sj * sk
+    quats[..., 1 + j] = ci * sj * ck + sign * si * cj * sk
+    quats[..., 1 + k] = ci * cj * sk - sign * si * sj * ck
+    return quats
 
 
 def from_quat(quats: np.ndarray, order: str) -> np.ndarray:
     """Return (frames, ..., 3) angles that start small and take no needless turn between frames."""
-    i, j, k = _axes(order)
-    sign = 1.0 if (j - i) % 3 == 1 else -1.0
+    i, j, k, sign = _axes(order)
     m = quat.to_matrix(quats)
     angles = np.empty((*quats.shape[:-1], 3))
     cosine = np.hypot(m[..., i, i], m[..., j, i])
@@ -33,12 +39,12 @@ def from_quat(quats: np.ndarray, order: str) -> np.ndarray:
         angles = np.take_along_axis(angles, donors[..., None], axis=0)
 
     # Every rotation has a twin set of angles. Swap to it wherever that is the smaller step.
-    twin = angles + np.pi
-    twin[..., j] = np.pi - angles[..., j]
     before = np.concatenate([np.zeros_like(angles[:1]), angles[:-1]])
-    swaps = np.abs(wrap(twin - before)).sum(axis=-1) < np.abs(wrap(angles - before)).sum(axis=-1) - 1e-9
-    swapped = np.logical_xor.accumulate(swaps, axis=0)
-    angles = np.where(swapped[..., None], twin, angles)
+    if np.abs(angles - before).max(initial=0.0) > np.pi / 3:  # Below that, the twin is always the longer way.
+        twin = angles + np.pi
+        twin[..., j] = np.pi - angles[..., j]
+        swaps = _turning(twin - before) < _turning(angles - before) - 1e-9
+        angles = np.where(np.logical_xor.accumulate(swaps, axis=0)[..., None], twin, angles)
     if locked.any():
         held = angles[locked]
         held[:, i], held[:, j] = 0.0, sign * middle[locked]
@@ -59,5 +65,12 @@ def unwrap(angles: np.ndarray) -> np.ndarray:
     return np.concatenate([angles[:1], angles[1:] - 2 * np.pi * turns])
 
 
-def _axes(order: str) -> list[int]:
-    return ["XYZ".index(letter) for letter in order]
+def _turning(steps: np.ndarray) -> np.ndarray:
+    """Return the (...) sums of (..., 3) angles, each taken the short way round."""
+    return np.abs(steps - 2 * np.pi * np.rint(steps / (2 * np.pi))) @ np.ones(3)
+
+
+def _axes(order: str) -> tuple[int, int, int, float]:
+    """Return the axes' indices, and 1 if they go round as X, Y and Z do, or else -1."""
+    i, j, k = ("XYZ".index(letter) for letter in order)
+    return i, j, k, 1.0 if (j - i) % 3 == 1 else -1.0

@@ -172,9 +172,13 @@ def test_a_small_batch_is_spread_over_a_dask_cluster(home, tmp_path):
 
     jobs = read_jobs(project(home, tmp_path) / "jobs.toml")[:4]
     quiet = {"processes": False, "threads_per_worker": 2, "dashboard_address": None, "protocol": "inproc://"}
-    with LocalCluster(n_workers=4, **quiet) as cluster, Client(cluster) as client, get_task_stream(client) as ran:
-        with executors.cluster(cluster.scheduler_address, force=False) as start:
-            outcomes = [future.result() for future in [start(job) for job in jobs]]
+    with (
+        LocalCluster(n_workers=4, **quiet) as cluster,
+        Client(cluster) as client,
+        get_task_stream(client) as ran,
+        executors.cluster(cluster.scheduler_address, force=False) as start,
+    ):
+        outcomes = [future.result() for future in [start(job) for job in jobs]]
     assert len(outcomes) == len({task["worker"] for task in ran.data}) == 4
 
 

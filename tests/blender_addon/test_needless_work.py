@@ -242,3 +242,48 @@ def test_the_preview_reaches_what_the_rig_drives():
     for frame, expected in ((20, (0.9, 2)), (0, (0.1, 1)), (10, (0.5, 1.5))):
         bpy.context.scene.frame_set(frame)
         assert lamp.evaluated_get(bpy.context.evaluated_depsgraph_get()).location[:2] == approx(expected, abs=1e-4)
+
+
+def constrained(space):
+    """Give the rig a constraint that reads a bone, and a driver that reads a property. Return the constraint."""
+    rig = space.id_data
+    rig["gain"] = 0.5
+    follow = rig.pose.bones["hand.L"].constraints.new("COPY_ROTATION")
+    follow.target, follow.subtarget = rig, "hand.R"
+    drive(rig.pose.bones["hand.R"], "scale", 0, rig, '["gain"]', "value + 1")
+    return follow
+
+
+def hands(space):
+    built = cache.compiled(space, verify=True)
+    return built.spec.examples[1].clip.world[:, [built.skeleton.index(name) for name in ("hand.L", "hand.R")]]
+
+
+def test_a_rig_with_constraints_is_read_once_for_many_bakes(space):
+    constrained(space)
+    with calls() as first:
+        api.bake(space)
+    bpy.context.scene.frame_set(7)
+    with calls() as later:
+        api.bake(space)
+    assert spared([READ_CLIPS], first, later)
+
+
+def test_every_unannounced_change_of_a_constraint_or_a_driver_is_read(space):
+    rig, follow, post = space.id_data, constrained(space), add_object("Post", rotation_euler=(1, 0, 0))
+    changes = [
+        (follow, "influence", 0.5),
+        (follow, "use_x", False),
+        (follow, "subtarget", "head"),
+        (rig, '["gain"]', 2.0),
+        (rig.animation_data.drivers[0].driver, "expression", "value + 2"),
+        (rig.data.bones["hand.L"], "use_inherit_rotation", False),
+        (follow, "target", post),
+        (post, "rotation_euler", (0, 1, 0)),
+    ]
+    before = hands(space)
+    for owner, name, value in changes:
+        setattr(owner, name, value)
+        now = hands(space)
+        assert np.abs(now - before).max() > 1e-3, name
+        before = now
