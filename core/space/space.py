@@ -31,7 +31,8 @@ from .spec import BlendSpaceSpec, WarpSettings
 from .sync import Sync
 from .timing import Timing
 from .trim import Trim, trim_steps, within_reach
-from .warping import UNWARPED, Warper, can_warp, is_warped, warp_steps, warped_cycle
+from .warper import Warper, can_warp
+from .warping import UNWARPED, is_warped, warp_steps, warped_cycle
 
 MAX_BAKED_FRAMES = 200_000
 
