@@ -20,13 +20,18 @@ from typing import Any
 
 import blendspace
 import bpy
+import gpu
 import numpy as np
 import speed_nla as nla
 from blendspace.blender_addon import api, cache, preview
+from blendspace.blender_addon.overlay.stage import shaders
+from blendspace.core.analysis.axes import to_query
+from blendspace.core.space.mixing import mix_poses
+from blendspace.core.view.crowd import Crowd, blended_figure
 from speed_retargeting import Pair
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-ROUNDS = 9
+ROUNDS = int(os.environ.get("ROUNDS", 9))
 FRAMES = 250
 
 
@@ -172,6 +177,30 @@ def playing(case: Case) -> None:
     report("a scrub step", step, f"{spread(step / strips)} NLA frames (goal 4)")
 
 
+def stage(case: Case) -> None:
+    """Time making 100 figures, and posing 10,000 in the compute shader and in numpy, on whatever GPU there is."""
+    if not hasattr(gpu, "init"):
+        return
+    gpu.init()
+    built, figures = cache.compiled(case.space), []
+    queries = np.array([to_query(built.axes, point) for point in case.points])
+    making = timed(lambda: figures.extend(blended_figure(built, blend) for blend in built.blends(queries)))
+    report("making 100 figures", [making])
+    crowd = Crowd(built, figures * 100, np.flatnonzero(built.keyed.any(axis=1)), posed=False)
+    rounds = []
+    for turn in range(4):  # The first compiles and uploads.
+        start = time.perf_counter()
+        shaders.skinning(crowd, turn / 4, 0.0).read()
+        rounds.append(1000 * (time.perf_counter() - start))
+    about = f"{len(crowd.nodes)} joints, wall time on {gpu.platform.renderer_get()}"
+    report("posing 10,000, shader", rounds[1:], about)
+    unwarped = [blend.parts for blend in built.unwarped.blends(queries)]
+    cycles = (mix_poses(parts, built.skeleton.rest, built.keyed, built.clip_set.legs) for parts in unwarped)
+    frames = sum(len(parts[0].frames) for parts in unwarped)
+    blending = timed(lambda: [built.skeleton.world(pose, crowd.nodes.tolist()) for pose in cycles])
+    report("posing 10,000, numpy", [blending * crowd.count / frames], "a cycle's frames at a time")
+
+
 def idle(case: Case) -> None:
     """Time the add-on's handlers with the preview off, once a space and a node graph have been used."""
     api.set_preview(case.space)
@@ -277,7 +306,7 @@ if __name__ == "__main__":
             f"\n{load.__name__}, Blender {bpy.app.version_string}: {len(case.rig.pose.bones)} bones, "
             f"{len(case.clips)} examples; a blend has {clips:.1f} clips and {frames:.0f} frames"
         )
-        for part in chosen([grid, cold, playing, idle]):
+        for part in chosen([grid, cold, playing, stage, idle]):
             part(case)
     sys.stdout.flush()
     os._exit(0)  # Some bpy wheels hang or crash while Python shuts down.

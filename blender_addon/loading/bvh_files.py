@@ -96,11 +96,12 @@ def _keyed(rig: Object, names: list[str], capture: bvh.Capture, scale: float) ->
     # From each bone's own axes to the file's, in which the channels are.
     axes = quat.from_matrix(_Y_UP_TO_Z_UP.T @ skeleton.rest_world[nodes, :3, :3])
     positions, rotations = capture.local()
-    shifts = scale * (positions - [joint.offset for joint in capture.joints])
+    moves = np.array([bool(joint.axes("position")) for joint in capture.joints])
+    shifts = scale * (positions - [joint.offset for joint in capture.joints])[:, moves]
     pose = skeleton.rest.repeated(len(positions))
-    pose.location[:, nodes] = quat.mul_vec(quat.inverse(axes), shifts)
+    pose.location[:, nodes[moves]] = quat.mul_vec(quat.inverse(axes[moves]), shifts)
     pose.rotation[:, nodes] = quat.mul(quat.inverse(axes), quat.mul(rotations, axes))
     keyed = np.zeros((len(skeleton), 3), bool)
-    keyed[nodes, LOCATION] = [bool(joint.axes("position")) for joint in capture.joints]
+    keyed[nodes, LOCATION] = moves
     keyed[nodes, ROTATION] = [bool(joint.axes("rotation")) for joint in capture.joints]
     return write_action(rig.name, rig, skeleton, pose, keyed, frames=np.arange(len(positions)) + 1.0)

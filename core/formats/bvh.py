@@ -16,7 +16,7 @@ from ..maths import euler, quat
 
 _WORD = re.compile(r"[{}]|[^\s{}]+")
 _TIMING = re.compile(r"\s*frames\s*:\s*([0-9]{1,18})\s+frame\s*time\s*:\s*(\S+)", re.IGNORECASE)
-_DECIMAL_COMMA = re.compile(r"frame\s*time\s*:\s*[0-9]*,[0-9]", re.IGNORECASE)
+_DECIMAL_MARK = re.compile(r"frame\s*time\s*:\s*[0-9]*([.,])[0-9]", re.IGNORECASE)
 _CHANNELS = [axis + kind for kind in ("position", "rotation", "scale") for axis in "xyz"]
 _NO_MOTION = 'it has no MOTION section with "Frames:" and "Frame Time:", so it may be cut off'
 _LARGEST = 1e20  # Blender keeps single precision.
@@ -86,7 +86,8 @@ class Capture:
 
 def parse(text: str, label: str, most_frames: int) -> Capture:
     """Return what `text` holds. `label` names the file in messages."""
-    if _DECIMAL_COMMA.search(text):  # Programs that print numbers in their user's language write these.
+    # Programs that print numbers in their user's language write commas.
+    if (frame_time := _DECIMAL_MARK.search(text)) and frame_time[1] == ",":
         text = re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text)
     words = _Words(text, label)
     if words.take().lower() != "hierarchy":

@@ -6,6 +6,7 @@ import numpy as np
 
 _MAX_ROUNDS = 1000
 _FEW = 6  # Fewer hulls than this are quicker one at a time.
+_FLAT = 1e-15  # Of the longest edge. A corner that is no farther from the span of the others adds only rounding.
 _AT_ONCE = 1 << 21  # Coordinates, to bound the memory.
 
 
@@ -78,10 +79,7 @@ def nearest_in_each(hulls: np.ndarray) -> np.ndarray:
         rows = np.concatenate([growing, unsettled])
         if not len(rows):
             break
-        free = np.zeros((len(rows), len(slots)))
-        for size in np.unique(sizes[rows]).tolist():
-            alike = sizes[rows] == size
-            free[alike, :size] = _unconstrained(hulls[rows[alike, None], corners[rows[alike], :size]])
+        free = _unconstrained(hulls[rows[:, None], corners[rows]], sizes[rows])
         inside = free.min(axis=1) >= 0
         settled, unsettled = rows[inside], rows[~inside]
         shares[settled] = free[inside]
@@ -107,10 +105,23 @@ def onto_hull(points: np.ndarray, goals: np.ndarray) -> np.ndarray:
     return np.vstack([part @ points for part in parts])
 
 
-def _unconstrained(corners: np.ndarray) -> np.ndarray:
-    """Return (hulls, size) weights of any sign, summing to one, that bring (hulls, size, dims) nearest zero."""
-    if corners.shape[1] == 1:
-        return np.ones((len(corners), 1))
-    base = corners[:, :1]
-    rest = (-base @ np.linalg.pinv(corners[:, 1:] - base))[:, 0]
-    return np.column_stack([1 - rest.sum(axis=1), rest])
+def _unconstrained(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return (hulls, slots) weights of any sign, summing to one, that bring the first `sizes` of (hulls, slots, dims)
+    `corners` nearest zero.
+
+    It is least squares by modified Gram-Schmidt, which is as exact for a sliver as an SVD, and far quicker.
+    """
+    count = sizes.max() - 1
+    edges = (corners[:, 1 : count + 1] - corners[:, :1]) * (np.arange(1, count + 1) < sizes[:, None])[..., None]
+    noise = _FLAT**2 * np.einsum("hkd,hkd->hk", edges, edges).max(axis=1, initial=0.0)
+    left, along = np.concatenate([edges, -corners[:, :1]], axis=1), np.zeros((len(corners), count, count + 1))
+    for row in range(count):  # Take each edge's direction out of the later ones, and out of the goal.
+        products = np.einsum("hkd,hd->hk", left[:, row:], left[:, row])
+        along[:, row, row:] = products / np.where(products[:, 0] > noise, products[:, 0], np.inf)[:, None]
+        left[:, row + 1 :] -= along[:, row, row + 1 :, None] * left[:, row, None]
+    rest = along[..., count]
+    for row in range(count - 1, 0, -1):
+        rest[:, :row] -= along[:, :row, row] * rest[:, row, None]
+    weights = np.zeros(corners.shape[:2])
+    weights[:, 0], weights[:, 1 : count + 1] = 1 - rest.sum(axis=1), rest
+    return weights

@@ -51,10 +51,10 @@ def figures_of(space: BlendSpace, blends: list[Blend]) -> dict[str, np.ndarray]:
     rows = [_figures(space, blend) for blend in blends]
     figures = {name: np.array([row.get(name, 0.0) for row in rows]) for name in FIGURES}
     queries, weights = (np.array([getattr(blend, part) for blend in blends]) for part in ("requested", "weights"))
-    for nudge in np.diag(np.ptp(space.ranges, axis=1) / 100):
-        inwards = np.where((queries + nudge > space.ranges[:, 1])[:, nudge > 0].any(axis=1, keepdims=True), -1, 1)
-        shifted = 50 * np.abs(space.weights(queries + inwards * nudge) - weights).sum(axis=1)
-        figures["steepness"] = np.maximum(figures["steepness"], shifted)
+    nudges = np.diag(np.ptp(space.ranges, axis=1) / 100)[:, None]  # (axes, 1, axes)
+    is_past = ((queries + nudges > space.ranges[:, 1]) & (nudges > 0)).any(axis=-1, keepdims=True)
+    nudged = space.weights(queries + np.where(is_past, -nudges, nudges))
+    figures["steepness"] = 50 * np.abs(nudged - weights).sum(axis=-1).max(axis=0)
     return figures
 
 
@@ -79,9 +79,8 @@ def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
     if holders and space.mask[holders].all() and not foot_curves.keyed()[~space.mask].any():
         plan, rows = evaluator.plan, evaluator.plan.rows
         targets = evaluator.targets or foot_curves.targets(plan, foot_curves.curves(plan))
-        toes = ground.seen_from(
-            space.clip_set.home, Legs.of(space.skeleton, space.clip_set.feet, pose).toes(targets.grips[rows])
-        )
+        legs = Legs.of(space.skeleton, space.clip_set.feet, pose)
+        toes = ground.seen_from(space.clip_set.home, legs.toes(targets.grips[rows]))
         world = ground.placed_at(ground.from_steps(blend.walked, np.zeros(4))[:, None], toes)
         speeds = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1) * space.spec.fps
         planted = targets.down[rows]
@@ -93,5 +92,5 @@ def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
         figures["slide"] = np.mean(slides)
         below = targets.floor[rows] - (toes[..., 2] - toes[..., :2] @ plan.incline[0])
         figures["penetration"] = max(below.max(), 0.0)
-        figures |= gait_figures(space, blend, pose, toes, planted)
+        figures |= gait_figures(space, blend, legs, toes, planted)
     return figures

@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..analysis.profile import RigProfile, foot_points
-from ..anim.pose import Pose
 from ..maths import ground
 from ..modifiers.leg_ik import Legs
 from ..modifiers.warp import GRAVITY
@@ -21,8 +20,8 @@ _ALONG_A_BONE = np.linspace(0, 1, 6)[:, None]
 _clearances: WeakKeyDictionary[AnalyzedClip, float] = WeakKeyDictionary()
 
 
-def gait_figures(space: BlendSpace, blend: Blend, pose: Pose, toes: np.ndarray, down: np.ndarray) -> dict[str, float]:
-    """Return the figures of a blend's `pose`, with (frames, 2, 3) `toes` seen from the root and when they are `down`.
+def gait_figures(space: BlendSpace, blend: Blend, posed: Legs, toes: np.ndarray, down: np.ndarray) -> dict[str, float]:
+    """Return the figures of `posed` legs, with (frames, 2, 3) `toes` seen from the root and when they are `down`.
 
     A limp or a brush of the legs that the examples have is the animator's, so only what goes beyond those counts.
     """
@@ -35,7 +34,7 @@ def gait_figures(space: BlendSpace, blend: Blend, pose: Pose, toes: np.ndarray, 
     if max(abs(turn_rate), abs(np.arcsin(way.imag))) < _STRAIGHT:
         figures["limp"] = 100 * max(_limp(toes, way) - max(_limp(clip.toes, way) for clip in gaits), 0.0)
     if all(foot.joints for foot in profile.feet):
-        legs = Legs.of(space.skeleton, profile.feet, pose).joints[..., :3, 3]
+        legs = posed.joints[..., :3, 3]
         allowed = min(CLEARANCE, *(_own_clearance(profile, clip) for clip in gaits))
         figures["crossing"] = 100 * max(allowed - _clearance(legs, ground.placed_at(space.clip_set.home, toes)), 0.0)
         if down.any(axis=0).all():

@@ -38,6 +38,7 @@ WARP = np.dtype(
     ]
 )
 UNWARPED = np.array((1.0, 1.0, 1.0, 1.0, *[0.0] * 11), WARP)
+_PLAIN = np.frombuffer(UNWARPED.tobytes())
 
 
 def planned(motion: np.ndarray, warps: np.ndarray, settings: WarpSettings) -> Warp:
@@ -93,4 +94,5 @@ def most_turn_rate(speed: np.ndarray) -> np.ndarray:
 
 
 def is_warped(warps: np.ndarray) -> bool:
-    return bool((warps != UNWARPED).any())
+    # Comparing records takes many times as long as comparing their numbers.
+    return bool(np.count_nonzero(np.frombuffer(warps.tobytes()).reshape(-1, len(_PLAIN)) != _PLAIN))

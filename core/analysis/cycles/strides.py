@@ -119,8 +119,9 @@ class _Take:
             gaps[:-length, column] = np.sqrt(np.maximum(squares[:-length] + squares[length:] - 2 * alike, 1e-12))
         ends = np.minimum(np.arange(count)[:, None] + lengths, count - 1)
         # Looping adds a touchdown to a foot that is up at the end and down at the start.
-        landed = self._landings[ends] - self._landings[:, None] + (self._down[:, None] & ~self._down[ends])
-        usable = (landed == touchdowns).all(axis=-1) & (self._glitches[ends] == self._glitches[:, None])
+        usable = self._glitches[ends] == self._glitches[:, None]
+        for landings, down in zip(self._landings.T, self._down.T, strict=True):
+            usable &= landings[ends] - landings[:, None] + (down[:, None] & ~down[ends]) == touchdowns
         usable &= lengths >= shortest * self._rate
         if touchdowns:  # Half of a small step also ends near where it starts, but it was never far from there.
             usable &= gaps < _RETURN * np.maximum.accumulate(gaps, axis=1)
