@@ -18,7 +18,7 @@ from .demo.spaces import add_demo
 from .driving.verbs import bake_timeline, drive
 from .editing.annotation import annotate, duplicate_example
 from .editing.cleanup import add_marker, add_mirror, contacts, find_cycles, set_contacts, suggest_examples
-from .editing.extensions import add_extrapolated, combine, set_joint_mask, train_network
+from .editing.extensions import add_extrapolated, combine, set_bone_smoothing, set_joint_mask, train_network
 from .editing.faces import add_face, describe_faces, generate_faces, remove_faces
 from .editing.gaps import fill_gaps
 from .editing.made_examples import make_example

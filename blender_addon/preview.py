@@ -14,6 +14,7 @@ from bpy.types import ID, Depsgraph, Object, Scene
 from ..core.anim.skeleton import OBJECT
 from ..core.base.errors import BlendSpaceError
 from ..core.base.in_progress import InProgress
+from ..core.playback.bone_smoothing import LiveSmoothing
 from ..core.playback.player import Latch, Player
 from ..core.playback.playhead import Playhead, RequestSpring
 from ..core.playback.sequence import Shot
@@ -43,6 +44,8 @@ class _Playing:
     latch: Latch | None = None  # for as long as it plays on
     driven: bool = False  # by something that cannot be sampled, so that its phase depends on the frames before
     unkeyed: object = None  # the rig's animation when it was found to have no say in the request
+    smoothing: LiveSmoothing | None = None  # for as long as it plays on
+    played: float = 0.0  # frames since the last that was shown, if it plays on
     shown: object = None  # what the last edit showed, until the frame changes
 
 
@@ -193,7 +196,8 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
         # Posing makes the cache check the rig, and that check counts as an edit: this ends the round.
         if edit and playing.shown == (head.moment(frame), in_place) and playing.poser.is_shown(rig):
             return
-        motion = head.motion(frame, in_place)
+        smoothing = playing.smoothing
+        motion = smoothing.motion(head, frame, in_place, playing.played) if smoothing else head.motion(frame, in_place)
     except (BlendSpaceError, KeyError):  # The panel shows the error; a renamed bone waits for the next reading.
         return
     for channel, curve in motion.curves.items():
@@ -218,7 +222,7 @@ def _advance(
         _playing[rig.session_uid] = playing
     elapsed, changed = frame - playing.frame, not np.array_equal(request, playing.request)
     playing.frame, playing.request = frame, request
-    latch, playing.latch = playing.latch, None
+    latch, bones, playing.latch, playing.smoothing = playing.latch, playing.smoothing, None, None
 
     if steered := _held.get(rig.session_uid, ((), None))[1]:
         playing.playhead = ShotPlayhead(steered, frame)
@@ -241,6 +245,7 @@ def _advance(
     query = playing.spring.query
     if running or playing.driven:
         head = playing.playhead
+        playing.smoothing, playing.played = bones or LiveSmoothing(), abs(step)
         playing.latch = latch or Latch(Player(built), head.blend.requested)
         query = playing.latch.admitted(query, head.laps_between(frame - step, frame), head.idles, abs(step))
     if not np.array_equal(query, playing.playhead.blend.requested):

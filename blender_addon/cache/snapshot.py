@@ -112,6 +112,9 @@ def read_snapshot(space: Any) -> SpaceSnapshot:
         "extraction": frozenset(space.extraction) if space.use_extraction else None,
         "joints": tuple(space.joints.keys()),
         "additive": space.layer == "ADDITIVE",
+        "mesh_space": space.mesh_space,
+        "aim_bone": space.aim_bone if space.aim_bone in rig.data.bones else "",  # type: ignore[union-attr]
+        "bone_smoothing": tuple((bone.name, bone.seconds) for bone in space.bone_smoothing),
     }
     return SpaceSnapshot(space.name, axes, tuple(entries), options, (*stale_corrections(rig), *warnings))
 
@@ -216,7 +219,7 @@ def _example_options(example: ExampleSettings, name: str, axes: Sequence[Axis]) 
     }
     markers = [Marker(marker.name, marker.frame, marker.frame_end) for marker in example.markers]
     marked = {"markers": tuple(markers), "events": _pose_markers(example.action)}
-    copied = ("playback_scale", "mirror", "close_loop", "travel_from_feet", "own_contacts", "additive")
+    copied = ("playback_scale", "mirror", "reverse", "close_loop", "travel_from_feet", "own_contacts", "additive")
     return {"manual": manual, **marked, **{name: getattr(example, name) for name in copied}}
 
 

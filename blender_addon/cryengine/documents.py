@@ -170,7 +170,7 @@ def _clip_name(example: ExampleSettings, in_file: str) -> str:
         name = in_file
     if _is_cut(example):
         name += f"_{short(example.frame_start)}_{short(example.frame_end)}"
-    return f"{name}_mirrored" if example.mirror else name
+    return name + "_mirrored" * example.mirror + "_reversed" * example.reverse
 
 
 def _is_cut(example: ExampleSettings) -> bool:
@@ -181,9 +181,9 @@ def _is_cut(example: ExampleSettings) -> bool:
 def _unplayable(space: BlendSpaceSettings, original: Document) -> list[str]:
     examples = [example for example in space.examples if not example.mute and not example.first]
     warnings = []
-    if altered := [_example(e, original, ()).clip for e in examples if e.mirror or _is_cut(e)]:
+    if altered := [_example(e, original, ()).clip for e in examples if e.mirror or e.reverse or _is_cut(e)]:
         warnings.append(
-            f"CryEngine cannot mirror or cut a clip. Bake each such example, and give the engine clips called "
+            f"CryEngine cannot mirror, reverse or cut a clip. Bake each such example, and give the engine clips called "
             f"{quoted(dict.fromkeys(altered))}."
         )
     if space.layer == "ADDITIVE" and not all(example.additive for example in examples):

@@ -49,7 +49,7 @@ def find_cycles(space: BlendSpaceSettings, progress: Progress | None = None) -> 
         if ranges:
             example.frame_start, example.frame_end = ranges[0]
             example.use_frame_range = example.close_loop = True
-        kept = {name: entry.options[name] for name in ("playback_scale", "mirror")}
+        kept = {name: entry.options[name] for name in ("playback_scale", "mirror", "reverse")}
         placed = zip(snapshot.axes, example.positions, strict=False)
         position = {axis.name: stored.value for axis, stored in placed if axis.is_manual}
         for frames in ranges[1:]:

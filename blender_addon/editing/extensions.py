@@ -51,6 +51,21 @@ def set_joint_mask(space: BlendSpaceSettings, bones: Iterable[str], *, children:
     edited(space)
 
 
+def set_bone_smoothing(space: BlendSpaceSettings, seconds: Mapping[str, float]) -> None:
+    """Let the weights of each named bone, and of all below it, take that long to follow the request."""
+    known: Any = editable_rig(space).data.bones  # type: ignore[union-attr]
+    for name, time in seconds.items():
+        if name not in known:
+            raise unknown_name("bone", name, known.keys())
+        if not 0 <= finite(time, f'The smoothing of "{name}"') <= 60:
+            raise BlendSpaceError(f'The smoothing of "{name}" is {time:g} seconds. Give 0 to 60.')
+    space.bone_smoothing.clear()
+    for name, time in seconds.items():
+        added = space.bone_smoothing.add()
+        added.name, added.seconds = name, time
+    edited(space)
+
+
 def combine(
     spaces: Sequence[BlendSpaceSettings],
     *,
@@ -77,6 +92,7 @@ def combine(
         members = [stored.spaces[row] for row in rows]
         for setting in ("loop", "root", "forward", "feet", "foot_lock", "root_motion", "layer", "reference"):
             setattr(combined, setting, getattr(members[0], setting))
+        combined.mesh_space, combined.aim_bone = members[0].mesh_space, members[0].aim_bone
         # It may pose and move whatever any member does.
         if all(member.joints for member in members):
             for bone in dict.fromkeys(bone for member in members for bone in member.joints.keys()):  # noqa: SIM118

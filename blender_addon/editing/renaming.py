@@ -95,7 +95,9 @@ def _follow(rig: Object, names: Mapping[str, str]) -> None:
     for space in stored.spaces:
         rename(space, "root")
         rename(space, "feet", is_list=True)
-        for named in (*space.joints, *(marker for example in space.examples for marker in example.markers)):
+        rename(space, "aim_bone")
+        markers = (marker for example in space.examples for marker in example.markers)
+        for named in (*space.joints, *space.bone_smoothing, *markers):
             rename(named, "name")
     for node in _own_nodes(rig):
         for option in (option for option in node.spec.options if option.names == "bone"):

@@ -237,6 +237,7 @@ def add_example(
     position: Mapping[str, float] | None = None,
     slot: str = "",
     mirror: bool = False,
+    reverse: bool = False,
     close_loop: bool = False,
 ) -> ExampleSettings:
     """Add `action`, or the `frames` of it. `position` holds values, by axis name, that replace the measured ones."""
@@ -253,6 +254,7 @@ def add_example(
     example.frame_start, example.frame_end, example.use_frame_range = first, last, frames is not None
     example.frame_start, example.frame_end = first, last  # Switching the range on fills in an empty one.
     example.mirror, example.close_loop, example.additive = mirror, close_loop, is_additive(action)
+    example.reverse = reverse
     example.slot, example.playback_scale, example.action = slot, playback_scale, action
     space.active_example = len(space.examples) - 1
     return example

@@ -39,7 +39,7 @@ CLASSES = (
     *(editor.ViewSettings, editor.GraphSettings),
     *(drive.ShortfallSettings, drive.DriveSettings),
     *(spaces.FaceSettings, spaces.JointSettings, spaces.MemberSettings, spaces.CryEngineSettings),
-    *(spaces.WarpingSettings, BlendSpaceSettings),
+    *(spaces.WarpingSettings, spaces.BoneSmoothingSettings, BlendSpaceSettings),
     inbetween.InbetweenSettings,
     *(bone_maps.BonePair, bone_maps.BoneMapSettings),
     *(graph.GraphTree, *graph.SOCKETS),

@@ -90,6 +90,7 @@ class ExampleSettings(PropertyGroup):
     )
     mute: BoolProperty(name="Mute", description="Leave this example out without removing it", update=edited)
     mirror: BoolProperty(name="Mirror", description="Swap left and right", update=edited)
+    reverse: blend_setting(BoolProperty, "Reverse", "Play the clip backwards, as for a walk back or a step down")
     close_loop: BoolProperty(
         name="Close Loop",
         description="The range is one stride of a raw take: make it loop in pose and velocity, on level ground",

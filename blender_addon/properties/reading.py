@@ -107,6 +107,7 @@ def example_names(space: BlendSpaceSettings) -> list[str]:
         base
         + f" {short(example.frame_start)}-{short(example.frame_end)}" * (example.use_frame_range and ranges[base] > 1)
         + " mirrored" * example.mirror
+        + " reversed" * example.reverse
         + f" x{short(example.playback_scale)}" * (example.playback_scale != 1)
         for example, base in zip(space.examples, bases, strict=True)
     ]

@@ -20,7 +20,7 @@ from ...core.analysis.axes import KINDS
 from ...core.solvers.face_shapes import MAX_CORNERS
 from ...core.space.spec import EXTRACTABLE
 from .axes import AxisSettings
-from .declaring import blend_setting, edited, forward_setting, root_setting
+from .declaring import blend_setting, bone_names, edited, forward_setting, root_setting
 from .drive import DriveSettings
 from .editor import ViewSettings
 from .examples import ExampleSettings
@@ -61,6 +61,21 @@ class FaceSettings(PropertyGroup):
 
 class JointSettings(PropertyGroup):
     """`name` is a bone's."""
+
+
+class BoneSmoothingSettings(PropertyGroup):
+    name: StringProperty(name="Bone", description="It, and all that hang from it", update=edited, search=bone_names)
+    seconds: blend_setting(
+        FloatProperty,
+        "Smoothing",
+        "Seconds that these bones take to come into a new blend. At 0 they keep up with the feet",
+        default=0.3,
+        min=0,
+        max=60,
+        soft_max=2,
+        step=5,
+        unit="TIME_ABSOLUTE",
+    )
 
 
 class MemberSettings(PropertyGroup):
@@ -256,6 +271,18 @@ class BlendSpaceSettings(PropertyGroup):
             ("rest", "Rest Pose", "The rig's rest pose", 2),
         ],
     )
+    mesh_space: blend_setting(
+        BoolProperty,
+        "Mesh Space",
+        "Under a graph's Add node, hold the aim however the motion below turns or tilts the hips",
+    )
+    aim_bone: StringProperty(
+        name="Aim Bone",
+        description="The bone whose aim is held. Empty takes the one that the poses turn most",
+        update=edited,
+        search=bone_names,
+    )
+    bone_smoothing: CollectionProperty(type=BoneSmoothingSettings)
     drive: PointerProperty(type=DriveSettings)
     cryengine: PointerProperty(type=CryEngineSettings)
 

@@ -312,7 +312,8 @@ def _aim(library: Library, bone: str = "") -> Draft:
         )
     order = sorted(range(len(picks)), key=lambda index: index != aims.neutral)
     picks = [replace(picks[i], position=tuple((n, float(angles[i, c])) for n, c in axes.items())) for i in order]
-    draft = Draft(tuple(axes), picks, (), {"layer": "ADDITIVE"}, joints=joints, warnings=warnings)
+    settings = {"layer": "ADDITIVE", "mesh_space": True, "aim_bone": skeleton.names[aims.bone]}
+    draft = Draft(tuple(axes), picks, (), settings, joints=joints, warnings=warnings)
     if len(axes) < 2 or by_hand or (np.abs(angles) > 0.4 * np.abs(angles).max(axis=0)).all(axis=1).any():
         return draft
     # A cross of poses has no corners. Half of twice left and half of twice up is all of both.

@@ -118,6 +118,7 @@ def _example(space: BlendSpace, index: int, exported: tuple[str, float] | None) 
         "playback_scale": tidy(example.playback_scale),
         "duration": tidy(analyzed.duration),
         "mirror": example.mirror,
+        "reverse": example.reverse,
         "close_loop": example.close_loop,
         "paced": bool(space.paced[index]),
         "strides": strides,

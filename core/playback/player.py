@@ -15,7 +15,7 @@ from ..base.errors import BlendSpaceError
 from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.smoothing import ease
-from ..maths.spring import damped
+from ..maths.spring import followed
 from ..space import trim
 from ..space.mixing import WeightedClip, mix_steps
 from ..space.space import BlendSpace
@@ -260,8 +260,6 @@ def smoothed(axes: Sequence[Axis], requests: np.ndarray, seconds: np.ndarray, fp
     queries = requests.copy()
     for column in np.flatnonzero(seconds > 0).tolist():
         values = np.unwrap(requests[:, column]) if axes[column].wraps else requests[:, column]
-        time = np.arange(1, min(len(values), math.ceil(4 * seconds[column] * fps)) + 1) / fps
-        lag = damped(1.0, 0.0, seconds[column], time)[0]  # what is left of a step, on each frame after it
-        behind = np.convolve(np.diff(values, prepend=values[0]), lag)[: len(values)]
+        behind = values - followed(values, seconds[column], fps)
         queries[:, column] = values - behind * (np.abs(behind) > 1e-4)
     return queries

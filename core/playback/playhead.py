@@ -101,6 +101,10 @@ class Playhead:
         frames = (int(self._locate(frame)[1]) + np.arange(round(seconds * self.space.spec.fps))) % self.blend.frames
         return ground.from_steps(self.blend.steps[frames], self.blend.start if in_place else self.placement(frame))
 
+    def at_home(self, frame: float) -> Motion:
+        """Return a copy of the one-frame motion, before it is placed."""
+        return self._cycle.sample(np.array([self._locate(frame)[1]], float))
+
     def motion(self, frame: float, in_place: bool) -> Motion:
         """Return the one-frame motion to show."""
         setting, ready = (self._shift, self._start.tobytes(), in_place), self._ready

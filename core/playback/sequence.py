@@ -26,6 +26,7 @@ from ..space.mixing import WeightedClips
 from ..space.plan import BlendPlan, LayerPlan
 from ..space.space import MAX_BAKED_FRAMES
 from ..space.warping import stride_scale
+from .bone_smoothing import smoothed_bones
 from .player import Playback, steps_of
 from .shot_warp import shot_warp
 
@@ -166,6 +167,7 @@ class BlendSequence:
             warp=shot_warp(playbacks, walked if route else None, frames, foot_lock),
             planted=None if planted is None else np.pad(planted, self.lead_in, "edge"),
             layers=[self._layer(layer, frames) for layer in layers],
+            smoothed=smoothed_bones(parts, by_level=True),
         )
         return plan, shown[self.lead_in :][: self.frames - 1]
 
@@ -173,12 +175,15 @@ class BlendSequence:
         playback, level = layer.playback.extended(self.lead_in, self.frames), np.zeros(frames)
         level[playback.span] = playback.level
         mask = playback.space.keyed.any(axis=1) & (True if layer.mask is None else layer.mask)
+        parts = playback.parts()
         return LayerPlan(
-            WeightedClips(replace(part, first=playback.first) for part in playback.parts()),
+            WeightedClips(replace(part, first=playback.first) for part in parts),
             layer.reference,
             level,
             mask,
             layer.keeps_feet,
+            playback.space.mesh_space_aim,
+            smoothed_bones({playback: parts}, by_level=False),
         )
 
     def _block(self, number: int) -> Motion:

@@ -29,6 +29,7 @@ from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
 from ..modifiers.leg_ik import leg_spans
 from .analyzed_clip import AnalyzedClip
+from .derived_clips import reversed_example
 from .markers import game_events, spans_by_name, starts_of, sync_markers
 from .mirror import Mirror
 from .spec import BlendSpaceSpec, Example
@@ -67,7 +68,7 @@ class ClipSet:
         starts = _starts(self.profile, spec.examples, self._travels, self.home)
         analyzed_clips = [self._analyzed(spec, *row) for row in zip(self.examples, self._travels, starts, strict=True)]
         self._plain = analyzed_clips
-        self.clips = [self._mirror.of(t) if e.mirror else t for e, t in zip(spec.examples, analyzed_clips, strict=True)]
+        self.clips = [self._as_played(*pair) for pair in zip(spec.examples, analyzed_clips, strict=True)]
 
     def anchor_for(self, place: str) -> int:
         """Return the node that carries the travel of a bake that wants it on the "root", "hips" or "object"."""
@@ -98,6 +99,14 @@ class ClipSet:
 
     def unmirrored(self, index: int) -> AnalyzedClip:
         return self._plain[index]
+
+    def source_feet(self, index: int) -> Sequence[int]:
+        """Return, for each foot of an example as it plays, the foot of its action."""
+        return self._mirror.feet if self.examples[index].mirror else range(len(self.feet))
+
+    def _as_played(self, example: Example, clip: AnalyzedClip) -> AnalyzedClip:
+        clip = self._mirror.of(clip) if example.mirror else clip
+        return reversed_example(clip) if example.reverse else clip
 
     @cached_property
     def _mirror(self) -> Mirror:

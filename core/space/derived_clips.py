@@ -1,16 +1,20 @@
-"""The clips that a warp makes of a gait: the gait backwards, and the gait with no stride at all."""
+"""The clips that are made of another: the clip backwards, and a gait with no stride at all."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..analysis.contacts import heights_over_ground
 from ..anim.pose import interpolate, mix
 from .analyzed_clip import AnalyzedClip
-from .clip_set import ClipSet
 from .mixing import WeightedClip
+
+if TYPE_CHECKING:
+    from .clip_set import ClipSet
 
 _IN_STEP = 0.05  # Strides by which a leg may be out before it gets a time of its own.
 
@@ -26,6 +30,19 @@ def backwards(clip: AnalyzedClip) -> AnalyzedClip:
         contacts=tuple(sorted((-up % last, -up % last + up - down) for down, up in spans) for spans in clip.contacts),
         markers={name: sorted(-frame % last for frame in frames) for name, frames in clip.markers.items()},
     )
+
+
+def reversed_example(clip: AnalyzedClip) -> AnalyzedClip:
+    """As `backwards`, for any clip. The start of one that plays once becomes its end."""
+    last = len(clip.steps)
+    if not last:
+        return clip
+
+    def flipped(named: Mapping[str, list[float]]) -> dict[str, list[float]]:
+        lap = last if clip.cyclic else np.inf
+        return {name: sorted((last - frame) % lap for frame in frames) for name, frames in named.items()}
+
+    return replace(backwards(clip), markers=flipped(clip.markers), events=flipped(clip.events))
 
 
 def in_step_with(part: WeightedClip, backward: AnalyzedClip) -> WeightedClip:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,7 +21,7 @@ from ..modifiers.terrain import on_ground
 from .foot_curves import FootCurves
 from .leg_timing import retimed
 from .mixing import mix_curves, mix_poses
-from .plan import BlendPlan
+from .plan import BlendPlan, SmoothedBones
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +54,7 @@ class Evaluator:
             self.plan.parts_at(frames),
         )
         pose = mix_poses(parts, channels.still, channels.moving, self._clip_set.legs)
+        self._smooth(pose, self.plan.smoothed, frames, channels.still, channels.keyed.any(axis=1))
         motion = Motion(pose, mix_curves(parts, channels.curves))
         motion = self._layered(motion, frames, keeps_feet=True)
         loop = self.plan.kind == "cycle"
@@ -97,11 +98,26 @@ class Evaluator:
             return targets, None
         return targets, tilt.to_ground(profile, targets, own_incline, incline, plan.heights, self._clip_set.home)
 
+    def _smooth(
+        self,
+        pose: Pose,
+        groups: Sequence[SmoothedBones],
+        frames: np.ndarray,
+        still: Pose,
+        keyed: np.ndarray,
+        held: bool = False,
+    ) -> None:
+        """Mix again, in `pose`, those of the (nodes,) `keyed` bones that have weights of their own."""
+        for group in groups:
+            mask = group.mask & keyed
+            pose[:, mask] = mix_poses(group.parts.during(frames, held), still, mask, self._clip_set.legs)[:, mask]
+
     def _layered(self, motion: Motion, frames: np.ndarray, keeps_feet: bool) -> Motion:
         for layer in self.plan.layers:
             if layer.keeps_feet == keeps_feet and layer.level[frames].any():
                 rest, parts = self._clip_set.skeleton.rest, layer.parts.during(frames, held=True)
                 pose = mix_poses(parts, rest, layer.mask, self._clip_set.legs)
+                self._smooth(pose, layer.smoothed, frames, rest, layer.mask, held=True)
                 weights = np.outer(layer.level[frames], layer.mask)
-                motion = add_layer(motion, layer=pose, reference=layer.reference, weights=weights)
+                motion = add_layer(motion, layer=pose, reference=layer.reference, weights=weights, aim=layer.aim)
         return motion

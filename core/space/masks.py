@@ -21,6 +21,15 @@ def joint_mask(skeleton: Skeleton, joints: Collection[str]) -> np.ndarray:
     return mask
 
 
+def inherited(skeleton: Skeleton, by_bone: Mapping[str, float]) -> np.ndarray:
+    """Return (nodes,) values: a bone's own, or else that of the nearest one above it that has one, or 0."""
+    values = np.zeros(len(skeleton))
+    for node, name in enumerate(skeleton.names):
+        if name and name in by_bone:
+            values[skeleton.lineage[:, node]] = by_bone[name]
+    return values
+
+
 def masked(curves: Mapping[Channel, ValueCurve], joints: Collection[str]) -> dict[Channel, ValueCurve]:
     """Return those of `extras` that belong to `joints`. Without any, all do."""
     escaped = (name.replace("\\", "\\\\").replace('"', '\\"') for name in joints)

@@ -53,7 +53,7 @@ class Mirror:
         self._swaps = axes.swapaxes(1, 2) @ reflection @ axes[self._partners]  # from the partner's frame to the bone's
         self._from_parent = self._swaps[np.maximum(skeleton.parents, 0)]
         nodes = [foot.node for foot in feet]
-        self._feet = [
+        self.feet = [
             nodes.index(self._partners[node]) if self._partners[node] in nodes else i for i, node in enumerate(nodes)
         ]
 
@@ -72,10 +72,10 @@ class Mirror:
             pose=self.pose(clip.pose, clip.keyed[:, LOCATION]),
             keyed=clip.keyed[self._partners],
             curves=curves,
-            toes=clip.toes[:, self._feet] * [1, -1, 1],
-            floor=clip.floor[self._feet],
-            reach=clip.reach[self._feet],
-            contacts=tuple(clip.contacts[foot] for foot in self._feet),
+            toes=clip.toes[:, self.feet] * [1, -1, 1],
+            floor=clip.floor[self.feet],
+            reach=clip.reach[self.feet],
+            contacts=tuple(clip.contacts[foot] for foot in self.feet),
             markers={other_side(name, clip.markers): frames for name, frames in clip.markers.items()},
             events={other_side(name, clip.events): frames for name, frames in clip.events.items()},
         )

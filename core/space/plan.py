@@ -13,6 +13,7 @@ from ..analysis.contacts import heights_over_ground
 from ..anim.pose import Pose
 from ..maths import ground
 from ..maths.smoothing import envelope
+from ..modifiers.layer import MeshSpaceAim
 from ..modifiers.terrain import Heights
 from ..modifiers.warp import Warp
 from .mixing import WeightedClip, WeightedClips
@@ -20,6 +21,14 @@ from .mixing import WeightedClip, WeightedClips
 _SETTLING = 0.1  # Seconds.
 # A cycle is periodic. A one-shot begins and ends as its clips do. A shot may change on every frame, and be very long.
 PlanKind = Literal["cycle", "one_shot", "shot"]
+
+
+@dataclass(frozen=True, eq=False)
+class SmoothedBones:
+    """Bones that mix the same clips as the others, by weights that follow theirs."""
+
+    mask: np.ndarray  # (nodes,)
+    parts: WeightedClips
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +40,8 @@ class LayerPlan:
     level: np.ndarray  # (frames,) of the whole plan
     mask: np.ndarray  # (nodes,)
     keeps_feet: bool  # it is added before the foot lock, so it cannot move the feet
+    aim: MeshSpaceAim | None = None
+    smoothed: Sequence[SmoothedBones] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +58,7 @@ class BlendPlan:
     layers: Sequence[LayerPlan] = ()
     warp: Warp | None = None  # `unrolled`, as is the stride's scale
     planted: np.ndarray | None = None  # (frames,) on which every foot is down, in a shot that joins other motion
+    smoothed: Sequence[SmoothedBones] = ()
 
     @property
     def pins_ends(self) -> bool:

@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..analysis.aiming import measure_aims
 from ..analysis.axes import to_query
 from ..anim.apply_root_motion import carry_between
 from ..anim.clip import Channel
 from ..anim.motion import Motion
-from ..anim.pose import LOCATION, ROTATION
+from ..anim.pose import LOCATION, ROTATION, joined
 from ..anim.root_bones import hinges_under
 from ..base.errors import BlendSpaceError
 from ..maths import ground
+from ..modifiers.layer import MeshSpaceAim
 from ..modifiers.tilt import keyed_by_tilt
 from ..solvers.limit import limit_clips
 from . import masks, positions, problems
@@ -89,6 +91,7 @@ class BlendSpace:
             earlier.foot_curves if earlier and earlier.clip_set is self.clip_set else FootCurves(self.clip_set)
         )
         self.mask = masks.joint_mask(self.skeleton, spec.joints)  # (nodes,) those that it poses
+        self.bone_smoothing = masks.inherited(self.skeleton, dict(spec.bone_smoothing))  # (nodes,) seconds
         # A mask may leave the legs out, but its bakes still have to loop and keep step with those of the whole body.
         self._tidy = spec.foot_lock and self.foot_curves.can_lock
         self.locks = self._tidy and not self.foot_curves.keyed()[~self.mask].any()
@@ -146,6 +149,13 @@ class BlendSpace:
     def unwarped(self) -> BlendSpace:
         """The space with only what its examples reach."""
         return BlendSpace(replace(self.spec, warp=WarpSettings(enabled=False)), self) if self.warper else self
+
+    @cached_property
+    def mesh_space_aim(self) -> MeshSpaceAim | None:
+        if not self.spec.mesh_space:
+            return None
+        bone = measure_aims(self.profile, [example.clip for example in self.spec.examples], self.spec.aim_bone).bone
+        return MeshSpaceAim.of(self.skeleton, joined([clip.pose[:1] for clip in self.clips]), self.mask, bone)
 
     @property
     def paced(self) -> np.ndarray:

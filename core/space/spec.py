@@ -52,6 +52,7 @@ class Example:
     additive: bool = False  # the clip holds a difference, to be added to other motion
     # A pseudo example has a position like any other, and passes its weight on. Its clip only stands in.
     extrapolation: Extrapolation | None = None
+    reverse: bool = False  # it plays backwards
 
     def __post_init__(self) -> None:
         check_playback_scale(self.name, self.playback_scale)
@@ -119,6 +120,9 @@ class BlendSpaceSpec:
     joints: tuple[str, ...] = ()  # the only bones that it poses; empty is all
     additive: bool = False  # bakes hold the difference from the `reference`
     reference: str = "neutral"  # one of `REFERENCES`
+    mesh_space: bool = False  # as a layer, it adds its rotations in mesh space and holds its aim
+    aim_bone: str = ""  # whose aim that is; empty is the one that turns most
+    bone_smoothing: tuple[tuple[str, float], ...] = ()  # seconds that the weights take, for a bone and all below it
 
     def __post_init__(self) -> None:
         names = [axis.name for axis in self.axes]
@@ -154,3 +158,5 @@ class BlendSpaceSpec:
             )
         if differences and not self.additive:
             raise BlendSpaceError(f'The clips of "{self.name}" are additive. Set its Layer to Additive.')
+        if differences and self.mesh_space:
+            raise BlendSpaceError(f'Mesh Space needs whole poses, and the clips of "{self.name}" are additive. Turn it off.')
