@@ -16,9 +16,12 @@ from ..blender_addon.adapter import redraws
 from ..blender_addon.editing.selection import active_space
 from ..blender_addon.overlay import drags
 from ..blender_addon.overlay.editor import editor_in
+from ..blender_addon.overlay.feet import hit_in
+from ..blender_addon.overlay.footfall_drags import drag_in_chart
 from ..blender_addon.overlay.state import pointer
 from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.base.errors import BlendSpaceError
+from ..core.view import footfall_chart
 
 
 class BLENDSPACE_OT_drag(Operator):
@@ -30,10 +33,11 @@ class BLENDSPACE_OT_drag(Operator):
 
     def invoke(self, context: Any, event: Any) -> Any:
         editor = editor_in(context)
-        hit = editor.plot.hit(_pixel(event), editor.request) if editor else None
+        hit = hit_in(context, editor, _pixel(event)) if editor else None
         if editor is None or hit is None:
             return {"PASS_THROUGH"}
-        drag = drags.drag_for(hit, editor)(context, editor, hit, _pixel(event), event.shift)
+        kind = drag_in_chart(hit, editor) if hit.part in footfall_chart.PARTS else drags.drag_for(hit, editor)
+        drag = kind(context, editor, hit, _pixel(event), event.shift)
         self.drag, self.button = drag, event.type
         pointer.hit, pointer.dragging = drag.hit, True
         if drag.hints:
@@ -83,7 +87,7 @@ def _tidy_up() -> None:
     preview.let_go()
     if pointer.dragging and bpy.context.workspace:
         bpy.context.workspace.status_text_set(None)
-    pointer.dragging, pointer.moved, pointer.lasso = False, {}, None
+    pointer.dragging, pointer.moved, pointer.lasso, pointer.item = False, {}, None, None
 
 
 def _pixel(event: Event) -> np.ndarray:

@@ -9,6 +9,7 @@ from bpy.types import Context
 
 from ..blender_addon import api
 from ..blender_addon.editing import annotation, extensions
+from ..blender_addon.editing.selection import selectable
 from ..blender_addon.editing.spaces import editable_rig
 from ..blender_addon.editing.views import axis_title, listed_axes
 from ..blender_addon.properties import edited, settings
@@ -115,8 +116,7 @@ class BLENDSPACE_OT_set_joint_mask(SpaceVerb):
 
     def run(self, context: Context) -> None:
         rig: Any = the_rig(context)
-        # Blender 5 moved the selection from bones to pose bones.
-        names = [bone.name for bone in rig.pose.bones if (bone if hasattr(bone, "select") else bone.bone).select]
+        names = [bone.name for bone in rig.pose.bones if selectable(bone).select]
         if not names:
             raise api.BlendSpaceError("No bone is selected. In Pose Mode, select those that the space should move.")
         space: Any = the_space(context)

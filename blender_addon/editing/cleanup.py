@@ -12,6 +12,7 @@ from ...core.base.limits import EXAMPLES
 from ...core.base.progress import Progress
 from ...core.quality.coverage import best_few
 from .. import cache
+from ..adapter.markers import marker_frames, move_markers
 from ..adapter.reading import Source, read_clips
 from ..cache import saved_pose
 from ..cache.snapshot import read_snapshot
@@ -104,7 +105,7 @@ def suggest_examples(space: BlendSpaceSettings, count: int, *, mute_others: bool
 
 def contacts(space: BlendSpaceSettings, example: str | int) -> dict[str, list[tuple[float, float]]]:
     """Return, by foot, the frames of the example's action at which it lands and leaves, before any mirroring."""
-    built, index = compiled_example(space, _real_row(space, example), "contacts")
+    built, index = compiled_example(space, real_row(space, example), "contacts")
     return built.contacts(index)
 
 
@@ -140,10 +141,25 @@ def store_contacts(example: Any, spans: Mapping[str, Sequence[tuple[float, float
 def add_marker(space: BlendSpaceSettings, example: str | int, name: str, frame: float) -> None:
     """Mark a moment to keep in step. It counts once every example has a marker of that name."""
     editable_rig(space)
-    stored, at = space.examples[_real_row(space, example)], finite(frame, "A marker's frame")
+    stored, at = space.examples[real_row(space, example)], finite(frame, "A marker's frame")
     marker = stored.markers.add()
     marker.name, marker.frame, marker.frame_end = name, at, at
     stored.active_marker = len(stored.markers) - 1
+
+
+def move_marker(space: BlendSpaceSettings, example: str | int, number: int, frame: float, is_event: bool) -> None:
+    """Move one of an example's sync markers or, if it `is_event`, one of its action's pose markers."""
+    editable_rig(space)
+    stored = space.examples[real_row(space, example)]
+    if not is_event:
+        stored.markers[number].frame = stored.markers[number].frame_end = frame
+        return
+    if stored.action.library or stored.action.override_library:
+        raise BlendSpaceError(f'"{stored.action.name}" is linked from another file. Move its markers there.')
+    frames = marker_frames(stored.action)
+    frames[number] = frame
+    move_markers(stored.action, frames)
+    edited(space)
 
 
 def remove_marker(space: BlendSpaceSettings, example: str | int) -> None:
@@ -155,7 +171,7 @@ def remove_marker(space: BlendSpaceSettings, example: str | int) -> None:
     edited(space)
 
 
-def _real_row(space: BlendSpaceSettings, example: str | int) -> int:
+def real_row(space: BlendSpaceSettings, example: str | int) -> int:
     row = example_row(space, example)
     if space.examples[row].first:
         name = example_names(space)[row]

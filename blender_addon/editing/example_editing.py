@@ -51,17 +51,17 @@ def open_row(space: Any) -> int | None:
     return noted if noted in rows else next(iter(rows), None)
 
 
-def open_example(space: Any, example: str | int, scene: Scene, **notes: Any) -> None:
-    """Let the rig play an example's action alone, over its range. `notes` are kept with the rest until it is closed."""
+def open_example(space: Any, example: str | int, scene: Scene) -> None:
+    """Let the rig play an example's action alone, over its range. One that is open is closed first."""
     rig: Any = editable_rig(space)
     row = real_row(space, example)
-    example_, name = space.examples[row], example_names(space)[row]
-    if (action := example_.action) is None:
+    stored, name = space.examples[row], example_names(space)[row]
+    if (action := stored.action) is None:
         raise BlendSpaceError(f'"{name}" has no action to edit. Choose one under Active Example.')
     slots.check_assignable(rig)
-    slot, built = slots.choose_slot(action, rig, example_.slot), cache.peek(space).space
-    own_range = example_.frame_start, example_.frame_end
-    first, last = own_range if example_.use_frame_range else slots.frame_range(action, slot)
+    slot, built = slots.choose_slot(action, rig, stored.slot), cache.peek(space).space
+    own_range = stored.frame_start, stored.frame_end
+    first, last = own_range if stored.use_frame_range else slots.frame_range(action, slot)
     if earlier := editing_space(rig):
         close_example(earlier, scene)
     previewed, settings(rig).preview = settings(rig).preview, False
@@ -83,13 +83,20 @@ def open_example(space: Any, example: str | int, scene: Scene, **notes: Any) -> 
     space.assigned_before, space.open_example = animation.action, row
     slots.assign(rig, action, slot)
     keep_on_save(shape_keys.assign(rig, action))
-    before["shape_keys"] = {name: had for (name, had), now in zip(shapes.items(), _shape_key_actions().values(), strict=True) if had != now}
-    space.timeline_edit = json.dumps({**before, **notes})
+    before["shape_keys"] = {
+        name: had for (name, had), now in zip(shapes.items(), _shape_key_actions().values(), strict=True) if had != now
+    }
+    space.timeline_edit = json.dumps({**before, "contacts": False})
     for setting, value in _ALONE.items():
         setattr(animation, setting, value)
     for bone in rig.pose.bones:
         bone.matrix_basis.identity()
     _view(scene, True, round(first), round(last), round(first))
+
+
+def note(space: Any, **notes: Any) -> None:
+    """Keep `notes` with the open example until it is closed."""
+    space.timeline_edit = json.dumps({**json.loads(space.timeline_edit), **notes})
 
 
 def close_example(space: Any, scene: Scene) -> None:

@@ -8,9 +8,10 @@ import bpy
 from bpy.types import Action, Context, Object
 
 from ...core.analysis.profile import RigProfile
+from ...core.base.stored_json import fits
 from .. import cache
 from ..adapter import shape_keys
-from ..adapter.slots import assign, check_assignable
+from ..adapter.slots import all_curves, assign, bone_of, bone_path, check_assignable
 from ..cache import profiles
 from ..properties import BlendSpaceSettings, settings
 from .request_keys import remember_keys
@@ -52,6 +53,41 @@ def select_only(context: Context, rig: Object) -> None:
         obj.select_set(False)
     rig.select_set(True)
     layer.objects.active = rig
+
+
+def enter_pose_mode(context: Any, rig: Any, action: Action) -> list[Any]:
+    """Get ready to key `action`, and return what `leave_pose_mode` takes back.
+
+    The Dope Sheet lists only selected bones. So if none that it keys is selected, they all are.
+    """
+    if not rig.visible_get():
+        return []
+    active, switched = context.view_layer.objects.active, rig.mode != "POSE"
+    if switched:
+        select_only(context, rig)
+        bpy.ops.object.mode_set(mode="POSE")
+    paths = {bone_of(curve.data_path) for curve in all_curves(action)}
+    keyed = [bone for bone in rig.pose.bones if bone_path(bone.name) in paths]
+    added = [] if any(selectable(bone).select for bone in keyed) else keyed
+    for bone in added:
+        selectable(bone).select = True
+    return [switched, active.name if active else "", [bone.name for bone in added]]
+
+
+def leave_pose_mode(context: Any, rig: Any, entered: object) -> None:
+    if not (isinstance(entered, list) and fits(entered, (bool, str, [str]))):
+        return
+    switched, active, added = entered
+    for bone in filter(None, map(rig.pose.bones.get, added)):
+        selectable(bone).select = False
+    if switched and rig.mode == "POSE":
+        before = context.view_layer.objects.get(active)
+        select_only(context, before if before and (before.find_armature() or before.parent) == rig else rig)
+
+
+def selectable(bone: Any) -> Any:
+    """Return what holds a pose bone's `select`. Blender 5 moved it from bones to pose bones."""
+    return bone if hasattr(bone, "select") else bone.bone
 
 
 def play_action(rig: Any, action: Action, slot: Any = None) -> None:

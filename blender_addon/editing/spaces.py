@@ -365,7 +365,9 @@ def check_not_combined(space: BlendSpaceSettings, fix: str = "Do this in its mem
 def check_no_timeline_edit(rig: Object) -> None:
     for space in settings(rig).spaces:
         if space.timeline_edit:
-            raise BlendSpaceError(f'Contacts of "{space.name}" are on the timeline. Keep or discard them first.')
+            raise BlendSpaceError(
+                f'An example of "{space.name}" is open. Keep or discard its contacts, or go Back to Blend.'
+            )
 
 
 def keep_on_save(actions: Sequence[Action | None]) -> None:

@@ -1,6 +1,6 @@
 """The editor in the 3D viewport: the graph, its gizmo and the stage. `core.view` works out what they look like."""
 
-from . import drawing, gizmo, jobs, state
+from . import drawing, feet, gizmo, jobs, state
 from .stage import figures, picking, shaders, staging
 
-MODULES = (state, jobs, figures, shaders, staging, drawing, gizmo, picking)
+MODULES = (state, jobs, feet, figures, shaders, staging, drawing, gizmo, picking)

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Context, Event
 
+from ...core.base.errors import BlendSpaceError
 from ...core.space.spec import MAX_EXTRAPOLATION
 from ...core.view.canvas import Box
 from ...core.view.plot import Hit
@@ -64,6 +65,8 @@ class Button(Drag):
             return ""
         if name in _MENUS:
             bpy.ops.wm.call_panel(name=_MENUS[name], keep_open=name != "heat")
+        elif name == "feet":
+            placement.graph_settings(context).show_footfalls ^= True
         elif name == "close":
             placement.graph_settings(context).show = False
         elif name == "EDIT" and space.members:
@@ -71,6 +74,17 @@ class Button(Drag):
         else:
             placement.graph_settings(context).mode = name
         return ""
+
+
+class Pencil(Drag):
+    def finish(self, context: Context, space: BlendSpaceSettings) -> str:
+        if not (self.plot.pencil and self.plot.pencil.holds(self.last)):
+            return ""
+        try:
+            bpy.ops.blendspace.edit_example()  # type: ignore[attr-defined]
+        except RuntimeError as error:  # How Blender passes on an operator's report.
+            raise BlendSpaceError(str(error).removeprefix("Error: ").strip()) from None
+        return "Edit Example" if space.timeline_edit else "Back to Blend"
 
 
 class Place(Drag):
@@ -255,6 +269,8 @@ def drag_for(hit: Hit, editor: Editor) -> type[Drag]:
         return Button
     if hit.part == "panel" or not editor.is_current:
         return Drag
+    if hit.part == "pencil":
+        return Pencil
     if not editor.editing or hit.part == "request":
         return Scrub
     if hit.part == "example" and hit.index in editor.plot.model.sources:

@@ -11,7 +11,7 @@ from bpy.types import Context
 from ...core.base.errors import BlendSpaceError
 from ...core.playback.playhead import Playhead
 from ...core.space.space import Blend, BlendSpace
-from ...core.view import frame, live, stage
+from ...core.view import footfall_chart, frame, live, stage
 from ...core.view.canvas import Box, Canvas, Text, faded
 from ...core.view.labels import place_labels
 from ...core.view.shapes import path_shapes, profile_shapes, trajectory_shapes
@@ -23,7 +23,7 @@ from ..editing.selection import active_rig, shown_profile
 from ..preferences import current_style
 from ..properties import settings
 from ..properties.spaces import BlendSpaceSettings
-from . import painting, placement, state
+from . import feet, painting, placement, state
 from .editor import Editor, blend_now, editor_in, shown_space
 from .stage import staging
 
@@ -68,6 +68,10 @@ def _draw_path_and_stage(context: Any, space: Any, units: float) -> None:
         else:
             shapes = path_shapes(path, head.space.spec.fps, head.space.skeleton.size, style)
         painting.paint_shapes(shapes, units, 2.5 * style.scale)
+    if head and space.view.show_footprints:
+        painting.paint_shapes(feet.footprint_shapes(head, now, settings(space.id_data).preview_in_place), units, 1.0)
+    if space.view.show_ghost and (ghost := feet.ghost_of(space, now, style)):
+        painting.paint_shapes(ghost, units, 1.0, in_front=True)
     if staged := _staged(context, space):
         shown, blend = staged
         staging.paint_figures(context, shown, blend, head or Playhead(shown.model.space, blend))
@@ -97,7 +101,10 @@ def _draw_graph(context: Any, editor: Editor, blend: Blend) -> None:
     plot, style, pointer = editor.plot, editor.plot.style, state.pointer
     here = pointer.region == context.region.as_pointer()
     # Looked up afresh, since an edit by keyboard can change what lies under a pointer that has not moved.
-    hit = plot.hit(pointer.pixel, editor.request) if here and pointer.hit and not pointer.dragging else None
+    hit = feet.hit_in(context, editor, pointer.pixel) if here and pointer.hit and not pointer.dragging else None
+    chart, chart_hit = feet.chart_in(context, editor), pointer.hit if here and pointer.item else hit
+    if not (chart and chart_hit and chart_hit.part in footfall_chart.PARTS):
+        chart_hit = None
     middle, top, card = Canvas(), Canvas(), Canvas()
     live.draw_weights(middle, plot, blend)
     lit = here and pointer.hit is not None and (hit or pointer.hit).part == "request"
@@ -105,12 +112,20 @@ def _draw_graph(context: Any, editor: Editor, blend: Blend) -> None:
     live.draw_footer(top, plot, editor.request, blend)
     sliced = [f"{scale.axis.label.lower()} {scale.text(editor.request[scale.index])}" for scale in plot.model.hidden]
     title = f"At {', '.join(sliced)}" if sliced else editor.space.name
-    frame.draw_header(top, plot.frame, style, title, "EDIT" if editor.editing else "SCRUB", hit.part if hit else "")
+    pressed = ["EDIT" if editor.editing else "SCRUB", *["feet"] * bool(chart)]
+    frame.draw_header(top, plot.frame, style, title, pressed, hit.part if hit else "")
     if here and pointer.lasso:
         top.box(pointer.lasso, faded(style.text, 0.08), 0, style.dim)
-    if hit and (lines := live.describe_hit(plot, hit, blend, editor.editing)):
+    lines = live.describe_hit(plot, hit, blend, editor.editing) if hit else []
+    if chart:
+        painting.paint(chart.canvas, style, context.window)
+        phase = feet.playhead_phase(editor.space, chart.footfalls, context.scene.frame_current_final)
+        chart.draw_live(top, phase, chart_hit, pointer.item)
+        lines = chart.describe(chart_hit, pointer.item) if chart_hit else lines
+    if lines:
         bounds = placement.free_box(context.area, context.region)
-        live.draw_card(card, lines, pointer.pixel, bounds, style, hit.part in ("example", "ghost"))
+        titled = bool(chart_hit or (hit and hit.part in ("example", "ghost")))
+        live.draw_card(card, lines, pointer.pixel, bounds, style, titled)
     for canvas in (plot.back, middle, plot.front, top, card):
         painting.paint(canvas, style, context.window, halo=canvas is plot.front)
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -15,20 +15,21 @@ from ...core.playback.playhead import Playhead
 from ...core.playback.shot_playhead import ShotPlayhead
 from ...core.space.evaluator import Evaluator
 from ...core.space.space import Blend, BlendSpace
+from ...core.view.figure_mesh import FigureMesh
 from ...core.view.footfall_chart import FootfallChart
 from ...core.view.footfalls import Footfalls
 from ...core.view.footprints import Footprints
-from ...core.view.ghost import ghost_shapes
+from ...core.view.ghost import ghost_points, ghost_shapes
+from ...core.view.plot import Hit
 from ...core.view.shapes import Shapes
 from ...core.view.style import Style
 from .. import cache, preview
 from ..adapter.evaluation_rig import evaluation_rig
-from ..adapter.scratch import temporary
-from ..adapter.writing import write_motion
 from ..cache import revisions, timers
 from ..editing.example_editing import editing_space, open_row
 from . import placement
 from .editor import Editor
+from .stage.figures import figure_of, has_constraints
 
 _SETTLE = 0.15  # Seconds after the last change, so that a scrub does not have Blender play every blend on its way.
 
@@ -38,6 +39,7 @@ class _Ghost:
     built: BlendSpace | None = None
     blend: Blend | None = None
     world: np.ndarray | None = None  # (frames, nodes, 4, 4) standing at home
+    mesh: FigureMesh | None = None
 
     def clear(self) -> None:
         vars(self).update(vars(_Ghost()))
@@ -71,6 +73,13 @@ def chart_in(context: Any, editor: Editor) -> FootfallChart | None:
     return _chart(plot.model, footfalls, plot.frame.box, free, plot.style)
 
 
+def hit_in(context: Any, editor: Editor, pixel: np.ndarray) -> Hit | None:
+    """Return what is at `pixel`, in the plot or in the chart."""
+    hit = editor.plot.hit(pixel, editor.request)
+    chart = None if hit else chart_in(context, editor)
+    return chart.hit(pixel) if chart else hit
+
+
 def open_index(space: Any) -> int | None:
     """Return which of the compiled examples is open for editing."""
     row = open_row(space)
@@ -89,9 +98,17 @@ def playhead_phase(space: Any, footfalls: Footfalls, frame: float) -> float:
 def footprint_shapes(head: Playhead, frame: float, in_place: bool) -> Shapes:
     if isinstance(head, ShotPlayhead):
         sequence = head.shot.sequence
-        prints, row, start = _footprints(head.space, sequence.evaluator), sequence.lead_in + head.shot.row(frame), sequence.start
+        prints, row, start = (
+            _footprints(head.space, sequence.evaluator),
+            sequence.lead_in + head.shot.row(frame),
+            sequence.start,
+        )
     else:
-        prints, row, start = _cycle_prints(head.space, head.blend), head.phase(frame) * head.blend.frames, head.blend.start
+        prints, row, start = (
+            _cycle_prints(head.space, head.blend),
+            head.phase(frame) * head.blend.frames,
+            head.blend.start,
+        )
     return prints.shapes(row, start if in_place else head.placement(frame))
 
 
@@ -105,10 +122,11 @@ def ghost_of(space: Any, frame: float, style: Style) -> Shapes | None:
     except BlendSpaceError:
         return None
     if _ghost.blend is not footfalls.blend and not timers.is_scheduled(_pose_ghost, space.id_data):
-        timers.schedule(_pose_ghost, space.id_data, _SETTLE * (built.spec.examples[index].clip.evaluated is not None))
-    # Until then the last one stands in.
-    is_of_rig = _ghost.built and _ghost.built.skeleton.names == built.skeleton.names
-    return ghost_shapes(footfalls, index, frame, _ghost.world, style) if is_of_rig and _ghost.world is not None else None
+        timers.schedule(_pose_ghost, space.id_data, _SETTLE * has_constraints(built))
+    world, mesh = _ghost.world, _ghost.mesh  # Until then the last one stands in.
+    if world is None or mesh is None or not (_ghost.built and _ghost.built.skeleton.names == built.skeleton.names):
+        return None
+    return ghost_shapes(ghost_points(footfalls, index, frame, world, mesh), mesh, style)
 
 
 def _pose_ghost(rig: Object) -> None:
@@ -121,12 +139,9 @@ def _pose_ghost(rig: Object) -> None:
     except BlendSpaceError:
         return
     motion = built.cycle(blend)
-    _ghost.built, _ghost.blend, _ghost.world = built, blend, built.skeleton.world(motion.pose)
-    if built.spec.examples[0].clip.evaluated is not None:
-        with revisions.reading, evaluation_rig(rig, built.skeleton) as copy:
-            action = write_motion(".Ghost", rig, built.skeleton, motion, built.keyed | built.carried)
-            with temporary(action):
-                _ghost.world = copy.play(action, None, np.arange(blend.frames + 1.0), {})
+    with revisions.reading, evaluation_rig(rig, built.skeleton) if has_constraints(built) else nullcontext() as copy:
+        _ghost.world = copy.show(motion) if copy else built.skeleton.world(motion.pose)
+        _ghost.built, _ghost.blend, _ghost.mesh = built, blend, figure_of(rig, built)
 
 
 CACHES = (_ghost,)

@@ -14,6 +14,7 @@ from bpy.types import Gizmo, GizmoGroup
 from ..adapter import redraws
 from . import placement
 from .editor import editor_in, shown_space
+from .feet import hit_in
 from .state import pointer
 
 KEYMAP: dict[str, Any] = {"name": "Blend Space Graph", "space_type": "VIEW_3D", "region_type": "WINDOW"}
@@ -34,7 +35,7 @@ class BLENDSPACE_GT_graph(Gizmo):
 
     def test_select(self, context: Any, location: Any) -> int:
         editor, pixel, region = editor_in(context), np.array(location, float), context.region.as_pointer()
-        hit = editor.plot.hit(pixel, editor.request) if editor else None
+        hit = hit_in(context, editor, pixel) if editor else None
         if (hit, region) != (pointer.hit, pointer.region) and (hit or pointer.hit):
             redraws.request()
         pointer.hit, pointer.pixel, pointer.region = hit, pixel, region

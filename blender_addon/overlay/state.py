@@ -15,12 +15,14 @@ import numpy as np
 from ...core.view import heat, reach
 from ...core.view.canvas import Box
 from ...core.view.chart import make_scales
+from ...core.view.footfalls import TrackItem
 from ...core.view.model import Mark, ShownSpace
 from ...core.view.plot import Hit, Plot
 from ...core.view.shown import has_trajectory, shown_axes, shown_plane, shown_positions, shown_ranges
 from ...core.view.style import Style, example_color
 from .. import cache
 from ..editing.annotation import colors_of, tags_of
+from ..editing.example_editing import open_row
 from ..properties.reading import compiled_faces, example_names, face_rows
 from ..properties.spaces import BlendSpaceSettings
 from . import jobs
@@ -40,9 +42,10 @@ class Pointer:
     dragging: bool = False
     moved: Mapping[int, tuple[float, ...]] = field(default_factory=dict)  # positions by row, until they are dropped
     lasso: Box | None = None
+    item: TrackItem | None = None  # of the footfall chart, where it has been dragged to
 
     def clear(self) -> None:
-        self.hit, self.moved = None, {}
+        self.hit, self.moved, self.item = None, {}, None
 
 
 @dataclass
@@ -87,6 +90,7 @@ def model_of(space: Any, scene: Any, state: cache.State) -> ShownSpace | None:
         plane=shown_plane(built, scales, view.axis_x, view.axis_y, view.use_polar),
         marks=tuple(replace(m, position=pointer.moved[m.row]) if m.row in pointer.moved else m for m in marks),
         active=rows.index(space.active_example) if space.active_example in rows else None,
+        is_open=open_row(space) == space.active_example,
         faces=faces,
         grid=() if arcs else tuple(grids[view.grid]),
         grid_is_closed=view.grid == "EXPORT",

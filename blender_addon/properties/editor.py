@@ -47,6 +47,8 @@ class ViewSettings(PropertyGroup):
         "Problems", "Mark holes, overlaps, slivers, twisted faces, coincident and unused examples"
     )
     show_path: display_switch("Path", "Draw where the blend is going, with a mark every half second")
+    show_footprints: display_switch("Footprints", "Draw where the feet have landed, and where they will")
+    show_ghost: display_switch("Ghost", "While you edit an example, show the blend over it")
     show_stage: display_switch(
         "Stage", "Show the whole space as small copies of the character. Click one to go there", False
     )
@@ -72,6 +74,9 @@ class GraphSettings(PropertyGroup):
     """Kept with the screen, like the rest of the interface, so that undo leaves it alone."""
 
     show: display_switch("Graph", "Show the space in the viewport. Drag in it to scrub the blend")
+    show_footfalls: display_switch(
+        "Footfalls", "Chart when each foot is down, in every example and in the blend", False
+    )
     mode: display_setting(
         EnumProperty,
         "Mode",

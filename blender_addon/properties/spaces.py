@@ -14,7 +14,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Context, PropertyGroup
+from bpy.types import Action, Context, PropertyGroup
 
 from ...core.analysis.axes import KINDS
 from ...core.solvers.face_shapes import MAX_CORNERS
@@ -195,7 +195,9 @@ class BlendSpaceSettings(PropertyGroup):
     )
     bake_in_place: BoolProperty(name="In Place", description="Bake without root motion")
     last_bake: StringProperty(name="Last Bake")
-    timeline_edit: StringProperty(name="Timeline Edit")  # What to put back after contacts were edited on the timeline.
+    timeline_edit: StringProperty(name="Timeline Edit")  # What to put back after an example was opened for editing.
+    open_example: IntProperty(min=0, options=set())  # Its row.
+    assigned_before: PointerProperty(type=Action)  # The rig's action until then.
     faces: CollectionProperty(type=FaceSettings)
     view: PointerProperty(type=ViewSettings)
     uid: IntProperty(options=set())  # 0 until a combined space needs it

@@ -159,4 +159,6 @@ class BlendSpaceSpec:
         if differences and not self.additive:
             raise BlendSpaceError(f'The clips of "{self.name}" are additive. Set its Layer to Additive.')
         if differences and self.mesh_space:
-            raise BlendSpaceError(f'Mesh Space needs whole poses, and the clips of "{self.name}" are additive. Turn it off.')
+            raise BlendSpaceError(
+                f'Mesh Space needs whole poses, and the clips of "{self.name}" are additive. Turn it off.'
+            )

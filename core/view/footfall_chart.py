@@ -139,14 +139,18 @@ class FootfallChart:
             right -= 3 * pad
         title = "Footfalls" + f" ({self._left_out} more do not fit)" * bool(self._left_out)
         title = title if self.labels else "Footfalls: no feet were found"
-        canvas.texts.append(Text(style.fit(title, right - self.box.left), self.box.left + 1.6 * pad, middle, style.text))
+        canvas.texts.append(
+            Text(style.fit(title, right - self.box.left), self.box.left + 1.6 * pad, middle, style.text)
+        )
 
     def _draw_name(self, row: int, track: Track, weight: float) -> None:
         style, middle, used = self.style, self.row_box(row).centre[1], abs(weight) >= 0.005
         left, share = self.box.left + 1.6 * self._pad, percent(weight) if row and used else ""
         right = self.well.left - self._pad - style.width(share)
         if row:
-            self.canvas.dots(np.array([left + 2 * style.scale, middle]), 3 * style.scale, self.model.colors[track.example])
+            self.canvas.dots(
+                np.array([left + 2 * style.scale, middle]), 3 * style.scale, self.model.colors[track.example]
+            )
             left += 1.6 * self._pad
         color = style.active if track.example == self.model.active else style.text if used else style.dim
         self.canvas.texts.append(Text(style.fit(self._name(track), right - left - 2), left, middle, color))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,7 +53,8 @@ def lay_out(box: Box, plane: Plane, heat_map: str, style: Style) -> Frame:
     texts = {
         "close": "\u00d7",
         "options": "View",
-        "heat": style.fit(heat, box.width / 4),
+        "heat": style.fit(heat, box.width / 4.5),
+        "feet": "Feet",
         "EDIT": "Edit",
         "SCRUB": "Scrub",
     }
@@ -70,13 +72,13 @@ def draw_window(canvas: Canvas, frame: Frame, style: Style) -> None:
     canvas.box(frame.well, style.well, 3 * style.scale)
 
 
-def draw_header(canvas: Canvas, frame: Frame, style: Style, title: str, mode: str, hovered: str) -> None:
+def draw_header(canvas: Canvas, frame: Frame, style: Style, title: str, on: Collection[str], hovered: str) -> None:
     unit, middle = style.scale, frame.header.centre[1]
     left = frame.box.left + 10 * unit
     canvas.texts.append(Text(style.fit(title, frame.buttons[-1][2].left - left - 4 * unit), left, middle, style.text))
     for name, text, box in frame.buttons:
         if name != "close":
-            canvas.box(box, style.pressed if name == mode else style.well if name in _MENUS else style.button, 3 * unit)
+            canvas.box(box, style.pressed if name in on else style.well if name in _MENUS else style.button, 3 * unit)
         if name == hovered:
             canvas.box(box, faded(style.text, 0.14), 3 * unit)
         if name in _MENUS:

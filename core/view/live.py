@@ -16,6 +16,7 @@ from .style import OUTLINE, Style
 _TIPS = {
     "SCRUB": "Drag anywhere to move the request. Click an example to see it alone.",
     "EDIT": "Select and move examples, and make faces. Tab switches mode, and a right click lists the rest.",
+    "feet": "Show or hide the footfall chart, in which contacts and events are dragged.",
     "heat": "Color the graph by weight, error or quality.",
     "options": "Choose the axes, and what the graph and the stage show.",
     "close": "Hide the graph. The sidebar's Viewport panel brings it back.",
@@ -93,6 +94,8 @@ def describe_hit(plot: Plot, hit: Hit, blend: Blend, editing: bool) -> list[str]
     model = plot.model
     if hit.part == "problem":
         return _wrapped(plot.problems[hit.index].message)
+    if hit.part == "pencil":
+        return ["Back to the blend" if model.is_open else f"Edit the keys of {model.marks[hit.index].name}"]
     if hit.part not in ("example", "ghost"):
         return _wrapped(_TIPS.get(hit.part, ""))
     mark = model.marks[hit.index]

@@ -42,6 +42,7 @@ class ShownSpace:
     plane: Plane
     marks: tuple[Mark, ...]
     active: int | None = None  # index of a mark
+    is_open: bool = False  # that example, for editing
     faces: tuple[Face, ...] = ()
     grid: tuple[int, ...] = ()  # points on each axis
     grid_is_closed: bool = True  # see `grid_values`

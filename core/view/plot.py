@@ -23,8 +23,11 @@ _MOST_GRID_POINTS = 65  # along one axis: more would be a solid fill
 
 @dataclass(frozen=True)
 class Hit:
-    part: str  # a button's name, or "grip", "header", "request", "example", "ghost", "problem", "plot" or "panel"
-    index: int = -1  # of the mark or problem
+    # A button's name; "grip", "header", "request", "example", "pencil", "ghost", "problem", "plot" or "panel"; or one
+    # of the footfall chart's.
+    part: str
+    index: int = -1  # of the mark, the problem or the chart's row
+    item: int = -1  # in that row
 
 
 class Plot:
@@ -54,6 +57,7 @@ class Plot:
         self.problems = model.problems if "problems" in model.shows else []
         self.problem_points = np.array([self._middle(problem.places) for problem in self.problems]).reshape(-1, 2)
         self.labels: dict[Hit, Box] = {}
+        self.pencil = self._pencil_box()
         self.has_heat = heat is not None
 
         framing.draw_window(self.back, self.frame, style)
@@ -75,6 +79,7 @@ class Plot:
         self._draw_tethers()
         self._draw_marks()
         self._draw_labels()
+        self._draw_pencil()
 
     def on_screen(self, positions: np.ndarray) -> np.ndarray:
         """Return (..., 2) pixels for (..., axes) positions, kept within the chart's ground."""
@@ -89,6 +94,8 @@ class Plot:
         places = [*((name, box) for name, _, box in frame.buttons), ("grip", frame.grip), ("header", frame.header)]
         if part := next((name for name, box in places if box.holds(pixel)), ""):
             return Hit(part)
+        if self.pencil and self.pencil.holds(pixel):
+            return Hit("pencil", self.model.active or 0)
         if not frame.well.holds(pixel):
             return Hit("panel")
         # Of examples on top of each other, that in the slice wins.
@@ -111,6 +118,28 @@ class Plot:
             canvas.polygon(corners[list(side)], faded(fill, fill[3] / (1 if len(shape.sides) == 1 else 2)))
         starts, ends = corners[np.array(shape.edges).T]
         canvas.lines(starts, ends, width, edge)
+
+    def _pencil_box(self) -> Box | None:
+        """Return the place of the button that opens the active example, on its side with the most room."""
+        index, style = self.model.active, self.style
+        if index is None or index in self.model.sources or self.model.space.spec.members:
+            return None
+        if not self.model.marks[index].selected:
+            return None
+        half, bounds = 8 * style.scale, self.frame.box.inset(10 * style.scale)
+        corners = np.array([[1, -1], [-1, -1], [1, 1], [-1, 1]]) * (style.marker + 6 * style.scale + half)
+        centres = [centre for centre in self.points[index] + corners if bounds.holds(centre)] or [self.points[index]]
+        others = np.delete(self.points, index, axis=0)
+        centre = max(centres, key=lambda at: np.linalg.norm(others - at, axis=1).min(initial=3 * half))
+        return Box(*np.round([*centre, *centre])).inset(-half)
+
+    def _draw_pencil(self) -> None:
+        if self.pencil:
+            canvas, style, centre = self.front, self.style, self.pencil.centre
+            color = style.pressed if self.model.is_open else faded(style.panel, 1.0)
+            canvas.box(self.pencil, color, 3 * style.scale, faded(style.text, 0.5))
+            canvas.path(centre + style.scale * np.array([[-1.5, -1.5], [4, 4]]), 3.2 * style.scale, style.text)
+            canvas.polygon(centre + style.scale * np.array([[-5, -5], [-1, -3.8], [-3.8, -1]]), style.text)
 
     def _segment(self, face: tuple[int, ...]) -> np.ndarray:
         """Return the pixels along a face of one axis, which on a compass is an arc."""
@@ -258,7 +287,7 @@ class Plot:
         others = np.vstack([self.points, self.ghosts[self.has_ghost]])
         half = style.font / 2
         written = [(t.x, t.y - half, t.x + style.width(t.string), t.y + half) for t in self.back.texts if not t.upright]
-        obstacles = np.vstack([np.hstack([others - radius, others + radius]), *written])
+        obstacles = np.vstack([np.hstack([others - radius, others + radius]), *written, *filter(None, [self.pencil])])
         straight = self.chart.plane.v is None and not self.chart.plane.polar
         if straight:  # The curves of the weights are above the axis.
             bounds = bounds._replace(top=self.chart.box.centre[1] - 10 * style.scale)

@@ -63,6 +63,13 @@ def example_color(row: int, playback_scale: float = 1.0) -> tuple[float, float, 
     return colorsys.hsv_to_rgb((0.57 + 0.382 * row) % 1, saturation / faster**1.5, value * slower**0.7)
 
 
+def foot_color(label: str) -> Color:
+    """Return blue for a left foot and orange for a right one, darker towards the back. See `foot_labels`."""
+    shade = 0.8 ** min(int(label[1:] or 1) - 1, 3)
+    red, green, blue = (0.35, 0.68, 1.0) if label[0] == "l" else (1.0, 0.6, 0.28)
+    return red * shade, green * shade, blue * shade, 1.0
+
+
 def ramp(values: np.ndarray) -> np.ndarray:
     """Return (..., 3) colours for values from 0 to 1."""
     return np.stack([np.interp(values, np.linspace(0, 1, len(_RAMP)), part) for part in _RAMP.T], axis=-1)

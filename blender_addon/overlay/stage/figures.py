@@ -106,10 +106,10 @@ def _advance(rig: Object) -> None:
     space = wanted.space
     if work is None or work.wanted != wanted:
         work = _kept.work = _Work(wanted)
-    was_busy, posed = not work.is_done, not wanted.can_compute or _has_constraints(space)
+    was_busy, posed = not work.is_done, not wanted.can_compute or has_constraints(space)
     try:
         with revisions.reading:
-            mesh = _mesh(rig, space)
+            mesh = figure_of(rig, space)
             work.is_done = work.is_done or _make_some(rig, work, posed)
     except (BlendSpaceError, KeyError):  # The panel shows the error; a renamed bone waits for the next reading.
         work.is_done, _kept.checked = True, revisions.latest()
@@ -121,7 +121,7 @@ def _advance(rig: Object) -> None:
         _kept.shown = Figures(space, work.grid, mesh, crowd, work.is_done)
 
 
-def _mesh(rig: Object, space: BlendSpace) -> FigureMesh:
+def figure_of(rig: Object, space: BlendSpace) -> FigureMesh:
     is_other = _kept.mesh_of is None or _kept.mesh_of[0] is not space.skeleton
     if is_other or revisions.of(_SURFACE) > _kept.checked:
         _kept.checked, now = revisions.latest(), (space.skeleton, surface.fingerprint(rig))
@@ -135,7 +135,7 @@ def _make_some(rig: Object, work: _Work, posed: bool) -> bool:
     """Return whether all are made."""
     space = work.wanted.space
     # Only Blender knows where constraints put the bones.
-    with evaluation_rig(rig, space.skeleton) if _has_constraints(space) else nullcontext() as copy:
+    with evaluation_rig(rig, space.skeleton) if has_constraints(space) else nullcontext() as copy:
         end = time.perf_counter() + _SLICE
         for blend in work.blends:
             if posed:
@@ -149,7 +149,7 @@ def _make_some(rig: Object, work: _Work, posed: bool) -> bool:
     return True
 
 
-def _has_constraints(space: BlendSpace) -> bool:
+def has_constraints(space: BlendSpace) -> bool:
     return any(example.clip.evaluated is not None for example in space.spec.examples)
 
 
