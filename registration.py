@@ -26,6 +26,7 @@ from .blender_addon.cryengine import linking
 from .blender_addon.driving import keyed
 from .blender_addon.editing import renaming, views
 from .blender_addon.nodes import kinds, tree, watching
+from .blender_addon.outputs import watching as outputs
 
 _MODULES: tuple[ModuleType, ...] = (
     properties,
@@ -40,6 +41,7 @@ _MODULES: tuple[ModuleType, ...] = (
     watching,
     renaming,
     preview,
+    outputs,
     linking,
     cli,
     preferences,

@@ -46,6 +46,8 @@ from .loading import import_clips, load_inputs, open_blend
 from .measuring.clips import analyze
 from .nodes.states import set_state
 from .nodes.verbs import add_node, bake_graph, find_graph, graph_problems, new_graph, preview_graph
+from .outputs.listing import list_outputs
+from .outputs.updating import update_outputs
 from .preview import set_preview
 from .retargeting.bone_maps import bone_map, set_bone_map, write_bone_map
 from .retargeting.verbs import retarget

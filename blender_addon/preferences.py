@@ -45,8 +45,8 @@ class Preferences(AddonPreferences):
     face_color: _color("face", "Faces")
     problem_color: _color("problem", "Problems, and a measured point that misses the request")
     marker_size: _size("Markers", "The size of the examples' markers", 1.0, 0.5, 2.5)
-    text_size: _size("Text", "The size of the graph's text, beside that of the interface", 1.0, 0.7, 1.6)
-    opacity: _size("Opacity", "How much the graph hides of the scene behind it", 1.0, 0.2, 1.0)
+    text_size: _size("Text", "The size of the plot's text, beside that of the interface", 1.0, 0.7, 1.6)
+    opacity: _size("Opacity", "How much the plot hides of the scene behind it", 1.0, 0.2, 1.0)
 
     def draw(self, context: Context) -> None:
         layout: Any = self.layout

@@ -214,6 +214,15 @@ COMMANDS = {
         _GRID,
         Flag("--notes", help="put the examples' notes in a page or an engine's table"),
     ),
+    "update": Command(
+        "bake and export again whatever edits have made stale; exit 1 if any is left so",
+        _FORCE,
+        _BLEND,
+        Flag("--space", "NAME", "default: every space"),
+        _ARMATURE,
+        replace(_OUT_BLEND, help="usually the same file", group="out"),
+        Flag("--dry-run", help="only list the bakes and exports", group="out"),
+    ),
     "drive": Command(
         "bake one action that follows a curve, or that plays a keyed request or a graph",
         _FORCE,

@@ -23,6 +23,7 @@ from . import (
     rig,
     spaces,
     stage,
+    updating,
 )
 
 MODULES = (
@@ -38,6 +39,7 @@ MODULES = (
     cleanup,
     quality,
     bake,
+    updating,
     driving,
     nodes,
     inbetween,

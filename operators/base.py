@@ -68,7 +68,7 @@ class SpaceVerb(RigVerb):
 
 
 class SelectionVerb(SpaceVerb):
-    """Acts on the examples that are selected in the graph. Scripts use the API instead."""
+    """Acts on the examples that are selected in the plot. Scripts use the API instead."""
 
     bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
 
@@ -77,7 +77,7 @@ class SelectionVerb(SpaceVerb):
         if the_space(context).members:
             return self.refuse(BlendSpaceError("A combined space has no examples of its own. Edit its members."))
         if not any(example.select for example in the_space(context).examples):
-            return self.refuse(BlendSpaceError("No example is selected. Click one in the graph; Shift adds more."))
+            return self.refuse(BlendSpaceError("No example is selected. Click one in the plot; Shift adds more."))
         return super().execute(context)
 
 

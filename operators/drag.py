@@ -1,4 +1,4 @@
-"""The operator that the graph's gizmo starts.
+"""The operator that the plot's gizmo starts.
 
 A gizmo's own modal loop swallows the timer of playback, and the rig has to keep playing during a scrub.
 """
@@ -70,7 +70,7 @@ class BLENDSPACE_OT_drag(Operator):
         return {"FINISHED"}
 
     def confirm(self, context: Context, space: BlendSpaceSettings) -> None:
-        # Not the UNDO option: moving the graph is no step, and each kind of drag has its own name.
+        # Not the UNDO option: moving the plot is no step, and each kind of drag has its own name.
         if step := self.drag.finish(context, space):
             bpy.ops.ed.undo_push(message=step)
         if self.drag.notice:

@@ -1,4 +1,4 @@
-"""Editing the examples that are selected in the graph."""
+"""Editing the examples that are selected in the plot."""
 
 from __future__ import annotations
 
@@ -87,7 +87,7 @@ class BLENDSPACE_OT_place_example(SpaceVerb):
     def invoke(self, context: Any, event: Any) -> Any:
         editor = editor_in(context)
         if editor is None:
-            return self.refuse(api.BlendSpaceError("There is no graph here. Add examples in the sidebar."))
+            return self.refuse(api.BlendSpaceError("There is no plot here. Add examples in the sidebar."))
         plot, well = editor.plot, editor.plot.frame.well
         position = plot.chart.position(np.clip(pointer.pixel, well[:2], well[2:]), editor.request)
         self.position = json.dumps(to_values(plot.model.axes, position))

@@ -38,7 +38,7 @@ class BLENDSPACE_OT_remove_faces(SelectionVerb):
         space = the_space(context)
         if not api.remove_faces(space, selected_rows(space)):
             raise api.BlendSpaceError(
-                "No face has all its corners selected. In the graph's Edit mode, click inside one."
+                "No face has all its corners selected. In the plot's Edit mode, click inside one."
             )
 
 

@@ -1,4 +1,4 @@
-"""The keys that work while the pointer is over the graph. They follow those of Blender's Edit Mode."""
+"""The keys that work while the pointer is over the plot. They follow those of Blender's Edit Mode."""
 
 from __future__ import annotations
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 from typing import Any
 
-from bpy.props import EnumProperty
+from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context
 
 from ..blender_addon import api
-from ..blender_addon.editing.spaces import go_to_example
+from ..blender_addon.editing.spaces import editable_rig, example_row, go_to_example
+from ..blender_addon.editing.views import remove_name
 from ..blender_addon.properties import AXIS_ITEMS
 from ..core.analysis.axes import MANUAL, TRAJECTORY
 from ..core.analysis.trajectory import ARC, NAMES
@@ -129,7 +130,25 @@ class BLENDSPACE_OT_go_to_example(SpaceVerb):
         go_to_example(space, space.active_example)
 
 
+class BLENDSPACE_OT_remove_name(SpaceVerb):
+    """Take this off the list"""
+
+    bl_idname = "blendspace.remove_name"
+    bl_label = "Remove"
+    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+
+    list: EnumProperty(name="List", items=[(name, name.title(), "") for name in ("feet", "tags", "bone_smoothing")])
+    row: IntProperty(name="Row", min=0)
+
+    def run(self, context: Context) -> None:
+        space: Any = the_space(context)
+        editable_rig(space)
+        holder = space.examples[example_row(space, space.active_example)] if self.list == "tags" else space
+        remove_name(holder, self.list, self.row)
+
+
 CLASSES = (
+    BLENDSPACE_OT_remove_name,
     BLENDSPACE_OT_add_axis,
     BLENDSPACE_OT_remove_axis,
     BLENDSPACE_OT_move_axis,

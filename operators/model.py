@@ -33,7 +33,7 @@ def _pair(space: BlendSpaceSettings) -> list[int]:
     rows = annotation.selected_rows(space)
     if len(rows) != 2:
         raise api.BlendSpaceError(
-            "Select two examples: in the graph's Edit mode, click one, then Shift-click the one to go past."
+            "Select two examples: in the plot's Edit mode, click one, then Shift-click the one to go past."
         )
     return sorted(rows, key=lambda row: row == space.active_example)
 
@@ -103,7 +103,7 @@ class BLENDSPACE_OT_add_extrapolated(SpaceVerb):
         first, second = _pair(space)
         api.add_extrapolated(space, first, second, self.weight)
         annotation.select(space, [space.active_example])
-        self.tell(f'Added "{example_names(space)[-1]}". Drag it in the graph, or set its Weight.')
+        self.tell(f'Added "{example_names(space)[-1]}". Drag it in the plot, or set its Weight.')
 
 
 class BLENDSPACE_OT_set_joint_mask(SpaceVerb):

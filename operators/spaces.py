@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Context
 
 from ..blender_addon import api, cache
+from ..blender_addon.editing.example_editing import editing_space
 from ..blender_addon.editing.request_keys import key_request
 from ..blender_addon.editing.selection import select_only
 from ..blender_addon.properties import settings
@@ -80,6 +81,20 @@ class BLENDSPACE_OT_new_space(RigVerb, ChoosesActions):
         self.tell(f'Made "{space.name}" with {len(space.examples)} example(s).', left_out)
 
 
+class BLENDSPACE_OT_choose_space(SpaceVerb):
+    """Work on this space"""
+
+    bl_idname = "blendspace.choose_space"
+    bl_label = "Choose Space"
+    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+
+    row: IntProperty(name="Row", min=0)
+
+    def run(self, context: Context) -> None:
+        stored = settings(the_rig(context))
+        stored.active_space = min(self.row, len(stored.spaces) - 1)
+
+
 class BLENDSPACE_OT_remove_space(SpaceVerb):
     """Remove this blend space. Its actions and its bakes stay"""
 
@@ -122,7 +137,9 @@ class BLENDSPACE_OT_play(SpaceVerb):
 
     def run(self, context: Any) -> None:
         space = the_space(context)
-        if not (context.screen.is_animation_playing or settings(the_rig(context)).preview or space.timeline_edit):
+        if not (
+            context.screen.is_animation_playing or settings(the_rig(context)).preview or editing_space(the_rig(context))
+        ):
             api.set_preview(space)
         bpy.ops.screen.animation_play()
 
@@ -142,6 +159,7 @@ class BLENDSPACE_OT_key_request(SpaceVerb):
 CLASSES = (
     BLENDSPACE_OT_add_demo,
     BLENDSPACE_OT_new_space,
+    BLENDSPACE_OT_choose_space,
     BLENDSPACE_OT_remove_space,
     BLENDSPACE_OT_refresh,
     BLENDSPACE_OT_update_actions,

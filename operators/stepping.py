@@ -21,6 +21,8 @@ _SLICE = 0.1
 class LongVerb(Verb):
     """Meanwhile it takes every event, so nothing that `steps` holds can be edited or undone away."""
 
+    when_cancelled = "Cancelled. Nothing has changed."
+
     def steps(self, context: Context) -> Steps[None]:
         """Do the work, and take it all back if closed early. `context` is good only until the first step."""
         raise NotImplementedError
@@ -45,7 +47,7 @@ class LongVerb(Verb):
     def modal(self, context: Any, event: Any) -> Any:
         if event.type == "ESC" and event.value == "PRESS":
             self.cancel(context)
-            self.tell("Cancelled. Nothing has changed.")
+            self.tell(self.when_cancelled)
             return {"CANCELLED"}
         return self.advance(context, _SLICE) if event.type == "TIMER" else {"RUNNING_MODAL"}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from typing import Any
 
 import blf
@@ -13,9 +14,12 @@ from ..blender_addon import cache
 from ..blender_addon.adapter import redraws
 from ..blender_addon.editing import preview_copy
 from ..blender_addon.editing.selection import active_space
+from ..blender_addon.editing.views import names_in
 from ..blender_addon.properties import settings
 from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.analysis.axes import Axis, short
+
+_POPOVER, _NARROWEST = 260, 60  # Pixels that text wraps to, outside a sidebar and at the least.
 
 
 class Sidebar(Panel):
@@ -61,9 +65,10 @@ def message(context: Any, layout: Any, text: str, icon: str = "NONE") -> None:
     """Draw `text` on as many lines as the sidebar's width needs; a label would cut it short."""
     scale = context.preferences.system.ui_scale or 1.0
     blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
-    room = context.region.width - (88 if icon != "NONE" else 66) * scale
+    width = context.region.width if context.region.type == "UI" else _POPOVER * scale
+    room = max(width - (88 if icon != "NONE" else 66) * scale, _NARROWEST * scale)
     lines = [""]
-    for word in text.split():
+    for word in (piece for whole in text.split() for piece in _pieces(whole, room)):
         longer = f"{lines[-1]} {word}".strip()
         if lines[-1] and blf.dimensions(0, longer)[0] > room:
             lines.append(word)
@@ -75,13 +80,31 @@ def message(context: Any, layout: Any, text: str, icon: str = "NONE") -> None:
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon, translate=False)
 
 
+def _pieces(word: str, room: float) -> list[str]:
+    """Cut a word that is wider than `room`, as a path or a clip's name may be."""
+    width = blf.dimensions(0, word)[0]
+    return textwrap.wrap(word, max(int(len(word) * room / width) - 1, 1)) if width > room else [word]
+
+
+def draw_names(layout: Any, holder: Any, setting: str, icon: str) -> None:
+    """Draw a stored list of names, a row for each, over the picker that adds one."""
+    column = layout.column(align=True)
+    for number, name in enumerate(names_in(holder, setting)):
+        row = column.row(align=True)
+        row.label(text=name, icon=icon, translate=False)
+        removing = row.operator("blendspace.remove_name", text="", icon="X", emboss=False)
+        removing.list, removing.row = setting, number
+    picker = f"add_{setting}"
+    column.prop(holder, picker, text="", icon="ADD", placeholder=holder.bl_rna.properties[picker].name)
+
+
 def draw_preview_copy(context: Context, layout: UILayout, rig: Any) -> None:
     stored = settings(rig)
     if stored.preview and preview_copy.is_tweaking_source(rig):
         message(context, layout, preview_copy.TWEAKING, "PAUSE")
     elif preview_copy.is_assigned(rig) and stored.preview_original:
         message(
-            context, layout, f'Keys go in a copy. To edit "{stored.preview_original.name}", stop the preview.', "INFO"
+            context, layout, f'Keys go in a copy. To edit "{stored.preview_original.name}", click its pencil.', "INFO"
         )
 
 

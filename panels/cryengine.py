@@ -18,6 +18,11 @@ class BLENDSPACE_PT_cryengine(SpacePanel):
     bl_label = "CryEngine"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        space: Any = active_space(context)
+        return space is not None and bool(space.cryengine.document)
+
     def draw_header_preset(self, context: Any) -> None:
         space: Any = active_space(context)
         if space and (space.cryengine.error or (space.cryengine.filepath and missing_clips(space))):
@@ -28,8 +33,6 @@ class BLENDSPACE_PT_cryengine(SpacePanel):
         row.operator("blendspace.import_bspace", text="Import\u2026", icon="IMPORT")
         row.operator("blendspace.export_bspace", text="Export\u2026", icon="EXPORT")
         source = space.cryengine
-        if not source.document:
-            return
         row = layout.row(align=True)
         row.prop(source, "filepath", text="")
         row.operator("blendspace.reload_bspace", text="", icon="FILE_REFRESH")

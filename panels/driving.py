@@ -21,7 +21,7 @@ class BLENDSPACE_UL_shortfalls(UIList):
 
 
 class BLENDSPACE_PT_drive(SpacePanel):
-    bl_label = "Drive"
+    bl_label = "Animate a Shot"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:

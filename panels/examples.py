@@ -9,18 +9,20 @@ from bpy.types import Context, Menu, UILayout, UIList
 
 from ..blender_addon import cache
 from ..blender_addon.adapter.slots import object_slots
+from ..blender_addon.editing.example_editing import open_row
 from ..blender_addon.editing.views import in_scene_units
 from ..blender_addon.properties.examples import ExampleSettings
 from ..blender_addon.properties.reading import example_names, parent_rows
 from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.view.shown import shown_axes, shown_positions
-from .base import ExamplesPanel, SpacePanel, message, value_text
+from .base import ExamplesPanel, SpacePanel, draw_names, message, value_text
 
 
 class BLENDSPACE_UL_examples(UIList):
     # Looking the state up for every row would cost the square of the list's length.
     state = cache.State()
     names: Sequence[str] = ()
+    open_row: int | None = None
 
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
@@ -31,7 +33,7 @@ class BLENDSPACE_UL_examples(UIList):
         swatch.ui_units_x = 0.4
         swatch.prop(item, "shown_color", text="")
         row.separator(factor=0.6)
-        split = row.split(factor=0.99 if item.first else 0.6)  # An extrapolated one needs the room for its name.
+        split = row.split(factor=0.99 if item.first else 0.58)  # An extrapolated one needs the room for its name.
         split.active = not item.mute and not (item.first and self.state.is_current and index not in rows)
         sign = "TRIA_UP" if item.first else "NONE" if item.action else "ERROR"
         split.label(text=self.names[index], icon=sign, translate=False)
@@ -41,7 +43,14 @@ class BLENDSPACE_UL_examples(UIList):
             position = shown_positions(built.axes, built.positions[[rows.index(index)]])[0]
             pairs = zip(shown_axes(built.axes), position, strict=True)
             texts = [value_text(context.scene, axis, value, unit=False) for axis, value in pairs]
+            while len(texts) > 2 and texts[-1] == "0":  # There is room for about two.
+                texts.pop()
             values.label(text=", ".join(texts), translate=False)
+        if item.action:
+            is_open = index == self.open_row
+            row.operator(
+                "blendspace.edit_example", text="", icon="GREASEPENCIL", emboss=is_open, depress=is_open
+            ).row = index
         row.prop(item, "mute", text="", emboss=False, icon="CHECKBOX_DEHLT" if item.mute else "CHECKBOX_HLT")
 
     def filter_items(self, context: Any, data: Any, name: str) -> Any:
@@ -59,12 +68,12 @@ class BLENDSPACE_PT_examples(ExamplesPanel):
     def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         BLENDSPACE_UL_examples.state = cache.peek(space)
         BLENDSPACE_UL_examples.names = example_names(space)
+        BLENDSPACE_UL_examples.open_row = open_row(space)
         row = layout.row()
-        row.template_list("BLENDSPACE_UL_examples", "", space, "examples", space, "picked_example", rows=5)
+        row.template_list("BLENDSPACE_UL_examples", "", space, "examples", space, "picked_example", rows=4)
         buttons = row.column(align=True)
         buttons.operator("blendspace.add_examples", text="", icon="ADD")
         buttons.operator("blendspace.remove_example", text="", icon="REMOVE")
-        buttons.separator()
         buttons.operator("blendspace.go_to_example", text="", icon="RESTRICT_SELECT_OFF")
         buttons.menu("BLENDSPACE_MT_examples", text="", icon="DOWNARROW_HLT")
         if space.active_example < len(space.examples) and space.examples[space.active_example].first:
@@ -91,7 +100,9 @@ class BLENDSPACE_PT_example(SpacePanel):
         if example.action and (example.slot or len(object_slots(example.action)) > 1):
             layout.prop(example, "slot")
         layout.prop(example, "playback_scale", text="Playback")
-        layout.prop(example, "use_frame_range")
+        column = layout.column(align=True)
+        for name in ("mirror", "reverse", "close_loop", "travel_from_feet", "use_frame_range"):
+            column.prop(example, name)
         if example.use_frame_range:
             column = layout.column(align=True)
             column.prop(example, "frame_start")
@@ -126,8 +137,8 @@ class BLENDSPACE_PT_example(SpacePanel):
 
 
 class BLENDSPACE_PT_notes(SpacePanel):
-    bl_label = "Notes"
-    bl_parent_id = "BLENDSPACE_PT_examples"
+    bl_label = "Notes and Tags"
+    bl_parent_id = "BLENDSPACE_PT_example"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
@@ -137,7 +148,7 @@ class BLENDSPACE_PT_notes(SpacePanel):
         layout.prop(example, "note", text="", icon="TEXT", placeholder="Note")
         if len(example.note) > 24:
             message(context, layout, example.note)
-        layout.prop(example, "tags", text="", icon="BOOKMARKS", placeholder="Tags, with commas")
+        draw_names(layout, example, "tags", "BOOKMARKS")
         row = layout.row()
         row.prop(example, "use_color")
         row.prop(example, "shown_color", text="")
@@ -151,9 +162,12 @@ class BLENDSPACE_MT_examples(Menu):
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("blendspace.import_clips", text="Import Clips\u2026", icon="IMPORT")
         layout.operator("blendspace.refresh", icon="FILE_REFRESH")
+        layout.operator("blendspace.find_cycles")
+        layout.operator("blendspace.keep_best", text="Keep the Best Few\u2026", icon="FILTER")
         layout.separator()
         layout.menu("BLENDSPACE_MT_select")
         layout.operator("blendspace.duplicate_examples", text="Duplicate at Another Speed\u2026", icon="DUPLICATE")
+        layout.operator("blendspace.add_mirror", icon="MOD_MIRROR")
         layout.operator("blendspace.add_extrapolated", icon="TRIA_UP")
         layout.operator("blendspace.fill_gaps", icon="FULLSCREEN_ENTER")
         layout.operator("blendspace.restore_examples", icon="LOOP_BACK")

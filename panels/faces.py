@@ -8,6 +8,7 @@ from typing import Any
 from bpy.types import Context, UILayout
 
 from ..blender_addon import cache
+from ..blender_addon.editing.selection import active_space
 from ..blender_addon.overlay.state import model_of
 from ..core.solvers.face_shapes import MAX_DIMS, SHAPES
 from .base import ExamplesPanel, message
@@ -17,7 +18,12 @@ _MOST_PROBLEMS = 6
 
 class BLENDSPACE_PT_faces(ExamplesPanel):
     bl_label = "Faces"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_parent_id = "BLENDSPACE_PT_improve"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        space: Any = active_space(context)
+        return super().poll(context) and bool(space.faces or space.solver == "faces")
 
     def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         column = layout.column(align=True)
@@ -31,7 +37,9 @@ class BLENDSPACE_PT_faces(ExamplesPanel):
         if len(space.axes) > MAX_DIMS:
             message(context, layout, f"Faces need {MAX_DIMS} axes or fewer.", "INFO")
         elif not model.faces:
-            message(context, layout, "Faces say which examples may blend. Only the Faces solver needs them.", "INFO")
+            message(
+                context, layout, "Faces say which examples may blend. Generate them, or draw them in the plot.", "INFO"
+            )
         else:
             counts = Counter(SHAPES[model.mesh.dims, len(face)].name for face in filter(model.mesh.fits, model.faces))
             plurals = (

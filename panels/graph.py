@@ -1,4 +1,4 @@
-"""What the graph and the stage show: in the sidebar, and in the pop-overs and menus of the graph itself."""
+"""What the plot and the stage show: in the sidebar, and in the pop-overs and menus of the plot itself."""
 
 from __future__ import annotations
 
@@ -26,12 +26,13 @@ def _draw_view(layout: Any, space: Any) -> None:
     if not trajectory_parts(space):
         layout.prop(view, "grid")
     column = layout.column(heading="Show", align=True)
-    for name in ("names", "weights", "hull", "faces", "problems", "path"):
+    for name in ("names", "weights", "hull", "faces", "problems", "path", "footprints"):
         column.prop(view, f"show_{name}")
 
 
 class BLENDSPACE_PT_graph(SpacePanel):
     bl_label = "Viewport"
+    bl_parent_id = "BLENDSPACE_PT_request"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_header(self, context: Any) -> None:
@@ -39,9 +40,9 @@ class BLENDSPACE_PT_graph(SpacePanel):
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
         if not context.space_data.overlay.show_overlays:
-            message(context, layout, "This viewport's overlays are off, and the graph is one of them.", "INFO")
+            message(context, layout, "This viewport's overlays are off, and the plot is one of them.", "INFO")
         elif not context.space_data.show_gizmo:
-            message(context, layout, "Turn this viewport's gizmos on to drag in the graph.", "INFO")
+            message(context, layout, "Turn this viewport's gizmos on to drag in the plot.", "INFO")
         if not space.members:
             layout.row().prop(graph_settings(context), "mode", expand=True)
         _draw_view(layout, space)
@@ -103,6 +104,7 @@ class BLENDSPACE_MT_context(_OverGraph, Menu):
         if active_space(context).members:  # type: ignore[union-attr]
             layout.operator("blendspace.key_request", icon="KEY_HLT")
             return
+        layout.operator("blendspace.edit_example", icon="GREASEPENCIL")
         layout.operator("blendspace.place_example", text="Add Action Here\u2026", icon="ADD")
         layout.operator("blendspace.duplicate_examples", text="Duplicate at Another Speed\u2026", icon="DUPLICATE")
         layout.operator("blendspace.add_extrapolated", icon="TRIA_UP")

@@ -13,7 +13,7 @@ from .base import SpacePanel, message
 
 class BLENDSPACE_PT_layer(SpacePanel):
     bl_label = "Layer"
-    bl_parent_id = "BLENDSPACE_PT_options"
+    bl_parent_id = "BLENDSPACE_PT_improve"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
@@ -21,6 +21,9 @@ class BLENDSPACE_PT_layer(SpacePanel):
         layout.use_property_split = True
         if space.layer == "ADDITIVE" and not any(example.additive for example in space.examples):
             layout.prop(space, "reference")
+        layout.prop(space, "mesh_space")
+        if space.mesh_space:
+            layout.prop(space, "aim_bone", icon="BONE_DATA", placeholder="Detect")
         row = layout.row(align=True)
         row.operator("blendspace.set_joint_mask", icon="BONE_DATA")
         if space.joints:
@@ -30,7 +33,7 @@ class BLENDSPACE_PT_layer(SpacePanel):
 
 class BLENDSPACE_PT_extraction(SpacePanel):
     bl_label = "Limit Root Motion"
-    bl_parent_id = "BLENDSPACE_PT_options"
+    bl_parent_id = "BLENDSPACE_PT_layer"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_header(self, context: Any) -> None:

@@ -30,6 +30,7 @@ class BLENDSPACE_UL_bone_pairs(UIList):
 
 class BLENDSPACE_PT_retargeting(Sidebar):
     bl_label = "Retargeting"
+    bl_parent_id = "BLENDSPACE_PT_rig"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     @classmethod

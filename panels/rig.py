@@ -29,6 +29,16 @@ class BLENDSPACE_PT_rig(Sidebar):
         rig = active_rig(context)
         return rig is not None and not settings(rig).is_newer
 
+    def draw_header_preset(self, context: Any) -> None:
+        layout: Any = self.layout
+        profile, error = shown_profile(context)
+        if profile:
+            is_unsure = profile.feet_known in _UNSURE or doubts.of_size(profile) or doubts.of_feet(profile)
+            text = f"{len(profile.feet)} feet, faces {profile.forward_name}"
+            layout.label(text=text, icon="ERROR" if is_unsure else "NONE", translate=False)
+        elif error:
+            layout.label(text="", icon="ERROR")
+
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         rig: Any = active_rig(context)
@@ -48,9 +58,13 @@ class BLENDSPACE_PT_rig(Sidebar):
         layout.prop(corrections, "root", icon="BONE_DATA", placeholder=root or "Detect")
         layout.prop(corrections, "forward")
         _draw_feet(layout, corrections, profile)
+        if profile and not profile.roots and active_space(context):
+            layout.operator("blendspace.add_root_bone", icon="BONE_DATA")
         space = active_space(context)
         if space and (space.feet or space.root or space.forward != "AUTO"):
-            message(context, layout, f'"{space.name}" has its own feet, root or forward, which come first.', "INFO")
+            message(
+                context, layout, f'"{space.name}" has its own feet, root or forward, under Improve > Options.', "INFO"
+            )
 
 
 def _draw_found(context: Context, layout: UILayout, rig: Object, profile: RigProfile) -> None:

@@ -6,7 +6,9 @@ from typing import Any
 
 from bpy.types import Context, UILayout
 
+from ..blender_addon.checking import last_check
 from ..blender_addon.editing.training import Training, is_stale
+from ..blender_addon.properties import SOLVER_ITEMS
 from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.solvers.face_shapes import MAX_DIMS
 from .base import SpacePanel, message
@@ -59,6 +61,27 @@ class BLENDSPACE_PT_solver(SpacePanel):
                 column.prop(axis, "cells", text="Cells: " * (not number) + axis.title, translate=False)
         if len(space.axes) == MAX_DIMS and (space.virtual_grid or space.threshold):
             layout.prop(space, "threshold")
+        layout.operator("blendspace.compare_solvers", icon="SORTSIZE")
+        if rows := (last_check(space) or {}).get("solvers"):
+            self.draw_solvers(layout.box().column(align=True), rows)
+
+    def draw_solvers(self, layout: UILayout, rows: list[dict[str, Any]]) -> None:
+        labels = {name: label for name, label, *_ in SOLVER_ITEMS}
+        split = layout.split(factor=0.42, align=True)
+        split.label(text="Solver")
+        cells = split.row(align=True)
+        for title in ("Err %", "Steep", "Clips"):
+            cells.label(text=title)
+        for row in rows:
+            split = layout.split(factor=0.42, align=True)
+            split.active = not row["reason"]
+            name = labels[row["solver"]]
+            button = split.operator("blendspace.use_solver", text=name, depress=row["current"], emboss=row["current"])
+            button.solver = row["solver"]
+            cells = split.row(align=True)
+            places = {"error": 2, "steepness": 1, "clips": 1}
+            for text in ["Does not apply"] if row["reason"] else [f"{row[key]:.{n}f}" for key, n in places.items()]:
+                cells.label(text=text)
 
 
 CLASSES = (BLENDSPACE_PT_solver,)

@@ -12,6 +12,7 @@ from .base import SpacePanel, message
 
 class BLENDSPACE_PT_warping(SpacePanel):
     bl_label = "Warp"
+    bl_parent_id = "BLENDSPACE_PT_improve"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:

@@ -41,7 +41,7 @@ LAYERS = {
         ["retargeting"],
         ["loading", "cryengine", "driving"],
         ["export", "building", "nodes"],
-        ["checking", "inbetween", "preview", "demo", "batch"],
+        ["checking", "outputs", "inbetween", "preview", "demo", "batch"],
         ["live_drive", "overlay", "api"],
         ["cli"],
     ],

@@ -23,7 +23,7 @@ _UPGRADED = {"Legacy Slot", "Legacy Layer", "Layer"}  # Blender's names in an ac
 _NEW_KEY = {"handle_left_type": AUTO_CLAMPED, "handle_right_type": AUTO_CLAMPED, "type": 0, "easing": 0}
 
 
-def of_settings(action: Action, owner: Object) -> int:
+def of_settings(action: Action, owner: Object, former_name: str = "") -> int:
     """Return a checksum of all but keys and markers. Actions written alike for `owner` share it, however long."""
     listed = slots.all_curves(action)
     span = action.frame_start, action.frame_end
@@ -32,7 +32,7 @@ def of_settings(action: Action, owner: Object) -> int:
     found = [
         (action.use_frame_range, action.use_cyclic, None if listed and span == listed[0].range()[:] else span),
         _custom_properties(action),
-        [name for row, name in enumerate(names) if row or name not in {owner.name, *_UPGRADED}],
+        [name for row, name in enumerate(names) if row or name not in {owner.name, former_name, *_UPGRADED}],
         [layer.name for layer in layers if layer.name not in _UPGRADED],
         [_group(group, owner) for bag in slots.bags(action) for group in bag.groups],
         [_curve(curve) for curve in listed],

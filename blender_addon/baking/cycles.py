@@ -18,8 +18,10 @@ from ...core.base.errors import BlendSpaceError
 from ...core.base.progress import Progress, Steps, finish
 from ...core.formats import points as point_lists
 from ...core.space.events import EventsAndCurves, events_and_curves
+from ...core.space.fingerprint import fingerprint
 from ...core.space.grid import arc_grid, grid_points, grid_values
 from ...core.space.space import Blend, BlendSpace
+from ...core.space.spec import BlendSpaceSpec
 from .. import cache
 from ..adapter import contents, shape_keys
 from ..adapter.writing import Writer
@@ -118,8 +120,9 @@ def bake_steps(
     in_place: bool,
     names: Sequence[str] | None,
     key_curves: bool = False,
+    replaced: Sequence[Action] = (),
 ) -> Steps[dict[str, Any]]:
-    """Bake what `prepare` returned, an action at a time."""
+    """Bake what `prepare` returned, an action at a time. They take the places of the bakes `replaced`, if given."""
     built, queries, warnings = prepared
     rig: Any = space.id_data
     if key_curves := key_curves and not built.spec.additive:
@@ -128,20 +131,22 @@ def bake_steps(
     made: dict[str, naming.Bake] = {}
     alike: dict[Hashable, int] = {}  # Checksums of settings, which most of a batch share.
     reports, writer = [], Writer(rig, built.skeleton, built.keyed)
-    motions = _motions(built, queries, cycles, in_place)
+    baked, own = motions(built, queries, cycles, in_place), cache.compiled(space).spec
+    options = {"cycles": cycles, "in_place": in_place, "key_curves": key_curves, **_options_of(built.spec, own)}
+    recipe = {"verb": "bake", "options": options, "source": fingerprint(own)}
     try:
         for index in range(len(queries)):
             yield "Baking", index, len(queries)
-            blend, motion, found = next(motions)
+            blend, motion, found = next(baked)
             report = report_of(built, blend)
             given = names[index].strip() if names else ""
             # A name that the user chose stands for that action, wherever it is baked from next time.
             at = None if given else [round(value, 4) for value in report["requested"].values()]
             origin = {"rig": rig.name, "space": space.name, "at": at}
             wanted = given or naming.default_name(space.name, built.axes, report["requested"], cycles, in_place)
-            keys = writer.keys(
-                replace(motion, curves={**motion.curves, **events.as_keys(found)}) if key_curves else motion
-            )
+            if replaced:
+                wanted, origin = replaced[index].name, naming.mark_of(replaced[index])["origin"]
+            keys = writer.keys(to_key(motion, found, key_curves))
             action = writer.write(f".Baking {index}", keys)
             written += [action, *shape_keys.companions(action).values()]
             events.add_to(action, found)
@@ -151,7 +156,8 @@ def bake_steps(
             action.use_frame_range, action.use_cyclic = bool(blend.frames), built.spec.loop
             if (kind := (keys.curves, action.use_frame_range, *keys.shapes)) not in alike:
                 alike[kind] = contents.of_settings(action, rig)
-            new = naming.Bake(action, rig, origin, fingerprints.of_written(keys, action), alike[kind])
+            asked = recipe | {"point": {a.name: float(v) for a, v in zip(built.axes, queries[index], strict=True)}}
+            new = naming.Bake(action, rig, origin, fingerprints.of_written(keys, action), alike[kind], asked)
             name, clash = naming.claim(new, wanted, made)
             made[name] = new
             report["warnings"] += clash
@@ -182,10 +188,7 @@ def prepare(
 ) -> tuple[BlendSpace, np.ndarray, list[str]]:
     """Check a bake's arguments, and return the space that it bakes, its (count, axes) queries and its warnings."""
     own = cache.compiled(space, verify=True, progress=progress)
-    changes: dict[str, Any] = {"foot_lock": foot_lock, "root_motion": root_motion}
-    changes["warp"] = None if warp is None else replace(own.spec.warp, enabled=warp)
-    changes = {name: value for name, value in changes.items() if value is not None}
-    built = BlendSpace(replace(own.spec, **changes), own) if changes else own
+    built = with_options(own, foot_lock, root_motion, warp)
     listed = [points] if isinstance(points, Mapping) else points
     if listed is not None and not 0 < len(listed) <= MAX_BAKES:
         raise BlendSpaceError(f"That would bake {len(listed):,} actions. Ask for 1 to {MAX_BAKES:,} at a time.")
@@ -201,7 +204,27 @@ def prepare(
     )
 
 
-def _motions(space: BlendSpace, queries: np.ndarray, cycles: int, in_place: bool) -> Iterator[_Baked]:
+def with_options(own: BlendSpace, foot_lock: bool | None, root_motion: str | None, warp: bool | None) -> BlendSpace:
+    """Return the space with those of its settings replaced that are given."""
+    changes: dict[str, Any] = {"foot_lock": foot_lock, "root_motion": root_motion}
+    changes["warp"] = None if warp is None else replace(own.spec.warp, enabled=warp)
+    changes = {name: value for name, value in changes.items() if value is not None}
+    return BlendSpace(replace(own.spec, **changes), own) if changes else own
+
+
+def _options_of(spec: BlendSpaceSpec, own: BlendSpaceSpec) -> dict[str, Any]:
+    """Return what `with_options` was given, where that made a difference."""
+    given, saved = (
+        {"foot_lock": s.foot_lock, "root_motion": s.root_motion, "warp": s.warp.enabled} for s in (spec, own)
+    )
+    return {name: value for name, value in given.items() if value != saved[name]}
+
+
+def to_key(motion: Motion, found: EventsAndCurves, key_curves: object) -> Motion:
+    return replace(motion, curves={**motion.curves, **events.as_keys(found)}) if key_curves else motion
+
+
+def motions(space: BlendSpace, queries: np.ndarray, cycles: int, in_place: bool) -> Iterator[_Baked]:
     """Blend in runs. Taking turns with Blender's writing, action by action, keeps the processor's caches cold."""
     ready: list[_Baked] = []
     for start in range(0, len(queries), _SOLVED_AT_ONCE):

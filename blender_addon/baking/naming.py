@@ -13,6 +13,7 @@ from bpy.types import Action, Object
 
 from ...core.analysis import trajectory
 from ...core.analysis.axes import Axis, as_steady_arc, short
+from ...core.base.stored_json import read_stored
 from ..adapter import contents, shape_keys
 from ..cache import fingerprints
 from ..properties import settings
@@ -21,6 +22,7 @@ _MARK = "blend_spaces_bake"
 _ADDITIVE = "blend_spaces_additive"
 _MARK_VERSION = 2  # Version 1 has no checksum of the settings.
 _EDITED = "was edited after it was baked"
+_ANOTHER = "is the name of another action"
 _LONGEST = 58  # Bytes. Blender 4 cuts names at 63, and a clash adds ".001".
 _ABBREVIATIONS = {
     "turn_rate": "turn",
@@ -46,6 +48,21 @@ def is_baked(action: Action) -> bool:
     return action.get(_MARK) is not None
 
 
+def mark_of(action: Action) -> dict[str, Any]:
+    """Return what a bake notes of itself. It is empty for any other action, and where it is damaged."""
+    text = action.get(_MARK)
+    return (isinstance(text, str) and read_stored(text, dict)) or {}
+
+
+def baked_for(mark: Mapping[str, Any]) -> str:
+    """Return the name that the rig had, which the bake's slot has too."""
+    return str(mark.get("rig") or (mark["origin"].get("rig") if isinstance(mark.get("origin"), dict) else ""))
+
+
+def amend_mark(action: Action, **changes: Any) -> None:
+    action[_MARK] = json.dumps(mark_of(action) | changes)
+
+
 def disown(action: Action) -> None:
     """Make a bake the user's own, which is never replaced and may be chosen as an example."""
     del action[_MARK]
@@ -68,6 +85,7 @@ class Bake:
     origin: Mapping[str, Any]
     keys: int  # `fingerprints.of_keys`
     settings: int  # `contents.of_settings`
+    recipe: Mapping[str, Any] | None = None  # how to make it again: see `outputs`
 
 
 def keep(action: Action, owner: Object, name: str, origin: Mapping[str, Any]) -> list[str]:
@@ -105,18 +123,23 @@ def install(bake: Bake, name: str) -> None:
     for key, companion in shape_keys.companions(action).items():
         companion.name = f"{name}_{key}"
     mark = {"version": _MARK_VERSION, "name": name, "origin": bake.origin, "keys": bake.keys, "settings": bake.settings}
-    action[_MARK] = json.dumps({**mark, "markers": contents.of_markers(action)})
+    action[_MARK] = json.dumps({**mark, "markers": contents.of_markers(action), "recipe": bake.recipe})
 
 
 def _why_kept(action: Action, new: Bake) -> str:
-    try:
-        mark = json.loads(action[_MARK])
-        version = _MARK_VERSION if "settings" in mark else 1
-        ours = mark["version"] == version and mark["name"] == action.name and mark["origin"] == new.origin
-    except (KeyError, TypeError, ValueError, RecursionError):
-        ours = False
-    if not ours or action.override_library:
-        return "is the name of another action"
+    mark = mark_of(action)
+    if mark.get("origin") != new.origin or mark.get("name") != action.name:
+        return _ANOTHER
+    return why_the_users(action, new.owner, new.settings)
+
+
+def why_the_users(action: Action, owner: Object, likely_settings: int | None = None) -> str:
+    """Return why a bake must not be replaced, or nothing if it is untouched."""
+    mark = mark_of(action)
+    if mark.get("version") != (_MARK_VERSION if "settings" in mark else 1) or action.override_library:
+        return _ANOTHER
+    if mark.get("name") != action.name:
+        return "was renamed or copied"
     spaces = (space for obj in bpy.data.objects if obj.type == "ARMATURE" for space in settings(obj).spaces)
     if any(example.action == action for space in spaces for example in space.examples):
         return "is an example of a space"
@@ -125,7 +148,7 @@ def _why_kept(action: Action, new: Bake) -> str:
     if mark.get("markers", 0) != contents.of_markers(action):
         return _EDITED
     # A bake that did not record its settings is known to be untouched only if it has those of the new one.
-    if contents.of_settings(action, new.owner) != mark.get("settings", new.settings):
+    if contents.of_settings(action, owner, baked_for(mark)) != mark.get("settings", likely_settings):
         return _EDITED if "settings" in mark else "may have been edited after it was baked"
     return "" if contents.has_plain_keys(action) else _EDITED
 

@@ -21,7 +21,8 @@ from ..cryengine.linking import reload_changed
 from ..export.actions import actions_file
 from ..loading import find_rig, missing_libraries
 from ..loading.merging import RetargetedNote
-from ..properties import settings
+from ..outputs.listing import bakes
+from ..properties import file_rigs, settings
 from ..retargeting import bone_maps
 from ..retargeting.choosing import without_rivals
 from .files import KEYS, CommandFiles
@@ -126,6 +127,22 @@ def check(files: CommandFiles, limit: Sequence[Mapping[str, float]] = (), **opti
 
 def export(files: CommandFiles, **options: Any) -> Result:
     return api.export(files.open_space(), files.out, force=files.force, **options)
+
+
+def update(files: CommandFiles, progress: Progress, dry_run: bool = False) -> Result:
+    rig = files.open("Give the one that holds the spaces.")
+    reload_changed()
+    every = [space for holder in ([rig] if rig else file_rigs()) for space in settings(holder).spaces]
+    spaces: list[Any] = every if every and not files.space_name else [api.find_space(files.space_name, rig)]
+    files.identify(spaces[0].id_data)
+    result: Result = {"outputs": [], "warnings": []}
+    for space in (space for space in spaces if space.exports or any(bakes(space))):
+        done = {"updated": [], "warnings": []} if dry_run else api.update_outputs(space, progress)
+        result["warnings"] += done["warnings"]
+        listed = api.list_outputs(space, progress)
+        result["outputs"] += [{"space": space.name, **one, "updated": one["name"] in done["updated"]} for one in listed]
+    result["passed"] = all(one["state"] != "stale" for one in result["outputs"])
+    return result if dry_run else files.save(result)
 
 
 def drive(files: CommandFiles, path: str | None = None, graph: str | None = None, **options: Any) -> Result:

@@ -55,6 +55,15 @@ def bake(result: Result) -> str:
     return f"{_bakes(result)}\n\nSaved {len(result['actions'])} action(s) in {result['file']}."
 
 
+def update(result: Result) -> str:
+    outputs, saved = result["outputs"], f"\n\nSaved {result['file']}." if "file" in result else ""
+    rows = [[one["space"], one["name"], one["kind"], "updated" if one["updated"] else one["state"]] for one in outputs]
+    listed = (
+        table(["space", "output", "kind", "state"], rows, text_columns=4) if rows else "There is no bake or export."
+    )
+    return listed + saved
+
+
 def drive(result: Result) -> str:
     made = result["actions"][0]
     along = f", {short(made['length'])} m at {short(made['speed'])} m/s" if "length" in made else ""

@@ -23,7 +23,7 @@ from ..adapter.writing import write_motion
 from ..baking import events, naming
 from ..editing.selection import play_action
 from ..properties.spaces import BlendSpaceSettings
-from . import keyed, requests, scenery
+from . import keyed, recipes, requests, scenery
 
 Result = dict[str, Any]
 STEP = 0.3  # Body sizes: ground that is higher above the path than this is a ceiling.
@@ -50,6 +50,9 @@ def bake_timeline(
         raise BlendSpaceError(f"Cannot bake frames {first} to {last}. Give a rising range from {shot.first} on.")
     origin = {"rig": rig.name, "space": space.name, "at": "timeline"}
     report = write_shot(rig, shot, (first, last), name or f"{space.name}_timeline", origin, in_place, assign, progress)
+    recipes.remember(
+        space, report["name"], "bake_timeline", frames=(first, last), in_place=in_place, foot_lock=foot_lock
+    )
     solved = shot.sequence.playbacks[0].solved[first - shot.first : last - shot.first + 1]
     still = [] if animated else ["The request has no keys or drivers, so it is the same throughout."]
     report["warnings"] += [*still, *out_of_reach(built.axes, solved, first)]
@@ -103,6 +106,10 @@ def drive(
     origin = {"rig": rig.name, "space": space.name, "at": path.name}
     wanted, span = name or f"{space.name}_{path.name}", (first, frames[-1])
     report = write_shot(rig, Shot(sequence, first), span, wanted, origin, False, assign, progress)
+    timing = {"speed": speed, "arrive": arrive, "start": first, "ease": ease}
+    recipes.remember(
+        space, report["name"], "drive", path=path, target=target, ground=ground, foot_lock=foot_lock, **timing
+    )
     report["warnings"] += [*warnings, *(shortfall.message(first, built.axes) for shortfall in shortfalls[:12])]
     report |= {"path": path.name, "length": tidy(distances[-1]), "speed": tidy(distances[-1] / report["duration"])}
     report["shortfalls"] = [

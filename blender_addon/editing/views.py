@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 
 from ...core.analysis import trajectory
 from ...core.analysis.axes import KINDS, MANUAL_KIND, TRAJECTORY, TRAJECTORY_KINDS
@@ -20,7 +20,8 @@ from ..adapter import redraws
 from ..adapter.rig import metres_per_unit, scene_of
 from ..properties import AxisSettings, BlendSpaceSettings, ExampleSettings, PositionSettings, edited, space_of
 from ..properties.editor import ViewSettings
-from .annotation import colors_of, select
+from ..properties.reading import split_names
+from .annotation import colors_of, select, tags_of
 from .request_keys import auto_keyed, key_request
 
 Setter = Callable[[Any, Any], None]
@@ -227,6 +228,50 @@ def _axis_choice(column: int, name: str, description: str) -> Any:
     )
 
 
+def _picker(setting: str, name: str, offered: Callable[[Any], list[str]], only_those: bool) -> Any:
+    """Return a field that adds what is picked in it to a stored list of names, and is then empty again."""
+
+    def add(holder: Any, text: str) -> None:
+        known = names_in(holder, setting)
+        if not (text := text.strip()) or text in known or (only_those and text not in offered(holder)):
+            return
+        if isinstance(stored := getattr(holder, setting), str):
+            setattr(holder, setting, ", ".join([*known, text]))
+        else:
+            stored.add().name = text
+
+    return StringProperty(
+        name=name,
+        options=_VIEW,
+        get=lambda holder: "",
+        set=add,
+        search=lambda holder, context, text: [one for one in offered(holder) if one not in names_in(holder, setting)],
+        search_options={"SORT"} if only_those else {"SORT", "SUGGESTION"},
+    )
+
+
+def names_in(holder: Any, setting: str) -> list[str]:
+    stored = getattr(holder, setting)
+    return list(split_names(stored) if isinstance(stored, str) else stored.keys())
+
+
+def remove_name(holder: Any, setting: str, row: int) -> None:
+    names, stored = names_in(holder, setting), getattr(holder, setting)
+    if isinstance(stored, str):
+        setattr(holder, setting, ", ".join(names[:row] + names[row + 1 :]))
+    elif row < len(names):
+        stored.remove(row)
+        edited(holder)
+
+
+def _bones(holder: Any) -> list[str]:
+    return list(holder.id_data.data.bones.keys())
+
+
+def _tags(example: ExampleSettings) -> list[str]:
+    return sorted({tag for other in space_of(example).examples for tag in tags_of(other)})
+
+
 def register() -> None:
     for holder, names in _SHOWN.items():
         for name in names:
@@ -247,7 +292,7 @@ def register() -> None:
     PositionSettings.by_hand = _with_setter(BoolProperty, PositionSettings, "use_manual", _set_by_hand)  # type: ignore[attr-defined]
     ExampleSettings.shown_color = FloatVectorProperty(  # type: ignore[attr-defined]
         name="Color",
-        description="The example's color in the graph and on the stage",
+        description="The example's color in the plot and on the stage",
         subtype="COLOR_GAMMA",
         min=0,
         max=1,
@@ -257,12 +302,15 @@ def register() -> None:
     )
     BlendSpaceSettings.picked_example = IntProperty(  # type: ignore[attr-defined]
         name="Example",
-        description="The active example. Picking one here also selects it in the graph",
+        description="The active example. Picking one here also selects it in the plot",
         options=_VIEW,
         get=lambda space: space.active_example,
         set=lambda space, row: select(space, [row], row),
         update=redraws.request,
     )
-    others = "The graph shows the slice at the request's value on the others"
+    BlendSpaceSettings.add_feet = _picker("feet", "Add a Foot", _bones, True)  # type: ignore[attr-defined]
+    BlendSpaceSettings.add_bone_smoothing = _picker("bone_smoothing", "Add a Bone", _bones, True)  # type: ignore[attr-defined]
+    ExampleSettings.add_tags = _picker("tags", "Add a Tag", _tags, False)  # type: ignore[attr-defined]
+    others = "The plot shows the slice at the request's value on the others"
     ViewSettings.across = _axis_choice(0, "Across", f"The axis that runs across. {others}")  # type: ignore[attr-defined]
     ViewSettings.up = _axis_choice(1, "Up", f"The axis that runs up. {others}")  # type: ignore[attr-defined]

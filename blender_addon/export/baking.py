@@ -13,6 +13,7 @@ from .. import cache
 from ..baking.cycles import Point, prepare, report_of
 from ..baking.naming import default_name
 from ..properties.spaces import BlendSpaceSettings
+from . import records
 from .clips import blend_clips, preset_for
 from .origins import origin_of
 
@@ -92,6 +93,9 @@ def bake_to_file_steps(
         in_centimetres = preset.units_per_metre == 100
         files[beside] = positions.to_csv(built.axes, clips.names, measured, clips.seconds, in_centimetres)
     claim.write(files)
+    asked = {"points": [report["requested"] for report in reports], "names": wanted, "engine": engine, "cycles": cycles}
+    asked |= {"foot_lock": foot_lock, "root_motion": root_motion, "warp": warp, "add_root": add_root}
+    records.remember(space, path, "bake_to_file", {**asked, "in_place": in_place}, {"files": files})
     warnings += [*(warning for report in reports for warning in report["warnings"]), *clips.warnings]
     return {
         "actions": [

@@ -13,6 +13,7 @@ from ...core.base.progress import Progress, Steps, finish
 from ...core.formats import table
 from .. import cache
 from ..properties import BlendSpaceSettings
+from . import records
 from .cryengine import export_bspace
 from .examples import export_file, export_folder
 from .godot import export_godot
@@ -61,6 +62,8 @@ def export_steps(job: ExportJob, format: str) -> Steps[Result]:
     if meant != format and format in ("table", "csv"):  # These take any name. The others check their own.
         misnamed = f'"{path.name}" holds the format {format}. Rename it, or use the format {meant}.'
         written["warnings"] = [*written["warnings"], misnamed]
+    asked = {name: value for name, value in vars(job).items() if name not in ("space", "path", "force", "progress")}
+    records.remember(job.space, path, "export", {"format": format, **asked}, written)
     return {"file": str(path), "format": format, **written}
 
 

@@ -68,6 +68,7 @@ def export_godot(job: ExportJob) -> Steps[dict[str, Any]]:
     claim.write(files, _project(main, space.name) | _import_settings(home, built.spec.fps))
     return {
         "scene": str(main),
+        "files": [str(path) for path, content in files.items() if content is not None],
         "resource": str(home / scenes.RESOURCE) if plan else None,
         "clips": dict(zip((clip.name for clip in built.clips), names, strict=True)),
         "points": len(made["grid"]),

@@ -29,10 +29,10 @@ def origin_of(rig: Object, *kind: str, files: Sequence[str | Path] = ()) -> Orig
     paths = [Path(file) for file in files or filter(None, [bpy.data.filepath])]
     place: list[Any] = [rig.name, *paths] if paths else [_PROCESS, str(rig.session_uid)]
     twin = rig.name if len(file_rigs()) > 1 else ""  # Copies of a rig in one file have only their names.
-    return Origin(kind, [place, [twin, _shape(rig)]])
+    return Origin(kind, [place, [twin, shape_of(rig)]])
 
 
-def _shape(rig: Any) -> str:
+def shape_of(rig: Any) -> str:
     meshes: list[Any] = meshes_of(rig)
     materials = [slot.material for obj in meshes for slot in obj.material_slots if slot.material]
     names = [block.name for block in (*rig.data.bones, *meshes, *materials, *images_of(meshes))]

@@ -39,6 +39,7 @@ CLASSES = (
     *(editor.ViewSettings, editor.GraphSettings),
     *(drive.ShortfallSettings, drive.DriveSettings),
     *(spaces.FaceSettings, spaces.JointSettings, spaces.MemberSettings, spaces.CryEngineSettings),
+    *(spaces.ExportRecord, spaces.FormerName),
     *(spaces.WarpingSettings, spaces.BoneSmoothingSettings, BlendSpaceSettings),
     inbetween.InbetweenSettings,
     *(bone_maps.BonePair, bone_maps.BoneMapSettings),

@@ -23,7 +23,7 @@ class ViewSettings(PropertyGroup):
     heat_map: display_setting(
         EnumProperty,
         "Heat Map",
-        "What to colour the graph by",
+        "What to colour the plot by",
         items=[
             ("NONE", "None", "No heat map", 0),
             *((name, kind.label, kind.description, kind.number) for name, kind in HEAT_MAPS.items()),
@@ -73,14 +73,14 @@ class ViewSettings(PropertyGroup):
 class GraphSettings(PropertyGroup):
     """Kept with the screen, like the rest of the interface, so that undo leaves it alone."""
 
-    show: display_switch("Graph", "Show the space in the viewport. Drag in it to scrub the blend")
+    show: display_switch("Plot", "Show the space in the viewport. Drag in it to scrub the blend")
     show_footfalls: display_switch(
         "Footfalls", "Chart when each foot is down, in every example and in the blend", False
     )
     mode: display_setting(
         EnumProperty,
         "Mode",
-        "What dragging in the graph does. Tab over the graph switches it",
+        "What dragging in the plot does. Tab over the plot switches it",
         items=[
             ("SCRUB", "Scrub", "Drag anywhere to move the request", 0),
             ("EDIT", "Edit", "Select and move examples, and make faces", 1),

@@ -109,11 +109,11 @@ class ExampleSettings(PropertyGroup):
     active_marker: IntProperty(name="Marker", min=0)
     positions: CollectionProperty(type=PositionSettings)  # one for each axis, in their order
     uid: IntProperty(options=set())  # 0 until a face or a pseudo example needs it
-    select: display_switch("Select", "Whether the example is selected in the graph", False)
+    select: display_switch("Select", "Whether the example is selected in the plot", False)
     note: display_setting(
         StringProperty, "Note", "Anything worth remembering. It appears when you point at the example"
     )
-    tags: display_setting(StringProperty, "Tags", "Words to find and select examples by, separated by commas")
+    tags: display_setting(StringProperty, "Tags", "Words to find and select examples by")
     use_color: display_switch("Own Color", "Choose the example's color yourself", False)
     color: display_setting(
         FloatVectorProperty,

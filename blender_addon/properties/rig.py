@@ -88,8 +88,8 @@ class RigSettings(PropertyGroup):
         update=edited,
     )
     preview_in_place: BoolProperty(
-        name="In Place",
-        description="Keep the previewed character on the spot",
+        name="Treadmill",
+        description="Keep the previewed character on the spot, and let the ground go by. It changes no bake or export",
         default=True,
         update=edited,
     )

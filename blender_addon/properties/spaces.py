@@ -53,6 +53,8 @@ def _keep_name_distinct(self: Any, context: Context) -> None:
     taken = {space.name for space in self.id_data.blend_spaces.spaces if space != self}
     if self.name in taken:
         self.name = next(name for n in range(1, len(taken) + 1) if (name := f"{self.name}.{n:03}") not in taken)
+    if self.name not in self.names:
+        self.names.add().name = self.name
 
 
 class FaceSettings(PropertyGroup):
@@ -96,6 +98,18 @@ class CryEngineSettings(PropertyGroup):
     document: StringProperty(options=set())  # As JSON, without its grid.
     had_grid: BoolProperty(options=set())
     game_path: StringProperty(options=set())  # How the .comb that it is a member of names it.
+
+
+class ExportRecord(PropertyGroup):
+    """`name` is its format."""
+
+    absolute: StringProperty(options=set())
+    relative: StringProperty(options=set())  # To the .blend, if that had been saved.
+    recipe: StringProperty(options=set())  # As JSON: see `export/records.py`.
+
+
+class FormerName(PropertyGroup):
+    pass
 
 
 class WarpingSettings(PropertyGroup):
@@ -164,7 +178,7 @@ class BlendSpaceSettings(PropertyGroup):
     root: root_setting()
     forward: forward_setting()
     feet: StringProperty(
-        name="Feet", description="The toe bones, with commas between them. Empty detects them", update=edited
+        name="Feet", description="This space's toe bones. Without any, it has those of the rig", update=edited
     )
     foot_lock: BoolProperty(
         name="Foot Lock",
@@ -195,6 +209,8 @@ class BlendSpaceSettings(PropertyGroup):
     )
     bake_in_place: BoolProperty(name="In Place", description="Bake without root motion")
     last_bake: StringProperty(name="Last Bake")
+    exports: CollectionProperty(type=ExportRecord)
+    names: CollectionProperty(type=FormerName)  # All that it has had, since its bakes know it by name.
     timeline_edit: StringProperty(name="Timeline Edit")  # What to put back after an example was opened for editing.
     open_example: IntProperty(min=0, options=set())  # Its row.
     assigned_before: PointerProperty(type=Action)  # The rig's action until then.

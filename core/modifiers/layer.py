@@ -50,7 +50,7 @@ def mesh_rotations(skeleton: Skeleton, pose: Pose) -> np.ndarray:
 
 def _aimed(aim: MeshSpaceAim, base: Pose, layer: Pose, reference: Pose, weights: np.ndarray) -> np.ndarray:
     """Return the (frames, nodes, 4) rotation channels."""
-    skeleton, mask = aim.skeleton, weights.any(axis=0)
+    skeleton, mask = aim.skeleton, np.asarray(weights.any(axis=0))
     own, wanted, neutral = (
         mesh_rotations(skeleton, pose) for pose in (base, _within(mask, layer, reference), reference.repeated(1))
     )

@@ -103,7 +103,7 @@ class BlendSequence:
         for playback in playbacks if foot_lock else ():
             if [foot.name for foot in playback.space.clip_set.feet] != [foot.name for foot in lead.clip_set.feet]:
                 names = f'"{playback.space.spec.name}" and "{lead.spec.name}"'
-                raise BlendSpaceError(f"{names} have different feet. Name the same ones in both, under Feet.")
+                raise BlendSpaceError(f"{names} have different feet. Pick the same ones in both, under Options.")
         self.keyed |= lead.foot_curves.keyed() & foot_lock
 
         if start is None:

@@ -54,7 +54,7 @@ class Evaluator:
             self.plan.parts_at(frames),
         )
         pose = mix_poses(parts, channels.still, channels.moving, self._clip_set.legs)
-        self._smooth(pose, self.plan.smoothed, frames, channels.still, channels.keyed.any(axis=1))
+        self._smooth(pose, self.plan.smoothed, frames, channels.still, np.asarray(channels.keyed.any(axis=1)))
         motion = Motion(pose, mix_curves(parts, channels.curves))
         motion = self._layered(motion, frames, keeps_feet=True)
         loop = self.plan.kind == "cycle"

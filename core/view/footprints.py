@@ -25,7 +25,7 @@ _LIFT = 0.003  # Body sizes, to stay clear of a floor.
 class Footprints:
     def __init__(self, space: BlendSpace, evaluator: Evaluator) -> None:
         plan, clip_set, curves = evaluator.plan, space.clip_set, space.foot_curves
-        self._fps, self._size = plan.fps, clip_set.profile.size
+        self._fps, self._size, self._travels = plan.fps, clip_set.profile.size, plan.steps.any()
         # A cycle gets laps before and after it, enough for all that is ever in view.
         self._lap = len(plan.steps) if plan.kind == "cycle" else 0
         self._laps = int(_AHEAD * plan.fps // self._lap) + 2 if self._lap else 0
@@ -40,17 +40,17 @@ class Footprints:
         toes = (evaluator.targets or curves.targets(plan, curves.curves(plan))).toes[plan.rows]
         toes = interpolate(toes, middles % self._lap if self._lap else middles)[np.arange(len(feet)), feet]
         toes[:, UP] -= clip_set.home[UP] + clip_set.clips[0].floor[feet] - clip_set.profile.floor - _LIFT * self._size
-        shifts = self._lap * np.arange(2 * self._laps + 1 if plan.steps.any() else 1)
+        shifts = self._lap * np.arange(2 * self._laps + 1 if self._travels else 1)
         roots = interpolate(self._path, np.add.outer(shifts, middles).ravel())
         self.places = np.column_stack([ground.placed_at(roots, np.tile(toes, (len(shifts), 1))), roots[:, YAW]])
-        self._spans = (self._spans + shifts[:, None, None]).reshape(-1, 2) if plan.steps.any() else None
+        self._spans = (self._spans + shifts[:, None, None]).reshape(-1, 2)
         self._colors = np.tile(self._colors, (len(shifts), 1))
 
     def around(self, frame: float, placement: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the (count, 4) placements and colours in view on a `frame` of the plan, for a root at `placement`."""
         now = frame + self._laps * self._lap
         strength = np.ones(len(self.places))
-        if self._spans is not None:  # Else the character stands.
+        if self._travels:
             until, since = (self._spans[:, 0] - now) / self._fps, (now - self._spans[:, 1]) / self._fps
             away = np.maximum(until / _AHEAD, since / _BEHIND)
             strength = np.where(away <= 0, 1.0, 0.7 * (1 - away))

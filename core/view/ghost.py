@@ -13,7 +13,7 @@ from .footfalls import Footfalls
 from .shapes import Shapes
 from .style import Style
 
-_OPACITY = 0.25
+_OPACITY = 0.05  # Front and back both show, and the viewport blends in linear light.
 
 
 def ghost_points(footfalls: Footfalls, index: int, frame: float, world: np.ndarray, mesh: FigureMesh) -> np.ndarray:

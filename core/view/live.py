@@ -1,4 +1,4 @@
-"""The parts of the graph that follow the request and the pointer."""
+"""The parts of the plot that follow the request and the pointer."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ _TIPS = {
     "SCRUB": "Drag anywhere to move the request. Click an example to see it alone.",
     "EDIT": "Select and move examples, and make faces. Tab switches mode, and a right click lists the rest.",
     "feet": "Show or hide the footfall chart, in which contacts and events are dragged.",
-    "heat": "Color the graph by weight, error or quality.",
-    "options": "Choose the axes, and what the graph and the stage show.",
-    "close": "Hide the graph. The sidebar's Viewport panel brings it back.",
+    "heat": "Color the plot by weight, error or quality.",
+    "options": "Choose the axes, and what the plot and the stage show.",
+    "close": "Hide the plot. The sidebar's Viewport panel brings it back.",
 }
 _KINDS = {"real": "", "scaled": "Playback-scaled", "extrapolated": "Extrapolated"}
 

@@ -41,7 +41,7 @@ def test_the_graph_has_each_example_in_its_colour_with_a_name(viewport):
 
 def test_the_path_and_the_stage_are_drawn_only_when_they_are_on(viewport):
     view, viewport.screen.blend_space_graph.show = api.find_space("Locomotion").view, False
-    lit = []
+    lit, view.show_footprints = [], False
     for view.show_path, view.show_stage in ((False, False), (True, False), (True, True)):
         settle(viewport)
         lit.append(np.count_nonzero(drawn(viewport).any(axis=-1)))

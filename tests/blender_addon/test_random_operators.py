@@ -21,6 +21,7 @@ RARE |= dict.fromkeys(["export", "export_clips", "export_folder", "check", "chec
 RARE |= dict.fromkeys(["remove_space", "remove_axis", "remove_examples", "add_root_bone", "add_axis"], 0.4)
 # The add-on's own records, which no panel shows, and the switch that tells it to change an action.
 NOT_EDITED = {"rna_type", "version", "saved_pose", "timeline_edit", "trained", "document", "stamp", "replace"}
+NOT_EDITED |= {"recipe", "absolute", "relative", "assigned_before"}
 NOT_EDITED |= {"uid", "first", "second", "corners", "part", "cryengine_point", "channels", "known_as", "space_uid"}
 WORDS = ["", " ", "Root", "Hips", "Leg.L, Leg.R", "object", "speed", "speed,turn_rate", "Main", "Clip", "Move", "Turn"]
 WORDS += [*CLIPS, "no such thing", 'a"]\\b', "\u6b69\u304f" * 40, "../x", "{0}%s", "{}", '{"speed": 2}']

@@ -14,6 +14,7 @@ from blendspace.blender_addon.cache import timers
 from blendspace.blender_addon.editing.selection import active_rig, active_space
 from blendspace.blender_addon.overlay import jobs
 from blendspace.blender_addon.overlay.editor import editor_in
+from blendspace.blender_addon.overlay.feet import chart_in
 from mathutils import Euler
 from PIL import Image
 
@@ -33,6 +34,7 @@ class Driver:
     """Holds no reference to Blender's data, which undo and loading free."""
 
     pointer = (0, 0)
+    clicks = 0
 
     @property
     def window(self):
@@ -85,6 +87,10 @@ class Driver:
 
     def button(self, name):
         return self.on_window(next(box for known, _, box in self.graph().frame.buttons if known == name).centre)
+
+    def chart(self):
+        with self.over():
+            return chart_in(bpy.context, editor_in(bpy.context))
 
     def graph_box(self, margin=0):
         box = self.graph().frame.box.inset(-margin)
@@ -162,6 +168,7 @@ class Driver:
             await self.until(lambda before=before: bpy.context.scene.frame_current != before)
 
     async def send(self, kind, value, **held):
+        self.clicks += (kind, value) == ("LEFTMOUSE", "PRESS")
         self.window.event_simulate(kind, value, x=self.pointer[0], y=self.pointer[1], **held)
         await turns()
 
@@ -224,10 +231,10 @@ class Driver:
                 return
         raise AssertionError(f"the sidebar has no tab {tab}")
 
-    async def find(self, name, across=0.25):
+    async def find(self, name, across=0.25, below=None):
         """Return where the sidebar has the button for an operator or property, found by pointing at each row."""
         region = self.region("UI")
-        for y in range(region.y + region.height - 30, region.y, -16):
+        for y in range(min(region.y + region.height - 30, below or 10_000), region.y, -16):
             await self.move((region.x + across * region.width, y))
             if name == self._pointed_at():
                 return self.pointer

@@ -24,7 +24,7 @@ async def test_raw_takes_become_loops_whose_contacts_can_be_edited(ui):
     with ui.over():
         bpy.ops.blendspace.check()
     assert 'mirror "Run_Right"' in last_check(ui.space)["advice"][0]
-    await show(ui, "cleanup", "quality")
+    await show(ui, "improve")
 
     detected = api.contacts(ui.space, 0)
     with ui.over():
@@ -35,7 +35,7 @@ async def test_raw_takes_become_loops_whose_contacts_can_be_edited(ui):
         bpy.ops.blendspace.finish_contacts("EXEC_DEFAULT", True)
     await ui.settle()
     assert api.contacts(ui.space, 0)["toe.L"][0][0] == round(detected["toe.L"][0][0]) + 2
-    await show(ui, "example_cleanup")
+    await show(ui, "contacts")
     await ui.move((700, 600))
     await ui.undo()
     await ui.undo()

@@ -1,4 +1,4 @@
-"""The sidebar, by its buttons. The first test is docs/tutorial.md, click for click."""
+"""The sidebar, by its buttons."""
 
 import json
 
@@ -9,26 +9,11 @@ from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.adapter.slots import all_curves
 from blendspace.blender_addon.cache import clips
 from blendspace.blender_addon.demo.character import add_character
-from characters import Character, skin_with_boxes, turn
 from driver import ROOT, TAB, turns
+from imported import import_as_mixamo_has_it
 from pytest import approx
 
 ROBOT = ROOT.parent / "shared" / "data" / "rig_godot_red_robot" / "red_robot.blend"
-
-
-async def import_as_mixamo_has_it(ui, path):
-    """Gaits on the spot and a T-pose, on a skinned rig with no root bone, in centimetres under a scaled node."""
-    with ui.over():
-        bpy.context.scene.render.fps = 30
-        character = Character.demo("Idle", "Walk", "Run").remove("root")
-        character.clips["TPose"] = {bone: np.array([rest] * 2) for bone, rest in character.rests.items()}
-        bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
-        rig = character.add_to_scene(turn(90, "X") @ np.diag([0.01, 0.01, 0.01, 1]))
-        skin_with_boxes(rig, {bone.name: bone.tail_local for bone in rig.data.bones}, width=4)
-        bpy.ops.export_scene.gltf(filepath=path)
-        bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
-        bpy.ops.import_scene.gltf(filepath=path)
-    await ui.checkpoint()
 
 
 @pytest.mark.parametrize("character", ["mannequin", "robot", "mixamo"])
@@ -83,10 +68,23 @@ async def test_the_empty_state_offers_the_demo_and_adding_it_undoes(ui):
     assert ui.rig is None
 
 
-async def test_play_and_bake_need_no_scrolling_on_a_laptop(ui):
-    await ui.demo(scale=1.4)  # As much room as a window 700 pixels high has.
+@pytest.mark.parametrize("made", ["demo", "set"])
+async def test_the_main_path_is_in_order_and_needs_no_scrolling(ui, made):
+    await ui.demo()
+    if made == "set":  # Four sliders, and things to look at.
+        api.set_preview(
+            api.add_preset(ui.rig, "locomotion_set", [bpy.data.actions[name] for name in ("Idle", "Walk", "Run")])
+        )
+    api.bake(ui.space)
+    ui.space.warp.lean, ui.space.foot_lock = 0.5, False
     await ui.sidebar()
-    assert (await ui.find("blendspace.play"))[1] > (await ui.find("blendspace.bake"))[1]
+    await ui.checkpoint()
+    await ui.screenshot(f"sidebar_{made}")
+    steps = [("add_examples", 0.83), ("play", 0.25), ("export_folder", 0.25), ("bake", 0.25), ("update_outputs", 0.25)]
+    below = ui.window.height
+    for name, across in steps:
+        below = (await ui.find(f"blendspace.{name}", across, below))[1]
+    assert ui.window.height <= 1000
 
 
 async def test_sliders_steer_playback_and_baking_and_the_lists_undo(ui, tmp_path):
@@ -105,7 +103,7 @@ async def test_sliders_steer_playback_and_baking_and_the_lists_undo(ui, tmp_path
         ("bake", lambda: len(bpy.data.actions)),
     ):
         before = count()
-        await ui.click(await ui.find(f"blendspace.{operator}", 0.83))
+        await ui.click(await ui.find(f"blendspace.{operator}", 0.25 if operator == "bake" else 0.83))
         await ui.settle()
         assert abs(count() - before) == 1
         await ui.undo()
@@ -153,16 +151,16 @@ async def test_the_rig_panel_draws_what_was_found_and_corrects_a_foot(ui):
     ui.rig.blend_spaces.show_profile = True
     await ui.checkpoint()
     assert (np.abs(np.array(await ui.picture(), int) - before).max(axis=-1) > 60).sum() > 500
-    with ui.over():
-        bpy.ops.blendspace.pick_feet("EXEC_DEFAULT", True, change="FOUND")
-    ui.rig.blend_spaces.corrections.feet[0].bone = "foot.L"
-    await ui.checkpoint()
+    await ui.sidebar()
+    await ui.click((ui.region("UI").x + 60, ui.region("UI").y + ui.region("UI").height - 18))  # Rig is the first panel.
+    await ui.click(await ui.find("blendspace.pick_feet", 0.4))
+    await ui.settle()
+    await ui.click(await ui.find("bone", 0.4))
+    await ui.type("foot.L")
+    await ui.key("RET")
+    await ui.settle()
     assert api.describe(ui.space)["feet"] == ["foot.L", "toe.R"]
-    await ui.move((500, 800))
-    with ui.over():
-        bpy.ops.wm.call_panel(name="BLENDSPACE_PT_rig", keep_open=True)
     await ui.screenshot("rig_corrected")
-    await ui.key("ESC")
     await ui.undo()
     assert api.describe(ui.space)["feet"] == ["toe.L", "toe.R"]
 

@@ -1,111 +1,47 @@
-"""The list of spaces, and the request: sliders, preview and what the blend measures."""
+"""Playing a space: the request's sliders, the preview, and what the blend measures."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, Menu, UILayout, UIList
+from bpy.types import Context, UILayout
 
 from ..blender_addon import cache
+from ..blender_addon.editing.example_editing import editing_space
 from ..blender_addon.editing.request_keys import request_curves
-from ..blender_addon.editing.selection import active_rig, active_space
+from ..blender_addon.editing.selection import active_space
 from ..blender_addon.editing.views import arc_view, axis_title, in_scene_units, listed_axes, trajectory_parts
 from ..blender_addon.overlay.editor import blend_now
+from ..blender_addon.overlay.placement import graph_settings
 from ..blender_addon.properties import settings
-from ..blender_addon.properties.reading import check_version
 from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.analysis.axes import KINDS
 from ..core.analysis.trajectory import ARC
-from ..core.base.errors import BlendSpaceError, quoted
+from ..core.base.errors import BlendSpaceError
 from ..core.view.shown import on_shown_axes, percent, shown_axes
-from .base import Sidebar, SpacePanel, draw_preview_copy, message, value_text
+from .base import SpacePanel, draw_preview_copy, message, value_text
 from .solver import draw_training
 
 _TURN = "Turn \u00b0/s"  # Blender has no such unit to show in the field.
 
 
-class BLENDSPACE_UL_spaces(UIList):
-    def draw_item(  # type: ignore[override]
-        self, context: Context, layout: Any, data: Any, item: Any, icon: int, active: Any, name: str, index: int
-    ) -> None:
-        sign = "LINKED" if item.members else "FILE_REFRESH" if item.repeats else "FORWARD"
-        layout.prop(item, "name", text="", emboss=False, icon=sign)
-
-
-class BLENDSPACE_MT_spaces(Menu):
-    bl_label = "Space Specials"
-
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.operator_context = "INVOKE_DEFAULT"
-        layout.operator_menu_enum("blendspace.add_preset", "preset", icon="PRESET")
-        layout.operator("blendspace.combine", text="Combine Spaces\u2026", icon="LINKED")
-        layout.separator()
-        for direction in ("UP", "DOWN"):
-            moving = layout.operator(
-                "blendspace.move_space", text=f"Move {direction.title()}", icon=f"TRIA_{direction}"
-            )
-            moving.direction = direction
-
-
-class BLENDSPACE_PT_spaces(Sidebar):
-    bl_label = "Blend Spaces"
-
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        rig = active_rig(context)
-        if rig is None:
-            message(context, layout, "Select a rig that has some actions, or add the demo character to look around.")
-            layout.operator("blendspace.add_demo", icon="OUTLINER_OB_ARMATURE")
-            return
-        try:
-            check_version(rig)
-        except BlendSpaceError as error:
-            message(context, layout, str(error), "ERROR")
-            return
-        stored = settings(rig)
-        if rig.library and stored.spaces:
-            message(context, layout, "A linked rig cannot be posed. Make a library override to preview it.", "LINKED")
-        if stored.renamed_bones:
-            box, names = layout.box(), quoted(dict.fromkeys(stored.renamed_bones.keys()), 3)
-            message(context, box, f"Bones were renamed, and some actions still key {names}.", "ERROR")
-            box.operator("blendspace.update_actions")
-        if not stored.spaces:
-            message(context, layout, f'Choose some of the actions of "{rig.name}" to blend between.')
-            row = layout.row()
-            row.scale_y = 1.4
-            row.operator(
-                "blendspace.add_preset", text="Make Locomotion Set", icon="ARMATURE_DATA"
-            ).preset = "locomotion_set"
-            layout.operator("blendspace.new_space", icon="ADD")
-            layout.operator_menu_enum("blendspace.add_preset", "preset", icon="PRESET")
-            layout.operator("blendspace.import_clips", icon="IMPORT")
-            layout.operator("blendspace.add_demo", icon="OUTLINER_OB_ARMATURE")
-            return
-        row = layout.row()
-        row.template_list("BLENDSPACE_UL_spaces", "", stored, "spaces", stored, "active_space", rows=2, maxrows=4)
-        buttons = row.column(align=True)
-        buttons.operator("blendspace.new_space", text="", icon="ADD")
-        buttons.operator("blendspace.remove_space", text="", icon="REMOVE")
-        buttons.menu("BLENDSPACE_MT_spaces", text="", icon="DOWNARROW_HLT")
-
-
 class BLENDSPACE_PT_request(SpacePanel):
-    bl_label = "Request"
+    bl_label = "Play"
 
     def draw_space(self, context: Any, layout: Any, space: Any) -> None:
         stored = settings(space.id_data)
         playing = context.screen.is_animation_playing
         row = layout.row(align=True)
-        row.scale_y = 1.3
         row.operator("blendspace.play", text="Pause" if playing else "Play", icon="PAUSE" if playing else "PLAY")
+        row.prop(graph_settings(context), "show_footfalls", text="", icon="MOD_DYNAMICPAINT")
         row.operator("blendspace.key_request", text="", icon="KEY_HLT")
-        row = layout.row()
-        row.prop(stored, "preview", text="Preview (the Graph)" if stored.preview_graph else "Preview")
-        spot = row.row()
-        spot.active = stored.preview
-        spot.prop(stored, "preview_in_place")
+        if not editing_space(space.id_data):
+            row = layout.row()
+            row.prop(stored, "preview", text="Preview (the Graph)" if stored.preview_graph else "Preview")
+            spot = row.row()
+            spot.active = stored.preview
+            spot.prop(stored, "preview_in_place")
         draw_preview_copy(context, layout, space.id_data)
 
         column = layout.column(align=True)
@@ -126,7 +62,7 @@ class BLENDSPACE_PT_request(SpacePanel):
         elif state.space is None:
             layout.label(text="Measuring the actions\u2026", icon="TIME")
         else:
-            self.draw_result(context, layout.box(), space, state.space)
+            self.draw_result(context, layout.box().column(align=True), space, state.space)
 
     def draw_sliders(self, column: Any, space: BlendSpaceSettings) -> None:
         for name in ARC if trajectory_parts(space) else ():
@@ -141,7 +77,7 @@ class BLENDSPACE_PT_request(SpacePanel):
             split.prop(axis, "slider", text=title, slider=True, translate=False)
             split.prop(axis, in_scene_units(axis, "value"), text="")
 
-    def draw_result(self, context: Context, box: Any, space: BlendSpaceSettings, built: Any) -> None:
+    def draw_result(self, context: Any, box: Any, space: BlendSpaceSettings, built: Any) -> None:
         try:
             blend = on_shown_axes(built.axes, blend_now(space, built, context.scene))
         except BlendSpaceError as error:
@@ -152,11 +88,10 @@ class BLENDSPACE_PT_request(SpacePanel):
         message(context, box, ", ".join([*values, length]), "ERROR" if blend.warnings else "CHECKMARK")
         if blend.warnings:
             message(context, box, blend.warnings[0], "BLANK1")
-        heaviest = np.argsort(-np.abs(blend.weights))[: np.count_nonzero(np.abs(blend.weights) >= 0.005)]
-        mix = [f"{built.clips[index].name} {percent(blend.weights[index])}" for index in heaviest[:2]]
-        row = box.row()
-        row.active = False
-        row.label(text=", ".join(mix + ["\u2026"] * (len(heaviest) > 2)), translate=False)
+        if not graph_settings(context).show:  # Its bar shows them all.
+            heaviest = np.argsort(-np.abs(blend.weights))[: np.count_nonzero(np.abs(blend.weights) >= 0.005)]
+            mix = [f"{built.clips[index].name} {percent(blend.weights[index])}" for index in heaviest[:3]]
+            message(context, box, ", ".join(mix + ["\u2026"] * (len(heaviest) > 3)), "BLANK1")
 
 
 class BLENDSPACE_PT_trajectory(SpacePanel):
@@ -191,12 +126,20 @@ class BLENDSPACE_PT_smoothing(SpacePanel):
         column = layout.column(align=True)
         for axis in listed_axes(space):
             column.prop(axis, "whole_smoothing", text=axis_title(axis), translate=False)
+        layout.use_property_split = False
+        column = layout.column(align=True)
+        column.label(text="Weights, by bone:")
+        for number, bone in enumerate(space.bone_smoothing):
+            row = column.row(align=True)
+            row.alert = bone.name not in space.id_data.data.bones
+            row.prop(bone, "name", text="", icon="BONE_DATA")
+            row.prop(bone, "seconds", text="")
+            removing = row.operator("blendspace.remove_name", text="", icon="X")
+            removing.list, removing.row = "bone_smoothing", number
+        column.prop(space, "add_bone_smoothing", text="", icon="ADD", placeholder="Add a bone")
 
 
 CLASSES = (
-    BLENDSPACE_UL_spaces,
-    BLENDSPACE_MT_spaces,
-    BLENDSPACE_PT_spaces,
     BLENDSPACE_PT_request,
     BLENDSPACE_PT_trajectory,
     BLENDSPACE_PT_smoothing,
