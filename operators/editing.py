@@ -8,7 +8,7 @@ from bpy.props import IntProperty
 
 from ..blender_addon.editing import annotation, contact_markers, example_editing
 from ..blender_addon.editing.selection import enter_pose_mode, leave_pose_mode
-from .base import RigVerb, SpaceVerb, the_rig, the_space
+from .base import SpaceVerb, the_rig, the_space
 
 
 class BLENDSPACE_OT_edit_example(SpaceVerb):
@@ -40,7 +40,7 @@ class BLENDSPACE_OT_edit_example(SpaceVerb):
         example_editing.note(space, interface=noted.get("interface") or changed)
 
 
-class BLENDSPACE_OT_finish_example(RigVerb):
+class BLENDSPACE_OT_finish_example(SpaceVerb):
     """Keep your edits to the clip, and give the rig back its action, its preview and the scene's range"""
 
     bl_idname = "blendspace.finish_example"
@@ -48,7 +48,10 @@ class BLENDSPACE_OT_finish_example(RigVerb):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        space = example_editing.editing_space(the_rig(context)) if super().poll(context) else None
+        if not super().poll(context):
+            return False
+        space = example_editing.editing_space(the_rig(context))
+        cls.poll_message_set("No example is open")
         return space is not None and not contact_markers.is_editing(space)
 
     def run(self, context: Any) -> None:

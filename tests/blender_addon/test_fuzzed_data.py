@@ -169,6 +169,7 @@ def test_a_bake_with_a_damaged_mark_is_never_replaced(space):
     for rng in cases(80):
         action["blend_spaces_bake"] = other = rng.choice([spoilt(rng, text), spoilt(rng, text), "[" * 9999, 3, text])
         if naming.claim(again, called, ())[0] == called:
-            assert json.loads(other) | {"recipe": None} == mark | {"recipe": None}  # That only says how to update it.
+            assert all(json.loads(other)[key] == mark[key] for key in mark.keys() - {"recipe"})  # That is for updates.
         else:
             assert other != text
+        assert len(api.list_outputs(space)) <= 1

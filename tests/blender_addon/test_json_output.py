@@ -31,6 +31,7 @@ LINES = [
     "check in.blend --space Both --grid 2x2 --compare",
     "check in.blend --space Alone --compare --report report.html",
     *(f"export in.blend --space pace --format {kind} --out out{ENDINGS.get(kind, '')}" for kind in FORMATS),
+    "update in.blend --out out.blend",
     f"drive {MOVE} --out out.blend",
     f"drive {MOVE} --path Path --speed 9 --out out.blend",
     "drive in.blend --graph Graph --out out.blend",
