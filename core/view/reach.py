@@ -58,15 +58,6 @@ def probed_band(space: BlendSpace, plane: Plane, base: np.ndarray) -> Work:
     yield stacked(columns[:, None], good)
 
 
-def is_reached(space: BlendSpace, plane: Plane, positions: np.ndarray) -> np.ndarray:
-    """Return whether the space delivers each of the (count, shown axes) `positions`."""
-    nearest = to_shown(space.axes, space.reached(from_shown(space.axes, positions)))
-    if has_trajectory(space.axes):
-        gaps = np.abs(plane.flat(plane.fractions(nearest)) - plane.flat(plane.fractions(positions)))
-        return ~np.any(gaps > _NEAR, axis=1)
-    return ~np.any([axis.miss(*pair) > 1 for axis, *pair in zip(space.axes, nearest.T, positions.T, strict=True)], 0)
-
-
 def _reached(
     space: BlendSpace, plane: Plane, base: np.ndarray, columns: np.ndarray, heights: np.ndarray
 ) -> Generator[None, None, np.ndarray]:
@@ -74,7 +65,14 @@ def _reached(
     queries = plane.positions(stacked(columns[:, None], heights)[asked], base)
     found = np.zeros(len(queries), bool)
     for first in range(0, len(queries), _BATCH):
-        found[first : first + _BATCH] = is_reached(space, plane, queries[first : first + _BATCH])
+        part = queries[first : first + _BATCH]
+        nearest = to_shown(space.axes, space.reached(from_shown(space.axes, part)))
+        if has_trajectory(space.axes):
+            gaps = np.abs(plane.flat(plane.fractions(nearest)) - plane.flat(plane.fractions(part)))
+            misses = list(gaps.T > _NEAR)
+        else:
+            misses = [axis.miss(*pair) > 1 for axis, *pair in zip(space.axes, nearest.T, part.T, strict=True)]
+        found[first : first + _BATCH] = ~np.any(misses, axis=0)
         yield None
     inside = np.zeros(heights.shape, bool)
     inside[asked] = found

@@ -20,19 +20,19 @@ from .canvas import faded
 from .chart import Plane
 from .figure_mesh import spindles
 from .model import ShownSpace
-from .reach import is_reached
 from .shapes import Groups, Shapes, chained
-from .shown import from_shown
+from .shown import from_shown, shown_positions
 from .style import Style
 
 _ROOMY = 16  # With more figures than this, they shrink to make room.
+_MOST_MOVED = 0.45  # Of the way to the next point of a grid, so that no two figures meet.
 _WIDTH = 0.22  # Of a figure's height: how far from its middle a click still takes it.
 _MARKER_SHADES = np.repeat([0.7, 1.0, 0.85, 0.6], 4)  # Of the request's four sides.
 
 
 @dataclass(frozen=True, eq=False)
 class StageGrid:
-    """The points of a regular grid that a space reaches."""
+    """The points of a regular grid that a space reaches, or nearly does."""
 
     positions: np.ndarray  # (count, shown axes)
     queries: np.ndarray  # (count, axes)
@@ -48,13 +48,13 @@ class StageGrid:
         values = grid_points(grid_values([scale.axis for scale in plane.scales], ranges, counts, not plane.polar))
         positions = np.tile(base, (len(values), 1))
         positions[:, plane.indices] = values
-        # In the middle of a compass, every direction stands in one place.
-        places = plane.flat(plane.fractions(positions)).round(6)
-        positions = positions[np.sort(np.unique(places, axis=0, return_index=True)[1])]
-        positions = positions[is_reached(space, plane, positions)]
-        queries = from_shown(space.axes, positions) if len(positions) else np.zeros((0, len(space.axes)))
-        warped = space.solve(queries).warps != UNWARPED if len(positions) else np.zeros(0, bool)
-        return cls(positions, queries, warped, len(values))
+        queries = space.reached(from_shown(space.axes, positions))
+        nearest = shown_positions(space.axes, queries.copy())
+        wanted, places = (plane.flat(plane.fractions(points)) for points in (positions, nearest))
+        # A point just out of reach moves in. In the middle of a compass, every direction stands in one place.
+        near = np.flatnonzero(np.abs(places - wanted).max(axis=1) <= _MOST_MOVED / max(count - 1, 1))
+        kept = near[np.sort(np.unique(places[near].round(2), axis=0, return_index=True)[1])]
+        return cls(nearest[kept], queries[kept], (space.solve(queries).warps != UNWARPED)[kept], len(values))
 
 
 class Stage:

@@ -10,6 +10,7 @@ from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.editing.selection import select_only
 from blendspace.blender_addon.overlay.stage import figures, picking, shaders, staging
 from blendspace.core.view.figure_mesh import clustered
+from characters import crawler, turn
 from mathutils import Euler
 from mathutils.kdtree import KDTree
 from offscreen import drawn, in_viewport, settle
@@ -86,6 +87,46 @@ def test_the_shader_puts_joints_within_a_millimetre_of_the_unlocked_blend(reques
         inner = dict(list(enumerate(grid.queries))[1 : -1 : len(grid.queries) // 5])
         assert shaders.can_compute() and figures.last_shown().crowd.figures[::2, 1].max() > 1, "it has clips to blend"
         assert worst_joint(space, inner) < MILLIMETRE
+
+
+def as_kind(kind):
+    """Return one of the demo's spaces, or one of that kind."""
+    rig = api.add_demo()
+    if kind in rig.blend_spaces.spaces:
+        return rig.blend_spaces.spaces[kind]
+    space = api.find_space("Locomotion")
+    if kind == "combined":
+        return api.combine([space, api.find_space("Strafe")])
+    if kind == "trajectory":
+        return api.new_space(rig, [bpy.data.actions[name] for name in KITE], ["trajectory"], loop=True)
+    if kind == "masked":
+        api.set_joint_mask(space, ["upper_arm.L", "forearm.L"])
+    space.dynamic = kind == "dynamic"
+    return space
+
+
+@pytest.mark.parametrize("kind", ["Strafe", "Start", "Aim", "combined", "trajectory", "masked", "dynamic", "cat"])
+def test_every_kind_of_space_has_the_evaluators_figures(kind):
+    if kind == "cat":
+        rig = crawler(2).build(np.diag([0.01, 0.01, 0.01, 1]) @ turn(90, "X"))
+        space = api.new_space(rig, list(bpy.data.actions), ["speed"], loop=True)
+    else:
+        space = as_kind(kind)
+    holders = space.id_data.blend_spaces
+    holders.active_space = list(holders.spaces).index(space)
+    for holder in holders.spaces:
+        holder.foot_lock = False
+    with in_viewport() as context:
+        for points in (0, 4):
+            stage, made = staged(context, space, points), figures.last_shown()
+            built, nodes, count = made.space, made.crowd.nodes, len(stage.spots)
+            assert made.crowd.count == count > 1 and drawn(context).any()
+            for index in range(1, count, 1 + count // 4):
+                blend = built.blends(stage.grid.queries[[index]], in_step=True)[0] if points else built.alone(index)
+                frame = blend.frames // 3
+                world = built.skeleton.world(built.cycle(blend).pose[frame], nodes.tolist())
+                shown = skinning(index, frame / max(blend.frames, 1)) @ built.skeleton.rest_world[nodes]
+                assert np.abs(shown - world)[:, :3, 3].max() < MILLIMETRE
 
 
 def test_figures_outside_the_hull_play_warped_cycles():

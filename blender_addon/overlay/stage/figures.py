@@ -87,12 +87,21 @@ def peek(rig: Object, wanted: Wanted) -> Figures | None:
     """Return the rig's figures as far as they are made, or the ones before. The timer brings them up to date."""
     if rig.session_uid != _kept.rig:
         _kept.clear()
+    if _kept.shown and not _is_alike(_kept.shown, wanted):
+        _kept.shown = _kept.work = None
     _kept.rig, _kept.wanted, work = rig.session_uid, wanted, _kept.work
     if work is None or work.wanted != wanted or not work.is_done:
         timers.schedule(_advance, rig, 0.0)
     elif revisions.of(_SURFACE) > _kept.checked:
         timers.schedule(_advance, rig, _SETTLE)
     return _kept.shown
+
+
+def _is_alike(shown: Figures, wanted: Wanted) -> bool:
+    """Return whether figures may stand in for the wanted ones, so that an edit does not make the stage flicker."""
+    old, new = shown.space, wanted.space
+    same_spots = old.axes == new.axes if wanted.grid else [c.name for c in old.clips] == [c.name for c in new.clips]
+    return old.spec.name == new.spec.name and bool(shown.grid) == bool(wanted.grid) and same_spots
 
 
 def last_shown() -> Figures | None:
@@ -114,8 +123,7 @@ def _advance(rig: Object) -> None:
     except (BlendSpaceError, KeyError):  # The panel shows the error; a renamed bone waits for the next reading.
         work.is_done, _kept.checked = True, revisions.latest()
         return
-    # A whole crowd stays until the next is whole too, so that an edit does not make the stage flicker.
-    stays = not work.is_done and shown and shown.is_whole and bool(shown.grid) == bool(work.grid)
+    stays = not work.is_done and shown and shown.is_whole
     if not stays and (was_busy or shown is None or shown.mesh is not mesh):
         crowd = Crowd(space, work.made, np.unique(mesh.nodes), posed) if work.made else None
         _kept.shown = Figures(space, work.grid, mesh, crowd, work.is_done)
