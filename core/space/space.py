@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -63,11 +64,15 @@ class Blend:
     start: np.ndarray  # (4,) placement
     trim: Trim
     parts: WeightedClips
-    warnings: tuple[str, ...]
+    explain: Callable[[], tuple[str, ...]]  # makes the `warnings`, which most of a large grid is never asked for
     shares: np.ndarray  # (examples,) of the request, before pseudo examples pass theirs on
     walked: np.ndarray  # the steps that the feet take, which `steps` are unless a part of the travel is left out
     warp: np.ndarray  # one `warping.WARP`
     played: WeightedClips  # the `parts`, as the warp has them
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        return self.explain()
 
     @property
     def frames(self) -> int:
@@ -351,7 +356,7 @@ class BlendSpace:
             if axis.wraps:  # A request for -180 is not answered with +180.
                 measured[index] += 2 * np.pi * np.round((requested[index] - measured[index]) / (2 * np.pi))
         start = weights.dot(self._starts)
-        warnings = problems.of_blend(self.axes, requested, nearest, measured, bool(walked.any()), self.warps)
+        explain = partial(problems.of_blend, self.axes, requested, nearest, measured, bool(walked.any()), self.warps)
         return Blend(
             requested,
             nearest,
@@ -362,7 +367,7 @@ class BlendSpace:
             start,
             trim,
             parts,
-            warnings,
+            explain,
             shares,
             walked,
             warp,

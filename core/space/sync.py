@@ -23,6 +23,7 @@ class Sync:
         self._paced, self._loop = paced, loop
         self.strides = np.ones(len(clips), int)  # how many each clip holds
         self._knots: dict[int, np.ndarray] = {}  # by clip: the frames of its events, in the order that all share
+        self._spanned: dict[tuple[int, int], np.ndarray] = {}  # the same, by clip and number of strides
         self._leads = np.zeros(len(clips))  # how many strides after its start each has its first event
         # By foot, for each that lands at another point of the stride in some gaits: how much later in each clip.
         self._lags: dict[int, np.ndarray] = {}
@@ -57,28 +58,30 @@ class Sync:
         common = np.lcm.reduce(counts, axis=-1)
         return np.where(common <= _MOST_STRIDES, common, counts.max(axis=-1))[()]
 
-    def frames(
-        self, weights: np.ndarray, phase: np.ndarray, foot: int | None = None, strides: int | None = None
-    ) -> dict[int, np.ndarray]:
+    def frames(self, weights: np.ndarray, phase: np.ndarray, strides: int | None = None) -> dict[int, np.ndarray]:
         """Return, for each paced clip in a blend, its fractional frames at the (count,) `phase` of a cycle.
 
-        `weights` are (examples,), or (count, examples) with the cycle's `strides`. With `foot`, one of `stray_feet`,
-        the frames are for that leg alone.
+        `weights` are (examples,), or (count, examples) with the cycle's `strides`.
         """
+        return {index: rows[0] for index, rows in self.frames_with_legs(weights, phase, strides).items()}
+
+    def frames_with_legs(
+        self, weights: np.ndarray, phase: np.ndarray, strides: int | None = None
+    ) -> dict[int, np.ndarray]:
+        """As `frames`, with a row for the body and then one for the leg of each of `stray_feet`."""
         strides, weights = strides or self.cycle_strides(weights), np.atleast_2d(weights)
-        paced = np.flatnonzero(self._paced & weights.any(axis=0)).tolist()
-        frames = {index: phase * strides * self._lasts[index] for index in paced}
-        knots = {index: self._spanning(index, strides) for index in paced if index in self._knots}
-        if knots:
-            pull = np.abs(weights[:, list(knots)])
+        paced, rows = np.flatnonzero(self._paced & weights.any(axis=0)).tolist(), 1 + len(self._lags)
+        frames = {i: np.tile(phase * strides * self._lasts[i], (rows, 1)) for i in paced if i not in self._knots}
+        if synced := [index for index in paced if index in self._knots]:
+            pull = np.abs(weights[:, synced])
             pull /= pull.sum(axis=1, keepdims=True)
-            own = np.array(list(knots.values()))
+            own = np.array([self._spanning(index, strides) for index in synced])
             shared = pull @ ((own - own[:, :1]) / (own[:, -1:] - own[:, :1]))
-            shifted = (phase - pull @ self._leads[list(knots)] / strides)[None]
-            if foot is not None:
-                lags = self._lags[foot][list(knots)]
-                shifted = shifted + (lags[:, None] - pull @ lags) / strides
-            frames.update(zip(knots, _warp(shifted, shared, own), strict=True))
+            shifted = (phase - pull @ self._leads[synced] / strides)[None, None]
+            if self._lags:
+                lags = np.array([np.zeros(len(synced)), *(own_lags[synced] for own_lags in self._lags.values())])
+                shifted = shifted + (lags[..., None] - (lags @ pull.T)[:, None]) / strides
+            frames.update(zip(synced, _warp(shifted, shared, own).swapaxes(0, 1), strict=True))
         return frames
 
     def lead(self, weights: np.ndarray) -> np.ndarray:
@@ -89,10 +92,10 @@ class Sync:
     def _spanning(self, index: int, strides: int) -> np.ndarray:
         """Return a clip's knots over `strides`, going round it as often as that takes."""
         own = self._knots[index]
-        if not self._loop:
-            return own
-        laps, within = np.divmod(np.arange(strides * len(own) // self.strides[index] + 1), len(own))
-        return own[within] + laps * self._lasts[index]
+        if self._loop and (index, strides) not in self._spanned:
+            laps, within = np.divmod(np.arange(strides * len(own) // self.strides[index] + 1), len(own))
+            self._spanned[index, strides] = own[within] + laps * self._lasts[index]
+        return self._spanned.get((index, strides), own)
 
     def _match_cycles(self, clips: Sequence[AnalyzedClip], events: dict[int, list[np.ndarray]], by_feet: bool) -> None:
         # A foot that touches down more often than the others only shuffles; its first events are the real steps.
@@ -190,7 +193,8 @@ def _ordered(found: list[np.ndarray], chosen: list[int], last: int) -> tuple[np.
 def _warp(phase: np.ndarray, shared: np.ndarray, own: np.ndarray) -> np.ndarray:
     """Map `phase` through the knots `shared` (0 to 1) onto each clip's `own`, repeating, with no jump in pace.
 
-    `phase` is (1 or clips, count), `shared` (1 or count, knots) and `own` (clips, knots). Return (clips, count).
+    `phase` is (rows, 1 or clips, count), `shared` (1 or count, knots) and `own` (clips, knots). Return (rows, clips,
+    count).
     """
     laps = np.floor(phase)
     within, rows, clips = phase - laps, np.arange(len(shared)), np.arange(len(own))[:, None]

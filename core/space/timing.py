@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -78,16 +78,20 @@ class Timing:
         """
         used, cycle = np.atleast_2d(weights).any(axis=0), weights.ndim == 1
         everyone = weights + _TRACE * used * (not cycle)  # A clip keeps time before it has any weight.
-        frames = {foot: self.sync.frames(everyone, phase, foot, strides) for foot in (None, *self.sync.stray_feet)}
-        parts = []
+        frames, feet, parts = self.sync.frames_with_legs(everyone, phase, strides), self.sync.stray_feet, []
         for index in np.flatnonzero(used).tolist():
             clip, own = self._clips[index].looped if self._loop else self._clips[index], weights[..., index]
-            at = frames[None][index] if self.paced[index] else idling(clip) * len(clip.steps)
-            laps = (at[-1] - at[0]) / max(len(clip.steps), 1)
-            excerpt, by_frame = cycle and abs(laps - round(laps)) > 1e-6, None if cycle else own
-            part = WeightedClip(clip, own.mean(), at, excerpt, by_frame=by_frame, strides=self.sync.strides[index])
-            legs = {foot: replace(part, frames=frames[foot].get(index, at)) for foot in self.sync.stray_feet}
-            parts.append(replace(part, legs=legs) if legs else part)
+            at, *at_legs = frames[index] if index in frames else [idling(clip) * len(clip.steps)] * (1 + len(feet))
+            laps = float(at[-1] - at[0]) / max(len(clip.steps), 1)
+            part = partial(
+                WeightedClip,
+                clip,
+                float(own if cycle else own.mean()),
+                excerpt=cycle and abs(laps - round(laps)) > 1e-6,
+                by_frame=None if cycle else own,
+                strides=self.sync.strides[index],
+            )
+            parts.append(part(at, legs=dict(zip(feet, map(part, at_legs), strict=True))))
         return parts
 
 
