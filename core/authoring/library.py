@@ -25,7 +25,7 @@ from ..maths import ground
 from ..maths.euler import wrap
 from .stride_choice import choose_cycles
 
-OPENING, END = (0.0, 0.2), (0.8, 1.0)  # The windows in which a stop and a start are measured.
+OPENING, END = (0.0, 0.08), (0.8, 1.0)  # The windows in which a stop and a start are measured.
 # Past these, in degrees or degrees a second, a clip turns, goes aside or climbs.
 LIMITS = {"turn_rate": 10.0, "travel_angle": 20.0, "slope": 4.0, "turn_angle": 20.0}
 _STILL = 0.08  # Body sizes a second.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -24,11 +25,11 @@ _PLANTED = 0.1  # Seconds that it takes to shift the weight, before the first fo
 _LANDED = 0.05  # Strides after a touchdown at which the foot bears the body.
 _START_STRIDES, _STOP_STRIDES = 1.8, 1.4  # At the least. A step at one end is the gait's own, to join it.
 _AT_AN_END = 0.04  # Of its length. A touchdown as near to an end as this belongs to the cycle that it joins.
-# Parts of the time spent stepping. The speed of a start is measured over its last fifth, and a stop's over its first.
-_SPEEDING_UP, _VEERING, _BRAKING, _TURNING = (0.04, 0.76), (0.02, 0.54), (0.26, 0.95), (0.02, 0.97)
+# Parts of the time spent stepping. The speed of a start is measured over its last fifth, and a stop's in a tenth.
+_SPEEDING_UP, _VEERING, _BRAKING, _TURNING = (0.0, 0.62), (0.02, 0.54), (0.1, 0.85), (0.02, 0.97)
 _TURN_STRIDE = 0.55  # Seconds, for a body a metre tall. It goes with the root of the size, as a pendulum's swing does.
 _BRISK = 1.5  # Times the gait's own cadence: the most at which it turns on the spot.
-_TURNING_FIRST = 0.2  # Of that time, for which a start that turns right round waits before it speeds up.
+_TURNING_FIRST = 0.22  # Of that time, for which a start that turns right round waits before it speeds up.
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def performed(space: BlendSpace, shot: OneShot) -> Performance:
     phase = np.minimum(playback.phase, playback.phase[stepping_frames])
     changing = {START: _SPEEDING_UP, STOP: _BRAKING}.get(shot.kind)
     phase = first + phase + (last - first - phase[-1]) * (_ramp(progress, changing) if changing else progress)
-    playback = replace(playback, phase=phase, clock=0 * phase)
+    playback = replace(playback, phase=phase, clock=0 * phase, inertia=False)
     lacking = math.radians(shot.angle) - playback.steps(playback.parts())[:, YAW].sum()
     turn_rate = lacking * fps * np.diff(_ramp(progress, _TURNING if shot.kind == TURN else _VEERING), append=1.0)
     solved.warps["turn_rate"] += turn_rate
@@ -95,7 +96,7 @@ def _requests(shot: OneShot, stepping_frames: int, fps: float) -> tuple[np.ndarr
     """Return, by frame: the speed, how fully it steps, whether all feet are down, and how far its steps have got."""
     frames = np.arange(stepping_frames + 1 + (shot.kind != START) * round(_SETTLING * fps))
     progress, seconds, left = np.minimum(frames / stepping_frames, 1.0), frames / fps, frames[::-1] / fps
-    speeding_up = (_SPEEDING_UP[0] + _TURNING_FIRST * abs(shot.angle) / 180, _SPEEDING_UP[1])
+    speeding_up = np.add(_SPEEDING_UP, np.array([1.0, 0.6]) * _TURNING_FIRST * abs(shot.angle) / 180)
     speeds = {START: _ramp(progress, speeding_up), STOP: 1 - _ramp(progress, _BRAKING), TURN: 0 * progress}[shot.kind]
     # At its own speed the gait plays as it does in a cycle.
     stepping, planted = ease(2 * (1 - speeds)) * bool(shot.speed or shot.angle), np.zeros(len(frames), bool)
@@ -128,7 +129,7 @@ def _phases(space: BlendSpace, shot: OneShot) -> tuple[float, float]:
     return stands + math.floor(2 * (last - stands - least)) / 2, last
 
 
-def _ramp(progress: np.ndarray, span: tuple[float, float]) -> np.ndarray:
+def _ramp(progress: np.ndarray, span: Sequence[float] | np.ndarray) -> np.ndarray:
     return ease((progress - span[0]) / (span[1] - span[0]))
 
 

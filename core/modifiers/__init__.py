@@ -1,1 +1,1 @@
-"""Small steps from a `Motion` to a `Motion`, each with named inputs. `space/evaluator.py` has their order."""
+"""Small steps on foot targets or on a `Motion`, with named inputs. `space/evaluator.py` has their order."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..maths import ground
 from ..maths.ground import UP
+from ..maths.smoothing import ease
 from .posture import Posture, Trunk
 
 GRAVITY = 9.81
@@ -18,10 +19,11 @@ MOST_BALANCE = np.radians(32)  # The lean that balances a turn. Shoes on a floor
 _MOST_PITCH = np.radians(18)  # The same, for speeding up and braking.
 # Of the angle that balances, for the line from the feet to the hips, the pelvis, the chest and the head. In a turn the
 # trunk stays more upright than the legs; in speeding up, it leads.
-_INTO_A_TURN, _INTO_SPEED = np.array([0.88, 0.55, 0.42, 0.2]), np.array([0.25, 0.6, 1.0, 0.4])
+_INTO_A_TURN, _INTO_SPEED = np.array([0.88, 0.55, 0.42, 0.2]), np.array([0.15, 0.6, 1.0, 0.4])
 _BRACING = 0.3  # The part of that lean which is left out in braking, which the legs do by reaching ahead.
 _UPHILL, _DOWNHILL = np.array([0.0, 0.12, 0.2, 0.0]), np.array([0.0, 0.05, 0.08, 0.0])  # Of the slope.
 _STRAIGHTENING = np.array([0.0, 0.4, 0.9, 0.2])  # Of a run's forward lean, which is lost as it goes backwards.
+_STEEP = 0.5  # Metres a metre of a descent on which as much is lost.
 _LOOKING_AHEAD = np.array([0.0, 0.11, 0.25])  # Seconds of a turn by which the pelvis, the chest and the head lead.
 _TWISTING_BACK = np.array([1.0, 0.14, 0.0])  # Of the hips' yaw, for the same three.
 _KNEE = 0.7  # Of a foot's yaw in a turn. The ankle gives the rest.
@@ -31,7 +33,8 @@ _TOEING_OUT = 0.2  # Seconds of a turn by which feet that stay side by side turn
 _FOOT = 0.12  # Body sizes from the heel, about which they turn out, to the toe.
 _SIDE_BY_SIDE = 0.15  # Body sizes that they then get ahead of each other.
 _ROOM = 0.025  # Body sizes by which each foot keeps wider, for each radian of lean or of twist at the hip joint.
-_ELBOW_ROOM = 0.06  # Body sizes between the legs in a side shuffle.
+_ELBOW_ROOM = 0.03  # Body sizes between the legs in a side shuffle.
+_PASSING = np.sin(np.radians([30, 65]))  # The skews between which steps that pass give way to a side shuffle.
 _FOLLOW_THROUGH = 0.012  # Seconds for which a foot then goes on as it went on the ground.
 _CROUCH = 0.25  # Of the width that a shuffle adds.
 
@@ -49,7 +52,7 @@ class Warp:
     leg_yaw: np.ndarray
     hip_yaw: np.ndarray
     turned_away: np.ndarray  # from 0 for a gait that goes its own way, to 1 for one that goes backwards
-    shuffle: np.ndarray  # 1 where the feet must not pass each other
+    skew: np.ndarray  # the sine of the angle between the way that the legs point and the way that they step
     widening: np.ndarray  # metres that the animator adds to the stance
     lean: np.ndarray  # 1 is that of a real gait
     extent: np.ndarray  # from 0 to 1, at the end of what a warp reaches
@@ -75,27 +78,30 @@ def warp_footprints(
     """
     flat, middle = ground.as_complex(toes), ground.as_complex(middles)
     tilts, legs = _tilts(warp, trunk.is_biped), np.exp(1j * warp.leg_yaw)[:, None]
-    tilts -= np.outer(pitch * warp.turned_away * trunk.is_biped, _STRAIGHTENING)
+    downhill = -(warp.rise * _unit(warp.velocity).conj()).real / _STEEP
+    tilts -= np.outer(pitch * np.maximum(warp.turned_away, np.minimum(downhill, 1.0)) * trunk.is_biped, _STRAIGHTENING)
     lean = np.abs(tilts[:, 0])
-    flat += (legs - 1) * middle.mean(axis=1, keepdims=True)
+    flat += (legs - 1) * middle
 
     twist = np.abs(warp.leg_yaw - warp.hip_yaw)
     flat += 1j * legs * trunk.sides * (warp.widening / 2 + _ROOM * trunk.size * (lean + twist))[:, None]
-    if warp.shuffle.any():  # A run throws its legs far ahead and behind, which sideways would be the splits.
-        half, shuffle = stance / 2, warp.shuffle[:, None]
+    if (
+        shuffle := shuffling(warp.skew)[:, None]
+    ).any():  # A run throws its legs far ahead and behind, which sideways would be the splits.
+        half = stance / 2
         beyond = np.maximum(np.abs(lead) - half, 0.0)
         cut = np.sign(lead) * shuffle * (beyond - _FOLLOW_THROUGH * np.tanh(beyond / _FOLLOW_THROUGH))
         flat, lead = flat - warp.velocity[:, None] * cut, lead - cut
         gaps = gaps - shuffle * np.maximum(gaps - 2 * (half + _FOLLOW_THROUGH) * np.abs(warp.velocity)[:, None], 0.0)
-    apart = _shuffled(warp, trunk, middle, gaps)
-    flat += apart
+    apart = _widened(warp.skew[:, None], trunk, middle, gaps)
+    flat += 1j * legs * trunk.sides * apart
 
     # The hips stay over the root, so to lean is to put the feet out to the other side. The legs keep their length.
     hanging = np.maximum(height[:, None] - toes[..., UP], 0.0)
     flat -= hanging * (tilts[:, 0] * np.sinc(lean / np.pi))[:, None]
     lifted = toes[..., UP] - np.minimum(toes[..., UP], height[:, None]) * (1 - np.cos(lean))[:, None] * trunk.is_biped
     sink = height * (1 - np.cos(lean)) + trunk.half_width * np.abs(np.sin(tilts[:, 1].imag))
-    sink += _CROUCH * np.abs(apart).max(axis=1) * trunk.is_biped
+    sink += _CROUCH * apart.max(axis=1) * trunk.is_biped
 
     # A foot lands where it would stand when the body is over it: `lead` seconds farther round the turn.
     turned = np.clip(warp.turn_rate[:, None] * lead, -_MOST_FOOT_YAW, _MOST_FOOT_YAW)
@@ -143,14 +149,20 @@ def _tilts(warp: Warp, upright: bool) -> np.ndarray:
     )
 
 
-def _shuffled(warp: Warp, trunk: Trunk, middle: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """Return the (frames, feet) moves that keep each foot on its own side of its partner, along the way it goes."""
-    way = _unit(warp.velocity)[:, None]
-    needed = (gaps + trunk.leg_width + _ELBOW_ROOM * trunk.size) / 2
-    if trunk.is_biped:
-        return trunk.sides * way * np.sign(way.imag) * needed * warp.shuffle[:, None]
-    aside = np.abs(middle.imag - middle.imag.mean(axis=1, keepdims=True))
-    return 1j * trunk.sides * np.maximum(needed * np.abs(way.imag) - aside, 0.0) * warp.shuffle[:, None]
+def shuffling(skew: np.ndarray) -> np.ndarray:
+    """Return 1 where the feet step so far sideways that they cannot pass each other, easing to 0 where they can."""
+    return ease((skew - _PASSING[0]) / (_PASSING[1] - _PASSING[0]))
+
+
+def _widened(skew: np.ndarray, trunk: Trunk, middle: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Return the (frames, feet) metres that each foot keeps out: enough to pass its partner, or never to meet it."""
+    own, width = (
+        2 * np.abs(middle.imag - middle.imag.mean(axis=1, keepdims=True)),
+        trunk.leg_width + _ELBOW_ROOM * trunk.size,
+    )
+    passing = (width + _FOOT * trunk.size) * skew / np.sqrt(np.maximum(1 - skew**2, 1e-9))
+    stepping = ease(np.minimum(skew / _PASSING[0], gaps / width))
+    return np.maximum(stepping * (width - own) + np.minimum(passing, gaps * skew), 0.0) / 2
 
 
 def _along_arc(points: np.ndarray, moves: np.ndarray, turns: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import math
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,8 @@ from ..maths.spring import followed
 from ..space import trim
 from ..space.mixing import WeightedClip, mix_steps
 from ..space.space import BlendSpace
-from ..space.warping import WARP, steady, warp_steps
+from ..space.warping import WARP, is_warped, steady, warp_steps
+from .inertia import with_inertia
 
 _TRACE = 1e-9
 _UNLOCKING = 0.25  # Seconds in which a locked axis goes to its new value, once the cycle has ended.
@@ -189,6 +191,7 @@ class Playback:
     level: np.ndarray  # its part in the take, from 0 to 1
     first: int = 0  # the take's frame at which it starts
     stride_scale: np.ndarray | None = None  # (frames, 3) the part of their way forward, left and up that the toes go
+    inertia: bool = True  # off where its requests were laid out for a body already
 
     def __len__(self) -> int:
         return len(self.phase)
@@ -197,6 +200,19 @@ class Playback:
     def span(self) -> slice:
         """Its frames of the take."""
         return slice(self.first, self.first + len(self))
+
+    @cached_property
+    def eased(self) -> Solved:
+        """What was `solved`, with warps that change no faster than a body can."""
+        solved, warper = self.solved, self.space.warper
+        if not (warper and self.inertia and is_warped(solved.warps)):
+            return solved
+        fps, trims = self.space.spec.fps, solved.trim.copy()
+        warps, backward, stride = with_inertia(
+            warper, solved.warps, solved.weights, solved.backward, solved.motion[:, 1], fps
+        )
+        trims[:, 0] *= stride
+        return replace(solved, warps=warps, backward=backward, trim=trims)
 
     def extended(self, frames: int, total: int) -> Playback:
         """Return it in a take of `total` frames that gets `frames` more at each end. Where it reaches an end, it plays
@@ -212,7 +228,7 @@ class Playback:
             self.first + frames - before,
             None if self.stride_scale is None else self.stride_scale[own],
         )
-        return Playback(self.space, self.solved[own], phase, clock, self.level[own], first, stride_scale)
+        return Playback(self.space, self.solved[own], phase, clock, self.level[own], first, stride_scale, self.inertia)
 
     def incline(self) -> np.ndarray:
         """Return (frames, 2) how its ground rises for each metre forward and left."""
@@ -228,16 +244,14 @@ class Playback:
             weights, phase / strides, strides, lambda idle: self.clock / (idle.duration or 1.0)
         )
         if space.warper:
-            return space.warper.parts(
-                parts, np.flatnonzero(weights.any(axis=0)), self.solved.backward, self.solved.warps
-            )
+            return space.warper.parts(parts, np.flatnonzero(weights.any(axis=0)), self.eased.backward, self.eased.warps)
         return parts
 
     def steps(self, parts: Sequence[WeightedClip]) -> np.ndarray:
         """Return the (frames - 1, 4) trimmed steps of its `parts`."""
-        stride, turn_rate, direction, slope = self.solved.trim[:-1].T
+        stride, turn_rate, direction, slope = self.eased.trim[:-1].T
         stride = stride if self.stride_scale is None else stride * _between_frames(self.stride_scale[:, 0])
-        steps = warp_steps(mix_steps(parts, self.space.keeps_length), self.solved.warps[:-1], self.space.spec.fps)
+        steps = warp_steps(mix_steps(parts, self.space.keeps_length), self.eased.warps[:-1], self.space.spec.fps)
         return trim.trimmed_steps(steps, stride, turn_rate / self.space.spec.fps, direction, slope)
 
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from ..maths import ground
 from ..maths.ground import YAW
-from ..maths.smoothing import smooth
+from ..maths.smoothing import envelope, smooth
 from ..modifiers.warp import Warp
 from ..space.warping import is_warped, planned
 from .player import Playback
 
 _SWAY = 0.2  # Seconds. A route's speed surges within each step, which is nothing to lean into.
-_INERTIA = 0.12  # Seconds. A request may jump, but a body takes time to lean or to turn its hips.
+_INERTIA = 0.12  # Seconds. A request may jump, but a body takes time to lean.
 _UNSEEN = 1e-6
 
 
@@ -30,7 +30,7 @@ def shot_warp(playbacks: Sequence[Playback], routed: np.ndarray | None, frames: 
     warping = np.zeros(frames)
     for playback in playbacks:
         warping[playback.span] += playback.level * bool(playback.space.warper)
-        own = planned(playback.solved.motion, playback.solved.warps, playback.space.spec.warp)
+        own = planned(playback.solved.motion, playback.eased.warps, playback.space.spec.warp)
         for name, values in vars(own).items():
             total[name][playback.span] += playback.level * values
     warp = Warp(**{name: v if name in ("velocity", "acceleration", "rise") else v.real for name, v in total.items()})
@@ -43,5 +43,10 @@ def shot_warp(playbacks: Sequence[Playback], routed: np.ndarray | None, frames: 
     unsteady = foot_lock and np.abs(acceleration).max() + np.abs(warp.turn_rate).max() > _UNSEEN
     if not unsteady and not any(is_warped(playback.solved.warps) for playback in playbacks):
         return None
-    eased = smooth(np.column_stack([ground.as_vectors(acceleration), warp.hip_yaw, warp.turn_rate]), _INERTIA * fps, 0)
-    return replace(warp, acceleration=ground.as_complex(eased), hip_yaw=eased[:, 2], turn_rate=eased[:, 3])
+    eased = smooth(np.column_stack([ground.as_vectors(acceleration), warp.turn_rate]), _INERTIA * fps, 0)
+    return replace(
+        warp,
+        acceleration=ground.as_complex(eased),
+        turn_rate=eased[:, 2],
+        skew=envelope(warp.skew, round(_INERTIA * fps) + 1, False),
+    )

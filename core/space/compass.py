@@ -14,7 +14,7 @@ from .directions import find_sectors, into_arc
 # Forward and backward steps pass each other on opposite sides, so between them is a side shuffle, in which they do not
 # pass at all. It lies between the directions that a keyboard asks for, and takes quick, short steps.
 # Nobody shuffles at a run, so there it is passed through in fewer degrees.
-SHUFFLE_FROM, _SHUFFLE_OVER, SHUFFLE_RATE, _SHUFFLE_EASING = np.radians(95), np.radians(32), 1.65, 0.35
+SHUFFLE_FROM, _SHUFFLE_OVER, SHUFFLE_RATE = np.radians(92), np.radians(38), 1.85
 _MOST_HIP_YAW, _FULL_HIP_YAW = np.radians(68), np.radians(120)  # The second is the direction that takes it.
 _BACKWARDS = np.array([1, -1, 1, -1])  # Played backwards, a left turn uphill is a right turn downhill.
 
@@ -26,7 +26,13 @@ class Compass:
         self._ahead, self._middle, self.reverses = (ahead.low, ahead.high), (ahead.low + ahead.high) / 2, not others
         self._behind = (others[0].low, others[0].high) if others else (self._middle + np.pi,) * 2
         self.goes_all_round = bool(np.isclose(ahead.high - ahead.low, 2 * np.pi))
+        self.goes_one_way = self.reverses and ahead.high - ahead.low < _SHUFFLE_OVER
         self._is_biped, self._hip_turn = is_biped, hip_turn
+
+    def beyond(self, directions: np.ndarray) -> np.ndarray:
+        """Return the (count,) radians from `directions` to the nearest that an example goes."""
+        arcs = [self._ahead, *[self._behind] * (not self.reverses)]
+        return np.min([np.abs(wrap(directions - into_arc(directions, *arc))) for arc in arcs], axis=0)
 
     def solve(
         self,
@@ -41,8 +47,7 @@ class Compass:
         until = np.abs(wrap(into_arc(self._middle + np.copysign(np.pi / 2, aside), *self._behind) - self._middle))
         start = np.maximum(np.minimum(SHUFFLE_FROM, until - _SHUFFLE_OVER), np.ptp(self._ahead) / 2)
         through = (np.abs(aside) - start) / _SHUFFLE_OVER * np.maximum(briskness, 1.0)
-        back = ease((through - _SHUFFLE_EASING) / (1 - 2 * _SHUFFLE_EASING))
-        warps["shuffle"] = ease(np.minimum(through, 1 - through) / _SHUFFLE_EASING)
+        warps["back"] = back = ease(through)
 
         sides = []
         for way, arc, level in (("ahead", self._ahead, 1 - back), ("behind", self._behind, back)):
@@ -63,9 +68,7 @@ class Compass:
         return points, reached, shares, np.divide(behind, shares, out=np.zeros(shares.shape), where=shares != 0)
 
     def _turn_hips(self, warps: np.ndarray, level: np.ndarray, added: np.ndarray) -> None:
-        if self._is_biped:
+        if self._is_biped:  # An animal cannot turn its hips away from its shoulders, so it steps sideways.
             hips = _MOST_HIP_YAW * np.sin(np.clip(added / _FULL_HIP_YAW, -1, 1) * np.pi / 2)
             warps["leg_yaw"] += level * added
             warps["hip_yaw"] += level * hips * self._hip_turn
-        else:  # An animal cannot turn its hips away from its shoulders, so it steps sideways all the way.
-            warps["shuffle"] = np.maximum(warps["shuffle"], level * ease(2 * np.abs(np.sin(added))))

@@ -15,6 +15,7 @@ from ..maths.ground import UP, YAW
 from ..modifiers import tilt
 from ..modifiers.foot_lock import FootTargets, held, lock_feet
 from ..modifiers.layer import add_layer
+from ..modifiers.leg_clearance import kept_apart
 from ..modifiers.posture import set_posture
 from ..modifiers.reach import within_reach
 from ..modifiers.terrain import on_ground
@@ -92,7 +93,9 @@ class Evaluator:
         if tilts:
             targets = replace(targets, lift=targets.lift - crouch)
         if foot_lock:
-            targets = held(targets, fps=plan.fps, pin_ends=plan.pins_ends)
+            free, targets = targets, held(targets, fps=plan.fps, pin_ends=plan.pins_ends)
+            if plan.warp and len(profile.feet) == 2 and targets.changing.any():
+                targets = kept_apart(targets, free=free, sides=self._foot_curves.trunk.sides, fps=plan.fps, size=size)
         targets = on_ground(targets, incline=incline, heights=plan.heights, fps=plan.fps, size=size)
         if not tilts:
             return targets, None

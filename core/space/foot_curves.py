@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..analysis.contacts import depth_graph, heights_over_ground
+from ..analysis.contacts import depth_graph, heights_over_ground, runs
 from ..anim.pose import Pose, interpolate
 from ..maths import ground, quat
 from ..maths.ground import UP, YAW
@@ -38,6 +38,7 @@ _UNLIKE = 0.06  # The same, for the mean part of a stride by which the clips' st
 _ROOM = 0.12  # Of what a leg has left to stretch: the most that its toe is lowered, or the hips would lose their bob.
 _AIRBORNE = 0.05  # Body sizes over the ground at which a warped foot may fall short, before the hips sink for it.
 _LEAST_PACE = 0.4  # Strides a second. A foot is not placed for a turn that is any farther off.
+_SHORTEST_STEP, _FIRM = 0.2, 0.04  # Seconds in which a foot can get anywhere; strides into a contact when it bears.
 _BLOCK = 256  # Frames of a shot that are blended together, from just the clips that play in them.
 # Foot curves are (frames, feet) records. Places are metres forward, left and up from the root.
 CURVES = np.dtype(
@@ -94,7 +95,8 @@ class FootCurves:
             blocks = np.array_split(np.arange(len(plan)), max(len(plan) // _BLOCK, 1))
             curves = np.concatenate([self._mixed(plan.parts_at(frames)) for frames in blocks])
             if plan.planted is not None:
-                curves["depth"][plan.planted], curves["lifted"][plan.planted] = 0.5, 0.0
+                down = _without_short_steps(curves["depth"] > _FIRM, plan.planted, round(_SHORTEST_STEP * plan.fps))
+                curves["depth"][down], curves["lifted"][down] = 0.5, 0.0
             return curves
         return plan.unrolled(self._mixed(plan.parts))
 
@@ -228,11 +230,18 @@ class FootCurves:
         return self._analyses[clip]
 
 
+def _without_short_steps(down: np.ndarray, planted: np.ndarray, fewest: int) -> np.ndarray:
+    """Return (frames, feet): the (frames,) `planted`, and any swing beside them of under `fewest` frames."""
+    forced, near = planted[:, None].repeat(down.shape[1], axis=1), np.convolve(planted, np.ones(3), "same") > 0
+    for foot, up in enumerate((~down & ~forced).T):
+        for first, last in runs(up).tolist():
+            forced[first : last + 1, foot] = last - first < fewest and near[first : last + 1].any()
+    return forced
+
+
 def _turn(curves: np.ndarray, angles: np.ndarray) -> None:
-    """Turn the steps in (parts, frames, feet) `curves`. Two feet go round each other; more stay under their hips."""
-    about = curves["middle"].mean(axis=2, keepdims=True) if curves.shape[2] <= 2 else curves["middle"].copy()
-    for name in ("toe", "middle"):
-        curves[name][..., :2] = about + ground.rotated(curves[name][..., :2] - about, angles)
+    """Turn the steps in (parts, frames, feet) `curves`, each about its own middle."""
+    curves["toe"][..., :2] = curves["middle"] + ground.rotated(curves["toe"][..., :2] - curves["middle"], angles)
     for name in ("slip", "incline"):
         curves[name] = ground.rotated(curves[name], angles)
 

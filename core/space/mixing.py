@@ -39,11 +39,9 @@ class WeightedClip:
     def weights(self) -> Any:
         return self.weight if self.by_frame is None else self.by_frame
 
-    def scaled(self, factor: np.ndarray) -> WeightedClip:
-        """Return it with its weight times `factor`, which has a value for each frame only if its weight has."""
-        if self.by_frame is None:
-            return replace(self, weight=float(self.weight * factor))
-        return replace(self, by_frame=self.by_frame * factor)
+    def weighing(self, weights: Any) -> WeightedClip:
+        """Return it with other `weights`: one for each frame, if it has those."""
+        return replace(self, weight=float(weights)) if self.by_frame is None else replace(self, by_frame=weights)
 
     def leg(self, foot: int) -> WeightedClip:
         return self.legs.get(foot, self)

@@ -116,7 +116,6 @@ class BlendSpace:
             self.keyed[:, LOCATION] |= (farthest > 1e-5).any(axis=1)
         if self.locks and any(clip.duration for clip in self.clips):
             self.keyed |= self.foot_curves.keyed()
-        self.keyed[~self.mask] = False
         self.curves = masks.masked({c: e for clip in self.clips for c, e in clip.curves.items()}, spec.joints)
 
         self._starts = np.array([clip.start for clip in self.clips])
@@ -135,6 +134,7 @@ class BlendSpace:
         )
         if self.warper:
             self.keyed |= self.foot_curves.keyed() | self.foot_curves.trunk.keyed() | keyed_by_tilt(self.profile)
+        self.keyed[~self.mask] = False
         self._dynamic = Dynamic(spec, self.clips, self.layout, self.timing) if spec.method.dynamic else None
         self.warnings = problems.of_space(
             spec, self.clip_set, self.foot_curves, self.layout, self.timing.sync.left_out, self.warps

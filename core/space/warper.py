@@ -17,7 +17,7 @@ from ..analysis.measures import WHOLE
 from ..analysis.steady_motion import MOTION, VELOCITY, motion_at, queries_for
 from ..maths import ground
 from ..maths.smoothing import ease
-from ..modifiers.warp import GRAVITY, MOST_BALANCE
+from ..modifiers.warp import GRAVITY, MOST_BALANCE, shuffling
 from .clip_set import ClipSet
 from .compass import SHUFFLE_FROM, SHUFFLE_RATE, Compass
 from .derived_clips import backwards, in_step_with, standing
@@ -25,7 +25,7 @@ from .directions import into_arc
 from .layout import Layout
 from .mixing import WeightedClip
 from .spec import BlendSpaceSpec
-from .warping import FASTEST, HILL, MOST_SLOPE, MOST_TURN_RATE, UNWARPED, WARP, is_warped, most_turn_rate
+from .warping import FASTEST, HILL, MOST_SLOPE, MOST_TURN_RATE, UNWARPED, WARP, is_warped, most_turn_rate, skew
 
 _SLOWEST = 0.25  # Times the slowest gait's speed, where there is no idle to slow down to.
 _PLODDING = 0.08  # Body sizes a second. What is slower turns on the spot, and is no gait.
@@ -33,6 +33,7 @@ _DUTIES, _LEAST_RATES = (0.35, 0.5), (0.85, 0.65)  # A run cannot hang in the ai
 _LIFTING = 0.4  # A walk's short steps are lower, but less so by this power, as the toes must still clear the ground.
 _SETTLED = 0.3  # Of the slowest gait's speed, or of a brisk walk's. From there on, none of an idle's stance is left.
 _CREEPING = 0.03  # The same. Under that, a cycle gets as long as the idle, so that it ends up as the idle.
+_ASIDE = np.radians(45)  # Off its examples' directions, from which a body on more legs keeps to its slowest gait.
 _STEPPING_ROUND = 0.55  # The part of a gait's step height with which a character turns on the spot.
 _TURNING = np.radians(25)  # A second: the turn from which it does so in full.
 _MOST_A_STRIDE = np.radians(100)  # Of turn. The hips' joints allow about a quarter of it, each way, for each foot.
@@ -55,15 +56,16 @@ def _gaits(clip_set: ClipSet, paced: np.ndarray) -> np.ndarray:
 class Warper:
     def __init__(self, spec: BlendSpaceSpec, clip_set: ClipSet, layout: Layout, paced: np.ndarray) -> None:
         self.settings, self._layout, self._axes = spec.warp, layout, spec.axes
-        self._gaits, self._idles = _gaits(clip_set, paced), ~paced
+        self._gaits, self.idles = _gaits(clip_set, paced), ~paced
         clips = clip_set.clips
         self._own_speeds = np.array([np.linalg.norm(c.covered[-1, :3]) / (c.duration or 1.0) for c in clips])
         self._column = {axis.name: index for index, axis in enumerate(spec.axes)}
         self._by_velocity = self._column.keys() >= VELOCITY
         self._has = {name: name in self._column or (self._by_velocity and name in MOTION[::2]) for name in MOTION}
+        self.has_speed, self.goes_one_way, self._is_biped = self._has["speed"], False, len(clip_set.feet) <= 2
         self._backwards, self._standing = cache(backwards), cache(partial(standing, clip_set))
         motion = self._motion(layout.positions)
-        speeds = motion[:, 0] if self._has["speed"] else self._own_speeds
+        speeds = motion[:, 0] if self.has_speed else self._own_speeds
         self.answers = self._can_answer(spec) and speeds.min() >= 0 and speeds[self._gaits].min() > 0
         self.ranges = layout.ranges
         if not self.answers:
@@ -81,12 +83,13 @@ class Warper:
         radius = np.linalg.norm(gait.toes[..., :2].mean(axis=0), axis=1).max()
         self.stride_seconds = gait.duration / gait.strides
         self.most_a_stride = min(_MOST_A_STRIDE, _OUTER_FOOT * self._own_speeds[slowest] * self.stride_seconds / radius)
-        idling = max((clip.duration for clip, idles in zip(clips, self._idles, strict=True) if idles), default=0.0)
+        idling = max((clip.duration for clip, idles in zip(clips, self.idles, strict=True) if idles), default=0.0)
         self._idling_rate = gait.duration / idling if idling else self._least_rate
         fastest_turns = np.outer([-1, 1], motion[paced & ~self._gaits, 1]).max(axis=1, initial=0.0)
         self._on_the_spot = fastest_turns * (fastest_turns > _TURNING / 2)  # to the right and to the left
-        self._compass = Compass(motion[:, 2], self._gaits, len(clip_set.feet) <= 2, spec.warp.hip_turn)
+        self._compass = Compass(motion[:, 2], self._gaits, self._is_biped, spec.warp.hip_turn)
         self._lacks_directions = self._has["travel_angle"] and not self._compass.goes_all_round
+        self.goes_one_way = self._compass.goes_one_way
         layout.give_way_on("turn_rate", "slope", *["travel_angle"] * self._lacks_directions)
         if spec.warp.grows_ranges:
             self.ranges = self._grown(speeds.min())
@@ -101,19 +104,22 @@ class Warper:
         """
         queries = self._clamped(queries)
         speed, turn_rate, direction, slope = self._motion(queries).T
+        if self._lacks_directions and self.has_speed and not self._is_biped:  # No animal gallops sideways or backwards.
+            aside = ease(self._compass.beyond(direction) / _ASIDE)
+            speed = np.minimum(speed, FASTEST * (self._fastest + aside * (self._slowest - self._fastest)))
         slow_rate, source_speed = self._slowed(speed, turn_rate, stepping)
         source = np.column_stack([source_speed, turn_rate / slow_rate, direction, slope])
         warps, backward = np.full(len(queries), UNWARPED), np.zeros((len(queries), len(self._gaits)))
         if self._lacks_directions:
-            briskness = (source_speed if self._has["speed"] else self._slowest) / self._brisk_walk
+            briskness = (source_speed if self.has_speed else self._slowest) / self._brisk_walk
             edge, reached, shares, backward = self._compass.solve(
                 partial(self._nearest, queries), source, briskness, warps
             )
         else:
             edge, reached, shares = self._nearest(queries, source, slice(None))
 
-        own_speed = reached[:, 0] if self._has["speed"] else np.abs(shares) @ self._own_speeds
-        speed, source_speed = (speed, source_speed) if self._has["speed"] else (own_speed, own_speed)
+        own_speed = reached[:, 0] if self.has_speed else np.abs(shares) @ self._own_speeds
+        speed, source_speed = (speed, source_speed) if self.has_speed else (own_speed, own_speed)
         speed = np.minimum(speed, FASTEST * own_speed * slow_rate)
         most_turn = np.maximum(most_turn_rate(speed), np.abs(reached[:, 1]))
         turn_rate = np.clip(turn_rate, -most_turn, most_turn)
@@ -127,37 +133,39 @@ class Warper:
         spent = np.abs(speed * turn_rate) / (GRAVITY * np.tan(MOST_BALANCE)) + np.abs(warps["slope"]) / MOST_SLOPE
         spare = np.maximum(1 - spent - np.abs(np.sin(warps["leg_yaw"])), 0.0)
         faster = np.maximum(stretch, 1.0) ** (1 - self.settings.stride * spare)
-        shuffling = 1 + (SHUFFLE_RATE - 1) * warps["shuffle"]
+        gait, idle = shares @ self._gaits, shares @ self.idles
+        # The idle's stance gives way as the body gets going. On the spot it stays, with the gait's steps added to it.
+        going = ease(speed / (_SETTLED * min(self._slowest, self._brisk_walk))) if self.has_speed else 0 * speed
+        seen = np.where((idle > 0) & self.has_speed, (idle + gait) * (1 - going), idle)
+        warps["settled"] = np.where(idle > 0, 1 - seen / np.maximum(idle, 1e-30), 0.0)
+        for name in ("leg_yaw", "hip_yaw", "turned_away"):
+            warps[name] *= np.clip(1 - seen, 0.0, 1.0)
+        shuffle = 1 + (SHUFFLE_RATE - 1) * shuffling(skew(warps)) * np.minimum(speed / self._slowest, 1.0)
         lacking = np.abs(turn_rate - reached[:, 1] * slow_rate) * self._has["turn_rate"]
-        turning = np.maximum(lacking * self.stride_seconds / (self.most_a_stride * slow_rate * shuffling), 1.0)
+        turning = np.maximum(lacking * self.stride_seconds / (self.most_a_stride * slow_rate * shuffle), 1.0)
         quicker = faster * turning * (1 + HILL * np.abs(warps["slope"]))
-        warps["play_rate"], warps["amplitude"] = slow_rate * quicker * shuffling, amplitude / shuffling
+        warps["play_rate"], warps["amplitude"] = slow_rate * quicker * shuffle, amplitude / shuffle
         warps["stride"] = stretch / quicker * np.cos(warps["slope"])
         own_turn = reached[:, 1] * warps["play_rate"] * warps["amplitude"]
         warps["turn_rate"] = (turn_rate - own_turn) * self._has["turn_rate"]
 
-        gait, idle = shares @ self._gaits, shares @ self._idles
-        warps["play_rate"] = np.where(shares[:, ~self._idles].any(axis=1), warps["play_rate"], 1.0)
+        warps["play_rate"] = np.where(shares[:, ~self.idles].any(axis=1), warps["play_rate"], 1.0)
         warps["stride"] = np.where(moves, warps["stride"], 1.0)
-        warps["settled"] = (
-            ease(gait * slow_rate / _SETTLED * max(self._slowest / self._brisk_walk, 1.0))
-            * (idle > 0)
-            * self._has["speed"]
-        )
         warps["widening"] = self.settings.stance
-        height = np.clip(warps["amplitude"] * (1 - idle * self._has["speed"]), _SETTLED, 1.0)
-        warps["lift"] = 1 + (height**-self._lifting - 1) * np.where(idle > 0, warps["settled"], 1.0)
+        stepping = np.where(idle > 0, ease(gait / _SETTLED), 1.0)
+        height = np.clip(warps["amplitude"] * (1 - idle * self.has_speed), _SETTLED, 1.0)
+        warps["lift"] = 1 + (height**-self._lifting - 1) * stepping
         warps["extent"] = np.maximum.reduce(
             [
                 (stretch - 1) / (FASTEST - 1),
-                (1 - speed / self._slowest) * self._has["speed"] * gait / np.maximum(1 - idle, _NOTHING),
+                (1 - speed / self._slowest) * self.has_speed * gait / np.maximum(1 - idle, _NOTHING),
                 np.abs(warps["turn_rate"]) / MOST_TURN_RATE,
                 np.abs(warps["slope"]) / MOST_SLOPE,
                 warps["turned_away"] / np.sin(SHUFFLE_FROM / 2),
             ]
         ).clip(max=1.0)
-        for name in ("leg_yaw", "hip_yaw", "turned_away", "shuffle", "widening", "extent"):
-            warps[name] *= np.clip(1 - idle * (1 - warps["settled"]), 0.0, 1.0)
+        for name in ("widening", "extent"):
+            warps[name] *= stepping
         nearest = np.column_stack([speed, turn_rate, reached[:, 2], reached[:, 3] + warps["slope"]])
         return self._queries(nearest, edge), shares, backward, _tidied(warps)
 
@@ -170,14 +178,22 @@ class Warper:
         """
         if not is_warped(warp):
             return list(parts)
-        gaits, idles = self._gaits[examples], self._idles[examples]
-        stepping, idle = (sum(p.weights for p, own in zip(parts, kind, strict=True) if own) for kind in (gaits, idles))
-        stood = 1 - warp["amplitude"] + warp["settled"] * idle / np.maximum(stepping, 1e-30)
+        gaits, idles = self._gaits[examples], self.idles[examples]
+        stepping = sum(np.abs(part.weights) for part, is_gait in zip(parts, gaits, strict=True) if is_gait)
+        idle = sum(part.weights for part, is_idle in zip(parts, idles, strict=True) if is_idle)
+        # The gaits share the idles' weight. Before and after a shot's steps, those that are nearest in time do.
+        says = {row: _nearest_in_time(part.weights, stepping) for row, part in enumerate(parts) if gaits[row]}
         played = []
-        for part, index, is_gait, is_idle in zip(parts, examples.tolist(), gaits, idles, strict=True):
+        for row, (part, index, is_gait, is_idle) in enumerate(zip(parts, examples, gaits, idles, strict=True)):
             if not is_gait:
-                played.append(part.scaled(1 - warp["settled"] * is_idle))
+                played.append(part.weighing(part.weights * (1 - warp["settled"] * is_idle)))
                 continue
+            stood = part.weights * (1 - warp["amplitude"]) + warp["settled"] * idle * says[row] / sum(says.values())
+            played.append(
+                replace(part, clip=self._standing(part.clip), frames=0 * part.frames, legs={}, strides=1).weighing(
+                    stood
+                )
+            )
             back = backward[..., index]
             for share, way in ((1 - back, "ahead"), (back, "behind")):
                 if np.any(share):
@@ -186,9 +202,7 @@ class Warper:
                         if way == "behind" and self._compass.reverses
                         else part
                     )
-                    still = replace(part, clip=self._standing(part.clip), frames=0 * part.frames, legs={}, strides=1)
-                    played.append(replace(own.scaled(share * warp["amplitude"]), direction=warp[way]))
-                    played.append(replace(still.scaled(share * stood), direction=warp[way]))
+                    played.append(replace(own.weighing(part.weights * share * warp["amplitude"]), direction=warp[way]))
         return [part for part in played if np.any(part.weights)]
 
     def strides(self, strides: np.ndarray, backward: np.ndarray, warps: np.ndarray) -> np.ndarray:
@@ -214,7 +228,7 @@ class Warper:
         self, speed: np.ndarray, turn_rate: np.ndarray, stepping: np.ndarray | float
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the (count,) play rate below the slowest gait, and the speed to ask the examples for."""
-        if not self._has["speed"]:
+        if not self.has_speed:
             return np.ones(len(speed)), speed
         rate = np.clip((speed / self._slowest) ** (1 - self.settings.stride), self._least_rate, 1.0)
         rate += (self._idling_rate - rate) * ease(1 - speed / (_CREEPING * self._slowest))
@@ -254,6 +268,14 @@ class Warper:
 
     def _queries(self, motion: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
         return queries_for(self._axes, motion, otherwise)
+
+
+def _nearest_in_time(weights: Any, stepping: Any) -> Any:
+    """Return a gait's (frames,) `weights` as parts of all that are `stepping`, held through frames on which none is."""
+    if not np.ndim(weights):
+        return abs(weights)
+    rows = np.flatnonzero(stepping)
+    return np.interp(np.arange(len(weights)), rows, np.abs(weights[rows]) / stepping[rows])
 
 
 def _widened(values: np.ndarray, most: float) -> tuple[np.ndarray, np.ndarray]:

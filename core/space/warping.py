@@ -26,13 +26,13 @@ WARP = np.dtype(
         ("lift", float),  # one on the toes' height
         ("turn_rate", float),  # added, as is the slope. All angles are radians
         ("slope", float),
-        ("settled", float),  # the part of the idles' weight that goes to the gaits' standing poses
+        ("settled", float),  # the part of the idles' weight that goes to standing poses, or comes from them
         ("ahead", float),  # added to the direction of the forward clips
         ("behind", float),  # and to that of the backward ones
+        ("back", float),  # the level of those
         ("leg_yaw", float),
         ("hip_yaw", float),
         ("turned_away", float),  # from 0 for a gait that goes its own way, to 1 for one that goes backwards
-        ("shuffle", float),  # 1 where the feet must not pass each other
         ("widening", float),  # metres that the animator adds to the stance
         ("extent", float),  # from 0, to 1 at the end of a warp's reach on any one axis
     ]
@@ -54,11 +54,17 @@ def planned(motion: np.ndarray, warps: np.ndarray, settings: WarpSettings) -> Wa
         leg_yaw=warps["leg_yaw"],
         hip_yaw=warps["hip_yaw"],
         turned_away=warps["turned_away"],
-        shuffle=warps["shuffle"],
+        skew=skew(warps),
         widening=warps["widening"],
         lean=np.full(len(motion), settings.lean),
         extent=warps["extent"],
     )
+
+
+def skew(warps: np.ndarray) -> np.ndarray:
+    """Return the (count,) sines of the angles between the way that the legs point and the way that they step."""
+    ahead, behind = (np.abs(np.sin(warps[way] - warps["leg_yaw"])) for way in ("ahead", "behind"))
+    return ahead + warps["back"] * (behind - ahead)
 
 
 def warped_cycle(plan: BlendPlan, warp: np.ndarray, settings: WarpSettings) -> BlendPlan:

@@ -177,6 +177,26 @@ def test_a_shot_leans_into_a_curve_and_into_speed_with_no_axis_for_either(rig):
     assert pitch[38:46].mean() > pitch[70:90].mean() + 5 and pitch[108:116].mean() < pitch[:20].mean() - 3
 
 
+@pytest.mark.parametrize(("axis", "ends", "frames"), [(2, (0, 180), 9), (2, (0, 180), 60), (1, (90, -90), 6)])
+def test_no_leg_pops_or_meets_the_other_as_a_shot_changes_direction(rig, space, axis, ends, frames):
+    bpy.context.scene.frame_end = 120
+    key_request(space, {30: {0: 1.4, axis: ends[0]}, 30 + frames: {axis: ends[1]}})
+    action = api.bake_timeline(space)["actions"][0]["name"]
+    knees = from_root(rig, action, ["shin.L", "shin.R"])
+    assert np.linalg.norm(np.diff(knees, axis=0), axis=-1).max() < 0.16 and clearance(rig, action) > 0.06
+
+
+def test_a_fighting_stance_is_kept_on_the_spot_and_stepped_into_at_a_stop():
+    rig, guard = mannequin(), CLIPS["Walk"].pose[np.full(40, 2)]
+    add(rig, "Idle", guard), add(rig, "Walk")
+    stance = np.diff(from_root(rig, "Idle", TOES)[0, :, 0])
+    turning = bake(api.add_preset(rig, "speed_turn"), {"turn_rate": 45})
+    assert np.diff(from_root(rig, turning, TOES)[..., 0]).mean() == approx(stance, rel=0.15)
+    stop = api.add_preset(rig, "move_to_idle").examples[-1].action
+    assert np.linalg.norm(np.diff(points(rig, stop), axis=0), axis=-1).max() < 0.2
+    assert np.diff(from_root(rig, stop, TOES)[-1, :, 0]) == approx(stance, abs=0.005)
+
+
 def test_a_set_has_one_shots_that_join_its_idle_and_its_gaits(rig):
     whole = api.add_preset(rig, "locomotion_set")
     assert len(rig.blend_spaces.spaces) == 6 and [axis.kind for axis in whole.axes] == AXES
