@@ -83,7 +83,7 @@ def warp_footprints(
     lean = np.abs(tilts[:, 0])
     flat += (legs - 1) * middle
 
-    twist = np.abs(warp.leg_yaw - warp.hip_yaw)
+    twist = np.abs(warp.leg_yaw - warp.hip_yaw) + warp.turned_away / 2  # People also step wider going backwards.
     flat += 1j * legs * trunk.sides * (warp.widening / 2 + _ROOM * trunk.size * (lean + twist))[:, None]
     if (
         shuffle := shuffling(warp.skew)[:, None]
