@@ -27,6 +27,7 @@ _LIMBS = {"thigh": ("shin", "foot"), "upper_arm": ("forearm", "hand")}
 _COPYING = ("COPY_TRANSFORMS", "COPY_ROTATION")
 _POINTING = ("DAMPED_TRACK", "TRACK_TO", "LOCKED_TRACK", "STRETCH_TO")
 _ADOPTING = ("CHILD_OF", "ARMATURE")
+_END, _POLE, _COPY, _AIM = range(4)  # What a bone is to the body's constraints. The earlier kind holds.
 _NUDGE = 0.1 * unit(np.array([0.48, 0.6, 0.64]))  # Radians, about an axis that no bone lies along.
 _NO_INFLUENCE = 0.03
 _ASTRAY = 0.03  # Body sizes.
@@ -112,36 +113,41 @@ def _of_rigify(rig: Any, skeleton: Skeleton, proxy: Proxy) -> tuple[list[Control
 
 def _with_targets(rig: Any, skeleton: Skeleton, proxy: Proxy, own: list[Control]) -> list[Control]:
     """Return the body's `own` bones, and the bones that their constraints follow."""
-    controls = {control.node: control for control in own}
+    controls, body = {control.node: control for control in own}, proxy.body
     in_body = skeleton.lineage[[skeleton.index(name) for name in proxy.skeleton.names[1:]]]
     trunk, claims = skeleton.lineage[skeleton.index(proxy.skeleton.names[1])], list[tuple[int, Control]]()
 
     def follow(node: int, row: int, seen: set[int]) -> Iterator[tuple[int, Control]]:
-        """Yield what the bone follows, each after how little it matters."""
-        limb = _limb(proxy, proxy.body.part_of(proxy.nodes[row]))
+        """Yield what a bone on a `row` follows, each after its kind."""
+        limb = _limb(proxy, body.part_of(proxy.nodes[row]))
         for constraint in _active(rig.pose.bones[skeleton.names[node]]):
             target = _bone(rig, skeleton, constraint, "target", "subtarget")
-            if constraint.type == "IK" and target:
-                yield 0, Control(target, limb[2] if limb else row)
+            if target and constraint.type == "IK" and limb and row == limb[0]:
+                yield _POLE, Control(target, limb[0], limb[1:])
+            elif target and constraint.type == "IK":
+                yield (_END, Control(target, limb[2])) if limb and row == limb[1] else (_AIM, Control(target, row))
                 if limb and (pole := _bone(rig, skeleton, constraint, "pole_target", "pole_subtarget")):
-                    yield 1, Control(pole, limb[0], limb[1:])
+                    yield _POLE, Control(pole, limb[0], limb[1:])
             elif target and constraint.type in (*_COPYING, *["COPY_LOCATION"] * (row == 1)) and target not in seen:
-                yield 2, Control(target, row)
+                yield _COPY, Control(target, row)
                 yield from follow(target, row, seen | {target})
             elif target and constraint.type in _POINTING:
-                yield 3, Control(target, row)
+                yield _AIM, Control(target, row)
 
-    for control in own:
-        claims += follow(control.node, control.row, {control.node})
-    ends = [control.node for rank, control in claims if rank == 0]
-    for rank, control in sorted(claims, key=lambda claim: claim[0]):
-        if rank == 0:  # Under a foot's control, the bones that roll it stay at rest.
+    # A bone that is no part of the body, such as the second half of a forearm, goes by the part above it.
+    rows = {skeleton.index(body.skeleton.names[node]): row for node, row in proxy.rows.items() if body.part_of(node)}
+    for node in np.flatnonzero(in_body.any(axis=0)).tolist():
+        if above := [one for one in (*skeleton.ancestors(node), node) if one in rows]:
+            claims += follow(node, rows[above[-1]], {node})
+    ends = list({control.node for kind, control in claims if kind == _END})
+    for kind, control in sorted(claims, key=lambda claim: claim[0]):
+        if kind == _END:  # Under a foot's control, the bones that roll it stay at rest.
             line = [*skeleton.ancestors(control.node), control.node]
-            free = [
-                n for n in line if not trunk[n] and len(set(ends) & set(np.flatnonzero(skeleton.lineage[:, n]))) == 1
-            ]
-            control = control._replace(node=next((n for n in free if in_body[:, n].sum() < 3), control.node))
-        if control.node not in controls or (rank < 2 and not in_body[:, control.node].any()):
+            free = (n for n in line if not trunk[n] and skeleton.lineage[ends, n].sum() == 1 and in_body[:, n].sum() < 3)
+            control = control._replace(node=next(free, control.node))
+        while kind == _AIM and not skeleton.location_axes[control.node].any():  # It is connected, so its parent moves it.
+            control = control._replace(node=int(skeleton.parents[control.node]))
+        if control.node not in controls or (kind <= _POLE and not in_body[:, control.node].any()):
             controls[control.node] = control
 
     def only_rides(control: Control) -> bool:

@@ -62,6 +62,9 @@ def arm_parts(shape: RigShape, chain: Sequence[int], side: str) -> dict[str, tup
     upper, lower, hand = _by_name(shape, joints) or _by_length(shape, joints)
     if lower is not None and hand is None:
         hand = _loose_hand(shape, lower, side)
+    elif hand and lower and not shape.named(part_names.HAND)[hand]:
+        digits = (shape.named(part_names.FINGER) | shape.named(part_names.PALM))[shape.skeleton.children(lower)]
+        hand = None if digits.sum() > 1 else hand  # Its fingers hang from the forearm.
     above = joints[: joints.index(upper)]
     parts = {"shoulder": above[-1:], "upper_arm": [upper], "forearm": [lower] if lower else []}
     if hand is not None:
@@ -120,7 +123,8 @@ def _by_length(shape: RigShape, joints: list[int]) -> tuple[int, int | None, int
 
 def _loose_hand(shape: RigShape, forearm: int, side: str) -> int | None:
     """Return a hand that hangs from elsewhere than its arm, as it does when an IK rig is exported."""
-    own = shape.named(part_names.HAND) & (shape.skinned if shape.skinned.any() else shape.is_flesh)
+    holds = shape.skinned | (shape.under([forearm]) & shape.is_flesh) if shape.skinned.any() else shape.is_flesh
+    own = shape.named(part_names.HAND) & holds
     own &= (shape.places[:, 1] * SIDES[side] > 0) & ~shape.skeleton.lineage[forearm]
     return int(own.argmax()) if own.any() else None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from ..analysis import name_hints
 from ..analysis.finding import find_profile
 from ..analysis.profile import Corrections, Foot, RigProfile
 from ..anim.clip import Clip
-from ..anim.skeleton import OBJECT, Skeleton
+from ..anim.skeleton import OBJECT, Skeleton, Skin
 from . import part_names
 from .arms import SIDES, arm_ends, arm_parts
 from .shape import RigShape
 
 Parts = Mapping[str, tuple[int, ...]]
 LEG = ("thigh", "shin", "foot", "toe")
+_WHOLE_SKIN = 0.25  # Body sizes between the bones that a skin is on, at the least.
 _THIGH = re.compile(r"thigh(\d*\.[LR])")
 
 
@@ -55,6 +56,10 @@ class BodyParts:
 
 def readings(skeleton: Skeleton, clips: Sequence[Clip], corrections: Corrections) -> Iterator[BodyParts]:
     """Yield the body as its clips show it; as it stands at rest, since a crawl uses four limbs; and by its names."""
+    held = skeleton.rest_world[skeleton.skin.nodes, :3, 3]
+    if len(held) and np.ptp(held, axis=0).max() < _WHOLE_SKIN * skeleton.size:  # Files of clips may hold only a face.
+        skeleton = replace(skeleton, skin=Skin())
+        clips = [replace(clip, skeleton=skeleton) for clip in clips]
     at_rest = [Clip("", skeleton, 0.0, skeleton.rest.repeated(1), np.zeros((len(skeleton), 3), bool))]
     for shown in [clips, at_rest] if clips else [at_rest]:
         shape = RigShape(find_profile(shown, corrections), clips)
@@ -87,7 +92,7 @@ def _parts(shape: RigShape) -> dict[str, tuple[int, ...]]:
         if chain := [node for node in shape.path(chest, leaf) if shape.is_flesh[node] and node not in shared]:
             limbs |= arm_parts(shape, chain, side)
     trunk = _trunk(shape, pelvis, chest)
-    trunk["root"] = [root for root in profile.roots if root not in trunk["hips"]][-1:]
+    trunk["root"] = [root for root in shape.roots if root not in trunk["hips"]][-1:]
     if head and head not in (*trunk["hips"], *trunk["spine"]):
         between = [node for node in shape.path(chest, head)[:-1] if shape.is_flesh[node] and not lineage[pelvis, node]]
         trunk |= {"neck": between, "head": [head]}
@@ -110,7 +115,8 @@ def _parts(shape: RigShape) -> dict[str, tuple[int, ...]]:
 def _legs(shape: RigShape) -> dict[str, tuple[int, ...]]:
     """Return the legs' parts, hind legs first; none unless there are as many on each side."""
     feet = list(shape.profile.feet)
-    if len(feet) % 2:
+    arms = shape.named(part_names.ARM)
+    if len(feet) % 2 or (len(feet) == 2 and all(arms[list(foot.leg)].any() for foot in feet)):
         return {}
     if len(feet) > 2:
         feet.sort(key=lambda foot: -shape.places[foot.node, 1])
@@ -127,7 +133,13 @@ def _legs(shape: RigShape) -> dict[str, tuple[int, ...]]:
 
 def _leg(shape: RigShape, foot: Foot) -> dict[str, int]:
     if foot.joints:
-        bones = dict(zip(LEG, (*foot.joints, foot.node), strict=True))
+        thigh, shin, ankle, ball = (_original(shape, node) for node in (*foot.joints, foot.node))
+        if foot.is_loose and not shape.bears_skin[ankle] and part_names.ANKLE.search(shape.skeleton.names[shin]):
+            thigh, shin, ankle, ball = int(shape.skeleton.parents[thigh]), thigh, shin, shin  # It is only a target.
+        if ball == ankle != shin:
+            toes = shape.named(name_hints.TOE) & shape.is_flesh & shape.skinned
+            ball = next((node for node in shape.skeleton.children(ankle) if toes[node]), ankle)
+        bones = dict(zip(LEG, (thigh, shin, ankle, ball), strict=True))
         return {part: node for row, (part, node) in enumerate(bones.items()) if node not in list(bones.values())[:row]}
     if shin := _shin_over(shape, foot.leg[0]):
         toe = {"toe": foot.node} if foot.node != foot.leg[0] else {}
@@ -138,14 +150,18 @@ def _leg(shape: RigShape, foot: Foot) -> dict[str, int]:
     return {"thigh": foot.leg[0], **({"foot": named[0]} if named else {})}
 
 
+def _original(shape: RigShape, node: int) -> int:
+    return _original(shape, int(shape.skeleton.parents[node])) if shape.is_copy[node] and not shape.is_flesh[node] else node
+
+
 def _shin_over(shape: RigShape, ankle: int) -> int | None:
     """Return the shin of a foot that hangs from elsewhere, if no clip shows it: the knee that stands over it."""
     skeleton, parents = shape.skeleton, shape.skeleton.parents
-    ups, thighs = shape.rest - shape.rest[ankle], shape.rest[np.maximum(parents, 0)] - shape.rest
+    ups, thighs = shape.places - shape.places[ankle], shape.places[np.maximum(parents, 0)] - shape.places
     aside = np.linalg.norm(ups[:, :2], axis=1)
     could = shape.is_flesh & shape.bears_skin & shape.is_flesh[parents] & (parents != shape.profile.hips)
     could &= ~shape.under([ankle]) & ~skeleton.lineage[ankle] & ~shape.named(part_names.ARM)
-    could &= (aside < 0.6 * ups[:, 2]) & (thighs[:, 2] > 0.4 * ups[:, 2]) & (thighs[:, 2] < 2.5 * ups[:, 2])
+    could &= (aside < ups[:, 2]) & (thighs[:, 2] > 0.3 * ups[:, 2]) & (thighs[:, 2] < 2.5 * ups[:, 2])
     return int(np.where(could, 2 * aside + ups[:, 2], np.inf).argmin()) if could.any() else None
 
 

@@ -98,7 +98,7 @@ class ControlRig:
         turns = proxy.turns(posed).take(self._rows, axis=1)
         for column, control in enumerate(self._controls):
             if control.limb:
-                turns[:, column] = self._plane([control.row, *control.limb], heads, turns[:, column])
+                turns[:, column] = self._plane(column, [control.row, *control.limb], heads, turns[:, column])
         frames = turns.take(self._frames.turning.argmax(axis=1), axis=1)
         for column in np.flatnonzero(self._frames.turning.max(axis=1) < 1).tolist():
             used = np.flatnonzero(self._frames.turning[column])
@@ -122,10 +122,12 @@ class ControlRig:
         pose.location[:, nodes] = location_channels(rig, nodes, placed(moved) - placed(carriers), along)
         return pose
 
-    def _plane(self, rows: list[int], heads: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    def _plane(self, column: int, rows: list[int], heads: np.ndarray, upper: np.ndarray) -> np.ndarray:
         """Return the (frames, 4) turns of the plane that a limb is bent in. Its first bone turns by `upper`."""
         at_rest, now = np.diff(self._proxy.rest[rows], axis=0), np.diff(heads[:, rows], axis=1)
-        hinge, line = unit(quat.cross(*at_rest)), unit(now.sum(axis=1))
+        # The joint points at its pole, if it has one.
+        out = at_rest[0] if self._controls[column].swings else self._heads[column] - self._proxy.rest[rows[0]]
+        hinge, line = unit(quat.cross(out, at_rest.sum(axis=0))), unit(now.sum(axis=1))
         turn = aimed(upper, at_rest.sum(axis=0), line)
         usual, bend = quat.mul_vec(turn, hinge), quat.cross(unit(now[:, 0]), unit(now[:, 1]))
         return rolled(turn, line, hinge, bend * (quat.dot(bend, usual) > 0) + _STRAIGHT * usual)

@@ -121,7 +121,7 @@ def _match(source: Character, target: Character, by_name: np.ndarray | None, cha
     in_body.remove(theirs.skeleton.names[theirs.parts["hips"][0]])
     if copy and copy.misfit(in_body) < 2 * SAME_SKELETON:  # Only helpers lie elsewhere.
         return _copied(copy, source, target, theirs, False)
-    is_plain = theirs.skeleton is source.rig and ours.skeleton is target.rig
+    is_plain = source.deforming.skeleton is source.rig and target.deforming.skeleton is target.rig
     if is_plain and not changes and (twin := _twin(theirs, ours, by_name)):
         return _copied(twin, source, target, theirs)
     way = BodyTransfer(theirs, ours, _nodes(theirs, ours, changes, target.label))

@@ -21,6 +21,7 @@ FINGERS = {
     "little": words(r"pink|little|small"),
 }
 PALM = words(r"carpal|palm|inhand")
+ANKLE = words(r"ankle|foot")
 TWIST = words(r"twist|twst|roll")
 # A bone that only marks where its parent ends.
 END = words(whole("end|top|tip|nub|site"))

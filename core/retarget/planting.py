@@ -6,6 +6,7 @@ Heights here are clearances: how far the lowest of a sole's heel, ball and tip i
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,10 +14,10 @@ from ..analysis.contacts import depth, find_contacts, runs
 from ..analysis.profile import foot_points
 from ..analysis.root_motion import RootMotion
 from ..anim.clip import Clip
-from ..anim.pose import Pose
+from ..anim.pose import Pose, added, difference
 from ..maths import ground, quat
 from ..maths.ground import YAW
-from ..maths.smoothing import ease, smooth
+from ..maths.smoothing import ease, envelope, smooth
 from ..modifiers import toe_hold
 from ..modifiers.leg_ik import Legs, move_feet, pelvis_rise
 from ..modifiers.lock_intervals import as_rows, intervals_of, means_within
@@ -30,10 +31,13 @@ _BEARS, _NEAR = 0.04, 0.25  # Over the ground: a foot that may carry the body, a
 _HANGS = 0.25, 0.5  # From the hip down to the ankle: a leg that begins to carry the body, and one that does.
 _STEPS = 4  # Contacts on one level that make it the floor, wherever it is.
 _SETTLE = 0.06  # Seconds over which the hips' height is smoothed, and a foot is laid flat before it lands.
+_TWISTS = 0.25  # Seconds. What the hips turn faster than this is a step's twist.
 _STRAIGHTER = 0.75  # Of the length that a bent leg has to spare. Using it all would snap the knee.
 _LEAST_LIFT = 0.4  # Of the source's clearance, which a swinging foot keeps.
 _ON_ITS_HEEL = np.radians([15, 30])  # A planted foot that points up by more than this is meant to.
 _LONGER = 1.3  # Times the source's feet or hips, for its legs, that a target's may be and roll as far.
+_MOST_ROLL = np.radians(35)  # By which a heel rises, before the hips sink for it.
+_STIFF_SOLE = 0.4  # Of that, for a foot with no toe to bend.
 _NO_ROLL = np.radians([60, 120])  # A foot that is pitched this far is not rolling through a step.
 _MOST_BEND, _KNEELING = np.radians(65), np.radians([100, 130])  # Of a toe; and a foot's pitch when it is on its back.
 
@@ -96,6 +100,8 @@ class Footwork:
         if len(own) and not climbs:
             floor = float(np.median(own[own < own.min() + 1.5 * near]))
             is_walked = not stands and (np.abs(own - floor) < near).sum() >= max(_STEPS, 0.9 * len(own))
+            if self.loops and not stands:  # A cycle that ends at the height where it starts has no stairs.
+                floor, is_walked, near = float(np.median(own)), True, np.inf
             self.shift = floor if abs(floor) < near or is_walked else 0.0
         for contact, level in zip(contacts, own - self.shift, strict=True):
             if climbs or abs(level) > near:
@@ -112,8 +118,8 @@ class Footwork:
             self.middle(ground.rotated(still - world, -self._walked[:, None, YAW])), path[:, None, YAW]
         )
 
-    def smoothed(self, values: np.ndarray) -> np.ndarray:
-        return self.middle(smooth(self.laps(values), _SETTLE * self.rate, degree=0))
+    def smoothed(self, values: np.ndarray, seconds: float = _SETTLE) -> np.ndarray:
+        return self.middle(smooth(self.laps(values), seconds * self.rate, degree=0))
 
     def laps(self, values: np.ndarray) -> np.ndarray:
         return np.concatenate([values[:-1], values[:-1], values[:-1], values[:1]]) if self.loops else values.copy()
@@ -138,11 +144,11 @@ class Planter:
         """Change the (frames, rows, 4) `turns` so that no planted heel, and no toe's tip, is in the floor."""
         firmly = np.maximum(np.minimum(2 * footwork.smoothed(footwork.planted * 1.0), 1.0), footwork.planted)
         for leg, (foot, toe, sole) in enumerate(zip(self._feet, self._toes, self._soles, strict=True)):
-            if sole.heel:
+            if sole.heel and foot.pivot:
                 pitch, left = self._pitch(turns, foot.node)
                 # A cartoon's long boot, rolled as far as a person's foot, would lever the whole leg up.
-                shorter = min(_LONGER * footwork.heels[leg] / sole.heel, 1.0) if footwork.heels[leg] else 1.0
-                less = np.where(pitch > 0, 1 - shorter, 1 - np.sqrt(shorter)) * (1 - _between(np.abs(pitch), _NO_ROLL))
+                lever = np.where(pitch > 0, sole.heel, sole.heel + sole.tip * (not toe))
+                less = np.maximum(1 - _LONGER * footwork.heels[leg] / lever, 0.0) * (1 - _between(np.abs(pitch), _NO_ROLL))
                 down = pitch * less * (1 - ease(footwork.lift[:, leg] / (2 * _NEAR * self._length)))
                 down += np.maximum(pitch - down, 0.0) * firmly[:, leg] * (1 - _between(pitch, _ON_ITS_HEEL))
                 rows = [foot.node, toe] if toe else [foot.node]
@@ -154,20 +160,24 @@ class Planter:
                 up *= 1 - ease(footwork.lift[:, leg] / sole.tip - 1)
                 turns[:, toe] = quat.mul(quat.about(left, -up), turns[:, toe])
 
-    def level_hips(self, turns: np.ndarray, width: float) -> None:
-        """Change the `turns` so that wide hips lift one leg over the other no more than hips of this `width` do."""
-        if _LONGER * width < self._width:
-            left, up = quat.mul_vec(
-                quat.mul(turns[:, self._pelvis[-1]], self._to_stance[self._pelvis[-1]])[:, None], np.array([LEFT, UP])
-            ).swapaxes(0, 1)
-            lower = left * (1 - UP * (1 - _LONGER * width / self._width) * ease(up[:, 2:] / 0.7))
-            turns[:, self._pelvis] = quat.mul(quat.between(left, lower)[:, None], turns[:, self._pelvis])
+    def calm_hips(self, turns: np.ndarray, width: float, footwork: Footwork, path: np.ndarray) -> None:
+        """Change the `turns` so that wide hips rock and twist the legs little more than hips of this `width` do."""
+        if _LONGER * width >= self._width:
+            return
+        (_, left, up), share = self._axes(turns, self._pelvis[-1]), _LONGER * width / self._width
+        less = (1 - share) * ease(up[:, 2:] / 0.7)
+        sideways = ground.rotated(left[:, :2], -path[:, YAW])
+        twist = np.angle(ground.as_complex(sideways) / ground.as_complex(footwork.smoothed(sideways, _TWISTS)))
+        calm = quat.mul(quat.about(UP, -twist * less[:, 0] ** 2), quat.between(left, left * (1 - UP * less)))
+        turns[:, self._pelvis] = quat.mul(calm[:, None], turns[:, self._pelvis])
+
+    def _axes(self, turns: np.ndarray, rows: int | list[int]) -> np.ndarray:
+        """Return the (3, frames, ..., 3) forward, left and up of some bones, which are level in the stance."""
+        return np.moveaxis(quat.to_matrix(quat.mul(turns[:, rows], self._to_stance[rows])), -1, 0)
 
     def _pitch(self, turns: np.ndarray, row: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the (frames,) radians by which a foot's bone points up, and its (frames, 3) left."""
-        forward, left, up = quat.mul_vec(
-            quat.mul(turns[:, row], self._to_stance[row])[:, None], np.array([FORWARD, LEFT, UP])
-        ).swapaxes(0, 1)
+        forward, left, up = self._axes(turns, row)
         return np.arctan2(forward[:, 2], up[:, 2]), left
 
     def stand(self, pose: Pose, turns: np.ndarray, footwork: Footwork, path: np.ndarray | None) -> Pose:
@@ -177,7 +187,8 @@ class Planter:
         hips, holders = world[:, : len(feet), :, 3], world[:, len(feet) :]
         balls = np.einsum("flij,lj->fli", holders[..., :3], np.array([foot.point for foot in feet])) + holders[..., 3]
         rows = [foot.node for foot in feet]
-        sines = quat.mul_vec(quat.mul(turns[:, rows], self._to_stance[rows]), FORWARD)[..., 2]
+        ahead, lefts, _ = self._axes(turns, rows)
+        sines = ahead[..., 2]
         levels, heels, tips = np.array(
             [(s.level, s.heel, s.tip * (not t)) for s, t in zip(self._soles, self._toes, strict=True)]
         ).T
@@ -193,15 +204,40 @@ class Planter:
         legs = Legs.of(proxy.skeleton, feet, pose, proxy.profile.hips)
         reach = legs.spans + _STRAIGHTER * np.maximum(self._reach - legs.spans, 0.0) + 1e-9
         moves = np.empty_like(balls)
-        moves[..., :2] = footwork.held(balls, toe_hold.strain(reach, legs.spans, 10 * length), path)
+        # A foot is held where it lands. As it leaves, its heel can rise to make up the difference.
+        trails = ease(quat.dot(hips - balls, quat.cross(lefts, UP))[..., 0] / (_NEAR * length)) * (heels > 0)
+        strain = toe_hold.strain(reach, legs.spans, 4 * length) * (1.01 - trails)
+        moves[..., :2] = footwork.held(balls, strain, path)
         lifted = (misses - rise[:, None]) * (1 - ease(lift / (_NEAR * length)))
         moves[..., 2] = np.maximum(lifted, misses - rise[:, None] - (1 - _LEAST_LIFT) * lift)
         # The hips sink only for a foot that carries them. One in the air falls short instead.
-        needed = legs.hip_to_ankle + moves * (np.maximum(bearing, footwork.planted) * hanging)[..., None]
+        carries = (footwork.planted * hanging)[..., None]
+        levers = holders[..., 3] - balls
+        rolls = self._heel_rolls(legs.hip_to_ankle + moves * carries, reach, quat.cross(lefts, levers), footwork)
+        rolls = quat.about(lefts, rolls * trails * np.where(tips > 0, _STIFF_SOLE, 1.0))
+        raised = quat.mul_vec(rolls, levers) - levers
+        needed = legs.hip_to_ankle + (moves + raised) * carries
         sunk = pelvis_rise(proxy.profile, feet, needed, reach, fps=footwork.rate, loop=footwork.loops)
-        moves[..., 2] += rise[:, None]
+        moves += raised + rise[:, None, None] * UP
         rise = rise if sunk is None else rise + sunk
-        return move_feet(proxy.profile, feet, pose, moves, reach, rise=rise, legs=legs)
+        turns = turns.copy()
+        turns[:, rows] = quat.mul(rolls, turns[:, rows])
+        rolled = replace(pose, rotation=proxy.pose(turns).rotation)
+        locked = move_feet(proxy.profile, feet, rolled, moves, reach, rise=rise)
+        if footwork.loops:  # A nearly straight knee would magnify any gap that the source has between its ends.
+            locked[-1] = added(pose[-1], difference(locked[0], pose[0]), np.ones(len(proxy.nodes)))
+        return locked
+
+    def _heel_rolls(self, ankles: np.ndarray, reach: np.ndarray, ways: np.ndarray, footwork: Footwork) -> np.ndarray:
+        """Return the (frames, legs) radians by which heels must rise, for `ankles` to be within `reach` of the hips.
+
+        `ankles` are from the hips, and `ways` are how far they go for each radian.
+        """
+        spans = quat.length(ankles)[..., 0]
+        gains = np.maximum(-quat.dot(ankles, ways)[..., 0] / (spans + 1e-30), _BEARS * self._length)
+        rolls = np.clip((spans - reach) / gains, 0.0, _MOST_ROLL) * [bool(foot.joints and foot.pivot) for foot in self._feet]
+        frames = max(round(_SETTLE * footwork.rate / 2), 1)
+        return np.stack([envelope(own, frames, footwork.loops) for own in rolls.T], axis=1)
 
     @staticmethod
     def _rise(misses: np.ndarray, bearing: np.ndarray, footwork: Footwork) -> np.ndarray:

@@ -12,6 +12,7 @@ from ..analysis.profile import RigProfile
 from ..anim.clip import Clip
 from ..maths import ground
 from . import part_names
+from .same_skeleton import bare_names
 
 _SAMPLES = 40  # Frames of each clip.
 _CENTRAL = 0.025  # Body sizes to the side of the spine.
@@ -22,7 +23,7 @@ class RigShape:
         self.profile, self.clips = profile, clips
         self.skeleton = skeleton = profile.skeleton
         self.rest = skeleton.rest_world[:, :3, 3]
-        self._points = Points(skeleton)
+        self._points, self._names = Points(skeleton), bare_names(skeleton.names)
         self.skinned = self._points.skinned  # (nodes,)
         # (nodes,) whether each, or a bone below it, moves the skin. Without a skin, any may.
         self.bears_skin = skeleton.lineage[self.skinned].any(axis=0) | (not self.skinned.any())
@@ -32,7 +33,17 @@ class RigShape:
         foreign &= 2 * foreign.sum() < len(skeleton) or self.named(part_names.PROP)
         self.is_flesh = ~skeleton.lineage[:, foreign].any(axis=1) & np.isin(np.arange(len(skeleton)), skeleton.body)
         self.is_flesh |= skeleton.lineage[self.is_flesh].any(axis=0)
-        self.is_flesh[[0, *profile.roots]] = False
+        # Some converters give each bone copies of itself, as children on its own joint.
+        above = np.maximum(skeleton.parents, 0)
+        stems = np.array([re.sub(r"\.\d{3}$", "", name) for name in skeleton.names])
+        self.is_copy = (stems == stems[above]) & (np.linalg.norm(self.rest - self.rest[above], axis=1) < 1e-4 * skeleton.size)
+        self.is_flesh &= skeleton.lineage[~self.is_copy].any(axis=0)
+        # What the legs hang from, well over the feet, is a pelvis whatever it is called.
+        tops, feet = ([self.rest[node, 2] for node in nodes] for nodes in ([f.leg[0] for f in profile.feet], [f.node for f in profile.feet]))
+        raised = (np.mean(tops) + np.mean(feet)) / 2 if tops and np.mean(tops) > np.mean(feet) else np.inf
+        legs_from = {int(skeleton.parents[foot.leg[0]]) for foot in profile.feet}
+        self.roots = [root for root in profile.roots if not (root in legs_from and self.rest[root, 2] > raised)]
+        self.is_flesh[[0, *self.roots]] = False
         # (nodes, 3) forward, left and up from the hips. Clips show that better than a rest pose that may be anything.
         world = sampled(self.gaits) if clips and not profile.rest_faces_forward else skeleton.rest_world[None]
         hips = np.column_stack([world[:, profile.hips, :3, 3], profile.heading(world, profile.hips)])
@@ -46,7 +57,7 @@ class RigShape:
 
     def named(self, pattern: re.Pattern[str]) -> np.ndarray:
         """Return (nodes,) whether each one's name, without its namespace, holds `pattern`."""
-        return np.array([bool(pattern.search(name.rpartition(":")[2])) for name in self.skeleton.names])
+        return np.array([bool(pattern.search(name)) for name in self._names])
 
     def fork(self, nodes: Iterable[int]) -> int:
         """Return the lowest node that all of `nodes` are, or hang from."""

@@ -50,7 +50,12 @@ def find_sole(
         end = shape.end(last)
         ball = shape.rest[last] if end is None or "toe" in bones else end
         foot, tip = _foot(shape, last, ball), 0.0 if end is None else quat.mul_vec(turns[last], end - ball)[0]
-        return Sole(foot, ball, _level(shape, foot, ball, length, stands, None), 0.0, max(tip, 0.0)), {}
+        # A hoof, or a paw of one bone, stands flat.
+        heel = np.linalg.norm(quat.mul_vec(turns[last], ball - shape.rest[last])[:2]) * (last == bones.get("foot"))
+        if "foot" not in bones and len(skin := shape.skin(last)) >= _FEWEST:  # A stump stands on its rim.
+            outline = quat.mul_vec(turns[last], skin - ball)
+            heel = tip = 0.4 * np.ptp(outline[outline[:, 2] <= np.quantile(outline[:, 2], 0.3), 0])
+        return Sole(foot, ball, _level(shape, foot, ball, length, stands, None), float(heel), max(tip, 0.0)), {}
     ankle, skin = bones["foot"], shape.skin(bones["foot"])
     flat = _flat_turns(body, bones, turns, skin, stands)
     back = quat.inverse(flat[ankle])
@@ -96,23 +101,23 @@ def _level(shape: RigShape, foot: Foot, ball: np.ndarray, length: float, stands:
 def _flat_turns(
     body: BodyParts, bones: dict[str, int], turns: np.ndarray, skin: np.ndarray, stands: bool
 ) -> dict[int, np.ndarray]:
-    """A skin was modelled flat if it stands. Without one, clips know better: mocap's rest pose is only its zero."""
+    """A skin that stands is flat, unless clips plainly differ. Without one they know better: mocap rests at zero."""
     shape, ankle = body.shape, bones["foot"]
     nodes = [bones[part] for part in ("foot", "toe") if part in bones]
     as_it_stands = turns[body.parts["hips"][-1]]
-    if stands and (shape.skinned.any() or not shape.clips):
-        return dict.fromkeys(nodes, as_it_stands)
+    is_modelled = stands and (shape.skinned.any() or not shape.clips)
     flat = dict.fromkeys(nodes, turns[bones.get("shin", bones["thigh"])])  # Square to the shin, as it is in a stance.
     is_splayed = angle_between(shape.rest[ankle] - shape.rest[bones["thigh"]], -UP) > np.radians(12)
-    if stands and not is_splayed:
+    if is_modelled or (stands and not is_splayed):
         flat = dict.fromkeys(nodes, as_it_stands)
     shown, is_sure = _flat_frames(shape, ankle)
     if len(shown) and (is_sure or not stands):
         played = turns_from_rest(shape.skeleton, shown, nodes)
         ups = np.median(quat.mul_vec(quat.inverse(played), UP), axis=0)
-        if not stands or angle_between(quat.mul_vec(flat[ankle], ups[0]), UP) < _NOT_FLAT:
+        tilt = angle_between(quat.mul_vec(flat[ankle], ups[0]), UP)
+        if not stands or (tilt > _NOT_FLAT / 2 if is_modelled else tilt < _NOT_FLAT):
             flat = {node: aimed(flat[node], up, UP) for node, up in zip(nodes, ups, strict=True)}
-    elif len(skin) >= _FEWEST:
+    elif len(skin) >= _FEWEST and not stands:
         flat = dict.fromkeys(nodes, _settled(flat[ankle], skin))
     if not stands and len(nodes) > 1:
         way = shape.rest[nodes[1]] - shape.rest[ankle]

@@ -43,6 +43,8 @@ class Stance:
             self._stand_as_in_clips(as_person) if shape.clips else self._straighten(as_person)
         # What bends a source's limbs is in its clips. A target's mesh was made to bend as it stands.
         self._shown = sampled(shape.clips[:_MOST_CLIPS]) if shape.clips and (is_source or not self.stands) else None
+        if is_source and self._shown is not None:  # A cartoon's legs stretch, and its stride with them.
+            self.leg_length *= self._stretch(self._shown)
         self.backward_knees: set[str] = set()
         for leg in body.legs if as_person else ():
             self._set_leg(leg)
@@ -53,6 +55,8 @@ class Stance:
             self.soles[leg], flat = find_sole(body, leg, self.turns, self.leg_length, self.stands, as_person)
             for node, turn in flat.items():
                 self._set(node, turn)
+        if not as_person:  # Which bones are a thigh and a shin differs from one animal to the next.
+            self.leg_length = max(float(np.mean([self.hip_height(leg) for leg in body.legs])), self.leg_length / 2)
 
     @property
     def hip_width(self) -> float:
@@ -98,6 +102,13 @@ class Stance:
     def length(self, leg: str) -> float:
         """Return the metres of a leg's thigh and shin."""
         return float(np.linalg.norm(self._leg(leg)[1], axis=1).sum())
+
+    def _stretch(self, shown: np.ndarray) -> float:
+        """Return how many times as long as at rest the legs are in the (frames, nodes, 4, 4) `shown`."""
+        legs = ([self.body.bone(part + leg) for part in ("thigh", "shin", "foot")] for leg in self.body.legs)
+        bones = np.array([pair for leg in legs for pair in itertools.pairwise(filter(None, leg))], int).reshape(-1, 2)
+        played, at_rest = (quat.length(np.diff(at[:, bones], axis=2)).mean(axis=0).sum() for at in (shown[..., :3, 3], self._rest[None]))
+        return float(played / at_rest) if at_rest else 1.0
 
     def _trunk_line(self, heads: np.ndarray) -> np.ndarray:
         """Return the (..., 3) way from the hip joints to the base of the neck, given (..., nodes, 3) joints."""

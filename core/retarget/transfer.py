@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -20,7 +21,7 @@ from .body import BodyParts
 from .pairing import Drive, corrected, find_drives
 from .planting import Footwork, Planter
 from .proxy import Proxy
-from .rigid import FORWARD, LEFT, UP, turns_from_rest
+from .rigid import FORWARD, LEFT, UP, aimed, turns_from_rest
 from .stance import Stance
 
 _LONGEST_CYCLE = 3.5  # Seconds, of one that may stop a frame short of its first pose.
@@ -84,6 +85,7 @@ class BodyTransfer:
         ]
         self._standing = float(heights[0]), float(heights[1])  # the world heights of the hip joints
         self._offset = self._off_centre(as_person)
+        self._long_bones = list(self._find_long_bones()) if as_person else []
         self._hinges = list(self._find_hinges()) if as_person else []
 
     def pose(self, clip: Clip, foot_lock: bool) -> Pose:
@@ -95,7 +97,7 @@ class BodyTransfer:
         if travel and foot_lock:
             footwork.find_contacts(travel)
             self._planter.lay_flat(turns, footwork)
-            self._planter.level_hips(turns, self.scale * self._theirs.hip_width)
+            self._planter.calm_hips(turns, self.scale * self._theirs.hip_width, footwork, path)
         pose = self.proxy.pose(turns)
         wanted = clip.world[:, self._hips[0]][..., :3, 3].mean(axis=1)
         heights = self._standing[1] + self.scale * (wanted[:, 2] - self._standing[0]) - footwork.shift
@@ -127,6 +129,10 @@ class BodyTransfer:
         posed = quat.mul(
             quat.mul(quat.about(UP, self._placing.yaw), posed), quat.inverse(self._theirs.turns[self._read])
         )
+        if self._long_bones:  # A joint may leave its bone, as a loose foot or a stretched limb does.
+            rows, joints, ways = map(np.array, zip(*self._long_bones, strict=True))
+            shown = np.diff(clip.world[..., :3, 3][:, joints], axis=2)[:, :, 0]
+            posed[:, rows] = aimed(posed[:, rows], ways, quat.mul_vec(quat.about(UP, self._placing.yaw), shown))
         turns, mixed = posed.take(self._first, axis=1), np.flatnonzero(self._shares)
         if len(mixed):
             arcs = quat.to_rotvec(quat.mul(quat.inverse(turns[:, mixed]), posed[:, self._second[mixed]]))
@@ -141,6 +147,14 @@ class BodyTransfer:
         turns = quat.mul(turns, self._ours.turns[self.proxy.nodes])
         turns[:, OBJECT] = quat.IDENTITY
         return turns
+
+    def _find_long_bones(self) -> Iterator[tuple[int, list[int], np.ndarray]]:
+        """Yield the source's limb bones that are read: the place among those, both joints, and the way in the stance."""
+        for side, sign in SIDES.items():
+            for limb, way in ((("thigh", "shin", "foot"), -UP), (("upper_arm", "forearm", "hand"), sign * LEFT)):
+                for head, tail in itertools.pairwise(self.source.bone(part + side) for part in limb):
+                    if head and tail and head in self._read:
+                        yield int(self._read.searchsorted(head)), [head, tail], way
 
     def _find_hinges(self) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
         """Yield each knee's and elbow's two rows, the way that its limb points in the stance, and the way it bends."""
