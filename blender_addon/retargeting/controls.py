@@ -143,9 +143,13 @@ def _with_targets(rig: Any, skeleton: Skeleton, proxy: Proxy, own: list[Control]
     for kind, control in sorted(claims, key=lambda claim: claim[0]):
         if kind == _END:  # Under a foot's control, the bones that roll it stay at rest.
             line = [*skeleton.ancestors(control.node), control.node]
-            free = (n for n in line if not trunk[n] and skeleton.lineage[ends, n].sum() == 1 and in_body[:, n].sum() < 3)
+            free = (
+                n for n in line if not trunk[n] and skeleton.lineage[ends, n].sum() == 1 and in_body[:, n].sum() < 3
+            )
             control = control._replace(node=next(free, control.node))
-        while kind == _AIM and not skeleton.location_axes[control.node].any():  # It is connected, so its parent moves it.
+        while (
+            kind == _AIM and not skeleton.location_axes[control.node].any()
+        ):  # It is connected, so its parent moves it.
             control = control._replace(node=int(skeleton.parents[control.node]))
         if control.node not in controls or (kind <= _POLE and not in_body[:, control.node].any()):
             controls[control.node] = control

@@ -101,7 +101,9 @@ class Retargeter:
         main = [nodes[-1] for part, nodes in way.target.parts.items() if part.startswith(_MAIN_PARTS)]
         self.at_rest = [way.target.skeleton.names[node] for node in main if node not in way.drives]
         if self.at_rest:
-            self.notes.append(f"Nothing drives {quoted(self.at_rest)}. If the source has such bones, correct the bone map.")
+            self.notes.append(
+                f"Nothing drives {quoted(self.at_rest)}. If the source has such bones, correct the bone map."
+            )
 
     def write(self, name: str, take: SourceTake) -> Action:
         """Return a new action that has the take's frames, markers and other curves."""

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from . import part_names
-from .rigid import angle_between
 from .shape import RigShape
 
 SIDES = {".L": 1.0, ".R": -1.0}
 _SHORTEST_ARM = 0.15  # Body sizes, of one that no name vouches for.
-_NO_BONE = 0.008  # Body sizes. A shorter one only adds a pivot.
 _BESIDE = 0.04  # Body sizes from the spine out to an arm. A finger is nearer to its hand's middle.
-_IN_LINE = np.radians(5)
 _PHALANGES = 3
 
 
@@ -58,7 +54,7 @@ def arm_ends(shape: RigShape, taken: np.ndarray) -> dict[str, int]:
 
 def arm_parts(shape: RigShape, chain: Sequence[int], side: str) -> dict[str, tuple[int, ...]]:
     """Return the parts of an arm whose bones, from the chest to a finger's tip, are `chain`."""
-    joints = _joints(shape, chain)
+    joints = shape.joints(chain)
     upper, lower, hand = _by_name(shape, joints) or _by_length(shape, joints)
     if lower is not None and hand is None:
         hand = _loose_hand(shape, lower, side)
@@ -76,14 +72,6 @@ def arm_parts(shape: RigShape, chain: Sequence[int], side: str) -> dict[str, tup
     return {part + side: tuple(nodes) for part, nodes in parts.items() if nodes}
 
 
-def _joints(shape: RigShape, chain: Sequence[int]) -> list[int]:
-    """Return `chain` without twist bones, mere pivots, and marks at its end."""
-    twists, ends = shape.named(part_names.TWIST), shape.named(part_names.END) & ~shape.skinned
-    joints = [node for node in chain if not twists[node] and not ends[node]] or list(chain)
-    lengths = [*shape.lengths(joints), np.inf]
-    return [node for node, length in zip(joints, lengths, strict=True) if length > _NO_BONE * shape.skeleton.size]
-
-
 def _by_name(shape: RigShape, joints: list[int]) -> tuple[int, int | None, int | None] | None:
     """Return the upper arm, forearm and hand, if a name shows the elbow."""
     elbows, hands = shape.named(part_names.FOREARM), shape.named(part_names.HAND)
@@ -93,15 +81,9 @@ def _by_name(shape: RigShape, joints: list[int]) -> tuple[int, int | None, int |
     below = joints[row + 1 :]
     hand = next((node for node in below if hands[node]), next((node for node in below if not elbows[node]), None))
     upper = row - 1
-    while upper and _is_second_half(shape, *joints[upper - 1 : upper + 2]):
+    while upper and shape.is_second_half(*joints[upper - 1 : upper + 2]):
         upper -= 1
     return joints[upper], joints[row], hand
-
-
-def _is_second_half(shape: RigShape, before: int, node: int, after: int) -> bool:
-    """Return whether `node` only carries on the bone `before` it, as "upper_arm.L.001" does."""
-    stems = {re.sub(r"[\W\d_]", "", shape.skeleton.names[one]) for one in (before, node)}
-    return len(stems) == 1 and angle_between(*np.diff(shape.rest[[before, node, after]], axis=0)) < _IN_LINE
 
 
 def _by_length(shape: RigShape, joints: list[int]) -> tuple[int, int | None, int | None]:

@@ -10,15 +10,15 @@ import numpy as np
 
 from ..analysis import name_hints
 from ..analysis.finding import find_profile
-from ..analysis.profile import Corrections, Foot, RigProfile
+from ..analysis.profile import Corrections, RigProfile
 from ..anim.clip import Clip
 from ..anim.skeleton import OBJECT, Skeleton, Skin
 from . import part_names
-from .arms import SIDES, arm_ends, arm_parts
+from .arms import arm_ends, arm_parts
+from .legs import leg_parts, named_feet
 from .shape import RigShape
 
 Parts = Mapping[str, tuple[int, ...]]
-LEG = ("thigh", "shin", "foot", "toe")
 _WHOLE_SKIN = 0.25  # Body sizes between the bones that a skin is on, at the least.
 _THIGH = re.compile(r"thigh(\d*\.[LR])")
 
@@ -56,28 +56,35 @@ class BodyParts:
 
 def readings(skeleton: Skeleton, clips: Sequence[Clip], corrections: Corrections) -> Iterator[BodyParts]:
     """Yield the body as its clips show it; as it stands at rest, since a crawl uses four limbs; and by its names."""
-    held = skeleton.rest_world[skeleton.skin.nodes, :3, 3]
-    if len(held) and np.ptp(held, axis=0).max() < _WHOLE_SKIN * skeleton.size:  # Files of clips may hold only a face.
+    if _has_part_of_a_skin(skeleton):
         skeleton = replace(skeleton, skin=Skin())
         clips = [replace(clip, skeleton=skeleton) for clip in clips]
     at_rest = [Clip("", skeleton, 0.0, skeleton.rest.repeated(1), np.zeros((len(skeleton), 3), bool))]
+    shapes = []
     for shown in [clips, at_rest] if clips else [at_rest]:
-        shape = RigShape(find_profile(shown, corrections), clips)
+        shapes.append(shape := RigShape(find_profile(shown, corrections), clips))
         yield BodyParts(shape, _parts(shape))
-    feet = shape.named(name_hints.FOOT) & shape.is_flesh & shape.bears_skin
-    tops = np.flatnonzero(feet & (skeleton.lineage[:, feet].sum(axis=1) == 1)).tolist()
-    if len(tops) in (2, 4) and not corrections.feet:
-        balls = shape.named(name_hints.TOE) & feet
-        ends = (next((child for child in skeleton.children(top) if balls[child]), top) for top in tops)
-        shape = RigShape(
-            find_profile(clips or at_rest, corrections._replace(feet=tuple(skeleton.names[n] for n in ends))), clips
-        )
+    if not corrections.feet and (feet := named_feet(shapes[0])):
+        shape = RigShape(find_profile(clips or at_rest, corrections._replace(feet=feet)), clips)
         yield BodyParts(shape, _parts(shape))
+
+
+def _has_part_of_a_skin(skeleton: Skeleton) -> bool:
+    """A file of clips may hold only a face or a shirt, which would pass for the whole character."""
+    if not len(nodes := skeleton.skin.nodes):
+        return False
+    feet = [node for node, name in enumerate(skeleton.names) if name_hints.FOOT.search(name)]
+    shins = [skeleton.parents[node] for node in feet if skeleton.lineage[:, skeleton.parents[node]].mean() < 0.3]
+    legs = np.flatnonzero(skeleton.lineage[:, [*feet, *shins]].any(axis=1))
+    return bool(
+        np.ptp(skeleton.rest_world[nodes, :3, 3], axis=0).max() < _WHOLE_SKIN * skeleton.size
+        or (feet and not np.isin(legs, nodes).any())
+    )
 
 
 def _parts(shape: RigShape) -> dict[str, tuple[int, ...]]:
     profile, lineage = shape.profile, shape.skeleton.lineage
-    limbs = _legs(shape)
+    limbs = leg_parts(shape)
     thighs = [nodes[0] for part, nodes in limbs.items() if part.startswith("thigh")]
     in_legs = shape.under(nodes[0] for nodes in limbs.values())
     head = _named_head(shape, in_legs)
@@ -112,59 +119,6 @@ def _parts(shape: RigShape) -> dict[str, tuple[int, ...]]:
     return parts
 
 
-def _legs(shape: RigShape) -> dict[str, tuple[int, ...]]:
-    """Return the legs' parts, hind legs first; none unless there are as many on each side."""
-    feet = list(shape.profile.feet)
-    arms = shape.named(part_names.ARM)
-    if len(feet) % 2 or (len(feet) == 2 and all(arms[list(foot.leg)].any() for foot in feet)):
-        return {}
-    if len(feet) > 2:
-        feet.sort(key=lambda foot: -shape.places[foot.node, 1])
-    sides = [
-        sorted(own, key=lambda f: shape.places[f.leg[0], 0]) for own in (feet[: len(feet) // 2], feet[len(feet) // 2 :])
-    ]
-    return {
-        f"{part}{number if number > 1 else ''}{side}": (node,)
-        for number, pair in enumerate(zip(*sides, strict=True), 1)
-        for side, foot in zip(SIDES, pair, strict=True)
-        for part, node in _leg(shape, foot).items()
-    }
-
-
-def _leg(shape: RigShape, foot: Foot) -> dict[str, int]:
-    if foot.joints:
-        thigh, shin, ankle, ball = (_original(shape, node) for node in (*foot.joints, foot.node))
-        if foot.is_loose and not shape.bears_skin[ankle] and part_names.ANKLE.search(shape.skeleton.names[shin]):
-            thigh, shin, ankle, ball = int(shape.skeleton.parents[thigh]), thigh, shin, shin  # It is only a target.
-        if ball == ankle != shin:
-            toes = shape.named(name_hints.TOE) & shape.is_flesh & shape.skinned
-            ball = next((node for node in shape.skeleton.children(ankle) if toes[node]), ankle)
-        bones = dict(zip(LEG, (thigh, shin, ankle, ball), strict=True))
-        return {part: node for row, (part, node) in enumerate(bones.items()) if node not in list(bones.values())[:row]}
-    if shin := _shin_over(shape, foot.leg[0]):
-        toe = {"toe": foot.node} if foot.node != foot.leg[0] else {}
-        return {"thigh": int(shape.skeleton.parents[shin]), "shin": shin, "foot": foot.leg[0], **toe}
-    if foot.control is not None:  # A foot that floats, with no leg.
-        return {}
-    named = [node for node in foot.leg[1:] if name_hints.FOOT.search(shape.skeleton.names[node])]
-    return {"thigh": foot.leg[0], **({"foot": named[0]} if named else {})}
-
-
-def _original(shape: RigShape, node: int) -> int:
-    return _original(shape, int(shape.skeleton.parents[node])) if shape.is_copy[node] and not shape.is_flesh[node] else node
-
-
-def _shin_over(shape: RigShape, ankle: int) -> int | None:
-    """Return the shin of a foot that hangs from elsewhere, if no clip shows it: the knee that stands over it."""
-    skeleton, parents = shape.skeleton, shape.skeleton.parents
-    ups, thighs = shape.places - shape.places[ankle], shape.places[np.maximum(parents, 0)] - shape.places
-    aside = np.linalg.norm(ups[:, :2], axis=1)
-    could = shape.is_flesh & shape.bears_skin & shape.is_flesh[parents] & (parents != shape.profile.hips)
-    could &= ~shape.under([ankle]) & ~skeleton.lineage[ankle] & ~shape.named(part_names.ARM)
-    could &= (aside < ups[:, 2]) & (thighs[:, 2] > 0.3 * ups[:, 2]) & (thighs[:, 2] < 2.5 * ups[:, 2])
-    return int(np.where(could, 2 * aside + ups[:, 2], np.inf).argmin()) if could.any() else None
-
-
 def _named_head(shape: RigShape, in_legs: np.ndarray) -> int | None:
     heads = shape.named(part_names.HEAD) & shape.is_flesh & ~in_legs & ~shape.skeleton.lineage[shape.profile.hips]
     heads &= ~shape.named(part_names.END) | shape.skinned
@@ -197,8 +151,9 @@ def _chest(shape: RigShape, holders: Sequence[int], head: int | None, pelvis: in
     parents, necks = shape.skeleton.parents, shape.named(part_names.NECK)
     above = [*holders, *[int(parents[head or 0])] * bool(head)]
     chest = shape.fork(above) if above else pelvis
-    if not shape.is_flesh[chest] and head:  # The arms hang from elsewhere.
-        chest = int(parents[head])
+    if holders and head and shape.skeleton.lineage[pelvis, chest]:  # The arms hang from elsewhere, or from the hips.
+        shoulders = max(shape.places[shape.path(chest, holder), 2].max(initial=-np.inf) for holder in holders)
+        chest = next((node for node in shape.path(chest, head)[-2::-1] if shape.places[node, 2] < shoulders), chest)
     while necks[chest] and not shape.skeleton.lineage[pelvis, chest]:  # 3ds Max hangs the collar bones from the neck.
         chest = int(parents[chest])
     return chest if shape.is_flesh[chest] else pelvis

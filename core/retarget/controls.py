@@ -47,11 +47,11 @@ def own_bones(rig: Skeleton, proxy: Proxy) -> list[Control]:
     for node in np.flatnonzero(~above & ~rig.follows).tolist():
         carriers = [one for one in rig.ancestors(node) if one in rows and rows[one] != root]
         gaps = np.linalg.norm(rest - rest[node], axis=1) / rig.size
-        if carriers:
+        if ends and gaps[ends].min() < _ON_THE_JOINT and (not carriers or kinds.get(carriers[-1]) in ("hips", "spine")):
+            rows[node] = rows[ends[gaps[ends].argmin()]]
+        elif carriers:
             if rig.hinged[node] and rig.deforms[node]:
                 rows[node] = rows[carriers[-1]]
-        elif ends and gaps[ends].min() < _ON_THE_JOINT:
-            rows[node] = rows[ends[gaps[ends].argmin()]]
         elif skinned[node]:
             rows[node] = _holder(rig, proxy, node) or rows[inside[gaps[inside].argmin()]]
     return [Control(node, row) for node, row in sorted(rows.items())]

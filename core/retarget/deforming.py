@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +18,13 @@ from .rigid import location_channels, rotation_channels, turns_from_rest
 DEFORM, ORIGINAL = "DEF-", "ORG-"  # Rigify's prefixes.
 _FEWEST = 8  # Bones with that prefix, in a rig that Rigify made.
 # What such a bone hangs from, which an export of the deforming bones alone forgets.
-_HANGS_FROM = {"upper_arm": "shoulder", "palm": "hand", "thumb": "hand", "f_": "hand", "front_thigh": "shoulder"}
+_LIMBS = (
+    "shoulder upper_arm forearm hand palm",
+    "hand thumb",
+    "thigh shin foot toe",
+    "shoulder front_thigh front_shin front_foot front_toe",
+)
+_HANGS_FROM = {below: above for limb in _LIMBS for above, below in itertools.pairwise(limb.split())}
 
 
 class DeformingRig:
@@ -73,25 +80,40 @@ def _parents(rig: Skeleton, is_constrained: bool) -> dict[int, int]:
 
 
 def _joined(rig: Skeleton, parents: dict[int, int], roots: Sequence[int]) -> dict[int, int]:
-    """Return `parents`, with the pieces that hang from no bone of the body joined to the trunk."""
-    loose = [node for node, above in parents.items() if above in (OBJECT, *roots) and node not in roots]
-    trunks = [node for node in loose if re.search("spine|hips", rig.names[node])]
-    if not trunks:
+    """Return `parents`, with the pieces that hang from no bone of the body joined as Rigify's names say."""
+    heads, nodes = rig.rest_world[:, :3, 3], {rig.names[node].removeprefix(DEFORM): node for node in parents}
+    loose = {name: node for name, node in nodes.items() if parents[node] in (OBJECT, *roots) and node not in roots}
+    spine = [nodes[name] for name in sorted(nodes) if re.fullmatch(r"(spine|hips)(\.\d+)?", name)]
+    thighs = [nodes[name] for name in ("thigh.L", "thigh.R") if name in nodes]
+    if not (tops := [node for node in spine if node in loose.values()]) or not thighs:
         return parents
-    heads, joined = rig.rest_world[:, :3, 3], dict(parents)
-    top = max(trunks, key=lambda node: (rig.lineage[:, node] & np.isin(np.arange(len(rig)), list(parents))).sum())
-    trunk = [node for node in parents if rig.lineage[node, top] and not re.search(r"\.[LR]\b", rig.names[node])]
-    middles = (heads[trunk] + rig.tips(rig.rest_world)[trunk]) / 2
-    for node in (node for node in loose if node != top):
-        name = rig.names[node].removeprefix(DEFORM)
-        stem, side = next((up for own, up in _HANGS_FROM.items() if name.startswith(own)), ""), name[-2:]
-        named = f"{DEFORM}{stem}{side}"
-        if stem and named in rig.names and not rig.lineage[rig.index(named), node]:
-            joined[node] = rig.index(named)
-        else:
-            nearest = trunk[np.linalg.norm(middles - heads[node], axis=1).argmin()]
-            joined[node] = top if name.startswith("thigh") else nearest
+    # An animal's spine is numbered from the tip of its tail.
+    top = tops[np.linalg.norm(heads[tops] - heads[thighs].mean(axis=0), axis=1).argmin()]
+    middles = (heads[spine] + heads[[*spine[1:], spine[-1]]]) / 2
+    joined = dict(parents)
+    for name, node in loose.items():
+        if node in spine:
+            row = spine.index(node)
+            above = None if node == top else spine[row + 1 if row < spine.index(top) else row - 1]
+        elif (above := _named_above(name, nodes)) is None:
+            above = top if name.startswith("thigh") else spine[np.linalg.norm(middles - heads[node], axis=1).argmin()]
+        if above and not rig.lineage[above, node]:
+            joined[node] = above
     return joined
+
+
+def _named_above(name: str, nodes: Mapping[str, int]) -> int | None:
+    """Return the bone before "shin.L.001" or "f_ring.02.L" in its chain, or else the last one of the chain above."""
+    found = re.fullmatch(r"([a-z_]+)(\.\d\d)?(\.[LR])(\.\d{3})?", name)
+    if not found:
+        return None
+    stem, side = found[1], found[3]
+    chains = {
+        own: sorted(n for n in nodes if re.fullmatch(rf"{own}(\.\d\d)?\{side}(\.\d{{3}})?", n))
+        for own in (stem, _HANGS_FROM.get(stem, "hand" * stem.startswith("f_")))
+    }
+    earlier = [other for other in chains.pop(stem) if other < name and stem != "palm"] or next(iter(chains.values()))
+    return nodes[earlier[-1]] if earlier else None
 
 
 def _parents_first(parents: dict[int, int]) -> list[int]:

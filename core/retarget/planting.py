@@ -22,7 +22,7 @@ from ..modifiers import toe_hold
 from ..modifiers.leg_ik import Legs, move_feet, pelvis_rise
 from ..modifiers.lock_intervals import as_rows, intervals_of, means_within
 from .proxy import Proxy
-from .rigid import FORWARD, LEFT, UP, turns_from_rest
+from .rigid import FORWARD, UP, turns_from_rest
 from .stance import Stance
 
 # In leg lengths.
@@ -148,7 +148,9 @@ class Planter:
                 pitch, left = self._pitch(turns, foot.node)
                 # A cartoon's long boot, rolled as far as a person's foot, would lever the whole leg up.
                 lever = np.where(pitch > 0, sole.heel, sole.heel + sole.tip * (not toe))
-                less = np.maximum(1 - _LONGER * footwork.heels[leg] / lever, 0.0) * (1 - _between(np.abs(pitch), _NO_ROLL))
+                less = np.maximum(1 - _LONGER * footwork.heels[leg] / lever, 0.0) * (
+                    1 - _between(np.abs(pitch), _NO_ROLL)
+                )
                 down = pitch * less * (1 - ease(footwork.lift[:, leg] / (2 * _NEAR * self._length)))
                 down += np.maximum(pitch - down, 0.0) * firmly[:, leg] * (1 - _between(pitch, _ON_ITS_HEEL))
                 rows = [foot.node, toe] if toe else [foot.node]
@@ -235,7 +237,9 @@ class Planter:
         """
         spans = quat.length(ankles)[..., 0]
         gains = np.maximum(-quat.dot(ankles, ways)[..., 0] / (spans + 1e-30), _BEARS * self._length)
-        rolls = np.clip((spans - reach) / gains, 0.0, _MOST_ROLL) * [bool(foot.joints and foot.pivot) for foot in self._feet]
+        rolls = np.clip((spans - reach) / gains, 0.0, _MOST_ROLL) * [
+            bool(foot.joints and foot.pivot) for foot in self._feet
+        ]
         frames = max(round(_SETTLE * footwork.rate / 2), 1)
         return np.stack([envelope(own, frames, footwork.loops) for own in rolls.T], axis=1)
 

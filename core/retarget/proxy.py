@@ -17,7 +17,8 @@ from ..anim.skeleton import OBJECT, Skeleton
 from ..maths import quat
 from ..maths.euler import unwrap
 from . import part_names
-from .body import LEG, BodyParts
+from .body import BodyParts
+from .legs import LEG
 from .pairing import Drive, bone_above, split_part
 from .rigid import unit
 from .stance import Stance
@@ -134,8 +135,12 @@ def _parents(body: BodyParts, nodes: list[int]) -> dict[int, int]:
         part = body.part_of(node)
         chain = body.parts.get(part, (node,))
         by_part = chain[chain.index(node) - 1] if node != chain[0] else bone_above(body, part)
-        # A foot or a hand may hang from the trunk or the root, where its IK control was.
-        is_loose = split_part(part)[0] in ("foot", "hand") and by_part in parents and by_part not in above
+        # A foot, a hand or an arm may hang from the trunk or the root, where its IK control was.
+        is_loose = (
+            split_part(part)[0] in ("foot", "hand", "shoulder", "upper_arm")
+            and by_part in parents
+            and by_part not in above
+        )
         if above and not is_loose:
             parents[node] = above[-1]
         else:

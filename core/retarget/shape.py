@@ -12,9 +12,12 @@ from ..analysis.profile import RigProfile
 from ..anim.clip import Clip
 from ..maths import ground
 from . import part_names
+from .rigid import angle_between
 from .same_skeleton import bare_names
 
 _SAMPLES = 40  # Frames of each clip.
+_NO_BONE = 0.008  # Body sizes. A shorter one only adds a pivot.
+_IN_LINE = np.radians(10)
 _CENTRAL = 0.025  # Body sizes to the side of the spine.
 
 
@@ -36,10 +39,15 @@ class RigShape:
         # Some converters give each bone copies of itself, as children on its own joint.
         above = np.maximum(skeleton.parents, 0)
         stems = np.array([re.sub(r"\.\d{3}$", "", name) for name in skeleton.names])
-        self.is_copy = (stems == stems[above]) & (np.linalg.norm(self.rest - self.rest[above], axis=1) < 1e-4 * skeleton.size)
+        self.is_copy = (stems == stems[above]) & (
+            np.linalg.norm(self.rest - self.rest[above], axis=1) < 1e-4 * skeleton.size
+        )
         self.is_flesh &= skeleton.lineage[~self.is_copy].any(axis=0)
         # What the legs hang from, well over the feet, is a pelvis whatever it is called.
-        tops, feet = ([self.rest[node, 2] for node in nodes] for nodes in ([f.leg[0] for f in profile.feet], [f.node for f in profile.feet]))
+        tops, feet = (
+            [self.rest[node, 2] for node in nodes]
+            for nodes in ([f.leg[0] for f in profile.feet], [f.node for f in profile.feet])
+        )
         raised = (np.mean(tops) + np.mean(feet)) / 2 if tops and np.mean(tops) > np.mean(feet) else np.inf
         legs_from = {int(skeleton.parents[foot.leg[0]]) for foot in profile.feet}
         self.roots = [root for root in profile.roots if not (root in legs_from and self.rest[root, 2] > raised)]
@@ -78,6 +86,18 @@ class RigShape:
     def lengths(self, chain: Sequence[int]) -> np.ndarray:
         """Return the (bones - 1,) metres from each joint of `chain` to the next."""
         return np.linalg.norm(np.diff(self.rest[list(chain)], axis=0), axis=1)
+
+    def joints(self, chain: Sequence[int]) -> list[int]:
+        """Return a limb's `chain` without twist bones, mere pivots, and marks at its end."""
+        twists, ends = self.named(part_names.TWIST), self.named(part_names.END) & ~self.skinned
+        joints = [node for node in chain if not twists[node] and not ends[node]] or list(chain)
+        lengths = [*self.lengths(joints), np.inf]
+        return [node for node, length in zip(joints, lengths, strict=True) if length > _NO_BONE * self.skeleton.size]
+
+    def is_second_half(self, before: int, node: int, after: int) -> bool:
+        """Return whether `node` only carries on the bone `before` it, as "upper_arm.L.001" does."""
+        stems = {re.sub(r"[\W\d_]", "", self.skeleton.names[one]) for one in (before, node)}
+        return len(stems) == 1 and angle_between(*np.diff(self.rest[[before, node, after]], axis=0)) < _IN_LINE
 
     def end(self, node: int) -> np.ndarray | None:
         """Return the (3,) place at rest that is farthest out on a bone and on those below it, if anything shows it."""

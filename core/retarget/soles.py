@@ -11,7 +11,8 @@ from ..analysis.profile import Foot
 from ..anim.skeleton import OBJECT
 from ..maths import quat
 from ..maths.matrices import solved
-from .body import LEG, BodyParts
+from .body import BodyParts
+from .legs import LEG
 from .rigid import FORWARD, LEFT, UP, aimed, angle_between, rolled, turns_from_rest
 from .shape import RigShape
 
@@ -53,8 +54,8 @@ def find_sole(
         # A hoof, or a paw of one bone, stands flat.
         heel = np.linalg.norm(quat.mul_vec(turns[last], ball - shape.rest[last])[:2]) * (last == bones.get("foot"))
         if "foot" not in bones and len(skin := shape.skin(last)) >= _FEWEST:  # A stump stands on its rim.
-            outline = quat.mul_vec(turns[last], skin - ball)
-            heel = tip = 0.4 * np.ptp(outline[outline[:, 2] <= np.quantile(outline[:, 2], 0.3), 0])
+            stump = quat.mul_vec(turns[last], skin - ball)
+            heel = tip = 0.4 * np.ptp(stump[stump[:, 2] <= np.quantile(stump[:, 2], 0.3), 0])
         return Sole(foot, ball, _level(shape, foot, ball, length, stands, None), float(heel), max(tip, 0.0)), {}
     ankle, skin = bones["foot"], shape.skin(bones["foot"])
     flat = _flat_turns(body, bones, turns, skin, stands)

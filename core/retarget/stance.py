@@ -107,7 +107,10 @@ class Stance:
         """Return how many times as long as at rest the legs are in the (frames, nodes, 4, 4) `shown`."""
         legs = ([self.body.bone(part + leg) for part in ("thigh", "shin", "foot")] for leg in self.body.legs)
         bones = np.array([pair for leg in legs for pair in itertools.pairwise(filter(None, leg))], int).reshape(-1, 2)
-        played, at_rest = (quat.length(np.diff(at[:, bones], axis=2)).mean(axis=0).sum() for at in (shown[..., :3, 3], self._rest[None]))
+        played, at_rest = (
+            quat.length(np.diff(at[:, bones], axis=2)).mean(axis=0).sum()
+            for at in (shown[..., :3, 3], self._rest[None])
+        )
         return float(played / at_rest) if at_rest else 1.0
 
     def _trunk_line(self, heads: np.ndarray) -> np.ndarray:

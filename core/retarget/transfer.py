@@ -149,7 +149,7 @@ class BodyTransfer:
         return turns
 
     def _find_long_bones(self) -> Iterator[tuple[int, list[int], np.ndarray]]:
-        """Yield the source's limb bones that are read: the place among those, both joints, and the way in the stance."""
+        """Yield the source's limb bones that are read: the place among those, both joints, and the stance's way."""
         for side, sign in SIDES.items():
             for limb, way in ((("thigh", "shin", "foot"), -UP), (("upper_arm", "forearm", "hand"), sign * LEFT)):
                 for head, tail in itertools.pairwise(self.source.bone(part + side) for part in limb):

@@ -1,0 +1,104 @@
+"""The bones of each leg. The rig's profile has found the feet, and names settle what steps leave open."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..analysis import name_hints
+from ..analysis.profile import Foot
+from . import part_names
+from .arms import SIDES
+from .shape import RigShape
+
+LEG = ("thigh", "shin", "foot", "toe")
+
+
+def named_feet(shape: RigShape) -> tuple[str, ...]:
+    """Return the bones that are named as feet, and those named as hands if they are on the floor too."""
+    skeleton, balls = shape.skeleton, shape.named(name_hints.TOE) & shape.is_flesh
+
+    def topmost(named: np.ndarray) -> list[int]:
+        own = named & shape.is_flesh & shape.bears_skin
+        return np.flatnonzero(own & (skeleton.lineage[:, own].sum(axis=1) == 1)).tolist()
+
+    feet, hands = topmost(shape.named(name_hints.FOOT)), topmost(shape.named(part_names.HAND))
+    if len(feet) == len(hands) == 2 and shape.places[hands, 2].max() < 0.7 * shape.places[feet, 2].max():
+        feet += hands
+    ends = (next((child for child in skeleton.children(top) if balls[child]), top) for top in feet)
+    return tuple(skeleton.names[node] for node in ends) if len(feet) in (2, 4) else ()
+
+
+def leg_parts(shape: RigShape) -> dict[str, tuple[int, ...]]:
+    """Return the legs' parts, hind legs first; none unless there are as many on each side."""
+    feet = list(shape.profile.feet)
+    arms = shape.named(part_names.ARM)
+    if len(feet) % 2 or (len(feet) == 2 and all(arms[list(foot.leg)].any() for foot in feet)):
+        return {}
+    if len(feet) > 2:
+        feet.sort(key=lambda foot: -shape.places[foot.node, 1])
+    sides = [
+        sorted(own, key=lambda f: shape.places[f.leg[0], 0]) for own in (feet[: len(feet) // 2], feet[len(feet) // 2 :])
+    ]
+    return {
+        f"{part}{number if number > 1 else ''}{side}": (node,)
+        for number, pair in enumerate(zip(*sides, strict=True), 1)
+        for side, foot in zip(SIDES, pair, strict=True)
+        for part, node in _leg(shape, foot).items()
+    }
+
+
+def _leg(shape: RigShape, foot: Foot) -> dict[str, int]:
+    joints = _by_ankles_name(shape, foot.node) or foot.joints
+    if not joints and (knee := _shin_over(shape, foot.leg[0])):
+        joints = int(shape.skeleton.parents[knee]), knee, foot.leg[0]
+    if not joints:  # A leg of one bone, unless it is a foot that floats.
+        named = [node for node in foot.leg[1:] if name_hints.FOOT.search(shape.skeleton.names[node])]
+        return {} if foot.control else {"thigh": foot.leg[0], **({"foot": named[0]} if named else {})}
+    thigh, shin, ankle, ball = (_original(shape, node) for node in (*joints, foot.node))
+    is_target = not (shape.bears_skin[ankle] or shape.skeleton.lineage[ankle, shin])
+    if is_target and part_names.ANKLE.search(shape.skeleton.names[shin]):  # The leg has a foot of its own.
+        thigh, shin, ankle, ball = int(shape.skeleton.parents[thigh]), thigh, shin, shin
+    if ball == ankle != shin:
+        toes = shape.named(name_hints.TOE) & shape.is_flesh & shape.skinned
+        ball = next((node for node in shape.skeleton.children(ankle) if toes[node]), ankle)
+    bones = (thigh, shin, ankle, ball)
+    return {part: node for row, (part, node) in enumerate(zip(LEG, bones, strict=True)) if node not in bones[:row]}
+
+
+def _original(shape: RigShape, node: int) -> int:
+    return (
+        _original(shape, int(shape.skeleton.parents[node]))
+        if shape.is_copy[node] and not shape.is_flesh[node]
+        else node
+    )
+
+
+def _shin_over(shape: RigShape, ankle: int) -> int | None:
+    """Return the shin of a foot that hangs from elsewhere, if no clip shows it: the knee that stands over it."""
+    skeleton, parents = shape.skeleton, shape.skeleton.parents
+    ups, thighs = shape.places - shape.places[ankle], shape.places[np.maximum(parents, 0)] - shape.places
+    aside = np.linalg.norm(ups[:, :2], axis=1)
+    could = shape.is_flesh & shape.bears_skin & shape.is_flesh[parents] & (parents != shape.profile.hips)
+    could &= ~shape.under([ankle]) & ~skeleton.lineage[ankle] & ~shape.named(part_names.ARM)
+    could &= (aside < ups[:, 2]) & (thighs[:, 2] > 0.3 * ups[:, 2]) & (thighs[:, 2] < 2.5 * ups[:, 2])
+    return int(np.where(could, 2 * aside + ups[:, 2], np.inf).argmin()) if could.any() else None
+
+
+def _by_ankles_name(shape: RigShape, ball: int) -> tuple[int, int, int] | None:
+    """Return a person's thigh, shin and foot, if a bone over the `ball` is named as the foot or the ankle."""
+    named, others = shape.named(part_names.ANKLE), [foot.node for foot in shape.profile.feet]
+    chain = [node for node in shape.path(shape.fork(others), ball) if shape.is_flesh[node]]
+    ankle = next((node for node in chain if named[node]), None)
+    if len(others) != 2 or ankle is None:
+        return None
+    joints = shape.joints(chain[: chain.index(ankle) + 1])
+    halves = [
+        middle
+        for before, middle, after in zip(joints, joints[1:], joints[2:], strict=False)
+        if shape.is_second_half(before, middle, after)
+    ]
+    whole = [node for node in joints if node not in halves]
+    joints = whole if len(whole) > 2 else joints
+    lengths = shape.lengths(joints[-3:])
+    is_leg = len(joints) > 2 and joints[-1] == ankle and lengths.min() > 0.45 * lengths.max()
+    return (joints[-3], joints[-2], ankle) if is_leg else None
