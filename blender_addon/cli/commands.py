@@ -75,7 +75,8 @@ def retarget(files: CommandFiles, progress: Progress, save_map: str = "", **opti
         claim.write({Path(files.out): content})
     result = {**result, "file": files.out} if claim else files.save(result)
     if beside:
-        beside.write({Path(save_map): bone_map.text(api.bone_map(loaded.rig) | loaded.bone_map)})
+        was_matched = any(report["retargeted"] for report in loaded.reports)
+        beside.write({Path(save_map): bone_map.text((was_matched and api.bone_map(loaded.rig)) or loaded.bone_map)})
     return result
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..analysis import name_hints
 from . import part_names
 from .shape import RigShape
 
@@ -144,5 +145,6 @@ def _phalanges(shape: RigShape, hand: int, chain: list[int]) -> list[int]:
     if len(chain) > 1 and not part_names.FINGERS["thumb"].search(names[chain[0]]):
         to_first, first = shape.lengths([hand, *chain[:2]])
         in_palm = len(chain) > _PHALANGES and to_first < first and first > 1.3 * shape.lengths(chain[1:3])[0]
+        in_palm |= len(chain) > _PHALANGES and bool(name_hints.ROOT.search(names[chain[0]]))
         chain = chain[bool(in_palm or part_names.PALM.search(names[chain[0]])) :]
     return [node for node in chain[:_PHALANGES] if shape.skinned[node] or not part_names.END.search(names[node])]

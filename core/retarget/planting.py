@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.contacts import depth, find_contacts, runs
+from ..analysis.contacts import Span, depth, find_contacts, runs
 from ..analysis.profile import foot_points
 from ..analysis.root_motion import RootMotion
 from ..anim.clip import Clip
@@ -29,8 +29,10 @@ from .stance import Stance
 _ON_FLOOR = 0.07  # Mocap's planted toes are this far above or below its floor. A stair is higher.
 _BEARS, _NEAR = 0.04, 0.25  # Over the ground: a foot that may carry the body, and one that still minds the ground.
 _HANGS = 0.25, 0.5  # From the hip down to the ankle: a leg that begins to carry the body, and one that does.
+_STILL = 0.2  # A second, for a toe that has not begun to lift.
 _STEPS = 4  # Contacts on one level that make it the floor, wherever it is.
 _SETTLE = 0.06  # Seconds over which the hips' height is smoothed, and a foot is laid flat before it lands.
+_BRIEF, _LEAVING = 0.15, 0.02  # Seconds: a contact that is all needed, and the end of a longer one that is not.
 _TWISTS = 0.25  # Seconds. What the hips turn faster than this is a step's twist.
 _STRAIGHTER = 0.75  # Of the length that a bent leg has to spare. Using it all would snap the knee.
 _LEAST_LIFT = 0.4  # Of the source's clearance, which a swinging foot keeps.
@@ -38,7 +40,7 @@ _ON_ITS_HEEL = np.radians([15, 30])  # A planted foot that points up by more tha
 _LONGER = 1.3  # Times the source's feet or hips, for its legs, that a target's may be and roll as far.
 _MOST_ROLL = np.radians(35)  # By which a heel rises, before the hips sink for it.
 _STIFF_SOLE = 0.4  # Of that, for a foot with no toe to bend.
-_NO_ROLL = np.radians([60, 120])  # A foot that is pitched this far is not rolling through a step.
+_NO_ROLL = np.radians([80, 140])  # A foot that is pitched this far is not rolling through a step.
 _MOST_BEND, _KNEELING = np.radians(65), np.radians([100, 130])  # Of a toe; and a foot's pitch when it is on its back.
 
 
@@ -71,7 +73,9 @@ class Footwork:
         walked = ground.from_steps(travel.steps, travel.path[0])
         toes = ground.seen_from(travel.path[:, None], self._balls)
         spans = find_contacts(toes, walked, self.rate, self._size, self.loops)
-        self.planted = np.stack([depth(own, np.arange(last + 1.0), last, self.loops) > -0.5 for own in spans], axis=1)
+        speeds = np.linalg.norm(np.diff(ground.placed_at(walked[:, None], toes), axis=0), axis=-1) * self.rate
+        stays = np.vstack([speeds[-1:], speeds]) * self._scale < _STILL * self._length
+        self.planted = np.stack([self._down(own, stays[:, leg]) for leg, own in enumerate(spans)], axis=1)
         # A cycle is worked on as three laps. An in-place gait walks over the ground that its feet imply.
         steps = np.tile(travel.steps, (3 if self.loops else 1, 1)) * [self._scale, self._scale, self._scale, 1]
         self._walked = ground.from_steps(steps, np.zeros(4))
@@ -91,6 +95,16 @@ class Footwork:
         # Between stairs the ground is no ramp, so only the floor holds a foot up.
         heights = np.where(levels == 0, np.maximum(heights, 0.0), heights)
         self.heights, self.ground = (self.middle(z - climbed) + keyed for z in (heights, np.minimum(levels, heights)))
+
+    def _down(self, spans: list[Span], stays: np.ndarray) -> np.ndarray:
+        """Return (frames,) whether a foot with these contacts is held. It `stays` where it is in some frames.
+
+        A sprint's contact may fall between two frames. A long one is let go as it begins to lift, at full stretch.
+        """
+        last, early = len(stays) - 1, _LEAVING * self.rate
+        held = [(a - 0.5, b + 0.5) if b - a < _BRIEF * self.rate else (a, b - early * (b != last)) for a, b in spans]
+        within, whole = (depth(own, np.arange(last + 1.0), last, self.loops) >= 0 for own in (held, spans))
+        return within | (whole & stays)
 
     def _levels(self, heights: np.ndarray, climbs: bool, stands: bool) -> np.ndarray:
         """Return the height of the ground in each planted frame of the laps, and set `shift`."""

@@ -15,6 +15,7 @@ from ..anim.clip import Clip
 from ..anim.pose import Pose
 from ..anim.skeleton import OBJECT
 from ..maths import ground, quat
+from ..maths.euler import wrap
 from ..maths.ground import YAW
 from .arms import SIDES
 from .body import BodyParts
@@ -27,6 +28,7 @@ from .stance import Stance
 _LONGEST_CYCLE = 3.5  # Seconds, of one that may stop a frame short of its first pose.
 _OFF_CENTRE = 0.25  # Leg lengths. A body that stands this far from its root was put there on purpose.
 _PAST_STRAIGHT = np.radians(10)  # A joint that bends back twice as far as this was posed so, and is left.
+_ASKEW = np.radians(15)
 _NO_SLOPE = 0.25  # Leg lengths by which a take on a level floor may seem to climb.
 
 
@@ -46,6 +48,10 @@ class Placing:
         ]
         if not (profile.rest_faces_forward or profile.roots) and all(strays):
             self.start[YAW] = -np.pi / 2
+        # A take may set off a little askew, which is not the way that its character faces.
+        at_rest = float(profile.heading(source.skeleton.rest_world[None], profile.hips)[0])
+        if profile.rest_faces_forward and abs(wrap(np.array(at_rest - self.start[YAW]))) < _ASKEW:
+            self.start[YAW] = at_rest
         self.yaw = float(self.end[YAW] - self.start[YAW])
 
     def points(self, points: np.ndarray) -> np.ndarray:
