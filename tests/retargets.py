@@ -57,7 +57,7 @@ class Played(NamedTuple):
 
     @property
     def leg(self):
-        return sum(np.linalg.norm(self.bone(*bone), axis=-1).mean() for bone in BONES[:2])
+        return np.linalg.norm(np.diff(self.rest[:, :3, :3, 3], axis=1), axis=-1).sum() / 2
 
     def toe_velocities(self):
         """Return (frames - 1, sides, 3) velocities over the ground, which runs back under a gait on the spot."""

@@ -85,7 +85,7 @@ class Merger:
         self._unknown = {name for name in self._unknown if not bone_maps.for_skeleton({name: ""}, source.names)}
         copy = _as_one(source, self.skeleton)
         if copy is None or self._corrections(source):
-            return [self._wait(imported, self._read(imported, action), is_constrained) for action in actions]
+            return [self._wait(imported, self._read(imported, action, True), is_constrained) for action in actions]
         theirs = Character(imported.path.name, source, is_constrained=is_constrained)
         ours = Character(self._label, self.skeleton, is_constrained=needs_blender(self.rig))
         retargeter = Retargeter(self.rig, theirs, ours, match(theirs, ours, {}))
@@ -158,10 +158,10 @@ class Merger:
         return bone_maps.saved_corrections(self.rig, source.names) | bone_maps.for_skeleton(self._given, source.names)
 
     @staticmethod
-    def _read(imported: Imported, action: Action) -> ImportedTake:
-        # Reading takes a sample a frame, so first put a frame on every key.
+    def _read(imported: Imported, action: Action, is_foreign: bool = False) -> ImportedTake:
+        # Reading takes a sample a frame, so first put a frame on every key. Feet are planted only on those frames.
         keys = key_rate(action, imported.rate, imported.stated_rate or imported.rate)
-        rate = max(keys, imported.rate) if keys and keys < 10 else keys or 2 * imported.rate
+        rate = max(keys, imported.rate) if keys and (keys < 10 or is_foreign) else keys or 2 * imported.rate
         retime(action, imported.rate, rate)
         return ImportedTake(action, rate, SourceTake.read(imported.rig, action, rate))
 

@@ -99,8 +99,6 @@ def _of_rigify(rig: Any, skeleton: Skeleton, proxy: Proxy) -> tuple[list[Control
         fk = float(holder.get("IK_FK", 1.0)) if holder else 1.0
         if holder and "IK_FK" in holder:
             switches[f'{slots.bone_path(holder.name)}["IK_FK"]', 0] = fk
-        if holder and fk < 1 and "IK_Stretch" in holder:  # It also shortens a limb as that bends.
-            switches[f'{slots.bone_path(holder.name)}["IK_Stretch"]', 0] = 0.0
         if part and fk > 0:
             add([name_of(row, "_fk"), *[name_of(row)] * (row not in trunk and kind != "neck")], row)
         if limb and fk < 1 and row == limb[0]:

@@ -21,6 +21,7 @@ from .profile import RigProfile, foot_points
 
 # Seconds. Wide enough to flatten the sway of a slow walk, which swings about once a second.
 _POSITION_SMOOTHING, _HEADING_SMOOTHING = 0.4, 0.3
+_FIT_RATE = 30  # Samples a second, which is plenty to find the twist of a stride.
 _MOST_TWIST = np.radians(10)  # Of the hips about the way that a walker faces.
 _LOOKS_AHEAD, _TWISTED = np.radians([20, 65])  # How far from the rig's forward a body is turned: usually, and at most.
 _TWISTS = np.radians(3)  # A root that swings by more than this about its course is really the hips.
@@ -242,14 +243,15 @@ def _without_twist(heading: np.ndarray, rate: float) -> np.ndarray:
     time = np.arange(len(heading)) / rate
     if not 1 < time[-1] < 10:
         return heading
-    phases = 2 * np.pi * time[:, None] * np.arange(max(0.6, 1.2 / time[-1]), 2.5, 0.05 / time[-1])
-    waves = np.stack([np.cos(phases), np.sin(phases)], axis=-1)
-    signals = np.column_stack([heading, waves.reshape(len(time), -1)])
-    wobbles = signals - smooth(signals, _HEADING_SMOOTHING * rate, degree=1)
+    every = max(int(rate / _FIT_RATE), 1)
+    paces = 2 * np.pi * np.arange(max(0.6, 1.2 / time[-1]), 2.5, 0.05 / time[-1])  # Radians a second.
+    waves = ground.as_vectors(np.exp(1j * time[::every, None] * paces))
+    signals = np.column_stack([heading[::every], waves.reshape(len(waves), -1)])
+    wobbles = signals - smooth(signals, _HEADING_SMOOTHING * rate / every, degree=1)
     basis = wobbles[:, 1:].reshape(waves.shape).swapaxes(0, 1)
     amplitudes = np.linalg.pinv(basis) @ wobbles[:, :1]
     best = np.square(basis @ amplitudes).sum(axis=(1, 2)).argmax()
-    return heading - waves[:, best] @ amplitudes[best]
+    return heading - ground.as_vectors(np.exp(1j * time * paces[best])) @ amplitudes[best]
 
 
 def _floor_slope(clip: Clip, covered: np.ndarray) -> float:

@@ -18,7 +18,7 @@ def smooth(values: np.ndarray, sigma: float, degree: int) -> np.ndarray:
     reach = min(int(4 * sigma) + 1, count - 1)
     offsets = np.arange(-reach, reach + 1) / sigma
     kernels = np.exp(-(offsets**2) / 2) * offsets ** np.arange(2 * degree + 1)[:, None]
-    length = 1 << (count + 2 * reach).bit_length()
+    length = 1 << (count + reach).bit_length()  # Of the transforms. What wraps round falls before the first frame.
     spectra = np.fft.rfft(kernels[:, ::-1], length)
 
     def gather(signals: np.ndarray, powers: int) -> np.ndarray:
