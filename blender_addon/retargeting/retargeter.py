@@ -12,17 +12,18 @@ from bpy.types import Action, Object
 
 from ...core.analysis import name_hints
 from ...core.anim.clip import Channel, Clip, ValueCurve
+from ...core.anim.motion import Motion
 from ...core.anim.pose import Pose
 from ...core.anim.shape_keys import shape_channel, shape_key_of
 from ...core.base.errors import BlendSpaceError, quoted
 from ...core.retarget.matching import Character, Match
 from ...core.retarget.same_skeleton import SkeletonCopy
-from ..adapter import shape_keys, slots, value_curves
+from ..adapter import curves, shape_keys, slots, value_curves
 from ..adapter.markers import EXACT_FRAMES
 from ..adapter.reading import Source, sample_clips, source_range
 from ..adapter.rig import frame_rate, needs_blender, read_skeleton, scene_of
 from ..adapter.skin import read_skin
-from ..adapter.writing import write_action
+from ..adapter.writing import Writer, write_action
 from ..baking.naming import is_baked
 from ..properties.reading import corrections_of
 from .controls import control_rig, held_back
@@ -90,6 +91,11 @@ class Retargeter:
         self.at_rest: list[str] = []  # the main bones of the rig that nothing drives
         self._paths = {slots.bone_path(theirs): slots.bone_path(ours) for theirs, ours in match.pairs.items()}
         self._switches: dict[Channel, float] = {}
+        # (nodes, 3) the channels that the rig's own clips take away from rest, and would leave so.
+        self._left_posed = np.zeros((len(target.rig), 3), bool)
+        for clip in target.clips:
+            away = (clip.pose.location, clip.pose.rotation[..., 1:], clip.pose.scale - 1)
+            self._left_posed[1:] |= np.stack([np.abs(part[:, 1:]).max(axis=(0, 2)) > 1e-4 for part in away], axis=1)
         self._is_tried = not target.is_constrained
         way = match.way
         if isinstance(way, SkeletonCopy):
@@ -109,6 +115,7 @@ class Retargeter:
         """Return a new action that has the take's frames, markers and other curves."""
         pose, keyed = self._pose(take.clip)
         made = write_action(name, self.rig, self._target.rig, pose, keyed, self._curves(take), take.frames)
+        self._key_at_rest(made, self._left_posed & ~keyed, take.frames[:1])
         action = take.action
         for marker in action.pose_markers:
             made.pose_markers.new(marker.name).frame = marker.frame
@@ -150,6 +157,16 @@ class Retargeter:
                     "mute the constraints, and retarget again."
                 )
         return pose, keyed
+
+    def _key_at_rest(self, action: Action, channels: np.ndarray, frame: np.ndarray) -> None:
+        """Give each of the (nodes, 3) `channels` one key."""
+        if channels.any():
+            writer, bag = Writer(self.rig, self._target.rig, channels), slots.bags(action)[0]
+            keys = writer.keys(Motion(self._target.rig.rest.repeated(1), {}), frame)
+            for (group, (path, index), _), points in zip(keys.curves, keys.points, strict=True):
+                curve = bag.fcurves.new(path, index=index)
+                curve.group = bag.groups.get(group) or bag.groups.new(group)
+                curves.set_keys(curve, *points.T)
 
     def _curves(self, take: SourceTake) -> dict[Channel, ValueCurve]:
         kept, count = dict[Channel, ValueCurve](), len(take.clip)

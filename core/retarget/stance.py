@@ -50,6 +50,8 @@ class Stance:
             self._set_leg(leg)
         for side in SIDES if as_person else ():
             self._set_arm(side)
+        for node, following in itertools.pairwise(body.parts.get("tail", ())):  # One hangs at rest, and one sticks out.
+            self._set(node, aimed(self.turns[node], self._rest[following] - self._rest[node], -FORWARD))
         self.soles: dict[str, Sole] = {}
         for leg in body.legs:
             self.soles[leg], flat = find_sole(body, leg, self.turns, self.leg_length, self.stands, as_person)

@@ -160,7 +160,7 @@ def test_one_command_makes_a_space_on_the_knight_from_raw_takes(shared, tmp_path
     data, out = shared / "data", tmp_path / "knight.blend"
     takes = " ".join(str(data / f"cmu_16_speed_turn/16_{number}.bvh") for number in (21, 23, 25, 35, 37, 39))
     result = run(capfd, f"build {data / 'rig_kaykit_knight/Knight.glb'} {takes} --axes speed,turn_rate --out {out}")
-    assert "Retargeted" in result["warnings"][0]
+    assert "Retargeted" in result["warnings"][0] and not [said for said in result["warnings"] if "does not key" in said]
     assert {example["name"][:3] for example in result["examples"]} == {"16_", "Idl"}
     space, rig = api.find_space(), find_rig()
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])
