@@ -76,16 +76,18 @@ class BLENDSPACE_PT_outputs(SpacePanel):
             return
         column = layout.column(align=True)
         for output in outputs[:_MOST_LISTED]:
-            _draw_output(context, column, output)
+            _draw_output(context, column, output, space.name)
         if len(outputs) > _MOST_LISTED:
             column.label(text=f"And {len(outputs) - _MOST_LISTED} more", icon="BLANK1")
         layout.operator("blendspace.update_outputs", icon="FILE_REFRESH")
 
 
-def _draw_output(context: Context, layout: Any, output: Output) -> None:
+def _draw_output(context: Context, layout: Any, output: Output, space: str) -> None:
     row = layout.row(align=True)
     row.alert = output.state == "stale"
-    name = output.name if output.kind == "action" else f"{output.kind}: {Path(output.name).name}"
+    name = (
+        output.name.removeprefix(f"{space}_") if output.kind == "action" else f"{output.kind}: {Path(output.name).name}"
+    )
     row.label(text=name, icon=_ICONS[output.state], translate=False)
     if output.row >= 0:
         row.operator("blendspace.forget_export", text="", icon="X", emboss=False).row = output.row

@@ -10,12 +10,14 @@ import pytest
 from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.editing import example_editing
+from blendspace.blender_addon.overlay import feet
 from blendspace.core.demo import demo_skeleton
 from blendspace.core.maths import quat
 from blendspace.core.view.figure_mesh import limb_mesh
 from blendspace.core.view.footfalls import Footfalls
 from blendspace.core.view.footprints import Footprints
 from blendspace.core.view.ghost import ghost_points
+from blendspace.core.view.style import Style
 from mannequins import CLIPS, add, landings, mannequin, points
 from playback import assign, curves_of, key_data, play, snapshot
 from pytest import approx
@@ -225,3 +227,17 @@ def test_names_are_picked_one_at_a_time():
     assert space.feet == "toe.L, toe.R" and space.examples[0].tags == "toe.L, no such bone, toe.R"
     bpy.ops.blendspace.remove_name(list="bone_smoothing", row=0)
     assert cache.compiled(space).spec.bone_smoothing == (("toe.R", approx(0.3)),)
+
+
+def test_the_ghost_of_a_rig_with_constraints_has_its_limbs_where_blender_puts_them(robot):
+    rig = bpy.context.view_layer.objects.active = robot.id_data
+    robot.foot_lock, robot.active_example = False, robot.examples.find("Walk-cycle")
+    bpy.ops.blendspace.go_to_example()
+    bpy.ops.blendspace.edit_example()
+    bpy.context.scene.frame_set(frame := bpy.context.scene.frame_preview_start + 7)
+    built = cache.compiled(robot)
+    feet._pose_ghost(rig)
+    corners = feet.ghost_of(robot, frame, Style()).triangles.reshape(-1, 3)
+    knees = [bone for bone in rig.pose.bones if any(c.type == "IK" for c in bone.constraints) and bone.bone.use_deform]
+    posed = np.array([rig.matrix_world @ bone.head for bone in knees])
+    assert knees and np.linalg.norm(corners - posed[:, None], axis=-1).min(axis=1).max() < 0.01 * built.skeleton.size

@@ -4,8 +4,14 @@ import bpy
 import numpy as np
 from blendspace.blender_addon import api
 from blendspace.blender_addon.adapter import redraws
+from blendspace.blender_addon.demo.character import add_character
+from blendspace.blender_addon.editing.selection import play_action
+from blendspace.core.demo import demo_clips
+from dog import add_dog
 from driver import ROOT, Driver
+from mannequins import add, mannequin
 from PIL import Image
+from shots import add_curve, winding
 
 IMAGES = ROOT / "docs" / "images"
 
@@ -18,7 +24,7 @@ def save(image, name):
 async def tidy(space="Locomotion"):
     ui = Driver()
     bpy.context.preferences.system.viewport_aa = "FXAA"
-    await ui.demo(space)
+    await (ui.demo(space) if space else ui.new_file())
     view = ui.area.spaces.active
     view.overlay.show_bones = view.overlay.show_cursor = view.overlay.show_text = view.overlay.show_extras = False
     view.overlay.show_object_origins = view.show_gizmo_navigate = view.show_region_tool_header = False
@@ -32,7 +38,6 @@ async def test_editor():
     with ui.over():
         bpy.ops.screen.screen_full_area()
     await ui.sidebar()
-    api.generate_faces(ui.space)
     api.set_request(ui.space, {"speed": 3.2, "turn_rate": 25})
     ui.space.view.show_stage, ui.space.view.stage_size, ui.space.view.figure_size = True, 1.5, 0.26
     bpy.context.screen.blend_space_graph.size = (470, 440)
@@ -102,3 +107,113 @@ async def test_views():
     bpy.context.screen.blend_space_graph.mode = "EDIT"
     await add()
     save(Image.fromarray(np.hstack(tiles)), "views.png")
+
+
+async def viewport(ui, name):
+    await ui.move((ui.area.x + 700, ui.area.y + 20))
+    await ui.settle()
+    save(await ui.picture((ui.area.x, ui.area.y, ui.area.x + ui.area.width, ui.area.y + ui.area.height - 26)), name)
+
+
+async def three_clips():
+    ui = await tidy(None)
+    with ui.over():
+        add_character(bpy.context.scene, lambda fps: [c for c in demo_clips(fps) if c.name in ("Idle", "Walk", "Run")])
+    await ui.sidebar()
+    await ui.click(await ui.find("blendspace.add_preset"))
+    await ui.settle()
+    return ui
+
+
+async def test_game_guide(tmp_path):
+    ui = await three_clips()
+    api.set_request(ui.space, {"speed": 2.2, "turn_rate": 45, "travel_angle": 40})
+    bpy.context.scene.frame_set(5)
+    ui.look(at=(0, -0.3, 0.6), distance=5.6, tilt=70, turn=10)
+    await viewport(ui, "guide_set.png")
+
+    api.set_request(ui.space, {"speed": 2.0, "turn_rate": 100, "travel_angle": 0})
+    ui.space.picked_example = 1
+    await ui.checkpoint()
+    await ui.click(ui.on_window(ui.graph().pencil.centre))
+    ui.look(at=(-0.2, 0, 0.9), distance=4.2, tilt=80, turn=10)
+    await viewport(ui, "guide_edit.png")
+    await ui.click(await ui.find("blendspace.finish_example"))
+
+    api.export(ui.space, tmp_path / "game", "godot")
+    api.bake(ui.space, [{"speed": 1}, {"speed": 3}, {"speed": 3, "turn_rate": 30}])
+    bpy.data.actions["Locomotion Set_speed3_turn30_dir0_slope0"].pose_markers.new("Mine")
+    ui.space.examples["Run"].playback_scale = 1.1
+    await ui.checkpoint()
+    _, y = await ui.find("blendspace.export_folder")
+    await ui.click((ui.region("UI").x + 100, y - 97))  # Bakes and Exports, which Blender does not name.
+    for _ in range(12):
+        await ui.key("WHEELDOWNMOUSE")
+    _, y = await ui.find("blendspace.export_folder")
+    await ui.move((700, 600))
+    side = ui.region("UI")
+    save(await ui.picture((side.x, y - 290, side.x + side.width - 22, y + 46)), "guide_deliver.png")
+
+
+async def test_footfalls():
+    ui = await tidy()
+    for name, frame in (("Walk", 11), ("Jog", 8), ("Run", 7)):
+        bpy.data.actions[name].pose_markers.new("Breath").frame = frame
+    await ui.click(ui.button("feet"))
+    bpy.context.scene.frame_set(3)
+    ui.look(at=(-0.3, -1.0, 0.4), distance=7.0, tilt=62, turn=40)
+    await viewport(ui, "footfalls.png")
+
+
+async def test_mocap_guide():
+    ui = await tidy(None)
+    with ui.over():
+        actor = mannequin(lambda name: name.title().replace(".", "_"))
+        actor.name, take = "Actor", add(actor, "Jog")
+        rig, _ = add_character(bpy.context.scene, lambda fps: [c for c in demo_clips(fps) if c.name == "Idle"])
+    (made,) = api.retarget(actor, [take], rig)["actions"]
+    play_action(actor, take)
+    play_action(rig, bpy.data.actions[made["name"]])
+    actor.location.x, rig.show_in_front, ui.area.spaces.active.overlay.show_bones = -1.0, False, True
+    bpy.context.view_layer.objects.active = rig
+    bpy.context.scene.frame_set(3)
+    ui.look(at=(0.1, -0.3, 0.85), distance=4.6, tilt=80, turn=20)
+    await ui.move((1010, 790))
+    with ui.over():
+        bpy.ops.wm.call_panel(name="BLENDSPACE_PT_retargeting", keep_open=True)
+    save(await ui.picture((230, 250, 1230, 900)), "guide_retarget.png")
+    await ui.key("ESC")
+
+
+async def test_creature_guide():
+    ui = await tidy(None)
+    with ui.over():
+        add_dog()
+    await ui.sidebar()
+    header = (ui.region("UI").x + 60, ui.region("UI").y + ui.region("UI").height - 18)
+    await ui.click(header)
+    await ui.click(await ui.find("blendspace.read_rig"))
+    ui.look(at=(0.1, 0.1, 0.4), distance=3.0, tilt=72, turn=55)
+    await viewport(ui, "guide_creature.png")
+    await ui.click(await ui.find("show_profile"))
+    await ui.click(header)
+    await ui.click(await ui.find("blendspace.add_preset"))
+    await ui.settle()
+    await ui.click(ui.button("feet"))
+    api.set_request(ui.space, {"speed": 1.0, "turn_rate": 60})
+    ui.look(at=(-0.1, -0.3, 0.3), distance=4.4, tilt=58, turn=35)
+    await viewport(ui, "guide_gaits.png")
+
+
+async def test_shot_guide():
+    ui = await three_clips()
+    path = ui.space.drive.path = add_curve(winding(16))
+    path.data.bevel_depth, ui.space.drive.speed, bpy.context.screen.blend_space_graph.show = 0.015, 3.0, False
+    _, y = await ui.find("blendspace.bake")
+    await ui.click((ui.region("UI").x + 100, y - 83), ctrl=True)  # Animate a Shot, alone.
+    await ui.click(await ui.find("blendspace.follow_curve"))
+    await ui.settle()
+    assert ui.rig.animation_data.action.name == "Locomotion Set_Path"
+    bpy.context.scene.frame_set(62)
+    ui.look(at=np.add(ui.pose()[0, :3, 3], (0.6, 0, 0.7)), distance=6.0, tilt=72, turn=-5)
+    await viewport(ui, "guide_shot.png")

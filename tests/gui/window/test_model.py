@@ -41,7 +41,7 @@ async def test_an_extrapolated_example_is_made_from_two_and_slides_along_their_l
         bpy.ops.blendspace.go_to_example()
     await ui.checkpoint()
     await ui.screenshot("extrapolated")
-    await show(ui, "example", "example_cleanup", prefix="extrapolated")
+    await show(ui, "example", "contacts", prefix="extrapolated")
 
 
 async def test_training_can_be_cancelled_and_goes_stale_when_an_example_moves(ui):
@@ -89,7 +89,7 @@ async def test_a_combined_space_is_scrubbed_and_edits_no_member(ui):
     members = [api.find_space(name) for name in ("Locomotion", "Strafe")]
     assert not any(p.use_manual for member in members for e in member.examples for p in e.positions)
     await ui.screenshot("combined")
-    await show(ui, "axes", "solver", "cleanup", prefix="combined")
+    await show(ui, "axes", "solver", "improve", prefix="combined")
 
 
 async def test_a_trajectory_is_scrubbed_as_an_arc_and_drawn_on_the_ground(ui):
@@ -129,4 +129,4 @@ async def test_the_options_and_the_comparison_of_solvers_draw(ui):
     with ui.over():
         bpy.ops.blendspace.compare_solvers()
     assert len(last_check(ui.space)["solvers"]) == 8
-    await show(ui, "quality", prefix="compared")
+    await show(ui, "solver", prefix="compared")

@@ -123,7 +123,7 @@ async def test_five_clicks_lead_to_a_turning_strafing_blend_and_three_more_to_go
     await ui.click(ui.at(2.0, 40, 0, 0))
     direction = await ui.find("blendspace.play")
     for _ in range(3):
-        direction = await ui.find("slider", below=direction[1] - 16)
+        direction = await ui.find("slider", below=direction[1] - 20)
     await ui.drag(direction, (direction[0] + 60, direction[1]), steps=3)
     await ui.click(await ui.find("blendspace.play"))
     before = ui.pose()
@@ -144,7 +144,9 @@ async def test_five_clicks_lead_to_a_turning_strafing_blend_and_three_more_to_go
     browser.spaces.active.params.directory = bytes(game)
     ui.clicks += 1  # For the folder.
     await turns(3)
-    await ui.click((browser.x + browser.width - 200, browser.y + 20))
-    await ui.until((game / "project.godot").exists, 120)
+    buttons = ui.region("EXECUTE", browser)
+    await ui.click((buttons.x + buttons.width - 50, buttons.y + buttons.height / 2))
+    await ui.screenshot("three_clicks")
+    await ui.until(lambda: not ui.window.modal_operators, 120)
     await ui.settle()
     assert ui.clicks <= 3 and list(game.glob("*/*.glb"))
