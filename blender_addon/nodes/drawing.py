@@ -12,6 +12,7 @@ from ...core.graph.kinds import BONES, BOOLEAN, CHOICE, NUMBER, TEXT, VECTOR, So
 from ..adapter import redraws
 from ..adapter.rig import scene_of
 from ..properties import settings
+from ..properties.reading import split_names
 from . import watching
 from .tree import rig_of
 
@@ -65,10 +66,21 @@ def _draw_value(node: Any, layout: Any, spec: Socket) -> None:
         column.row(align=True).prop(node, spec.name, text="")
     elif spec.type in (NUMBER, BOOLEAN):
         layout.prop(node, spec.name, slider=spec.limits == (0.0, 1.0))
-    elif spec.type == BONES or (spec.type == CHOICE and spec.name != "operation"):
+    elif spec.type == BONES:
+        column, names = layout.column(align=True), split_names(getattr(node, spec.name))
+        column.prop(
+            node,
+            f"pick_{spec.name}",
+            text="",
+            icon="BONE_DATA",
+            placeholder="Add or remove" if names else f"{spec.label}: whole body",
+        )
+        for name in names:
+            column.label(text=name, icon="DOT", translate=False)
+    elif spec.type == CHOICE and spec.name != "operation":
         split = layout.split(factor=0.42)
         split.label(text=spec.label)
-        split.prop(node, spec.name, text="", placeholder="Whole body")
+        split.prop(node, spec.name, text="")
     else:
         layout.prop(node, spec.name, text="", icon=_ICONS.get(spec.names, "NONE"), placeholder=spec.label)
 

@@ -12,6 +12,7 @@ from bpy.types import Action, Context, Material, Node, NodeSocket, NodeTree, Obj
 from ...core.graph.kinds import BONES, BOOLEAN, CHOICE, KINDS, MOTION, NUMBER, VECTOR, NodeKind, Socket
 from ..properties import settings
 from ..properties.graph import TREE, VERSION, changed, socket_type
+from ..properties.reading import split_names
 from . import axes, drawing, states
 from .tree import rig_of
 
@@ -77,7 +78,7 @@ def _choose_space(node: Node, context: Context) -> None:
     changed(node)
 
 
-def _suggest(spec: Socket, node: Any, text: str) -> list[str]:
+def _suggest(spec: Socket, node: Any) -> list[str]:
     rig: Any = rig_of(node.id_data)
     if spec.names == "state":
         return states.state_names(node.id_data)
@@ -86,8 +87,7 @@ def _suggest(spec: Socket, node: Any, text: str) -> list[str]:
     if spec.names == "space":
         return list(settings(rig).spaces.keys())
     if spec.names == "bone":
-        earlier = text.rpartition(",")[0] if spec.type == BONES else ""
-        return [f"{earlier}, {name}" if earlier else name for name in rig.data.bones.keys()]  # noqa: SIM118
+        return list(rig.data.bones.keys())
     return [name for name, value in (node.object or rig).items() if isinstance(value, int | float)]
 
 
@@ -108,15 +108,34 @@ def _property(kind: str, spec: Socket) -> Any:
     if spec.names in _POINTERS:  # A pointer follows a rename, and keeps an action in the file.
         return props.PointerProperty(type=_POINTERS[spec.names], **common)
     if spec.names or kind == "property":
-        common["search"] = lambda node, context, text: _suggest(spec, node, text)
+        common["search"] = lambda node, context, text: _suggest(spec, node)
     if kind == "state" or spec.names == "space":
         common["update"] = _name_state if kind == "state" else _choose_space
     return props.StringProperty(**common)
 
 
+def _bone_picker(spec: Socket) -> Any:
+    """Return a field that puts the bone that is picked on a stored list, or takes it off."""
+
+    def toggle(node: Any, bone: str) -> None:
+        names = split_names(getattr(node, spec.name))
+        if bone in names or bone in _suggest(spec, node):
+            setattr(node, spec.name, ", ".join(name for name in (*names, bone) if name != bone or bone not in names))
+
+    return props.StringProperty(
+        name=spec.label,
+        description=f"{spec.description}. Pick a bone again to take it off",
+        options={"SKIP_SAVE"},
+        get=lambda node: "",
+        set=toggle,
+        search=lambda node, context, text: _suggest(spec, node),
+    )
+
+
 def _node_class(kind: str, spec: NodeKind) -> type:
     held = [socket for socket in (*spec.inputs, *spec.options) if socket.type != MOTION and not socket.linked_only]
     stored = dict(zip((socket.name for socket in held), map(partial(_property, kind), held), strict=True))
+    stored |= {f"pick_{socket.name}": _bone_picker(socket) for socket in held if socket.type == BONES}
     if kind == "state":
         stored["known_as"] = props.StringProperty(options={"HIDDEN"})
     if spec.by_axis:

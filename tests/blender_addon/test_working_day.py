@@ -227,6 +227,10 @@ def test_names_are_picked_one_at_a_time():
     assert space.feet == "toe.L, toe.R" and space.examples[0].tags == "toe.L, no such bone, toe.R"
     bpy.ops.blendspace.remove_name(list="bone_smoothing", row=0)
     assert cache.compiled(space).spec.bone_smoothing == (("toe.R", approx(0.3)),)
+    node = api.add_node(api.new_graph(space.id_data), "add")
+    for bone in ("neck", "no such bone", "hand.L", "chest", "hand.L"):
+        node.pick_mask = bone
+    assert node.mask == "neck, chest"
 
 
 def test_the_ghost_of_a_rig_with_constraints_has_its_limbs_where_blender_puts_them(robot):
