@@ -111,6 +111,12 @@ _SPACE = (
 _OUT_BLEND = _out("FILE.blend", endings=(".blend",))
 _GRID = Flag("--grid", "5x5", "this many points on each axis", parse_grid)
 _NO_WARP = Flag("--no-warp", help="deliver only what the examples reach", to="warp", sets=False)
+_FILE_OPTIONS = (
+    Flag("--no-mesh", help="write only the skeleton and the clips", to="mesh", sets=False),
+    Flag("--file-per-clip", help="write each clip to NAME@CLIP, beside the character's file"),
+    Flag("--keep-skeleton", help="add, leave out and rename no bone, for a project that has the character"),
+    Flag("--all-bones", help="also write the bones that neither deform nor hold anything"),
+)
 _NO_FOOT_LOCK = Flag("--no-foot-lock", help="let the feet slide", to="foot_lock", sets=False)
 _MAP = Flag("--map", "FILE.json", "pairs of bones, for clips of another skeleton", role="reads", to="bone_map")
 _NEW_ACTION = (Flag("--name", "NAME", "the new action's"), Flag("--assign", help="make it the rig's action"))
@@ -194,6 +200,7 @@ COMMANDS = {
         Flag("--add-root", help="bake onto a copy of the rig that is given a root bone"),
         Flag("--key-curves", help="in a .blend, also key contacts, speed and distance on properties of the rig"),
         _NO_WARP,
+        *_FILE_OPTIONS,
     ),
     "check": Command(
         "sweep a space for misses, sliding feet, seams and gaps; exit 1 if it is past a limit",
@@ -213,6 +220,10 @@ COMMANDS = {
         Flag("--error", "WEIGHT", "choose the grid for this error; default: 0.1", float),
         _GRID,
         Flag("--notes", help="put the examples' notes in a page or an engine's table"),
+        _NO_WARP,
+        Flag("--in-place", help="leave out the root motion, for a game that moves the character itself"),
+        *_FILE_OPTIONS,
+        Flag("--humanoid", help="for unity: import it as Humanoid, and not as Generic"),
     ),
     "update": Command(
         "bake and export again whatever edits have made stale; exit 1 if any is left so",

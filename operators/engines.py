@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from bpy_extras.io_utils import ExportHelper
 from ..blender_addon import api
 from ..blender_addon.export.baking import bake_to_file_steps
 from ..blender_addon.export.formats import export_steps
+from ..blender_addon.export.options import FileOptions
 from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.base.errors import BlendSpaceError
 from ..core.base.progress import Steps
@@ -30,7 +32,8 @@ _PRESETS = [
 ]
 _FOLDERS = [
     ("godot", "Godot", "A blend space resource with its .glb, and a scene that plays it"),
-    *_PRESETS,
+    ("unity", "Unity", "Clips fitted to Unity's blending, and a script that makes the controller and a prefab"),
+    ("unreal", "Unreal", "Clips fitted to Unreal's blending, and a script that makes the Blend Space"),
     ("web", "Web Page", "A page that plays the space in a browser"),
 ]
 _NOTES = BoolProperty(
@@ -38,7 +41,29 @@ _NOTES = BoolProperty(
 )
 
 
-class _WritesClips(Writes, LongVerb, SpaceVerb, ExportHelper):
+class _HasFileOptions:
+    in_place: BoolProperty(name="In Place", description="Leave out the root motion")
+    mesh: BoolProperty(name="Mesh", description="Include the character's meshes", default=True)
+    file_per_clip: BoolProperty(name="File per Clip", description="Write each clip to a file of its own")
+    all_bones: BoolProperty(name="All Bones", description="Also write the bones that neither deform nor hold anything")
+    keep_skeleton: BoolProperty(
+        name="Keep Skeleton", description="Add, leave out and rename no bone, for a project that has the character"
+    )
+
+    def chosen(self: Any) -> FileOptions:
+        """Blender remembers these from one export to the next, so those that this format has no use for are off."""
+        on_page, in_godot = self.format == "web", self.format == "godot"
+        return FileOptions(
+            self.in_place and not on_page,
+            self.mesh,
+            self.file_per_clip and not (on_page or in_godot),
+            self.keep_skeleton,
+            self.all_bones,
+            self.format == "unity" and getattr(self, "humanoid", False),
+        )
+
+
+class _WritesClips(_HasFileOptions, Writes, LongVerb, SpaceVerb, ExportHelper):
     bl_options = set()  # noqa: RUF012
 
     filter_glob: StringProperty(default="*.glb;*.fbx", options={"HIDDEN"})
@@ -65,7 +90,9 @@ class BLENDSPACE_OT_export_clips(_WritesClips):
     notes: _NOTES
 
     def steps(self, context: Context) -> Steps[None]:
-        written = yield from export_steps(self.job(context, self.filepath, notes=self.notes), self.format)
+        written = yield from export_steps(
+            self.job(context, self.filepath, notes=self.notes, options=self.chosen()), self.format
+        )
         self.tell(f'Wrote {len(written["clips"])} clip(s) to "{written["file"]}".', written["warnings"])
 
 
@@ -93,16 +120,16 @@ class BLENDSPACE_OT_bake_to_file(_WritesClips):
             space,
             Path(bpy.path.abspath(self.filepath)),
             api.grid(space) if self.points == "grid" else None,
-            engine="" if self.format in ("glb", "fbx") else self.format,
-            cycles=space.bake_cycles if space.repeats else 1,
-            in_place=space.bake_in_place,
-            force=self.forced(),
-            progress=show_progress,
+            "" if self.format in ("glb", "fbx") else self.format,
+            space.bake_cycles if space.repeats else 1,
+            replace(self.chosen(), in_place=self.in_place or space.bake_in_place),
+            self.forced(),
+            show_progress,
         )
         self.tell(f'Baked {len(made["actions"])} clip(s) to "{made["file"]}".', made["warnings"])
 
 
-class BLENDSPACE_OT_export_folder(Writes, LongVerb, SpaceVerb):
+class BLENDSPACE_OT_export_folder(_HasFileOptions, Writes, LongVerb, SpaceVerb):
     """Write the character, its clips and what plays them into a folder"""
 
     bl_idname = "blendspace.export_folder"
@@ -111,6 +138,7 @@ class BLENDSPACE_OT_export_folder(Writes, LongVerb, SpaceVerb):
 
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN"})
     format: EnumProperty(name="For", items=_FOLDERS)
+    humanoid: BoolProperty(name="Humanoid", description="Have Unity import the character as Humanoid, not Generic")
     notes: _NOTES
 
     @classmethod
@@ -124,7 +152,9 @@ class BLENDSPACE_OT_export_folder(Writes, LongVerb, SpaceVerb):
     def steps(self, context: Context) -> Steps[None]:
         if not self.directory:
             raise BlendSpaceError("No folder was given. Choose one to export into.")
-        written = yield from export_steps(self.job(context, self.directory, notes=self.notes), self.format)
+        written = yield from export_steps(
+            self.job(context, self.directory, notes=self.notes, options=self.chosen()), self.format
+        )
         self.tell(f'Exported to "{written["file"]}".', written["warnings"])
 
 

@@ -6,6 +6,10 @@ const FORMAT := "blendspace-table"
 const VERSION := 1
 const MOST_STRIDES := 6
 const TRACE := 1e-4
+# An event plays if the clips that have it weigh this much of the heaviest one, and of the whole.
+const OF_HEAVIEST := 0.5
+const OF_ALL := 0.1
+const LATE := 0.25  # Of the time between two events of a name. A change of request may move one into the past.
 
 
 class Blend:
@@ -37,7 +41,7 @@ func _init(table: Variant) -> void:
 	axes = data.axes
 	for example: Dictionary in data.examples:
 		var older := {"clip": example.action, "length": example.duration * example.playback_scale, "sync": null}
-		examples.append(example.merged(older))
+		examples.append(example.merged(older).merged({"events": [], "curves": {}}))
 
 
 ## `request` is a value for each axis, in m/s and degrees: an array in order, or a Dictionary by name.
@@ -112,6 +116,71 @@ func times(made: Blend, phase: float, clock := 0.0) -> PackedFloat64Array:
 			part = clock / example.duration if example.duration else 0.0
 		found.append((part - floorf(part) if data.loop else clampf(part, 0.0, 1.0)) * example.length)
 	return found
+
+
+## Returns the names of the footsteps and markers that have happened since the last call, each once however many clips
+## have it. `memory` is a Dictionary of the caller's, at first empty. A phase or a clock that goes back starts anew.
+func events(made: Blend, phase: float, clock: float, memory: Dictionary) -> PackedStringArray:
+	if memory.is_empty() or clock < memory.now[0] or phase < memory.now[1]:
+		memory.merge({"now": [clock, phase], "began": [clock, phase], "last": [{}, {}]}, true)
+	var before: Array = memory.now
+	memory.now = [clock, phase]
+	var at := times(made, phase, clock)
+	var playing := range(examples.size()).filter(func(index: int) -> bool: return made.weights[index] > 0.0)
+	playing.sort_custom(func(a: int, b: int) -> bool: return made.weights[a] > made.weights[b])
+	var fired := PackedStringArray()
+	for paced: int in [1, 0]:  # Gaits count strides, and idles count seconds.
+		var group := playing.filter(func(index: int) -> bool: return int(examples[index].paced or not data.loop) == paced)
+		var ages := {}  # By name and by example: how long ago each such event was.
+		for index: int in group:
+			for event: Dictionary in examples[index].events:
+				var part: float = (at[index] - event.time) / maxf(examples[index].length, 1e-9)
+				ages.get_or_add(event.name, {}).get_or_add(index, []).append(part * _lap(index, paced))
+		for name: String in ages:
+			var weight := 0.0
+			for index: int in ages[name]:
+				weight += made.weights[index]
+			if weight < maxf(OF_HEAVIEST * made.weights[(group if paced else playing)[0]], OF_ALL):
+				continue
+			var own: Array = ages[name].values()[0]
+			var length := _lap(ages[name].keys()[0], paced)
+			for one: float in own:
+				var gap := length
+				for other: float in own:
+					gap = minf(gap, other - one if other > one else other - one + length)
+				var led := _near(one, (length - gap) / 2.0, length)
+				var age := 0.0
+				for index: int in ages[name]:
+					var nearest := INF
+					for other: float in ages[name][index]:
+						var offset := _near(other, led, _lap(index, paced)) - led
+						nearest = offset if absf(offset) < absf(nearest) else nearest
+					age += made.weights[index] * (led + nearest) / weight
+				var moment: float = memory.now[paced] - age
+				var is_due: bool = age >= -1e-6 and moment >= maxf(before[paced] - LATE * gap, memory.began[paced] - 1e-6)
+				if is_due and moment > memory.last[paced].get(name, -INF) + gap / 2.0:
+					memory.last[paced][name] = moment
+					fired.append(name)
+	return fired
+
+
+## Returns the blended value of a curve, such as "contact_l", when the clips are at the times `at`.
+func curve(made: Blend, at: PackedFloat64Array, name: String) -> float:
+	var total := 0.0
+	for index in examples.size():
+		var own: Array = examples[index].curves.get(name, [0.0])
+		var place := clampf(at[index] / maxf(examples[index].length, 1e-9), 0.0, 1.0) * (own.size() - 1)
+		total += made.weights[index] * lerpf(own[floori(place)], own[ceili(place)], place - floorf(place))
+	return total
+
+
+func _lap(index: int, paced: int) -> float:
+	return examples[index].strides if paced else examples[index].duration
+
+
+## Returns `age`, whole laps more or less, as near as it gets `to` another.
+func _near(age: float, to: float, lap: float) -> float:
+	return age - lap * floorf((age - to) / lap + 0.5) if data.loop and lap else age
 
 
 ## Returns how many strides it takes for every playing clip to end where it starts, within reason.

@@ -18,7 +18,13 @@
 #define BS_MAX_EXAMPLES 256
 #endif
 
+#ifndef BS_MAX_EVENTS
+#define BS_MAX_EVENTS 64 /* different names */
+#endif
+
 typedef struct { int count; double *at; } bs_numbers;
+typedef struct { int name /* in the table's event_names */; double time; } bs_event;
+typedef struct { char *name; bs_numbers values; } bs_curve;
 
 typedef struct {
     char *name;
@@ -31,6 +37,9 @@ typedef struct {
     double duration, length, lead; /* seconds at its own pace, seconds of the clip, strides */
     int paced, strides;
     bs_numbers phases; /* none if it has no events to keep in step */
+    int event_count, curve_count;
+    bs_event *events;
+    bs_curve *curves;
 } bs_example;
 
 typedef struct { bs_numbers weights /* example, weight, example, ... */, measured; } bs_point;
@@ -45,6 +54,8 @@ typedef struct {
         double fastest, radius, stiffness;
         bs_numbers spans, centre, points, inverse, dilution;
     } solver;
+    int event_name_count;
+    char *event_names[BS_MAX_EVENTS];
     const char *error; /* why loading failed */
     void *blocks;
 } bs_table;
@@ -54,6 +65,12 @@ typedef struct {
     double measured[BS_MAX_AXES];    /* what the blend does on each axis */
     double stride;                   /* seconds */
 } bs_blend;
+
+/* What bs_events remembers. Start with all zeros. Each pair is for idles, in seconds, and for gaits, in strides. */
+typedef struct {
+    int has_begun;
+    double now[2], began[2], last[2][BS_MAX_EVENTS];
+} bs_memory;
 
 /* ---- Reading the JSON. A cursor points at a value, or is NULL where there is none. ---- */
 
@@ -167,6 +184,28 @@ static inline char *bs__text(bs_table *table, const char *at) {
     return text;
 }
 
+static inline void bs__read_events(bs_table *table, bs_example *example, const char *events, const char *curves) {
+    const char *at;
+    int count = 0;
+    example->events = (bs_event *)bs__allocate(table, (size_t)bs__count(events), sizeof(bs_event));
+    for (at = bs__first(events, '['); at && !table->error; at = bs__after(at, ',')) {
+        char *name = bs__text(table, bs__key(at, "name"));
+        int known = 0;
+        while (name && known < table->event_name_count && strcmp(name, table->event_names[known])) known++;
+        if (known == BS_MAX_EVENTS) table->error = "This table has too many kinds of event. Define a larger BS_MAX_EVENTS.";
+        if (table->error) return;
+        if (known == table->event_name_count) table->event_names[table->event_name_count++] = name;
+        example->events[example->event_count].name = known;
+        example->events[example->event_count++].time = bs__field(at, "time", 0);
+    }
+    for (at = bs__first(curves, '{'); at; at = bs__after(bs__after(at, ':'), ',')) count++;
+    example->curves = (bs_curve *)bs__allocate(table, (size_t)count, sizeof(bs_curve));
+    for (at = bs__first(curves, '{'); at && !table->error; at = bs__after(bs__after(at, ':'), ',')) {
+        example->curves[example->curve_count].name = bs__text(table, at);
+        example->curves[example->curve_count++].values = bs__numbers(table, bs__after(at, ':'));
+    }
+}
+
 static inline void bs_free(bs_table *table) {
     while (table->blocks) {
         void *block = table->blocks;
@@ -232,6 +271,7 @@ static inline const char *bs__read(bs_table *table, const char *root) {
         example->paced = !!bs__whole(at, "paced", 1), example->strides = bs__whole(at, "strides", 1);
         example->lead = bs__field(bs__key(at, "sync"), "lead", 0);
         example->phases = bs__numbers(table, bs__key(bs__key(at, "sync"), "phases"));
+        bs__read_events(table, example, bs__key(at, "events"), bs__key(at, "curves"));
     }
     bs_point *point = table->points;
     for (at = bs__first(points, '['); at; at = bs__after(at, ','), point++) {
@@ -463,6 +503,97 @@ static inline void bs_times(const bs_table *table, const bs_blend *blend, double
         }
         times[e] = (table->loop ? part - floor(part) : bs__clamp(part, 0, 1)) * example->length;
     }
+}
+
+/* ---- Events and curves ---- */
+
+/* Returns `age`, whole laps more or less, as near as it gets `to` another. */
+static inline double bs__near(const bs_table *table, double age, double to, double lap) {
+    return table->loop && lap ? age - lap * floor((age - to) / lap + 0.5) : age;
+}
+
+static inline double bs__lap(const bs_example *example, int paced) { return paced ? example->strides : example->duration; }
+
+/* How long ago a clip that is at `time` had its event `k`. */
+static inline double bs__age(const bs_example *example, int k, double time, int paced) {
+    return (time - example->events[k].time) / fmax(example->length, 1e-9) * bs__lap(example, paced);
+}
+
+/* Whether the event `name` has just happened among the gaits, or else the idles. */
+static inline int bs__fires(const bs_table *table, const bs_blend *blend, const double *times, int name, int paced, double before, bs_memory *memory) {
+    double having[BS_MAX_EXAMPLES], weight = 0, heaviest = 0;
+    int leader = 0, fires = 0;
+    for (int e = 0; e < table->example_count; e++) {
+        const bs_example *example = &table->examples[e];
+        int belongs = (example->paced || !table->loop) == paced;
+        having[e] = 0;
+        for (int k = 0; belongs && k < example->event_count; k++)
+            if (example->events[k].name == name) having[e] = fmax(blend->weights[e], 0);
+        if (belongs || !paced) heaviest = fmax(heaviest, blend->weights[e]);
+        if (having[e] > having[leader]) leader = e;
+        weight += having[e];
+    }
+    /* It plays if the clips that have it weigh half as much as the heaviest one, and a tenth of the whole. */
+    if (!(weight >= fmax(0.5 * heaviest, 0.1))) return 0;
+    const bs_example *own = &table->examples[leader];
+    for (int k = 0; k < own->event_count; k++) {
+        if (own->events[k].name != name) continue;
+        double length = bs__lap(own, paced), gap = length, one = bs__age(own, k, times[leader], paced), age = 0;
+        for (int j = 0; j < own->event_count; j++) {
+            double apart = bs__age(own, j, times[leader], paced) - one;
+            if (own->events[j].name == name) gap = fmin(gap, apart > 0 ? apart : apart + length);
+        }
+        double led = bs__near(table, one, (length - gap) / 2, length);
+        for (int e = 0; e < table->example_count; e++) {
+            const bs_example *example = &table->examples[e];
+            double nearest = INFINITY;
+            for (int j = 0; having[e] && j < example->event_count; j++) {
+                double offset = bs__near(table, bs__age(example, j, times[e], paced), led, bs__lap(example, paced)) - led;
+                if (example->events[j].name == name && fabs(offset) < fabs(nearest)) nearest = offset;
+            }
+            if (having[e]) age += having[e] * (led + nearest) / weight;
+        }
+        /* A change of request may move an event a little into the past. */
+        double moment = memory->now[paced] - age;
+        int is_due = age >= -1e-6 && moment >= fmax(before - 0.25 * gap, memory->began[paced] - 1e-6);
+        if (is_due && moment > memory->last[paced][name] + gap / 2) memory->last[paced][name] = moment, fires = 1;
+    }
+    return fires;
+}
+
+/* Writes to `fired`, which has room for BS_MAX_EVENTS, the names of the footsteps and markers that have happened since
+ * the last call, each once however many clips have it. Returns their number. A phase or a clock that goes back starts anew. */
+static inline int bs_events(const bs_table *table, const bs_blend *blend, double phase, double clock, bs_memory *memory, const char **fired) {
+    double times[BS_MAX_EXAMPLES];
+    int count = 0;
+    if (!memory->has_begun || clock < memory->now[0] || phase < memory->now[1]) {
+        memory->has_begun = 1, memory->now[0] = memory->began[0] = clock, memory->now[1] = memory->began[1] = phase;
+        for (int name = 0; name < BS_MAX_EVENTS; name++) memory->last[0][name] = memory->last[1][name] = -INFINITY;
+    }
+    double before[2] = {memory->now[0], memory->now[1]};
+    memory->now[0] = clock, memory->now[1] = phase;
+    bs_times(table, blend, phase, clock, times);
+    for (int name = 0; name < table->event_name_count; name++) {
+        int fires = 0;
+        for (int paced = 0; paced < 2; paced++) fires |= bs__fires(table, blend, times, name, paced, before[paced], memory);
+        if (fires) fired[count++] = table->event_names[name];
+    }
+    return count;
+}
+
+/* Returns the blended value of a curve, such as "contact_l", when the clips are at `times`. */
+static inline double bs_curve_at(const bs_table *table, const bs_blend *blend, const double *times, const char *name) {
+    double total = 0;
+    for (int e = 0; e < table->example_count; e++) {
+        const bs_example *example = &table->examples[e];
+        for (int c = 0; blend->weights[e] && c < example->curve_count; c++) {
+            bs_numbers own = example->curves[c].values;
+            if (!own.count || strcmp(example->curves[c].name, name)) continue;
+            double place = bs__clamp(times[e] / fmax(example->length, 1e-9), 0, 1) * (own.count - 1), low = own.at[(int)place];
+            total += blend->weights[e] * (low + (own.at[(int)ceil(place)] - low) * (place - floor(place)));
+        }
+    }
+    return total;
 }
 
 #endif

@@ -6,6 +6,9 @@ const VERSION = 1;
 const MOST_STRIDES = 6;
 const MOST_AXES = 32;
 const TRACE = 1e-4;
+// An event plays if the clips that have it weigh this much of the heaviest one, and of the whole.
+const [OF_HEAVIEST, OF_ALL] = [0.5, 0.1];
+const LATE = 0.25; // Of the time between two events of a name. A change of request may move one into the past.
 const DEGREE = Math.PI / 180;
 
 const dot = (a, b) => a.reduce((sum, value, index) => sum + value * b[index], 0);
@@ -25,6 +28,8 @@ export class BlendTable {
       clip: example.action,
       length: example.duration * example.playback_scale,
       sync: null,
+      events: [],
+      curves: {},
       ...example,
     }));
   }
@@ -80,6 +85,59 @@ export class BlendTable {
       if (row >= 0) part = warp((phase - lead) / strides, shared, knots[row]);
       return (loop ? part - Math.floor(part) : clamp(part, 0, 1)) * example.length;
     });
+  }
+
+  /**
+   * Returns the names of the footsteps and markers that have happened since the last call, each once however many clips
+   * have it. `memory` is an object of the caller's, at first empty. A phase or a clock that goes back starts anew.
+   */
+  events(blend, phase, clock, memory) {
+    if (!(phase >= memory.now?.[1] && clock >= memory.now[0])) {
+      Object.assign(memory, { now: [clock, phase], began: [clock, phase], last: [new Map(), new Map()] });
+    }
+    const [times, before, fired, { loop }] = [this.times(blend, phase, clock), memory.now, [], this.data];
+    memory.now = [clock, phase];
+    const playing = this.examples
+      .map((example, index) => ({ ...example, weight: blend.weights[index], time: times[index] }))
+      .filter(({ weight }) => weight > 0)
+      .sort((a, b) => b.weight - a.weight);
+    // Gaits count strides, and idles count seconds.
+    for (const paced of [1, 0]) {
+      const group = playing.filter((example) => Number(example.paced || !loop) === paced);
+      const [now, last] = [memory.now[paced], memory.last[paced]];
+      const lap = (example) => (paced ? example.strides : example.duration);
+      const ages = (example, name) =>
+        example.events.filter((event) => event.name === name).map(({ time }) => ((example.time - time) / (example.length || 1)) * lap(example));
+      const near = (age, to, length) => (loop && length ? age - length * Math.round((age - to) / length) : age);
+      for (const name of new Set(group.flatMap(({ events }) => events.map((event) => event.name)))) {
+        const having = group.filter((example) => ages(example, name).length);
+        const weight = sum(having.map((example) => example.weight));
+        if (weight < Math.max(OF_HEAVIEST * (paced ? group : playing)[0].weight, OF_ALL)) continue;
+        const [own, length] = [ages(having[0], name), lap(having[0])];
+        for (const one of own) {
+          const gap = Math.min(length, ...own.filter((other) => other > one).map((other) => other - one), Math.min(...own) + length - one || length);
+          const led = near(one, (length - gap) / 2, length);
+          const nearest = (example) =>
+            ages(example, name).map((age) => near(age, led, lap(example))).reduce((a, b) => (Math.abs(b - led) < Math.abs(a - led) ? b : a));
+          const age = sum(having.map((example) => example.weight * nearest(example))) / weight;
+          const isNew = now - age > (last.get(name) ?? -Infinity) + gap / 2 && now - age >= memory.began[paced] - 1e-6;
+          if (age < -1e-6 || age > now - before[paced] + LATE * gap || !isNew) continue;
+          last.set(name, now - age);
+          fired.push(name);
+        }
+      }
+    }
+    return fired;
+  }
+
+  /** Returns the blended value of a curve, such as "contact_l", when the clips are at `times`. */
+  curve(blend, times, name) {
+    const values = this.examples.map(({ curves, length }, index) => {
+      const own = Object.hasOwn(curves, name) ? curves[name] : [0];
+      const place = clamp(times[index] / (length || 1), 0, 1) * (own.length - 1);
+      return own[Math.floor(place)] + (own[Math.ceil(place)] - own[Math.floor(place)]) * (place % 1);
+    });
+    return dot(values, blend.weights);
   }
 
   #lookUp(values) {
@@ -145,6 +203,8 @@ function isWhole({ version, loop, axes, examples, grid, solver_data: solver }) {
     (e.length === undefined ? positive(e.playback_scale) : seconds(e.length)) &&
     flag(e.paced) &&
     whole(e.strides, 1, 10000) &&
+    (e.events === undefined || list(e.events, (event) => typeof event?.name === "string" && seconds(event.time), e.events?.length)) &&
+    (e.curves === undefined || (e.curves !== null && Object.values(e.curves).every((values) => list(values, number)))) &&
     (e.sync == null || (number(e.sync.lead) && list(e.sync.phases, rising) && e.sync.phases.length % e.strides === 0));
   if (!(version === VERSION && flag(loop) && list(axes, axis) && axes.length <= MOST_AXES && list(examples, example))) return false;
   if (new Set(examples.filter((e) => e.sync).map((e) => e.sync.phases.length / e.strides)).size > 1) return false;

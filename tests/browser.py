@@ -54,9 +54,9 @@ class Browser:
     def close(self):
         self._driver.communicate(timeout=60)
 
-    def open(self, url, live=False, size=(660, 480), cdn=None):
+    def open(self, url, live=False, size=(660, 480), cdn=None, touch=False):
         """Nothing leaves the machine. `cdn` answers a "url" from a "folder", with one file "altered"."""
-        self("open", url, live, *size, cdn)
+        self("open", url, live, *size, cdn, touch)
 
     def run(self, script):
         """Run statements, in which `page` and `player` are the page's."""

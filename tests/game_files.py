@@ -56,6 +56,27 @@ def fbx(path):
     return properties(child(top, b"GlobalSettings")), nodes
 
 
+def fbx_takes(path):
+    """Return each take's (frames, channels) values, by the name of a node or a shape key and then by property."""
+    from io_scene_fbx import parse_fbx
+
+    parts = {one.id: one.elems for one in parse_fbx.parse(str(path))[0].elems}
+    objects, below, targets = {one.props[0]: one for one in parts[b"Objects"]}, {}, {}
+    names = {key: one.props[1].split(b"\0")[0].decode() for key, one in objects.items()}
+    for kind, low, high, *label in (one.props for one in parts[b"Connections"]):
+        below.setdefault(high, []).append(low)
+        if kind == b"OP":
+            targets[low] = names[high], label[0].decode()
+    takes = {}
+    for stack in (key for key, one in objects.items() if one.id == b"AnimationStack"):
+        take = takes[names[stack]] = {}
+        for node in below.get(below[stack][0], ()):
+            curves = sorted(below[node], key=lambda curve: targets[curve][1])
+            values = [one.props[0] for curve in curves for one in objects[curve].elems if one.id == b"KeyValueFloat"]
+            take.setdefault(targets[node][0], {})[targets[node][1]] = np.array(values, float).T
+    return takes
+
+
 def reimport(path, fps=30):
     """Replace the open file with an import of `path`. Return its rig, and its actions by the clips' names."""
     bpy.ops.wm.read_homefile(use_empty=True)

@@ -23,7 +23,8 @@ def small_project():
     bpy.context.scene.frame_end = 12
     rig = walker()
     actions = [cycle(rig, name, speed, frames=8, turn=turn) for name, (speed, turn) in CLIPS.items()]
-    api.new_space(rig, actions, ["speed", "turn_rate"], name="Move")
+    # A narrow range needs fewer clips in an export.
+    api.new_space(rig, actions, ["speed", "turn_rate"], name="Move").warp.grows_ranges = False
     for action in actions:
         action.use_fake_user = False
     return rig

@@ -26,7 +26,7 @@ LAYERS = {
         ["modifiers"],
         ["space"],
         ["playback", "retarget"],
-        ["paths", "quality", "inbetween"],
+        ["paths", "quality", "inbetween", "fitting"],
         ["graph", "authoring"],
         ["formats", "view", "demo"],
         ["commands"],

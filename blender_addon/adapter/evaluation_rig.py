@@ -24,32 +24,32 @@ class EvaluationRig:
     """A copy of a rig, alone in a scene of its own."""
 
     def __init__(self, rig: Object, copy: Object, scene: Scene, skeleton: Skeleton) -> None:
-        self._copy, self._scene, self._skeleton = copy, scene, skeleton
+        self.copy, self.scene, self._skeleton = copy, scene, skeleton
         self._to_metres = to_metres(scene_of(rig))
         self._poser = Poser(copy, skeleton)
 
     def play(self, action: Action, slot: Any, frames: np.ndarray, rests: Mapping[Channel, float]) -> np.ndarray:
         """Return (frames, nodes, 4, 4) world matrices of `action`, played alone from rest."""
-        self._poser.apply(self._copy, self._skeleton.rest)
+        self._poser.apply(self.copy, self._skeleton.rest)
         for channel, rest in rests.items():
-            value_curves.set_value(self._copy, channel, rest)
-        slots.assign(self._copy, action, slot)
+            value_curves.set_value(self.copy, channel, rest)
+        slots.assign(self.copy, action, slot)
         # The first frame is played twice, because a keyed rotation mode overwrites the rotation as it takes effect.
         return self._to_metres @ np.array([self._matrices(frame) for frame in (frames[0], *frames)][1:])
 
     def show(self, motion: Motion) -> np.ndarray:
         """Return (frames, nodes, 4, 4) world matrices of `motion`, with no action playing."""
-        self._copy.animation_data.action = None  # type: ignore[union-attr]
+        self.copy.animation_data.action = None  # type: ignore[union-attr]
         curves, matrices = {c: curve for c, curve in motion.curves.items() if not shape_key_of(c[0])}, []
         for frame in range(len(motion.pose)):
             for channel, curve in curves.items():
-                value_curves.set_value(self._copy, channel, float(curve.values[frame]))
-            self._poser.apply(self._copy, motion.pose[frame])
+                value_curves.set_value(self.copy, channel, float(curve.values[frame]))
+            self._poser.apply(self.copy, motion.pose[frame])
             matrices.append(self._matrices(frame))
         return self._to_metres @ np.array(matrices)
 
     def _matrices(self, frame: float) -> np.ndarray:
-        posed = evaluated(self._copy, self._scene, frame)
+        posed = evaluated(self.copy, self.scene, frame)
         flat = np.empty(16 * (len(self._skeleton) - 1), np.float32)
         posed.pose.bones.foreach_get("matrix", flat)
         bones = flat.reshape(-1, 4, 4).transpose(0, 2, 1)[self._poser.bone_rows]

@@ -96,6 +96,13 @@ def assign(rig: Object, action: Action) -> list[Action]:
     return before
 
 
+def play(key: Any, action: Action) -> None:
+    """Assign what `write` has keyed for `key`."""
+    key.animation_data_create().action = companions(action).get(key.name, action)
+    if slots.SLOTTED:
+        key.animation_data.action_slot = action.slots[f"KE{key.name}"]
+
+
 def hand_over(old: Action, new: Action) -> None:
     """Let whatever plays the shape keys of `old` play those of `new`. Slots' handles differ from action to action."""
     for owner, earlier in companions(old).items():

@@ -229,10 +229,9 @@ def motions(space: BlendSpace, queries: np.ndarray, cycles: int, in_place: bool)
     ready: list[_Baked] = []
     for start in range(0, len(queries), _SOLVED_AT_ONCE):
         for blend in space.blends(queries[start : start + _SOLVED_AT_ONCE]):
-            motion, found = (
-                space.motion(blend, cycles, in_place),
-                events_and_curves(space.evaluator(blend), space.foot_curves),
-            )
+            evaluator = space.evaluator(blend)
+            motion = space.motion(blend, cycles, in_place, evaluator)
+            found = events_and_curves(evaluator.plan, evaluator.targets, space.foot_curves)
             ready.append((blend, motion, found.repeated(cycles, blend.frames)))
             if sum(len(motion.pose) for _, motion, _ in ready) > _FRAMES_AT_ONCE:
                 yield from ready

@@ -19,6 +19,7 @@ from .. import api
 from ..building import BuildOptions
 from ..cryengine.linking import reload_changed
 from ..export.actions import actions_file
+from ..export.options import FileOptions
 from ..loading import find_rig, missing_libraries
 from ..loading.merging import RetargetedNote
 from ..outputs.listing import bakes
@@ -28,6 +29,7 @@ from ..retargeting.choosing import without_rivals
 from .files import KEYS, CommandFiles
 
 Result = dict[str, Any]
+_OF_FILES = ("mesh", "file_per_clip", "keep_skeleton", "all_bones")
 _ALONG_A_PATH = ("speed", "arrive", "start", "ease", "target", "ground")
 
 
@@ -112,6 +114,7 @@ def bake(files: CommandFiles, at: Any = None, grid: Any = None, points: str | No
         options.pop("key_curves", None)  # A file has them beside its clips.
         return {**api.bake_to_file(space, files.out, at, force=files.force, **options), "armature": rig.name}
     options.pop("engine", None)
+    FileOptions(**{key: options.pop(key) for key in _OF_FILES if key in options}).refuse("a .blend")
     if options.pop("add_root", False):
         rig = api.add_root_bone(rig)
         result = api.bake(api.find_space(space.name, rig), at, **options)

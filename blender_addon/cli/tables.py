@@ -122,11 +122,14 @@ def check(result: Result) -> str:
 
 def export(result: Result) -> str:
     if result["format"] == "godot":
-        return f"Wrote {len(result['clips'])} clip(s). Open {result['file']} in Godot 4, and run {result['scene']}."
+        return (
+            f"Wrote {len(result['clips'])} clip(s). Open {result['file']} in Godot 4, and run {result['scene']}."
+            + _fit(result)
+        )
     if result["format"] == "web":
         return f"Wrote {result['page']}. Open it in a browser."
     if result["format"] in ("glb", "fbx", "unity", "unreal"):
-        return "\n  ".join([f"Wrote {len(result['clips'])} clip(s):", *result["files"]])
+        return "\n  ".join([f"Wrote {len(result['clips'])} clip(s):", *result["files"]]) + _fit(result)
     if result["format"] != "bspace":
         held, error = f"{result['points']} grid point(s)" if result["points"] else "the solver's data", result["error"]
         return f"Wrote {held} to {result['file']}. Its weights are within {error['worst']:.3f} of the space's."
@@ -183,6 +186,17 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]], text_columns: 
         return cell + gap if column < text_columns else gap + cell
 
     return "\n".join("  ".join(padded(*cell) for cell in enumerate(line)).rstrip() for line in lines if any(line))
+
+
+def _fit(result: Result) -> str:
+    """Return how far the engine's own blend is from Blender's."""
+    rows = [
+        [space, figure, one["unit"], short(one["mean"], 3), short(one["worst"], 3), f"{one['within']:.0%}"]
+        for space, figures in result.get("fit", {}).items()
+        for figure, one in figures.items()
+    ]
+    headings = ["space", "error in the engine", "unit", "mean", "worst", "requests\nwithin limit"]
+    return f"\n\n{table(headings, rows, text_columns=3)}" if rows else ""
 
 
 def _solvers(rows: Sequence[Result]) -> list[str]:

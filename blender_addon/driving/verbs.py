@@ -142,7 +142,7 @@ def write_shot(
         raise BlendSpaceError(f'"{rig.name}" is in the NLA\'s Tweak Mode. Leave it, or bake without assigning.')
     motion = sequence.space.as_layer(sequence.motion(first - shot.first, last - shot.first, in_place, progress))
     action = write_motion(".Baking", rig, sequence.space.skeleton, motion, sequence.keyed, np.arange(first, last + 1))
-    found = events_and_curves(sequence.evaluator, sequence.space.foot_curves)
+    found = events_and_curves(sequence.evaluator.plan, sequence.evaluator.targets, sequence.space.foot_curves)
     events.add_to(action, found.between(*(sequence.lead_in + frame - shot.first for frame in frames)), first)
     if motion.reference:
         naming.mark_additive(action)

@@ -1,83 +1,39 @@
-"""The export formats that hold a space's examples: a bare .glb or .fbx, and folders for Unity and Unreal."""
+"""A bare .glb or .fbx of a space's examples, with the table that plays them."""
 
 from __future__ import annotations
 
-import re
-from pathlib import Path
 from typing import Any
 
-from ...core.analysis.axes import to_values
-from ...core.base.errors import BlendSpaceError, quoted
-from ...core.base.outputs import Origin
+from ...core.base.errors import BlendSpaceError
 from ...core.base.progress import Steps
-from ...core.formats import positions, table
-from ...core.space.space import BlendSpace
-from . import recipes
-from .clips import Clips, example_clips
-from .job import ExportJob
-from .presets import PRESETS
-
-Result = dict[str, Any]
-Files = dict[Path, str | bytes]
-_TABLE = ".table.json"
+from ...core.formats import table
+from .. import cache
+from .character import GameCharacter
+from .job import ExportJob, earlier_clip_files
+from .parts import for_reader, named
 
 
-def export_file(suffix: str, job: ExportJob) -> Steps[Result]:
-    """Write the examples to a file, and the table that plays them beside it."""
-    path = job.path
+def export_file(suffix: str, job: ExportJob) -> Steps[dict[str, Any]]:
+    """Travel that is on the hips or the object goes to a new root bone, unless the space asks for the hips."""
+    path, beside = job.path, job.path.with_suffix(".table.json")
     if path.suffix.lower() != suffix:
         raise BlendSpaceError(f'Cannot write "{path}" in the format {suffix[1:]}. End the name in {suffix}.')
-    claim = job.claim("examples", [path, path.with_suffix(_TABLE)])
-    job.compiled()
-    _, files, result = yield from _with_table(job, path, "")
-    claim.write(files)
-    return {"files": list(map(str, files)), **result}
-
-
-def export_folder(engine: str, job: ExportJob) -> Steps[Result]:
-    """Write the examples as `engine` wants them, with their positions, the table and a recipe."""
-    folder = job.path
-    if folder.is_file() or folder.suffix.lower() == ".fbx":
-        raise BlendSpaceError(f'The format {engine} writes several files, but "{folder}" names one. Give a folder.')
-    stem = re.sub(r"[^\w-]+", "_", job.space.name).strip("_-") or "BlendSpace"
-    model, csv = folder / f"{stem}.fbx", folder / f"{stem}.positions.csv"
-    claim = job.claim(engine, [model, model.with_suffix(_TABLE), csv])
-    built = job.compiled()
-    clips, files, result = yield from _with_table(job, model, engine)
-    places = [to_values(built.axes, position) for position in built.positions]
-    in_centimetres = PRESETS[engine].units_per_metre == 100
-    files[csv] = positions.to_csv(built.axes, clips.names, places, clips.seconds, in_centimetres)
-    for readme in (folder / "README.md", folder / "README.blendspace.md"):  # The folder may be a project's own.
-        if claim.add_spare(readme, Origin(("recipe", engine)), recipes.recipe(engine)):
-            files[readme] = recipes.recipe(engine)
-            break
-    claim.write(files)
-    warnings = [*result["warnings"], *_advice(built, engine.title())]
-    return {"files": list(map(str, files)), **result, "warnings": warnings}
-
-
-def _with_table(job: ExportJob, path: Path, engine: str) -> Steps[tuple[Clips, Files, Result]]:
-    clips = yield from example_clips(job.space, path.suffix.lower(), engine=engine, progress=job.progress)
-    made = yield from job.table(clips.names, clips.seconds)
-    result = {
-        "clips": clips.names,
-        "root": clips.root,
+    job.options.refuse(f"the format {suffix[1:]}", "humanoid")
+    earlier = earlier_clip_files(path)
+    claim, built = job.claim("examples", [path, beside, *earlier]), job.compiled()
+    character = GameCharacter(job.space.id_data, built, suffix, "", job.options, built.spec.root_motion != "hips")
+    part = yield from for_reader(character, job.space, built)
+    names, renamed = named(character, {"": part})
+    models, warnings = yield from character.files(path, {name: clip for clip, name in names.items()})
+    made = yield from job.table(part, names, {clip: character.file_of(path, name).name for clip, name in names.items()})
+    files: dict[Any, Any] = {**models, beside: table.to_json(made)}
+    claim.extend(files)
+    claim.write(earlier | files)
+    return {
+        "files": list(map(str, files)),
+        "clips": list(names.values()),
+        "root": character.root,
         "points": len(made["grid"]),
         "error": made["error"],
-        "warnings": [*clips.warnings, *table.advice(made)],
+        "warnings": [*cache.peek(job.space).warnings, *renamed, *warnings, *part.advice(""), *table.advice(made)],
     }
-    return clips, {path: clips.content, path.with_suffix(_TABLE): table.to_json(made)}, result
-
-
-def _advice(built: BlendSpace, engine: str) -> list[str]:
-    warnings = []
-    if len(built.axes) > 2:
-        warnings.append(f"{engine} blends on two axes at most, and this space has {len(built.axes)}. Use the table.")
-    strides = built.strides[built.paced]
-    if len(set(strides.tolist())) > 1:
-        longer = [clip.name for clip, count in zip(built.clips, built.strides, strict=True) if count > strides.min()]
-        warnings.append(
-            f"{engine} stretches clips to one length, but {quoted(longer)} hold more strides than the others, so the "
-            "feet will not keep step. Shorten their frame ranges, or use the table."
-        )
-    return warnings

@@ -15,9 +15,13 @@ from .. import cache
 from ..properties import BlendSpaceSettings
 from . import records
 from .cryengine import export_bspace
-from .examples import export_file, export_folder
+from .examples import export_file
 from .godot import export_godot
 from .job import ExportJob
+from .native import export_folder
+from .options import FileOptions
+from .parts import unwarped_advice
+from .table import table_steps
 from .web import export_web
 
 Result = dict[str, Any]
@@ -42,6 +46,13 @@ def export(
     grid: Sequence[int] | None = None,
     error: float | None = None,
     notes: bool = False,
+    warp: bool = True,
+    in_place: bool = False,
+    mesh: bool = True,
+    file_per_clip: bool = False,
+    keep_skeleton: bool = False,
+    all_bones: bool = False,
+    humanoid: bool = False,
     force: Force = False,
     progress: Progress | None = None,
 ) -> Result:
@@ -49,7 +60,9 @@ def export(
 
     With `notes`, the examples' notes go out with the character too. With `force`, any file in the way is replaced.
     """
-    return finish(export_steps(ExportJob(space, Path(path), grid, error, notes, force, progress), format), progress)
+    options = FileOptions(in_place, mesh, file_per_clip, keep_skeleton, all_bones, humanoid)
+    job = ExportJob(space, Path(path), grid, error, notes, force, progress, options, warp)
+    return finish(export_steps(job, format), progress)
 
 
 def export_steps(job: ExportJob, format: str) -> Steps[Result]:
@@ -68,16 +81,17 @@ def export_steps(job: ExportJob, format: str) -> Steps[Result]:
 
 
 def _table(kind: str, as_text: Callable[[Result], str], job: ExportJob) -> Steps[Result]:
-    claim = job.claim(kind, [job.path])
-    job.compiled()
-    made = yield from job.table()
+    job.options.refuse(f"the format {kind}, which has no clips")
+    claim, built = job.claim(kind, [job.path]), job.compiled()
+    made = yield from table_steps(job.space, job.grid, job.error, job.progress)
     claim.write({job.path: as_text(made)})
-    warnings = [*cache.peek(job.space).warnings, *table.advice(made)]
+    warnings = [*cache.peek(job.space).warnings, *unwarped_advice(built), *table.advice(made)]
     return {"points": len(made["grid"]), "error": made["error"], "warnings": warnings}
 
 
 def _bspace(job: ExportJob) -> Steps[Result]:
     yield from ()  # It is one step.
+    job.options.refuse("the format bspace, which has no clips")
     written = export_bspace(job)
     if job.error is not None:
         written["warnings"].append("The error sets only a table's grid, so it was not used. Give CryEngine's a size.")

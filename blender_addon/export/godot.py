@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -11,16 +10,28 @@ from typing import Any
 from ...core.base.errors import BlendSpaceError
 from ...core.base.progress import Steps
 from ...core.base.stored_json import read_stored
+from ...core.fitting.clips import GameClip
+from ...core.fitting.fit import MOST_AXES
+from ...core.fitting.states import MOVE, START, STOP, STRAFE, TURN, idle_of, transitions
 from ...core.formats import godot, table
 from ...core.formats import godot_scenes as scenes
+from ...core.formats.web import RUNTIME
 from .. import cache
-from .clips import blend_clips
+from .character import GameCharacter
 from .job import ExportJob
+from .parts import Part, for_engine, named, states_of
 
-_RUNTIME = Path(__file__).parents[2] / "runtime"
 _PROJECT = "project.godot"
-_OWN = (scenes.MODEL, scenes.TABLE, scenes.RESOURCE, "blendspace.gd", "character.gd", "stage.gd")
-_OWN_BY_PLAYER = ("{}.tscn", "try_{}.tscn", "{}.gd")
+_PLAYERS = {"native": ["pacing"], "reader": [], "machine": ["pacing"]}  # And the other scripts that each needs.
+_OWN = [
+    *(scenes.MODEL, scenes.MACHINE, scenes.CYCLIC_MACHINE, "blendspace.gd", "character.gd", "stage.gd", "pacing.gd"),
+    *(name.format(player) for player in _PLAYERS for name in ("{}.tscn", "try_{}.tscn", "{}.gd")),
+    *(
+        scenes.of_state(state, name)
+        for state in ("", START, MOVE, STRAFE, STOP, TURN)
+        for name in (scenes.TABLE, scenes.RESOURCE, scenes.CYCLIC)
+    ),
+]
 
 
 def export_godot(job: ExportJob) -> Steps[dict[str, Any]]:
@@ -28,53 +39,99 @@ def export_godot(job: ExportJob) -> Steps[dict[str, Any]]:
     space, folder = job.space, job.path
     if folder.is_file() or (folder.suffix.lower() in (".tres", ".tscn", ".glb", ".godot") and not folder.is_dir()):
         raise BlendSpaceError(f'"{folder}" names a file. Give a folder for the Godot project.')
+    job.options.refuse("the format godot", "file_per_clip", "humanoid")
     # Godot ignores a folder that has a project file of its own, so the part to copy lies one level down.
     home = folder / (re.sub(r"\W+", "_", f"{space.id_data.name} {space.name}".lower())[:60].strip("_") or "space")
-    own = [*_OWN, *(name.format(player) for player in ("native", "reader") for name in _OWN_BY_PLAYER)]
     # What this export does not fill is removed: an earlier scene would name clips that are gone.
-    files: dict[Path, str | bytes | None] = dict.fromkeys(home / name for name in own)
-    claim = job.claim("godot", list(files))
-    built = job.compiled()
-    names = godot.clip_names([clip.name for clip in built.clips])
-    plan = godot.plan_of(built) if len(built.axes) <= godot.MOST_AXES else None
-    blends = [built.alone(index) for index in range(len(names))]
-    names = [name + godot.LOOP_ENDING * built.spec.loop for name in names]
-    # Godot's root motion takes all the movement off its bone, so that bone cannot be the hips.
-    clips = yield from blend_clips(space.id_data, built, blends, names, ".glb", root=True)
-    names = [godot.imported_name(name) for name in clips.names]
-    made = yield from job.table(names, clips.seconds)
+    files: dict[Path, str | bytes | None] = dict.fromkeys(home / name for name in _OWN)
+    claim, spaces = job.claim("godot", list(files)), states_of(space) or {"": space}
+    compiled = {state: job.compiled(stored) for state, stored in spaces.items()}
+    for built in compiled.values():
+        godot.clip_names([clip.name for clip in built.clips])
+    character = GameCharacter(space.id_data, next(iter(compiled.values())), ".glb", "godot", job.options, root=True)
+    if not (character.has_ground_root or job.options.in_place):
+        raise BlendSpaceError(
+            "Godot takes all the movement off the bone that travels, and this skeleton has no root bone for that. "
+            "Give --in-place, or leave out --keep-skeleton."
+        )
+    parts: dict[str, Part] = {}
+    for state, built in compiled.items():
+        parts[state] = yield from for_engine(character, spaces[state], character.at_rate(built), "godot")
+    names, warnings = named(character, parts, godot.clip_name)
+    takes = {
+        names[clip] + godot.LOOP_ENDING * part.space.spec.loop: clip for part in parts.values() for clip in part.clips
+    }
+    models, said = yield from character.files(home / scenes.MODEL, takes)
 
-    texts = {scenes.TABLE: table.to_json(made)}
-    players = {"reader": scenes.reader_character(built, clips.root)}
-    if plan:
-        texts[scenes.RESOURCE] = godot.resource(plan, built, names, clips.seconds)
-        players["native"] = scenes.native_character(built, plan, clips.root)
-        advice = godot.advice(built, plan)
-    else:
-        advice = [
-            f"Godot's blend spaces have {godot.MOST_AXES} axes at most, and this one has {len(built.axes)}, so there "
-            f"is no {scenes.RESOURCE}. reader.tscn plays it.",
-            *godot.long_ways(built, list(combinations(range(len(names)), 2))),
+    texts, plans = {}, {}
+    for state, part in parts.items():
+        made = yield from job.table(part, names)
+        texts[scenes.of_state(state, scenes.TABLE)] = table.to_json(made)
+        if part.fitted:
+            plans[state] = plan = godot.plan_of(part.space, part.fitted)
+            for name, cyclic in ((scenes.RESOURCE, False), (scenes.CYCLIC, True)):
+                texts[scenes.of_state(state, name)] = godot.resource(
+                    plan, part.space, part.fitted, names, part.played, cyclic
+                )
+        warnings += [
+            *cache.peek(part.stored).warnings,
+            *_advice(part, plans.get(state), character, names),
+            *table.advice(made),
         ]
+    fits = {state: part.fitted for state, part in parts.items() if part.fitted}
+    root = character.root if character.has_ground_root else ""
+    shown = parts[MOVE if len(parts) > 1 else ""].space
+    if len(parts) > 1:
+        for name, cyclic in ((scenes.MACHINE, False), (scenes.CYCLIC_MACHINE, True)):
+            texts[name] = scenes.state_machine(plans, names[idle_of(fits[MOVE])], transitions(fits), cyclic)
+        players = {"machine": scenes.machine_character(shown, list(parts), root)}
+    else:
+        players = {"native": scenes.native_character(shown, plans[""], root)} if plans else {}
+        players["reader"] = scenes.reader_character(shown, root)
+    steered = [part.space for part in parts.values() if part.space.spec.loop] or [shown]
     for player, scene in players.items():
         texts[f"{player}.tscn"] = scene
         title = f"{space.name} ({player})"
-        texts[f"try_{player}.tscn"] = scenes.stage(built, f"{player}.tscn", title, clips.size, clips.forward)
-    scripts = [_RUNTIME / "blendspace.gd", *(_RUNTIME / "godot" / f"{s}.gd" for s in ("character", "stage", *players))]
+        texts[f"try_{player}.tscn"] = scenes.stage(steered, f"{player}.tscn", title, character.forward)
+    needed = {"character", "stage", *players, *(name for player in players for name in _PLAYERS[player])}
+    scripts = [RUNTIME / "blendspace.gd", *(RUNTIME / "godot" / f"{name}.gd" for name in sorted(needed))]
 
-    main = home / ("try_native.tscn" if plan else "try_reader.tscn")
-    files |= {home / scenes.MODEL: clips.content} | {home / script.name: script.read_bytes() for script in scripts}
+    main = home / f"try_{next(iter(players))}.tscn"
+    files |= models | {home / script.name: script.read_bytes() for script in scripts}
     files |= {home / name: text for name, text in texts.items()}
-    claim.write(files, _project(main, space.name) | _import_settings(home, built.spec.fps))
+    claim.write(files, _project(main, space.name) | _import_settings(home, character.fps))
     return {
         "scene": str(main),
         "files": [str(path) for path, content in files.items() if content is not None],
-        "resource": str(home / scenes.RESOURCE) if plan else None,
-        "clips": dict(zip((clip.name for clip in built.clips), names, strict=True)),
+        "resource": str(home / (scenes.MACHINE if len(parts) > 1 else scenes.RESOURCE)) if plans else None,
+        "clips": {
+            part.name_of(clip) if clip.example >= 0 and len(parts) == 1 else names[clip]: names[clip]
+            for part in parts.values()
+            for clip in part.clips
+        },
         "points": len(made["grid"]),
         "error": made["error"],
-        "warnings": [*cache.peek(space).warnings, *clips.warnings, *advice, *table.advice(made)],
+        "fit": {parts[state].stored.name: fitted.error for state, fitted in fits.items()},
+        "warnings": list(dict.fromkeys([*warnings, *said])),
     }
+
+
+def _advice(
+    part: Part, plan: godot.GodotSpace | None, character: GameCharacter, names: dict[GameClip, str]
+) -> list[str]:
+    if plan and part.fitted:
+        clips = part.fitted.clips
+        found, pairs = (
+            godot.advice(part.space, plan, clips, names),
+            [(clips[a], clips[b]) for a, b in godot.neighbours(plan)],
+        )
+    else:
+        found = [
+            f"Godot's blend spaces have {MOST_AXES} axes at most, and this one has {len(part.space.axes)}, so there "
+            f"is no {scenes.RESOURCE}. reader.tscn plays it."
+        ]
+        pairs = list(combinations([clip for clip in part.played if clip.example >= 0], 2))
+    return [*found, *godot.long_ways(character.game.skeleton.names, pairs, names), *part.advice("godot")]
 
 
 def _project(main: Path, name: str) -> dict[Path, bytes]:
@@ -92,8 +149,8 @@ def _import_settings(home: Path, fps: float) -> dict[Path, bytes]:
     path = home / f"{scenes.MODEL}.import"
     if not path.exists():
         return {path: scenes.import_settings(fps).encode()}
-    with suppress(OSError):
-        if earlier := read_stored((home / scenes.TABLE).read_bytes(), {"fps": float}):
+    for own in home.glob(f"*{scenes.TABLE}"):
+        if earlier := read_stored(own.read_bytes(), {"fps": float}):
             return _with_value(path, "animation/fps", *(str(scenes.whole_fps(rate)) for rate in (earlier["fps"], fps)))
     return {}
 

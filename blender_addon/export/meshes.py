@@ -12,26 +12,26 @@ from mathutils import Matrix
 
 from ...core.anim.skeleton import Skeleton
 from ...core.base.errors import quoted
-from ..adapter.character import carrier_of, holders, is_skinned, meshes_of, rendered_in
+from ..adapter.character import carrier_of, holders, is_skinned, rendered_in
 from ..adapter.dependents import dependents, relink
 from ..adapter.posing import Poser
 from ..adapter.slots import all_curves
 
 
 def skinned_copies(
-    rig: Object, skeleton: Skeleton, scene: Scene, armature: Object, to_file: np.ndarray, root: str
-) -> tuple[dict[Object, str], list[str]]:
-    """Put a copy of each of `rig`'s meshes in `scene`, skinned to `armature`. Return their names, and warnings.
+    rig: Object, skeleton: Skeleton, sources: list[Object], scene: Scene, armature: Any, to_file: np.ndarray
+) -> tuple[dict[Object, Object], list[str]]:
+    """Put a copy of `rig`'s meshes `sources` in `scene`, skinned to `armature`. Return what each copies, and warnings.
 
-    `to_file` is (4, 4), from the space of `rig` to that of `armature`. What no bone moves goes with `root`.
+    `to_file` is (4, 4), from the space of `rig` to that of `armature`. What no bone moves goes with the top one.
     """
-    sources = meshes_of(rig)
     copies = copies_at_rest(rig, skeleton, sources, scene)
+    root = armature.data.bones[0].name
     layer: Any = scene.view_layers[0]
     layer.update()
     to_armature = Matrix(to_file.tolist()) @ copies[rig].evaluated_get(layer.depsgraph).matrix_world.inverted()
     deforming = {bone.name for bone in rig.data.bones if bone.use_deform}  # type: ignore[union-attr]
-    made: dict[Object, str] = {}
+    made: dict[Object, Object] = {}
     unapplied: list[str] = []
     for source in sources:
         copy = copies[source]
@@ -48,7 +48,7 @@ def skinned_copies(
             _transform(mesh, to_armature @ placement)
             obj = bpy.data.objects.new(".Exporting", mesh)
             _bind(obj, armature, deforming if is_skinned(source, rig) else set(), carrier_of(source, rig) or root)
-            made[obj] = part.name
+            made[obj] = part
     bpy.data.batch_remove(list(copies.values()))
     for obj in made:
         scene.collection.objects.link(obj)
@@ -57,14 +57,12 @@ def skinned_copies(
         warnings.append(
             f"Modifiers give each shape key of {quoted(unapplied)} other vertices, so they were left out. Apply them."
         )
-    if with_keys := [source.name for source in sources if (keys := _shape_keys(source)) and keys.animation_data]:
-        warnings.append(f"The shape keys of {quoted(with_keys)} are in the file, but not their keys or drivers.")
     return made, warnings
 
 
 def _mesh(obj: Any, layer: Any, unapplied: list[str], name: str) -> Any:
     """Return a new mesh of our own `obj`. If its modifiers cannot be applied, its `name` is added to `unapplied`."""
-    data, keys = obj.data, _shape_keys(obj)
+    data, keys = obj.data, shape_keys_of(obj)
     modified = obj.type != "MESH" or any(one.show_viewport and one.type != "ARMATURE" for one in obj.modifiers)
     mesh = _applied(obj, layer, bool(keys)) if modified else None
     if mesh is None:
@@ -87,7 +85,7 @@ def _instanced(empty: Object, depsgraph: Any) -> list[tuple[Any, Any, Matrix]]:
     return [(obj, new_mesh(obj.evaluated_get(depsgraph)), placement) for obj, placement in shown if obj in rendered]
 
 
-def _shape_keys(obj: Any) -> Any:
+def shape_keys_of(obj: Any) -> Any:
     return obj.data.shape_keys if obj.type == "MESH" else None
 
 

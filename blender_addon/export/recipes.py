@@ -1,42 +1,52 @@
 """The README that goes with an export for Unity or Unreal."""
 
+_STEPS = {
+    "unity": """
+Put this whole folder anywhere in `Assets`. Its script then sets the importer, and makes `NAME.controller` and
+`NAME.prefab`. Drop the prefab into a scene, and set the Animator's parameters: `Speed` in m/s, `TurnRate` in degrees a
+second, or `VelocityRight` and `VelocityForward`. Right is positive.
+
+A locomotion set also has `Moving`, `Strafing` and the trigger `Turning`, with `TurnAngle`. To stop, turn `Moving` off
+and leave `Speed` as it was.
+
+For footsteps and markers, give a script on the character `void OnBlendSpaceEvent(string name)`.
+""",
+    "unreal": """
+With the Python Editor Script plug-in on, choose Tools > Execute Python Script, and pick `NAME.unreal.py`. For an export
+without a mesh, first select the character's Skeleton in the Content Browser.
+
+It imports the character and its clips to `/Game/BlendSpaces`, and builds a Blend Space. Play that from your Animation
+Blueprint, with speeds in cm/s and turns in degrees a second. Right is positive. Footsteps and markers are the notify
+Blueprints in `/Game/BlendSpaces/Notifies`.
+""",
+}
+
 _FILES = """
 | File | What it holds |
 |---|---|
-| `NAME.fbx` | The character, and a clip for each example. Cycles start on the same foot |
-| `NAME.positions.csv` | Where each clip goes. Left and uphill are positive. Drop a name's leading apostrophe |
-| `NAME.table.json` | Blender's own weights, for the readers in the add-on's `runtime` folder |
+| `NAME.fbx` | The character, and clips that were chosen for {engine}'s own blending |
+| `NAME.{flag}.json` | What the script builds from: the clips' places, events and curves, and the error that is left |
+| `NAME.positions.csv` | The same places, for a spreadsheet |
+| `NAME.table.json` | Weights for the readers in the add-on's `runtime` folder |
 """
 
 _STEPS = {
     "unity": """
-1. Copy the .fbx into `Assets`. Leave Scale Factor at 1 and Convert Units on: it is in metres, and faces +Z.
-2. On the Rig tab choose Generic, and set Root node to the top bone, which carries the travel.
-3. On the Animation tab, set Root Motion Node to that bone. Tick Loop Time on each cycle, and leave Loop Pose off.
-4. In an Animator Controller, add a float parameter for each axis, and a blend tree. For one axis choose 1D, with
-   Automate Thresholds off; for two, 2D Freeform Cartesian.
-5. Add a motion for each row of the CSV, at its position. Leave speed at 1 and Mirror off: both are in the clips.
-6. Tick Apply Root Motion on the Animator, or move the character from your own code.
+1. Put this folder in `Assets`. Once its scripts compile, they build `NAME.controller` and `NAME.prefab`.
+2. Drag the prefab into a scene, and set its Animator's parameters, in m/s and degrees. Right is positive.
+3. For footsteps and markers, listen to the prefab's `onEvent`.
+
+To build again, right-click `NAME.unity.json` and choose Reimport.
 """,
     "unreal": """
-1. Import the .fbx as a Skeletal Mesh with Import Animations on, at scale 1: it is in centimetres, and Z up.
-2. To let the clips move the character, tick Enable Root Motion on each. To move it from your own code, tick Force
-   Root Lock.
-3. Make a Blend Space for the skeleton, or a Blend Space 1D for one axis. Set each axis's range first, from the CSV,
-   and leave Snap to Grid off. Samples outside the ranges are dropped.
-4. Add a sample for each row of the CSV, at its position. Leave Rate Scale at 1: playback scales are in the clips.
-5. If a script added the samples, open the asset in its editor once and save it, or it shows the reference pose.
+1. Enable the Python Editor Script Plugin. If the export has no mesh, select the character's Skeleton.
+2. Run `NAME.unreal.py` with Tools > Execute Python Script. It builds `BS_NAME` under `/Game/BlendSpaces`.
+3. Play that in an Animation Blueprint, in cm/s and degrees. Right is positive.
 """,
 }
 
-_CAVEAT = """
-{engine} works out its own weights, so between the clips it will not match Blender exactly. For a closer match, bake a
-grid of clips with `blendspace bake --grid 5x5 --engine {flag} --out FILE.fbx`, or drive the weights from the table.
-
-Neither these steps nor the files have been tried in {engine}.
-"""
-
 
 def recipe(engine: str) -> str:
-    name = engine.title()
-    return f"# Using this blend space in {name}\n{_FILES}{_STEPS[engine]}{_CAVEAT.format(engine=name, flag=engine)}"
+    text = f"# Using this blend space in {{engine}}\n{_FILES}{_STEPS[engine]}"
+    caveat = "\nNeither the script nor the files have been tried in {engine}.\n"
+    return (text + caveat).format(engine=engine.title(), flag=engine)

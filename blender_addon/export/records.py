@@ -18,6 +18,7 @@ from ...core.space.fingerprint import fingerprint
 from .. import cache
 from ..properties import is_the_librarys
 from .origins import shape_of
+from .parts import states_of
 
 VERSION = 1
 _RECIPE = {
@@ -61,7 +62,8 @@ def path_of(record: Any) -> Path:
 def source_of(space: Any) -> str:
     """Return a checksum of what an export is made from: the space, what is noted on its examples, and the character."""
     notes = [(example.note, example.tags) for example in space.examples]
-    return fingerprint([fingerprint(cache.compiled(space).spec), notes, shape_of(space.id_data)])
+    specs = [fingerprint(cache.compiled(one).spec) for one in (space, *states_of(space).values())]
+    return fingerprint([*specs, notes, shape_of(space.id_data)])
 
 
 def on_disk(path: Path, files: Mapping[str, str]) -> set[str]:

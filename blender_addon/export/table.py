@@ -14,17 +14,17 @@ from ..properties import settings
 
 
 def table_steps(
-    space: Any,
-    grid: Sequence[int] | None,
-    error: float | None,
-    progress: Progress | None,
-    clips: Sequence[tuple[str, float]] = (),
+    space: Any, grid: Sequence[int] | None, error: float | None, progress: Progress | None
 ) -> Steps[dict[str, Any]]:
-    """Make the table. With `clips`, the name and seconds of each compiled example's bake, it plays those."""
-    built, spaces = cache.compiled(space, verify=True, progress=progress).unwarped, settings(space.id_data).spaces
+    """Make the table that plays the space's own actions. Without bakes it has no warp."""
+    built = cache.compiled(space, verify=True, progress=progress).unwarped
+    return make_table(built, grid, error=error, notes=notes_of(space))
+
+
+def notes_of(space: Any) -> list[dict[str, Any]]:
+    spaces = settings(space.id_data).spaces
     stored = [
         space.examples[entry.row] if entry.row >= 0 else spaces[entry.source[0]].examples[entry.source[1]]
         for entry in read_snapshot(space).entries
     ]
-    notes = [{"note": example.note, "tags": tags_of(example)} for example in stored]
-    return make_table(built, grid, error=error, notes=notes, clips=clips)
+    return [{"note": example.note, "tags": tags_of(example)} for example in stored]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ from ...core.base.outputs import Origin
 from ...core.base.progress import Steps
 from ...core.formats import table, three, web
 from .. import cache
-from .clips import example_clips
+from .character import GameCharacter
 from .job import ExportJob
+from .parts import for_reader, named
 
 PAGE, _LICENCE = "index.html", "three-LICENSE.txt"
 _VARIABLE = "BLENDSPACE_THREE"
@@ -23,16 +25,21 @@ def export_web(job: ExportJob) -> Steps[dict[str, Any]]:
     space, folder = job.space, job.path
     if os.path.isfile(folder) or (folder.suffix.lower() in (".html", ".htm") and not os.path.isdir(folder)):
         raise BlendSpaceError(f'"{folder}" names a file. Give a folder, in which {PAGE} will be written.')
+    job.options.refuse("the format web", "in_place", "file_per_clip", "humanoid")
     claim = job.claim("web", [folder / PAGE])
     built, library = job.compiled(), _find_three(folder)
-    clips = yield from example_clips(space, ".glb", in_place=True, progress=job.progress)
-    made = yield from job.table(clips.names, clips.seconds)
+    options = replace(job.options, in_place=True)  # The page moves the character itself.
+    character = GameCharacter(space.id_data, built, ".glb", "web", options, built.spec.root_motion != "hips")
+    part = yield from for_reader(character, space, built)
+    names, renamed = named(character, {"": part})
+    models, warnings = yield from character.files(folder, {name: clip for clip, name in names.items()})
+    made = yield from job.table(part, names)
     for example in () if job.notes else made["examples"]:
         example["tags"] = []  # A game may act on them, but a page only shows them.
-    data = web.page_data(built, made, cache.requested(space, built))
+    data = web.page_data(built if part.baked else built.unwarped, made, part.played, cache.requested(space, built))
     data["three"] = None if library else three.import_map()
 
-    files = {folder / PAGE: web.to_html(data, clips.content, library.modules if library else web.sources())}
+    files = {folder / PAGE: web.to_html(data, models[folder], library.modules if library else web.sources())}
     if library and claim.add_spare(folder / _LICENCE, Origin(("three.js",)), library.licence):
         files[folder / _LICENCE] = library.licence
     claim.write(files)
@@ -47,7 +54,14 @@ def export_web(job: ExportJob) -> Steps[dict[str, Any]]:
         "needs_network": not library,
         "points": len(made["grid"]),
         "error": made["error"],
-        "warnings": [*[online] * (not library), *clips.warnings, *table.advice(made)],
+        "warnings": [
+            *[online] * (not library),
+            *cache.peek(space).warnings,
+            *renamed,
+            *warnings,
+            *part.advice(""),
+            *table.advice(made),
+        ],
     }
 
 

@@ -8,12 +8,14 @@ from __future__ import annotations
 
 import contextlib
 import io
+import itertools
 import logging
 import math
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import addon_utils
 import bpy
@@ -21,22 +23,26 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ...core.anim.pose import Pose
+from ...core.anim.clip import Channel
+from ...core.anim.pose import SCALE, Pose
+from ...core.anim.shape_keys import shape_channel
 from ...core.anim.skeleton import OBJECT, Skeleton
 from ...core.base.errors import BlendSpaceError
 from ...core.formats.fbx import self_contained
 from ...core.formats.game_rig import GameRig
-from ...core.formats.glb import with_times_scaled
+from ...core.formats.glb import with_morph_weights, with_times_scaled
 from ...core.formats.images import without_image_text
-from ..adapter import slots
-from ..adapter.rig import scene_of
+from ...core.maths import quat
+from ..adapter import shape_keys, slots
 from ..adapter.scratch import Additions, scratch_scene
 from ..adapter.textures import image_files, images_of, missing_images
 from ..adapter.writing import write_action
-from .meshes import skinned_copies
+from ..loading.timing import set_rate
+from .meshes import shape_keys_of, skinned_copies
 from .presets import EnginePreset
 
 SUFFIXES = (".glb", ".fbx")
+_LONGEST = 63  # Bytes in the name of an NLA clip.
 Z_TO_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
 
@@ -45,39 +51,80 @@ def is_built_y_up(suffix: str, preset: EnginePreset) -> bool:
     return suffix == ".fbx" and preset.y_up
 
 
+def unique_names(wanted: Iterable[str], unfit: str = "$^") -> tuple[list[str], list[str]]:
+    """Return names that fit in a file and differ by more than letter case, and a warning for each that changed.
+
+    What matches `unfit` becomes an underscore.
+    """
+    unique: dict[str, str] = {}
+    warnings = []
+    for name in wanted:
+        plain = re.sub(unfit, "_", name or "Clip")
+        for number in itertools.count(1):
+            ending = f"_{number}" * (number > 1)
+            fitted = plain.encode()[: _LONGEST - len(ending)].decode(errors="ignore") + ending
+            if fitted.casefold() not in unique:
+                break
+        unique[fitted.casefold()] = fitted
+        if fitted != plain:
+            warnings.append(f'The name "{name}" is too long or used twice, so that clip is called "{fitted}".')
+    return list(unique.values()), warnings
+
+
+class FileTake(NamedTuple):
+    pose: Pose  # (frames, nodes)
+    shapes: Mapping[Channel, np.ndarray]  # (frames,) values of the rig's own meshes' shape keys
+
+
 def character_file(
     suffix: str,
     rig: Object,
     source: Skeleton,
     game: GameRig,
-    root: str,
-    clips: Mapping[str, Pose],
+    takes: Mapping[str, FileTake],
+    sources: list[Object],
     preset: EnginePreset,
+    fps: float,
 ) -> tuple[bytes, list[str]]:
-    """Return a file of `game` with the meshes of `rig` and the (frames, nodes) `clips`, and warnings."""
-    render, additions = scene_of(rig).render, Additions()
+    """Return a file of `game` with the `takes` and the meshes `sources` of `rig`, and warnings."""
+    additions = Additions()
     try:
         with tempfile.TemporaryDirectory() as folder, scratch_scene() as scene:
-            scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
+            set_rate(scene, fps)
             scene.unit_settings.scale_length = 1 / preset.units_per_metre
             scene.frame_start = scene.frame_current = 0
             armature = _armature(game, scene)
-            armature.rotation_euler[0] = math.pi / 2 * is_built_y_up(suffix, preset)
+            armature.rotation_mode = "QUATERNION"
+            armature.rotation_quaternion = quat.about([1, 0, 0], math.pi / 2 * is_built_y_up(suffix, preset)).tolist()
             to_file = game.to_file @ source.rest_world[OBJECT]
-            meshes, warnings = skinned_copies(rig, source, scene, armature, to_file, root)
-            _stack(armature, game.skeleton, clips)
-            wanted = {armature: preset.armature or rig.name, **meshes}
+            meshes, warnings = skinned_copies(rig, source, sources, scene, armature, to_file) if sources else ({}, [])
+            shapes = {obj: found for obj, own in meshes.items() if (found := _shapes(own, takes))}
+            _stack(armature, game.skeleton, takes, shapes if suffix == ".fbx" else {})
+            wanted = {armature: preset.armature or rig.name, **{obj: own.name for obj, own in meshes.items()}}
             path = Path(folder, f"character{suffix}")
             with _named(wanted, game.skeleton.names):
                 _export(path, preset)
+                by_name = {obj.name: found for obj, found in shapes.items()}
             images, content = images_of(meshes), path.read_bytes()
             if suffix == ".fbx":
                 content = self_contained(content, image_files(images, Path(folder)))
             else:
-                content = without_image_text(content)
+                content = without_image_text(with_morph_weights(content, by_name, fps))
             return content, [*missing_images(images), *warnings]
     finally:
         additions.remove()
+
+
+def _shapes(mesh: Object, takes: Mapping[str, FileTake]) -> dict[str, dict[str, np.ndarray]]:
+    """Return the values of the shape keys of one of the rig's meshes, by shape key and by take."""
+    keys, found = shape_keys_of(mesh), {}
+    for block in keys.key_blocks if keys else ():
+        channel = shape_channel(keys.name, block.name)
+        if any(channel in take.shapes for take in takes.values()):
+            found[block.name] = {
+                name: take.shapes.get(channel, np.zeros(len(take.pose))) for name, take in takes.items()
+            }
+    return found
 
 
 def _armature(game: GameRig, scene: Scene) -> Any:
@@ -98,15 +145,29 @@ def _armature(game: GameRig, scene: Scene) -> Any:
     return armature
 
 
-def _stack(armature: Any, skeleton: Skeleton, clips: Mapping[str, Pose]) -> None:
-    """Give each clip an NLA track. Both exporters can take those, and then leave the file's other actions out."""
+def _stack(armature: Any, skeleton: Skeleton, takes: Mapping[str, FileTake], shapes: Mapping[Any, Any]) -> None:
+    """Give each take an NLA track. Both exporters can take those, and then leave the file's other actions out.
+
+    The FBX exporter plays no track of a shape key, so those have one action, along which the takes follow each other.
+    """
     keyed = np.ones((len(skeleton), 3), bool)
-    keyed[OBJECT] = False
-    animation = armature.animation_data_create()
-    for name, pose in clips.items():
+    keyed[OBJECT, :SCALE] = any(take.pose.varying()[OBJECT] for take in takes.values())
+    keyed[OBJECT, SCALE] = False
+    animation, upright = armature.animation_data_create(), np.array(armature.rotation_quaternion)
+    starts = np.cumsum([0, *(len(take.pose) * bool(shapes) for take in takes.values())])
+    for obj, found in shapes.items():
+        keys = obj.data.shape_keys
+        action = write_action(".Exporting", armature, skeleton, skeleton.rest.repeated(1), np.zeros_like(keyed))
+        values = {shape_channel(keys.name, name): np.concatenate([[0.0], *own.values()]) for name, own in found.items()}
+        shape_keys.write(action, np.arange(-1, starts[-1]), values)
+        shape_keys.play(keys, action)
+    for (name, take), start in zip(takes.items(), starts.tolist(), strict=False):
+        pose = take.pose.copy()
+        pose.location[:, OBJECT] = quat.mul_vec(upright, pose.location[:, OBJECT])
+        pose.rotation[:, OBJECT] = quat.mul(upright, pose.rotation[:, OBJECT])
         action = write_action(".Exporting", armature, skeleton, pose, keyed)
         track = animation.nla_tracks.new()
-        strip = track.strips.new(name, 0, action)
+        strip = track.strips.new(name, start, action)
         track.name = strip.name = name
         # Outside its strip, a clip leaves the rig at rest, and the exporters take the bind pose from there.
         strip.extrapolation = "NOTHING"

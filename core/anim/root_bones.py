@@ -24,10 +24,12 @@ def find_carriers(skeleton: Skeleton, anchor: int, evidence: Sequence[tuple[Clip
     """
     above = skeleton.ancestors(anchor)
     movable = np.abs(skeleton.location_axes).sum(axis=(1, 2)) > 0
+    # Rigify's torso hangs from a bone that follows the root. Carrying both would move it twice.
+    follows = (skeleton.lineage & skeleton.follows)[:, 1:].any(axis=1) | skeleton.follows
     carriers, waiting = [], [OBJECT]
     while waiting:
         generation, waiting = np.array(waiting), []
-        keeps_up = np.zeros(len(generation), bool) if evidence else ~skeleton.follows[generation]
+        keeps_up = np.zeros(len(generation), bool) if evidence else ~follows[generation]
         doubtful = movable[generation] & ~np.isin(generation, above)
         for clip, path in evidence:
             if not doubtful.any():
@@ -35,7 +37,7 @@ def find_carriers(skeleton: Skeleton, anchor: int, evidence: Sequence[tuple[Clip
             keeps_up[doubtful] = _keeps_up(clip, path, generation[doubtful])
             doubtful &= ~keeps_up
         for node, keeps in zip(generation.tolist(), keeps_up.tolist(), strict=True):
-            if node not in above and movable[node] and (keeps or (node == anchor and not skeleton.follows[node])):
+            if node not in above and movable[node] and (keeps or (node == anchor and not follows[node])):
                 carriers.append(node)
             elif node in above or evidence:
                 waiting += skeleton.children(node)

@@ -10,7 +10,7 @@ import io
 import json
 import os
 import stat
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,6 +76,7 @@ class Claim:
 
     def identify(self, origin: Origin | None) -> None:
         """Refuse the files unless they are absent, forced, or untouched outputs of `origin`."""
+        self._origin = origin
         keys = None if origin is None else origin.keys(self._folder)
         if self._force is not True:
             forced = [path for path in self._seen if any(is_same_file(path, other) for other in self._force or ())]
@@ -88,6 +89,12 @@ class Claim:
                         "Replace Any File."
                     )
         self._keys = dict.fromkeys(self._seen, keys or [])
+
+    def extend(self, paths: Iterable[Path]) -> None:
+        """Claim those of `paths` that could not be known before the work, such as a file for each clip."""
+        if new := [path for path in paths if path not in self._seen]:
+            more = Claim(new, self._origin, self._force)
+            self._seen, self._keys = self._seen | more._seen, self._keys | more._keys
 
     def add_spare(self, path: Path, origin: Origin, text: str) -> bool:
         """Claim a file that the export can do without, such as a README, and return whether it is free for `text`."""

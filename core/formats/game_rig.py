@@ -2,45 +2,81 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
+from ..analysis.profile import Foot
 from ..anim.pose import Pose
-from ..anim.skeleton import Skeleton
-from ..maths import quat
+from ..anim.skeleton import OBJECT, Skeleton
+from ..fitting.playing import Toes
+from ..maths import ground, quat
+
+_TOUCHING = 2e-3  # Body sizes.
+_LONG = 5.0  # A limb's length over its radius. What shear loses is then shared evenly between its tail and its sides.
+_ALONG = 0.99  # The cosine between two bones that point the same way.
+
+
+def clean_hierarchy(source: Skeleton, kept: np.ndarray, root: int) -> dict[int, int]:
+    """Return the parent of each of the (nodes,) `kept` bones, parents first.
+
+    Control rigs hang a deforming bone from a mechanism, which lies on top of the deforming bone that it drives. Engines
+    blend each bone in its parent's frame, so it goes under that one, or else under the one whose tail it touches.
+    """
+    heads, tails = source.rest_world[:, :3, 3], source.tails(source.rest_world)
+    ways = (tails - heads) / np.maximum(quat.length(tails - heads), 1e-30)
+    nodes, near = np.flatnonzero(kept), _TOUCHING * source.size
+    parents = {node: int(source.parents[node]) for node in nodes.tolist() if source.parents[node] in (OBJECT, *nodes)}
+
+    def in_place_of(node: int) -> list[int]:
+        twins = nodes[(np.linalg.norm(heads[nodes] - heads[node], axis=1) < near) & (ways[nodes] @ ways[node] > _ALONG)]
+        return [node] if kept[node] else twins.tolist()
+
+    def hangs_from(node: int, top: int) -> bool:
+        while node != top and node in parents:
+            node = parents[node]
+        return node == top
+
+    for node in (node for node in nodes.tolist() if node not in parents):
+        above = [other for ancestor in source.ancestors(node)[:0:-1] for other in in_place_of(ancestor)]
+        touched = nodes[np.linalg.norm(tails[nodes] - heads[node], axis=1) < near].tolist()
+        options = [] if node == root else [*(other for other in above if other != root), *touched, root]
+        parents[node] = next((other for other in options if not hangs_from(other, node)), OBJECT)
+    ordered: dict[int, int] = {}
+    while len(ordered) < len(parents):
+        for node, parent in sorted(parents.items()):
+            if parent == OBJECT or parent in ordered:
+                ordered.setdefault(node, parent)
+    return ordered
 
 
 class GameRig:
-    def __init__(self, source: Skeleton, to_file: np.ndarray, new_root: str = "") -> None:
-        """`to_file` is the (4, 4) matrix from the world, in metres, to the new armature's space."""
-        self.to_file, self.adds_root = to_file, bool(new_root)
-        placed = to_file @ source.rest_world[1:]
-        tips = source.tails(to_file @ source.rest_world)[1:]
+    def __init__(self, source: Skeleton, parents: Mapping[int, int], to_file: np.ndarray, new_root: str = "") -> None:
+        """`parents` has the bones to keep. `to_file` is (4, 4) from the world, in metres, to the armature's space."""
+        self.to_file, self.adds_root, self._source, self._kept = to_file, bool(new_root), source, list(parents)
+        placed = to_file @ source.rest_world[self._kept]
+        tips = source.tails(to_file @ source.rest_world)[self._kept]
         self.size = source.size * float(np.cbrt(np.linalg.det(to_file)))
         lengths = np.maximum(np.linalg.norm(tips - placed[:, :3, 3], axis=-1), 1e-3 * self.size)
         self.rests = _rigid(placed)  # (bones, 4, 4)
         self._unscale = np.linalg.inv(placed) @ self.rests
-        names, parents = list(source.names[1:]), source.parents[1:] - 1 + self.adds_root
+        rows = {node: row + self.adds_root for row, node in enumerate([OBJECT, *self._kept], -1)}
+        names, above = [source.names[node] for node in parents], [rows[parent] for parent in parents.values()]
         if new_root:
             self.rests = np.concatenate([np.eye(4)[None], self.rests])
-            names, parents, lengths = [new_root, *names], np.append(-1, parents), np.append(0.2 * self.size, lengths)
-        self.skeleton = Skeleton.from_rest(names, parents.tolist(), self.rests, lengths)
+            names, above, lengths = [new_root, *names], [-1, *above], np.append(0.2 * self.size, lengths)
+        self.skeleton = Skeleton.from_rest(names, above, self.rests, lengths)
 
-    def pose(self, world: np.ndarray, moves: np.ndarray) -> Pose:
-        """Return the (frames, nodes) channels that put the bones where the source's are.
-
-        `world` is (frames, source nodes, 4, 4). A new root makes the (frames, 4, 4) `moves`, given in the world.
-        """
-        wanted = self.to_file @ world[:, 1:] @ self._unscale
-        if self.adds_root:
-            wanted = np.concatenate([(self.to_file @ moves @ np.linalg.inv(self.to_file))[:, None], wanted], axis=1)
-        skeleton = self.skeleton
+    def pose(self, world: np.ndarray) -> Pose:
+        """Return the (frames, nodes) channels that put the bones at the source's (frames, nodes, 4, 4) `world`."""
+        wanted, skeleton = self.to_file @ world[:, self._kept] @ self._unscale, self.skeleton
         pose = skeleton.rest.repeated(len(world))
         reached = np.tile(np.eye(4), (len(skeleton), len(world), 1, 1))
         # Channels cannot shear. Each bone starts from where its parent really got to, so that the loss does not add up.
-        for node in range(1, len(skeleton)):
+        for row, node in enumerate(range(1 + self.adds_root, len(skeleton))):
             frame = reached[skeleton.parents[node]] @ skeleton.offsets[node]
-            basis = np.linalg.solve(frame, wanted[:, node - 1])
-            turn = _rigid(basis)[:, :3, :3]
+            basis = np.linalg.solve(frame, wanted[:, row])
+            turn = _rigid(basis * [1, _LONG, 1, 1])[:, :3, :3]
             scale = np.sum(turn * basis[:, :3, :3], axis=1)
             scale[np.abs(scale) < 1e-4] = 1e-4  # A bone that is scaled away still has to carry its children.
             pose.location[:, node], pose.scale[:, node] = basis[:, :3, 3], scale
@@ -48,6 +84,26 @@ class GameRig:
             basis[:, :3, :3] = turn * scale[:, None]
             reached[node] = frame @ basis
         return pose
+
+    def carried(self, pose: Pose, moves: np.ndarray, on_object: bool = False) -> Pose:
+        """Return `pose` with its top bones, or else the object, making the world's (frames, 4, 4) `moves`."""
+        carried, moves = pose.copy(), self.to_file @ moves @ np.linalg.inv(self.to_file)
+        for node in [OBJECT] if on_object else self.skeleton.children(OBJECT):
+            own = np.linalg.inv(self.skeleton.offsets[node]) @ moves @ self.skeleton.offsets[node]
+            carried.location[:, node] = np.einsum("fij,fj->fi", own[:, :3, :3], pose.location[:, node]) + own[:, :3, 3]
+            carried.rotation[:, node] = quat.unroll(quat.mul(quat.from_matrix(own), pose.rotation[:, node]))
+        return carried
+
+    def toes(self, feet: Sequence[Foot], home: np.ndarray) -> Toes:
+        """Return where the source's `feet` are on it. One on a bone that is left out goes with the nearest joint."""
+        rests, places = self.skeleton.rest_world, self.to_file @ self._source.rest_world
+        first, nodes, points = 1 + self.adds_root, [], []
+        for foot in feet:
+            apart = np.linalg.norm(rests[first:, :3, 3] - places[foot.node, :3, 3], axis=1)
+            nodes.append(first + (self._kept.index(foot.node) if foot.node in self._kept else int(apart.argmin())))
+            points.append(np.linalg.solve(rests[nodes[-1]], places[foot.node] @ [*foot.point, 1.0])[:3])
+        to_ground = np.linalg.inv(self.to_file @ ground.to_matrix(home))
+        return Toes(self.skeleton, nodes, np.reshape(points, (-1, 3)), to_ground)
 
 
 def _rigid(matrices: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -11,16 +11,19 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import BlendSpaceError, quoted
+from ..fitting.clips import GameClip
+from ..fitting.fit import Fitted
+from ..fitting.nodes import Triangles
 from ..maths import quat
 from ..solvers.triangulation import triangulate
-from ..space.chart import unroll
 from ..space.space import BlendSpace
 
-MOST_POINTS, MOST_AXES = 64, 2
+MOST_POINTS = 64
 LOOP_ENDING = "-loop"  # The importer takes it off the name, and makes the clip loop.
 _LONGEST = 54  # Bytes, which leaves room for the ending in a name of Blender's.
 _REPLACED = re.compile(r'[.:@/"%,\[]')
 _HINT = re.compile(r"[-_](?:loop_mode|loop|cycle)(?=[0-9_\x00-\x20]*\Z)|\$(?:loop_mode|loop|cycle)", re.IGNORECASE)
+_CYCLIC = 2  # SYNC_MODE_CYCLIC_MUTABLE: a cycle lasts the weighted mean of the clips' lengths.
 _PHASES = np.linspace(0, 1, 24, endpoint=False)
 
 
@@ -30,12 +33,11 @@ class Code(str):
 
 @dataclass(frozen=True, eq=False)
 class GodotSpace:
-    """Where the examples sit in the resource."""
+    """Where the clips sit in the resource."""
 
     axes: tuple[str, ...]  # one or two of the space's, or "right", "forward" and "up", which are parts of a speed
     units: tuple[str, ...]
     points: np.ndarray  # (points, axes) in file units
-    examples: np.ndarray  # (points,) the example that each one is
     triangles: np.ndarray  # (count, 3) indices of points; none in 1D
 
     @property
@@ -51,53 +53,42 @@ def imported_name(name: str) -> str:
     return name
 
 
+def clip_name(name: str) -> str:
+    """Return a name that Godot's importer leaves alone, with room for a number and for `LOOP_ENDING`."""
+    return imported_name(imported_name(name).encode()[:_LONGEST].decode(errors="ignore")) or "Clip"
+
+
 def clip_names(names: Sequence[str]) -> list[str]:
-    """Return a name for each example that Godot's importer leaves alone."""
+    """Return the examples' `clip_name`s, which must differ."""
     found: dict[str, str] = {}
     for name in names:
-        kept = imported_name(imported_name(name).encode()[:_LONGEST].decode(errors="ignore")) or "Clip"
+        kept = clip_name(name)
         if kept in found:
             raise BlendSpaceError(f'In Godot, {quoted([found[kept], name])} would both be called "{kept}". Rename one.')
         found[kept] = name
     return list(found)
 
 
-def plan_of(space: BlendSpace) -> GodotSpace:
+def plan_of(space: BlendSpace, fitted: Fitted) -> GodotSpace:
     """Return the layout of a space of one or two axes."""
-    names, units = [axis.name for axis in space.axes], [axis.kind.unit for axis in space.axes]
-    faces = space.spec.method.faces if space.spec.solver == "faces" else ()
-    in_core = np.array([axis.kind.in_core for axis in space.axes])
-    pace = next((names.index(name) for name in ("speed", "distance") if name in names), None)
-    if pace is not None and {"travel_angle", "slope"} & set(names):
-        # Velocities mix in straight lines, and a plane of them has no seam and needs no clip twice.
-        length, angle = space.positions[:, pace], space.positions[:, 1 - pace]
-        across, examples, units = length * np.sin(angle), np.arange(len(length)), [units[pace]] * 2
-        spans = np.full(2, space.layout.spans[pace])
-        if "slope" in names:
-            names, points = [names[pace], "up"], np.column_stack([length, across])
-            spans[1] *= space.layout.spans[1 - pace]
-        else:
-            names, points = ["right", "forward"], np.column_stack([-across, length * np.cos(angle)])
-    else:
-        chart = unroll(space.axes, space.ranges, space.positions, space.layout.directed, faces)
-        points, examples, faces = chart.positions / in_core, chart.examples, chart.faces
-        spans = np.maximum(space.layout.spans, np.ptp(space.ranges, axis=1)) / in_core
-    return flat_plan(names, units, points, examples, spans, faces)
+    plane, node = fitted.plane, fitted.node
+    if fitted.columns and isinstance(node, Triangles):
+        return GodotSpace(plane.axes, plane.units, node.points, node.triangles)
+    has_faces = space.spec.solver == "faces" and len(fitted.clips) == len(space.clips)
+    return flat_plan(plane.axes, plane.units, node.points, plane.spans, space.spec.method.faces if has_faces else ())
 
 
 def flat_plan(
     axes: Sequence[str],
     units: Sequence[str],
     points: np.ndarray,
-    examples: np.ndarray,
     spans: np.ndarray,
     faces: Sequence[Sequence[int]] = (),
 ) -> GodotSpace:
     """Return the plan for (points, axes) `points`. Godot does not scale axes, so triangles are made on `spans`."""
     if len(points) > MOST_POINTS:
-        repeats = ", with those that repeat along an axis" * (len(points) > len(set(examples.tolist())))
         raise BlendSpaceError(
-            f"A blend space in Godot holds {MOST_POINTS} points at most, and this one needs {len(points)}{repeats}. "
+            f"A blend space in Godot holds {MOST_POINTS} points at most, and this one needs {len(points)}. "
             "Remove some examples, or split the space."
         )
     scaled, triangles = points / spans, np.zeros((0, 3), int)
@@ -106,69 +97,73 @@ def flat_plan(
         found = {tuple(sorted(group[row].tolist())) for group in groups for row in triangulate(scaled[group])}
         triangles = np.array(sorted(found), int).reshape(-1, 3)
     if len(triangles):
-        return GodotSpace(tuple(axes), tuple(units), points, examples, triangles)
+        return GodotSpace(tuple(axes), tuple(units), points, triangles)
     # With no triangle, a 2D space plays nothing. The first axis is kept unless the line hardly runs along it.
     spread = np.ptp(scaled, axis=0)
     along = int(np.argmax(spread >= 0.5 * spread.max()))
-    return GodotSpace((axes[along],), (units[along],), points[:, [along]], examples, triangles)
+    return GodotSpace((axes[along],), (units[along],), points[:, [along]], triangles)
 
 
-def advice(space: BlendSpace, plan: GodotSpace) -> list[str]:
-    """Return warnings about what Godot will play differently."""
-    names, found = [clip.name for clip in space.clips], []
+def advice(space: BlendSpace, plan: GodotSpace, clips: Sequence[GameClip], names: Mapping[GameClip, str]) -> list[str]:
+    """Return warnings about what Godot will play differently. `clips` are those at the plan's points."""
+    found = []
     if len(plan.axes) < len(space.axes):
         found.append(f"The examples lie along a line, so Godot's blend space has one axis: {plan.axes[0]}.")
-    if len(plan.triangles) and (unused := set(range(len(names))) - set(plan.examples[plan.triangles].ravel().tolist())):
+    reached = {clips[point] for point in plan.triangles.ravel().tolist()}
+    if reached and (unused := [names[clip] for clip in clips if clip not in reached and clip.example >= 0]):
         found.append(
-            f"No triangle reaches {quoted(names[index] for index in sorted(unused))}, so Godot's blend space never "
-            "plays that. Move it further from its neighbours, or add a face."
+            f"No triangle reaches {quoted(unused)}, so Godot's blend space never plays that. Move it further from its "
+            "neighbours, or add a face."
         )
+    return found
+
+
+def neighbours(plan: GodotSpace) -> list[tuple[int, int]]:
+    """Return the pairs of points that are ever blended."""
     order = np.argsort(plan.points[:, 0])
     groups = plan.triangles if len(plan.triangles) else np.column_stack([order[:-1], order[1:]])
-    pairs = {pair for group in plan.examples[groups].tolist() for pair in combinations(sorted(set(group)), 2)}
-    return found + long_ways(space, sorted(pairs))
+    return sorted({pair for group in groups.tolist() for pair in combinations(sorted(group), 2)})
 
 
-def long_ways(space: BlendSpace, pairs: Sequence[tuple[int, int]]) -> list[str]:
-    """Return a warning if a bone's short way between a pair of examples passes through half a turn from rest."""
-    turns = [_from_rest(space, index) for index in range(len(space.clips))]
+def long_ways(bones: Sequence[str], pairs: Iterable[Sequence[GameClip]], names: Mapping[GameClip, str]) -> list[str]:
+    """Return a warning if a bone's short way between a pair of clips passes through half a turn from rest."""
     for first, second in pairs:
-        if len(bones := np.flatnonzero((quat.dot(turns[first], turns[second]) < 0).any(axis=0).ravel()[1:]) + 1):
-            between = quoted(space.clips[index].name for index in (first, second))
+        if len(nodes := np.flatnonzero((quat.dot(_from_rest(first), _from_rest(second)) < 0).any(axis=0))):
             return [
-                f"Godot blends rotations through the rest pose, so between {between} it turns "
-                f"{quoted((space.skeleton.names[bone] for bone in bones), 3)} the long way round. Add an example "
+                f"Godot blends rotations through the rest pose, so between {quoted([names[first], names[second]])} it "
+                f"turns {quoted((bones[node] for node in nodes.tolist()), 3)} the long way round. Add an example "
                 "between them, or change the rest pose."
             ]
     return []
 
 
-def _from_rest(space: BlendSpace, index: int) -> np.ndarray:
-    """Return an example's (phases, nodes, 4) rotations, each the short way from rest."""
-    pose = space.clips[index].pose
-    last = len(pose) - 1
-    frames = space.sync.frames(np.eye(len(space.clips))[index], _PHASES / space.strides[index]).get(index)
-    turns = pose.sample(_PHASES * last if frames is None else frames % last).rotation
+def _from_rest(clip: GameClip) -> np.ndarray:
+    """Return a clip's (phases, nodes, 4) rotations, each the short way from rest."""
+    turns = clip.pose.rotation[np.rint(_PHASES * clip.frames).astype(int)]
     return turns * np.where(turns[..., :1] < 0, -1.0, 1.0)
 
 
-def resource(plan: GodotSpace, space: BlendSpace, clips: Sequence[str], seconds: Sequence[float]) -> str:
-    """Return the .tres of `plan`, whose examples are the `clips` that last `seconds`."""
-    strides = np.array(seconds) / space.strides
-    # Idles keep their own length, unless there is nothing else.
-    paced = space.paced if space.paced.any() else np.ones(len(clips), bool)
-    stride = float(np.median(strides[paced]))
+def resource(
+    plan: GodotSpace,
+    space: BlendSpace,
+    fitted: Fitted,
+    names: Mapping[GameClip, str],
+    in_table: Sequence[GameClip],
+    cyclic: bool,
+) -> str:
+    """Return the .tres of `plan`. Unless it is `cyclic`, as from Godot 4.7, its clips are stretched to one timeline."""
+    # Idles keep their own length.
+    stretched = [clip for clip in fitted.clips if clip not in fitted.idles.values()]
+    strides, seconds = stretched[0].strides, {clip: max(clip.frames, 1) / space.spec.fps for clip in stretched}
+    length = float(np.median(list(seconds.values())))
     sections = [section("gd_resource", {"type": plan.kind, "format": 3})]
-    for point, index in enumerate(plan.examples.tolist()):
-        timeline = {
-            "use_custom_timeline": True,
-            "timeline_length": stride * space.strides[index],
-            "stretch_time_scale": True,
-            "loop_mode": int(space.spec.loop),
-            "metadata/stride": strides[index],
-            "metadata/dilution": space.dilution[index] if space.paced[index] else 1.0,
-        }
-        values = {"animation": Code("&" + literal(clips[index])), **(timeline if paced[index] else {})}
+    for point, clip in enumerate(fitted.clips):
+        values: dict[str, Any] = {"animation": Code("&" + literal(names[clip]))}
+        if not cyclic:
+            values["metadata/example"] = in_table.index(fitted.idles.get(clip, clip))
+        if not cyclic and clip in seconds:
+            values |= {"use_custom_timeline": True, "timeline_length": length, "stretch_time_scale": True}
+            values |= {"loop_mode": int(space.spec.loop), "metadata/stride": seconds[clip] / strides}
         sections.append(section("sub_resource", {"type": "AnimationNodeAnimation", "id": f"point_{point}"}, values))
 
     def place(point: np.ndarray) -> Any:
@@ -187,7 +182,8 @@ def resource(plan: GodotSpace, space: BlendSpace, clips: Sequence[str], seconds:
     labels = ("x_label", "y_label") if len(plan.triangles) else ("value_label",)
     for label, axis, unit in zip(labels, plan.axes, plan.units, strict=True):
         values[label] = f"{axis} ({unit})" if unit else axis
-    values |= {"sync": True, "metadata/axes": call("PackedStringArray", *plan.axes), "metadata/stride": stride}
+    values |= {"sync_mode": _CYCLIC} if cyclic else {"sync": True, "metadata/stride": length / strides}
+    values |= {"metadata/axes": call("PackedStringArray", *plan.axes), "metadata/strides": strides}
     for own, ends in zip(space.axes, space.ranges, strict=True):
         if own.wraps:
             values["metadata/middle_angle"] = np.degrees(ends.mean())

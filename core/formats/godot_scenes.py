@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,10 +10,19 @@ import numpy as np
 
 from ..analysis import trajectory
 from ..analysis.axes import KINDS, to_values
+from ..fitting.states import IDLE, StateTransition
 from ..space.space import BlendSpace
 from .godot import Code, GodotSpace, call, literal, section
 
 MODEL, RESOURCE, TABLE = "model.glb", "blend_space.tres", "table.json"
+CYCLIC, MACHINE, CYCLIC_MACHINE = "blend_space_cyclic.tres", "state_machine.tres", "state_machine_cyclic.tres"
+_AUTO, _AT_END = 2, 2  # Of AnimationNodeStateMachineTransition: ADVANCE_MODE_AUTO and SWITCH_MODE_AT_END
+_CONDITIONS = {  # A transition of Godot's has only one.
+    (("moving", True), ("strafing", False)): "move",
+    (("moving", True), ("strafing", True)): "strafe",
+    (("moving", False),): "stop",
+    (("turning", True),): "turn",
+}
 _MANUAL = 2  # AnimationMixer.ANIMATION_CALLBACK_MODE_PROCESS_MANUAL
 _SKY = call("Color", 0.62, 0.69, 0.77, 1)
 _GROUND = """shader_type spatial;
@@ -32,19 +42,64 @@ void fragment() {
 
 def native_character(space: BlendSpace, plan: GodotSpace, root: str) -> str:
     """Return the scene of a character that plays the resource."""
-    nodes = {"Space": call("ExtResource", "space"), "Pace": call("SubResource", "pace")}
-    nodes["Seek"] = call("SubResource", "seek")
+    resources = [_external("table", "JSON", TABLE), _external("space", plan.kind, RESOURCE), *_paced("space", "tree")]
+    values, tree = {"table_file": call("ExtResource", "table")}, {"tree_root": call("SubResource", "tree")}
+    return _character(space, "native.gd", root, resources, values, tree)
+
+
+def machine_character(space: BlendSpace, states: Sequence[str], root: str) -> str:
+    """Return the scene of a character that plays the state machine."""
+    resources = [_external(state, "JSON", of_state(state, TABLE)) for state in states]
+    resources.append(_external("machine", "AnimationNodeStateMachine", MACHINE))
+    values = {"table_files": {state: call("ExtResource", state) for state in states}}
+    return _character(space, "machine.gd", root, resources, values, {"tree_root": call("ExtResource", "machine")})
+
+
+def state_machine(
+    plans: Mapping[str, GodotSpace], idle: str, transitions: Sequence[StateTransition], cyclic: bool
+) -> str:
+    """Return the .tres of a locomotion set, whose states play the `plans` and the clip `idle`."""
+    sections = [section("gd_resource", {"type": "AnimationNodeStateMachine", "format": 3})]
+    sections += [_external(s, plan.kind, of_state(s, CYCLIC if cyclic else RESOURCE)) for s, plan in plans.items()]
+    sections.append(_inner(IDLE, "AnimationNodeAnimation", {"animation": Code("&" + literal(idle))}))
+    sections += [text for state in plans if not cyclic for text in _paced(state, state)]
+    values: dict[str, Any] = {}
+    for number, state in enumerate([IDLE, *plans]):
+        values[f"states/{state}/node"] = call("ExtResource" if cyclic and number else "SubResource", state)
+        values[f"states/{state}/position"] = call("Vector2", 400 + 220 * (number % 3), 100 + 140 * (number // 3))
+    links: list[Any] = []
+    for number, one in enumerate([StateTransition("Start", IDLE, {}, fade=0.0), *transitions]):
+        own: dict[str, Any] = {"xfade_time": one.fade, "advance_mode": _AUTO, "metadata/entry": one.entry}
+        if one.exit == 1:
+            own |= {"switch_mode": _AT_END, "break_loop_at_end": True}
+        if one.conditions:
+            own["advance_condition"] = Code("&" + literal(_CONDITIONS[tuple(one.conditions.items())]))
+        sections.append(_inner(f"transition_{number}", "AnimationNodeStateMachineTransition", own))
+        links += [one.source, one.target, call("SubResource", f"transition_{number}")]
+    stop_at = next((one.exit for one in transitions if one.conditions and one.exit), 1.0)
+    return "\n".join(
+        [*sections, section("resource", {}, {**values, "transitions": links, "metadata/stop_at": stop_at})]
+    )
+
+
+def of_state(state: str, file: str) -> str:
+    """Return the name of a state's own `file`."""
+    return f"{re.sub(r'(?<=.)(?=[A-Z])', '_', state).lower()}_{file}" if state else file
+
+
+def _paced(space: str, name: str) -> list[str]:
+    """Return the blend tree `name`, in which pacing.gd plays the external resource `space`."""
+    nodes = {"Space": call("ExtResource", space), "Pace": call("SubResource", f"{name}_pace")}
+    nodes["Seek"] = call("SubResource", f"{name}_seek")
     graph: dict[str, Any] = {}
-    for column, (name, node) in enumerate(nodes.items()):
-        graph |= {f"nodes/{name}/node": node, f"nodes/{name}/position": call("Vector2", 200 * column - 340, 140)}
+    for column, (label, node) in enumerate(nodes.items()):
+        graph |= {f"nodes/{label}/node": node, f"nodes/{label}/position": call("Vector2", 200 * column - 340, 140)}
     graph["node_connections"] = Code('[&"Pace", 0, &"Space", &"Seek", 0, &"Pace", &"output", 0, &"Seek"]')
-    resources = [
-        _external("space", plan.kind, RESOURCE),
-        _inner("pace", "AnimationNodeTimeScale"),
-        _inner("seek", "AnimationNodeTimeSeek"),
-        _inner("tree", "AnimationNodeBlendTree", graph),
+    return [
+        _inner(f"{name}_pace", "AnimationNodeTimeScale"),
+        _inner(f"{name}_seek", "AnimationNodeTimeSeek"),
+        _inner(name, "AnimationNodeBlendTree", graph),
     ]
-    return _character(space, "native.gd", root, resources, {}, {"tree_root": call("SubResource", "tree")})
 
 
 def reader_character(space: BlendSpace, root: str) -> str:
@@ -53,16 +108,17 @@ def reader_character(space: BlendSpace, root: str) -> str:
     return _character(space, "reader.gd", root, [_external("table", "JSON", TABLE)], values, {})
 
 
-def stage(space: BlendSpace, character: str, title: str, size: float, forward: Sequence[float]) -> str:
+def stage(spaces: Sequence[BlendSpace], character: str, title: str, forward: Sequence[float]) -> str:
     """Return a scene with the `character` scene, a camera, light and ground. `forward` is in Godot's axes."""
+    size, controls = spaces[0].skeleton.size, {one["name"]: one for space in spaces for one in _controls(space)}
     air = {"background_mode": 1, "background_color": _SKY, "ambient_light_source": 2, "ambient_light_color": _SKY}
     air |= {"ambient_light_energy": 0.6, "fog_enabled": True, "fog_light_color": _SKY, "fog_density": 0.04 / size}
     tiles = {"shader": call("SubResource", "shader"), "shader_parameter/tile": 10.0 ** round(np.log10(size / 1.8))}
     settings = {
         "script": call("ExtResource", "script"),
         "title": title,
-        "controls": call("Array[Dictionary]", _controls(space)),
-        "trajectory": any(axis.is_trajectory for axis in space.axes),
+        "controls": call("Array[Dictionary]", list(controls.values())),
+        "trajectory": any(axis.is_trajectory for axis in spaces[0].axes),
         "size": size,
         "forward": call("Vector3", *forward),
     }

@@ -7,6 +7,8 @@ import io
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from ..analysis.axes import Axis, tidy
 
 
@@ -20,13 +22,20 @@ def to_csv(
     """Return a row for each clip. `positions` are by axis, in file units."""
     scaled = [centimetres and axis.kind.unit in ("m", "m/s") for axis in axes]
     units = ["c" * flag + axis.kind.unit for axis, flag in zip(axes, scaled, strict=True)]
+    points = np.array([[position[axis.name] for axis in axes] for position in positions]) * np.where(scaled, 100, 1)
+    return points_csv([axis.name for axis in axes], units, points, clips, seconds)
+
+
+def points_csv(
+    axes: Sequence[str], units: Sequence[str], points: np.ndarray, clips: Sequence[str], seconds: Sequence[float]
+) -> str:
+    """Return a row for each of the (count, axes) `points`."""
     text = io.StringIO()
     writer = csv.writer(text)
-    headings = [f"{axis.name} ({unit})" if unit else axis.name for axis, unit in zip(axes, units, strict=True)]
+    headings = [f"{axis} ({unit})" if unit else axis for axis, unit in zip(axes, units, strict=True)]
     writer.writerow(["clip", *headings, "seconds"])
-    for clip, position, length in zip(clips, positions, seconds, strict=True):
-        values = (position[axis.name] * (100 if flag else 1) for axis, flag in zip(axes, scaled, strict=True))
-        writer.writerow([as_text(clip), *(tidy(round(value, 3)) for value in values), tidy(length)])
+    for clip, point, length in zip(clips, points, seconds, strict=True):
+        writer.writerow([as_text(clip), *map(tidy, point.round(3)), tidy(length)])
     return text.getvalue()
 
 

@@ -7,19 +7,33 @@ import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..analysis.axes import finite, tidy, to_values
 from ..base.errors import BlendSpaceError
 from ..base.progress import Steps
+from ..fitting.clips import GameClip
+from ..fitting.shares import BakedWeights
+from ..space.events import EventsAndCurves, events_and_curves, foot_labels, with_properties
 from ..space.grid import grid_points, grid_values
+from ..space.mixing import WeightedClip
+from ..space.plan import BlendPlan
 from ..space.space import BlendSpace
 from . import table_grid
+from .native import timed
 
 FORMAT, VERSION = "blendspace-table", 1
 _BATCH = 64
+
+
+class Played(NamedTuple):
+    """A clip that was exported with the table."""
+
+    name: str
+    clip: GameClip
+    file: str = ""
 
 
 def make_table(
@@ -28,15 +42,16 @@ def make_table(
     *,
     error: float | None = None,
     notes: Sequence[Mapping[str, Any]] = (),
-    clips: Sequence[tuple[str, float]] = (),
+    clips: Sequence[Played] = (),
+    baked: BakedWeights | None = None,
 ) -> Steps[dict[str, Any]]:
     """Return the table as plain data in file units, with `counts` grid points on each axis or enough for `error`.
 
-    `notes` has each example's "note" and "tags". With `clips`, the name and seconds of each example's exported bake,
-    the table plays those instead of the source actions.
+    `notes` has each example's "note" and "tags". With `clips`, one for each example, the table plays those instead of
+    the source actions. With `baked`, they are its clips, and have its weights.
     """
     check_size(space, counts, error)
-    axes, judge = space.axes, table_grid.Judge(space)
+    axes, judge = space.axes, table_grid.Judge(space, baked.pooled if baked else space.weights)
     by_solver = len(axes) > table_grid.MOST_GRID_AXES and not counts
     if not counts and not by_solver:
         error = table_grid.DEFAULT_ERROR if error is None else error
@@ -53,6 +68,8 @@ def make_table(
         "fps": tidy(space.spec.fps),
         "additive": space.spec.additive,
         "joints": list(space.spec.joints),
+        "keeps_length": space.keeps_length and not baked,
+        "feet": dict(zip(foot_labels(space.clip_set), (foot.name for foot in space.clip_set.feet), strict=True)),
         "error": table_grid.summary(errors, error),
         "axes": [
             {
@@ -67,11 +84,11 @@ def make_table(
             for axis, along in zip(axes, values, strict=True)
         ],
         "examples": [
-            {**_example(space, index, clips[index] if clips else None), **(notes[index] if notes else {})}
-            for index in range(len(space.clips))
+            {**_example(space, index, played, bool(baked)), **(notes[index] if notes and index >= 0 else {})}
+            for index, played in [(one.clip.example, one) for one in clips] or enumerate([None] * len(space.clips))
         ],
         **({"solver_data": table_grid.solver_data(space)} if by_solver else {}),
-        "grid": (yield from _grid(space, grid_points(values))) if gridded else [],
+        "grid": (yield from _grid(space, grid_points(values), baked)) if gridded else [],
     }
 
 
@@ -102,38 +119,84 @@ def advice(table: Mapping[str, Any]) -> list[str]:
     return [f"The table's weights differ from the space's by {found}. {cause}"]
 
 
-def _example(space: BlendSpace, index: int, exported: tuple[str, float] | None) -> dict[str, Any]:
-    example, analyzed, strides = space.spec.examples[index], space.clips[index], int(space.strides[index])
-    sync, made = None, example.extrapolation
-    if events := space.sync.events(index):
+def _example(space: BlendSpace, index: int, played: Played | None, in_step: bool) -> dict[str, Any]:
+    """`index` is -1 for a bake that was added. Clips that are `in_step` have no need of sync."""
+    source = index if index >= 0 or not played else int(played.clip.weights.argmax())
+    example, analyzed, strides = space.spec.examples[source], space.clips[source], int(space.strides[source])
+    duration, paced, position, sync = analyzed.duration, bool(space.paced[source]), space.positions[source], None
+    if (events := space.sync.events(source)) and not in_step:
         phases, lead = events
         # A bake starts where blends do, and not where its action does.
-        phases = phases - phases[0] + lead / strides if exported else phases
+        phases = phases - phases[0] + lead / strides if played else phases
         sync = {"lead": tidy(lead), "phases": [tidy(phase) for phase in phases]}
-    clip, length = exported or (example.clip.name, analyzed.duration * example.playback_scale)
+    if played:
+        clip, frames = played.clip, played.clip.frames
+        length, found = max(frames, 1) / space.spec.fps, with_properties(clip.found, clip.shapes)
+        if in_step:
+            duration, paced, strides = frames / space.spec.fps, clip.paced, clip.strides
+            position = position if index >= 0 else clip.position
+    else:
+        length, frames, found = duration * example.playback_scale, len(analyzed.steps), _of_action(space, index)
+    made = example.extrapolation if not in_step else None
     return {
-        "name": example.name,
+        "name": played.name if played and index < 0 else example.name,
         "action": example.clip.name,
         "frames": [tidy(frame) for frame in example.frames],
         "playback_scale": tidy(example.playback_scale),
-        "duration": tidy(analyzed.duration),
+        "duration": tidy(duration),
         "mirror": example.mirror,
         "reverse": example.reverse,
         "close_loop": example.close_loop,
-        "paced": bool(space.paced[index]),
+        "paced": paced,
         "strides": strides,
-        "position": list(to_values(space.axes, space.positions[index]).values()),
-        "clip": clip,
+        "position": list(to_values(space.axes, position).values()),
+        "clip": played.name if played else example.clip.name,
+        **({"file": played.file} if played and played.file else {}),
         "length": tidy(length),
-        "baked": bool(exported),
+        "baked": bool(played),
+        "added": index < 0,
         "sync": sync,
         "extrapolates": made and [[made.first, tidy(1 - made.weight)], [made.second, tidy(made.weight)]],
+        **timed(found, frames, length),
         "note": "",
         "tags": [],
     }
 
 
-def _grid(space: BlendSpace, points: np.ndarray) -> Steps[list[dict[str, Any]]]:
+def _of_action(space: BlendSpace, index: int) -> EventsAndCurves:
+    """Return the events and curves of an example that plays from its action's first frame."""
+    clip = space.clips[index].looped if space.clips[index].cyclic else space.clips[index]
+    part = WeightedClip(clip, 1.0, np.arange(len(clip.pose), dtype=float))
+    plan = BlendPlan.of([part], clip.steps, clip.cyclic, len(clip.steps) / clip.duration if clip.duration else 1.0)
+    curves = {channel: part.values(channel, curve) for channel, curve in space.curves.items()}
+    return with_properties(events_and_curves(plan, None, space.foot_curves), curves)
+
+
+def _point(space: BlendSpace, measured: np.ndarray, duration: float, weights: np.ndarray) -> dict[str, Any]:
+    return {
+        "measured": list(to_values(space.axes, measured).values()),
+        "duration": tidy(duration),
+        "weights": [[index, tidy(weights[index])] for index in np.flatnonzero(weights).tolist()],
+    }
+
+
+def _grid(space: BlendSpace, points: np.ndarray, baked: BakedWeights | None) -> Steps[list[dict[str, Any]]]:
+    found = yield from (_baked_points(space, points, baked) if baked else _blended_points(space, points))
+    return [
+        {"requested": list(to_values(space.axes, at).values()), **one} for at, one in zip(points, found, strict=True)
+    ]
+
+
+def _baked_points(space: BlendSpace, points: np.ndarray, baked: BakedWeights) -> Steps[list[dict[str, Any]]]:
+    found = []
+    for first in range(0, len(points), table_grid.RUN):
+        yield "Measuring the grid", first, len(points)
+        weights = baked.weights(run := points[first : first + table_grid.RUN])
+        found += [_point(space, *row) for row in zip(*baked.measured(run, weights), weights, strict=True)]
+    return found
+
+
+def _blended_points(space: BlendSpace, points: np.ndarray) -> Steps[list[dict[str, Any]]]:
     if space.spec.method.dynamic:  # A table has one set of weights for a request.
         space = BlendSpace(replace(space.spec, method=replace(space.spec.method, dynamic=False)), space)
     # Requests beyond one point of the border all come to one blend, and in a strafing space those are most of the grid.
@@ -146,33 +209,24 @@ def _grid(space: BlendSpace, points: np.ndarray) -> Steps[list[dict[str, Any]]]:
     found = []
     for first in range(0, len(firsts), _BATCH):
         yield "Measuring the grid", first, len(firsts)
-        found += [
-            {
-                "measured": list(to_values(space.axes, blend.measured).values()),
-                "duration": tidy(blend.duration),
-                "weights": [[index, tidy(blend.weights[index])] for index in np.flatnonzero(blend.weights).tolist()],
-            }
-            for blend in space.blends(points[firsts[first : first + _BATCH]])
-        ]
+        blends = space.blends(points[firsts[first : first + _BATCH]])
+        found += [_point(space, blend.measured, blend.duration, blend.weights) for blend in blends]
     yield "Measuring the grid", len(firsts), len(firsts)
-    return [
-        {"requested": list(to_values(space.axes, point).values()), **found[group]}
-        for point, group in zip(points, groups.ravel().tolist(), strict=True)
-    ]
+    return [found[group] for group in groups.ravel().tolist()]
 
 
 def to_json(table: dict[str, Any]) -> str:
     """Return JSON with one axis, example or grid point a line, so that it reads and diffs well."""
 
-    def compact(value: Any) -> str:
+    def dumped(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
     def entry(value: Any) -> str:
         if not isinstance(value, list) or not value:
-            return compact(value)
-        return "[\n" + ",\n".join(f"    {compact(item)}" for item in value) + "\n  ]"
+            return dumped(value)
+        return "[\n" + ",\n".join(f"    {dumped(item)}" for item in value) + "\n  ]"
 
-    return "{\n" + ",\n".join(f"  {compact(key)}: {entry(value)}" for key, value in table.items()) + "\n}\n"
+    return "{\n" + ",\n".join(f"  {dumped(key)}: {entry(value)}" for key, value in table.items()) + "\n}\n"
 
 
 def to_csv(table: dict[str, Any]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,12 +30,12 @@ _WORTHWHILE = 0.9  # A finer grid that leaves more of the mean error than this i
 class Judge:
     """Compares what a reader would find with the space's own weights, at seeded requests across the ranges."""
 
-    def __init__(self, space: BlendSpace) -> None:
-        self._space = space
+    def __init__(self, space: BlendSpace, weights: Callable[[np.ndarray], np.ndarray]) -> None:
+        self._space, self._weights = space, weights
         anywhere = np.random.default_rng(0).uniform(space.ranges[:, 0], space.ranges[:, 1], (_SAMPLES, len(space.axes)))
         spread_out = len(space.axes) <= MOST_GRID_AXES
         self.queries = np.vstack([anywhere if spread_out else mixes(space, _SAMPLES // 4), space.positions])
-        self._truth = space.weights(self.queries)
+        self._truth = weights(self.queries)
         self._known: dict[bytes, np.ndarray] = {}
 
     def errors(self, weights: np.ndarray) -> np.ndarray:
@@ -51,7 +51,7 @@ class Judge:
         for first in range(0, len(new), RUN):
             yield f"Trying a grid of {'x'.join(map(str, counts))}", first, len(new)
             run = new[first : first + RUN]
-            self._known.update(zip((point.tobytes() for point in run), space.weights(np.array(run)), strict=True))
+            self._known.update(zip((point.tobytes() for point in run), self._weights(np.array(run)), strict=True))
         table = np.array([self._known[point.tobytes()] for point in points])
         ranges = [(values[0], values[-1]) for values in along]
         return self.errors(look_up(table, ranges, [len(values) for values in along], into_ranges(space, self.queries)))

@@ -6,7 +6,7 @@ import base64
 import html
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ import numpy as np
 from ..analysis import trajectory
 from ..analysis.axes import Axis, tidy
 from ..analysis.measures import WHOLE
+from ..fitting.clips import GameClip
 from ..maths import ground
 from ..space import trim
 from ..space.space import BlendSpace
@@ -23,9 +24,13 @@ RUNTIME = Path(__file__).resolve().parents[2] / "runtime"
 _LEAST_TURN, _LEAST_SIDEWAYS = np.radians(5), np.radians(20)  # A trajectory space with less is not steered by it.
 
 
-def page_data(space: BlendSpace, table: Mapping[str, Any], request: np.ndarray) -> dict[str, Any]:
-    """Return what the page plays, for in-place clips of the examples. It opens at the (axes,) `request`."""
-    axes, points, ranges = _steered(space, np.vstack([request, space.positions]))
+def page_data(
+    space: BlendSpace, table: Mapping[str, Any], clips: Sequence[GameClip], request: np.ndarray
+) -> dict[str, Any]:
+    """Return what the page plays, for its table's `clips`, in place. It opens at the (axes,) `request`."""
+    places = [space.positions[clip.example] if clip.example >= 0 else clip.position for clip in clips]
+    alone = np.abs(np.diag(space.weights(space.positions)) - 1) < 1e-3
+    axes, points, ranges = _steered(space, np.vstack([request, *places]))
     units = np.array([axis.kind.in_core for axis in axes])
     points, ranges = points / units, ranges / units[:, None]
     skeleton = space.skeleton
@@ -47,8 +52,8 @@ def page_data(space: BlendSpace, table: Mapping[str, Any], request: np.ndarray) 
             for axis, (low, high), value in zip(axes, ranges, points[0], strict=True)
         ],
         "positions": [{axis.name: tidy(value) for axis, value in zip(axes, row, strict=True)} for row in points[1:]],
-        "alone": (np.abs(np.diag(space.weights(space.positions)) - 1) < 1e-3).tolist(),
-        "travel": [_travel(space, index) for index in range(len(space.clips))],
+        "alone": [clip.example >= 0 and bool(alone[clip.example]) for clip in clips],
+        "travel": [_travel(space, clip) for clip in clips],
         "trim": {
             "stride": trim.MAX_STRIDE,
             "turn_rate": float(trim.MAX_TURN_RATE),
@@ -81,12 +86,11 @@ def _steered(space: BlendSpace, points: np.ndarray) -> tuple[list[Axis], np.ndar
     )
 
 
-def _travel(space: BlendSpace, index: int) -> dict[str, Any]:
-    """Return where an example stands in its clip, and the steps that it has covered at each frame."""
-    blend = space.alone(index)
+def _travel(space: BlendSpace, clip: GameClip) -> dict[str, Any]:
+    """Return where the character stands in a clip, and the steps that it has covered at each frame."""
     # The feet take their steps whatever is extracted. A mask may leave them standing.
-    steps = blend.walked if space.mask[1:].all() else blend.steps
-    start = blend.start - [*space.clip_set.home[:3], 0.0]
+    steps = clip.walked if space.mask[1:].all() else clip.steps
+    start = clip.start - [*space.clip_set.home[:3], 0.0]
     return {"start": start.round(6).tolist(), "covered": ground.accumulated(steps).round(6).tolist()}
 
 

@@ -34,19 +34,19 @@ class Delaunay(Solver):
         simplices = order[np.array(sorted(lower_hull(self._unit[order], 1e-5 * nearest**2)))]
         corners = self._unit[simplices]
         thickness = np.linalg.svd(corners[:, 1:] - corners[:, :1], compute_uv=False)[:, -1]
-        self._simplices = simplices[thickness >= min(_SLIVER, thickness.max())]
+        self.simplices = simplices[thickness >= min(_SLIVER, thickness.max())]
 
     def _cost(self) -> int:
-        return self._simplices.size
+        return self.simplices.size
 
     def _solve(self, queries: np.ndarray) -> np.ndarray:
-        goals, corners = drawn_in((queries - self._low) / self._extent) @ self._basis, self._unit[self._simplices]
+        goals, corners = drawn_in((queries - self._low) / self._extent) @ self._basis, self._unit[self.simplices]
         shares = barycentric(corners, goals)
         if (outside := shares.min(axis=2).max(axis=1) < -_ROUNDING).any():
             shares[outside] = barycentric(corners, onto_hull(self._unit, goals[outside]))
         rows, best = np.arange(len(goals)), shares.min(axis=2).argmax(axis=1)
         weights = np.zeros((len(goals), len(self._unit)))
-        weights[rows[:, None], self._simplices[best]] = shares[rows, best]
+        weights[rows[:, None], self.simplices[best]] = shares[rows, best]
         return normalised(np.where(weights > _ROUNDING, weights, 0.0))
 
 

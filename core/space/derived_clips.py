@@ -29,6 +29,7 @@ def backwards(clip: AnalyzedClip) -> AnalyzedClip:
         toes=clip.toes[::-1],
         contacts=tuple(sorted((-up % last, -up % last + up - down) for down, up in spans) for spans in clip.contacts),
         markers={name: sorted(-frame % last for frame in frames) for name, frames in clip.markers.items()},
+        events={name: sorted(-frame % last for frame in frames) for name, frames in clip.events.items()},
     )
 
 
@@ -83,6 +84,7 @@ def standing(clip_set: ClipSet, clip: AnalyzedClip) -> AnalyzedClip:
         toes=toes[None],
         contacts=tuple([(0.0, 0.0)] for _ in clip.contacts),
         markers={},
+        events={},
         cyclic=False,
         keeps_look=False,
     )

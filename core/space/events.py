@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..analysis.contacts import Span, depth, find_contacts
-from ..anim.clip import Channel, ValueCurve
+from ..anim.clip import Channel
 from ..anim.shape_keys import shape_key_of, unescaped
 from ..maths import ground
 from ..maths.ground import FORWARD, LEFT, UP
+from ..modifiers.foot_lock import FootTargets
 from ..modifiers.lock_intervals import intervals_of
 from .clip_set import ClipSet
-from .evaluator import Evaluator
 from .foot_curves import FootCurves
 from .mixing import WeightedClip
 from .plan import BlendPlan
@@ -61,12 +61,11 @@ def repeating(frames: int, cycles: int) -> np.ndarray:
     return np.append(np.tile(np.arange(frames), cycles), frames)
 
 
-def events_and_curves(evaluator: Evaluator, foot_curves: FootCurves) -> EventsAndCurves:
-    """Return those of the motion that `evaluator` makes. An event in a cycle comes before its last frame."""
-    plan = evaluator.plan
+def events_and_curves(plan: BlendPlan, targets: FootTargets | None, foot_curves: FootCurves) -> EventsAndCurves:
+    """Return those of an evaluator's `plan` and `targets`. An event in a cycle comes before its last frame."""
     last, cyclic = len(plan.steps), plan.kind == "cycle"
     events, curves = list(_markers(plan)), {}
-    for label, spans in zip(foot_labels(foot_curves.clip_set), _contacts(evaluator, foot_curves), strict=True):
+    for label, spans in zip(foot_labels(foot_curves.clip_set), _contacts(plan, targets, foot_curves), strict=True):
         curves[f"contact_{label}"] = (depth(spans, np.arange(last + 1.0), last, cyclic) >= 0) * 1.0
         for down, up in (span for span in spans if span[1] - span[0] < last):
             ends = [Event(down, f"foot_{label}_down"), Event(up, f"foot_{label}_up")]
@@ -88,10 +87,10 @@ def foot_labels(clip_set: ClipSet) -> list[str]:
     return ["rl"[int(side)] + str(1 + count) * int(numbered) for side, count in zip(left, ahead.sum(1), strict=True)]
 
 
-def with_properties(found: EventsAndCurves, curves: Mapping[Channel, ValueCurve]) -> EventsAndCurves:
+def with_properties(found: EventsAndCurves, curves: Mapping[Channel, np.ndarray]) -> EventsAndCurves:
     """Add a motion's custom properties, as "NAME" or "BONE.NAME", and its shape keys, as "NAME"."""
     named, widths = dict(found.curves), Counter(path for path, _ in curves)
-    for (path, index), curve in curves.items():
+    for (path, index), values in curves.items():
         if shape := shape_key_of(path):
             name = shape[1]
         elif custom := _CUSTOM.fullmatch(path):
@@ -99,19 +98,19 @@ def with_properties(found: EventsAndCurves, curves: Mapping[Channel, ValueCurve]
             name += f".{index}" * (index > 0 or widths[path] > 1)
         else:
             continue
-        named.setdefault(f"custom.{name}" if name in found.curves else name, curve.values)
+        named.setdefault(f"custom.{name}" if name in found.curves else name, values)
     return EventsAndCurves(found.events, named)
 
 
-def _contacts(evaluator: Evaluator, foot_curves: FootCurves) -> list[list[Span]]:
+def _contacts(plan: BlendPlan, targets: FootTargets | None, foot_curves: FootCurves) -> list[list[Span]]:
     """Return when each toe is planted in the finished motion, whatever was done to it after blending."""
-    plan, clip_set = evaluator.plan, foot_curves.clip_set
+    clip_set = foot_curves.clip_set
     if not clip_set.feet:
         return []
     if any(example.own_contacts for example in clip_set.examples) and plan.steps.any():
         return _as_marked(plan, foot_curves.curves(plan)["depth"])
-    toes = (evaluator.targets or foot_curves.targets(plan, foot_curves.curves(plan))).toes[plan.rows]
-    if evaluator.targets:
+    toes = (targets or foot_curves.targets(plan, foot_curves.curves(plan))).toes[plan.rows]
+    if targets:
         toes[..., UP] -= np.einsum("ftd,fd->ft", toes[..., :2], plan.incline)
     level = plan.root[plan.rows] * (1, 1, 0, 1)
     size = clip_set.profile.size

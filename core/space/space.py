@@ -26,6 +26,7 @@ from .clip_set import ClipSet, clip_set_key
 from .combined import Combined
 from .dynamic import Dynamic
 from .evaluator import Channels, Evaluator
+from .events import repeating
 from .foot_curves import FootCurves
 from .layout import Layout, make_layout
 from .mixing import WeightedClips, mix_steps, split_still
@@ -38,6 +39,15 @@ from .warper import Warper, can_warp
 from .warping import UNWARPED, is_warped, warp_steps, warped_cycle
 
 MAX_BAKED_FRAMES = 200_000
+
+
+def check_cycles(cycles: int, frames: int) -> int:
+    """Return the frames that `cycles` last in all."""
+    if cycles < 1 or cycles * frames > MAX_BAKED_FRAMES:
+        raise BlendSpaceError(
+            f"Cannot bake {cycles} cycles. Ask for at least 1, and under {MAX_BAKED_FRAMES:,} frames."
+        )
+    return cycles * frames
 
 
 class Solution(NamedTuple):
@@ -276,16 +286,15 @@ class BlendSpace:
         pose = carry_between(self.skeleton, motion.pose, self.clip_set.home, path, self._carriers)
         return Motion(pose, motion.curves, motion.reference)
 
-    def motion(self, blend: Blend, cycles: int = 1, in_place: bool = False) -> Motion:
-        """Return what a bake of `blend` keys."""
-        total = cycles * blend.frames
-        if cycles < 1 or total > MAX_BAKED_FRAMES:
-            raise BlendSpaceError(
-                f"Cannot bake {cycles} cycles. Ask for at least 1, and under {MAX_BAKED_FRAMES:,} frames."
-            )
-        frames = slice(None) if cycles == 1 else np.append(np.tile(np.arange(blend.frames), cycles), blend.frames)
+    def motion(
+        self, blend: Blend, cycles: int = 1, in_place: bool = False, evaluator: Evaluator | None = None
+    ) -> Motion:
+        """Return what a bake of `blend` keys. A caller that has made its `evaluator` may pass it."""
+        total = check_cycles(cycles, blend.frames)
+        frames = slice(None) if cycles == 1 else repeating(blend.frames, cycles)
         steps = np.zeros((total, 4)) if in_place else np.tile(blend.steps, (cycles, 1))
-        return self.as_layer(self.placed(self.cycle(blend)[frames], ground.from_steps(steps, blend.start)))
+        cycle = evaluator.motion(np.arange(blend.frames + 1)) if evaluator else self.cycle(blend)
+        return self.as_layer(self.placed(cycle[frames], ground.from_steps(steps, blend.start)))
 
     def as_layer(self, motion: Motion) -> Motion:
         """Return `motion` with its reference, if the space is additive."""

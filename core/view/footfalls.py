@@ -147,7 +147,7 @@ class Footfalls:
 
 def steps_taken(space: BlendSpace, evaluator: Evaluator) -> tuple[list[list[Span]], list[Event]]:
     """Return each foot's contacts in a finished motion, as a game is told of them, and its other events."""
-    found = events_and_curves(evaluator, space.foot_curves)
+    found = events_and_curves(evaluator.plan, evaluator.targets, space.foot_curves)
     last, cyclic, contacts = len(evaluator.plan.steps), evaluator.plan.kind == "cycle", []
     for label in foot_labels(space.clip_set):
         downs, ups = ([at for at, name in found.events if name == f"foot_{label}_{way}"] for way in ("down", "up"))

@@ -1,7 +1,11 @@
-# A character that plays a blend space and moves by its root motion. native.gd and reader.gd say how it blends.
+# A character that plays a blend space and moves by its root motion. The scripts that extend it say how it blends.
 # SPDX-License-Identifier: MIT
 extends Node3D
 
+## A footstep, such as "foot_l_down", or one of the animator's markers. It comes once, however many clips have it.
+signal event(name: String)
+
+const BlendTable := preload("blendspace.gd")
 const MOST_STRETCH := 2.0
 
 ## A value for each axis, by name, in m/s and degrees. Left is positive.
@@ -17,6 +21,11 @@ var motion := Transform3D.IDENTITY
 ## Counts strides in a loop, and stops at 1 in a one-shot.
 var phase := 0.0
 
+var table: BlendTable
+var blend: BlendTable.Blend
+
+var _clock := 0.0
+var _memory := {}
 var _root_rest := Transform3D.IDENTITY  # In its parent's frame.
 var _root_frame := Transform3D.IDENTITY  # The same, in the character's.
 
@@ -43,15 +52,31 @@ func _process(delta: float) -> void:
 ## Plays the next `seconds`.
 func step(seconds: float) -> void:
 	motion = _root_frame * _play(seconds) * _root_frame.affine_inverse()
+	_clock += seconds
 	if moves:
 		var size := scale
 		transform = (transform * motion).orthonormalized().scaled_local(size)
+	_fire()
+
+
+## Returns the blended value of a curve, such as "contact_l" or a custom property.
+func curve(curve_name: String) -> float:
+	return table.curve(blend, table.times(blend, phase, _clock), curve_name) if blend else 0.0
 
 
 ## Goes back to the first frame.
 func restart() -> void:
 	phase = 0.0
+	_clock = 0.0
+	_memory.clear()
 	_play(0.0)
+	_fire()
+
+
+func _fire() -> void:
+	if blend:
+		for fired in table.events(blend, phase, _clock, _memory):
+			event.emit(fired)
 
 
 ## Poses the skeleton `_seconds` later, and returns the root bone's step in its own frame.

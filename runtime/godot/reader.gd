@@ -2,30 +2,15 @@
 # SPDX-License-Identifier: MIT
 extends "character.gd"
 
-const BlendTable := preload("blendspace.gd")
-
 @export var table_file: JSON
 
-var table: BlendTable
-var blend: BlendTable.Blend
-
-var _clock := 0.0
 var _blended := {}
-var _keeps_length := true
 
 
 func _ready() -> void:
 	table = BlendTable.new(table_file.data)
-	for axis: Dictionary in table.axes:
-		# On these axes a diagonal is asked for as a vector: the plain mean of its neighbours.
-		if axis.name.begins_with("velocity_") or axis.name.begins_with("trajectory:"):
-			_keeps_length = false
 	tree.tree_root = _chain()
-	super()
-
-
-func restart() -> void:
-	_clock = 0.0
+	tree.set(&"parameters/Rest/sub_amount", 1.0)
 	super()
 
 
@@ -36,8 +21,7 @@ func _play(seconds: float) -> Transform3D:
 		blend = made if made else blend if blend else table.blend({})
 	var before := table.times(blend, phase, _clock)
 	phase = table.advance(blend, phase, seconds)
-	_clock += seconds
-	var after := table.times(blend, phase, _clock)
+	var after := table.times(blend, phase, _clock + seconds)
 
 	var parts: Array[Array] = []
 	for index in after.size():
@@ -47,15 +31,21 @@ func _play(seconds: float) -> Transform3D:
 			tree.set("parameters/Seek%d/seek_request" % index, after[index])
 			parts.append([table.examples[index].clip, weight, before[index], after[index]])
 	tree.advance(0.0)
-	return _travel(parts, _keeps_length)
+	return _travel(parts, table.data.keeps_length)
 
 
 ## Returns a tree that adds up every clip, each at a time and with a weight of its own.
 func _chain() -> AnimationNodeBlendTree:
 	var chain := AnimationNodeBlendTree.new()
-	# The first input of Add2 has full weight, so the chain starts from a blend space that plays nothing.
+	# The first input of Add2 has full weight, so the chain starts from a clip less itself. From Godot 4.7, an empty
+	# blend space or an open input would stop the whole tree.
 	var last := "Rest"
-	chain.add_node(last, AnimationNodeBlendSpace1D.new())
+	chain.add_node(last, AnimationNodeSub2.new())
+	for input in 2:
+		var still := AnimationNodeAnimation.new()
+		still.animation = table.examples[0].clip
+		chain.add_node("Rest%d" % input, still)
+		chain.connect_node(last, input, "Rest%d" % input)
 	for index in table.examples.size():
 		var clip := "Clip%d" % index
 		var seek := "Seek%d" % index

@@ -37,7 +37,10 @@ export async function start(space, bytes) {
       gamepad = controls.gamepad;
       if (controls.pause) page.paused = !page.paused;
       const view = panel.byCamera ? stage.bearing - player.place[3] : null;
-      player.ask(steering.steer(controls, player.request, view, seconds));
+      const asked = steering.steer(controls, player.request, view, seconds);
+      player.ask(asked);
+      const { turn, pace } = steering;
+      if (!player.loop && pace && turn?.name in asked) player.slowFor(turn, pace);
       untilShot = steering.began ? AIMING : untilShot - seconds;
       if (!player.loop && (controls.again || untilShot <= 0)) {
         untilShot = Infinity;

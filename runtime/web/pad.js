@@ -3,6 +3,9 @@ import { DEGREE } from "blendspace/web/maths.js";
 import { growsLeft } from "blendspace/web/steering.js";
 
 const [WIDTH, MARGIN] = [268, 24];
+const REACH = { mouse: 13, touch: 22 }; // Pixels from an example within which a tap means it.
+const SLOP = 6; // Pixels that a tap may move.
+const [LETTERS, LETTER] = [14, 5.4]; // The most in a name on the map, and about how wide one is.
 
 export class Pad {
   constructor(svg, player, steering, positions, onRelease) {
@@ -18,34 +21,73 @@ export class Pad {
     svg.setAttribute("viewBox", `0 0 ${WIDTH} ${this.height}`);
     this.#drawGuides();
     this.dots = positions.map((position, index) => {
-      const dot = this.#add("circle", { class: "example", ...this.#point(position) });
-      dot.append(this.#add("title", {}, player.table.examples[index].name));
-      return dot;
+      const { name, added } = player.table.examples[index];
+      const at = this.#point(position);
+      if (added) return { at, name, dot: this.#add("circle", { class: "added", ...at }) };
+      const group = this.#add("g", { class: "example", role: "button", tabindex: 0, "aria-label": name });
+      const dot = this.#add("circle", { class: "dot", ...at });
+      group.append(this.#add("title", {}, name), this.#add("circle", { class: "reach", r: REACH.mouse, ...at }), dot);
+      group.onkeydown = (event) => event.key === "Enter" && (player.ask(position), onRelease());
+      const letters = [...name];
+      const words = letters.length > LETTERS ? `${letters.slice(0, LETTERS - 1).join("")}…` : name;
+      const half = LETTER * Math.min(letters.length, LETTERS) / 2;
+      const box = { x: Math.min(Math.max(at.cx, half), WIDTH - half), y: at.cy - 9, half };
+      return { at, name, dot, box, label: this.#add("text", { class: "name", x: box.x, y: box.y, "text-anchor": "middle" }, words) };
     });
     this.got = this.#add("circle", { class: "got", r: 3 });
     this.asked = this.#add("circle", { class: "asked", r: 7 });
 
-    const drag = (event) => {
-      if (!svg.hasPointerCapture(event.pointerId)) return;
-      const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
-      const example = this.dots.indexOf(event.target);
-      player.ask(example >= 0 ? positions[example] : this.#values(at.x, at.y));
+    const place = (event) => new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    const nearest = (event) => {
+      const { x, y } = place(event);
+      const apart = this.dots.map(({ at, label }) => (label ? Math.hypot(at.cx - x, at.cy - y) * svg.getScreenCTM().a : Infinity));
+      return Math.min(...apart) <= (REACH[event.pointerType] ?? REACH.touch) ? apart.indexOf(Math.min(...apart)) : -1;
+    };
+    let press;
+    const choose = (event) => {
+      press.dragged ||= Math.hypot(event.clientX - press.x, event.clientY - press.y) > SLOP;
+      const example = press.dragged ? -1 : nearest(event);
+      player.ask(example >= 0 ? positions[example] : this.#values(place(event).x, place(event).y));
     };
     svg.addEventListener("pointerdown", (event) => {
       svg.setPointerCapture(event.pointerId);
-      drag(event);
+      press = { x: event.clientX, y: event.clientY, dragged: false };
+      // A finger may be about to scroll the panel, in which case the browser takes it away.
+      if (event.pointerType !== "touch") choose(event);
     });
-    svg.addEventListener("pointermove", drag);
-    svg.addEventListener("pointerup", onRelease);
+    svg.addEventListener("pointermove", (event) => {
+      this.pointed = nearest(event);
+      const sideways = press && Math.abs(event.clientX - press.x) > Math.max(SLOP, Math.abs(event.clientY - press.y));
+      if (press && (event.pointerType !== "touch" || press.dragged || sideways)) choose(event);
+    });
+    svg.addEventListener("pointerup", (event) => {
+      if (!press) return;
+      choose(event);
+      onRelease();
+    });
+    svg.addEventListener("lostpointercapture", () => (press = undefined));
+    svg.addEventListener("pointerleave", () => (this.pointed = -1));
   }
 
   update({ request, measured, blend }) {
     if (!this.x) return;
     assign(this.asked, this.#point(request));
     assign(this.got, this.#point(measured));
-    blend.weights.forEach((weight, index) =>
-      assign(this.dots[index], { r: 3 + 6 * Math.sqrt(Math.abs(weight)), class: Math.abs(weight) >= 0.005 ? "example active" : "example" }),
-    );
+    const weights = blend.weights.map(Math.abs);
+    this.dots.forEach(({ dot, label }, index) => {
+      dot.setAttribute("r", (label ? 5 : 1.5) + 4 * Math.sqrt(weights[index]));
+      dot.classList.toggle("active", weights[index] >= 0.005);
+    });
+    // Names go to the example that is pointed at, then to the heaviest, then wherever there is room.
+    const rank = (index) => (index === this.pointed ? 9 : weights[index]);
+    const shown = [];
+    for (const index of [...weights.keys()].sort((a, b) => rank(b) - rank(a))) {
+      const { label, box } = this.dots[index];
+      if (!label) continue;
+      const fits = shown.every(({ x, y, half }) => Math.abs(x - box.x) > half + box.half || Math.abs(y - box.y) > 11);
+      label.style.display = fits ? "" : "none";
+      if (fits) shown.push(box);
+    }
   }
 
   get #radius() {

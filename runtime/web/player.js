@@ -6,6 +6,7 @@ import { Travel } from "blendspace/web/travel.js";
 const EASING = 0.07; // Half-life in seconds, applied twice so that a change starts gently too.
 const LONGEST_STEP = 1 / 60;
 const CLOSE_BY = 0.2; // Of a cell of the grid.
+const SLOWER = 16; // Speeds that are tried for a turn.
 const HOLD = 0.7; // Seconds for which a one-shot keeps its last pose.
 
 export class Player {
@@ -16,6 +17,7 @@ export class Player {
     this.axes = space.axes; // What is steered: the table's axes, with a trajectory as a steady arc.
     this.starts = space.travel.map((example) => example.start);
     this.alone = space.alone;
+    this.stands = this.axes.some(({ name, min }) => name === "speed" && Math.abs(min) < 0.02);
     this.request = Object.fromEntries(this.axes.map(({ name, value }) => [name, value]));
     this.place = [0, 0, 0, 0];
     this.clock = 0;
@@ -27,8 +29,16 @@ export class Player {
     for (const { name, min, max, wraps } of this.axes) {
       if (!Number.isFinite(values[name])) continue;
       const middle = (min + max) / 2;
-      this.request[name] = clamp(wraps ? middle + wrap(values[name] - middle, 360) : values[name], min, max);
+      this.request[name] = clamp(wraps && Math.abs(values[name] - middle) > 180.001 ? middle + wrap(values[name] - middle, 360) : values[name], min, max);
     }
+  }
+
+  /** Lowers the request on the axis `pace` as far as it takes to deliver that on `turn`: a run may have no sharp turn. */
+  slowFor(turn, pace) {
+    const column = this.table.axes.findIndex(({ name }) => name === turn.name);
+    const paces = Array.from({ length: SLOWER + 1 }, (_, step) => this.request[pace.name] + ((pace.min - this.request[pace.name]) * step) / SLOWER);
+    const misses = paces.map((value) => Math.abs(this.table.blend({ ...this.request, [pace.name]: value }).measured[column] - this.request[turn.name]));
+    this.request[pace.name] = paces[misses.findIndex((miss) => miss < Math.min(...misses) + 0.1)];
   }
 
   /** Plays the request from its first frame, with no easing. */
@@ -45,9 +55,14 @@ export class Player {
     for (let step = 0; step < count; step++) this.#step(seconds / count);
   }
 
-  /** While paused, a new request shows at once. */
+  /** While paused, a new request shows at once. A one-shot is then where that request would have taken it. */
   scrub() {
-    this.#follow(Infinity, true);
+    if (this.#follow(Infinity, true) && !this.loop && this.blend.stride) {
+      const { phase, clock, waited } = this;
+      this.restart();
+      this.advance(phase * this.blend.stride);
+      Object.assign(this, { phase, clock, waited });
+    }
     this.#settle(this.table.times(this.blend, this.phase, this.clock));
   }
 
@@ -75,22 +90,35 @@ export class Player {
     this.rise = this.loop ? this.travel.rise(this.blend, times) : 0;
   }
 
+  /** Eases towards the request, and returns whether anything changed. */
   #follow(seconds, unlocked) {
     const part = closing(seconds, EASING);
-    let changed = false;
-    for (const { name, wraps, locked, min, max } of this.axes) {
-      if (unlocked || !locked) this.held[name] = this.request[name];
-      if (this.eased[name] === this.held[name] && this.leading[name] === this.held[name]) continue;
-      const gap = (from, to) => (wraps ? wrap(to[name] - from[name], 360) : to[name] - from[name]);
-      this.leading[name] += part * gap(this.leading, this.held);
-      this.eased[name] += part * gap(this.eased, this.leading);
-      const left = Math.abs(gap(this.eased, this.held)) + Math.abs(gap(this.leading, this.held));
-      // Setting off backwards does not sweep round through sideways.
-      const standing = wraps && this.eased.speed < 0.02;
-      if (standing || left <= 1e-4 * (max - min)) this.eased[name] = this.leading[name] = this.held[name];
-      changed = true;
+    const { held, leading, eased } = this;
+    const before = [leading, eased].map(velocity);
+    const moving = this.axes.filter(({ name, locked }) => {
+      if (unlocked || !locked) held[name] = this.request[name];
+      return eased[name] !== held[name] || leading[name] !== held[name];
+    });
+    const gap = ({ name, wraps }, from, to) => (wraps ? wrap(to[name] - from[name], 360) : to[name] - from[name]);
+    for (const axis of moving) {
+      leading[axis.name] += part * gap(axis, leading, held);
+      eased[axis.name] += part * gap(axis, eased, leading);
     }
-    if (changed) this.#solve();
+    // Velocity eases in a straight line, so that setting off backwards does not sweep round through sideways.
+    if (this.stands && moving.some(({ wraps }) => wraps)) {
+      let goal = velocity(held);
+      [leading, eased].forEach((values, stage) => {
+        goal = before[stage].map((value, axis) => value + part * (goal[axis] - value));
+        values.speed = Math.hypot(...goal);
+        values.travel_angle = values.speed > 1e-6 ? Math.atan2(goal[1], goal[0]) / DEGREE : held.travel_angle;
+      });
+    }
+    for (const axis of moving) {
+      const left = Math.abs(gap(axis, eased, held)) + Math.abs(gap(axis, leading, held));
+      if (left <= 1e-4 * (axis.max - axis.min)) eased[axis.name] = leading[axis.name] = held[axis.name];
+    }
+    if (moving.length) this.#solve();
+    return moving.length > 0;
   }
 
   #solve() {
@@ -129,9 +157,11 @@ export class Player {
   }
 }
 
+const velocity = ({ speed = 0, travel_angle = 0 }) => [speed * Math.cos(travel_angle * DEGREE), speed * Math.sin(travel_angle * DEGREE)];
+
 /** Returns the twelve values of a trajectory that keeps a steady speed, turn and direction. */
-function arc({ speed = 0, turn_rate = 0, travel_angle = 0 }) {
-  const rate = [speed * Math.cos(travel_angle * DEGREE), speed * Math.sin(travel_angle * DEGREE), 0, turn_rate * DEGREE];
+function arc(request) {
+  const rate = [...velocity(request), 0, (request.turn_rate ?? 0) * DEGREE];
   return Object.fromEntries(
     [1, 2, 3].flatMap((third) => {
       const [forward, left, , turn] = stepped([0, 0, 0, 0], rate.map((value) => (value * third) / 3));

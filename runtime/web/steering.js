@@ -62,8 +62,9 @@ export class Steering {
       const { name, min, max } = this.other;
       values[name] = request[name] + (controls.other * (max - min) * seconds) / SWEEP;
     }
-    this.began = push > 0.5 && !this.pushed;
-    this.pushed = push > 0.5;
+    const turning = this.turn ? Math.sign(controls.turn) : 0;
+    this.began = (push > 0.5 && !this.pushed) || (turning !== 0 && turning !== this.turned);
+    [this.pushed, this.turned] = [push > 0.5, turning];
     [this.#moving, this.#turning] = [push > 0, controls.turn !== 0];
     return values;
   }

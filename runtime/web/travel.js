@@ -11,7 +11,7 @@ export class Travel {
     this.loop = table.data.loop;
     this.limits = space.trim;
     this.covered = space.travel.map((example) => example.covered);
-    this.keepLength = !table.axes.some(({ name }) => /^(velocity_|trajectory:)/.test(name));
+    this.keepLength = table.data.keeps_length;
   }
 
   /** Returns an example's mean step in a second, at its own pace. */

@@ -222,7 +222,7 @@ def test_an_export_stands_on_the_floor_that_the_rig_stands_on(tmp_path, height):
     character.parents |= {"foot.L": None, "foot.R": None}
     ankle = character.clips["Idle"]["foot.L"][:, 2, 3].min()
     character.map_bones(lambda bone, matrices: shift(z=height + 0.2 * (bone == "root")) @ matrices)
-    api.export(speed_space(character.build(shift(z=height))), tmp_path / "out.glb", format="glb")
+    api.export(speed_space(character.build(shift(z=height))), tmp_path / "out.glb", format="glb", warp=False)
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=str(tmp_path / "out.glb"))
     rig = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")

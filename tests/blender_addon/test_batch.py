@@ -255,7 +255,7 @@ def test_only_the_steps_whose_inputs_outputs_or_version_changed_run_again(home, 
     assert again() == ["done", "done"]
     monkeypatch.setattr(state, "release", lambda: "99.0")
     assert "made by version" in batch(folder, "--dry-run")[1]["jobs"][0]["reason"]
-    (folder / "jobs.toml").write_text(ONE + 'export = { format = "unity", out = "unity" }\n')
+    (folder / "jobs.toml").write_text(ONE + 'export = { format = "unity", no-warp = true, out = "unity" }\n')
     assert again()[-1] == "done"
     (folder / "unity" / "README.md").write_text("edited")
     assert again("--dry-run")[-1] == "planned"
@@ -321,7 +321,9 @@ def test_the_manuals_job_file_runs_and_an_engines_own_files_change_nothing(home,
 
 
 def test_a_gltfs_buffer_is_an_input_and_colliding_side_files_are_reported(home, tmp_path):
-    exports = ", ".join(f'{{ format = "{kind}", grid = 3, out = "out/hero.{kind}" }}' for kind in ("glb", "fbx"))
+    exports = ", ".join(
+        f'{{ format = "{kind}", grid = 3, no-warp = true, out = "out/hero.{kind}" }}' for kind in ("glb", "fbx")
+    )
     build = '{ inputs = "gltf", axes = "speed,turn_rate", out = "out/hero.blend" }'
     project(home, tmp_path, f"version = 1\n[[job]]\nbuild = {build}\nexport = [{exports}]")
     bpy.ops.wm.open_mainfile(filepath=str(home / "clips" / "hero.blend"))

@@ -30,7 +30,9 @@ def clips():
 
 
 def export(kind, name, space="Move"):
-    return lambda progress: api.export(api.find_space(space), f"new/{name}", kind, grid=[3], progress=progress)
+    return lambda progress: api.export(
+        api.find_space(space), f"new/{name}", kind, grid=[3], warp=kind == "glb", progress=progress
+    )
 
 
 def with_a_take(verb):

@@ -23,7 +23,9 @@ def gaits(rig, on="Root", **options):
         cycle(rig, name, speed, turn=turn, frames=frames, on=on, **options)
         for name, speed, turn, frames in [("Walk", 1.5, 0, 30), ("Run", 4, 0, 20), ("Left", 2, 60, 28)]
     ]
-    return api.new_space(rig, actions, ["speed", "turn_rate"])
+    space = api.new_space(rig, actions, ["speed", "turn_rate"])
+    space.warp.enabled = False  # It would add many clips to each export.
+    return space
 
 
 def dress(rig):
@@ -105,7 +107,9 @@ def test_examples_start_on_the_same_foot_and_made_up_ones_are_real(tmp_path, nam
     api.duplicate_example(space, "Walk", 0.7)
     api.add_extrapolated(space, "Jog", "Run", 1.4)
     examples = api.describe(space)["examples"]
-    assert api.export(space, tmp_path / name, name[-3:])["clips"] == [example["name"] for example in examples]
+    assert api.export(space, tmp_path / name, name[-3:], warp=False)["clips"] == [
+        example["name"] for example in examples
+    ]
 
     rig, actions = reimport(tmp_path / name)
     assert len(actions) == 7
@@ -257,7 +261,7 @@ def test_a_new_root_takes_along_the_bones_that_the_rig_leaves_behind(tmp_path):
     assert motion(rig, *actions.values(), "root_motion")["speed"] == approx(2.5, rel=1e-3)
 
 
-def test_shape_keys_are_kept_and_driven_ones_are_off(tmp_path):
+def test_shape_keys_are_kept_and_driven_ones_are_baked(tmp_path):
     rig = walker(centimetres=True)
     body = bpy.data.objects[dress(rig)[0]]
     for name in ("Basis", "Tall", "Bulge"):
@@ -265,8 +269,11 @@ def test_shape_keys_are_kept_and_driven_ones_are_off(tmp_path):
     keys = body.data.shape_keys.key_blocks
     keys["Tall"].data[2].co.z += 0.25
     keys["Bulge"].driver_add("value").driver.expression = "0.7"
-    assert "shape keys" in api.bake_to_file(gaits(rig), tmp_path / "out.glb", REQUEST)["warnings"][-1]
-    document, _ = glb(tmp_path / "out.glb")
+    api.bake_to_file(gaits(rig), tmp_path / "out.glb", REQUEST)
+    document, floats = glb(tmp_path / "out.glb")
+    (clip,) = document["animations"]
+    (sampler,) = (clip["samplers"][one["sampler"]] for one in clip["channels"] if one["target"]["path"] == "weights")
+    assert np.abs(floats(sampler["output"]).reshape(-1, 2) - [0.5, 0.7]).max() < 1e-5
     (mesh,) = (mesh for mesh in document["meshes"] if "weights" in mesh)
     assert mesh["weights"] == [0.5, 0] and keys["Bulge"].value == approx(0.7)
     assert document["accessors"][mesh["primitives"][0]["targets"][0]["POSITION"]]["max"][1] == approx(0.25)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import bpy
 import pytest
@@ -22,6 +23,7 @@ def space(tmp_path, monkeypatch):
     clips = [("Walk", 1.5, 0), (ODD[0], 4, 0), (ODD[1], 2, -60)]
     actions = [cycle(rig, name, speed, turn=turn, on="Hips") for name, speed, turn in clips]
     made = api.new_space(rig, actions, ["speed", "turn_rate"], name="../Hero: walk")
+    made.warp.enabled = False
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "space.blend"))
     return made
 
@@ -42,8 +44,9 @@ def test_a_preset_has_its_engines_units_and_one_unscaled_root(space, tmp_path, e
     bones = {*space.id_data.data.bones.keys(), "root"}
     assert main(["export", "space.blend", "--format", engine, "--out", "game"]) == 0
     folder = tmp_path / "game"
-    assert {path.name for path in folder.iterdir()} == {
-        *("Hero_walk.fbx", "Hero_walk.positions.csv", "Hero_walk.table.json", "README.md", ".made-by-blendspace")
+    assert {path.name for path in folder.iterdir() if path.suffix not in (".cs", ".py")} == {
+        f"Hero_walk.{engine}.json",
+        *("Hero_walk.fbx", "Hero_walk.positions.csv", "Hero_walk.table.json", "README.md", ".made-by-blendspace"),
     }
     settings, nodes = fbx(folder / "Hero_walk.fbx")
     assert (settings["UnitScaleFactor"], settings["UpAxis"]) == (approx([centimetres]), [up])
@@ -55,11 +58,15 @@ def test_a_preset_has_its_engines_units_and_one_unscaled_root(space, tmp_path, e
     assert nodes["Hips"]["Lcl Translation"][up] == approx(100 / centimetres, rel=1e-3)
 
     header, *body = rows(folder / "Hero_walk.positions.csv")
-    assert header == ["clip", f"speed ({unit}/s)", "turn_rate (deg/s)", "seconds"]
-    assert [row[0] for row in body] == ["Walk", *(f"'{name}" for name in ODD)]
-    assert [float(cell) for cell in body[2][1:]] == approx([200 / centimetres, -60, 1], rel=1e-3)
+    assert header == ["clip", f"speed ({unit}/s)", "turn_rate_right (deg/s)", "seconds"]
+    names = ODD if engine == "unity" else [re.sub(r"\W", "_", name) for name in ODD]
+    places = {row[0]: [float(cell) for cell in row[1:]] for row in body}
+    assert "Walk" in places and not any(name[0] in "=@" for name in places)
+    assert places["'" * (engine == "unity") + names[0]] == approx([400 / centimetres, 0, 1], abs=0.1)
+    turns = [turn for _, turn, _ in places.values()]
+    assert (min(turns), max(turns)) == approx((0, 60), abs=5)  # The one turn is to the right.
     rig, actions = reimport(folder / "Hero_walk.fbx")
-    assert motion(rig, actions[ODD[0]], "root")["speed"] == approx(4, rel=1e-3)
+    assert motion(rig, actions[names[0]], "root")["speed"] == approx(4, rel=1e-3)
 
 
 def test_the_table_beside_the_clips_names_them_as_the_file_does(space, tmp_path):

@@ -52,7 +52,7 @@ def image_file(path, colour):
 
 
 def exported(path):
-    return api.export(api.find_space(), path, path.suffix[1:], grid=[2])
+    return api.export(api.find_space(), path, path.suffix[1:], grid=[2], warp=False)
 
 
 def mesh_names():
@@ -75,8 +75,13 @@ def test_no_export_or_report_names_a_folder_the_user_or_a_note(tmp_path, monkeyp
     api.annotate(api.find_space(), "Run", note="Sack the actor", tags=["fast"])
     bpy.ops.wm.save_as_mainfile(filepath=str(project / "hero.blend"))
     out = project / "out"
-    commands = [["export", "--format", name, "--out", out / name] for name in ("godot", "unity", "unreal", "web")]
-    commands += [["export", "--format", name, "--out", out / f"x.{name}"] for name in ("glb", "fbx", "csv", "bspace")]
+    commands = [
+        ["export", "--format", name, "--no-warp", "--out", out / name] for name in ("godot", "unity", "unreal", "web")
+    ]
+    commands += [
+        ["export", "--format", name, "--no-warp", "--out", out / f"x.{name}"]
+        for name in ("glb", "fbx", "csv", "bspace")
+    ]
     commands += [["export", "--format", "table", "--out", out / "notes.json"], ["check", "--report", out / "r.html"]]
     commands += [["bake", "--out", out / "baked.fbx", "--engine", "unity"]]
     for verb, *flags in commands:
@@ -105,7 +110,9 @@ def test_a_page_has_notes_and_tags_only_when_asked(tmp_path):
     small_project()
     api.annotate(api.find_space(), "Run", note="Sack the actor", tags=["to redo"])
     for notes in (False, True):
-        page = Path(api.export(api.find_space(), tmp_path, "web", grid=[2], notes=notes)["page"]).read_text("utf-8")
+        page = Path(api.export(api.find_space(), tmp_path, "web", grid=[2], warp=False, notes=notes)["page"]).read_text(
+            "utf-8"
+        )
         assert ("Sack the actor" in page, "to redo" in page) == (notes, notes)
 
 

@@ -61,7 +61,7 @@ def test_a_name_is_stripped_until_the_importer_would_leave_it():
 
 def test_a_65th_point_is_refused():
     def plan(count):
-        return godot.flat_plan(["a"], [""], np.arange(count)[:, None] * 1.0, np.arange(count), np.ones(1))
+        return godot.flat_plan(["a"], [""], np.arange(count)[:, None] * 1.0, np.ones(1))
 
     assert len(plan(64).points) == 64
     with pytest.raises(api.BlendSpaceError, match="64 points at most, and this one needs 65"):

@@ -224,7 +224,7 @@ def test_a_file_saved_meanwhile_has_the_users_action_and_settings(tmp_path, keye
     [
         "build on.blend --name Again --fps 60 --out out.blend",
         "bake on.blend --at speed=2 --add-root --out out.blend",
-        "export on.blend --format glb --out out.glb",
+        "export on.blend --format glb --no-warp --out out.glb",
     ],
 )
 def test_commands_never_see_the_copy(line, tmp_path, monkeypatch, capfd):

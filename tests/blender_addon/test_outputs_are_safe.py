@@ -21,10 +21,10 @@ COMMANDS = {
     "export --format table --grid 2x2 --out o/t.json": "o/t.json",
     "export --format csv --grid 2x2 --out o/t.csv": "o/t.csv",
     "export --format bspace --grid 3x3 --out o/t.bspace": "o/t.bspace",
-    "export --format glb --grid 2x2 --out o/t.glb": "o/t.table.json",
-    "export --format unity --grid 2x2 --out o": "o/Move.positions.csv",
-    "export --format godot --grid 2x2 --out o": "o/rig_move/native.tscn",
-    "export --format web --grid 2x2 --out o": "o/index.html",
+    "export --format glb --grid 2x2 --no-warp --out o/t.glb": "o/t.table.json",
+    "export --format unity --grid 2x2 --no-warp --out o": "o/Move.positions.csv",
+    "export --format godot --grid 2x2 --no-warp --out o": "o/rig_move/native.tscn",
+    "export --format web --grid 2x2 --no-warp --out o": "o/index.html",
     "check --grid 2x2 --limit slide=99 --report o/r.html": "o/r.html",
     "bake --at speed=2 --out o/b.glb": "o/b.glb",
     "bake --at speed=2 --out o/b.blend": "o/b.blend",
@@ -212,19 +212,19 @@ def test_an_edited_recipe_is_kept_and_spaces_share_an_untouched_one(tmp_path):
     rig = small_project()
     api.new_space(rig, [bpy.data.actions[name] for name in ("Walk", "Run")], ["speed"], name="Other")
     for name in ("Move", "Other"):
-        api.export(api.find_space(name), tmp_path, "unity", grid=[2])
+        api.export(api.find_space(name), tmp_path, "unity", grid=[2], warp=False)
     (tmp_path / RECORD).unlink()  # As the first release left it.
-    api.export(api.find_space("Move"), tmp_path, "unity", grid=[2], force=True)
+    api.export(api.find_space("Move"), tmp_path, "unity", grid=[2], warp=False, force=True)
     (readme,) = tmp_path.glob("README*")
     readme.write_text(edited := readme.read_text() + "Our steps")
-    api.export(api.find_space("Move"), tmp_path, "unity", grid=[2])
+    api.export(api.find_space("Move"), tmp_path, "unity", grid=[2], warp=False)
     assert readme.read_text() == edited and (tmp_path / "README.blendspace.md").exists()
 
 
 def test_a_godot_export_leaves_no_scene_or_setting_of_the_last_one(tmp_path):
     small_project()
     space, home = api.find_space(), tmp_path / "rig_move"
-    api.export(space, tmp_path, "godot", grid=[2])
+    api.export(space, tmp_path, "godot", grid=[2], warp=False)
     project, settings = tmp_path / "project.godot", home / "model.glb.import"
     for path in (project, settings):  # Godot itself rewrites both.
         path.write_text(path.read_text() + "mine=1\n")
@@ -232,7 +232,7 @@ def test_a_godot_export_leaves_no_scene_or_setting_of_the_last_one(tmp_path):
     api.remove_example(space, "Left")
     api.add_axis(space, "manual:mood")
     bpy.context.scene.render.fps = 60
-    api.export(space, tmp_path, "godot", grid=[2])
+    api.export(space, tmp_path, "godot", grid=[2], warp=False)
     assert not [*home.glob("*native*"), *home.glob("*.tres")] and (home / "enemy.gd").exists()
     assert (tmp_path / re.search('main_scene = "res://(.*)"', project.read_text())[1]).is_file()
     assert "animation/fps = 60\n" in settings.read_text()
@@ -240,5 +240,5 @@ def test_a_godot_export_leaves_no_scene_or_setting_of_the_last_one(tmp_path):
 
     settings.write_text(own := settings.read_text().replace("fps = 60", "fps = 15"))
     bpy.context.scene.render.fps = 24
-    api.export(space, tmp_path, "godot", grid=[2])
+    api.export(space, tmp_path, "godot", grid=[2], warp=False)
     assert settings.read_text() == own

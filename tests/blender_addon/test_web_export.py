@@ -16,7 +16,9 @@ from walkers import cycle, walker
 def space(monkeypatch):
     monkeypatch.delenv("BLENDSPACE_THREE", raising=False)
     rig = walker()
-    return api.new_space(rig, [cycle(rig, "Walk", 1), cycle(rig, "Run", 3)], ["speed"])
+    made = api.new_space(rig, [cycle(rig, "Walk", 1), cycle(rig, "Run", 3)], ["speed"])
+    made.warp.enabled = False
+    return made
 
 
 def test_the_tests_play_the_version_that_is_pinned():

@@ -30,9 +30,9 @@ def show(chromium, tmp_path, monkeypatch):
     monkeypatch.setenv("BLENDSPACE_THREE", str(THREE))
     with serving(tmp_path) as url:
 
-        def opened(space, live=False):
-            api.export(space, tmp_path / "a page", "web", notes=True, force=True)
-            chromium.open(url + "a%20page/", live)
+        def opened(space, warp=False, **window):
+            api.export(space, tmp_path / "a page", "web", notes=True, warp=warp, force=True)
+            chromium.open(url + "a%20page/", **window)
             assert chromium.run("return document.getElementById('message').hidden")
             return chromium
 
@@ -60,6 +60,7 @@ def ask(page, **values):
 
 def test_a_gamepad_changes_the_pose_and_the_speed(show):
     space = gaits()
+    space.warp.enabled = False
     top = api.describe(space)["axes"][0]["max"]
     api.set_request(space, {"speed": 0, "turn_rate": 0})
     page = show(space)
@@ -238,7 +239,7 @@ def test_the_stick_aims_and_names_stay_text(show):
         drawn = page.play(2, [bone])[-1, 0, [1, 0, 2]] * [1, -1, 1]
         assert drawn == approx(played(rig, bpy.data.actions[name], [bone])[0, 0, :3, 3], abs=0.002)
         text = page.run("page.panel.update(); return document.getElementById('panel').innerText")
-        assert text.count(name) == 2
+        assert text.count(name) >= 2  # Its weight and its note. The map shows it too, if it is short.
         assert all(words in text for words in (space.name, "<i>aim", "<s>tag"))
     assert page.run("return [document.title, window.ran, document.querySelector('img, i, u, s')]") == [
         space.name,
@@ -250,7 +251,9 @@ def test_the_stick_aims_and_names_stay_text(show):
 def test_without_a_copy_the_page_plays_the_pinned_three_from_the_network_and_no_other(chromium, tmp_path, monkeypatch):
     monkeypatch.delenv("BLENDSPACE_THREE", raising=False)
     rig = walker()
-    api.export(api.new_space(rig, [cycle(rig, "Walk", 1), cycle(rig, "Run", 3)], ["speed"]), tmp_path, "web")
+    api.export(
+        api.new_space(rig, [cycle(rig, "Walk", 1), cycle(rig, "Run", 3)], ["speed"]), tmp_path, "web", warp=False
+    )
     page = (tmp_path / "index.html").as_uri()
     cdn = {"url": f"https://cdn.jsdelivr.net/npm/three@{three.VERSION}/", "folder": str(THREE)}
     chromium.open(page, cdn=cdn)
@@ -261,3 +264,96 @@ def test_without_a_copy_the_page_plays_the_pinned_three_from_the_network_and_no_
     for broken in (None, *({**cdn, "altered": name} for name in files)):
         chromium.open(page, cdn=broken)
         assert "needs the network" in chromium.run("return document.body.innerText")
+
+
+def heading(page, seconds=0):
+    """Return the degrees by which the walker, as drawn, has turned after so many seconds."""
+    (x, y, _), (ahead, left, _) = np.diff(page.play(seconds, ["Root", "Arm.L"])[[0, -1]], axis=1)[:, 0]
+    return np.degrees(np.angle(complex(ahead, left) / complex(x, y)))
+
+
+def starts():
+    """As in the demo, only the slow ones turn far."""
+    rig = walker()
+    shots = [(1, -120), (1, 0), (1, 120), (4, 0)]
+    actions = [cycle(rig, f"Go{speed}_{turn}", speed, turn=turn) for speed, turn in shots]
+    return api.new_space(rig, actions, ["speed", "turn_angle"], loop=False)
+
+
+def test_in_a_start_a_key_turns_as_far_as_it_asks_and_begins_the_shot_again(show):
+    page = show(starts())
+    for key, degrees in [("a", 90), ("d", -90), ("q", 120), ("e", -120)]:
+        page.play(0.4)
+        page("keyboard.down", key)
+        page.play(0.25)
+        page("keyboard.up", key)
+        assert page.run("return player.phase") < 0.1, key
+        page.run("player.restart()")
+        assert heading(page, 1) == approx(degrees, abs=1), key
+
+
+def test_a_change_while_paused_shows_the_turn_that_it_reports(show):
+    page = show(starts())
+    ask(page, speed=1, turn_angle=0)
+    before = np.diff(page.play(0, ["Root", "Arm.L"])[0], axis=0)[0]
+    page.play(1.1)
+    page.run("page.paused = true; player.ask({turn_angle: 60})")
+    after = np.diff(page.play(0.1, ["Root", "Arm.L"])[-1], axis=0)[0]
+    turned = np.degrees(np.angle(complex(*after[:2]) / complex(*before[:2])))
+    assert turned == approx(60, abs=1) and page.run("return player.measured.turn_angle") == approx(turned, abs=1)
+
+
+def test_it_sets_off_straight_backwards_and_the_direction_slider_stays_at_either_end(show):
+    rig = walker()
+    ring = [cycle(rig, f"Go{angle}", 2, direction=angle) for angle in range(-135, 181, 45)]
+    space = api.new_space(rig, [cycle(rig, "Idle"), *ring], ["speed", "travel_angle"])
+    api.set_request(space, {"speed": 0, "travel_angle": 0})
+    page = show(space)
+    page("keyboard.down", "s")
+    path = page.play(1.5, ["Root"])[:, 0]
+    page("keyboard.up", "s")
+    assert path[-1, 0] < -1 and np.abs(path[:, 1]).max() < 0.01
+
+    slider = "document.querySelectorAll('#axes input')[1]"
+    for end in ("min", "max"):
+        page.run(f"const one = {slider}; one.value = one.{end}; one.dispatchEvent(new Event('input'))")
+        page.play(0.5)
+        value, wanted = page.run(f"page.panel.update(); return [+{slider}.value, +{slider}.{end}]")
+        assert value == approx(wanted, abs=0.01)
+
+
+def test_on_a_phone_the_controls_show_a_finger_scrolls_over_the_map_and_examples_can_be_tapped(show):
+    rig = walker()
+    actions = [cycle(rig, f"Go{speed}_{turn}", speed, turn=turn) for speed in (1, 3) for turn in (-60, 0, 60)]
+    page = show(api.new_space(rig, actions, ["speed", "turn_rate"]), size=(375, 667), touch=True)
+
+    def boxes(selector):
+        found = f"[...document.querySelectorAll('{selector}')]"
+        return page.run(f"page.panel.update(); return {found}.map((one) => one.getBoundingClientRect().toJSON())")
+
+    assert all(0 < box["top"] < box["bottom"] <= 667 for box in boxes("#axes input, #pause"))
+    names = page.run(
+        "page.panel.update(); return [...document.querySelectorAll('#pad .name')].map((n) => n.textContent)"
+    )
+    assert names == [action.name for action in actions] and all(box["width"] for box in boxes("#pad .name"))
+
+    page.run("document.getElementById('pad').scrollIntoView()")
+    dot = boxes("#pad .dot")[5]
+    page("touchscreen.tap", dot["x"] + dot["width"] / 2 + 14, dot["y"] + dot["height"] / 2 + 14)
+    asked = page.run("return player.request")
+    assert asked == approx({"speed": 3, "turn_rate": 60}, rel=1e-3)
+
+    (pad,) = boxes("#pad")
+    page("swipe", [[pad["x"] + pad["width"] / 3, pad["top"] + 20 + 12 * step] for step in range(8)])
+    page("until", f"document.getElementById('pad').getBoundingClientRect().top > {pad['top'] + 20}")
+    assert page.run("return player.request") == asked
+
+
+def test_it_plays_the_warped_range_with_planted_feet(show):
+    space = gaits(["Idle", "Walk"])
+    space.axes[1].use_range, space.axes[1].minimum, space.axes[1].maximum = True, 0, 50
+    page = show(space, warp=True)
+    ask(page, speed=1.1, turn_rate=40)
+    assert travel(page, "root") == approx((1.1, 40), rel=0.02)
+    slides = np.linalg.norm(np.diff(page.play(3, TOES)[..., :2], axis=0), axis=-1) * 60
+    assert np.quantile(slides, 0.2, axis=0).max() < 0.1

@@ -52,7 +52,7 @@ def test_a_rig_reads_builds_bakes_and_exports_with_no_settings(shared, measure, 
     assert measure(rig, baked, found["rig"]["hips"])["speed"] == approx(speed, rel=0.01)
 
     idle = next(name for name, position in examples.items() if not position["speed"])
-    api.export(space, tmp_path / "out.glb", format="glb")
+    api.export(space, tmp_path / "out.glb", format="glb", warp=False)
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=str(tmp_path / "out.glb"))
     rig = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")

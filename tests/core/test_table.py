@@ -11,7 +11,9 @@ import vectors
 from blendspace.core.analysis.axes import Axis
 from blendspace.core.base.errors import BlendSpaceError
 from blendspace.core.base.progress import finish
-from blendspace.core.formats.table import advice, make_table, to_csv, to_json
+from blendspace.core.fitting.clips import GameClip
+from blendspace.core.formats.table import Played, advice, make_table, to_csv, to_json
+from blendspace.core.space.events import EventsAndCurves
 from blendspace.core.space.space import BlendSpace
 from pytest import approx
 from scipy.interpolate import RegularGridInterpolator
@@ -25,7 +27,9 @@ def test_a_table_follows_its_schema_and_the_schema_knows_every_key(name):
     table, known = json.loads(to_json(vectors.table(name))), SCHEMA.schema["properties"]
     SCHEMA.validate(table)
     assert table.keys() <= known.keys()
-    assert all(table[part][0].keys() == known[part]["items"]["properties"].keys() for part in ("axes", "examples"))
+    assert all(
+        table[part][0].keys() == known[part]["items"]["properties"].keys() - {"file"} for part in ("axes", "examples")
+    )
     table["examples"][0]["strides"] = 0
     assert not SCHEMA.is_valid(table)
 
@@ -54,7 +58,11 @@ def test_an_error_that_cannot_be_met_is_said():
 
 
 def test_baked_clips_start_where_blends_do():
-    table = finish(make_table(vectors.spaces()["limping"], [3], clips=[("A", 1.0), ("B", 0.5)]))
+    space = vectors.spaces()["limping"]
+    pose, start, nothing = space.skeleton.rest.repeated(31), np.zeros(4), EventsAndCurves([], {})
+    steps = np.zeros((30, 4))
+    clips = [GameClip(pose, steps, steps, start, nothing, {}, start[:1], np.eye(2)[row], example=row) for row in (0, 1)]
+    table = finish(make_table(space, [3], clips=[*map(Played, "AB", clips)]))
     walk = table["examples"][0]
     assert (walk["clip"], walk["length"], walk["baked"]) == ("A", 1.0, True)
     assert walk["sync"]["phases"][0] == walk["sync"]["lead"]

@@ -2,19 +2,26 @@
 
 import os
 import shutil
+from itertools import groupby
 from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
+from engines.models import Model
+from engines.seeded import deliverable
+from engines.sets import small_set
+from engines.sweeps import check_steps, sweep
 from godot.engine import PLAYERS, ROOT, ask, at_examples, between_examples, compare, joints, run, scene_of
+from mannequins import TOES, mannequin
 from PIL import Image
 from pytest import approx
 
 
-def exported(space, project, **options):
-    made = api.export(space, project, "godot", **options)
+def exported(space, project, warp=False):
+    space.warp.enabled = warp
+    made = api.export(space, project, "godot")
     run(project, "--import")
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])  # Blender then plays faster.
     return made
@@ -33,16 +40,63 @@ def root_steps(answer):
 def test_loops_match_our_bakes(demo, name, tmp_path):
     space = api.find_space(name, demo)
     made = exported(space, tmp_path)
-    found = compare(tmp_path, space, made, at_examples(space))
-    assert found["native"]["worst_joint"].max() < 0.001
-    assert found["native"]["velocity"].max() < 0.005
-    assert found["native"]["turn"].max() < 0.1
-    # The table's grid does not pass through every example.
-    assert found["reader"]["pose"].mean() < 0.005
-    assert found["reader"]["velocity"].max() < 0.05
+    # Neither a fitted point nor the table's grid has to lie on an example.
+    for found in compare(tmp_path, space, made, at_examples(space), by_phase=True).values():
+        assert found["pose"].mean() < 0.005
+        assert found["velocity"].max() < 0.05
     for between in compare(tmp_path, space, made, between_examples(space, 6), by_phase=True).values():
         assert between["pose"].mean() < 0.02
-        assert between["velocity"].mean() < 0.1
+        assert between["velocity"].mean() < 0.03
+
+
+def test_godot_plays_the_warped_range_as_its_model_does(demo, tmp_path):
+    space = api.find_space("Locomotion", demo)
+    made = exported(space, tmp_path, warp=True)
+    model, (requests, _) = Model("godot", made, TOES), deliverable(space, 20)
+    expected = [model.play(request) for request in requests]
+    job = {"scene": scene_of(tmp_path, made, "native"), "seconds": 1 / 30}
+    jobs = [
+        job
+        | {"request": one, "steps": round(30 * own["seconds"]), "seconds": own["seconds"] / round(30 * own["seconds"])}
+        for one, own in zip(requests, expected, strict=True)
+    ]
+    for own, answer in zip(expected, ask(tmp_path, "play.gd", jobs), strict=True):
+        facing = np.array(answer["frames"])[:, answer["bones"].index(answer["root"]), [2, 0], 0] @ [1, 1j]
+        toes = joints(answer)[:, [*map(answer["bones"].index, TOES)], :2]
+        slides = np.sort(np.linalg.norm(np.diff(toes, axis=0), axis=2), axis=0) / answer["seconds"]
+        assert answer["phases"][-1] == approx(1, abs=1e-3)
+        assert root_steps(answer).sum() / own["seconds"] == approx(own["speed"], abs=0.002)
+        assert np.degrees(np.angle(facing[1:] / facing[:-1]).sum()) / own["seconds"] == approx(
+            own["turn_rate"], abs=0.05
+        )
+        assert slides[: len(slides) // 5].mean() == approx(own["slide"], abs=0.005)
+
+
+def test_both_scenes_fire_each_footstep_once_while_the_request_sweeps(demo, tmp_path):
+    made = exported(api.find_space("Gaits", demo), tmp_path)
+    requests = [{"speed": speed} for speed in sweep()]
+    jobs = [{"scene": scene_of(tmp_path, made, player), "requests": requests} for player in PLAYERS]
+    for frames in ask(tmp_path, "follow.gd", jobs):
+        check_steps([(frame["phase"], frame["contact"], frame["events"]) for frame in frames])
+
+
+def test_a_set_starts_walks_and_stops_without_a_jump(demo, tmp_path):
+    rig = mannequin()
+    made = api.export(small_set(rig), tmp_path, "godot", warp=False)
+    run(tmp_path, "--import")
+    run(tmp_path, "--quit-after", "5")
+    requests = [{"speed": speed} for speed in np.repeat([0, 1.4, 0], [20, 240, 240]).tolist()]
+    (frames,) = ask(tmp_path, "follow.gd", [{"scene": scene_of(tmp_path, made, "machine"), "requests": requests}])
+    assert [state for state, _ in groupby(frame["state"] for frame in frames)] == [
+        "Idle",
+        "MoveStart",
+        "Move",
+        "MoveStop",
+        "Idle",
+    ]
+    speeds = np.array([frame["speed"] for frame in frames])
+    assert speeds[200:260] == approx(1.4, rel=0.03) and speeds[-1] < 1e-3 and np.abs(np.diff(speeds)).max() < 0.3
+    assert np.linalg.norm(np.diff([frame["toe"] for frame in frames], axis=0), axis=1).max() * 60 < 6
 
 
 @pytest.mark.parametrize("name", ["Start", "Aim"])

@@ -11,9 +11,9 @@ let [page, problems, served] = [null, [], []];
 
 const own = {
   /** Unless it is `live`, the page gets no frames but those that the test steps and draws. */
-  async open(url, live, width, height, cdn) {
+  async open(url, live, width, height, cdn, hasTouch) {
     await page?.close();
-    [page, problems, served] = [await browser.newPage({ viewport: { width, height } }), [], []];
+    [page, problems, served] = [await browser.newPage({ viewport: { width, height }, hasTouch }), [], []];
     page.setDefaultTimeout(120_000);
     page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
     page.on("pageerror", (error) => problems.push(error.message));
@@ -34,6 +34,14 @@ const own = {
     await own.until("window.blendspace || !document.getElementById('message').textContent.startsWith('Loading')");
   },
   until: async (test) => void (await page.waitForFunction(test, null, { polling: 50 })),
+  /** Drags a finger through the (x, y) `points`. */
+  async swipe(points) {
+    const session = await page.context().newCDPSession(page);
+    for (const [index, [x, y]] of points.entries()) {
+      await session.send("Input.dispatchTouchEvent", { type: index ? "touchMove" : "touchStart", touchPoints: [{ x, y }] });
+    }
+    await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  },
   problems: () => problems,
   served: () => served,
   picture: async (path) => void (await page.screenshot({ path })),

@@ -21,7 +21,19 @@ def main(archive, out):
     assert bpy.ops.blendspace.add_demo() == {"FINISHED"}
     assert bpy.data.armatures and bpy.data.actions
     assert commands["blendspace"](["demo", "--out", out]) == 0
-    export = ["export", f"{out}/demo.blend", "--space", "Locomotion", "--format", "web", "--grid", "2", "--out", out]
+    export = [
+        "export",
+        f"{out}/demo.blend",
+        "--space",
+        "Locomotion",
+        "--format",
+        "web",
+        "--grid",
+        "2",
+        "--no-warp",
+        "--out",
+        out,
+    ]
     assert commands["blendspace"](export) == 0
     assert "blendspace" not in sys.modules
 

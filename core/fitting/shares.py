@@ -1,0 +1,101 @@
+"""The weights of a table that plays fitted clips, for a reader to look up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..solvers.base import distances
+from ..space import positions
+from ..space.space import BlendSpace
+from .clips import GameClip, at_phases
+from .fit import Fitted
+
+_PHASES = 16
+_ALIKE = 0.06  # Of the ranges.
+_LEAST = 1e-4  # A smaller share is left out.
+
+
+class BakedWeights:
+    def __init__(self, space: BlendSpace, fits: Sequence[Fitted], examples: Sequence[GameClip] = ()) -> None:
+        """`fits` are of the space, or of its planes through the speed axis, whose differences then add up.
+
+        Given the clips of its `examples`, those come first, and have the space's own weights wherever it is not warped.
+        """
+        self._space, self._fits, self._examples = space, fits, len(examples)
+
+        def played(fitted: Fitted, clip: GameClip) -> GameClip:
+            clip = fitted.idles.get(clip, clip)
+            return examples[clip.example] if examples and clip.example >= 0 else clip
+
+        at_points = [[played(fitted, clip) for clip in fitted.true_clips] for fitted in fits]
+        self.clips = list(dict.fromkeys([*examples, *(clip for own in at_points for clip in own)]))
+        self._to_clips = [np.eye(len(self.clips))[[*map(self.clips.index, own)]] for own in at_points]
+        self._paced = np.array([clip.paced for clip in self.clips])
+        self._seconds = np.array([clip.frames / clip.strides / space.spec.fps for clip in self.clips])
+        # Between two directions, the space's own weights count on a diagonal being stretched.
+        self._keeps_own = bool(examples) and not any(axis.wraps for axis in space.axes)
+
+    def weights(self, queries: np.ndarray) -> np.ndarray:
+        """Return the (count, clips) weights for (count, axes) queries, corrected for the clips' lengths."""
+        shares = self._added(self._in_plane, queries)
+        if self._keeps_own and len(self._fits) > 1:
+            shares += self._own(queries) - self._added(lambda _, own: self._own(own), queries)
+        shares[np.abs(shares) < _LEAST] = 0.0
+        shares /= shares.sum(axis=1, keepdims=True)
+        if not (self._space.spec.loop and any(axis.kind.is_rate for axis in self._space.axes)):
+            return shares
+        paced = shares * self._paced
+        diluted = paced / np.where(self._paced, self._seconds, 1.0)
+        total = diluted.sum(axis=1, keepdims=True)
+        return shares - paced + diluted * paced.sum(axis=1, keepdims=True) / np.where(total == 0, 1.0, total)
+
+    def pooled(self, queries: np.ndarray) -> np.ndarray:
+        """Return `weights`, each spread over the clips around it. Swapping a bake for its twin changes nothing."""
+        places = np.array([clip.position for clip in self.clips]) / np.ptp(self._space.ranges, axis=1).clip(1e-9)
+        alike = np.exp(-np.square(distances(places, places) / _ALIKE))
+        return self.weights(queries) @ (alike / alike.sum(axis=1, keepdims=True))
+
+    def measured(self, queries: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return what a reader's mixes by those `weights` do on each axis, and the seconds of their cycles."""
+        space, counts = self._space, np.array([clip.strides for clip in self.clips])
+        pull = np.where((weights * self._paced).any(axis=1, keepdims=True), weights * self._paced, weights)
+        seconds = np.maximum(pull @ self._seconds / pull.sum(axis=1), 0.0)
+        strides = np.array([at_phases(clip.walked, _PHASES) / clip.strides for clip in self.clips])
+        measured = space.solve(queries).nearest
+        for row, steps in enumerate(np.tensordot(weights, strides, 1)):
+            values = positions.values_of(space.axes, steps, seconds[row], space.skeleton.size, space.spec.loop)
+            goes = positions.goes_somewhere(steps, space.skeleton.size)
+            for column in self._fits[0].columns:
+                axis = space.axes[column]
+                if goes or axis.name not in ("travel_angle", "slope"):
+                    laps = np.round((queries[row, column] - values[axis.name]) / (2 * np.pi)) * axis.wraps
+                    measured[row, column] = values[axis.name] + 2 * np.pi * laps
+        return measured, seconds * np.where(weights != 0, counts, 1).max(axis=1)
+
+    def _added(self, shares: Callable[[int, np.ndarray], np.ndarray], queries: np.ndarray) -> np.ndarray:
+        """Return the `shares` on the first plane, plus what each other axis changes on its own."""
+        total = np.zeros((len(queries), len(self.clips)))
+        pace = [axis.name == "speed" for axis in self._space.axes]
+        for number, fitted in enumerate(self._fits):
+            total += shares(number, np.where(fitted.plane.free, queries, fitted.plane.neutral))
+            if number:
+                total -= shares(number, np.where(pace, queries, fitted.plane.neutral))
+        return total
+
+    def _in_plane(self, number: int, queries: np.ndarray) -> np.ndarray:
+        fitted = self._fits[number]
+        by_point = fitted.true_node.weights(fitted.plane.of(self._space.solve(queries).nearest))
+        shares = by_point @ self._to_clips[number]
+        if self._keeps_own:  # What the examples have in all, they share as the space does at their mean place.
+            real = by_point * self._to_clips[number][:, : self._examples].sum(axis=1)
+            part = real.sum(axis=1, keepdims=True)
+            places = fitted.plane.queries(real @ fitted.true_node.points / np.maximum(part, 1e-30))
+            shares[:, : self._examples] = part * self._own(places)[:, : self._examples]
+        return shares
+
+    def _own(self, queries: np.ndarray) -> np.ndarray:
+        plain = self._space.unwarped
+        shares = plain.real_shares(plain.layout.solve(queries)[1])
+        return np.pad(shares, ((0, 0), (0, len(self.clips) - self._examples)))
