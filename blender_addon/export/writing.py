@@ -1,7 +1,7 @@
 """A plain copy of a character in a scene of its own, written by Blender's exporters.
 
-The copy has no constraints, no object scale and no action but the clips, so the exporters have nothing to get wrong
-and never touch the user's objects.
+The copy has no constraints, no object scale and no action, so the exporters have nothing to get wrong and never touch
+the user's objects. The clips are then added to what they wrote.
 """
 
 from __future__ import annotations
@@ -24,19 +24,18 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...core.anim.clip import Channel
-from ...core.anim.pose import SCALE, Pose
+from ...core.anim.pose import Pose
 from ...core.anim.shape_keys import shape_channel
 from ...core.anim.skeleton import OBJECT, Skeleton
 from ...core.base.errors import BlendSpaceError
 from ...core.formats.fbx import self_contained
+from ...core.formats.fbx_takes import with_takes
 from ...core.formats.game_rig import GameRig
-from ...core.formats.glb import with_morph_weights, with_times_scaled
+from ...core.formats.glb import with_animations
 from ...core.formats.images import without_image_text
 from ...core.maths import quat
-from ..adapter import shape_keys, slots
 from ..adapter.scratch import Additions, scratch_scene
 from ..adapter.textures import image_files, images_of, missing_images
-from ..adapter.writing import write_action
 from ..loading.timing import set_rate
 from .meshes import shape_keys_of, skinned_copies
 from .presets import EnginePreset
@@ -92,24 +91,26 @@ def character_file(
         with tempfile.TemporaryDirectory() as folder, scratch_scene() as scene:
             set_rate(scene, fps)
             scene.unit_settings.scale_length = 1 / preset.units_per_metre
-            scene.frame_start = scene.frame_current = 0
+            scene.frame_start, scene.frame_current, scene.frame_end = 0, 0, 1
             armature = _armature(game, scene)
             armature.rotation_mode = "QUATERNION"
             armature.rotation_quaternion = quat.about([1, 0, 0], math.pi / 2 * is_built_y_up(suffix, preset)).tolist()
             to_file = game.to_file @ source.rest_world[OBJECT]
             meshes, warnings = skinned_copies(rig, source, sources, scene, armature, to_file) if sources else ({}, [])
             shapes = {obj: found for obj, own in meshes.items() if (found := _shapes(own, takes))}
-            _stack(armature, game.skeleton, takes, shapes if suffix == ".fbx" else {})
             wanted = {armature: preset.armature or rig.name, **{obj: own.name for obj, own in meshes.items()}}
             path = Path(folder, f"character{suffix}")
             with _named(wanted, game.skeleton.names):
-                _export(path, preset)
+                _export(path, preset, bool(takes))
                 by_name = {obj.name: found for obj, found in shapes.items()}
+                nodes = [armature.name, *game.skeleton.names[1:]]
             images, content = images_of(meshes), path.read_bytes()
+            poses = {name: take.pose for name, take in takes.items()}
             if suffix == ".fbx":
                 content = self_contained(content, image_files(images, Path(folder)))
+                content = with_takes(content, nodes, poses, by_name, fps)
             else:
-                content = without_image_text(with_morph_weights(content, by_name, fps))
+                content = with_animations(without_image_text(content), nodes, poses, by_name, fps)
             return content, [*missing_images(images), *warnings]
     finally:
         additions.remove()
@@ -145,37 +146,6 @@ def _armature(game: GameRig, scene: Scene) -> Any:
     return armature
 
 
-def _stack(armature: Any, skeleton: Skeleton, takes: Mapping[str, FileTake], shapes: Mapping[Any, Any]) -> None:
-    """Give each take an NLA track. Both exporters can take those, and then leave the file's other actions out.
-
-    The FBX exporter plays no track of a shape key, so those have one action, along which the takes follow each other.
-    """
-    keyed = np.ones((len(skeleton), 3), bool)
-    keyed[OBJECT, :SCALE] = any(take.pose.varying()[OBJECT] for take in takes.values())
-    keyed[OBJECT, SCALE] = False
-    animation, upright = armature.animation_data_create(), np.array(armature.rotation_quaternion)
-    starts = np.cumsum([0, *(len(take.pose) * bool(shapes) for take in takes.values())])
-    for obj, found in shapes.items():
-        keys = obj.data.shape_keys
-        action = write_action(".Exporting", armature, skeleton, skeleton.rest.repeated(1), np.zeros_like(keyed))
-        values = {shape_channel(keys.name, name): np.concatenate([[0.0], *own.values()]) for name, own in found.items()}
-        shape_keys.write(action, np.arange(-1, starts[-1]), values)
-        shape_keys.play(keys, action)
-    for (name, take), start in zip(takes.items(), starts.tolist(), strict=False):
-        pose = take.pose.copy()
-        pose.location[:, OBJECT] = quat.mul_vec(upright, pose.location[:, OBJECT])
-        pose.rotation[:, OBJECT] = quat.mul(upright, pose.rotation[:, OBJECT])
-        action = write_action(".Exporting", armature, skeleton, pose, keyed)
-        track = animation.nla_tracks.new()
-        strip = track.strips.new(name, start, action)
-        track.name = strip.name = name
-        # Outside its strip, a clip leaves the rig at rest, and the exporters take the bind pose from there.
-        strip.extrapolation = "NOTHING"
-        if slots.SLOTTED:
-            strip.action_slot = action.slots[0]
-    bpy.context.scene.frame_set(-1)  # type: ignore[union-attr]
-
-
 @contextlib.contextmanager
 def _named(wanted: Mapping[Object, str], bones: Iterable[str]) -> Iterator[None]:
     """Give our objects these names for a while. Names are unique in a file, so their holders have to lend them."""
@@ -198,7 +168,7 @@ def _named(wanted: Mapping[Object, str], bones: Iterable[str]) -> Iterator[None]
             holder.name = name
 
 
-def _export(path: Path, preset: EnginePreset) -> None:
+def _export(path: Path, preset: EnginePreset, has_takes: bool) -> None:
     is_fbx = path.suffix == ".fbx"
     module = "io_scene_fbx" if is_fbx else "io_scene_gltf2"
     if not addon_utils.check(module)[1]:
@@ -207,7 +177,7 @@ def _export(path: Path, preset: EnginePreset) -> None:
     logging.disable(logging.INFO)
     try:
         with contextlib.redirect_stdout(io.StringIO()):
-            done = _fbx(path, preset) if is_fbx else _glb(path)
+            done = _fbx(path, preset, has_takes) if is_fbx else _glb(path)
     except (RuntimeError, AttributeError) as error:
         cause = str(error).strip().splitlines()
         raise BlendSpaceError(
@@ -220,7 +190,7 @@ def _export(path: Path, preset: EnginePreset) -> None:
         raise BlendSpaceError(f"Blender's {path.suffix} exporter wrote nothing. See the system console for its reason.")
 
 
-def _fbx(path: Path, preset: EnginePreset) -> set[Any]:
+def _fbx(path: Path, preset: EnginePreset, has_takes: bool) -> set[Any]:
     return bpy.ops.export_scene.fbx(
         filepath=str(path),
         object_types={"ARMATURE", "MESH"},
@@ -230,25 +200,15 @@ def _fbx(path: Path, preset: EnginePreset) -> set[Any]:
         use_mesh_modifiers=False,
         mesh_smooth_type="FACE",
         add_leaf_bones=False,
+        bake_anim=has_takes,  # One at rest, of the whole scene, for ours to be copied from.
         bake_anim_use_all_actions=False,
-        bake_anim_use_nla_strips=True,
+        bake_anim_use_nla_strips=False,
         bake_anim_simplify_factor=0.0,
         path_mode="STRIP",  # Its own embedding loses images that are painted, linked, or share a file name.
     )
 
 
 def _glb(path: Path) -> set[Any]:
-    # The exporter multiplies by the frame rate's base where it should divide, so it is given none.
-    render = bpy.context.scene.render  # type: ignore[union-attr]
-    base, render.fps_base = render.fps_base, 1.0
-    done = bpy.ops.export_scene.gltf(
-        filepath=str(path),
-        export_format="GLB",
-        use_active_scene=True,
-        export_animation_mode="NLA_TRACKS",
-        export_anim_slide_to_zero=True,
-        export_morph_animation=False,
+    return bpy.ops.export_scene.gltf(
+        filepath=str(path), export_format="GLB", use_active_scene=True, export_animations=False
     )
-    if "FINISHED" in done and base != 1:
-        path.write_bytes(with_times_scaled(path.read_bytes(), base))
-    return done

@@ -76,6 +76,12 @@ def joined(poses: Sequence[Pose]) -> Pose:
     )
 
 
+def in_parents(rests: Pose, pose: Pose) -> Pose:
+    """Return `pose` as games have it: each node in its parent's frame, where it has unscaled (nodes,) `rests`."""
+    location = rests.location + quat.mul_vec(rests.rotation, pose.location)
+    return Pose(location, quat.unroll(quat.normalize(quat.mul(rests.rotation, pose.rotation))), pose.scale)
+
+
 def difference(pose: Pose, reference: Pose) -> Pose:
     """Return what `added` puts on `reference` to give `pose`."""
     scale = pose.scale / np.where(reference.scale == 0, 1.0, reference.scale)

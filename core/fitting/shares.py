@@ -79,9 +79,10 @@ class BakedWeights:
         total = np.zeros((len(queries), len(self.clips)))
         pace = [axis.name == "speed" for axis in self._space.axes]
         for number, fitted in enumerate(self._fits):
-            total += shares(number, np.where(fitted.plane.free, queries, fitted.plane.neutral))
-            if number:
-                total -= shares(number, np.where(pace, queries, fitted.plane.neutral))
+            for sign, free in ((1, fitted.plane.free), (-1, pace))[: 1 + bool(number)]:
+                # Many points of a grid fall on one point of a plane.
+                distinct, rows = np.unique(np.where(free, queries, fitted.plane.neutral), axis=0, return_inverse=True)
+                total += sign * shares(number, distinct)[rows.ravel()]
         return total
 
     def _in_plane(self, number: int, queries: np.ndarray) -> np.ndarray:

@@ -13,13 +13,13 @@ _FILE_NAMES = (b"FileName", b"Filename", b"RelativeFilename")
 
 
 @dataclass
-class _Node:
+class FbxNode:
     name: bytes
     count: int
     values: bytes  # As they are encoded.
-    children: list[_Node] | None  # None if it has no list, not even an empty one.
+    children: list[FbxNode] | None  # None if it has no list, not even an empty one.
 
-    def child(self, name: bytes) -> _Node:
+    def child(self, name: bytes) -> FbxNode:
         return next(one for one in self.children or () if one.name == name)
 
     def text(self, start: int = 0) -> bytes:
@@ -30,8 +30,7 @@ class _Node:
 
 def self_contained(file: bytes, textures: Mapping[str, tuple[str, bytes]]) -> bytes:
     """Return `file` with no folder in it. `textures` has a file name and its content, by the name of each image."""
-    children, end = _read_list(file, _HEADER)
-    top = _Node(b"", 0, b"", children)
+    top, end = read_tree(file)
     _set_property(top.child(b"FBXHeaderExtension").child(b"SceneInfo"), b"Original|ApplicationNativeFile", "")
     for node in top.child(b"Objects").children or ():
         if node.name not in (b"Video", b"Texture") or node.children is None:
@@ -40,32 +39,43 @@ def self_contained(file: bytes, textures: Mapping[str, tuple[str, bytes]]) -> by
         name, content = textures.get(image.decode(errors="replace"), ("", b""))
         for child in node.children:
             if child.name in _FILE_NAMES:
-                child.values = _encoded(b"S", name.encode())
+                child.values = encoded(b"S", name.encode())
         _set_property(node, b"Path", name)
         if node.name == b"Video" and content:
-            node.children.append(_Node(b"Content", 1, _encoded(b"R", content), None))
+            node.children.append(FbxNode(b"Content", 1, encoded(b"R", content), None))
+    return rewritten(file, top, end)
+
+
+def read_tree(file: bytes) -> tuple[FbxNode, int]:
+    """Return a node that holds all of a file's, and where they end."""
+    children, end = _read_list(file, _HEADER)
+    return FbxNode(b"", 0, b"", children), end
+
+
+def rewritten(file: bytes, top: FbxNode, end: int) -> bytes:
+    """Return `file` with other nodes in place of those that `read_tree` gave."""
     written = bytearray(file[:_HEADER])
-    _write_list(written, children)
+    _write_list(written, top.children or [])
     written += file[end : end + _FOOTER_ID]
     return bytes(written + bytes(16 - len(written) % 16) + file[-_FOOTER_END:])
 
 
-def _set_property(node: _Node, name: bytes, text: str) -> None:
+def _set_property(node: FbxNode, name: bytes, text: str) -> None:
     for entry in node.child(b"Properties70").children or ():
         if entry.text() == name:
             start = 0
             for _ in range(4):  # Its name, two types and flags come before its value.
                 start += 5 + len(entry.text(start))
-            entry.values = entry.values[:start] + _encoded(b"S", text.encode())
+            entry.values = entry.values[:start] + encoded(b"S", text.encode())
 
 
-def _encoded(code: bytes, content: bytes) -> bytes:
+def encoded(code: bytes, content: bytes) -> bytes:
     return code + struct.pack("<I", len(content)) + content
 
 
-def _read_list(file: bytes, start: int) -> tuple[list[_Node], int]:
+def _read_list(file: bytes, start: int) -> tuple[list[FbxNode], int]:
     """Return the nodes up to an empty record, and where that ends."""
-    nodes: list[_Node] = []
+    nodes: list[FbxNode] = []
     while True:
         end, count, size, name_size = _RECORD.unpack_from(file, start)
         start += _RECORD.size
@@ -73,11 +83,11 @@ def _read_list(file: bytes, start: int) -> tuple[list[_Node], int]:
             return nodes, start
         values, inside = start + name_size, start + name_size + size
         children = _read_list(file, inside)[0] if inside < end else None
-        nodes.append(_Node(file[start:values], count, file[values:inside], children))
+        nodes.append(FbxNode(file[start:values], count, file[values:inside], children))
         start = end
 
 
-def _write_list(written: bytearray, nodes: list[_Node]) -> None:
+def _write_list(written: bytearray, nodes: list[FbxNode]) -> None:
     for node in nodes:
         start = len(written)
         written += bytes(_RECORD.size) + node.name + node.values

@@ -20,12 +20,12 @@ from ..space.events import EventsAndCurves, events_and_curves, foot_labels, with
 from ..space.grid import grid_points, grid_values
 from ..space.mixing import WeightedClip
 from ..space.plan import BlendPlan
-from ..space.space import BlendSpace
+from ..space.space import BlendSpace, Solution
 from . import table_grid
 from .native import timed
 
 FORMAT, VERSION = "blendspace-table", 1
-_BATCH = 64
+_BATCH = 256  # Blends between two reports, about a quarter of a second.
 
 
 class Played(NamedTuple):
@@ -200,19 +200,19 @@ def _blended_points(space: BlendSpace, points: np.ndarray) -> Steps[list[dict[st
     if space.spec.method.dynamic:  # A table has one set of weights for a request.
         space = BlendSpace(replace(space.spec, method=replace(space.spec.method, dynamic=False)), space)
     # Requests beyond one point of the border all come to one blend, and in a strafing space those are most of the grid.
-    reached = []
-    for first in range(0, len(points), table_grid.RUN):
-        yield "Solving the grid", first, len(points)
-        reached.append(np.hstack(space.solve(points[first : first + table_grid.RUN])[:2]))
-    alike = np.hstack([np.vstack(reached), points[:, [axis.wraps for axis in space.axes]]]).round(9) + 0.0
-    _, firsts, groups = np.unique(alike, axis=0, return_index=True, return_inverse=True)
-    found = []
-    for first in range(0, len(firsts), _BATCH):
-        yield "Measuring the grid", first, len(firsts)
-        blends = space.blends(points[firsts[first : first + _BATCH]])
-        found += [_point(space, blend.measured, blend.duration, blend.weights) for blend in blends]
-    yield "Measuring the grid", len(firsts), len(firsts)
-    return [found[group] for group in groups.ravel().tolist()]
+    found: dict[bytes, dict[str, Any]] = {}
+    keys: list[bytes] = []
+    for first in range(0, len(points), _BATCH):
+        yield "Measuring the grid", first, len(points)
+        solution = space.solve(run := points[first : first + _BATCH])
+        alike = np.hstack([solution.nearest, solution.shares, run[:, [axis.wraps for axis in space.axes]]])
+        keys += [row.tobytes() for row in alike.round(9) + 0.0]
+        new = {key: row for row, key in reversed([*enumerate(keys[first:])]) if key not in found}
+        rows = np.array([*new.values()], int)
+        blends = space.blends_of(run[rows], Solution(*(part[rows] for part in solution)))
+        found |= {key: _point(space, b.measured, b.duration, b.weights) for key, b in zip(new, blends, strict=True)}
+    yield "Measuring the grid", len(points), len(points)
+    return [found[key] for key in keys]
 
 
 def to_json(table: dict[str, Any]) -> str:

@@ -219,7 +219,10 @@ class BlendSpace:
         """Return the blends for (count, axes) queries. `in_step` starts even a lone example where blends start."""
         if not np.isfinite(queries).all():
             raise BlendSpaceError("The request holds a value that is not a number. Give each axis a finite value.")
-        solution = self.solve(queries)
+        return self.blends_of(queries, self.solve(queries), in_step)
+
+    def blends_of(self, queries: np.ndarray, solution: Solution, in_step: bool = False) -> list[Blend]:
+        """As `blends`, for queries that are solved already."""
         mixed = solution.nearest if self.warps else self.layout.position_of(solution.shares, solution.nearest)
         rows = zip(queries, mixed, *solution, strict=True)
         return [self._blend(*row, in_step=in_step) for row in rows]

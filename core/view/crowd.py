@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..anim.pose import Pose
+from ..anim.pose import Pose, in_parents
 from ..anim.skeleton import OBJECT, Skeleton
 from ..maths import quat
 from ..playback.playhead import Playhead
@@ -93,7 +93,7 @@ class Crowd:
         tracks = [track for figure in figures for track in figure.tracks]
         clips = {id(track.pose): track.pose for track in tracks}
         firsts = dict(zip(clips, _starts([len(pose) for pose in clips.values()]), strict=True))
-        poses = (pose if posed else _in_parents(skeleton, pose, space.keyed.any(axis=1)) for pose in clips.values())
+        poses = (pose if posed else _for_shader(skeleton, pose, space.keyed.any(axis=1)) for pose in clips.values())
         self.poses = np.concatenate([_pose_table(pose[:, self.nodes]) for pose in poses])
         self.keys = np.concatenate([_table(np.column_stack(np.broadcast_arrays(t.times, t.weights))) for t in tracks])
         first_keys = _starts([len(track.times) for track in tracks])
@@ -121,14 +121,14 @@ class Crowd:
         return skinning
 
 
-def _in_parents(skeleton: Skeleton, pose: Pose, keyed: np.ndarray) -> Pose:
-    """Return a (frames, nodes) pose as games have it: each bone in its parent's frame, not from its own rest."""
+def _for_shader(skeleton: Skeleton, pose: Pose, keyed: np.ndarray) -> Pose:
+    """Return a (frames, nodes) pose with each node in its parent's frame. Those that are not `keyed` are at rest."""
     pose, offsets = pose.copy(), skeleton.offsets.copy()
     pose[:, ~keyed] = skeleton.rest[~keyed]
     pose.scale[:, OBJECT] *= skeleton.delta_scale
     offsets[OBJECT] = np.eye(4)  # It may scale or shear, so it is the crowd's `to_world`.
-    moves = np.einsum("nij,fnj->fni", offsets[:, :3, :3] @ skeleton.location_axes, pose.location)
-    return Pose(offsets[:, :3, 3] + moves, quat.mul(quat.from_matrix(offsets), pose.rotation), pose.scale)
+    pose.location[:] = np.einsum("nij,fnj->fni", skeleton.location_axes, pose.location)
+    return in_parents(Pose(offsets[:, :3, 3], quat.from_matrix(offsets), np.ones(3)), pose)
 
 
 def _pose_table(pose: Pose) -> np.ndarray:

@@ -143,3 +143,15 @@ def test_footsteps_are_where_the_toes_land_and_both_readers_fire_each_once(tmp_p
         check_steps(
             [(float(phase), float(down), names) for phase, down, *names in map(str.split, printed.splitlines())]
         )
+
+
+def test_an_fbx_declares_as_many_objects_as_it_has_and_links_only_those(tmp_path):
+    from io_scene_fbx import parse_fbx
+
+    api.bake_to_file(walks(walker()), tmp_path / "go.fbx", [{"speed": speed} for speed in (1, 2, 3)])
+    parts = {one.id: one.elems for one in parse_fbx.parse(str(tmp_path / "go.fbx"))[0].elems}
+    kinds, ids = [one.id for one in parts[b"Objects"]], [one.props[0] for one in parts[b"Objects"]]
+    declared = {one.props[0]: one.elems[0].props[0] for one in parts[b"Definitions"] if one.id == b"ObjectType"}
+    assert all(declared[kind] == kinds.count(kind) for kind in kinds if kind.startswith(b"Animation"))
+    assert declared[b"AnimationStack"] == len(parts[b"Takes"]) - 1 == 3 and len(set(ids)) == len(ids)
+    assert {end for one in parts[b"Connections"] for end in one.props[1:3]} <= {0, *ids}
