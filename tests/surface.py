@@ -17,7 +17,7 @@ def surface():
 
 def promised():
     """Return the part of the surface that users can know of."""
-    manual = "\n".join(page.read_text(encoding="utf-8") for page in sorted(DOCS.glob("*.md")))
+    manual = "\n".join(page.read_text(encoding="utf-8") for page in sorted(DOCS.rglob("*.md")))
     flags = {*re.findall(r"--[a-z][\w-]*", manual)}
     commands = {line for line in _commands() if {*re.findall(r"(?<!\S)-\S+", line)} <= flags}
     return {*_functions(manual), *commands, *_operators(), *_stored()}

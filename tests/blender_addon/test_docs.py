@@ -22,7 +22,8 @@ from pytest import approx
 from shots import add_curve, add_ramp, winding
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = {page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PATHS = {page.name: page for page in [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]}
+PAGES = {name: page.read_text("utf-8") for name, page in PATHS.items()}
 MANUAL = "\n".join(PAGES.values())
 GAITS = ("Idle", "Walk", "Walk_Left", "Walk_Right", "Run", "Run_Left", "Run_Right")
 BSPACE = """<ParaGroup>
@@ -162,11 +163,24 @@ def test_the_source_files_that_are_named_exist():
 
 def test_links_lead_somewhere_and_the_readme_leads_to_every_page():
     for name, text in PAGES.items():
-        page = ROOT / name if name == "README.md" else ROOT / "docs" / name
-        assert name == "README.md" or f"(docs/{name})" in PAGES["README.md"]
+        page = PATHS[name]
+        assert name == "README.md" or f"({page.relative_to(ROOT).as_posix()})" in PAGES["README.md"]
         for link, _, anchor in re.findall(r"\]\(([^)#]*)(#([^)]*))?\)", text):
             target = page.parent / link if link else page
             assert target.exists(), f"{name}: {link}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
                 assert anchor in [re.sub(r"[^\w -]", "", line).lower().replace(" ", "-") for line in headings], anchor
+
+
+def test_the_manual_is_short_enough_to_read():
+    assert sum(len(text.split()) for name, text in PAGES.items() if PATHS[name].parent != ROOT) < 22_000
+
+
+def test_the_buttons_that_the_guides_name_exist():
+    sources = [*ROOT.glob("panels/*.py"), *ROOT.glob("operators/*.py"), *ROOT.glob("blender_addon/properties/*.py")]
+    sources += [ROOT / name for name in ("core/view/frame.py", "core/analysis/axes.py", "core/authoring/presets.py")]
+    code = "".join(path.read_text("utf-8") for path in sources) + '"File" "Import"'
+    guides = "".join(text for name, text in PAGES.items() if PATHS[name].parent.name == "guides" or "trouble" in name)
+    labels = {" ".join(part.split()) for bold in re.findall(r"\*\*(.*?)\*\*", guides, re.S) for part in bold.split(">")}
+    assert len(labels) > 30 and [label for label in labels if not re.search(rf'["}}] ?{label}["\\ ]', code)] == []
