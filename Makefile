@@ -81,8 +81,8 @@ matrix:
 	for suite in trixie sid; do SUITE=$$suite $(MAKE) gui-test || failed="$$failed $$suite"; done; \
 	[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 
-pictures: $(GUI)/.plugin $(ENV)/.command
-	$(if $(ARGS),,$(ENV)/bin/python scripts/picture_of_the_set.py)
+pictures: $(GUI)/.plugin $(ENV)/.command tests/js/node_modules/.installed
+	$(if $(ARGS),,$(ENV)/bin/python scripts/picture_of_the_set.py && $(ENV)/bin/python tests/picture_of_the_page.py)
 	sh scripts/with_blender.sh sh scripts/in_window.sh -q tests/gui/pictures.py $(ARGS)
 
 lint: $(LINT)/.tools

@@ -6,6 +6,7 @@ import inspect
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from bpy.types import Action
@@ -18,10 +19,12 @@ from ..baking import cycles, naming
 from ..driving.verbs import bake_timeline, drive
 from ..export import records
 from ..export.baking import bake_to_file
-from ..export.formats import export
+from ..export.formats import export_steps
+from ..export.job import ExportJob
+from ..export.options import FileOptions
 from . import listing
 
-_VERBS: dict[str, Callable[..., Any]] = {verb.__name__: verb for verb in (export, bake_to_file, drive, bake_timeline)}
+_VERBS: dict[str, Callable[..., Any]] = {verb.__name__: verb for verb in (bake_to_file, drive, bake_timeline)}
 # A .blend may come from anyone, and what it says must not make us replace files or assign actions.
 _NEVER_STORED = {"space", "force", "progress", "assign"}
 
@@ -53,8 +56,7 @@ def update_steps(space: Any) -> Steps[dict[str, Any]]:
         yield "Exporting", row, len(space.exports)
         if (output := listing.of_export(space, row)).state == "stale":
             with _noting(result, [output.name]):
-                stored: Any = records.recipe_of(space.exports[row])
-                result["warnings"] += _call(stored["verb"], space, {**stored["options"], "path": output.name})
+                result["warnings"] += yield from _export_again(space, row, Path(output.name))
     return {**result, "warnings": list(dict.fromkeys(result["warnings"]))}
 
 
@@ -84,9 +86,25 @@ def _bake_again(space: Any, batch: Sequence[Action]) -> Steps[list[str]]:
     return [warning for action in made["actions"] for warning in action["warnings"]]
 
 
+def _export_again(space: Any, row: int, path: Path) -> Steps[list[str]]:
+    recipe: Any = records.recipe_of(space.exports[row])
+    options = {name: value for name, value in recipe["options"].items() if name not in ("path", "options")}
+    if recipe["verb"] != "export":
+        return _call(recipe["verb"], space, {**options, "path": path})
+    job = ExportJob(space, path, options=FileOptions(**_known(FileOptions, options)), **_known(ExportJob, options))
+    written = yield from export_steps(job, options.get("format", ""))
+    return [warning for warning in written["warnings"] if warning not in cache.peek(space).warnings]
+
+
+def _known(function: Callable[..., Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of the stored `options` that `function` may be given."""
+    return {
+        name: options[name] for name in inspect.signature(function).parameters.keys() - _NEVER_STORED if name in options
+    }
+
+
 def _call(verb: str, space: Any, options: Mapping[str, Any]) -> list[str]:
-    known = inspect.signature(_VERBS[verb]).parameters.keys() - _NEVER_STORED
-    result = _VERBS[verb](space, **{name: value for name, value in options.items() if name in known})
+    result = _VERBS[verb](space, **_known(_VERBS[verb], options))
     return [warning for warning in result["warnings"] if warning not in cache.peek(space).warnings]
 
 

@@ -217,3 +217,18 @@ async def test_shot_guide():
     bpy.context.scene.frame_set(62)
     ui.look(at=np.add(ui.pose()[0, :3, 3], (0.6, 0, 0.7)), distance=6.0, tilt=72, turn=-5)
     await viewport(ui, "guide_shot.png")
+
+
+async def test_graph():
+    ui = await tidy(None)
+    with ui.over():
+        bpy.ops.blendspace.add_demo_scene()
+        bpy.ops.blendspace.edit_graph()
+    await ui.settle()
+    nodes = next(area for area in ui.window.screen.areas if area.ui_type == "BlendSpaceGraph")
+    bpy.context.scene.frame_set(bpy.context.scene.frame_end * 2 // 5)
+    ui.area.spaces.active.region_3d.view_perspective = "PERSP"
+    ui.look(at=np.add(ui.pose()[0, :3, 3], (0, 0, 0.9)), distance=6.0, tilt=75, turn=20)
+    await ui.settle()
+    boxes = np.array([(area.x, area.y, area.x + area.width, area.y + area.height) for area in (ui.area, nodes)])
+    save(await ui.picture((*boxes.min(axis=0)[:2], *boxes.max(axis=0)[2:])), "graph.png")
