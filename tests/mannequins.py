@@ -84,5 +84,5 @@ def landings(toe):
     """Return the frames on which a (frames, 3) toe is first within 5 mm of the floor, and slow beside its swing."""
     speeds = np.linalg.norm(np.diff(toe, axis=0), axis=1)
     swing = np.array([speeds[max(frame - 20, 0) : frame + 20].max() for frame in range(len(speeds))])
-    resting = (speeds < swing / 6) & (toe[:-1, 2] < np.quantile(toe[:, 2], 0.1) + 0.005)
+    resting = (speeds < np.maximum(swing / 6, 1e-4)) & (toe[:-1, 2] < np.quantile(toe[:, 2], 0.1) + 0.005)
     return np.flatnonzero(resting[1:] & ~resting[:-1]) + 1

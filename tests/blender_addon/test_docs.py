@@ -89,7 +89,8 @@ def files(tmp_path_factory):
     start()
     rig, actions = add_character(bpy.context.scene, lambda fps: [c for c in demo_clips(fps) if c.name in GAITS])
     save("clips/hero.blend", "clips/orc.blend")
-    api.new_space(rig, list(actions.values()), ["speed", "turn_rate"])
+    # A narrow range needs fewer clips in an export.
+    api.new_space(rig, list(actions.values()), ["speed", "turn_rate"]).warp.grows_ranges = False
     add_curve(winding(12), "Path")
     add_ramp(1, "Terrain")
     save("hero.blend")

@@ -23,7 +23,7 @@ async def test_exporting_leaves_the_window_as_it_was(ui, tmp_path, mode):
     before, pose = state(), ui.pose()
     with ui.over():
         bpy.ops.blendspace.bake_to_file(filepath=str(tmp_path / "run.glb"))
-        bpy.ops.blendspace.export_folder(directory=str(tmp_path), format="unity")
+        bpy.ops.blendspace.export_folder(directory=str(tmp_path), format="unity", warp=False)
     await ui.settle()
     assert state() == before and np.abs(ui.pose() - pose).max() < 1e-5
     document, _ = glb(tmp_path / "run.glb")
@@ -35,7 +35,7 @@ async def test_the_file_browser_exports_into_the_chosen_folder(ui, tmp_path):
     await ui.demo()
     bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
     with ui.over():
-        bpy.ops.blendspace.export_folder("INVOKE_DEFAULT", directory=f"{tmp_path}/", format="unreal")
+        bpy.ops.blendspace.export_folder("INVOKE_DEFAULT", directory=f"{tmp_path}/", format="unreal", warp=False)
     await ui.until(lambda: any(area.type == "FILE_BROWSER" for area in ui.window.screen.areas))
     await turns(3)
     await ui.screenshot("engines_browser")
@@ -60,7 +60,7 @@ async def test_the_file_browser_replaces_the_file_that_it_names_and_no_other(ui,
 
     async def export():
         with ui.over():
-            bpy.ops.blendspace.export_clips("INVOKE_DEFAULT")
+            bpy.ops.blendspace.export_clips("INVOKE_DEFAULT", warp=False)
         await ui.until(browser)
         await turns(3)
         browser().spaces.active.params.directory = bytes(tmp_path)
