@@ -26,6 +26,7 @@ from ..adapter.scratch import Additions, bone_channels
 from . import validation
 from .blend_files import relinked_copy, unreadable_blend
 from .bvh_files import import_bvh
+from .fbx_files import apply_bind_scales, bind_scales
 from .gltf_files import mend_lengths, with_skeleton
 from .naming import clean_take
 from .parents import above, key_on_rig
@@ -76,7 +77,7 @@ def _bvh(
 def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
     unit, stacks = validation.check_fbx(path)
     # Every supported Blender has this importer, and on long takes it is quicker than `wm.fbx_import`.
-    with _poses_before_playback(added) as poses:
+    with _poses_before_playback(added) as poses, bind_scales() as scales:
         _run(bpy.ops.import_scene.fbx, path, path, global_scale=(scale or unit) / unit)
     rig = find()
     actions = added.among(bpy.data.actions)
@@ -93,6 +94,8 @@ def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Objec
         }
         key_on_rig(rig, action, slots.choose_slot(action, rig), own)
     takes = _settled(path, rig, [(name, action, None) for name, action in takes], poses)
+    for armature, dropped in scales.items():
+        apply_bind_scales(armature, dropped, [action for _, action in takes if armature == rig])
     for (name, action), key in itertools.product(takes, shape_keys.keys_of(rig) if slots.SLOTTED else ()):
         for other in (one for one in actions if one.name.startswith(f"{key.name}|")):
             if clean_take(_fbx_take(other.name, key.name, stacks)) == name:

@@ -307,3 +307,31 @@ def test_files_whose_one_take_has_the_same_name_are_all_named_for_the_file(tmp_p
     assert names_of(load_inputs(files, patterns=["Run", "Orc@I*"])) == ["Idle", "Run"]
     write_rig(tmp_path / "Elf@Run.fbx", ["mixamo.com"])
     assert names_of(load_inputs([*files[:2], tmp_path / "Elf@Run.fbx"])) == ["Idle", "Run", "Run (Elf)"]
+
+
+def _shown(frame):
+    """Return the world places of the body's joints, then of the vertices of its skin and its prop."""
+    bpy.context.scene.frame_set(frame)
+    rig = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
+    meshes = [bpy.data.objects[name].evaluated_get(bpy.context.evaluated_depsgraph_get()) for name in ("Body", "Prop")]
+    joints = [rig.matrix_world @ rig.pose.bones[name].head for name in BONES]
+    return np.array(joints + [obj.matrix_world @ vertex.co for obj in meshes for vertex in obj.data.vertices])
+
+
+@pytest.mark.parametrize("scale", [0.01, 0.5])
+def test_an_fbx_whose_top_bone_has_a_scale_keeps_its_size_and_its_skin(tmp_path, scale):
+    write_rig(tmp_path / "a.blend", takes=(), skin=True)
+    rig, body = bpy.data.objects["Rig"], bpy.data.objects["Body"]
+    body.vertex_groups.new(name="Shin").add([0], 1, "REPLACE")
+    add_object("Prop", body.data.copy(), parent=rig, parent_type="BONE", parent_bone="Thigh", location=(0.1, 0, 0.2))
+    wiggle(rig.pose.bones)
+    wiggle([rig.pose.bones[name] for name in ("Hips", "Thigh")], props=("location",))
+    rig.scale = [scale] * 3
+    expected = _shown(8)
+    file = export(tmp_path / "a.fbx", bake_anim_use_nla_strips=False, apply_scale_options="FBX_SCALE_ALL")
+    # Blender writes no bone with a scale at rest, so make one of the armature's own node.
+    file.write_bytes(
+        file.read_bytes().replace(b"S\4\0\0\0Null", b"S\4\0\0\0Limb").replace(b"AssociateModel", b"_" * 14)
+    )
+    (action,) = load_inputs([file]).actions
+    assert _shown(round(action.frame_range[0]) + 7) == pytest.approx(expected, abs=1e-3 * scale)
