@@ -36,6 +36,7 @@ _FOLDERS = [
     ("unreal", "Unreal", "Clips fitted to Unreal's blending, and a script that makes the Blend Space"),
     ("web", "Web Page", "A page that plays the space in a browser"),
 ]
+_WARP = BoolProperty(name="Warped Range", description="Add clips for what only warping reaches", default=True)
 _NOTES = BoolProperty(
     name="Notes", description="Include the examples' notes, for anyone to read", options={"SKIP_SAVE"}
 )
@@ -87,11 +88,12 @@ class BLENDSPACE_OT_export_clips(_WritesClips):
     bl_label = "Export Clips"
 
     format: EnumProperty(name="Format", items=_FILES)
+    warp: _WARP
     notes: _NOTES
 
     def steps(self, context: Context) -> Steps[None]:
         written = yield from export_steps(
-            self.job(context, self.filepath, notes=self.notes, options=self.chosen()), self.format
+            self.job(context, self.filepath, notes=self.notes, warp=self.warp, options=self.chosen()), self.format
         )
         self.tell(f'Wrote {len(written["clips"])} clip(s) to "{written["file"]}".', written["warnings"])
 
@@ -139,6 +141,7 @@ class BLENDSPACE_OT_export_folder(_HasFileOptions, Writes, LongVerb, SpaceVerb):
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN"})
     format: EnumProperty(name="For", items=_FOLDERS)
     humanoid: BoolProperty(name="Humanoid", description="Have Unity import the character as Humanoid, not Generic")
+    warp: _WARP
     notes: _NOTES
 
     @classmethod
@@ -153,7 +156,7 @@ class BLENDSPACE_OT_export_folder(_HasFileOptions, Writes, LongVerb, SpaceVerb):
         if not self.directory:
             raise BlendSpaceError("No folder was given. Choose one to export into.")
         written = yield from export_steps(
-            self.job(context, self.directory, notes=self.notes, options=self.chosen()), self.format
+            self.job(context, self.directory, notes=self.notes, warp=self.warp, options=self.chosen()), self.format
         )
         self.tell(f'Exported to "{written["file"]}".', written["warnings"])
 

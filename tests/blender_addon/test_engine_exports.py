@@ -135,7 +135,7 @@ def test_a_table_that_cannot_be_made_is_refused_before_the_clips_are_baked(space
 
 def test_the_buttons_write_what_the_api_does(space, tmp_path):
     api.set_request(space, {"speed": 3})
-    bpy.ops.blendspace.export_clips(filepath=str(tmp_path / "clips.glb"), format="glb")
+    bpy.ops.blendspace.export_clips(filepath=str(tmp_path / "clips.glb"), format="glb", warp=False)
     bpy.ops.blendspace.export_folder(directory=str(tmp_path / "game"), format="unreal")
     bpy.ops.blendspace.bake_to_file(filepath=str(tmp_path / "run.fbx"), format="unity")
     api.export(space, "api.glb", "glb")
