@@ -66,9 +66,9 @@ def features(source: Input) -> dict[str, Feature]:
 
     def exporting(kind: str, out: str, operator: Any, blender: Any = None) -> Feature:
         return Feature(
-            lambda _: operator(filepath=os.path.abspath(f"operator.{out}"), format=kind),
-            lambda space: api.export(space, f"api.{out}", format=kind),
-            f"export space.blend --format {kind} --out command.{out}",
+            lambda _: operator(filepath=os.path.abspath(f"operator_{kind}.{out}"), format=kind),
+            lambda space: api.export(space, f"api.{out}", format=kind, force=True),
+            f"export space.blend --format {kind} --out command_{kind}.{out}",
             blender and (lambda space: blenders_export(space, blender, os.path.abspath(f"blender.{out}"))),
         )
 
@@ -128,10 +128,12 @@ def nla_bake(space: Any) -> float:
 
 
 def blenders_export(space: Any, exporter: Any, path: str) -> float:
-    """Return the time that it takes for the character and a bake of each example."""
+    """Return the time that it takes for the character and as many clips as the API's export has, baked where those are."""
     rig, sources = space.id_data, list(bpy.data.actions)
-    examples = api.describe(space)["examples"]
-    made = api.bake(space, [example["position"] for example in examples], names=[f"{n}" for n in range(len(examples))])
+    table = json.loads(Path("api.table.json").read_text(encoding="utf-8"))
+    axes = [axis["name"] for axis in table["axes"]]
+    points = [dict(zip(axes, example["position"], strict=True)) for example in table["examples"]]
+    made = api.bake(space, points, names=[f"{number}" for number in range(len(points))])
     api.remove_space(space)
     bpy.data.batch_remove(sources)
     nla.clear_strips(rig)

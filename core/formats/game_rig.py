@@ -11,9 +11,11 @@ from ..anim.pose import Pose
 from ..anim.skeleton import OBJECT, Skeleton
 from ..fitting.playing import Toes
 from ..maths import ground, quat
+from ..maths.vectors import unit
 
 _TOUCHING = 2e-3  # Body sizes.
 _LONG = 5.0  # A limb's length over its radius. What shear loses is then shared evenly between its tail and its sides.
+_SQUARE = 2e-6  # The cosine between two axes that single precision leaves of a right angle.
 _ALONG = 0.99  # The cosine between two bones that point the same way.
 
 
@@ -110,8 +112,12 @@ def _rigid(matrices: np.ndarray) -> np.ndarray:
     """Return (..., 4, 4) matrices without scale, shear or reflection."""
     axes = matrices[..., :3, :3].copy()
     axes[..., 0] *= np.where(np.linalg.det(axes) < 0, -1.0, 1.0)[..., None]
-    left, _, right = np.linalg.svd(axes)
-    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    turns = unit(axes, axis=-2)
+    # The nearest rotation takes an SVD, which is too slow for the many that are only scaled.
+    if (sheared := np.abs(turns.swapaxes(-1, -2) @ turns - np.eye(3)).max(axis=(-1, -2)) > _SQUARE).any():
+        left, _, right = np.linalg.svd(axes[sheared])
+        left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+        turns[sheared] = left @ right
     result = matrices.copy()
-    result[..., :3, :3] = left @ right
+    result[..., :3, :3] = turns
     return result

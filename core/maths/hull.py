@@ -7,7 +7,7 @@ import numpy as np
 _MAX_ROUNDS = 1000
 _FEW = 6  # Fewer hulls than this are quicker one at a time.
 _FLAT = 1e-15  # Of the longest edge. A corner that is no farther from the span of the others adds only rounding.
-_AT_ONCE = 1 << 21  # Coordinates, to bound the memory.
+_AT_ONCE = 1 << 18  # Coordinates: two megabytes, which stay in the processor's cache.
 
 
 def nearest_weights(points: np.ndarray) -> np.ndarray:
@@ -67,7 +67,7 @@ def nearest_in_each(hulls: np.ndarray) -> np.ndarray:
     settled, unsettled = np.arange(total), np.arange(0)
     for _ in range(_MAX_ROUNDS):
         nearest = np.einsum("hk,hkd->hd", shares[settled], hulls[settled[:, None], corners[settled]])
-        along = np.einsum("hnd,hd->hn", hulls[settled], nearest)
+        along = (hulls[settled] @ nearest[..., None])[..., 0]
         best = along.argmin(axis=1)
         known = ((corners[settled] == best[:, None]) & (slots < sizes[settled, None])).any(axis=1)
         nearer = along.min(axis=1) < np.square(nearest).sum(axis=1) - tolerance[settled]

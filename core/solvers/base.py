@@ -81,8 +81,8 @@ def twins(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Return the (len(a), len(b)) distances between two sets of points."""
-    offsets = a[:, None] - b
-    return np.sqrt(np.einsum("abd,abd->ab", offsets, offsets))
+    offsets = a.T[:, :, None] - np.ascontiguousarray(b.T)[:, None]  # Axes first, so that numpy's loops are long.
+    return np.sqrt(np.einsum("dab,dab->ab", offsets, offsets))
 
 
 def spread(points: np.ndarray) -> tuple[np.ndarray, float]:

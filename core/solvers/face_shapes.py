@@ -79,7 +79,7 @@ def is_twisted(points: np.ndarray) -> bool:
 def barycentric(simplices: np.ndarray, queries: np.ndarray) -> np.ndarray:
     """Return (queries, count, dims + 1) weights in (count, dims + 1, dims) simplices. A flat one holds nothing."""
     solid, inverses = _inverses(simplices)
-    weights = np.einsum("qd,sdc->qsc", np.column_stack([queries, np.ones(len(queries))]), inverses)
+    weights = np.tensordot(np.column_stack([queries, np.ones(len(queries))]), inverses, (1, 1))
     return np.where(solid[:, None], weights, -np.inf)
 
 
