@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from pathlib import Path
 
 import blendspace
@@ -15,8 +16,9 @@ api.set_request(space, {"speed": 3.2, "turn_rate": 35})
 with tempfile.TemporaryDirectory() as folder, serving(folder) as url:
     api.export(space, folder, "web", warp=False)
     page = Browser()
-    page.open(url, size=(1000, 680))
+    page.open(url, live=True, size=(1000, 680))
     page.play(2.2)
+    time.sleep(1)  # It draws on the next frame of the display.
     page("picture", str(Path(__file__).parents[1] / "docs" / "images" / "web.png"))
     page.close()
 blendspace.unregister()

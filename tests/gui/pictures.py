@@ -39,10 +39,10 @@ async def test_editor():
         bpy.ops.screen.screen_full_area()
     await ui.sidebar()
     api.set_request(ui.space, {"speed": 3.2, "turn_rate": 25})
-    ui.space.view.show_stage, ui.space.view.stage_size, ui.space.view.figure_size = True, 1.5, 0.26
+    ui.space.view.show_stage, ui.space.view.stage_size, ui.space.view.figure_size = True, 2.5, 0.26
     bpy.context.screen.blend_space_graph.size = (470, 440)
     bpy.context.scene.frame_set(6)
-    ui.look(at=(1.25, 0, 0.3), distance=6.4, tilt=61, turn=-14)
+    ui.look(at=(1.5, 0, 0.2), distance=7.0, tilt=61, turn=-14)
     await ui.checkpoint()
     save(await ui.picture((2, 26, 1600, 946)), "editor.png")
 
@@ -229,6 +229,9 @@ async def test_graph():
     bpy.context.scene.frame_set(bpy.context.scene.frame_end * 2 // 5)
     ui.area.spaces.active.region_3d.view_perspective = "PERSP"
     ui.look(at=np.add(ui.pose()[0, :3, 3], (0, 0, 0.9)), distance=6.0, tilt=75, turn=20)
+    await ui.move((nodes.x + 40, nodes.y + 40))
+    for _ in range(7):
+        await ui.key("WHEELUPMOUSE")
     await ui.settle()
     boxes = np.array([(area.x, area.y, area.x + area.width, area.y + area.height) for area in (ui.area, nodes)])
     save(await ui.picture((*boxes.min(axis=0)[:2], *boxes.max(axis=0)[2:])), "graph.png")
