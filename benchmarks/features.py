@@ -128,7 +128,7 @@ def nla_bake(space: Any) -> float:
 
 
 def blenders_export(space: Any, exporter: Any, path: str) -> float:
-    """Return the time that it takes for the character and as many clips as the API's export has, baked where those are."""
+    """Return its time for the character with a bake in place of each clip of the API's export."""
     rig, sources = space.id_data, list(bpy.data.actions)
     table = json.loads(Path("api.table.json").read_text(encoding="utf-8"))
     axes = [axis["name"] for axis in table["axes"]]

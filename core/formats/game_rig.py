@@ -113,8 +113,10 @@ def _rigid(matrices: np.ndarray) -> np.ndarray:
     axes = matrices[..., :3, :3].copy()
     axes[..., 0] *= np.where(np.linalg.det(axes) < 0, -1.0, 1.0)[..., None]
     turns = unit(axes, axis=-2)
+    skew = turns.swapaxes(-1, -2) @ turns - np.eye(3)
+    turns -= turns @ skew / 2  # One step of Newton's method takes out what rounding left.
     # The nearest rotation takes an SVD, which is too slow for the many that are only scaled.
-    if (sheared := np.abs(turns.swapaxes(-1, -2) @ turns - np.eye(3)).max(axis=(-1, -2)) > _SQUARE).any():
+    if (sheared := np.abs(skew).max(axis=(-1, -2)) > _SQUARE).any():
         left, _, right = np.linalg.svd(axes[sheared])
         left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
         turns[sheared] = left @ right
