@@ -50,6 +50,7 @@ def with_a_take(verb):
 VERBS = {
     "analyze": lambda progress: api.analyze(rig(), clips(), progress=progress),
     "describe": lambda progress: api.describe(move(), progress),
+    "list_outputs": lambda progress: api.list_outputs(move(), progress),
     "new_space": lambda progress: api.new_space(rig(), clips(), progress=progress),
     "build_space": lambda progress: api.build_space(rig(), clips(), mirror=["*"], progress=progress),
     "add_preset": lambda progress: api.add_preset(rig(), "speed", progress=progress),
@@ -74,7 +75,7 @@ VERBS = {
     ),
 }
 # The first two replace the open file. The others keep what is finished, to go on from; their own tests stop them.
-ELSEWHERE = {"load_inputs", "run_demo", "run_batch", "train_inbetweener"}
+ELSEWHERE = {"load_inputs", "run_demo", "run_batch", "train_inbetweener", "update_outputs"}
 ELSEWHERE |= {"retarget"}  # It needs a second rig, and test_retargeting.py stops it.
 
 

@@ -138,6 +138,21 @@ def test_an_edit_makes_stale_only_the_bakes_that_it_changes_and_updating_spares_
     assert play(space.id_data, strip.action, [5, 30]) == approx(play(space.id_data, bpy.data.actions[fresh], [5, 30]))
 
 
+def test_an_update_that_is_stopped_leaves_the_old_bakes_whole():
+    space = space_of()
+    made = [one["name"] for one in api.bake(space, [{"speed": 2}, {"speed": 3}])["actions"]]
+    nod("Run")
+    before = [key_data(action) for action in bpy.data.actions]
+
+    def stop(label, done, total):
+        if (label, done) == ("Baking", 1):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        api.update_outputs(space, stop)
+    assert [key_data(action) for action in bpy.data.actions] == before and api.update_outputs(space)["updated"] == made
+
+
 def test_a_shot_is_stale_once_its_path_moves_and_keeps_the_speed_that_it_was_given():
     space, path = space_of(axes=("speed", "turn_rate")), add_curve(winding(4), "Path")
     api.set_request(space, {"speed": 2})
