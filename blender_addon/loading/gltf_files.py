@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
+
 from ...core.base.errors import damaged
 from ...core.formats import glb
 from ...core.formats.gltf_nodes import add_skin
@@ -44,3 +46,17 @@ def mend_lengths(rig: Any) -> None:
         with editing_bones(rig) as bones:
             for bone in bones:
                 bone.length *= scale
+
+
+def has_false_rest(rig: Any, locations: np.ndarray) -> bool:
+    """Return whether the rest pose that the importer guessed from the skin is no pose of this skeleton.
+
+    Sketchfab's files, for one, bind the joints that move no skin anywhere. The (bones, 3) `locations` that put each
+    joint back where the file has it are then longer than the skeleton itself.
+    """
+    slid = posed = 0.0
+    for bone, location in zip(rig.pose.bones, locations, strict=True):
+        if bone.parent:
+            rest = np.array(bone.parent.bone.matrix_local.inverted() @ bone.bone.matrix_local)[:3]
+            slid, posed = slid + np.linalg.norm(location), posed + np.linalg.norm(rest @ [*location, 1.0])
+    return bool(slid > posed)

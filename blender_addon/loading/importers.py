@@ -27,7 +27,7 @@ from . import validation
 from .blend_files import relinked_copy, unreadable_blend
 from .bvh_files import import_bvh
 from .fbx_files import apply_bind_scales, bind_scales
-from .gltf_files import mend_lengths, with_skeleton
+from .gltf_files import has_false_rest, mend_lengths, with_skeleton
 from .naming import clean_take
 from .parents import above, key_on_rig
 from .timing import rate_of_frame_time, set_rate, snap_rate
@@ -112,13 +112,15 @@ def _gltf(
     units: Any = scene.unit_settings
     set_rate(scene, GLTF_RATE)
     units.scale_length = 1 / (scale or 1.0)  # The importer converts metres to the scene's unit.
-    with (
-        with_skeleton(path, bare_names(target.names[1:]) if target else ()) as readable,
-        _poses_before_playback(added) as poses,
-    ):
-        _run(operator, path, readable, **options)
+    with with_skeleton(path, bare_names(target.names[1:]) if target else ()) as readable:
+        for guess in (True, False):
+            with _poses_before_playback(added) as poses:
+                _run(operator, path, readable, guess_original_bind_pose=guess, **options)
+            rig = find()
+            if not (guess and has_false_rest(rig, (poses.get(rig.name) or bone_channels(rig))["location"])):
+                break
+            added.remove()
     units.scale_length = 1.0
-    rig = find()
     if target is None:  # This rig is the one that stays.
         mend_lengths(rig)
     for name, action, slot in _stashed(rig):

@@ -41,12 +41,16 @@ def _joints(document: Document, bones: Collection[str]) -> list[int]:
     if not animated:
         return []
     parents = {child: parent for parent, node in enumerate(nodes) for child in node.get("children", ())}
-    if skins := [set(skin["joints"]) for skin in document.get("skins", ())]:
-        skinned = _skinned(document)
-        whole = _named(nodes, skinned, animated, bones) if bones else _grown(nodes, parents, skins, animated)
-        return [] if any(whole <= skin for skin in skins) else sorted(whole)
     names = bare_names([node.get("name", "") for node in nodes])
-    if named := {node for node, name in enumerate(names) if name in bones}:
+    named = {node for node, name in enumerate(names) if name in bones}
+    # Another skeleton, to be retargeted, may share a few names with the rig.
+    is_ours = 2 * len(named) > min(len(bones), len(animated))
+    if skins := [set(skin["joints"]) for skin in document.get("skins", ())]:
+        whole = (
+            _named(nodes, _skinned(document), animated, bones) if is_ours else _grown(nodes, parents, skins, animated)
+        )
+        return [] if any(whole <= skin for skin in skins) else sorted(whole)
+    if is_ours:
         return sorted(named | (animated & set(_below(nodes, named))))
 
     lineages = [_lineage(parents, node) for node in animated]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from blendspace.blender_addon import api
 from blendspace.blender_addon.loading import load_inputs
+from blendspace.core.formats.gltf_nodes import add_skin
 from clip_files import assert_same_joints, export, names_of, sampled, start, write_rig
 from playback import BONES, add_object, key, play
 
@@ -142,6 +143,28 @@ def test_skins_over_parts_of_a_skeleton_lose_none_of_it(tmp_path, parts):
         assert (set(loaded.rig.data.bones.keys()), loaded.warnings) == (set(BONES), [])
         assert bpy.data.objects["Body" if hero in files else "Part"].find_armature() == loaded.rig
         assert_same_joints(sampled(loaded.rig, *loaded.actions, 21), expected)
+
+
+def test_a_skin_over_a_part_of_another_skeleton_loses_none_of_it(tmp_path):
+    write_rig(tmp_path / "walk.gltf", skin=True)
+    with_partial_skins(tmp_path / "walk.gltf", ["Arm", "Hand"])
+    document = json.loads((tmp_path / "walk.gltf").read_text())
+    assert add_skin(document, ["Pelvis", "Chest", "Wing", "Hand", "Claw"])
+    assert {document["nodes"][joint]["name"] for joint in document["skins"][-1]["joints"]} == set(BONES)
+
+
+def test_a_joint_that_is_bound_anywhere_leaves_the_rest_pose_sound(tmp_path):
+    expected = write_rig(tmp_path / "a.gltf", skin=True)["Walk"]
+    document, data = json.loads((tmp_path / "a.gltf").read_text()), bytearray((tmp_path / "a.bin").read_bytes())
+    (skin,) = document["skins"]
+    view = document["bufferViews"][document["accessors"][skin["inverseBindMatrices"]]["bufferView"]]
+    binds = np.frombuffer(data, np.float32, view["byteLength"] // 4, view["byteOffset"]).reshape(-1, 4, 4)
+    binds[[document["nodes"][joint]["name"] for joint in skin["joints"]].index("Arm"), 3, :3] = 50.0
+    (tmp_path / "a.bin").write_bytes(data)
+    loaded = load_inputs([tmp_path / "a.gltf"])
+    assert max(bone.head_local.length for bone in loaded.rig.data.bones) < 2
+    assert {obj.name for obj in bpy.data.objects} == {"Rig", "Body"}
+    assert_same_joints(sampled(loaded.rig, *loaded.actions, 21), expected)
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".fbx"])
