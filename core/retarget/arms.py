@@ -90,7 +90,8 @@ def _by_name(shape: RigShape, joints: list[int]) -> tuple[int, int | None, int |
 def _by_length(shape: RigShape, joints: list[int]) -> tuple[int, int | None, int | None]:
     """Return the upper arm, forearm and hand: the longest two bones in a row, and the next."""
     hands, collars = shape.named(part_names.HAND), shape.named(part_names.SHOULDER)
-    joints = joints[1:] if len(joints) > 1 and collars[joints[0]] else joints
+    is_collar = (len(joints) > 1 and collars[joints[0]]) or (len(joints) > 3 and shape.is_central[joints[0]])
+    joints = joints[1:] if is_collar else joints
     wrist = next((row for row, node in enumerate(joints) if hands[node]), 0)
     if wrist >= 2:
         return joints[wrist - 2], joints[wrist - 1], joints[wrist]

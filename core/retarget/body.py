@@ -88,7 +88,8 @@ def _parts(shape: RigShape) -> dict[str, tuple[int, ...]]:
     thighs = [nodes[0] for part, nodes in limbs.items() if part.startswith("thigh")]
     in_legs = shape.under(nodes[0] for nodes in limbs.values())
     head = _named_head(shape, in_legs)
-    ends = arm_ends(shape, in_legs | shape.under(filter(None, [head]))) if len(thighs) <= 2 else {}
+    on_legs = in_legs | lineage[thighs].any(axis=0)
+    ends = arm_ends(shape, on_legs | shape.under(filter(None, [head]))) if len(thighs) <= 2 else {}
     holders = list(ends.values()) or thighs[2:][-2:]
     head = head or _highest(shape, holders, in_legs | shape.under(ends.values()))
     pelvis = shape.fork(thighs[:2]) if len(thighs) > 1 else profile.hips

@@ -11,6 +11,7 @@ from ..anim.pose import LOCATION, ROTATION, Pose
 from ..anim.skeleton import OBJECT, Skeleton
 from ..maths import quat
 from .pairing import split_part
+from .props import held_props
 from .proxy import Proxy
 from .rigid import aimed, location_channels, rolled, rotation_channels, unit
 
@@ -26,6 +27,7 @@ class Control(NamedTuple):
     row: int
     limb: tuple[int, int] | None = None  # the next two rows, if it keeps to the plane of their limb, as a pole does
     swings: bool = False  # whether the rig itself aims it along that limb, so that only its roll is keyed
+    grip: np.ndarray | None = None  # the (4, 4) world matrix that it keeps to in place of its rest, as a prop does
 
 
 class Frames(NamedTuple):
@@ -44,17 +46,23 @@ def own_bones(rig: Skeleton, proxy: Proxy) -> list[Control]:
     kinds = {node: split_part(body.part_of(proxy.nodes[rows[node]]))[0] for node in inside}
     ends = [node for node in inside if kinds[node] in ("foot", "hand")]
     skinned, above = np.isin(np.arange(len(rig)), rig.skin.nodes), rig.lineage[list(rows)].any(axis=0)
+    props = {rig.index(body.skeleton.names[node]): held for node, held in held_props(body).items()}
+    grips = {}
     for node in np.flatnonzero(~above & ~rig.follows).tolist():
         carriers = [one for one in rig.ancestors(node) if one in rows and rows[one] != root]
         gaps = np.linalg.norm(rest - rest[node], axis=1) / rig.size
-        if ends and gaps[ends].min() < _ON_THE_JOINT and (not carriers or kinds.get(carriers[-1]) in ("hips", "spine")):
+        if node in props and props[node][0] in proxy.rows:
+            rows[node], grips[node] = proxy.rows[props[node][0]], props[node][1]
+        elif (
+            ends and gaps[ends].min() < _ON_THE_JOINT and (not carriers or kinds.get(carriers[-1]) in ("hips", "spine"))
+        ):
             rows[node] = rows[ends[gaps[ends].argmin()]]
         elif carriers:
             if rig.hinged[node] and rig.deforms[node]:
                 rows[node] = rows[carriers[-1]]
         elif skinned[node]:
             rows[node] = _holder(rig, proxy, node) or rows[inside[gaps[inside].argmin()]]
-    return [Control(node, row) for node, row in sorted(rows.items())]
+    return [Control(node, row, grip=grips.get(node)) for node, row in sorted(rows.items())]
 
 
 def _holder(rig: Skeleton, proxy: Proxy, node: int) -> int | None:
@@ -83,6 +91,11 @@ class ControlRig:
         self._nodes = np.array([control.node for control in controls])
         self._rows = np.array([*(control.row for control in controls), OBJECT])
         self._heads = rig.rest_world[self._nodes, :3, 3]
+        rests = rig.rest_world[self._nodes]
+        held = np.array([rest if one.grip is None else one.grip for one, rest in zip(controls, rests, strict=True)])
+        self._gripping = [column for column, control in enumerate(controls) if control.grip is not None]
+        self._held_at = held[:, :3, 3]
+        self._held_turns = quat.mul(quat.from_matrix(held), quat.inverse(quat.from_matrix(rests)))[self._gripping]
         self._moved = np.flatnonzero([self._needs_moving(column) for column in range(len(controls))])
         self.keyed = np.zeros((len(rig), 3), bool)  # which locations, rotations and scales get keys
         self.keyed[self._nodes, ROTATION] = self.keyed[self._nodes[self._moved], LOCATION] = True
@@ -110,16 +123,18 @@ class ControlRig:
                     frames[:, column], *(np.diff(at[..., ends, :], axis=-2)[..., 0, :] for at in (proxy.rest, heads))
                 )
 
-        def placed(columns: np.ndarray) -> np.ndarray:
-            """Return where the moved controls' joints would be, were they fixed to these."""
+        def placed(columns: np.ndarray, joints: np.ndarray) -> np.ndarray:
+            """Return where the moved controls' `joints` would be, were they fixed to these."""
             own = self._rows[columns]
-            return heads[:, own] + quat.mul_vec(turns[:, columns], self._heads[moved] - proxy.rest[own])
+            return heads[:, own] + quat.mul_vec(turns[:, columns], joints[moved] - proxy.rest[own])
 
         pose, nodes = rig.rest.repeated(len(posed)), self._nodes[moved]
+        moves = placed(moved, self._held_at) - placed(carriers, self._heads)
+        turns[:, self._gripping] = quat.mul(turns[:, self._gripping], self._held_turns)
         pose.rotation[:, self._nodes] = rotation_channels(rig, self._nodes, turns[:, :-1], frames)
         # A bone that does not inherit its parent's turn still moves along that one's axes.
         along = np.where(rig.hinged[nodes, None], turns[:, carriers], frames[:, moved])
-        pose.location[:, nodes] = location_channels(rig, nodes, placed(moved) - placed(carriers), along)
+        pose.location[:, nodes] = location_channels(rig, nodes, moves, along)
         return pose
 
     def _plane(self, column: int, rows: list[int], heads: np.ndarray, upper: np.ndarray) -> np.ndarray:
@@ -138,6 +153,8 @@ class ControlRig:
         own, above, parents = control.row, self._rows[carrier], proxy.skeleton.parents
         if control.swings or not self._rig.location_axes[control.node].any():
             return False
+        if control.grip is not None:
+            return True
         if control.limb or above == OBJECT or (carrier < len(self._controls) and self._controls[carrier].limb):
             return True
         joint = own if parents[own] == above else above if parents[above] == own else None

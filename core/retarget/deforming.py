@@ -24,6 +24,8 @@ _LIMBS = (
     "thigh shin foot toe",
     "shoulder front_thigh front_shin front_foot front_toe",
 )
+_PRO_LEG = "thigh_twist thigh_stretch leg_stretch foot toes_01"  # Auto-Rig Pro's.
+_PRO_ARM = "shoulder c_arm_twist_offset arm_stretch forearm_stretch hand"
 _HANGS_FROM = {below: above for limb in _LIMBS for above, below in itertools.pairwise(limb.split())}
 
 
@@ -64,24 +66,47 @@ def _parents(rig: Skeleton, is_constrained: bool) -> dict[int, int]:
     """Return the parent of each bone that is kept."""
     skinned, bones = np.isin(np.arange(len(rig)), rig.skin.nodes) & rig.deforms, range(1, len(rig))
     roots = [node for node in rig.children(OBJECT) if name_hints.ROOT.search(rig.names[node])]
+    if joined := _of_auto_rig_pro(rig, skinned):
+        return joined
     if not is_rigify(rig):
         flesh = skinned if skinned.any() else rig.deforms
         kept = rig.lineage[flesh].any(axis=0) | (rig.lineage[:, flesh].any(axis=1) & rig.deforms)
         every = not (is_constrained and flesh.any())
         return {node: int(rig.parents[node]) for node in bones if every or kept[node] or node in roots}
-    by_name = {rig.names[node]: node for node in bones if rig.names[node].startswith(DEFORM) or skinned[node]}
-    by_name |= {rig.names[node]: node for node in roots}
+    names = [re.sub(r"_\d+$", "", name) for name in rig.names]  # Sketchfab numbers every bone.
+    names = names if len(set(names)) == len(names) else list(rig.names)
+    by_name = {names[node]: node for node in bones if names[node].startswith(DEFORM) or skinned[node] or node in roots}
 
     def parent(node: int) -> int:
-        twins = (by_name.get(rig.names[above].replace(ORIGINAL, DEFORM)) for above in rig.ancestors(node)[::-1])
-        return next((twin for twin in twins if twin not in (None, node)), OBJECT)
+        deforming = (by_name.get(names[above].replace(ORIGINAL, DEFORM)) for above in rig.ancestors(node)[::-1])
+        return next((one for one in deforming if one not in (None, node)), OBJECT)
 
-    return _joined(rig, {node: parent(node) for node in sorted(by_name.values())}, roots)
+    return _joined(rig, names, {node: parent(node) for node in sorted(by_name.values())}, roots)
 
 
-def _joined(rig: Skeleton, parents: dict[int, int], roots: Sequence[int]) -> dict[int, int]:
+def _of_auto_rig_pro(rig: Skeleton, skinned: np.ndarray) -> dict[int, int]:
+    """Return the parents of the body's bones in an Auto-Rig Pro control rig, where they are loose pieces; else none."""
+    nodes = {name: node for node, name in enumerate(rig.names)}
+    if not {"root.x", "leg_stretch.l", "foot.l"} <= set(nodes) or rig.lineage[nodes["leg_stretch.l"], nodes["root.x"]]:
+        return {}
+    trunk = ["root.x", *sorted(name for name in nodes if re.fullmatch(r"spine_\d+\.x", name))]
+    chains = [["c_traj", *trunk, "neck.x", "head.x"]]
+    for side in "lr":
+        for top, limb in ((trunk[0], _PRO_LEG), (trunk[-1], _PRO_ARM)):
+            chains.append([top, *(f"{bone}.{side}" for bone in limb.split())])
+    parents: dict[int, int] = {}
+    for chain in chains:
+        own = [nodes[name] for name in chain if name in nodes]
+        parents |= {own[0]: parents.get(own[0], OBJECT), **{below: above for above, below in itertools.pairwise(own)}}
+    for node in np.flatnonzero(skinned).tolist():
+        above = [one for one in rig.ancestors(node) if one in parents]
+        parents.setdefault(node, above[-1] if above else OBJECT)
+    return parents
+
+
+def _joined(rig: Skeleton, names: Sequence[str], parents: dict[int, int], roots: Sequence[int]) -> dict[int, int]:
     """Return `parents`, with the pieces that hang from no bone of the body joined as Rigify's names say."""
-    heads, nodes = rig.rest_world[:, :3, 3], {rig.names[node].removeprefix(DEFORM): node for node in parents}
+    heads, nodes = rig.rest_world[:, :3, 3], {names[node].removeprefix(DEFORM): node for node in parents}
     loose = {name: node for name, node in nodes.items() if parents[node] in (OBJECT, *roots) and node not in roots}
     spine = [nodes[name] for name in sorted(nodes) if re.fullmatch(r"(spine|hips)(\.\d+)?", name)]
     thighs = [nodes[name] for name in ("thigh.L", "thigh.R") if name in nodes]

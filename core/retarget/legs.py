@@ -6,11 +6,15 @@ import numpy as np
 
 from ..analysis import name_hints
 from ..analysis.profile import Foot
+from ..maths import quat
 from . import part_names
 from .arms import SIDES
+from .rigid import LEFT, UP, unit
 from .shape import RigShape
 
 LEG = ("thigh", "shin", "foot", "toe")
+_KNEECAP = 0.35  # Of a shin's length. A thigh is longer.
+_HOCK = np.radians(10)  # The least that one is bent.
 
 
 def named_feet(shape: RigShape) -> tuple[str, ...]:
@@ -43,11 +47,11 @@ def leg_parts(shape: RigShape) -> dict[str, tuple[int, ...]]:
         f"{part}{number if number > 1 else ''}{side}": (node,)
         for number, pair in enumerate(zip(*sides, strict=True), 1)
         for side, foot in zip(SIDES, pair, strict=True)
-        for part, node in _leg(shape, foot).items()
+        for part, node in _leg(shape, foot, is_hind=number == 1).items()
     }
 
 
-def _leg(shape: RigShape, foot: Foot) -> dict[str, int]:
+def _leg(shape: RigShape, foot: Foot, is_hind: bool) -> dict[str, int]:
     joints = _by_ankles_name(shape, foot.node) or foot.joints
     if not joints and (knee := _shin_over(shape, foot.leg[0])):
         joints = int(shape.skeleton.parents[knee]), knee, foot.leg[0]
@@ -61,8 +65,32 @@ def _leg(shape: RigShape, foot: Foot) -> dict[str, int]:
     if ball == ankle != shin:
         toes = shape.named(name_hints.TOE) & shape.is_flesh & shape.skinned
         ball = next((node for node in shape.skeleton.children(ankle) if toes[node]), ankle)
+    if above := _thigh_over(shape, thigh, shin, ankle, is_hind):
+        thigh, shin, ankle, ball = above, thigh, shin, ankle
     bones = (thigh, shin, ankle, ball)
     return {part: node for row, (part, node) in enumerate(zip(LEG, bones, strict=True)) if node not in bones[:row]}
+
+
+def _thigh_over(shape: RigShape, upper: int, lower: int, end: int, is_hind: bool) -> int | None:
+    """Return the thigh of a leg that stands on its toes, if `upper` and `lower` are only its shin and its long foot.
+
+    A name may say so. Or else they meet in a hock, which points back, under a knee that points forward.
+    """
+    limb = shape.path(shape.fork([upper, *(foot.leg[0] for foot in shape.profile.feet)]), upper)
+    joints = shape.joints([node for node in limb if shape.is_flesh[node]] or [upper])
+    (length,) = shape.lengths([upper, lower])
+    # A knee may have a short bone of its own.
+    long = [row for row, node in enumerate(joints[:-1]) if shape.lengths([node, upper])[0] > _KNEECAP * length]
+    if not long:
+        return None
+    row = long[-1]
+    while row and shape.is_second_half(*joints[row - 1 : row + 2]):
+        row -= 1
+    tip = shape.places[lower] - length * UP if end == lower else shape.places[end]
+    thigh, shin, foot = np.diff([*shape.places[[joints[row], upper, lower]], tip], axis=0)
+    hangs = -thigh[2] > max(_KNEECAP * length, abs(thigh[1]))  # A side of the pelvis does not.
+    zigzags = quat.cross(thigh, shin) @ LEFT > 0 and quat.cross(unit(shin), unit(foot)) @ LEFT < -np.sin(_HOCK)
+    return joints[row] if hangs and (shape.named(part_names.SHIN)[upper] or (is_hind and zigzags)) else None
 
 
 def _original(shape: RigShape, node: int) -> int:
@@ -98,6 +126,8 @@ def _by_ankles_name(shape: RigShape, ball: int) -> tuple[int, int, int] | None:
         if shape.is_second_half(before, middle, after)
     ]
     whole = [node for node in joints if node not in halves]
+    if len(whole) == 2 and halves:  # All are pieces of one straight leg, whose knee is half way down.
+        whole.insert(1, min(halves, key=lambda node: np.ptp(shape.lengths([whole[0], node, ankle]))))
     joints = whole if len(whole) > 2 else joints
     lengths = shape.lengths(joints[-3:])
     is_leg = len(joints) > 2 and joints[-1] == ankle and lengths.min() > 0.45 * lengths.max()

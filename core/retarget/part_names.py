@@ -21,8 +21,10 @@ FINGERS = {
     "little": words(r"pink|little|small"),
 }
 PALM = words(r"carpal|palm|inhand")
+SHIN = words(r"shin|calf|low(er)?[\W_]*leg")
 ANKLE = words(r"ankle|foot")
 TWIST = words(r"twist|twst|roll")
+STRETCH = words(r"stretch")
 # A bone that only marks where its parent ends.
 END = words(whole("end|top|tip|nub|site"))
 # A bone that steers others, and one that something else than the body hangs from.

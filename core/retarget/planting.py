@@ -33,6 +33,7 @@ _STILL = 0.2  # A second, for a toe that has not begun to lift.
 _STEPS = 4  # Contacts on one level that make it the floor, wherever it is.
 _SETTLE = 0.06  # Seconds over which the hips' height is smoothed, and a foot is laid flat before it lands.
 _BRIEF, _LEAVING = 0.15, 0.02  # Seconds: a contact that is all needed, and the end of a longer one that is not.
+_OTHER_STRIDE = 0.1  # Of a stride on the spot. The lock makes up this much, and the target's own feet set the rest.
 _TWISTS = 0.25  # Seconds. What the hips turn faster than this is a step's twist.
 _STRAIGHTER = 0.75  # Of the length that a bent leg has to spare. Using it all would snap the knee.
 _LEAST_LIFT = 0.4  # Of the source's clearance, which a swinging foot keeps.
@@ -61,6 +62,7 @@ class Footwork:
         self.planted = np.zeros(self.heights.shape, bool)
         self.shift = 0.0  # by which the clip's own floor is over the rig's
         self.loops, self._walked = False, np.zeros((len(clip), 4))
+        self._stride: np.ndarray | None = None  # (4,) the step of each frame, in a gait on the spot
 
     @property
     def lift(self) -> np.ndarray:
@@ -78,7 +80,7 @@ class Footwork:
         self.planted = np.stack([self._down(own, stays[:, leg]) for leg, own in enumerate(spans)], axis=1)
         # A cycle is worked on as three laps. An in-place gait walks over the ground that its feet imply.
         steps = np.tile(travel.steps, (3 if self.loops else 1, 1)) * [self._scale, self._scale, self._scale, 1]
-        self._walked = ground.from_steps(steps, np.zeros(4))
+        self._walked, self._stride = ground.from_steps(steps, np.zeros(4)), None if travel.stride is None else steps[0]
         keyed, climbed = self._scale * (travel.path[:, 2:3] - travel.path[0, 2]), self._walked[:, 2:3]
         heights = self.laps(self.heights - keyed) + climbed
         levels = self._levels(
@@ -126,11 +128,24 @@ class Footwork:
 
     def held(self, toes: np.ndarray, strain: np.ndarray, path: np.ndarray) -> np.ndarray:
         """Return the (frames, legs, 2) moves that hold still the target's world `toes`, along its `path`."""
-        world = ground.placed_at(self._walked[:, None], self.laps(ground.seen_from(path[:, None], toes)))[..., :2]
+        toes = ground.seen_from(path[:, None], toes)
+        walked = self._walked * [*[self._stride_share(toes)] * 2, 1, 1]
+        world = ground.placed_at(walked[:, None], self.laps(toes))[..., :2]
         still = toe_hold.held_still(world, self.laps(self.planted), self.laps(strain), self.rate, 2 * self._length)
         return ground.rotated(
             self.middle(ground.rotated(still - world, -self._walked[:, None, YAW])), path[:, None, YAW]
         )
+
+    def _stride_share(self, toes: np.ndarray) -> float:
+        """Return how much of a stride on the spot suits the target's (frames, legs, 3) `toes`, seen from its path.
+
+        A cartoon steps with its long boots, its wide hips and legs that stretch, so its stride would split a person.
+        """
+        down = self.planted[1:] & self.planted[:-1]
+        if self._stride is None or not down.any() or not (stride := self._stride[:2]).any():
+            return 1.0
+        own = max(float(-np.diff(toes[..., :2], axis=0)[down].mean(axis=0) @ stride / (stride @ stride)), 0.0)
+        return float(np.clip(1.0, own * (1 - _OTHER_STRIDE), own * (1 + _OTHER_STRIDE)))
 
     def smoothed(self, values: np.ndarray, seconds: float = _SETTLE) -> np.ndarray:
         return self.middle(smooth(self.laps(values), seconds * self.rate, degree=0))

@@ -5,7 +5,7 @@ Each limb hangs from the trunk in one piece, whatever the rig does. The bones' a
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -39,11 +39,12 @@ class _Twist(NamedTuple):
 
 
 class Proxy:
-    def __init__(self, stance: Stance, drives: Mapping[int, Drive]) -> None:
+    def __init__(self, stance: Stance, drives: Mapping[int, Drive], idle: Iterable[int]) -> None:
+        """It has the legs and the `idle` bones too, though nothing drives them."""
         self.body = body = stance.body
         twists = _twist_bones(body, drives)
         legs = [node for leg in body.legs for part in LEG for node in body.parts.get(part + leg, ())]
-        parents = _parents(body, [*body.parts["hips"], *drives, *legs, *twists])
+        parents = _parents(body, [*body.parts["hips"], *drives, *legs, *idle, *twists])
         if "root" in body.parts:
             parents[body.parts["root"][0]] = OBJECT
         self.nodes = [OBJECT, *parents]  # the body's, by row
@@ -137,7 +138,7 @@ def _parents(body: BodyParts, nodes: list[int]) -> dict[int, int]:
         by_part = chain[chain.index(node) - 1] if node != chain[0] else bone_above(body, part)
         # A foot, a hand or an arm may hang from the trunk or the root, where its IK control was.
         is_loose = (
-            split_part(part)[0] in ("foot", "hand", "shoulder", "upper_arm")
+            split_part(part)[0] in ("foot", "toe", "hand", "shoulder", "upper_arm")
             and by_part in parents
             and by_part not in above
         )

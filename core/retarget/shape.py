@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 
@@ -90,6 +91,10 @@ class RigShape:
     def joints(self, chain: Sequence[int]) -> list[int]:
         """Return a limb's `chain` without twist bones, mere pivots, and marks at its end."""
         twists, ends = self.named(part_names.TWIST), self.named(part_names.END) & ~self.skinned
+        # In Auto-Rig Pro a twist bone starts each limb, and the bone that stretches is only its second half.
+        stretches = self.named(part_names.STRETCH)
+        for first, second in [(a, b) for a, b in itertools.pairwise(chain) if twists[a] and stretches[b]][:1]:
+            twists[[first, second]] = False, True
         joints = [node for node in chain if not twists[node] and not ends[node]] or list(chain)
         lengths = [*self.lengths(joints), np.inf]
         return [node for node, length in zip(joints, lengths, strict=True) if length > _NO_BONE * self.skeleton.size]

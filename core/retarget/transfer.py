@@ -28,6 +28,7 @@ from .stance import Stance
 _LONGEST_CYCLE = 3.5  # Seconds, of one that may stop a frame short of its first pose.
 _OFF_CENTRE = 0.25  # Leg lengths. A body that stands this far from its root was put there on purpose.
 _PAST_STRAIGHT = np.radians(10)  # A joint that bends back twice as far as this was posed so, and is left.
+_HANGING = np.radians(75)  # Down from level, which clears the hips.
 _ASKEW = np.radians(15)
 _NO_SLOPE = 0.25  # Leg lengths by which a take on a level floor may seem to climb.
 
@@ -75,7 +76,11 @@ class BodyTransfer:
             if node is not None and target.part_of(node) != "root":
                 kept[node] = Drive(origin, origin)
         self.drives = kept
-        self.proxy = proxy = Proxy(ours, kept)
+        hanging = self._hanging_arms() if as_person else {}
+        self.proxy = proxy = Proxy(ours, kept, hanging)
+        self._stance_turns = np.array(
+            [quat.mul(hanging.get(node, quat.IDENTITY), ours.turns[node]) for node in proxy.nodes]
+        )
         self._placing, self._planter = Placing(source, target, self.scale), Planter(ours, proxy, self.legs)
 
         # A bone that nothing drives keeps its stance on its parent: it turns as that does.
@@ -117,6 +122,16 @@ class BodyTransfer:
             pose.location[:, root], pose.rotation[:, root] = moves[:, :3], quat.about(UP, moves[:, YAW])
         return pose[:frames]
 
+    def _hanging_arms(self) -> dict[int, np.ndarray]:
+        """Return the (4,) turns that lower the bones of each arm that the source lacks, as a mech does."""
+        return {
+            node: quat.about(FORWARD, -sign * _HANGING)
+            for side, sign in SIDES.items()
+            if f"upper_arm{side}" not in self.source.parts
+            for part in ("upper_arm", "forearm", "hand")
+            for node in self.target.parts.get(part + side, ())
+        }
+
     def _travel(self, clip: Clip, foot_lock: bool) -> tuple[Clip, RootMotion]:
         """Return the clip and its travel. For the lock, a cycle that stops a frame short gets that frame."""
         profile = replace(
@@ -150,7 +165,7 @@ class BodyTransfer:
             turns[:, lower] = quat.mul(
                 quat.about(quat.mul_vec(turns[:, upper], quat.cross(along, bend)), past), turns[:, lower]
             )
-        turns = quat.mul(turns, self._ours.turns[self.proxy.nodes])
+        turns = quat.mul(turns, self._stance_turns)
         turns[:, OBJECT] = quat.IDENTITY
         return turns
 

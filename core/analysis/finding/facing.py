@@ -223,7 +223,8 @@ def _agreed(at_rest: float, is_stance: bool, axes: Sequence[float], gaits: np.nd
         astray = (np.abs(wrap(np.array([hips, head]) - at_rest)) > _TWIST).all() and stays.all()
         if not astray:
             return at_rest
-    ahead = np.abs(wrap(travel - hips)) < _SKEW
+    # A boxer's hips are turned from the way that he looks and goes.
+    ahead = np.abs(wrap(travel - hips)) < np.where(np.abs(wrap(travel - head)) < _SQUARE, _TWIST, _SKEW)
     votes = np.exp(1j * (travel[ahead] if ahead.any() else hips))
     way = float(np.angle(votes.sum()))
     if np.abs(votes.mean()) < np.cos(_SKEW):
