@@ -1,4 +1,4 @@
-"""Which of a rig's bones to key, so that Blender's constraints put its body where a proxy is."""
+"""Which of a rig's bones to key, so that Blender's constraints put its body where a simple rig is."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from ...core.maths import quat
 from ...core.retarget.controls import Control, ControlRig, Frames, by_hierarchy, own_bones
 from ...core.retarget.deforming import DEFORM, ORIGINAL
 from ...core.retarget.pairing import split_part
-from ...core.retarget.proxy import Proxy
-from ...core.retarget.rigid import rotation_channels, turns_from_rest, unit
+from ...core.retarget.simple_rig import SimpleRig
+from ...core.retarget.world_turns import rotation_channels, turns_from_rest, unit
 from ..adapter import slots
 from ..adapter.evaluation_rig import evaluation_rig
 from ..adapter.rig import needs_blender
@@ -33,25 +33,27 @@ _NO_INFLUENCE = 0.03
 _ASTRAY = 0.03  # Body sizes.
 
 
-def control_rig(rig: Any, skeleton: Skeleton, proxy: Proxy) -> tuple[ControlRig, dict[Channel, float]]:
+def control_rig(rig: Any, skeleton: Skeleton, simple: SimpleRig) -> tuple[ControlRig, dict[Channel, float]]:
     """Return how to key `rig`, and the IK and FK switches that this holds for."""
-    controls: list[Control] = own_bones(skeleton, proxy)
+    controls: list[Control] = own_bones(skeleton, simple)
     switches: dict[Channel, float] = {}
     if not needs_blender(rig):
-        return ControlRig(skeleton, proxy, controls, by_hierarchy(skeleton, controls)), switches
+        return ControlRig(skeleton, simple, controls, by_hierarchy(skeleton, controls)), switches
     if "torso" in skeleton.names and any(name.startswith(ORIGINAL) for name in skeleton.names):
-        controls, switches = _of_rigify(rig, skeleton, proxy)
+        controls, switches = _of_rigify(rig, skeleton, simple)
     else:
-        controls = _with_targets(rig, skeleton, proxy, controls)
-    return ControlRig(skeleton, proxy, controls, _frames(rig, skeleton, controls)), switches
+        controls = _with_targets(rig, skeleton, simple, controls)
+    return ControlRig(skeleton, simple, controls, _frames(rig, skeleton, controls)), switches
 
 
-def held_back(rig: Any, skeleton: Skeleton, proxy: Proxy, keyed: np.ndarray, wanted: Pose, given: Pose) -> list[str]:
-    """Return the bones that Blender, `given` a pose of the rig, does not put where the proxy's `wanted` has them."""
-    rows = [row for row, node in enumerate(proxy.nodes) if proxy.body.part_of(node)]
-    nodes = [skeleton.index(proxy.skeleton.names[row]) for row in rows]
-    gaps = _played(rig, skeleton, given, keyed)[..., :3, 3][:, nodes] - proxy.skeleton.world(wanted, rows)[..., :3, 3]
-    astray = np.linalg.norm(gaps, axis=-1).max(axis=0) > _ASTRAY * proxy.body.skeleton.size
+def held_back(
+    rig: Any, skeleton: Skeleton, simple: SimpleRig, keyed: np.ndarray, wanted: Pose, given: Pose
+) -> list[str]:
+    """Return the bones that Blender, `given` a pose of the rig, does not put where `wanted` has them."""
+    rows = [row for row, node in enumerate(simple.nodes) if simple.body.part_of(node)]
+    nodes = [skeleton.index(simple.skeleton.names[row]) for row in rows]
+    gaps = _played(rig, skeleton, given, keyed)[..., :3, 3][:, nodes] - simple.skeleton.world(wanted, rows)[..., :3, 3]
+    astray = np.linalg.norm(gaps, axis=-1).max(axis=0) > _ASTRAY * simple.body.skeleton.size
     return [skeleton.names[node] for node in np.array(nodes)[astray]]
 
 
@@ -63,38 +65,38 @@ def _played(rig: Any, skeleton: Skeleton, pose: Pose, keyed: np.ndarray) -> np.n
         return copy.play(action, None, np.arange(len(pose), dtype=float), {})
 
 
-def _limb(proxy: Proxy, part: str) -> tuple[int, int, int] | None:
+def _limb(simple: SimpleRig, part: str) -> tuple[int, int, int] | None:
     """Return the three rows of the limb that `part` is in, if it has them."""
     kind, ending = split_part(part)
     names = next(((upper, *lower) for upper, lower in _LIMBS.items() if kind in (upper, *lower)), ("",))
-    rows = tuple(proxy.row(name + ending) for name in names)
+    rows = tuple(simple.row(name + ending) for name in names)
     return rows if all(rows) else None  # type: ignore[return-value]
 
 
-def _of_rigify(rig: Any, skeleton: Skeleton, proxy: Proxy) -> tuple[list[Control], dict[Channel, float]]:
+def _of_rigify(rig: Any, skeleton: Skeleton, simple: SimpleRig) -> tuple[list[Control], dict[Channel, float]]:
     """Rigify names each control for the bone that it moves."""
-    body, bones, rest = proxy.body, rig.pose.bones, skeleton.rest_world[:, :3, 3]
+    body, bones, rest = simple.body, rig.pose.bones, skeleton.rest_world[:, :3, 3]
     controls: dict[str, Control] = {}
     switches: dict[Channel, float] = {}
 
     def name_of(row: int, ending: str = "") -> str:
-        return re.sub(r"(?=\.|$)", ending, proxy.skeleton.names[row].removeprefix(DEFORM), count=1)
+        return re.sub(r"(?=\.|$)", ending, simple.skeleton.names[row].removeprefix(DEFORM), count=1)
 
     def add(names: Sequence[str], row: int | None, **more: Any) -> None:
         if row and (name := next((name for name in names if name in bones), "")):
             controls.setdefault(name, Control(skeleton.index(name), row, **more))
 
     for part in ("root", "neck", "head"):
-        add([part], proxy.row(part))
-    trunk = [proxy.rows[node] for node in (*body.parts["hips"], *body.parts.get("spine", ())) if node in proxy.rows]
+        add([part], simple.row(part))
+    trunk = [simple.rows[node] for node in (*body.parts["hips"], *body.parts.get("spine", ())) if node in simple.rows]
     by_fk = {row: skeleton.index(name) for row in trunk if (name := name_of(row, "_fk")) in bones}
     # Below its pivot the spine's controls point backwards, and the torso carries the one that is nearest to that.
-    backwards = [row for row, node in by_fk.items() if not np.allclose(rest[node], proxy.rest[row], atol=1e-4)]
+    backwards = [row for row, node in by_fk.items() if not np.allclose(rest[node], simple.rest[row], atol=1e-4)]
     add(["torso"], (backwards or trunk[:1])[-1])
     add(["chest"] * (not by_fk), trunk[-1])
-    for row, node in enumerate(proxy.nodes[1:], 1):
+    for row, node in enumerate(simple.nodes[1:], 1):
         kind, ending = split_part(part := body.part_of(node))
-        limb = _limb(proxy, f"foot{ending}" if kind == "toe" else part)
+        limb = _limb(simple, f"foot{ending}" if kind == "toe" else part)
         holder = bones.get(name_of(limb[0], "_parent")) if limb else None
         fk = float(holder.get("IK_FK", 1.0)) if holder else 1.0
         if holder and "IK_FK" in holder:
@@ -109,15 +111,15 @@ def _of_rigify(rig: Any, skeleton: Skeleton, proxy: Proxy) -> tuple[list[Control
     return sorted(controls.values()), switches
 
 
-def _with_targets(rig: Any, skeleton: Skeleton, proxy: Proxy, own: list[Control]) -> list[Control]:
+def _with_targets(rig: Any, skeleton: Skeleton, simple: SimpleRig, own: list[Control]) -> list[Control]:
     """Return the body's `own` bones, and the bones that their constraints follow."""
-    controls, body = {control.node: control for control in own}, proxy.body
-    in_body = skeleton.lineage[[skeleton.index(name) for name in proxy.skeleton.names[1:]]]
-    trunk, claims = skeleton.lineage[skeleton.index(proxy.skeleton.names[1])], list[tuple[int, Control]]()
+    controls, body = {control.node: control for control in own}, simple.body
+    in_body = skeleton.lineage[[skeleton.index(name) for name in simple.skeleton.names[1:]]]
+    trunk, claims = skeleton.lineage[skeleton.index(simple.skeleton.names[1])], list[tuple[int, Control]]()
 
     def follow(node: int, row: int, seen: set[int]) -> Iterator[tuple[int, Control]]:
         """Yield what a bone on a `row` follows, each after its kind."""
-        limb = _limb(proxy, body.part_of(proxy.nodes[row]))
+        limb = _limb(simple, body.part_of(simple.nodes[row]))
         for constraint in _active(rig.pose.bones[skeleton.names[node]]):
             target = _bone(rig, skeleton, constraint, "target", "subtarget")
             if target and constraint.type == "IK" and limb and row == limb[0]:
@@ -133,7 +135,7 @@ def _with_targets(rig: Any, skeleton: Skeleton, proxy: Proxy, own: list[Control]
                 yield _AIM, Control(target, row)
 
     # A bone that is no part of the body, such as the second half of a forearm, goes by the part above it.
-    rows = {skeleton.index(body.skeleton.names[node]): row for node, row in proxy.rows.items() if body.part_of(node)}
+    rows = {skeleton.index(body.skeleton.names[node]): row for node, row in simple.rows.items() if body.part_of(node)}
     for node in np.flatnonzero(in_body.any(axis=0)).tolist():
         if above := [one for one in (*skeleton.ancestors(node), node) if one in rows]:
             claims += follow(node, rows[above[-1]], {node})

@@ -103,7 +103,7 @@ class Retargeter:
             self._note_differences(way)
             return
         self.scale = way.scale
-        self._controls, self._switches = control_rig(rig, target.rig, way.proxy)
+        self._controls, self._switches = control_rig(rig, target.rig, way.simple)
         main = [nodes[-1] for part, nodes in way.target.parts.items() if part.startswith(_MAIN_PARTS)]
         self.at_rest = [way.target.skeleton.names[node] for node in main if node not in way.drives]
         if self.at_rest:
@@ -151,7 +151,7 @@ class Retargeter:
         pose, keyed = self._controls.pose(posed), self._controls.keyed
         if not self._is_tried:
             self._is_tried, some = True, np.linspace(0, len(pose) - 1, 4).astype(int)
-            if astray := held_back(self.rig, self._target.rig, way.proxy, keyed, posed[some], pose[some]):
+            if astray := held_back(self.rig, self._target.rig, way.simple, keyed, posed[some], pose[some]):
                 self.notes.append(
                     f"The rig's constraints keep {quoted(astray, 3)} from following. Switch those limbs to FK, or "
                     "mute the constraints, and retarget again."

@@ -15,8 +15,8 @@ from ..anim.clip import Clip
 from ..anim.skeleton import OBJECT, Skeleton, Skin
 from . import part_names
 from .arms import arm_ends, arm_parts
+from .bone_layout import BoneLayout
 from .legs import leg_parts, named_feet
-from .shape import RigShape
 
 Parts = Mapping[str, tuple[int, ...]]
 _WHOLE_SKIN = 0.25  # Body sizes between the bones that a skin is on, at the least.
@@ -30,16 +30,16 @@ class BodyParts:
     Each is a chain of nodes, from the hips outwards. Legs beyond the hind pair are numbered: "thigh2.L".
     """
 
-    shape: RigShape
+    layout: BoneLayout
     parts: Parts
 
     @property
     def skeleton(self) -> Skeleton:
-        return self.shape.skeleton
+        return self.layout.skeleton
 
     @property
     def profile(self) -> RigProfile:
-        return self.shape.profile
+        return self.layout.profile
 
     @property
     def legs(self) -> list[str]:
@@ -60,13 +60,13 @@ def readings(skeleton: Skeleton, clips: Sequence[Clip], corrections: Corrections
         skeleton = replace(skeleton, skin=Skin())
         clips = [replace(clip, skeleton=skeleton) for clip in clips]
     at_rest = [Clip("", skeleton, 0.0, skeleton.rest.repeated(1), np.zeros((len(skeleton), 3), bool))]
-    shapes = []
+    layouts = []
     for shown in [clips, at_rest] if clips else [at_rest]:
-        shapes.append(shape := RigShape(find_profile(shown, corrections), clips))
-        yield BodyParts(shape, _parts(shape))
-    if not corrections.feet and (feet := named_feet(shapes[0])):
-        shape = RigShape(find_profile(clips or at_rest, corrections._replace(feet=feet)), clips)
-        yield BodyParts(shape, _parts(shape))
+        layouts.append(layout := BoneLayout(find_profile(shown, corrections), clips))
+        yield BodyParts(layout, _parts(layout))
+    if not corrections.feet and (feet := named_feet(layouts[0])):
+        layout = BoneLayout(find_profile(clips or at_rest, corrections._replace(feet=feet)), clips)
+        yield BodyParts(layout, _parts(layout))
 
 
 def _has_part_of_a_skin(skeleton: Skeleton) -> bool:
@@ -82,35 +82,37 @@ def _has_part_of_a_skin(skeleton: Skeleton) -> bool:
     )
 
 
-def _parts(shape: RigShape) -> dict[str, tuple[int, ...]]:
-    profile, lineage = shape.profile, shape.skeleton.lineage
-    limbs = leg_parts(shape)
+def _parts(layout: BoneLayout) -> dict[str, tuple[int, ...]]:
+    profile, lineage = layout.profile, layout.skeleton.lineage
+    limbs = leg_parts(layout)
     thighs = [nodes[0] for part, nodes in limbs.items() if part.startswith("thigh")]
-    in_legs = shape.under(nodes[0] for nodes in limbs.values())
-    head = _named_head(shape, in_legs)
+    in_legs = layout.under(nodes[0] for nodes in limbs.values())
+    head = _named_head(layout, in_legs)
     on_legs = in_legs | lineage[thighs].any(axis=0)
-    ends = arm_ends(shape, on_legs | shape.under(filter(None, [head]))) if len(thighs) <= 2 else {}
+    ends = arm_ends(layout, on_legs | layout.under(filter(None, [head]))) if len(thighs) <= 2 else {}
     holders = list(ends.values()) or thighs[2:][-2:]
-    head = head or _highest(shape, holders, in_legs | shape.under(ends.values()))
-    pelvis = shape.fork(thighs[:2]) if len(thighs) > 1 else profile.hips
-    pelvis = pelvis if shape.is_flesh[pelvis] else profile.hips
-    chest = _chest(shape, holders, head, pelvis)
+    head = head or _highest(layout, holders, in_legs | layout.under(ends.values()))
+    pelvis = layout.fork(thighs[:2]) if len(thighs) > 1 else profile.hips
+    pelvis = pelvis if layout.is_flesh[pelvis] else profile.hips
+    chest = _chest(layout, holders, head, pelvis)
     for side, leaf in ends.items():
-        shared = shape.path(OBJECT, pelvis, head or chest, *(end for end in ends.values() if end != leaf))
-        if chain := [node for node in shape.path(chest, leaf) if shape.is_flesh[node] and node not in shared]:
-            limbs |= arm_parts(shape, chain, side)
-    trunk = _trunk(shape, pelvis, chest)
-    trunk["root"] = [root for root in shape.roots if root not in trunk["hips"]][-1:]
+        shared = layout.path(OBJECT, pelvis, head or chest, *(end for end in ends.values() if end != leaf))
+        if chain := [node for node in layout.path(chest, leaf) if layout.is_flesh[node] and node not in shared]:
+            limbs |= arm_parts(layout, chain, side)
+    trunk = _trunk(layout, pelvis, chest)
+    trunk["root"] = [root for root in layout.roots if root not in trunk["hips"]][-1:]
     if head and head not in (*trunk["hips"], *trunk["spine"]):
-        between = [node for node in shape.path(chest, head)[:-1] if shape.is_flesh[node] and not lineage[pelvis, node]]
+        between = [
+            node for node in layout.path(chest, head)[:-1] if layout.is_flesh[node] and not lineage[pelvis, node]
+        ]
         trunk |= {"neck": between, "head": [head]}
     tails = (
-        shape.named(part_names.TAIL)
-        & shape.is_flesh
-        & ~shape.under(filter(None, [head]))
+        layout.named(part_names.TAIL)
+        & layout.is_flesh
+        & ~layout.under(filter(None, [head]))
         & ~lineage[[pelvis, chest]].any(0)
     )
-    chains = [[node for node in shape.path(pelvis, leaf) if tails[node]] for leaf in shape.leaves(tails)]
+    chains = [[node for node in layout.path(pelvis, leaf) if tails[node]] for leaf in layout.leaves(tails)]
     trunk["tail"] = max(chains, key=len, default=[])
     parts, taken = {}, set[int]()
     for part, nodes in (trunk | limbs).items():
@@ -120,58 +122,58 @@ def _parts(shape: RigShape) -> dict[str, tuple[int, ...]]:
     return parts
 
 
-def _named_head(shape: RigShape, in_legs: np.ndarray) -> int | None:
-    heads = shape.named(part_names.HEAD) & shape.is_flesh & ~in_legs & ~shape.skeleton.lineage[shape.profile.hips]
-    heads &= ~shape.named(part_names.END) | shape.skinned
-    depth = shape.skeleton.lineage.sum(axis=1)
+def _named_head(layout: BoneLayout, in_legs: np.ndarray) -> int | None:
+    heads = layout.named(part_names.HEAD) & layout.is_flesh & ~in_legs & ~layout.skeleton.lineage[layout.profile.hips]
+    heads &= ~layout.named(part_names.END) | layout.skinned
+    depth = layout.skeleton.lineage.sum(axis=1)
     found = np.flatnonzero(heads).tolist()
-    return min(found, key=lambda node: (not shape.bears_skin[node], depth[node]), default=None)
+    return min(found, key=lambda node: (not layout.bears_skin[node], depth[node]), default=None)
 
 
-def _highest(shape: RigShape, holders: Sequence[int], in_limbs: np.ndarray) -> int | None:
+def _highest(layout: BoneLayout, holders: Sequence[int], in_limbs: np.ndarray) -> int | None:
     """Return the head of a rig whose names do not tell: on the way from the chest to the topmost central joint."""
-    skeleton, on_all_fours = shape.skeleton, len(shape.profile.feet) > 2
-    chest = shape.fork(holders) if len(holders) > 1 else shape.profile.hips
-    free = shape.is_flesh & shape.is_central & ~in_limbs & ~skeleton.lineage[[chest, *holders]].any(axis=0)
-    heights = shape.places[:, 2] + shape.places[:, 0] * on_all_fours
+    skeleton, on_all_fours = layout.skeleton, len(layout.profile.feet) > 2
+    chest = layout.fork(holders) if len(holders) > 1 else layout.profile.hips
+    free = layout.is_flesh & layout.is_central & ~in_limbs & ~skeleton.lineage[[chest, *holders]].any(axis=0)
+    heights = layout.places[:, 2] + layout.places[:, 0] * on_all_fours
     free &= heights > heights[chest]
     if not free.any():
         return None
-    path = [node for node in shape.path(chest, int(np.where(free, heights, -np.inf).argmax())) if free[node]]
-    if shape.skinned[path].any() and holders:
+    path = [node for node in layout.path(chest, int(np.where(free, heights, -np.inf).argmax())) if free[node]]
+    if layout.skinned[path].any() and holders:
         return max(path, key=lambda node: np.count_nonzero(skeleton.skin.nodes == node))
     if holders and (forks := [node for node in path if len(skeleton.children(node)) > 1]):
         return forks[0]
-    lengths = shape.lengths(path)
+    lengths = layout.lengths(path)
     is_mark = part_names.END.search(skeleton.names[path[-1]]) or (len(path) > 2 and lengths[-1] > 1.5 * lengths[-2])
     return path[-2] if is_mark and len(path) > 1 else path[-1]
 
 
-def _chest(shape: RigShape, holders: Sequence[int], head: int | None, pelvis: int) -> int:
+def _chest(layout: BoneLayout, holders: Sequence[int], head: int | None, pelvis: int) -> int:
     """Return the last bone of the spine. `holders` are bones of the arms or of the forelegs."""
-    parents, necks = shape.skeleton.parents, shape.named(part_names.NECK)
+    parents, necks = layout.skeleton.parents, layout.named(part_names.NECK)
     above = [*holders, *[int(parents[head or 0])] * bool(head)]
-    chest = shape.fork(above) if above else pelvis
-    if holders and head and shape.skeleton.lineage[pelvis, chest]:  # The arms hang from elsewhere, or from the hips.
-        shoulders = max(shape.places[shape.path(chest, holder), 2].max(initial=-np.inf) for holder in holders)
-        chest = next((node for node in shape.path(chest, head)[-2::-1] if shape.places[node, 2] < shoulders), chest)
-    while necks[chest] and not shape.skeleton.lineage[pelvis, chest]:  # 3ds Max hangs the collar bones from the neck.
+    chest = layout.fork(above) if above else pelvis
+    if holders and head and layout.skeleton.lineage[pelvis, chest]:  # The arms hang from elsewhere, or from the hips.
+        shoulders = max(layout.places[layout.path(chest, holder), 2].max(initial=-np.inf) for holder in holders)
+        chest = next((node for node in layout.path(chest, head)[-2::-1] if layout.places[node, 2] < shoulders), chest)
+    while necks[chest] and not layout.skeleton.lineage[pelvis, chest]:  # 3ds Max hangs the collar bones from the neck.
         chest = int(parents[chest])
-    return chest if shape.is_flesh[chest] else pelvis
+    return chest if layout.is_flesh[chest] else pelvis
 
 
-def _trunk(shape: RigShape, pelvis: int, chest: int) -> dict[str, list[int]]:
+def _trunk(layout: BoneLayout, pelvis: int, chest: int) -> dict[str, list[int]]:
     """Return the hips and the spine. The hips start with the bone that carries the body, and end with the pelvis."""
-    skeleton, names = shape.skeleton, shape.skeleton.names
+    skeleton, names = layout.skeleton, layout.skeleton.names
     above = int(skeleton.parents[pelvis])
-    if part_names.SPINE.search(names[pelvis]) and name_hints.HIPS.search(names[above]) and shape.is_flesh[above]:
+    if part_names.SPINE.search(names[pelvis]) and name_hints.HIPS.search(names[above]) and layout.is_flesh[above]:
         pelvis = above  # 3ds Max hangs the thighs from the spine.
-    top = shape.fork([pelvis, chest])
-    back = shape.path(top, pelvis)[:-1][::-1]
-    spine = [*back, *[top] * (top != pelvis and bool(top == chest or back)), *shape.path(top, chest)]
-    spine = [node for node in spine if shape.is_flesh[node]]
-    carrier = shape.profile.hips if skeleton.lineage[pelvis, shape.profile.hips] else pelvis
-    carrier = top if shape.is_flesh[top] and skeleton.lineage[carrier, top] else carrier
+    top = layout.fork([pelvis, chest])
+    back = layout.path(top, pelvis)[:-1][::-1]
+    spine = [*back, *[top] * (top != pelvis and bool(top == chest or back)), *layout.path(top, chest)]
+    spine = [node for node in spine if layout.is_flesh[node]]
+    carrier = layout.profile.hips if skeleton.lineage[pelvis, layout.profile.hips] else pelvis
+    carrier = top if layout.is_flesh[top] and skeleton.lineage[carrier, top] else carrier
     while not skeleton.location_axes[carrier].any():
         carrier = int(skeleton.parents[carrier])
     return {"hips": list(dict.fromkeys([*[carrier] * (carrier not in spine), pelvis])), "spine": spine}

@@ -1,4 +1,4 @@
-"""From a proxy's pose to the channels of the rig itself: its own bones on a plain rig, or else its controls."""
+"""From a simple rig's pose to the channels of the rig itself: its own bones on a plain rig, or else its controls."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from ..anim.skeleton import OBJECT, Skeleton
 from ..maths import quat
 from .pairing import split_part
 from .props import held_props
-from .proxy import Proxy
-from .rigid import aimed, location_channels, rolled, rotation_channels, unit
+from .simple_rig import SimpleRig
+from .world_turns import aimed, location_channels, rolled, rotation_channels, unit
 
 _SAME_JOINT = 1e-3  # Body sizes.
 _ON_THE_JOINT = 0.01  # Likewise, for an IK target that was exported with a rig.
@@ -21,7 +21,7 @@ _STRAIGHT = 0.02  # The sine of a bend below which a limb's plane is that of its
 
 
 class Control(NamedTuple):
-    """A bone of the rig that is keyed to stay on a `row` of the proxy, as it is at rest."""
+    """A bone of the rig that is keyed to stay on a `row` of the simple rig, as it is at rest."""
 
     node: int
     row: int
@@ -37,13 +37,13 @@ class Frames(NamedTuple):
     carrying: np.ndarray  # (controls,) the column that carries its joint
 
 
-def own_bones(rig: Skeleton, proxy: Proxy) -> list[Control]:
-    """Return the proxy's bones, and the others of a rig that would be left behind if they had no keys."""
-    body, rest = proxy.body, rig.rest_world[:, :3, 3]
-    rows = {rig.index(name): row for row, name in enumerate(proxy.skeleton.names) if row}
-    root = proxy.row("root")
+def own_bones(rig: Skeleton, simple: SimpleRig) -> list[Control]:
+    """Return the simple rig's bones, and the others of a rig that would be left behind if they had no keys."""
+    body, rest = simple.body, rig.rest_world[:, :3, 3]
+    rows = {rig.index(name): row for row, name in enumerate(simple.skeleton.names) if row}
+    root = simple.row("root")
     inside = [node for node, row in rows.items() if row != root]
-    kinds = {node: split_part(body.part_of(proxy.nodes[rows[node]]))[0] for node in inside}
+    kinds = {node: split_part(body.part_of(simple.nodes[rows[node]]))[0] for node in inside}
     ends = [node for node in inside if kinds[node] in ("foot", "hand")]
     skinned, above = np.isin(np.arange(len(rig)), rig.skin.nodes), rig.lineage[list(rows)].any(axis=0)
     props = {rig.index(body.skeleton.names[node]): held for node, held in held_props(body).items()}
@@ -51,8 +51,8 @@ def own_bones(rig: Skeleton, proxy: Proxy) -> list[Control]:
     for node in np.flatnonzero(~above & ~rig.follows).tolist():
         carriers = [one for one in rig.ancestors(node) if one in rows and rows[one] != root]
         gaps = np.linalg.norm(rest - rest[node], axis=1) / rig.size
-        if node in props and props[node][0] in proxy.rows:
-            rows[node], grips[node] = proxy.rows[props[node][0]], props[node][1]
+        if node in props and props[node][0] in simple.rows:
+            rows[node], grips[node] = simple.rows[props[node][0]], props[node][1]
         elif (
             ends and gaps[ends].min() < _ON_THE_JOINT and (not carriers or kinds.get(carriers[-1]) in ("hips", "spine"))
         ):
@@ -61,16 +61,17 @@ def own_bones(rig: Skeleton, proxy: Proxy) -> list[Control]:
             if rig.hinged[node] and rig.deforms[node]:
                 rows[node] = rows[carriers[-1]]
         elif skinned[node]:
-            rows[node] = _holder(rig, proxy, node) or rows[inside[gaps[inside].argmin()]]
+            rows[node] = _holder(rig, simple, node) or rows[inside[gaps[inside].argmin()]]
     return [Control(node, row, grip=grips.get(node)) for node, row in sorted(rows.items())]
 
 
-def _holder(rig: Skeleton, proxy: Proxy, node: int) -> int | None:
+def _holder(rig: Skeleton, simple: SimpleRig, node: int) -> int | None:
     """Return the row that a bone hangs from in the body, even if it does not in the rig."""
-    skeleton = proxy.body.skeleton
+    skeleton = simple.body.skeleton
     above = skeleton.ancestors(skeleton.index(rig.names[node])) if rig.names[node] in skeleton.names else []
     return next(
-        (proxy.rows[one] for one in above[::-1] if proxy.rows.get(one) not in (None, OBJECT, proxy.row("root"))), None
+        (simple.rows[one] for one in above[::-1] if simple.rows.get(one) not in (None, OBJECT, simple.row("root"))),
+        None,
     )
 
 
@@ -86,8 +87,8 @@ def by_hierarchy(rig: Skeleton, controls: Sequence[Control]) -> Frames:
 
 
 class ControlRig:
-    def __init__(self, rig: Skeleton, proxy: Proxy, controls: Sequence[Control], frames: Frames) -> None:
-        self._rig, self._proxy, self._controls, self._frames = rig, proxy, controls, frames
+    def __init__(self, rig: Skeleton, simple: SimpleRig, controls: Sequence[Control], frames: Frames) -> None:
+        self._rig, self._simple, self._controls, self._frames = rig, simple, controls, frames
         self._nodes = np.array([control.node for control in controls])
         self._rows = np.array([*(control.row for control in controls), OBJECT])
         self._heads = rig.rest_world[self._nodes, :3, 3]
@@ -101,14 +102,14 @@ class ControlRig:
         self.keyed[self._nodes, ROTATION] = self.keyed[self._nodes[self._moved], LOCATION] = True
 
     def pose(self, posed: Pose) -> Pose:
-        """Return the rig's (frames, nodes) channels for a pose of the proxy."""
-        rig, proxy, moved = self._rig, self._proxy, self._moved
+        """Return the rig's (frames, nodes) channels for a pose of the simple rig."""
+        rig, simple, moved = self._rig, self._simple, self._moved
         carriers = self._frames.carrying[moved]
         limbs = [row for control in self._controls if control.limb for row in (control.row, *control.limb)]
         rows = np.unique([*self._rows[moved], *self._rows[carriers], *limbs]).astype(int)
-        heads = np.zeros((len(posed), len(proxy.nodes), 3))
-        heads[:, rows] = proxy.skeleton.world(posed, rows.tolist())[..., :3, 3]
-        turns = proxy.turns(posed).take(self._rows, axis=1)
+        heads = np.zeros((len(posed), len(simple.nodes), 3))
+        heads[:, rows] = simple.skeleton.world(posed, rows.tolist())[..., :3, 3]
+        turns = simple.turns(posed).take(self._rows, axis=1)
         for column, control in enumerate(self._controls):
             if control.limb:
                 turns[:, column] = self._plane(column, [control.row, *control.limb], heads, turns[:, column])
@@ -120,13 +121,13 @@ class ControlRig:
             if control.swings and control.limb:
                 ends = [control.row, control.limb[1]]
                 frames[:, column] = aimed(
-                    frames[:, column], *(np.diff(at[..., ends, :], axis=-2)[..., 0, :] for at in (proxy.rest, heads))
+                    frames[:, column], *(np.diff(at[..., ends, :], axis=-2)[..., 0, :] for at in (simple.rest, heads))
                 )
 
         def placed(columns: np.ndarray, joints: np.ndarray) -> np.ndarray:
             """Return where the moved controls' `joints` would be, were they fixed to these."""
             own = self._rows[columns]
-            return heads[:, own] + quat.mul_vec(turns[:, columns], joints[moved] - proxy.rest[own])
+            return heads[:, own] + quat.mul_vec(turns[:, columns], joints[moved] - simple.rest[own])
 
         pose, nodes = rig.rest.repeated(len(posed)), self._nodes[moved]
         moves = placed(moved, self._held_at) - placed(carriers, self._heads)
@@ -139,9 +140,9 @@ class ControlRig:
 
     def _plane(self, column: int, rows: list[int], heads: np.ndarray, upper: np.ndarray) -> np.ndarray:
         """Return the (frames, 4) turns of the plane that a limb is bent in. Its first bone turns by `upper`."""
-        at_rest, now = np.diff(self._proxy.rest[rows], axis=0), np.diff(heads[:, rows], axis=1)
+        at_rest, now = np.diff(self._simple.rest[rows], axis=0), np.diff(heads[:, rows], axis=1)
         # The joint points at its pole, if it has one.
-        out = at_rest[0] if self._controls[column].swings else self._heads[column] - self._proxy.rest[rows[0]]
+        out = at_rest[0] if self._controls[column].swings else self._heads[column] - self._simple.rest[rows[0]]
         hinge, line = unit(quat.cross(out, at_rest.sum(axis=0))), unit(now.sum(axis=1))
         turn = aimed(upper, at_rest.sum(axis=0), line)
         usual, bend = quat.mul_vec(turn, hinge), quat.cross(unit(now[:, 0]), unit(now[:, 1]))
@@ -149,8 +150,8 @@ class ControlRig:
 
     def _needs_moving(self, column: int) -> bool:
         """Return whether a control has to be moved, as well as turned: it does unless it pivots on a shared joint."""
-        control, carrier, proxy = self._controls[column], self._frames.carrying[column], self._proxy
-        own, above, parents = control.row, self._rows[carrier], proxy.skeleton.parents
+        control, carrier, simple = self._controls[column], self._frames.carrying[column], self._simple
+        own, above, parents = control.row, self._rows[carrier], simple.skeleton.parents
         if control.swings or not self._rig.location_axes[control.node].any():
             return False
         if control.grip is not None:
@@ -160,4 +161,4 @@ class ControlRig:
         joint = own if parents[own] == above else above if parents[above] == own else None
         if joint is None:
             return bool(own != above)
-        return bool(np.linalg.norm(self._heads[column] - proxy.rest[joint]) > _SAME_JOINT * self._rig.size)
+        return bool(np.linalg.norm(self._heads[column] - simple.rest[joint]) > _SAME_JOINT * self._rig.size)

@@ -13,7 +13,7 @@ from ..analysis import name_hints
 from ..anim.clip import Clip
 from ..anim.skeleton import OBJECT, Skeleton, Skin
 from ..maths import quat
-from .rigid import location_channels, rotation_channels, turns_from_rest
+from .world_turns import location_channels, rotation_channels, turns_from_rest
 
 DEFORM, ORIGINAL = "DEF-", "ORG-"  # Rigify's prefixes.
 _FEWEST = 8  # Bones with that prefix, in a rig that Rigify made.

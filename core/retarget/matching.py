@@ -16,10 +16,10 @@ from ..base.errors import BlendSpaceError, quoted
 from ..maths import ground, quat
 from .body import BodyParts, readings
 from .deforming import DeformingRig
+from .disguised_copies import copy_scale, match_by_shape, rest_turns
 from .pairing import corrected
 from .same_skeleton import SkeletonCopy, bare_names, match_names
 from .transfer import BodyTransfer, Placing
-from .twins import match_by_shape, rest_turns, twin_scale
 
 BoneMap = Mapping[str, str]  # By a source's bone, the target's that it drives, or "" for none.
 SAME_SKELETON = 0.005  # The `misfit` up to which two rigs with the same names are one.
@@ -122,8 +122,8 @@ def _match(source: Character, target: Character, by_name: np.ndarray | None, cha
     if copy and copy.misfit(in_body) < 2 * SAME_SKELETON:  # Only helpers lie elsewhere.
         return _copied(copy, source, target, theirs, False)
     is_plain = source.deforming.skeleton is source.rig and target.deforming.skeleton is target.rig
-    if is_plain and not changes and (twin := _twin(theirs, ours, by_name)):
-        return _copied(twin, source, target, theirs)
+    if is_plain and not changes and (disguise := _in_disguise(theirs, ours, by_name)):
+        return _copied(disguise, source, target, theirs)
     way = BodyTransfer(theirs, ours, _nodes(theirs, ours, changes, target.label))
     names, our_names = theirs.skeleton.names, ours.skeleton.names
     # Where a bone drives several, the map shows the one that is most like it.
@@ -177,10 +177,10 @@ def _as_named(theirs: BodyParts, ours: BodyParts) -> BodyParts:
     return replace(ours, parts={part: own for part, own in parts.items() if own})
 
 
-def _twin(theirs: BodyParts, ours: BodyParts, by_name: np.ndarray | None) -> SkeletonCopy | None:
+def _in_disguise(theirs: BodyParts, ours: BodyParts, by_name: np.ndarray | None) -> SkeletonCopy | None:
     source, target = theirs.skeleton, ours.skeleton
     sources = match_by_shape(theirs, ours) if by_name is None else by_name
-    scale = None if sources is None else twin_scale(theirs, target, sources)
+    scale = None if sources is None else copy_scale(theirs, target, sources)
     if sources is None or scale is None:
         return None
     placing = Placing(theirs, ours, scale)
@@ -195,7 +195,7 @@ def _twin(theirs: BodyParts, ours: BodyParts, by_name: np.ndarray | None) -> Ske
 
 def _floor(body: BodyParts) -> float:
     """A rest pose alone does not show the floor if it is in the air."""
-    return body.profile.floor if body.shape.clips else min(body.profile.floor, float(body.shape.rest[OBJECT, 2]))
+    return body.profile.floor if body.layout.clips else min(body.profile.floor, float(body.layout.rest[OBJECT, 2]))
 
 
 def _nodes(theirs: BodyParts, ours: BodyParts, changes: BoneMap, label: str) -> dict[int, int | None]:

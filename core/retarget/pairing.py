@@ -134,7 +134,7 @@ def _middles(body: BodyParts, part: str) -> np.ndarray:
     if len(nodes) < 2:
         return np.full(len(nodes), 0.5)
     following = {"spine": body.bone("neck") or body.bone("head"), "neck": body.bone("head")}.get(part)
-    lengths = body.shape.lengths([*nodes, following or nodes[-2]]) + 1e-6 * body.skeleton.size
+    lengths = body.layout.lengths([*nodes, following or nodes[-2]]) + 1e-6 * body.skeleton.size
     return (lengths.cumsum() - lengths / 2) / lengths.sum()
 
 
@@ -144,8 +144,8 @@ def _by_name(source: BodyParts, target: BodyParts, drives: Mapping[int, Drive]) 
     pairs = {node: drive.nearest for node, drive in drives.items()}
     found = {}
     for node, name in enumerate(bare_names(target.skeleton.names)):
-        twin, parent = theirs.get(name), int(target.skeleton.parents[node])
-        is_free = not (target.part_of(node) or source.part_of(twin or 0) or part_names.TWIST.search(name))
-        if twin and is_free and pairs.get(parent) == source.skeleton.parents[twin]:
-            found[node], pairs[node] = Drive(twin, twin), twin
+        namesake, parent = theirs.get(name), int(target.skeleton.parents[node])
+        is_free = not (target.part_of(node) or source.part_of(namesake or 0) or part_names.TWIST.search(name))
+        if namesake and is_free and pairs.get(parent) == source.skeleton.parents[namesake]:
+            found[node], pairs[node] = Drive(namesake, namesake), namesake
     return found

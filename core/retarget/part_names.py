@@ -1,4 +1,4 @@
-"""What the names of bones suggest about the parts of a body. RigShape decides where they say nothing."""
+"""What the names of bones suggest about the parts of a body. BoneLayout decides where they say nothing."""
 
 from __future__ import annotations
 

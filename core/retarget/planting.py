@@ -21,9 +21,9 @@ from ..maths.smoothing import ease, envelope, smooth
 from ..modifiers import toe_hold
 from ..modifiers.leg_ik import Legs, move_feet, pelvis_rise
 from ..modifiers.lock_intervals import as_rows, intervals_of, means_within
-from .proxy import Proxy
-from .rigid import FORWARD, UP, turns_from_rest
+from .simple_rig import SimpleRig
 from .stance import Stance
+from .world_turns import FORWARD, UP, turns_from_rest
 
 # In leg lengths.
 _ON_FLOOR = 0.07  # Mocap's planted toes are this far above or below its floor. A stair is higher.
@@ -160,13 +160,13 @@ class Footwork:
 
 
 class Planter:
-    def __init__(self, stance: Stance, proxy: Proxy, legs: Sequence[str]) -> None:
-        self._proxy, self._length = proxy, stance.leg_length
-        self._soles, self._feet = [stance.soles[leg] for leg in legs], [proxy.feet[leg] for leg in legs]
-        self._hips = [proxy.rows[stance.body.parts[f"thigh{leg}"][0]] for leg in legs]
-        self._toes = [proxy.row(f"toe{leg}") for leg in legs]
-        self._pelvis, self._width = [proxy.rows[node] for node in stance.body.parts["hips"]], stance.hip_width
-        self._to_stance = quat.inverse(stance.turns[proxy.nodes])
+    def __init__(self, stance: Stance, simple: SimpleRig, legs: Sequence[str]) -> None:
+        self._simple, self._length = simple, stance.leg_length
+        self._soles, self._feet = [stance.soles[leg] for leg in legs], [simple.feet[leg] for leg in legs]
+        self._hips = [simple.rows[stance.body.parts[f"thigh{leg}"][0]] for leg in legs]
+        self._toes = [simple.row(f"toe{leg}") for leg in legs]
+        self._pelvis, self._width = [simple.rows[node] for node in stance.body.parts["hips"]], stance.hip_width
+        self._to_stance = quat.inverse(stance.turns[simple.nodes])
         self._reach = np.array([stance.length(leg) for leg in legs])
 
     def lay_flat(self, turns: np.ndarray, footwork: Footwork) -> None:
@@ -213,8 +213,8 @@ class Planter:
 
     def stand(self, pose: Pose, turns: np.ndarray, footwork: Footwork, path: np.ndarray | None) -> Pose:
         """Return `pose` with the hips as high as its feet need. Given the (frames, 4) `path`, the feet are locked."""
-        proxy, feet, length = self._proxy, self._feet, self._length
-        world = proxy.skeleton.world(pose, [*self._hips, *(foot.node for foot in feet)])[..., :3, :]
+        simple, feet, length = self._simple, self._feet, self._length
+        world = simple.skeleton.world(pose, [*self._hips, *(foot.node for foot in feet)])[..., :3, :]
         hips, holders = world[:, : len(feet), :, 3], world[:, len(feet) :]
         balls = np.einsum("flij,lj->fli", holders[..., :3], np.array([foot.point for foot in feet])) + holders[..., 3]
         rows = [foot.node for foot in feet]
@@ -232,7 +232,7 @@ class Planter:
             pose.location[:, 1, 2] += rise
             return pose
 
-        legs = Legs.of(proxy.skeleton, feet, pose, proxy.profile.hips)
+        legs = Legs.of(simple.skeleton, feet, pose, simple.profile.hips)
         reach = legs.spans + _STRAIGHTER * np.maximum(self._reach - legs.spans, 0.0) + 1e-9
         moves = np.empty_like(balls)
         # A foot is held where it lands. As it leaves, its heel can rise to make up the difference.
@@ -248,15 +248,15 @@ class Planter:
         rolls = quat.about(lefts, rolls * trails * np.where(tips > 0, _STIFF_SOLE, 1.0))
         raised = quat.mul_vec(rolls, levers) - levers
         needed = legs.hip_to_ankle + (moves + raised) * carries
-        sunk = pelvis_rise(proxy.profile, feet, needed, reach, fps=footwork.rate, loop=footwork.loops)
+        sunk = pelvis_rise(simple.profile, feet, needed, reach, fps=footwork.rate, loop=footwork.loops)
         moves += raised + rise[:, None, None] * UP
         rise = rise if sunk is None else rise + sunk
         turns = turns.copy()
         turns[:, rows] = quat.mul(rolls, turns[:, rows])
-        rolled = replace(pose, rotation=proxy.pose(turns).rotation)
-        locked = move_feet(proxy.profile, feet, rolled, moves, reach, rise=rise)
+        rolled = replace(pose, rotation=simple.pose(turns).rotation)
+        locked = move_feet(simple.profile, feet, rolled, moves, reach, rise=rise)
         if footwork.loops:  # A nearly straight knee would magnify any gap that the source has between its ends.
-            locked[-1] = added(pose[-1], difference(locked[0], pose[0]), np.ones(len(proxy.nodes)))
+            locked[-1] = added(pose[-1], difference(locked[0], pose[0]), np.ones(len(simple.nodes)))
         return locked
 
     def _heel_rolls(self, ankles: np.ndarray, reach: np.ndarray, ways: np.ndarray, footwork: Footwork) -> np.ndarray:

@@ -12,9 +12,9 @@ from ..anim.skeleton import OBJECT
 from ..maths import quat
 from ..maths.matrices import solved
 from .body import BodyParts
+from .bone_layout import BoneLayout
 from .legs import LEG
-from .rigid import FORWARD, LEFT, UP, aimed, angle_between, rolled, turns_from_rest
-from .shape import RigShape
+from .world_turns import FORWARD, LEFT, UP, aimed, angle_between, rolled, turns_from_rest
 
 # In leg lengths, for a person whose skin does not tell.
 _BALL, _ANKLE = 0.16, 0.08  # From the ankle forward to the ball, and down to it.
@@ -44,30 +44,30 @@ def find_sole(
 
     `turns` are the stance's so far, `length` is the leg's, and `stands` says whether the rest pose is a stance.
     """
-    shape = body.shape
+    layout = body.layout
     bones = {part: node for part in LEG if (node := body.bone(part + leg)) is not None}
     last = list(bones.values())[-1]
     if not as_person or "foot" not in bones:
-        end = shape.end(last)
-        ball = shape.rest[last] if end is None or "toe" in bones else end
-        foot, tip = _foot(shape, last, ball), 0.0 if end is None else quat.mul_vec(turns[last], end - ball)[0]
+        end = layout.end(last)
+        ball = layout.rest[last] if end is None or "toe" in bones else end
+        foot, tip = _foot(layout, last, ball), 0.0 if end is None else quat.mul_vec(turns[last], end - ball)[0]
         # A hoof, or a paw of one bone, stands flat.
-        heel = np.linalg.norm(quat.mul_vec(turns[last], ball - shape.rest[last])[:2]) * (last == bones.get("foot"))
-        if "foot" not in bones and len(skin := shape.skin(last)) >= _FEWEST:  # A stump stands on its rim.
+        heel = np.linalg.norm(quat.mul_vec(turns[last], ball - layout.rest[last])[:2]) * (last == bones.get("foot"))
+        if "foot" not in bones and len(skin := layout.skin(last)) >= _FEWEST:  # A stump stands on its rim.
             stump = quat.mul_vec(turns[last], skin - ball)
             heel = tip = 0.4 * np.ptp(stump[stump[:, 2] <= np.quantile(stump[:, 2], 0.3), 0])
-        return Sole(foot, ball, _level(shape, foot, ball, length, stands, None), float(heel), max(tip, 0.0)), {}
-    ankle, skin = bones["foot"], shape.skin(bones["foot"])
+        return Sole(foot, ball, _level(layout, foot, ball, length, stands, None), float(heel), max(tip, 0.0)), {}
+    ankle, skin = bones["foot"], layout.skin(bones["foot"])
     flat = _flat_turns(body, bones, turns, skin, stands)
     back = quat.inverse(flat[ankle])
-    outline = quat.mul_vec(flat[ankle], skin - shape.rest[ankle]) if len(skin) >= _FEWEST else None
+    outline = quat.mul_vec(flat[ankle], skin - layout.rest[ankle]) if len(skin) >= _FEWEST else None
     if "toe" in bones:
-        ball = shape.rest[last]
+        ball = layout.rest[last]
     elif outline is None:
-        ball = shape.rest[ankle] + quat.mul_vec(back, length * np.array([_BALL, 0.0, -_ANKLE]))
+        ball = layout.rest[ankle] + quat.mul_vec(back, length * np.array([_BALL, 0.0, -_ANKLE]))
     else:
-        ball = shape.rest[ankle] + quat.mul_vec(back, np.array([0.7 * outline[:, 0].max(), 0.0, outline[:, 2].min()]))
-    ahead, _, up = quat.mul_vec(flat[ankle], ball - shape.rest[ankle]).tolist()
+        ball = layout.rest[ankle] + quat.mul_vec(back, np.array([0.7 * outline[:, 0].max(), 0.0, outline[:, 2].min()]))
+    ahead, _, up = quat.mul_vec(flat[ankle], ball - layout.rest[ankle]).tolist()
     heel, tip, pad = ahead + _HEEL * length, _TIP * length, None
     if outline is not None:
         low = outline[outline[:, 2] < 0.6 * outline[:, 2].min()] if outline[:, 2].min() < 0 else outline
@@ -77,25 +77,25 @@ def find_sole(
             0.9 * (low[:, 0].max() - ahead),
             up - outline[:, 2].min(),
         )
-    foot = _foot(shape, last, ball)
-    return Sole(foot, ball, _level(shape, foot, ball, length, stands, pad), max(heel, 0.0), max(tip, 0.0)), flat
+    foot = _foot(layout, last, ball)
+    return Sole(foot, ball, _level(layout, foot, ball, length, stands, pad), max(heel, 0.0), max(tip, 0.0)), flat
 
 
-def _foot(shape: RigShape, node: int, ball: np.ndarray) -> Foot:
-    point = solved(shape.skeleton.rest_world[node, :3, :3], ball - shape.rest[node])
-    return Foot(shape.skeleton.names[node], node, point)
+def _foot(layout: BoneLayout, node: int, ball: np.ndarray) -> Foot:
+    point = solved(layout.skeleton.rest_world[node, :3, :3], ball - layout.rest[node])
+    return Foot(layout.skeleton.names[node], node, point)
 
 
-def _level(shape: RigShape, foot: Foot, ball: np.ndarray, length: float, stands: bool, pad: float | None) -> float:
+def _level(layout: BoneLayout, foot: Foot, ball: np.ndarray, length: float, stands: bool, pad: float | None) -> float:
     """Return the height of a standing `ball`, which has `pad` metres of foot under it, if the skin shows that."""
-    if not shape.clips:
-        floor = shape.rest[OBJECT, 2]
+    if not layout.clips:
+        floor = layout.rest[OBJECT, 2]
         return float(ball[2] if stands or ball[2] < floor else floor + (pad or 0.0))
-    tracks = [clip.world[:, foot.node, 2] @ np.append(foot.point, 1.0) for clip in shape.gaits]
+    tracks = [clip.world[:, foot.node, 2] @ np.append(foot.point, 1.0) for clip in layout.gaits]
     played = float(np.quantile([np.quantile(track, 0.1) for track in tracks], 0.25))
-    if stands and abs(played - ball[2]) < _OTHER_FLOOR * length and (pad is not None or shape.skinned.any()):
+    if stands and abs(played - ball[2]) < _OTHER_FLOOR * length and (pad is not None or layout.skinned.any()):
         return float(ball[2])
-    floor = shape.profile.floor
+    floor = layout.profile.floor
     return floor + pad if pad is not None and abs(played - floor - pad) < _OTHER_FLOOR * length else played
 
 
@@ -103,17 +103,17 @@ def _flat_turns(
     body: BodyParts, bones: dict[str, int], turns: np.ndarray, skin: np.ndarray, stands: bool
 ) -> dict[int, np.ndarray]:
     """A skin that stands is flat, unless clips plainly differ. Without one they know better: mocap rests at zero."""
-    shape, ankle = body.shape, bones["foot"]
+    layout, ankle = body.layout, bones["foot"]
     nodes = [bones[part] for part in ("foot", "toe") if part in bones]
     as_it_stands = turns[body.parts["hips"][-1]]
-    is_modelled = stands and (shape.skinned.any() or not shape.clips)
+    is_modelled = stands and (layout.skinned.any() or not layout.clips)
     flat = dict.fromkeys(nodes, turns[bones.get("shin", bones["thigh"])])  # Square to the shin, as it is in a stance.
-    is_splayed = angle_between(shape.rest[ankle] - shape.rest[bones["thigh"]], -UP) > np.radians(12)
+    is_splayed = angle_between(layout.rest[ankle] - layout.rest[bones["thigh"]], -UP) > np.radians(12)
     if is_modelled or (stands and not is_splayed):
         flat = dict.fromkeys(nodes, as_it_stands)
-    shown, is_sure = _flat_frames(shape, ankle)
+    shown, is_sure = _flat_frames(layout, ankle)
     if len(shown) and (is_sure or not stands):
-        played = turns_from_rest(shape.skeleton, shown, nodes)
+        played = turns_from_rest(layout.skeleton, shown, nodes)
         ups = np.median(quat.mul_vec(quat.inverse(played), UP), axis=0)
         tilt = angle_between(quat.mul_vec(flat[ankle], ups[0]), UP)
         if not stands or (tilt > _NOT_FLAT / 2 if is_modelled else tilt < _NOT_FLAT):
@@ -121,18 +121,18 @@ def _flat_turns(
     elif len(skin) >= _FEWEST and not stands:
         flat = dict.fromkeys(nodes, _settled(flat[ankle], skin))
     if not stands and len(nodes) > 1:
-        way = shape.rest[nodes[1]] - shape.rest[ankle]
+        way = layout.rest[nodes[1]] - layout.rest[ankle]
         if angle_between(quat.mul_vec(flat[ankle], way), -UP) > np.radians(25):
             ahead = quat.mul(rolled(flat[ankle], UP, way, FORWARD), quat.inverse(flat[ankle]))
             flat = {node: quat.mul(ahead, turn) for node, turn in flat.items()}
     return flat
 
 
-def _flat_frames(shape: RigShape, ankle: int) -> tuple[np.ndarray, bool]:
+def _flat_frames(layout: BoneLayout, ankle: int) -> tuple[np.ndarray, bool]:
     """Return the (frames, nodes, 4, 4) in which a foot is lowest and stillest, and whether it truly rests in them."""
-    idles = [c for c in shape.clips if name_hints.IDLE.search(c.name) and not name_hints.NO_IDLE.search(c.name)]
+    idles = [c for c in layout.clips if name_hints.IDLE.search(c.name) and not name_hints.NO_IDLE.search(c.name)]
     resting, passing = [], []
-    for clip in (clip for clip in [*shape.gaits, *idles[:2]] if len(clip) > 2):
+    for clip in (clip for clip in [*layout.gaits, *idles[:2]] if len(clip) > 2):
         rate = (len(clip) - 1) / clip.duration
         rows = np.arange(1, len(clip), max(round(rate / 30), 1))[:600]
         turns, heights = quat.from_matrix(clip.world[rows, ankle]), clip.world[rows[1:], ankle, 2, 3]
@@ -141,7 +141,7 @@ def _flat_frames(shape: RigShape, ankle: int) -> tuple[np.ndarray, bool]:
         spins = (
             2 * np.arccos(np.minimum(np.abs(quat.dot(turns[1:], turns[:-1])[:, 0]), 1.0)) * rate / (rows[1] - rows[0])
         )
-        is_still = (heights < np.quantile(heights, 0.1) + 0.02 * shape.profile.size) & (spins < _STILL)
+        is_still = (heights < np.quantile(heights, 0.1) + 0.02 * layout.profile.size) & (spins < _STILL)
         if is_still.mean() > _FLAT_FOR:
             resting.append(clip.world[rows[1:][is_still][:: 1 + is_still.sum() // 20]])
         passing.append(clip.world[rows[1:][heights <= np.quantile(heights, 0.08)][:20]])

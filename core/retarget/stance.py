@@ -16,9 +16,9 @@ from ..maths import quat
 from . import part_names
 from .arms import SIDES
 from .body import BodyParts
-from .rigid import FORWARD, LEFT, UP, aimed, angle_between, rolled, turns_from_rest, unit
-from .shape import sampled
+from .bone_layout import sampled
 from .soles import Sole, find_sole
+from .world_turns import FORWARD, LEFT, UP, aimed, angle_between, rolled, turns_from_rest, unit
 
 _HANGS = np.radians(25)  # From straight down, for the legs of someone who stands.
 _BOWED, _UPRIGHT = np.radians([45, 30])  # Of a trunk, from the vertical.
@@ -30,7 +30,7 @@ _MOST_CLIPS = 12
 class Stance:
     def __init__(self, body: BodyParts, as_person: bool, is_source: bool) -> None:
         """Unless it is taken `as_person`, the limbs stay as they stand too: animals' legs are folded in many ways."""
-        self.body, self._rest, skeleton, shape = body, body.shape.rest, body.skeleton, body.shape
+        self.body, self._rest, skeleton, layout = body, body.layout.rest, body.skeleton, body.layout
         self._as_person = as_person
         self.leg_length = float(np.mean([self.length(leg) for leg in body.legs]))  # metres, thigh and shin
         profile = body.profile
@@ -40,9 +40,9 @@ class Stance:
         self.turns = np.tile(rolled(quat.IDENTITY, UP, self._left, LEFT), (len(skeleton), 1))
         self._is_set = np.zeros(len(skeleton), bool)
         if not self.stands:
-            self._stand_as_in_clips(as_person) if shape.clips else self._straighten(as_person)
+            self._stand_as_in_clips(as_person) if layout.clips else self._straighten(as_person)
         # What bends a source's limbs is in its clips. A target's mesh was made to bend as it stands.
-        self._shown = sampled(shape.clips[:_MOST_CLIPS]) if shape.clips and (is_source or not self.stands) else None
+        self._shown = sampled(layout.clips[:_MOST_CLIPS]) if layout.clips and (is_source or not self.stands) else None
         if is_source and self._shown is not None:  # A cartoon's legs stretch, and its stride with them.
             self.leg_length *= self._stretch(self._shown)
         self.backward_knees: set[str] = set()
@@ -63,7 +63,7 @@ class Stance:
     @property
     def hip_width(self) -> float:
         """The metres between the hind legs' hip joints."""
-        return float(self.body.shape.lengths([self.body.parts[f"thigh{leg}"][0] for leg in self.body.legs[:2]]).sum())
+        return float(self.body.layout.lengths([self.body.parts[f"thigh{leg}"][0] for leg in self.body.legs[:2]]).sum())
 
     def hip_height(self, leg: str) -> float:
         """Return the metres from a leg's hip joint down to the ball of its foot."""
@@ -77,7 +77,7 @@ class Stance:
         left = quat.mul_vec(quat.inverse(self.turns[bones[0]]), LEFT)
         if self._as_person:
             return -left if leg in self.backward_knees else left
-        shown = self._hinge(bones, ways, sampled(self.body.shape.gaits) if self.body.shape.clips else None)
+        shown = self._hinge(bones, ways, sampled(self.body.layout.gaits) if self.body.layout.clips else None)
         return unit(quat.cross(*unit(ways)) + 0.02 * left if shown is None else shown)
 
     def _set(self, node: int, turn: np.ndarray) -> None:
@@ -92,7 +92,7 @@ class Stance:
         """Return a limb's one or two long bones, and the (bones, 3) ways that they point at rest."""
         body = self.body
         bones = [node for part in (upper, lower) if (node := body.bone(part)) is not None]
-        last = body.shape.end(bones[-1]) if end not in body.parts else self._rest[body.parts[end][0]]
+        last = body.layout.end(bones[-1]) if end not in body.parts else self._rest[body.parts[end][0]]
         if last is None:
             above = bones[0] if len(bones) > 1 else body.skeleton.parents[bones[0]]
             last = 2 * self._rest[bones[-1]] - self._rest[above]
@@ -131,17 +131,17 @@ class Stance:
             is_square and abs(self._left[2]) < 0.1 and angle_between(legs.sum(axis=0), -UP) < _HANGS * (2 - as_person)
         ):
             return False
-        if not (as_person and body.shape.clips) or angle_between(self._trunk_line(self._rest), UP) < _BOWED:
+        if not (as_person and body.layout.clips) or angle_between(self._trunk_line(self._rest), UP) < _BOWED:
             return True
-        lines = unit(self._trunk_line(sampled(body.shape.gaits)[..., :3, 3]))
+        lines = unit(self._trunk_line(sampled(body.layout.gaits)[..., :3, 3]))
         return bool(np.median(lines[:, 2]) < np.cos(_UPRIGHT))  # It is hunched by nature.
 
     def _stand_as_in_clips(self, as_person: bool) -> None:
         """Take the mean pose of the calmest clips, with the trunk upright."""
-        body, shape = self.body, self.body.shape
-        walks = [clip for clip in shape.gaits if re.search("walk", clip.name, re.IGNORECASE)]
-        idles = [c for c in shape.clips if name_hints.IDLE.search(c.name) and not name_hints.NO_IDLE.search(c.name)]
-        world = sampled(walks or sorted(idles, key=lambda clip: len(clip.name))[:1] or shape.gaits)
+        body, layout = self.body, self.body.layout
+        walks = [clip for clip in layout.gaits if re.search("walk", clip.name, re.IGNORECASE)]
+        idles = [c for c in layout.clips if name_hints.IDLE.search(c.name) and not name_hints.NO_IDLE.search(c.name)]
+        world = sampled(walks or sorted(idles, key=lambda clip: len(clip.name))[:1] or layout.gaits)
         facing = quat.about(UP, -body.profile.heading(world, body.profile.hips))[:, None]
         turns = quat.mul(facing, turns_from_rest(body.skeleton, world, np.arange(len(body.skeleton))))
         means = quat.average(turns, np.full(len(turns), 1 / len(turns)))
@@ -235,5 +235,5 @@ class Stance:
             own = turn
             for node, following in itertools.pairwise(nodes):
                 self._set(node, own := aimed(own, self._rest[following] - self._rest[node], out))
-            if len(nodes) == 1 and (end := self.body.shape.end(nodes[0])) is not None:
+            if len(nodes) == 1 and (end := self.body.layout.end(nodes[0])) is not None:
                 self._set(nodes[0], aimed(own, end - self._rest[nodes[0]], out))

@@ -1,4 +1,4 @@
-"""A clip of one body as a pose of another's proxy: the same turns, with travel and height scaled by leg length."""
+"""A clip of one body as a pose of another's simple rig: the same turns, with travel and height scaled by leg length."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ from .arms import SIDES
 from .body import BodyParts
 from .pairing import Drive, corrected, find_drives
 from .planting import Footwork, Planter
-from .proxy import Proxy
-from .rigid import FORWARD, LEFT, UP, aimed, turns_from_rest
+from .simple_rig import SimpleRig
 from .stance import Stance
+from .world_turns import FORWARD, LEFT, UP, aimed, turns_from_rest
 
 _LONGEST_CYCLE = 3.5  # Seconds, of one that may stop a frame short of its first pose.
 _OFF_CENTRE = 0.25  # Leg lengths. A body that stands this far from its root was put there on purpose.
@@ -45,7 +45,7 @@ class Placing:
         profile = source.profile
         # Raw takes go every way, and a rest pose that is no stance faces none. They stay as they were captured.
         strays = [
-            np.ptp(clip.world[:, profile.hips, :2, 3], axis=0).max() > profile.size for clip in source.shape.gaits
+            np.ptp(clip.world[:, profile.hips, :2, 3], axis=0).max() > profile.size for clip in source.layout.gaits
         ]
         if not (profile.rest_faces_forward or profile.roots) and all(strays):
             self.start[YAW] = -np.pi / 2
@@ -77,15 +77,15 @@ class BodyTransfer:
                 kept[node] = Drive(origin, origin)
         self.drives = kept
         hanging = self._hanging_arms() if as_person else {}
-        self.proxy = proxy = Proxy(ours, kept, hanging)
+        self.simple = simple = SimpleRig(ours, kept, hanging)
         self._stance_turns = np.array(
-            [quat.mul(hanging.get(node, quat.IDENTITY), ours.turns[node]) for node in proxy.nodes]
+            [quat.mul(hanging.get(node, quat.IDENTITY), ours.turns[node]) for node in simple.nodes]
         )
-        self._placing, self._planter = Placing(source, target, self.scale), Planter(ours, proxy, self.legs)
+        self._placing, self._planter = Placing(source, target, self.scale), Planter(ours, simple, self.legs)
 
         # A bone that nothing drives keeps its stance on its parent: it turns as that does.
         by_row = [Drive(source.parts["hips"][-1], source.parts["hips"][-1])]
-        for node, parent in zip(proxy.nodes[1:], proxy.skeleton.parents[1:].tolist(), strict=True):
+        for node, parent in zip(simple.nodes[1:], simple.skeleton.parents[1:].tolist(), strict=True):
             by_row.append(kept.get(node, by_row[parent]))
         first, second, shares = np.array(by_row).T
         self._read, rows = np.unique(np.array([first, second], int), return_inverse=True)
@@ -100,8 +100,8 @@ class BodyTransfer:
         self._hinges = list(self._find_hinges()) if as_person else []
 
     def pose(self, clip: Clip, foot_lock: bool) -> Pose:
-        """Return the proxy's pose in each frame of the source's `clip`."""
-        frames, root = len(clip), self.proxy.row("root")
+        """Return the simple rig's pose in each frame of the source's `clip`."""
+        frames, root = len(clip), self.simple.row("root")
         clip, travel = self._travel(clip, foot_lock) if foot_lock or root or self._offset.any() else (clip, None)
         footwork, turns = Footwork(self._theirs, self.legs, clip, self.scale), self._turns(clip)
         path = np.tile(self._placing.end, (len(clip), 1)) if travel is None else self._placing.path(travel.path)
@@ -109,12 +109,12 @@ class BodyTransfer:
             footwork.find_contacts(travel)
             self._planter.lay_flat(turns, footwork)
             self._planter.calm_hips(turns, self.scale * self._theirs.hip_width, footwork, path)
-        pose = self.proxy.pose(turns)
+        pose = self.simple.pose(turns)
         wanted = clip.world[:, self._hips[0]][..., :3, 3].mean(axis=1)
         heights = self._standing[1] + self.scale * (wanted[:, 2] - self._standing[0]) - footwork.shift
         wanted = self._placing.points(wanted)
         wanted[:, :2], wanted[:, 2] = wanted[:, :2] + ground.rotated(self._offset[None], path[:, YAW]), heights
-        joints = self.proxy.skeleton.world(pose, [self.proxy.rows[node] for node in self._hips[1]])
+        joints = self.simple.skeleton.world(pose, [self.simple.rows[node] for node in self._hips[1]])
         pose.location[:, 1] = wanted - joints[..., :3, 3].mean(axis=1)
         pose = self._planter.stand(pose, turns, footwork, path if foot_lock else None)
         if root and travel:
@@ -145,7 +145,7 @@ class BodyTransfer:
         return clip, with_stride(profile, clip, travel) if foot_lock else travel
 
     def _turns(self, clip: Clip) -> np.ndarray:
-        """Return the (frames, rows, 4) turns of the proxy's bones from their rest."""
+        """Return the (frames, rows, 4) turns of the simple rig's bones from their rest."""
         posed = turns_from_rest(self.source.skeleton, clip.world, self._read)
         posed = quat.mul(
             quat.mul(quat.about(UP, self._placing.yaw), posed), quat.inverse(self._theirs.turns[self._read])
@@ -183,7 +183,7 @@ class BodyTransfer:
         limbs = [(f"thigh{leg}", f"shin{leg}", -UP, FORWARD if leg in backward else -FORWARD) for leg in self.legs]
         limbs += [(f"upper_arm{side}", f"forearm{side}", sign * LEFT, FORWARD) for side, sign in SIDES.items()]
         for first, second, along, bend in limbs:
-            if (upper := self.proxy.row(first)) and (lower := self.proxy.row(second)):
+            if (upper := self.simple.row(first)) and (lower := self.simple.row(second)):
                 yield upper, lower, along, bend
 
     def _root_moves(self, travel: RootMotion, path: np.ndarray) -> np.ndarray:
@@ -202,7 +202,7 @@ class BodyTransfer:
     def _off_centre(self, as_person: bool) -> np.ndarray:
         """Return the (2,) metres forward and left of the source's hips at which the target's stand over its root."""
         places = [
-            ground.seen_from(start, stance.body.shape.rest[hips].mean(axis=0)[None])[0, :2]
+            ground.seen_from(start, stance.body.layout.rest[hips].mean(axis=0)[None])[0, :2]
             for stance, hips, start in zip(
                 (self._theirs, self._ours), self._hips, (self._placing.start, self._placing.end), strict=True
             )

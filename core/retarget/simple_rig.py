@@ -20,8 +20,8 @@ from . import part_names
 from .body import BodyParts
 from .legs import LEG
 from .pairing import Drive, bone_above, split_part
-from .rigid import unit
 from .stance import Stance
+from .world_turns import unit
 
 _NEXT = {"upper_arm": "forearm", "forearm": "hand", "thigh": "shin", "shin": "foot"}
 _ON_THE_BONE = 0.05  # Of a bone's length, from its axis.
@@ -38,7 +38,7 @@ class _Twist(NamedTuple):
     share: float
 
 
-class Proxy:
+class SimpleRig:
     def __init__(self, stance: Stance, drives: Mapping[int, Drive], idle: Iterable[int]) -> None:
         """It has the legs and the `idle` bones too, though nothing drives them."""
         self.body = body = stance.body
@@ -49,7 +49,7 @@ class Proxy:
             parents[body.parts["root"][0]] = OBJECT
         self.nodes = [OBJECT, *parents]  # the body's, by row
         self.rows = rows = {node: row for row, node in enumerate(self.nodes)}
-        self.rest = body.shape.rest[self.nodes] * (np.array(self.nodes) != OBJECT)[:, None]
+        self.rest = body.layout.rest[self.nodes] * (np.array(self.nodes) != OBJECT)[:, None]
         matrices = np.tile(np.eye(4), (len(parents), 1, 1))
         matrices[:, :3, 3] = self.rest[1:]
         names = [body.skeleton.names[node] for node in parents]
@@ -103,7 +103,7 @@ class Proxy:
 
 def _twist_bones(body: BodyParts, drives: Mapping[int, Drive]) -> dict[int, tuple[int, int, float]]:
     """Return, for each bone that shares out a limb's roll, that limb's bone, the next, and how far along it lies."""
-    skeleton, rest, named = body.skeleton, body.shape.rest, body.shape.named(part_names.TWIST)
+    skeleton, rest, named = body.skeleton, body.layout.rest, body.layout.named(part_names.TWIST)
     found = {}
     for part, (limb, *_) in body.parts.items():
         kind, ending = split_part(part)

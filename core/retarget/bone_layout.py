@@ -13,8 +13,8 @@ from ..analysis.profile import RigProfile
 from ..anim.clip import Clip
 from ..maths import ground
 from . import part_names
-from .rigid import angle_between
 from .same_skeleton import bare_names
+from .world_turns import angle_between
 
 _SAMPLES = 40  # Frames of each clip.
 _NO_BONE = 0.008  # Body sizes. A shorter one only adds a pivot.
@@ -22,7 +22,7 @@ _IN_LINE = np.radians(10)
 _CENTRAL = 0.025  # Body sizes to the side of the spine.
 
 
-class RigShape:
+class BoneLayout:
     def __init__(self, profile: RigProfile, clips: Sequence[Clip]) -> None:
         self.profile, self.clips = profile, clips
         self.skeleton = skeleton = profile.skeleton

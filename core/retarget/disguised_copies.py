@@ -7,7 +7,7 @@ import numpy as np
 from ..anim.skeleton import OBJECT, Skeleton
 from ..maths import quat
 from .body import BodyParts
-from .rigid import UP, aimed, rolled, unit
+from .world_turns import UP, aimed, rolled, unit
 
 _SAME_LENGTH = 0.002  # Body sizes.
 _RIGID = 2e-5  # Likewise. A joint that is this nearly as far from a bone in both rest poses was not moved on it.
@@ -48,11 +48,11 @@ def _shapes(skeleton: Skeleton, known: dict[tuple[int, ...], int]) -> list[int]:
 
 def _measures(body: BodyParts) -> tuple[np.ndarray, np.ndarray]:
     """Return (nodes, 3) lengths that no pose or size changes, and the (nodes,) side that each bone's limb is on."""
-    skeleton, rest = body.skeleton, body.shape.rest
+    skeleton, rest = body.skeleton, body.layout.rest
     lengths = _lengths(skeleton) * _inner(body)
     are_siblings = skeleton.parents[:, None] == skeleton.parents
     spreads = (np.linalg.norm(rest[:, None] - rest, axis=-1) * are_siblings).sum(axis=1) * _inner(body)
-    lefts = body.shape.places[:, 1] @ skeleton.lineage / skeleton.lineage.sum(axis=0)
+    lefts = body.layout.places[:, 1] @ skeleton.lineage / skeleton.lineage.sum(axis=0)
     sides = np.clip(lefts / (0.02 * skeleton.size), -1, 1) * (lengths @ skeleton.lineage / lengths.sum() + 1e-6)
     parent_sides = sides[np.maximum(skeleton.parents, 0)]
     sides = np.where(np.abs(parent_sides) > np.abs(sides), 0.0, sides)  # Within a limb, the pose decides that.
@@ -70,9 +70,9 @@ def _inner(body: BodyParts) -> np.ndarray:
     return body.skeleton.lineage[:, hips] & (np.arange(len(body.skeleton)) != hips)
 
 
-def twin_scale(source: BodyParts, target: Skeleton, sources: np.ndarray) -> float | None:
+def copy_scale(source: BodyParts, target: Skeleton, sources: np.ndarray) -> float | None:
     """Return how many times as large `target` is, if its bones and their `sources` have the same proportions."""
-    nodes = np.flatnonzero((sources >= 0) & _inner(source)[sources] & source.shape.is_flesh[sources])
+    nodes = np.flatnonzero((sources >= 0) & _inner(source)[sources] & source.layout.is_flesh[sources])
     theirs, ours = _lengths(source.skeleton)[sources[nodes]], _lengths(target)[nodes]
     if not theirs.sum() or not ours.sum():
         return None
@@ -86,7 +86,7 @@ def rest_turns(source: BodyParts, target: Skeleton, sources: np.ndarray, scale: 
     Its children show where a bone points, and whatever kept its place on it shows its roll. What nothing shows is as
     on its parent. `yaw` is the turn of the whole character.
     """
-    theirs, ours = scale * source.shape.rest[sources], target.rest_world[:, :3, 3]
+    theirs, ours = scale * source.layout.rest[sources], target.rest_world[:, :3, 3]
     inner, size = (sources >= 0) & _inner(source)[sources], target.size
     turns = np.tile(quat.about(UP, yaw), (len(target), 1))
     for node in np.flatnonzero(sources > 0).tolist():
