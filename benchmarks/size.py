@@ -26,7 +26,7 @@ import blendspace
 import bpy
 import numpy as np
 from blendspace import panels
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.adapter import redraws
 from blendspace.blender_addon.adapter.reading import Source, read_clips
 from blendspace.blender_addon.adapter.rig import read_skeleton
@@ -37,6 +37,8 @@ from blendspace.core.demo import FPS, DemoClip, demo_clips, styles
 from blendspace.core.demo.catalogue import performed, whole_frames
 from blendspace.core.demo.plan import cycle
 from blendspace.core.maths import quat
+from blendspace.core.space.space import BlendSpace
+from blendspace.core.view.crowd import Crowd, blended_figure
 
 AXES = ["speed", "turn_rate"]
 GAITS = ["Idle", *(gait + side for gait in ("Walk", "Jog", "Run") for side in ("", "_Left", "_Right"))]
@@ -65,10 +67,16 @@ def examples(count: int) -> Steps:
     yield "move an example", move, 3
     yield "`bake` one", lambda: api.bake(space, {"speed": 2, "turn_rate": 10}), 3
     yield "`check` 5x5", lambda: api.check(space, grid=[5, 5]), 1
+    yield "the stage's figures", lambda: staged(cache.compiled(space)), 1
     yield "`generate_faces`", lambda: api.generate_faces(space), 1
     api.evaluate(space)
     redraw_sidebar()
     yield "redraw every panel", redraw_sidebar, 10
+
+
+def staged(space: BlendSpace) -> Crowd:
+    figures = [blended_figure(space, space.alone(index)) for index in range(len(space.clips))]
+    return Crowd(space, figures, space.skeleton.body, posed=False)
 
 
 def bakes(count: int) -> Steps:

@@ -1,7 +1,7 @@
 """Print the figures of "Speed" in docs/performance.md: CPU time against Blender's own route, in one run.
 
     make bench-nla ARGS="quaternius playing"      rigs and parts to measure; with none of either, all of them
-    make bench ARGS=retargeting
+    make bench-nla ARGS=retargeting
 
 It needs the rigs in ../shared/data. The two sides of a ratio take turns, and each figure is the median of its rounds.
 `make bench` holds it to one core: on more, Blender's threads spin while they wait, which flatters every ratio.
