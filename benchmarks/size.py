@@ -144,6 +144,9 @@ class _Layout:
     def __getattr__(self, _: str) -> Any:
         return lambda *_, **__: self
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        pass
+
     def panel(self, *_: Any, **__: Any) -> tuple[_Layout, _Layout]:
         return self, self
 
@@ -161,7 +164,7 @@ class _Layout:
 class _Context:
     """Blender's context, as it is in a sidebar."""
 
-    region = SimpleNamespace(width=280)
+    region = SimpleNamespace(width=280, type="UI")
 
     @property
     def area(self) -> Any:

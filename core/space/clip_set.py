@@ -109,6 +109,11 @@ class ClipSet:
         return reversed_example(clip) if example.reverse else clip
 
     @cached_property
+    def foot_places(self) -> np.ndarray:
+        """(feet, 3) where each toe usually is: forward, left and up from the root."""
+        return np.mean([clip.toes.mean(axis=0) for clip in self.clips], axis=0)
+
+    @cached_property
     def _mirror(self) -> Mirror:
         return Mirror(self.profile, self.feet, self._plain)
 

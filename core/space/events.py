@@ -16,6 +16,7 @@ from ..anim.clip import Channel
 from ..anim.shape_keys import shape_key_of, unescaped
 from ..maths import ground
 from ..maths.ground import FORWARD, LEFT, UP
+from ..maths.smoothing import quantile_of_sorted
 from ..modifiers.foot_lock import FootTargets
 from ..modifiers.lock_intervals import intervals_of
 from .clip_set import ClipSet
@@ -80,8 +81,8 @@ def events_and_curves(plan: BlendPlan, targets: FootTargets | None, foot_curves:
 
 def foot_labels(clip_set: ClipSet) -> list[str]:
     """Return "l" and "r" for two feet. More are numbered from the front: "l1", "r1", "l2" and so on."""
-    places = np.mean([clip.toes.mean(axis=0) for clip in clip_set.clips], axis=0)
-    left = places[:, LEFT] >= np.median(places[:, LEFT]) if len(places) else np.zeros(0, bool)
+    places = clip_set.foot_places
+    left = places[:, LEFT] >= quantile_of_sorted(np.sort(places[:, LEFT]), 0.5) if len(places) else np.zeros(0, bool)
     ahead = (left == left[:, None]) & (places[:, FORWARD] > places[:, None, FORWARD])
     numbered = max(left.sum(), (~left).sum()) > 1
     return ["rl"[int(side)] + str(1 + count) * int(numbered) for side, count in zip(left, ahead.sum(1), strict=True)]
@@ -123,7 +124,8 @@ def _landed(span: Span, heights: np.ndarray, size: float) -> Span:
     """Return a contact from when the toe, of those (frames,) `heights`, is down. The heel strikes before that."""
     frames = np.linspace(*span, 1 + 8 * math.ceil(span[1] - span[0]))
     own = np.interp(frames, np.arange(len(heights)), heights)
-    return float(frames[np.argmax(own <= np.median(own) + _LANDED * size)]) if span[0] else 0.0, span[1]
+    standing = quantile_of_sorted(np.sort(own), 0.5)
+    return float(frames[np.argmax(own <= standing + _LANDED * size)]) if span[0] else 0.0, span[1]
 
 
 def _as_marked(plan: BlendPlan, depths: np.ndarray) -> list[list[Span]]:
