@@ -46,6 +46,12 @@ def own_bones(rig: Skeleton, simple: SimpleRig) -> list[Control]:
     kinds = {node: split_part(body.part_of(simple.nodes[rows[node]]))[0] for node in inside}
     ends = [node for node in inside if kinds[node] in ("foot", "hand")]
     skinned, above = np.isin(np.arange(len(rig)), rig.skin.nodes), rig.lineage[list(rows)].any(axis=0)
+    for node in inside:  # A connected thigh cannot be moved, so the side of the pelvis that it hangs from goes along.
+        line, parent = rig.ancestors(node), int(simple.skeleton.parents[rows[node]])
+        carrier = max((at for at, one in enumerate(line) if one in rows), default=0)
+        free = [one for one in line[carrier + 1 :] if rig.location_axes[one].any()]
+        if parent and free and rows.get(line[carrier]) != parent and not rig.location_axes[node].any():
+            rows[free[-1]] = parent
     props = {rig.index(body.skeleton.names[node]): held for node, held in held_props(body).items()}
     grips = {}
     for node in np.flatnonzero(~above & ~rig.follows).tolist():

@@ -60,6 +60,12 @@ def _leg(layout: BoneLayout, foot: Foot, is_hind: bool) -> dict[str, int]:
         named = [node for node in foot.leg[1:] if name_hints.FOOT.search(layout.skeleton.names[node])]
         return {} if foot.control else {"thigh": foot.leg[0], **({"foot": named[0]} if named else {})}
     thigh, shin, ankle, ball = (_original(layout, node) for node in (*joints, foot.node))
+    if (
+        part_names.ANKLE.search(layout.skeleton.names[shin])
+        and part_names.END.search(layout.skeleton.names[ankle])
+        and not layout.skinned[ankle]
+    ):
+        return {"thigh": thigh, "foot": shin}  # A leg of one bone, and a foot with a mark at its tip.
     is_target = not (layout.bears_skin[ankle] or layout.skeleton.lineage[ankle, shin])
     if is_target and part_names.ANKLE.search(layout.skeleton.names[shin]):  # The leg has a foot of its own.
         thigh, shin, ankle, ball = int(layout.skeleton.parents[thigh]), thigh, shin, shin

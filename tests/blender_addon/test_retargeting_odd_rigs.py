@@ -87,6 +87,30 @@ def test_a_shin_is_no_thigh_and_a_bone_over_a_leg_is_no_arm():
     assert (found["thigh.L"], found["shin.L"]) == ("Haunch_l", "Shin_l") and "upper_arm.L" not in found
 
 
+def test_a_leg_of_one_bone_keeps_its_foot():
+    legs = {
+        "Leg_*": ("Pelvis", (0.13, 0, 0.3)),
+        "Foot_*": ("Leg_*", (0.13, 0, 0.12)),
+        "FootEnd_*": ("Foot_*", (0.13, -0.12, 0)),
+    }
+    found = map_of(on_both_sides(stocky().remove(*STOCKY[:4], *STOCKY[7:11]), legs))
+    assert (found["thigh.L"], found["foot.L"]) == ("Leg_l", "Foot_l")
+
+
+def test_legs_that_are_connected_to_bones_beside_the_hips_go_with_the_hips():
+    character = on_both_sides(stocky().attach("Root", None, shift()), {"Side_*": ("Root", (0, 0, 0.66))})
+    character.parents |= {"Pelvis": "Root", "Thigh_l": "Side_l", "Thigh_r": "Side_r"}
+    target = character.build()
+    bpy.ops.object.mode_set(mode="EDIT")
+    for thigh in (target.data.edit_bones[f"Thigh_{side}"] for side in SIDES):
+        thigh.parent.tail, thigh.use_connect = thigh.head, True
+    bpy.ops.object.mode_set(mode="OBJECT")
+    source, action = demo_beside("Walk")
+    assert_follows(
+        Played.of(source, action, RIGS["demo"]), Played.of(target, retargeted(source, action, target), STOCKY)
+    )
+
+
 def test_the_loose_pieces_of_auto_rig_pro_move_as_one_body():
     names = {"Pelvis": "root.x", "Nape": "neck.x", "Skull": "head.x"} | {
         f"Back{n}": f"spine_0{n}.x" for n in range(1, 5)
