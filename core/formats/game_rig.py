@@ -16,6 +16,9 @@ from ..maths.vectors import unit
 _TOUCHING = 2e-3  # Body sizes.
 _LONG = 5.0  # A limb's length over its radius. What shear loses is then shared evenly between its tail and its sides.
 _SQUARE = 2e-6  # The cosine between two axes that single precision leaves of a right angle.
+_UNSEEN = 2e-5  # The same, of a shear that moves no skin.
+_GIVEN_TO_GIRTH = 0.4  # Of a child's shear. Its skin and its parent's are then about as far off.
+_LEAST_SCALE = 1e-4  # A bone that is scaled away still has to carry its children.
 _ALONG = 0.99  # The cosine between two bones that point the same way.
 
 
@@ -71,20 +74,30 @@ class GameRig:
 
     def pose(self, world: np.ndarray) -> Pose:
         """Return the (frames, nodes) channels that put the bones at the source's (frames, nodes, 4, 4) `world`."""
-        wanted, skeleton = self.to_file @ world[:, self._kept] @ self._unscale, self.skeleton
-        pose = skeleton.rest.repeated(len(world))
-        reached = np.tile(np.eye(4), (len(skeleton), len(world), 1, 1))
-        # Channels cannot shear. Each bone starts from where its parent really got to, so that the loss does not add up.
-        for row, node in enumerate(range(1 + self.adds_root, len(skeleton))):
-            frame = reached[skeleton.parents[node]] @ skeleton.offsets[node]
-            basis = np.linalg.solve(frame, wanted[:, row])
-            turn = _rigid(basis * [1, _LONG, 1, 1])[:, :3, :3]
-            scale = np.sum(turn * basis[:, :3, :3], axis=1)
-            scale[np.abs(scale) < 1e-4] = 1e-4  # A bone that is scaled away still has to carry its children.
-            pose.location[:, node], pose.scale[:, node] = basis[:, :3, 3], scale
-            pose.rotation[:, node] = quat.unroll(quat.from_matrix(turn))
-            basis[:, :3, :3] = turn * scale[:, None]
-            reached[node] = frame @ basis
+        skeleton, first = self.skeleton, 1 + self.adds_root
+        pose, bones = skeleton.rest.repeated(len(world)), np.arange(first, len(skeleton))
+        reached = np.tile(np.eye(4), (len(world), len(skeleton), 1, 1))
+        reached[:, bones] = self.to_file @ world[:, self._kept] @ self._unscale
+        # Channels cannot shear. Each bone then starts from where its parent really got to, so that no loss adds up.
+        depths = skeleton.lineage.sum(axis=1)[bones]
+        in_turn = [bones[depths == depth] for depth in np.unique(depths)]
+        if np.abs(np.linalg.det(reached)).min() > _LEAST_SCALE**2:
+            shears = _shear(
+                np.linalg.solve(reached[:, skeleton.parents[bones]] @ skeleton.offsets[bones], reached[:, bones])
+            )
+            if shears.max(initial=0.0) < _UNSEEN:
+                in_turn = [bones]
+            else:
+                _even_out(reached, skeleton.parents[bones], shears)
+        for nodes in in_turn:
+            frames = reached[:, skeleton.parents[nodes]] @ skeleton.offsets[nodes]
+            basis = np.linalg.solve(frames, reached[:, nodes])
+            turn = _rigid(basis * [1, _LONG, 1, 1])[..., :3, :3]
+            scale = np.sum(turn * basis[..., :3, :3], axis=-2)
+            scale[np.abs(scale) < _LEAST_SCALE] = _LEAST_SCALE
+            pose[:, nodes] = Pose(basis[..., :3, 3], quat.unroll(quat.from_matrix(turn)), scale)
+            basis[..., :3, :3] = turn * scale[..., None, :]
+            reached[:, nodes] = frames @ basis
         return pose
 
     def carried(self, pose: Pose, moves: np.ndarray, on_object: bool = False) -> Pose:
@@ -106,6 +119,23 @@ class GameRig:
             points.append(np.linalg.solve(rests[nodes[-1]], places[foot.node] @ [*foot.point, 1.0])[:3])
         to_ground = np.linalg.inv(self.to_file @ ground.to_matrix(home))
         return Toes(self.skeleton, nodes, np.reshape(points, (-1, 3)), to_ground)
+
+
+def _shear(matrices: np.ndarray) -> np.ndarray:
+    """Return the (...) largest cosines between the axes of (..., 4, 4) matrices."""
+    axes = unit(matrices[..., :3, :3], axis=-2)
+    return np.abs(np.einsum("...ij,...ij->...j", axes, np.roll(axes, 1, axis=-1))).max(axis=-1)
+
+
+def _even_out(world: np.ndarray, parents: np.ndarray, shears: np.ndarray) -> None:
+    """Scale the girth of (frames, nodes, 4, 4) bones more as their length, for children with (frames, bones) `shears`.
+
+    A bone that is stretched only along itself shears whatever is bent against it, as a forearm does a hand.
+    """
+    worst = np.zeros(world.shape[:2])
+    np.maximum.at(worst.T, parents, shears.T)
+    scales, most = np.linalg.norm(world[..., :3, :3], axis=-2), _GIVEN_TO_GIRTH * worst[..., None]
+    world[..., :3, :3] *= np.exp(np.clip(np.log(scales[..., 1:2] / scales), -most, most))[..., None, :]
 
 
 def _rigid(matrices: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ def walks(rig, on="Root"):
     )
 
 
-@pytest.mark.parametrize(("stretches", "limit"), [(False, 0.0002), (True, 0.0025)])
+@pytest.mark.parametrize(("stretches", "limit"), [(False, 0.0002), (True, 0.002)])
 def test_a_rigify_character_has_only_deforming_bones_in_one_tree_and_its_skin(rigify, tmp_path, stretches, limit):
     """A limb that IK stretches, here by 4%, shears the next bone, which no engine's bones can do."""
     bpy.ops.wm.open_mainfile(filepath=rigify, load_ui=False)
