@@ -35,7 +35,7 @@ WHEEL_4.2 := bpy==4.2.23 numpy==1.26.4
 WHEEL_4.5 := bpy==4.5.18 numpy==1.26.4
 WHEEL_5.2 := bpy==5.2.6 numpy==2.5.5
 WHEEL_5.3 := bpy==5.3.1 numpy==2.5.5
-TEST_TOOLS := jsonschema==4.26.0 pytest==9.2.0 pytest-xdist==3.9.0 hypothesis==6.177.3 scipy==1.17.1 pillow==13.0.0 unreal-stub==0.3 dask==2026.11.0 distributed==2026.11.0
+TEST_TOOLS := jsonschema==4.26.0 pytest==9.2.0 pytest-xdist==3.9.0 hypothesis==6.177.3 scipy==1.17.1 pillow==13.0.0 unreal-stub==0.3 ufbx==0.0.5 dask==2026.11.0 distributed==2026.11.0
 TRAIN_TOOLS := torch==2.13.0
 LINT_TOOLS := ruff==0.17.8 mypy==2.5.0 fake-bpy-module-5.2==20260730 numpy==2.4.6 $(LIBRARIES)
 
