@@ -40,13 +40,13 @@ _Made = TypeVar("_Made")
 
 class GameCharacter:
     def __init__(
-        self, rig: Object, built: BlendSpace, suffix: str, engine: str, options: FileOptions, root: bool
+        self, rig: Object, built: BlendSpace, suffix: str, engine: str, options: FileOptions, root: bool, keys: int = 1
     ) -> None:
-        """With `root`, one top bone at the ground carries the travel, whatever the rig."""
+        """With `root`, one top bone at the ground carries the travel, whatever the rig. A frame gets `keys`."""
         self.rig, self.options, self._built, self._suffix = rig, options, built, suffix
         preset = PRESETS[engine]
         self.preset = replace(preset, faces_front=False, armature="") if options.keep_skeleton else preset
-        self.fps = float(max(round(built.spec.fps), 1)) if preset.whole_rate else built.spec.fps
+        self.fps = keys * (float(max(round(built.spec.fps), 1)) if preset.whole_rate else built.spec.fps)
         root = root or preset.single_root
         parents = _bones(rig, built, options.all_bones or options.keep_skeleton, root)
         new_root = "" if options.keep_skeleton else _new_root(built, parents, root)

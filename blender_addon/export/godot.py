@@ -12,14 +12,14 @@ from ...core.base.progress import Steps
 from ...core.base.stored_json import read_stored
 from ...core.fitting.clips import GameClip
 from ...core.fitting.fit import MOST_AXES
-from ...core.fitting.states import MOVE, START, STOP, STRAFE, TURN, idle_of, transitions
+from ...core.fitting.states import MOVE, START, STOP, STRAFE, STRAFE_BACK, TURN, idle_of, transitions
 from ...core.formats import godot, table
 from ...core.formats import godot_scenes as scenes
 from ...core.formats.web import RUNTIME
 from .. import cache
 from .character import GameCharacter
 from .job import ExportJob
-from .parts import Part, for_engine, named, states_of
+from .parts import Part, for_engine, named
 
 _PROJECT = "project.godot"
 _PLAYERS = {"native": ["pacing"], "reader": [], "machine": ["pacing"]}  # And the other scripts that each needs.
@@ -28,7 +28,7 @@ _OWN = [
     *(name.format(player) for player in _PLAYERS for name in ("{}.tscn", "try_{}.tscn", "{}.gd")),
     *(
         scenes.of_state(state, name)
-        for state in ("", START, MOVE, STRAFE, STOP, TURN)
+        for state in ("", START, MOVE, STRAFE, STRAFE_BACK, STOP, TURN)
         for name in (scenes.TABLE, scenes.RESOURCE, scenes.CYCLIC)
     ),
 ]
@@ -44,19 +44,16 @@ def export_godot(job: ExportJob) -> Steps[dict[str, Any]]:
     home = folder / (re.sub(r"\W+", "_", f"{space.id_data.name} {space.name}".lower())[:60].strip("_") or "space")
     # What this export does not fill is removed: an earlier scene would name clips that are gone.
     files: dict[Path, str | bytes | None] = dict.fromkeys(home / name for name in _OWN)
-    claim, spaces = job.claim("godot", list(files)), states_of(space) or {"": space}
-    compiled = {state: job.compiled(stored) for state, stored in spaces.items()}
-    for built in compiled.values():
+    claim, spaces = job.claim("godot", list(files)), job.states("")
+    for _, built in spaces.values():
         godot.clip_names([clip.name for clip in built.clips])
-    character = GameCharacter(space.id_data, next(iter(compiled.values())), ".glb", "godot", job.options, root=True)
+    character = job.character(spaces, ".glb", "godot")
     if not (character.has_ground_root or job.options.in_place):
         raise BlendSpaceError(
             "Godot takes all the movement off the bone that travels, and this skeleton has no root bone for that. "
             "Give --in-place, or leave out --keep-skeleton."
         )
-    parts: dict[str, Part] = {}
-    for state, built in compiled.items():
-        parts[state] = yield from for_engine(character, spaces[state], character.at_rate(built), "godot")
+    parts = yield from for_engine(character, spaces, "godot")
     names, warnings = named(character, parts, godot.clip_name)
     takes = {
         names[clip] + godot.LOOP_ENDING * part.space.spec.loop: clip for part in parts.values() for clip in part.clips
@@ -80,15 +77,16 @@ def export_godot(job: ExportJob) -> Steps[dict[str, Any]]:
         ]
     fits = {state: part.fitted for state, part in parts.items() if part.fitted}
     root = character.root if character.has_ground_root else ""
-    shown = parts[MOVE if len(parts) > 1 else ""].space
+    shown = parts.get(MOVE, next(iter(parts.values()))).space
     if len(parts) > 1:
+        idle = names[idle_of(fits[MOVE])] if MOVE in fits else ""
         for name, cyclic in ((scenes.MACHINE, False), (scenes.CYCLIC_MACHINE, True)):
-            texts[name] = scenes.state_machine(plans, names[idle_of(fits[MOVE])], transitions(fits), cyclic)
+            texts[name] = scenes.state_machine(plans, idle, transitions(fits), cyclic)
         players = {"machine": scenes.machine_character(shown, list(parts), root)}
     else:
         players = {"native": scenes.native_character(shown, plans[""], root)} if plans else {}
         players["reader"] = scenes.reader_character(shown, root)
-    steered = [part.space for part in parts.values() if part.space.spec.loop] or [shown]
+    steered = [job.compiled(part.stored) for part in parts.values() if part.space.spec.loop] or [shown]
     for player, scene in players.items():
         texts[f"{player}.tscn"] = scene
         title = f"{space.name} ({player})"
@@ -111,7 +109,7 @@ def export_godot(job: ExportJob) -> Steps[dict[str, Any]]:
         },
         "points": len(made["grid"]),
         "error": made["error"],
-        "fit": {parts[state].stored.name: fitted.error for state, fitted in fits.items()},
+        "fit": {parts[state].title: fitted.error for state, fitted in fits.items()},
         "warnings": list(dict.fromkeys([*warnings, *said])),
     }
 

@@ -10,12 +10,15 @@ from typing import Any
 from ...core.base.outputs import Claim, Force, recorded_names
 from ...core.base.progress import Progress, Steps
 from ...core.fitting.clips import GameClip
+from ...core.fitting.frame_rate import needs_more_keys
+from ...core.fitting.states import halves
 from ...core.formats import table
 from ...core.space.space import BlendSpace
 from .. import cache
+from .character import GameCharacter
 from .options import FileOptions
 from .origins import origin_of
-from .parts import Part
+from .parts import Part, States, states_of
 from .table import notes_of
 
 
@@ -39,6 +42,19 @@ class ExportJob:
         built = cache.compiled(stored or self.space, verify=True, progress=self.progress)
         table.check_size(built, self.grid, self.error)
         return built if self.warp else built.unwarped
+
+    def states(self, alone: str) -> States:
+        """Return those of the engine's state machine. A space that needs none is the one state `alone`."""
+        found: States = {}
+        for state, stored in (states_of(self.space) or {alone: self.space}).items():
+            built = self.compiled(stored)
+            found |= {name: (stored, space) for name, space in (halves(built) or {state: built}).items()}
+        return found
+
+    def character(self, states: States, suffix: str, engine: str) -> GameCharacter:
+        spaces = [space for _, space in states.values()]
+        keys = 2 if any(map(needs_more_keys, spaces)) else 1
+        return GameCharacter(self.space.id_data, spaces[0], suffix, engine, self.options, True, keys)
 
     def table(
         self, part: Part, names: Mapping[GameClip, str], files: Mapping[GameClip, str] | None = None

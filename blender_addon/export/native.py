@@ -19,7 +19,7 @@ from . import recipes
 from .character import GameCharacter
 from .job import ExportJob, earlier_clip_files
 from .origins import origin_of
-from .parts import Part, for_engine, named, states_of
+from .parts import Part, for_engine, named
 
 
 def export_folder(engine: str, job: ExportJob) -> Steps[dict[str, Any]]:
@@ -30,7 +30,7 @@ def export_folder(engine: str, job: ExportJob) -> Steps[dict[str, Any]]:
         job.options.refuse(f"the format {engine}", "humanoid")
     stem = re.sub(r"[^\w-]+", "_", job.space.name).strip("_-") or "BlendSpace"
     model, description = folder / f"{stem}.fbx", folder / f"{stem}.{engine}.json"
-    spaces = states_of(job.space) or {stem: job.space}
+    spaces = job.states(stem)
     stems = {state: f"{stem}.{state}" if len(spaces) > 1 else stem for state in spaces}
     identity = _identity(job, stem)
     scripts = _scripts(engine, folder, stem, identity)
@@ -38,11 +38,8 @@ def export_folder(engine: str, job: ExportJob) -> Steps[dict[str, Any]]:
     earlier = earlier_clip_files(model)
     claim = job.claim(engine, [model, description, *beside, *scripts, *earlier])
 
-    compiled = {state: job.compiled(stored) for state, stored in spaces.items()}
-    character = GameCharacter(rig, next(iter(compiled.values())), ".fbx", engine, job.options, root=True)
-    parts: dict[str, Part] = {}
-    for state, built in compiled.items():
-        parts[state] = yield from for_engine(character, spaces[state], character.at_rate(built), engine)
+    character = job.character(spaces, ".fbx", engine)
+    parts = yield from for_engine(character, spaces, engine)
     names, warnings = named(character, parts)
     models, said = yield from character.files(model, {name: clip for clip, name in names.items()})
     holders = {clip: character.file_of(model, name).name for clip, name in names.items()}
@@ -73,7 +70,7 @@ def export_folder(engine: str, job: ExportJob) -> Steps[dict[str, Any]]:
         "root": character.root,
         "points": len(made["grid"]),
         "error": made["error"],
-        "fit": {parts[state].stored.name: fitted.error for state, fitted in fits.items()},
+        "fit": {parts[state].title: fitted.error for state, fitted in fits.items()},
         "warnings": list(dict.fromkeys([*warnings, *said, *_advice(engine, character, bool(fits))])),
     }
 
@@ -98,7 +95,7 @@ def _scripts(engine: str, folder: Path, stem: str, identity: str) -> dict[Path, 
 
 
 def _positions(part: Part, names: dict[Any, str], character: GameCharacter) -> str:
-    clips, scale = part.fitted.clips if part.fitted else part.played, character.preset.units_per_metre
+    clips, scale = part.fitted.at_points if part.fitted else part.played, character.preset.units_per_metre
     listed, seconds = [names[clip] for clip in clips], [max(clip.frames, 1) / character.fps for clip in clips]
     if part.fitted:
         return positions.points_csv(*native.engine_axes(part.fitted, scale), listed, seconds)

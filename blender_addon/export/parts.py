@@ -29,6 +29,7 @@ _STATES = {  # By whether a space loops, whether it starts from standing, and it
     (False, False, ("speed",)): STOP,
     (False, False, ("turn_angle",)): TURN,
 }
+States = dict[str, tuple[Any, BlendSpace]]  # Each one's stored space, and what it plays of that.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,10 @@ class Part:
     baked: BakedWeights | None  # the table's weights, unless they are the space's own
 
     @property
+    def title(self) -> str:
+        return str(self.stored.name) + ", backwards" * (self.space.spec.warp.half == "behind")
+
+    @property
     def clips(self) -> list[GameClip]:
         own = sorted(self.fitted.clips if self.fitted else (), key=lambda clip: (clip.example < 0, clip.example))
         return list(dict.fromkeys([*own, *self.played]))
@@ -47,8 +52,6 @@ class Part:
     def name_of(self, clip: GameClip) -> str:
         if clip.example >= 0:
             return self.space.clips[clip.example].name
-        if self.fitted and clip in self.fitted.idles:
-            return f"{self.name_of(self.fitted.idles[clip])}_Held"
         name = default_name("Blend", self.space.axes, to_values(self.space.axes, clip.position), 1, False)
         return name.replace(".", "p").replace("-", "m")  # Engines would make the same name of 2.5 and -2_5.
 
@@ -57,7 +60,7 @@ class Part:
         missed = [
             f"{name} by up to {one['worst']:.2g} {one['unit']}" for name, one in error.items() if one["within"] < 0.9
         ]
-        short_of = f'With the clips that {engine.title()} can hold, "{self.stored.name}" misses {", ".join(missed)}.'
+        short_of = f'With the clips that {engine.title()} can hold, "{self.title}" misses {", ".join(missed)}.'
         found = [f"{short_of} Narrow its ranges, or turn warping off."] * bool(missed)
         return found + unwarped_advice(space) * (self.baked is None and self.fitted is None)
 
@@ -86,13 +89,20 @@ def states_of(stored: Any) -> dict[str, Any]:
     return {state: found[state] for state in dict.fromkeys(_STATES.values()) if state in found} if MOVE in found else {}
 
 
-def for_engine(character: GameCharacter, stored: Any, space: BlendSpace, engine: str) -> Steps[Part]:
+def for_engine(character: GameCharacter, states: States, engine: str) -> Steps[dict[str, Part]]:
+    parts = {}
+    for state, (stored, space) in states.items():
+        parts[state] = yield from _fitted(character, stored, character.at_rate(space), engine)
+    return parts
+
+
+def _fitted(character: GameCharacter, stored: Any, space: BlendSpace, engine: str) -> Steps[Part]:
     """Fit the space to the engine's blend node. One with too many axes for that is left to a reader."""
     if len(space.axes) > MOST_AXES:
         return (yield from for_reader(character, stored, space))
     fitted = yield from _fit(character, space, engine, None)
-    own = {clip.example: clip for clip in (fitted.idles.get(clip, clip) for clip in fitted.clips)}
-    if not fitted.columns and len(own) == len(space.clips) and (space.strides == space.strides[0]).all():
+    own = {clip.example: clip for clip in fitted.clips}
+    if not fitted.columns and own.keys() == set(range(len(space.clips))) and (space.strides == space.strides[0]).all():
         return Part(stored, space, fitted, [own[index] for index in range(len(own))], None)
     baked = BakedWeights(space, [fitted])
     return Part(stored, space, fitted, baked.clips, baked)

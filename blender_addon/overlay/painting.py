@@ -7,11 +7,10 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import blf
+import gpu
 import numpy as np
 from bpy.types import Window
 from gpu_extras.batch import batch_for_shader
-
-import gpu
 
 from ...core.view.canvas import Canvas
 from ...core.view.shapes import Shapes

@@ -58,7 +58,7 @@ class GameClip:
         """Return its first pose, held for as long as a gait's cycle."""
         rows, still = np.zeros(frames + 1, int), np.zeros((frames, 4))
         found = EventsAndCurves([], {name: values[rows] for name, values in self.found.curves.items()})
-        return replace(self._rows(rows), steps=still, walked=still, found=found, strides=strides, example=-1)
+        return replace(self._rows(rows), steps=still, walked=still, found=found, strides=strides)
 
     def _rows(self, rows: np.ndarray) -> GameClip:
         return replace(self, pose=self.pose[rows], shapes={key: values[rows] for key, values in self.shapes.items()})

@@ -2,76 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from copy import deepcopy
+from functools import cached_property
 
 import numpy as np
 
-from ..space.grid import grid_points
-from ..space.space import Blend, BlendSpace
-from .clips import GameClip
+from ..analysis.steady_motion import MOTION, motion_at, queries_for
+from ..maths.euler import wrap
+from ..space.compass import HALF_ARC, HALVES
+from ..space.space import BlendSpace
 from .plane import NodePlane
-from .playing import Miss, Playing
 
-_COUNTS = {1: 49, 2: 21}  # on each axis, by the number of axes
-_DIRECTIONS = 33
-_CROWDING = 1.4  # Cadence changes fastest at low speeds, so there the probes are closer together.
+_INSIDE, _ALONG = 1200, 49  # Requests over a plane, and along each of its edges and zeros.
+_EVENLY = 1 / 1.324718 ** np.array([1, 2])  # Steps by powers of the plastic number fill a square evenly, in no grid.
+_CROWDING = 1.5  # Cadence changes fastest at low speeds, so there the probes are closer together.
+_BEYOND, _IN_THE_PLANE = 0.01, 0.04  # Of the ranges.
 _ON_THE_EDGE = 0.15
 
 
-def requests(space: BlendSpace, plane: NodePlane) -> np.ndarray:
-    """Return (count, axes) queries that cover the ranges."""
-    count, values = _COUNTS[plane.free.sum()], []
-    for axis, (low, high) in zip(space.axes, np.where(plane.free, space.ranges.T, plane.neutral).T, strict=True):
-        parts = np.linspace(0, 1, _DIRECTIONS if axis.wraps and plane.free.sum() == 2 else count)
-        values.append(np.unique(low + (high - low) * parts ** (_CROWDING if axis.name == "speed" else 1)))
-    return grid_points(values)
+def requests(space: BlendSpace, plane: NodePlane, offset: float = 0.0) -> np.ndarray:
+    """Return (count, axes) queries that cover the ranges. Another `offset` gives other ones."""
+    low, high = space.ranges[plane.free].T
+    parts = np.linspace(0, 1, _ALONG * (4 if len(low) == 1 else 1))[:, None]
+    if len(low) == 2:
+        lines = [(column, part) for column in (0, 1) for part in (0, 1, -low[column] / (high - low + 1e-30)[column])]
+        edges = [np.insert(parts, column, np.clip(part, 0, 1), axis=1) for column, part in lines]
+        parts = np.vstack([*edges, (offset + np.outer(np.arange(_INSIDE), _EVENLY)) % 1])
+    crowding = np.where([axis.name == "speed" for axis in space.axes], _CROWDING, 1.0)[plane.free]
+    queries = np.tile(plane.neutral, (len(parts), 1))
+    queries[:, plane.free] = low + (high - low) * parts**crowding
+    if half := space.spec.warp.half:
+        motion = motion_at(space.axes, queries, np.zeros((len(queries), len(MOTION))))
+        motion[:, 2] = HALVES[half] + HALF_ARC * (2 * (motion[:, 2] - motion[:, 2].min()) / np.ptp(motion[:, 2]) - 1)
+        queries = queries_for(space.axes, motion, queries)
+    return queries
 
 
-def position_of(blend: Blend, playing: Playing) -> np.ndarray:
-    """Return the (axes,) point that a blend stands for: what it measures, on the axes where that means something."""
-    position = blend.nearest.copy()
-    position[playing.columns] = blend.measured[playing.columns]
-    return position
-
-
-def stride_of(space: BlendSpace, blend: Blend) -> float:
-    """Return the seconds of a stride, or 0 for an idle or a pose."""
-    return blend.duration / space.sync.cycle_strides(blend.weights) * space.paced[blend.weights != 0].any()
+def examples_in(space: BlendSpace, plane: NodePlane) -> np.ndarray:
+    """Return the indices of those that lie in the plane, and in the space's half of the directions."""
+    off = np.abs(space.positions - plane.neutral) / space.layout.spans
+    inside = (off[:, ~plane.free] < _IN_THE_PLANE).all(axis=1)
+    if half := space.spec.warp.half:
+        directions = motion_at(space.axes, space.positions, np.zeros((len(inside), len(MOTION))))[:, 2]
+        inside &= ~space.paced | (np.abs(wrap(directions - HALVES[half])) < HALF_ARC)
+    return np.flatnonzero(inside)
 
 
 class Probes:
-    """Remembers each one's miss, since a new clip changes few of them."""
+    """What Blender makes of some queries. Those that come to one point count once."""
 
-    def __init__(self, space: BlendSpace, blends: Sequence[Blend], plane: NodePlane, playing: Playing) -> None:
-        goals = np.array([position_of(blend, playing) for blend in blends])
-        firsts = np.sort(np.unique((plane.of(goals) / plane.spans).round(3) + 0.0, axis=0, return_index=True)[1])
-        self.blends, self.goals, self._playing = [blends[row] for row in firsts], goals[firsts], playing
-        self.points = plane.of(self.goals)
-        self.strides = np.array([stride_of(space, blend) for blend in self.blends])
-        # Requests past the space's reach crowd on to its edge, and so each stands for less of the space.
-        beyond = np.array([np.abs(blend.nearest - blend.requested) / space.layout.spans for blend in self.blends])
-        self.importance = np.where(beyond.max(axis=1) > 0.01, _ON_THE_EDGE, 1.0)
-        self.mixes: list[tuple[GameClip, ...]] = [()] * len(firsts)
-        self._weights = np.zeros((len(firsts), 4))
-        amounts, over_limit = np.zeros((2, len(firsts), len(playing.figures)))
-        self._miss = Miss(amounts, over_limit, self.goals)
-
-    def miss(self, clips: Sequence[GameClip], weights: np.ndarray) -> Miss:
-        """Return how far `clips` are from Blender when they have these (probes, clips) `weights`."""
-        padded = np.pad(np.where(weights > 1e-6, weights, 0.0), ((0, 0), (0, 3)))
-        corners = np.argsort(padded == 0, axis=1, kind="stable")[:, :4]
-        own = np.take_along_axis(padded, corners, axis=1)
-        mixes = [tuple(clips[index] for index in row) for row in np.where(own > 0, corners, corners[:, :1]).tolist()]
-        changed = np.flatnonzero(
-            (np.abs(own - self._weights).max(axis=1) > 1e-6) | [a != b for a, b in zip(mixes, self.mixes, strict=True)]
+    def __init__(self, space: BlendSpace, plane: NodePlane, queries: np.ndarray) -> None:
+        solution, self._plane = space.solve(queries), plane
+        steps = (solution.weights[:, space.paced] != 0).any(axis=1)
+        # No trim can make an idle or a pose travel.
+        reached = (
+            solution.nearest if space.warps else np.where(steps[:, None], solution.nearest, space.reached(queries))
         )
-        self.mixes, self._weights = mixes, own
-        if len(changed):
-            new = self._playing.miss(
-                [mixes[row] for row in changed], own[changed], self.goals[changed], self.strides[changed]
-            )
-            self._miss = deepcopy(self._miss)
-            for name, values in vars(new).items():
-                getattr(self._miss, name)[changed] = values
-        return self._miss
+        rows = np.sort(np.unique((plane.of(reached) / plane.spans).round(4) + 0.0, axis=0, return_index=True)[1])
+        self.reached = reached[rows]  # (count, axes) in core units
+        frames = space.cycle_frames(solution.weights, solution.seconds) / space.sync.cycle_strides(solution.weights)
+        self.stride_frames = (frames * steps)[rows]  # 0 for an idle or a pose
+        self.warped = (solution.warps["extent"] > 0)[rows]
+        # Requests past the space's reach crowd on to its edge, and so each stands for less of the space.
+        beyond = np.abs(plane.of(reached) - plane.of(queries)) / plane.spans > _BEYOND
+        self.importance = np.where(beyond.any(axis=1), _ON_THE_EDGE, 1.0)[rows]
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """(count, dims) on the plane, once that has been flattened."""
+        return self._plane.of(self.reached).round(9) + 0.0

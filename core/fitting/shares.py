@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..solvers.base import distances
-from ..space import positions
 from ..space.space import BlendSpace
 from .clips import GameClip, at_phases
 from .fit import Fitted
+from .playing import measured
 
 _PHASES = 16
 _ALIKE = 0.06  # Of the ranges.
@@ -25,11 +25,10 @@ class BakedWeights:
         """
         self._space, self._fits, self._examples = space, fits, len(examples)
 
-        def played(fitted: Fitted, clip: GameClip) -> GameClip:
-            clip = fitted.idles.get(clip, clip)
+        def played(clip: GameClip) -> GameClip:
             return examples[clip.example] if examples and clip.example >= 0 else clip
 
-        at_points = [[played(fitted, clip) for clip in fitted.true_clips] for fitted in fits]
+        at_points = [[*map(played, fitted.clips)] for fitted in fits]
         self.clips = list(dict.fromkeys([*examples, *(clip for own in at_points for clip in own)]))
         self._to_clips = [np.eye(len(self.clips))[[*map(self.clips.index, own)]] for own in at_points]
         self._paced = np.array([clip.paced for clip in self.clips])
@@ -53,7 +52,12 @@ class BakedWeights:
 
     def pooled(self, queries: np.ndarray) -> np.ndarray:
         """Return `weights`, each spread over the clips around it. Swapping a bake for its twin changes nothing."""
-        places = np.array([clip.position for clip in self.clips]) / np.ptp(self._space.ranges, axis=1).clip(1e-9)
+        places, plane = np.array([clip.position for clip in self.clips]), self._fits[0].plane
+        places = (
+            plane.of(places) / plane.spans
+            if plane.free.all()
+            else places / np.ptp(self._space.ranges, axis=1).clip(1e-9)
+        )
         alike = np.exp(-np.square(distances(places, places) / _ALIKE))
         return self.weights(queries) @ (alike / alike.sum(axis=1, keepdims=True))
 
@@ -63,16 +67,10 @@ class BakedWeights:
         pull = np.where((weights * self._paced).any(axis=1, keepdims=True), weights * self._paced, weights)
         seconds = np.maximum(pull @ self._seconds / pull.sum(axis=1), 0.0)
         strides = np.array([at_phases(clip.walked, _PHASES) / clip.strides for clip in self.clips])
-        measured = space.solve(queries).nearest
-        for row, steps in enumerate(np.tensordot(weights, strides, 1)):
-            values = positions.values_of(space.axes, steps, seconds[row], space.skeleton.size, space.spec.loop)
-            goes = positions.goes_somewhere(steps, space.skeleton.size)
-            for column in self._fits[0].columns:
-                axis = space.axes[column]
-                if goes or axis.name not in ("travel_angle", "slope"):
-                    laps = np.round((queries[row, column] - values[axis.name]) / (2 * np.pi)) * axis.wraps
-                    measured[row, column] = values[axis.name] + 2 * np.pi * laps
-        return measured, seconds * np.where(weights != 0, counts, 1).max(axis=1)
+        nearest = space.solve(queries).nearest
+        near = nearest + 2 * np.pi * np.round((queries - nearest) / (2 * np.pi)) * [axis.wraps for axis in space.axes]
+        found = measured(space, np.tensordot(weights, strides, 1), seconds, near)
+        return found, seconds * np.where(weights != 0, counts, 1).max(axis=1)
 
     def _added(self, shares: Callable[[int, np.ndarray], np.ndarray], queries: np.ndarray) -> np.ndarray:
         """Return the `shares` on the first plane, plus what each other axis changes on its own."""
@@ -87,12 +85,12 @@ class BakedWeights:
 
     def _in_plane(self, number: int, queries: np.ndarray) -> np.ndarray:
         fitted = self._fits[number]
-        by_point = fitted.true_node.weights(fitted.plane.of(self._space.solve(queries).nearest))
+        by_point = fitted.node.weights(fitted.plane.of(self._space.solve(queries).nearest))
         shares = by_point @ self._to_clips[number]
         if self._keeps_own:  # What the examples have in all, they share as the space does at their mean place.
             real = by_point * self._to_clips[number][:, : self._examples].sum(axis=1)
             part = real.sum(axis=1, keepdims=True)
-            places = fitted.plane.queries(real @ fitted.true_node.points / np.maximum(part, 1e-30))
+            places = fitted.plane.queries(real @ fitted.node.points / np.maximum(part, 1e-30))
             shares[:, : self._examples] = part * self._own(places)[:, : self._examples]
         return shares
 

@@ -153,14 +153,14 @@ def resource(
 ) -> str:
     """Return the .tres of `plan`. Unless it is `cyclic`, as from Godot 4.7, its clips are stretched to one timeline."""
     # Idles keep their own length.
-    stretched = [clip for clip in fitted.clips if clip not in fitted.idles.values()]
+    stretched = [clip for clip in fitted.clips if clip.paced] or fitted.clips
     strides, seconds = stretched[0].strides, {clip: max(clip.frames, 1) / space.spec.fps for clip in stretched}
     length = float(np.median(list(seconds.values())))
     sections = [section("gd_resource", {"type": plan.kind, "format": 3})]
     for point, clip in enumerate(fitted.clips):
         values: dict[str, Any] = {"animation": Code("&" + literal(names[clip]))}
         if not cyclic:
-            values["metadata/example"] = in_table.index(fitted.idles.get(clip, clip))
+            values["metadata/example"] = in_table.index(clip)
         if not cyclic and clip in seconds:
             values |= {"use_custom_timeline": True, "timeline_length": length, "stretch_time_scale": True}
             values |= {"loop_mode": int(space.spec.loop), "metadata/stride": seconds[clip] / strides}

@@ -20,6 +20,9 @@ _AUTO, _AT_END = 2, 2  # Of AnimationNodeStateMachineTransition: ADVANCE_MODE_AU
 _CONDITIONS = {  # A transition of Godot's has only one.
     (("moving", True), ("strafing", False)): "move",
     (("moving", True), ("strafing", True)): "strafe",
+    (("moving", True), ("strafing", True), ("backing", True)): "back",
+    (("backing", True),): "back",
+    (("backing", False),): "strafe",
     (("moving", False),): "stop",
     (("turning", True),): "turn",
 }
@@ -58,17 +61,18 @@ def machine_character(space: BlendSpace, states: Sequence[str], root: str) -> st
 def state_machine(
     plans: Mapping[str, GodotSpace], idle: str, transitions: Sequence[StateTransition], cyclic: bool
 ) -> str:
-    """Return the .tres of a locomotion set, whose states play the `plans` and the clip `idle`."""
+    """Return the .tres of a locomotion set, whose states play the `plans` and the clip `idle`, if any."""
     sections = [section("gd_resource", {"type": "AnimationNodeStateMachine", "format": 3})]
     sections += [_external(s, plan.kind, of_state(s, CYCLIC if cyclic else RESOURCE)) for s, plan in plans.items()]
-    sections.append(_inner(IDLE, "AnimationNodeAnimation", {"animation": Code("&" + literal(idle))}))
+    sections += [_inner(IDLE, "AnimationNodeAnimation", {"animation": Code("&" + literal(idle))})] * bool(idle)
     sections += [text for state in plans if not cyclic for text in _paced(state, state)]
     values: dict[str, Any] = {}
-    for number, state in enumerate([IDLE, *plans]):
-        values[f"states/{state}/node"] = call("ExtResource" if cyclic and number else "SubResource", state)
+    states = [*[IDLE] * bool(idle), *plans]
+    for number, state in enumerate(states):
+        values[f"states/{state}/node"] = call("ExtResource" if cyclic and state in plans else "SubResource", state)
         values[f"states/{state}/position"] = call("Vector2", 400 + 220 * (number % 3), 100 + 140 * (number // 3))
     links: list[Any] = []
-    for number, one in enumerate([StateTransition("Start", IDLE, {}, fade=0.0), *transitions]):
+    for number, one in enumerate([StateTransition("Start", states[0], {}, fade=0.0), *transitions]):
         own: dict[str, Any] = {"xfade_time": one.fade, "advance_mode": _AUTO, "metadata/entry": one.entry}
         if one.exit == 1:
             own |= {"switch_mode": _AT_END, "break_loop_at_end": True}

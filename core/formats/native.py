@@ -12,7 +12,8 @@ from ..analysis.axes import MANUAL, tidy
 from ..fitting.clips import GameClip
 from ..fitting.fit import Fitted
 from ..fitting.nodes import Rows
-from ..fitting.states import IDLE, MOVE, idle_of, transitions
+from ..fitting.states import IDLE, MOVE, STRAFE, STRAFE_BACK, StateTransition, idle_of, transitions
+from ..space.compass import HALF_ARC
 from ..space.events import EventsAndCurves
 
 FORMAT, VERSION = "blendspace-engine", 1
@@ -24,6 +25,8 @@ _TO_THE_RIGHT = {
     "velocity_left": "velocity_right",
 }
 _LENGTHS = ("m", "m/s")
+_STAIRS, _STAIR = 5, 3.0
+_PAST_SIDEWAYS = (HALF_ARC - np.pi / 2) / _STAIR  # At the end of a stair. At its start, all that a half reaches.
 
 
 def engine_axes(fitted: Fitted, units_per_metre: float) -> tuple[list[str], list[str], np.ndarray]:
@@ -48,25 +51,53 @@ def describe(
     """Return the part about motion: clips, `spaces` by the names of their states, and for several their transitions."""
     described = [_space(name, fitted, names, loops, units_per_metre) for name, fitted in spaces.items()]
     taken = [axis["parameter"] for space in described for axis in space["axes"]] + ["Moving", "Strafing", "Turning"]
-    is_set = len(spaces) > 1
     return {
         "fps": tidy(fps),
         "clips": [
             _clip(clip, name, files[clip], loops[clip], fps, units_per_metre, taken) for clip, name in names.items()
         ],
         "spaces": described,
-        "idle": {"name": IDLE, "clip": names[idle_of(spaces[MOVE])]} if is_set else {"name": "", "clip": ""},
+        "idle": {"name": IDLE, "clip": names[idle_of(spaces[MOVE])]}
+        if MOVE in spaces and len(spaces) > 1
+        else {"name": "", "clip": ""},
         "transitions": [
             {
                 "source": one.source,
                 "target": one.target,
-                "conditions": [{"parameter": name.title(), "value": value} for name, value in one.conditions.items()],
+                "conditions": [
+                    {"parameter": name.title(), "value": value}
+                    for name, value in one.conditions.items()
+                    if name != "backing"
+                ],
+                "limits": limits,
                 "waits": one.exit is not None,
                 **{key: tidy(getattr(one, key) or 0.0) for key in ("exit", "entry", "fade")},
             }
-            for one in (transitions(spaces) if is_set else ())
+            for one in (transitions(spaces) if len(spaces) > 1 else ())
+            for limits in _limits(one, spaces, units_per_metre)
         ],
     }
+
+
+def _limits(one: StateTransition, spaces: Mapping[str, Fitted], units_per_metre: float) -> list[list[dict[str, Any]]]:
+    """Return the limits on the velocity under which a transition is taken. Any one of the lists will do.
+
+    Unity compares a parameter only with a number. So "a few degrees past sideways" is a staircase, of boxes that each
+    hold a part of the speed of the last.
+    """
+    if "backing" not in one.conditions:
+        return [[]]
+
+    def limit(axis: str, above: bool, value: float) -> dict[str, Any]:
+        return {"parameter": f"Velocity{axis}", "above": above, "threshold": tidy(value)}
+
+    backing, top = one.conditions["backing"], np.abs(engine_axes(spaces[STRAFE], units_per_metre)[2]).max()
+    speeds = top / _STAIR ** np.arange(_STAIRS)
+    past = [limit("Forward", not backing, speed * np.sin(_PAST_SIDEWAYS) * (-1 if backing else 1)) for speed in speeds]
+    if one.source not in (STRAFE, STRAFE_BACK):
+        return [past[-1:]]
+    sides = [[limit("Right", True, -speed), limit("Right", False, speed)] for speed in speeds]
+    return [[own, *within] for own, within in zip(past, [[], *sides[1:]], strict=True)]
 
 
 def events_of(clips: Mapping[str, GameClip], fps: float) -> dict[str, Any]:
@@ -100,7 +131,7 @@ def _space(
         ],
         "points": [
             {"clip": names[clip], "position": [*map(tidy, point)]}
-            for clip, point in zip(fitted.clips, points, strict=True)
+            for clip, point in zip(fitted.at_points, points, strict=True)
         ],
         "error": fitted.error,
     }

@@ -10,24 +10,29 @@ import numpy as np
 from ..maths.euler import wrap
 from ..maths.smoothing import ease
 from .directions import find_sectors, into_arc
+from .spec import WarpSettings
 
 # Forward and backward steps pass each other on opposite sides, so between them is a side shuffle, in which they do not
 # pass at all. It lies between the directions that a keyboard asks for, and takes quick, short steps.
 # Nobody shuffles at a run, so there it is passed through in fewer degrees.
 SHUFFLE_FROM, _SHUFFLE_OVER, SHUFFLE_RATE = np.radians(92), np.radians(38), 1.85
+# No engine can blend through a shuffle, so it gets the halves on either side, which overlap, and fades between them.
+HALVES, HALF_ARC = {"ahead": 0.0, "behind": np.pi}, np.radians(96)  # Their middles, and how far they go to each side.
 _MOST_HIP_YAW, _FULL_HIP_YAW = np.radians(68), np.radians(120)  # The second is the direction that takes it.
 _BACKWARDS = np.array([1, -1, 1, -1])  # Played backwards, a left turn uphill is a right turn downhill.
 
 
 class Compass:
-    def __init__(self, directions: np.ndarray, gaits: np.ndarray, is_biped: bool, hip_turn: float) -> None:
+    def __init__(self, directions: np.ndarray, gaits: np.ndarray, is_biped: bool, settings: WarpSettings) -> None:
         """`directions` are (examples,) radians, of which those of the `gaits` count."""
         ahead, *others = sorted(find_sectors(directions, gaits), key=lambda s: -np.cos((s.low + s.high) / 2))
         self._ahead, self._middle, self.reverses = (ahead.low, ahead.high), (ahead.low + ahead.high) / 2, not others
         self._behind = (others[0].low, others[0].high) if others else (self._middle + np.pi,) * 2
         self.goes_all_round = bool(np.isclose(ahead.high - ahead.low, 2 * np.pi))
         self.goes_one_way = self.reverses and ahead.high - ahead.low < _SHUFFLE_OVER
-        self._is_biped, self._hip_turn = is_biped, hip_turn
+        self._is_biped, self._hip_turn, self._half = is_biped, settings.hip_turn, settings.half
+        arcs = np.array([self._ahead, self._behind]).T - [*HALVES.values()]
+        self.has_halves = is_biped and not self.goes_all_round and bool((np.abs(wrap(arcs)) < HALF_ARC).all())
 
     def beyond(self, directions: np.ndarray) -> np.ndarray:
         """Return the (count,) radians from `directions` to the nearest that an example goes."""
@@ -47,7 +52,7 @@ class Compass:
         until = np.abs(wrap(into_arc(self._middle + np.copysign(np.pi / 2, aside), *self._behind) - self._middle))
         start = np.maximum(np.minimum(SHUFFLE_FROM, until - _SHUFFLE_OVER), np.ptp(self._ahead) / 2)
         through = (np.abs(aside) - start) / _SHUFFLE_OVER * np.maximum(briskness, 1.0)
-        warps["back"] = back = ease(through)
+        warps["back"] = back = np.full(len(aside), float(self._half == "behind")) if self._half else ease(through)
 
         sides = []
         for way, arc, level in (("ahead", self._ahead, 1 - back), ("behind", self._behind, back)):

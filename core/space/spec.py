@@ -88,6 +88,7 @@ class WarpSettings:
     stride: float = 0.6  # the part of a change of speed that is one of stride, and not of cadence
     hip_turn: float = 1.0
     stance: float = 0.0  # metres added to its width
+    half: str = ""  # one of `compass.HALVES`, to go every way on that half's steps alone
 
 
 @dataclass(frozen=True)

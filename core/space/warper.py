@@ -19,9 +19,10 @@ from ..maths import ground
 from ..maths.smoothing import ease
 from ..modifiers.warp import GRAVITY, MOST_BALANCE, shuffling
 from .clip_set import ClipSet
-from .compass import SHUFFLE_FROM, SHUFFLE_RATE, Compass
+from .compass import HALF_ARC, HALVES, SHUFFLE_FROM, SHUFFLE_RATE, Compass
 from .derived_clips import backwards, in_step_with, standing
 from .directions import into_arc
+from .grid import grid_points
 from .layout import Layout
 from .mixing import WeightedClip
 from .spec import BlendSpaceSpec
@@ -67,7 +68,7 @@ class Warper:
         motion = self._motion(layout.positions)
         speeds = motion[:, 0] if self.has_speed else self._own_speeds
         self.answers = self._can_answer(spec) and speeds.min() >= 0 and speeds[self._gaits].min() > 0
-        self.ranges = layout.ranges
+        self.ranges, self.has_halves = layout.ranges, False
         if not self.answers:
             return
 
@@ -87,12 +88,17 @@ class Warper:
         self._idling_rate = gait.duration / idling if idling else self._least_rate
         fastest_turns = np.outer([-1, 1], motion[paced & ~self._gaits, 1]).max(axis=1, initial=0.0)
         self._on_the_spot = fastest_turns * (fastest_turns > _TURNING / 2)  # to the right and to the left
-        self._compass = Compass(motion[:, 2], self._gaits, self._is_biped, spec.warp.hip_turn)
+        self._compass = Compass(motion[:, 2], self._gaits, self._is_biped, spec.warp)
         self._lacks_directions = self._has["travel_angle"] and not self._compass.goes_all_round
         self.goes_one_way = self._compass.goes_one_way
         layout.give_way_on("turn_rate", "slope", *["travel_angle"] * self._lacks_directions)
         if spec.warp.grows_ranges:
             self.ranges = self._grown(speeds.min())
+        farthest = np.abs(self._motion(grid_points([*self.ranges]))[:, 2]).max()
+        self.has_halves = self.has_speed and self._lacks_directions and self._compass.has_halves and farthest > HALF_ARC
+        if spec.warp.half and "travel_angle" in self._column:
+            self.ranges = self.ranges.copy()
+            self.ranges[self._column["travel_angle"]] = HALVES[spec.warp.half] + np.array([-HALF_ARC, HALF_ARC])
 
     def solve(
         self, queries: np.ndarray, stepping: np.ndarray | float = 0.0
@@ -260,7 +266,8 @@ class Warper:
     def _clamped(self, queries: np.ndarray) -> np.ndarray:
         clamped = np.clip(queries, *self.ranges.T)
         if (column := self._column.get("travel_angle")) is not None:
-            clamped[:, column] = into_arc(queries[:, column], *self.ranges[column])
+            arc = (-np.pi, np.pi) if self.settings.half else self.ranges[column]  # A blend's corners lie past its edge.
+            clamped[:, column] = into_arc(queries[:, column], *arc)
         return clamped
 
     def _motion(self, points: np.ndarray) -> np.ndarray:

@@ -2,11 +2,13 @@
 # SPDX-License-Identifier: MIT
 #
 # A speed in the request sets off, turning by its turn_angle, and no speed stops. With a travel_angle it strafes.
+# A strafe alone may also be one of these, with a state for each half of the directions.
 extends "character.gd"
 
 const Pacing := preload("pacing.gd")
 const STANDING := 0.05  # Metres a second.
 const AHEAD := 1.0  # Degrees.
+const PAST_SIDEWAYS := 5.0  # Degrees after which the hips swing round, so that they do not keep swinging.
 
 ## The table of each state but the idle.
 @export var table_files := {}
@@ -16,6 +18,7 @@ var state := &"Idle"
 var _pacings := {}
 var _going := {}  # The last request that had a speed. The walk keeps it until it can stop.
 var _turn := 0.0
+var _backing := false
 var _leaving: Pacing
 var _fade := 0.0  # Seconds in all.
 var _faded := 0.0
@@ -36,18 +39,24 @@ func turn(degrees: float) -> void:
 
 
 func restart() -> void:
-	state = &"Idle"
+	state = &"Idle" if &"Move" in _pacings else &"Strafe"
 	_leaving = null
 	_playback.start(state)
 	super()
 
 
 func _play(seconds: float) -> Transform3D:
-	var moving: bool = request.get("speed", 0.0) > STANDING
-	var strafing: bool = &"Strafe" in _pacings and absf(wrapf(request.get("travel_angle", 0.0), -180, 180)) > AHEAD
+	var only_strafes := &"Move" not in _pacings
+	var velocity := Vector2(request.get("velocity_forward", 0.0), request.get("velocity_left", 0.0))
+	var aside := absf(wrapf(request.get("travel_angle", rad_to_deg(velocity.angle())), -180, 180))
+	var moving: bool = only_strafes or request.get("speed", 0.0) > STANDING
+	var strafing := only_strafes or (&"Strafe" in _pacings and aside > AHEAD)
+	_backing = &"StrafeBack" in _pacings and aside > 90.0 + (-PAST_SIDEWAYS if _backing else PAST_SIDEWAYS)
 	if moving:
 		_going = request.duplicate()
 	for own: StringName in _pacings:
+		if own == (&"Strafe" if _backing else &"StrafeBack"):  # It fades out with the last request that was its own.
+			continue
 		# A one-shot keeps the request that it began with.
 		if _pacings[own].table.data.loop or not (own == state or _pacings[own] == _leaving):
 			_pacings[own].aim({"turn_angle": _turn} if own == &"Turn" else _going)
@@ -68,7 +77,8 @@ func _play(seconds: float) -> Transform3D:
 		var ahead := fposmod(_machine.get_meta(&"stop_at") - before, 1.0)
 		may_stop = ahead <= fposmod(current.part_at(current.phase) - before, 1.0)
 	tree.set(&"parameters/conditions/move", moving and not strafing)
-	tree.set(&"parameters/conditions/strafe", moving and strafing)
+	tree.set(&"parameters/conditions/strafe", moving and strafing and not _backing)
+	tree.set(&"parameters/conditions/back", moving and strafing and _backing)
 	tree.set(&"parameters/conditions/stop", not moving and may_stop)
 	tree.set(&"parameters/conditions/turn", _turn != 0.0)
 	tree.advance(seconds)
@@ -96,5 +106,7 @@ func _enter(next: StringName) -> void:
 		_turn = 0.0
 	if next in _pacings:
 		_pacings[next].phase = 0.0
+		if _leaving and _leaving.table.data.loop and _pacings[next].table.data.loop:  # The steps go on as they were.
+			entry = _leaving.part_at(_leaving.phase)
 		if entry:
 			_pacings[next].seek(entry)

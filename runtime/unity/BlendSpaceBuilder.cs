@@ -27,7 +27,8 @@ namespace BlendSpaces.EXPORT_ID
         [Serializable] public class Space { public string name; public int rows_along; public Axis[] axes; public Point[] points; }
         [Serializable] public class Idle { public string name, clip; }
         [Serializable] public class Condition { public string parameter; public bool value; }
-        [Serializable] public class Transition { public string source, target; public Condition[] conditions; public bool waits; public float exit, entry, fade; }
+        [Serializable] public class Limit { public string parameter; public bool above; public float threshold; }
+        [Serializable] public class Transition { public string source, target; public Condition[] conditions; public Limit[] limits; public bool waits; public float exit, entry, fade; }
 
         [Serializable]
         public class Export
@@ -215,6 +216,8 @@ namespace BlendSpaces.EXPORT_ID
                 transition.offset = one.entry;
                 foreach (var condition in one.conditions)
                     transition.AddCondition(condition.value ? AnimatorConditionMode.If : AnimatorConditionMode.IfNot, 0, condition.parameter);
+                foreach (var limit in one.limits)
+                    transition.AddCondition(limit.above ? AnimatorConditionMode.Greater : AnimatorConditionMode.Less, limit.threshold, limit.parameter);
             }
         }
 

@@ -25,7 +25,15 @@ def report(title, space, engine, folder, toes=("toe.L", "toe.R")):
         + f" ({within_limits(name, own, requests).sum()})"
         for name, own in found.items()
     ]
-    print("\n", title, engine.title(), len(model.clips), *cells, "", sep=" | ")
+    print(
+        "\n",
+        title,
+        engine.title(),
+        " + ".join(str(len(set(node.clips))) for node in model.nodes.values()),
+        *cells,
+        "",
+        sep=" | ",
+    )
 
 
 @ENGINES
@@ -35,10 +43,13 @@ def test_demo(title, name, engine, tmp_path):
 
 
 @ENGINES
-def test_three_clips(engine, tmp_path):
+@pytest.mark.parametrize(
+    ("title", "axis"), [("Three clips, speed by turn", "turn_rate"), ("Three clips, strafe", "travel_angle")]
+)
+def test_three_clips(title, axis, engine, tmp_path):
     rig = api.add_demo()
     actions = [bpy.data.actions[name] for name in ("Idle", "Walk", "Run")]
-    report("Idle, walk and run", api.new_space(rig, actions, ["speed", "turn_rate"]), engine, tmp_path)
+    report(title, api.new_space(rig, actions, ["speed", axis]), engine, tmp_path)
 
 
 @ENGINES

@@ -1,7 +1,8 @@
 """Exports, played by models of the engines. engine_figures.py does the same over whole spaces."""
 
 import pytest
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, cache
+from blendspace.core.fitting.frame_rate import needs_more_keys
 from engines.models import Model, misses
 from engines.seeded import deliverable, within_limits
 from mannequins import TOES, add, mannequin
@@ -20,9 +21,32 @@ def test_an_engine_delivers_what_is_asked_of_an_idle_and_a_walk(tmp_path, engine
     made = api.export(space, tmp_path, engine, grid=[3])
     model, (requests, seconds) = Model(engine, made, TOES), deliverable(space, 40)
     for name, found in misses(model, requests, seconds).items():
-        assert within_limits(name, found, requests).all() or (
-            name in ("cadence", "travel_angle") and within_limits(name, found, requests).mean() >= 0.9
-        ), (name, found.max())
+        assert within_limits(name, found, requests).all(), (name, found.max())
     assert len(model.clips) <= 64 and made["fit"][space.name]["speed"]["worst"] < 0.03
     standing = model.play({"speed": 0})
     assert standing["speed"] < 1e-3 and standing["seconds"] == pytest.approx(3.6)
+
+
+def test_a_strafe_at_a_run_keeps_its_feet_in_every_direction_and_its_hips_do_not_keep_swinging(tmp_path):
+    rig = mannequin()
+    space = api.new_space(rig, [add(rig, name) for name in ("Idle", "Walk", "Run")], ["speed", "travel_angle"])
+    made = api.export(space, tmp_path, "unreal", grid=[3])
+    model, (requests, seconds) = Model("unreal", made, TOES), deliverable(space, 40)
+    found = misses(model, requests, seconds)
+    for name in ("speed", "travel_angle", "slide"):  # Blender's cadence in the side shuffle is left out with it.
+        assert within_limits(name, found[name], requests).mean() >= 0.95, name
+        assert within_limits(name, found[name] / 1.6, requests).all(), (name, found[name].max())
+    assert all(len(set(node.clips)) <= 64 for node in model.nodes.values())
+    for speed in (0.3, 1.4, 5.0):
+        states = []
+        for angle in (0, 91, 89, 97, 89, 91, 83):
+            assert model.play({"speed": speed, "travel_angle": angle})["travel_angle"] == pytest.approx(angle, abs=3)
+            states.append(model.state)
+        assert states == ["Strafe"] * 3 + ["StrafeBack"] * 3 + ["Strafe"]
+
+
+def test_a_sprint_whose_feet_are_down_for_three_frames_gets_twice_the_keys():
+    rig = mannequin()
+    walk, run, sprint = (add(rig, name) for name in ("Walk", "Run", "Sprint"))
+    spaces = [api.new_space(rig, [walk, fastest], ["speed"]) for fastest in (run, sprint)]
+    assert [needs_more_keys(cache.compiled(space)) for space in spaces] == [False, True]

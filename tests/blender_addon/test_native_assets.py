@@ -112,7 +112,7 @@ def test_unity_gets_a_set_as_a_state_machine(unity):
     assert next(iter(found)) == "Idle"
     ways = {name: [one["destinationState"] for one in state["transitions"]] for name, state in found.items()}
     assert ways == {"Idle": ["MoveStart"], "MoveStart": ["Move"], "Move": ["MoveStop"], "MoveStop": ["Idle"]}
-    assert found["Move"]["transitions"][0]["conditions"] == [{"mode": "IfNot", "parameter": "Moving"}]
+    assert found["Move"]["transitions"][0]["conditions"] == [{"mode": "IfNot", "parameter": "Moving", "threshold": 0}]
 
 
 @pytest.fixture(scope="module")

@@ -138,10 +138,10 @@ namespace UnityEditor
 namespace UnityEditor.Animations
 {
     public enum BlendTreeType { Simple1D, FreeformCartesian2D = 3 }
-    public enum AnimatorConditionMode { If = 1, IfNot }
+    public enum AnimatorConditionMode { If = 1, IfNot, Greater, Less }
     public struct ChildMotion { public Motion motion; public float threshold; public Vector2 position; }
     public struct ChildAnimatorState { public AnimatorState state; }
-    public struct AnimatorCondition { public AnimatorConditionMode mode; public string parameter; }
+    public struct AnimatorCondition { public AnimatorConditionMode mode; public string parameter; public float threshold; }
     public class AnimatorControllerLayer { public AnimatorStateMachine stateMachine = new AnimatorStateMachine(); }
     public class BlendTree : Motion
     {
@@ -158,7 +158,7 @@ namespace UnityEditor.Animations
         public bool hasExitTime, hasFixedDuration;
         public float exitTime, duration, offset;
         public AnimatorCondition[] conditions = { };
-        public void AddCondition(AnimatorConditionMode mode, float threshold, string parameter) { conditions = conditions.Append(new AnimatorCondition { mode = mode, parameter = parameter }).ToArray(); }
+        public void AddCondition(AnimatorConditionMode mode, float threshold, string parameter) { conditions = conditions.Append(new AnimatorCondition { mode = mode, parameter = parameter, threshold = threshold }).ToArray(); }
     }
     public class AnimatorState : Object
     {

@@ -7,6 +7,7 @@ parent's frame. They differ in how they weigh the clips and mix rotations.
 import json
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from game_files import fbx, fbx_takes, glb
@@ -17,18 +18,27 @@ _FROM_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]
 _PLANTED = 0.2  # The part of a cycle over which a toe's slide is taken. Even a sprinter's is down for that long.
 
 
+class Node(NamedTuple):
+    axes: list
+    points: np.ndarray
+    clips: list  # the name of each point's
+    outer: int = -1  # Unity's
+    triangles: np.ndarray = None  # Godot's
+
+
 class Model:
     """`clips` has each bone's (frames, 7) location and xyzw rotation, and `rests` its (7,) ones."""
 
-    def __init__(self, engine, made, toes):
+    def __init__(self, engine, made, toes, state="Strafe"):
+        """It begins in that `state`, if the export has several."""
         self.engine, self.toes, self.root = engine, toes, made.get("root", "root")
+        self.nodes = {}  # by state
         (self._read_godot if engine == "godot" else self._read_fbx)(made)
+        self.state = state if len(self.nodes) > 1 else next(iter(self.nodes))
 
     def play(self, request):
         """Return the "speed", "turn_rate", "travel_angle", "seconds" and toes' "slide" of a cycle, in our units."""
-        playing = [
-            (self.clips[name], w) for name, w in zip(self.at_points, self.weights(request), strict=True) if w > 1e-9
-        ]
+        playing = [(self.clips[name], weight) for name, weight in self.weights(request) if weight > 1e-9]
         seconds = sum(weight * (len(clip[self.root]) - 1) for clip, weight in playing) / self.fps
         phases = np.linspace(0, 1, round(seconds * self.fps) + 1)
         steps = 0
@@ -53,24 +63,39 @@ class Model:
         }
 
     def weights(self, request):
+        """Return each point's clip and weight, once the request has changed the state."""
         speed, angle = request.get("speed", 0), np.radians(request.get("travel_angle", 0))
         right, forward, turn = -speed * np.sin(angle), speed * np.cos(angle), request.get("turn_rate", 0)
         asked = {"speed": speed, "right": right, "forward": forward, "turn_rate": turn}
         asked |= {"Speed": speed * self.unit, "TurnRate": -turn}
         asked |= {"VelocityRight": right * self.unit, "VelocityForward": forward * self.unit}
-        goal = np.array([asked[name] for name in self.axes])
+        self.state = self._next_state(asked, abs(request.get("travel_angle", 0)))
+        node = self.nodes[self.state]
+        return zip(node.clips, self._in_node(node, np.array([asked[name] for name in node.axes])), strict=True)
+
+    def _next_state(self, asked, aside):
+        if self.engine == "godot":  # As machine.gd does.
+            swings = {"Strafe": aside > 95, "StrafeBack": aside < 85}.get(self.state) and "StrafeBack" in self.nodes
+            return {"Strafe": "StrafeBack", "StrafeBack": "Strafe"}[self.state] if swings else self.state
+        for way in self.transitions:
+            holds = [(asked[one["parameter"]] > one["threshold"]) == one["above"] for one in way["limits"]]
+            if way["source"] == self.state and holds and all(holds):
+                return way["target"]
+        return self.state
+
+    def _in_node(self, node, goal):
         if len(goal) == 1:
-            return _along(self.points[:, 0], goal[0])
+            return _along(node.points[:, 0], goal[0])
         if self.engine == "unity":
-            outer, inner = self.points[:, self.outer], self.points[:, 1 - self.outer]
+            outer, inner = node.points[:, node.outer], node.points[:, 1 - node.outer]
             weights, levels = np.zeros(len(outer)), np.unique(outer)
-            for level, share in zip(levels, _along(levels, goal[self.outer]), strict=True):
-                weights[outer == level] = share * _along(inner[outer == level], goal[1 - self.outer])
+            for level, share in zip(levels, _along(levels, goal[node.outer]), strict=True):
+                weights[outer == level] = share * _along(inner[outer == level], goal[1 - node.outer])
             return weights
         if self.engine == "godot":
-            return _in_triangles(self.points, self.triangles, goal)
-        size = np.ptp(self.points, axis=0)
-        return _in_triangles(self.points / size, Delaunay(self.points / size).simplices, goal / size)
+            return _in_triangles(node.points, node.triangles, goal)
+        size = np.ptp(node.points, axis=0)
+        return _in_triangles(node.points / size, Delaunay(node.points / size).simplices, goal / size)
 
     def _rest(self):
         return _matrix(self.rests[self.root][None])
@@ -97,10 +122,12 @@ class Model:
     def _read_fbx(self, made):
         path = next(Path(file) for file in made["files"] if file.endswith(f".{self.engine}.json"))
         about = json.loads(path.read_text("utf-8"))
-        (space,), (settings, nodes) = about["spaces"], fbx(path.with_name(about["model"]))
-        self.axes, self.outer = [axis["parameter"] for axis in space["axes"]], space["rows_along"]
-        self.points = np.array([point["position"] for point in space["points"]])
-        self.at_points, self.fps = [point["clip"] for point in space["points"]], about["fps"]
+        settings, nodes = fbx(path.with_name(about["model"]))
+        self.fps, self.transitions = about["fps"], about["transitions"]
+        for space in about["spaces"]:
+            points, clips = ([point[key] for point in space["points"]] for key in ("position", "clip"))
+            axes = [axis["parameter"] for axis in space["axes"]]
+            self.nodes[space["name"]] = Node(axes, np.array(points), clips, space["rows_along"])
         self.unit, self.forward = 100 / settings["UnitScaleFactor"][0], -1j
         self.to_metres = np.diag([*[1 / self.unit] * 3, 1]) @ (_FROM_Y_UP if settings["UpAxis"] == [1] else np.eye(4))
 
@@ -117,26 +144,21 @@ class Model:
         }
 
     def _read_godot(self, made):
-        path = Path(made["resource"])
-        text, (document, floats) = (
-            path.with_name("blend_space_cyclic.tres").read_text(),
-            glb(path.with_name("model.glb")),
-        )
-
-        def lists(pattern):
-            return [json.loads(f"[{found}]") for found in re.findall(pattern, text)]
-
-        (self.axes,), self.at_points = lists(r"PackedStringArray\((.*)\)"), re.findall('animation = &"(.*)"', text)
-        self.points = np.array(lists(r"/pos = (?:Vector2\()?([^)\n]*)"))
-        self.triangles = np.reshape(lists(r"PackedInt32Array\((.*)\)"), (-1, 3))
-        self.fps, self.unit = json.loads(path.with_name("table.json").read_text())["fps"], 1
+        path = Path(made["scene"])
+        document, floats = glb(path.with_name("model.glb"))
+        for resource in path.parent.glob("*blend_space_cyclic.tres"):
+            text, state = resource.read_text(), resource.name.removesuffix("blend_space_cyclic.tres")
+            self.nodes[state.title().replace("_", "")] = Node(
+                _lists(r"PackedStringArray\((.*)\)", text)[0],
+                np.array(_lists(r"/pos = (?:Vector2\()?([^)\n]*)", text)),
+                re.findall('animation = &"(.*)"', text),
+                triangles=np.reshape(_lists(r"PackedInt32Array\((.*)\)", text), (-1, 3)),
+            )
+        self.fps, self.unit = json.loads(next(path.parent.glob("*table.json")).read_text())["fps"], 1
         self.to_metres, nodes = _FROM_Y_UP, document["nodes"]
-        stage = path.with_name("try_native.tscn").read_text()
-        x, _, z = json.loads("[" + re.search(r"forward = Vector3\((.*)\)", stage)[1] + "]")
-        self.forward, self.root = (
-            complex(x, -z),
-            re.search('root_bone = "(.*)"', path.with_name("native.tscn").read_text())[1],
-        )
+        ((x, _, z),) = _lists(r"forward = Vector3\((.*)\)", path.read_text())
+        character = path.with_name(path.name.removeprefix("try_")).read_text()
+        self.forward, self.root = complex(x, -z), re.search('root_bone = "(.*)"', character)[1]
         self.parents = {nodes[child]["name"]: node["name"] for node in nodes for child in node.get("children", ())}
         self.rests = {
             node["name"]: np.array([*node.get("translation", [0, 0, 0]), *node.get("rotation", [0, 0, 0, 1])])
@@ -165,6 +187,10 @@ def misses(model, requests, seconds):
         strides = max(round(played["seconds"] / cycle), 1)
         rows.append(row | {"slide": played["slide"], "cadence": abs(strides * cycle / played["seconds"] - 1)})
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
+
+def _lists(pattern, text):
+    return [json.loads(f"[{found}]") for found in re.findall(pattern, text)]
 
 
 def _along(thresholds, value):

@@ -40,10 +40,13 @@ def root_steps(answer):
 def test_loops_match_our_bakes(demo, name, tmp_path):
     space = api.find_space(name, demo)
     made = exported(space, tmp_path)
-    # Neither a fitted point nor the table's grid has to lie on an example.
-    for found in compare(tmp_path, space, made, at_examples(space), by_phase=True).values():
-        assert found["pose"].mean() < 0.005
-        assert found["velocity"].max() < 0.05
+    found = compare(tmp_path, space, made, at_examples(space))
+    assert found["native"]["worst_joint"].max() < 0.001
+    assert found["native"]["velocity"].max() < 0.005
+    assert found["native"]["turn"].max() < 0.1
+    # The table's grid need not pass through the examples.
+    assert found["reader"]["pose"].mean() < 0.005
+    assert found["reader"]["velocity"].max() < 0.05
     for between in compare(tmp_path, space, made, between_examples(space, 6), by_phase=True).values():
         assert between["pose"].mean() < 0.02
         assert between["velocity"].mean() < 0.03
@@ -54,11 +57,10 @@ def test_godot_plays_the_warped_range_as_its_model_does(demo, tmp_path):
     made = exported(space, tmp_path, warp=True)
     model, (requests, _) = Model("godot", made, TOES), deliverable(space, 20)
     expected = [model.play(request) for request in requests]
-    job = {"scene": scene_of(tmp_path, made, "native"), "seconds": 1 / 30}
+    steps = [round(model.fps * own["seconds"]) for own in expected]
     jobs = [
-        job
-        | {"request": one, "steps": round(30 * own["seconds"]), "seconds": own["seconds"] / round(30 * own["seconds"])}
-        for one, own in zip(requests, expected, strict=True)
+        {"scene": scene_of(tmp_path, made, "native"), "request": one, "steps": count, "seconds": own["seconds"] / count}
+        for one, own, count in zip(requests, expected, steps, strict=True)
     ]
     for own, answer in zip(expected, ask(tmp_path, "play.gd", jobs), strict=True):
         facing = np.array(answer["frames"])[:, answer["bones"].index(answer["root"]), [2, 0], 0] @ [1, 1j]
@@ -97,6 +99,19 @@ def test_a_set_starts_walks_and_stops_without_a_jump(demo, tmp_path):
     speeds = np.array([frame["speed"] for frame in frames])
     assert speeds[200:260] == approx(1.4, rel=0.03) and speeds[-1] < 1e-3 and np.abs(np.diff(speeds)).max() < 0.3
     assert np.linalg.norm(np.diff([frame["toe"] for frame in frames], axis=0), axis=1).max() * 60 < 6
+
+
+def test_a_strafe_goes_all_round_at_a_run_and_swings_its_hips_once_on_each_side(demo, tmp_path):
+    actions = [bpy.data.actions[name] for name in ("Idle", "Walk", "Run")]
+    made = exported(api.new_space(demo, actions, ["speed", "travel_angle"]), tmp_path, warp=True)
+    run(tmp_path, "--quit-after", "5")
+    angles = np.linspace(0, 360, 720) + 3 * np.sin(np.arange(720) / 3)  # A thumb trembles.
+    requests = [{"speed": 3.0, "travel_angle": angle} for angle in angles.tolist()]
+    (frames,) = ask(tmp_path, "follow.gd", [{"scene": scene_of(tmp_path, made, "machine"), "requests": requests}])
+    assert [state for state, _ in groupby(frame["state"] for frame in frames)] == ["Strafe", "StrafeBack", "Strafe"]
+    speeds = np.array([frame["speed"] for frame in frames])
+    assert speeds == approx(3, rel=0.03)
+    assert np.linalg.norm(np.diff([frame["toe"] for frame in frames], axis=0), axis=1).max() * 60 < 7  # No jump.
 
 
 @pytest.mark.parametrize("name", ["Start", "Aim"])

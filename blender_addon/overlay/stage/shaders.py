@@ -7,10 +7,9 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
-
-import gpu
 
 from ....core.view.crowd import Crowd
 from .figures import Figures

@@ -1,0 +1,129 @@
+"""The samples of an engine's blend node, and baking their clips."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ..analysis.steady_motion import MOTION, motion_at, queries_for
+from ..space.space import Blend, BlendSpace, Solution
+from .clips import GameClip
+from .frame_rate import LOW_RATE
+from .plane import NodePlane
+from .playing import measured_columns
+
+APART = 0.004  # Of the ranges: the least between two samples.
+_MOST_STRETCH = 1.25  # Of the stride, past the space's reach.
+
+
+@dataclass(frozen=True, eq=False)
+class BlendSample:
+    """Points are (dims,) on the node's plane."""
+
+    place: np.ndarray  # where the node has it
+    motion: np.ndarray  # what its clip does, or is to do once it is baked again
+    frames: float  # the same for the clip's length
+    clip: GameClip
+    beside_idle: bool = False
+    is_stale: bool = False  # its clip is not yet that of its `motion` and `frames`
+
+    @property
+    def is_fixed(self) -> bool:
+        """An example goes out as it is, and an idle has no cadence to change."""
+        return self.clip.example >= 0 or not self.clip.paced
+
+
+def stacked(samples: Sequence[BlendSample], field: str) -> np.ndarray:
+    return np.array([getattr(sample, field) for sample in samples])
+
+
+class Baker:
+    def __init__(self, space: BlendSpace, plane: NodePlane, bake: Callable[[Blend], GameClip]) -> None:
+        self._space, self._plane, self._bake, self._columns = space, plane, bake, measured_columns(space)
+        # Engines stretch whole clips to one length, so all need as many strides.
+        self.strides = int(space.sync.cycle_strides(np.ones(len(space.clips))))
+        self.example = cache(self._example)
+        self._examples = [space.alone(index) for index in range(len(space.clips))]
+        self.example_positions = np.array([self._position(blend) for blend in self._examples])  # (examples, axes)
+
+    def at(self, point: np.ndarray, frames: float = 0) -> BlendSample:
+        """Return the sample for a point: an example that is there, or else a bake. A warp makes that last `frames`."""
+        near = APART / 2 * self._plane.spans
+        gaps = np.abs(self.example_positions - self._plane.queries(point[None])) / self._space.layout.spans
+        there = (np.abs(self._plane.of(self.example_positions) - point) < near / 4).all(axis=1)
+        if len(found := np.flatnonzero(there & (gaps[:, ~self._plane.free] < APART).all(axis=1))):
+            return self.example(int(found[0]))
+        (sample,) = self.baked(point[None], np.array([frames]))
+        return replace(sample, place=point) if (np.abs(sample.motion - point) < near).all() else sample
+
+    def baked(self, points: np.ndarray, frames: np.ndarray) -> list[BlendSample]:
+        """Return samples for (count, dims) points. Their `frames` count only where a warp can give them, and not 0."""
+        space, queries = self._space, self._plane.queries(points)
+        solution = space.solve(queries)
+        if space.warps:
+            solution = _rewarped(space, solution, queries, self.whole(frames) / self.strides)
+        return [self._sample(blend, -1) for blend in space.blends_of(queries, solution, in_step=True)]
+
+    def whole(self, frames: Any) -> Any:
+        """Return the nearest lengths that clips can have. At a high frame rate, those are whole at half of it too."""
+        unit = self.strides * (2 if self._space.spec.fps > LOW_RATE else 1)
+        return np.rint(frames / unit) * unit
+
+    def again(self, samples: list[BlendSample], drift: float = 0.0) -> list[BlendSample]:
+        """Bake the stale samples whose motion has left their clip's by `drift` of the way to their neighbours."""
+        places, spans = stacked(samples, "place"), self._plane.spans
+        near = np.sort(np.linalg.norm((places[:, None] - places) / spans, axis=2), axis=1)[:, :4].mean(axis=1)
+        gone = stacked(samples, "motion") - self._plane.of(np.array([sample.clip.position for sample in samples]))
+        rows = np.flatnonzero(stacked(samples, "is_stale") & (np.linalg.norm(gone / spans, axis=1) >= drift * near))
+        fresh = list(samples)
+        if len(rows):
+            for row, new in zip(
+                rows, self.baked(*(stacked(samples, name)[rows] for name in ("motion", "frames"))), strict=True
+            ):
+                fresh[row] = replace(new, place=samples[row].place, beside_idle=samples[row].beside_idle)
+        return fresh
+
+    def _example(self, index: int) -> BlendSample:
+        return self._sample(self._examples[index], index)
+
+    def _sample(self, blend: Blend, example: int) -> BlendSample:
+        clip = replace(self._bake(blend), position=self._position(blend), example=example)
+        clip = clip.with_strides(self.strides) if clip.paced and self._space.spec.loop else clip
+        if not clip.frames and len(gaits := np.flatnonzero(self._space.paced)):
+            # An engine would shorten the cycles that a pose is mixed with, so it lasts as long as the nearest.
+            apart = np.linalg.norm((self.example_positions[gaits] - clip.position) / self._space.layout.spans, axis=1)
+            clip = clip.held(self.example(int(gaits[apart.argmin()])).clip.frames, self.strides)
+        point = self._plane.of(clip.position[None])[0]
+        return BlendSample(point, point, max(clip.frames, 1), clip)
+
+    def _position(self, blend: Blend) -> np.ndarray:
+        """Return the (axes,) point that a blend stands for: what it measures, where that means something."""
+        position = blend.nearest.copy()
+        position[self._columns] = blend.measured[self._columns]
+        return position
+
+
+def _rewarped(space: BlendSpace, solution: Solution, queries: np.ndarray, stride_frames: np.ndarray) -> Solution:
+    """Return `solution` at other cadences, and warped on to `queries` that are past the space's reach.
+
+    A node needs such corners to cover an edge that curves.
+    """
+    unknown = np.zeros((len(queries), len(MOTION)))
+    reached, wanted = (motion_at(space.axes, own, unknown) for own in (solution.nearest, queries))
+    steps = (solution.weights[:, space.paced] != 0).any(axis=1)
+    seconds = np.where(steps & (stride_frames > 0), stride_frames / space.spec.fps, solution.seconds)
+    quicker = np.divide(solution.seconds, seconds, out=np.ones(len(seconds)), where=steps)
+    faster = np.divide(wanted[:, 0], reached[:, 0], out=np.ones(len(seconds)), where=reached[:, 0] > 0)
+    faster = np.clip(faster, 1.0, _MOST_STRETCH)
+    warps = solution.warps.copy()
+    warps["play_rate"] *= quicker
+    warps["stride"] *= faster / quicker
+    warps["turn_rate"] = (wanted[:, 1] - (reached[:, 1] - warps["turn_rate"]) * quicker) * steps
+    reached[:, 0] *= faster
+    reached[:, 1] = wanted[:, 1]
+    nearest = queries_for(space.axes, reached, solution.nearest)
+    return solution._replace(nearest=nearest, seconds=seconds, warps=warps)
