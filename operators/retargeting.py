@@ -16,6 +16,7 @@ from ..blender_addon.editing.selection import active_rig
 from ..blender_addon.editing.spaces import check_editable
 from ..blender_addon.loading import find_rig
 from ..blender_addon.properties import file_rigs, settings
+from ..blender_addon.properties.reading import check_version
 from ..blender_addon.retargeting.verbs import retarget_steps
 from ..core.base.progress import Steps
 from .actions import ChoosesActions, source_actions
@@ -72,6 +73,7 @@ class BLENDSPACE_OT_retarget(ChoosesActions, LongVerb, RigVerb):
         layout.prop(self, "foot_lock")
 
     def steps(self, context: Context) -> Steps[None]:
+        check_version(the_rig(context))
         if not self.source:
             raise api.BlendSpaceError("No rig is chosen. Choose the armature that has the actions.")
         done = yield from retarget_steps(find_rig(self.source), self.chosen(), the_rig(context), None, self.foot_lock)

@@ -170,6 +170,8 @@ def _run(operator: Any, path: Path, readable: Path, **options: Any) -> None:
             f'Cannot read "{path}" without Blender\'s {kind_of(path)} add-on. Enable it in Preferences > Add-ons.'
         ) from error
     except RuntimeError as error:
+        if kind_of(path) == "glTF":
+            validation.check_uncompressed(path)
         said = str(error).strip().removeprefix("Error: ").rstrip(".")
         detail = "" if "\n" in said or path.name in said else f" ({said})"
         raise damaged(path, f"it is cut off, damaged or no {kind_of(path)} file{detail}") from error

@@ -46,6 +46,15 @@ def check_fbx(path: Path) -> tuple[float, list[str]]:
     return centimetres / 100, _fbx_takes(data)
 
 
+def check_uncompressed(path: Path) -> None:
+    """Say so if a glTF file has compressed meshes, which only some builds of Blender unpack."""
+    needed = glb.split(path.read_bytes())[0].get("extensionsRequired", ())
+    if any(name.endswith(("_draco_mesh_compression", "_meshopt_compression")) for name in map(str, needed)):
+        raise BlendSpaceError(
+            f'"{path}" has compressed meshes, which this Blender cannot unpack. Export it without compression.'
+        )
+
+
 def _fbx_takes(data: bytes) -> list[str]:
     return [name.decode(errors="replace") for name in _FBX_TAKE.findall(data)]
 

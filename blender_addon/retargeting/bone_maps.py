@@ -15,6 +15,7 @@ from ...core.retarget.matching import BoneMap, Match
 from ...core.retarget.same_skeleton import bare_names
 from ..editing.spaces import check_editable
 from ..properties import FORMAT_VERSION, quietly, settings
+from ..properties.reading import check_version
 
 GivenMap = BoneMap | str | Path | None  # A map, or the file that holds one.
 
@@ -91,6 +92,7 @@ def set_bone_map(rig: Object, pairs: BoneMap | str | Path) -> None:
 
 def write_bone_map(rig: Object, path: str | Path, *, force: Force = False) -> None:
     """Write the rig's active bone map to a JSON file."""
+    check_version(rig)
     if not (pairs := bone_map(rig)):
         raise BlendSpaceError(f'"{rig.name}" has no bone map. Import or retarget a clip of another skeleton first.')
     claim_for(rig, path, force).write({Path(path): files.text(pairs)})

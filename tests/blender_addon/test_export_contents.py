@@ -193,6 +193,7 @@ def test_every_texture_comes_along_and_a_missing_one_is_named(tmp_path, suffix):
     paint(add_mesh("Mask", rig), painted)
     before, path = file_state(), tmp_path / "sent" / f"a.{suffix}"
     (warning,) = (text for text in exported(path)["warnings"] if "texture" in text)
+    api.find_space().exports.clear()  # The space's record of the export is meant to be new.
     assert '"gone.png", so' in warning and file_state() == before and painted.is_dirty
     assert suffix == "fbx" or not validation_errors(path)
     for file in (*tmp_path.glob("*/skin.png"), tmp_path / "coat.jpg"):
@@ -214,6 +215,7 @@ def test_a_mirrored_mesh_with_shape_keys_is_exported_whole(tmp_path):
     face.modifiers.new("Mirror", "MIRROR")
     before = file_state()
     assert not [text for text in exported(tmp_path / "a.glb")["warnings"] if "modifiers" in text]
+    api.find_space().exports.clear()
     assert file_state() == before and not face.show_only_shape_key
     (mesh,) = glb(tmp_path / "a.glb")[0]["meshes"]
     assert (mesh["extras"]["targetNames"], mesh["weights"]) == (["Smile"], [0.5])

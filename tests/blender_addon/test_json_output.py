@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import shlex
+import shutil
 
 import bpy
 import pytest
@@ -20,6 +21,7 @@ LINES = [
     "demo --out demo",
     "analyze in.blend",
     "analyze in.blend --actions Still --window 0.8:1",
+    "retarget in.blend --actions Walk --to twin.blend --out out.blend",
     "build in.blend --actions Walk Run Left --out out.blend",
     "build in.blend --actions Still --axes speed --out out.blend",
     "build in.blend --preset speed --out out.blend",
@@ -72,6 +74,7 @@ def test_the_output_is_strict_json(line, tmp_path, monkeypatch, capfd, quick_ren
     api.new_space(rig, [cycle(rig, "Still", 0, frames=70)], ["speed"], name="Alone")
     rig.animation_data.action = keys
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "in.blend"))
+    shutil.copy("in.blend", "twin.blend")
     (tmp_path / "jobs.toml").write_text(JOBS)
     results, execute = [], cli._execute
     monkeypatch.setattr(cli, "_execute", lambda *arguments: results.append(execute(*arguments)) or results[0])

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import re
 
 import numpy as np
@@ -76,6 +77,14 @@ def test_bvh_from_windows_loads(tmp_path):
 def test_an_fbx_6_file_says_so(tmp_path):
     (tmp_path / "a.fbx").write_bytes(b"Kaydara FBX Binary  \0\x1a\0" + (6100).to_bytes(4, "little") + bytes(200))
     assert re.search("a.fbx.* FBX 6.1 .*too old.*2011", refusal(tmp_path / "a.fbx"))
+
+
+def test_a_gltf_file_whose_meshes_cannot_be_unpacked_says_so(tmp_path):
+    path, name = tmp_path / "a.gltf", "KHR_draco_mesh_compression"
+    write_rig(path)
+    document = json.loads(path.read_text()) | {"extensionsRequired": [name]}
+    path.write_text(json.dumps(document))
+    assert re.search("a.gltf.*compressed meshes.*without compression", refusal(path))
 
 
 def test_ascii_fbx_and_gltf_without_its_data_say_so(tmp_path):
