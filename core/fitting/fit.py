@@ -108,7 +108,7 @@ def _polished(judge: FitJudge, growing: Growing, samples: list[BlendSample]) -> 
             break
         more = yield from growing.grown(samples, MOST_CLIPS + _AT_ONCE // 2)
         exchanged = _best(judge, [samples, pruned(judge, more, MOST_CLIPS, whole_rows=False)])
-        samples = relaxed(judge, exchanged, _ROUNDS // 2, rebakes=False)
+        samples = relaxed(judge, exchanged, _ROUNDS, rebakes=False)
     return samples
 
 

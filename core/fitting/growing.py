@@ -33,7 +33,7 @@ class Growing:
         for index in self._seeds():
             if self._is_free(samples, self._places[index], self._near / 1000):
                 samples.append(self._baker.example(index))
-        return self._with_idles_ringed(samples or [self._baker.at(self._judge.probes.points[0])])
+        return self._with_idles_ringed(samples or self._baker.at(self._judge.probes.points[:1], np.zeros(1)))
 
     def grown(self, samples: list[BlendSample], most: int, room: int = 0) -> Steps[list[BlendSample]]:
         """Add samples until the error is within `AIM`, or there are `most`. A new row may go on to `room`."""
@@ -53,7 +53,7 @@ class Growing:
         point = self._judge.probes.points[probe]
         if not self._is_free(samples, point, self._near):
             return samples
-        new = self._baker.at(point, self._frames(errors.played.frames[probe], self._judge.frames[probe]))
+        (new,) = self._baker.at(point[None], self._frames(errors.played.frames, self._judge.frames)[[probe]])
         return self._with_idles_ringed([*samples, new]) if self._is_free(samples, new.place, self._near) else samples
 
     def _worst(self, errors: Errors) -> int | None:
@@ -76,11 +76,10 @@ class Growing:
             chosen.append(int(np.linalg.norm(places[:, None] - places[chosen], axis=2).min(axis=1).argmax()))
         return [indices[row] for row in sorted(chosen)]
 
-    def _frames(self, engines: float, blenders: float) -> float:
-        """Return the length for a new clip, from those of the two cycles at its place."""
-        if self._engine.blending.by_table:
-            return 0
-        return np.clip(engines, blenders * (1 - _OFF_CADENCE), blenders * (1 + _OFF_CADENCE)) if blenders else engines
+    def _frames(self, engines: np.ndarray, blenders: np.ndarray) -> np.ndarray:
+        """Return the (count,) lengths for new clips, from those of the two cycles at their places."""
+        near = np.clip(engines, blenders * (1 - _OFF_CADENCE), blenders * (1 + _OFF_CADENCE))
+        return np.where(blenders > 0, near, engines) * (not self._engine.blending.by_table)
 
     def _with_idles_ringed(self, samples: list[BlendSample]) -> list[BlendSample]:
         """An engine would stretch a slow walk towards the idle's length, so slow walks closely ring each idle."""

@@ -7,15 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from .clips import extrapolated
-from .growing import Growing
+from .growing import AIM, MOST_CLIPS, Growing
 from .judge import Errors, FitJudge
 from .nodes import along
 from .probes import Probes
-from .samples import BlendSample
+from .samples import BlendSample, stacked
 
 _MOST_FIRST_ROWS, _MOST_EXAMPLES_ON_A_ROW = 9, 5
 _ROW_TO_BLAME = 0.7  # Of a probe's error. With this much on a row beside it, that row gets the clip.
-_NEW_ROW = 4  # The clips that one needs room for.
 _MIDDLE = 0.35  # Of a new row's length: how far from its middle it copies its neighbour's thresholds.
 
 
@@ -30,7 +29,8 @@ class GrowingRows(Growing):
         for level, least in [*((level, 15) for level in straight[: _MOST_FIRST_ROWS - 2]), *((end, 1) for end in ends)]:
             if all(abs(level - other) > least * near[outer] for other in levels):
                 levels.append(level)
-        return self._with_idles_ringed([sample for level in levels for sample in self._new_row([], level)])
+        rows = [self._new_row([], level, [0.0], MOST_CLIPS) for level in levels]
+        return self._with_idles_ringed([sample for row in rows for sample in row])
 
     def mended(self, samples: list[BlendSample], errors: Errors, probe: int, room: int) -> list[BlendSample]:
         """Lengthen a row beside the probe, or add a clip to it if it is much of the cause, or else add a row."""
@@ -41,16 +41,16 @@ class GrowingRows(Growing):
             lacking = point[inner] - np.clip(point[inner], rows[level][0].place[inner], rows[level][-1].place[inner])
             if abs(lacking) * weight > self._near[inner] / 2:
                 return self._with_idles_ringed(self._lengthened(samples, level, int(np.sign(lacking))))
-        places = [self._place(level, point[inner]) for level in beside]
-        options = [(*self._error_at(samples, at), at) for at in places if self._is_free(samples, at, 2 * self._near)]
-        error, frames, place = max(options, key=lambda option: option[0], default=(0.0, 0.0, point))
-        has_room = room >= _NEW_ROW and np.abs([*rows] - point[outer]).min() > 4 * self._near[outer]
-        if has_room and error < _ROW_TO_BLAME * errors.worst[probe]:
-            return self._with_idles_ringed(samples + self._new_row(samples, point[outer]))
-        return self._with_idles_ringed([*samples, self._sample(place, frames)]) if error else samples
+        error, place = self._worst_of(samples, [self._place(level, point[inner]) for level in beside])
+        if error < _ROW_TO_BLAME * errors.worst[probe] and np.abs([*rows] - point[outer]).min() > 4 * self._near[outer]:
+            like = [sample.place[inner] for sample in min((rows[level] for level in beside), key=len)]
+            if row := self._new_row(samples, point[outer], like, room):
+                return self._with_idles_ringed(samples + row)
+        return self._with_idles_ringed(samples + self._baked(samples, [place])) if error > AIM / 2 else samples
 
-    def _new_row(self, samples: list[BlendSample], level: float) -> list[BlendSample]:
-        """Return one with its examples, a clip at each end of what the space reaches there, and some between."""
+    def _new_row(self, samples: list[BlendSample], level: float, like: list[float], room: int) -> list[BlendSample]:
+        """Return one with its examples, a clip at each end of what the space reaches there, and the thresholds that
+        it is `like` between them. If there is no `room` for that, return none."""
         outer, inner, near, points = self._engine.outer, 1 - self._engine.outer, self._near, self._judge.probes.points
         on_it = {at[inner]: index for index, at in self._places.items() if abs(at[outer] - level) < near[outer] / 2}
         row = [
@@ -59,18 +59,11 @@ class GrowingRows(Growing):
         ]
         gaps = np.abs(points[:, outer] - level)
         reached = points[gaps <= gaps.min() + 5 * near[outer] * self._engine.space.warps + near[outer], inner]
-        low, high, between = reached.min(), reached.max(), [0.0]
-        if rows := self._rows(samples):
-            neighbours = [[*rows.values()][number] for number in along(np.array([*rows]), np.array(level)).corners]
-            between = [sample.place[inner] for sample in min(neighbours, key=len)]
-        for at in (low, high, *(at for at in between if abs(at - (low + high) / 2) < _MIDDLE * (high - low))):
-            if self._is_free(row, place := self._place(level, at), 4 * near):
-                row.append(
-                    self._sample(
-                        place, self._error_at(samples, place)[1] if samples else self._judge.frames_near(place[None])[0]
-                    )
-                )
-        return row
+        low, high, taken = reached.min(), reached.max(), [sample.place[inner] for sample in row]
+        for at in (low, high, *(at for at in like if abs(at - (low + high) / 2) < _MIDDLE * (high - low))):
+            taken += [at] * all(abs(at - other) > 4 * near[inner] for other in taken)
+        places = [self._place(level, at) for at in taken[len(row) :]]
+        return row + self._baked(samples, places) if len(taken) <= room else []
 
     def _lengthened(self, samples: list[BlendSample], level: float, side: int) -> list[BlendSample]:
         """A tree stops at its last threshold, which pulls the mix of two rows off the request. So a row that is too
@@ -86,7 +79,7 @@ class GrowingRows(Growing):
             stays = end.is_fixed or end.beside_idle or abs(end.place[inner]) < 1e-6
             if not self._is_free(samples, place, self._near / 4):
                 return samples
-            return [*(sample for sample in samples if stays or sample is not end), self._sample(place, end.frames)]
+            return [*(sample for sample in samples if stays or sample is not end), *self._baked(samples, [place])]
         place = self._place(level, longer[last].place[inner])
         corners, weights = along(np.array([one.place[inner] for one in longer]), np.array([end.place, place])[:, inner])
         gaits = [sample for sample in samples if sample.clip.paced] or [end]
@@ -98,14 +91,21 @@ class GrowingRows(Growing):
             BlendSample(place, place, clip.frames, replace(clip, position=self._plane.queries(place[None])[0])),
         ]
 
-    def _sample(self, place: np.ndarray, frames: float) -> BlendSample:
-        return replace(self._baker.at(place, frames), place=place)
+    def _baked(self, samples: list[BlendSample], places: list[np.ndarray]) -> list[BlendSample]:
+        points = np.reshape(places, (-1, 2))
+        frames = self._judge.frames_near(points)
+        if samples and places:
+            mix = self._judge.errors(samples).node.mix(points)
+            frames = self._frames(mix.mean(stacked(samples, "frames")), frames)
+        return [replace(one, place=place) for one, place in zip(self._baker.at(points, frames), points, strict=True)]
 
-    def _error_at(self, samples: list[BlendSample], place: np.ndarray) -> tuple[float, float]:
-        """Return the error at a place, where 1 is at its limit, and the length for a clip there."""
-        judge = FitJudge(self._engine, Probes(self._engine.space, self._plane, self._plane.queries(place[None])))
-        errors = judge.errors(samples)
-        return errors.worst[0], self._frames(errors.played.frames[0], judge.frames[0])
+    def _worst_of(self, samples: list[BlendSample], places: list[np.ndarray]) -> tuple[float, np.ndarray]:
+        """Return the largest error at those `places` that are free, where 1 is at its limit, and its place."""
+        options = [(0.0, places[0])]
+        for place in (place for place in places if self._is_free(samples, place, 2 * self._near)):
+            probes = Probes(self._engine.space, self._plane, self._plane.queries(place[None]))
+            options.append((FitJudge(self._engine, probes).errors(samples).worst[0], place))
+        return max(options, key=lambda option: option[0])
 
     def _rows(self, samples: list[BlendSample]) -> dict[float, list[BlendSample]]:
         """Return them by rising level, each in order, but for those that only keep an idle apart."""

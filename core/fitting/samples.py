@@ -50,18 +50,24 @@ class Baker:
         self._examples = [space.alone(index) for index in range(len(space.clips))]
         self.example_positions = np.array([self._position(blend) for blend in self._examples])  # (examples, axes)
 
-    def at(self, point: np.ndarray, frames: float = 0) -> BlendSample:
-        """Return the sample for a point: an example that is there, or else a bake. A warp makes that last `frames`."""
-        near = APART / 2 * self._plane.spans
-        gaps = np.abs(self.example_positions - self._plane.queries(point[None])) / self._space.layout.spans
-        there = (np.abs(self._plane.of(self.example_positions) - point) < near / 4).all(axis=1)
-        if len(found := np.flatnonzero(there & (gaps[:, ~self._plane.free] < APART).all(axis=1))):
-            return self.example(int(found[0]))
-        (sample,) = self.baked(point[None], np.array([frames]))
-        return replace(sample, place=point) if (np.abs(sample.motion - point) < near).all() else sample
+    def at(self, points: np.ndarray, frames: np.ndarray) -> list[BlendSample]:
+        """As `baked`, but an example that is at a point is taken as it is. A bake that is near enough is put there."""
+        plane, near = self._plane, APART / 2 * self._plane.spans
+        off_plane = np.abs(self.example_positions - plane.neutral) / self._space.layout.spans
+        there = (np.abs(plane.of(self.example_positions) - points[:, None]) < near / 4).all(axis=2)
+        there &= (off_plane[:, ~plane.free] < APART).all(axis=1)
+        new = ~there.any(axis=1)
+        baked = iter(self.baked(points[new], frames[new]))
+        samples = [self.example(int(own.argmax())) if own.any() else next(baked) for own in there]
+        return [
+            replace(one, place=point) if not one.is_fixed and (np.abs(one.motion - point) < near).all() else one
+            for one, point in zip(samples, points, strict=True)
+        ]
 
     def baked(self, points: np.ndarray, frames: np.ndarray) -> list[BlendSample]:
         """Return samples for (count, dims) points. Their `frames` count only where a warp can give them, and not 0."""
+        if not len(points):
+            return []
         space, queries = self._space, self._plane.queries(points)
         solution = space.solve(queries)
         if space.warps:
@@ -80,11 +86,9 @@ class Baker:
         gone = stacked(samples, "motion") - self._plane.of(np.array([sample.clip.position for sample in samples]))
         rows = np.flatnonzero(stacked(samples, "is_stale") & (np.linalg.norm(gone / spans, axis=1) >= drift * near))
         fresh = list(samples)
-        if len(rows):
-            for row, new in zip(
-                rows, self.baked(*(stacked(samples, name)[rows] for name in ("motion", "frames"))), strict=True
-            ):
-                fresh[row] = replace(new, place=samples[row].place, beside_idle=samples[row].beside_idle)
+        baked = self.baked(stacked(samples, "motion")[rows], stacked(samples, "frames")[rows])
+        for row, new in zip(rows, baked, strict=True):
+            fresh[row] = replace(new, place=samples[row].place, beside_idle=samples[row].beside_idle)
         return fresh
 
     def _example(self, index: int) -> BlendSample:
