@@ -62,12 +62,12 @@ class Engine:
         places = stacked(samples, "place")
         if not self.in_rows:
             return Triangles(places, self.plane.spans, self.blending.scales_axes)
-        # A row beside an idle's has only the clips that take the idle's place, and borrows the others.
+        # A row beside an idle's has only the clip that takes the idle's place, and borrows the others.
         levels, beside, clips = places[:, self.outer], stacked(samples, "beside_idle"), np.arange(len(samples))
-        gaits = ~beside & [sample.clip.paced for sample in samples]
+        paced = np.array([sample.clip.paced for sample in samples])
         for level in sorted(set(levels[beside]) - set(levels[~beside])):
-            lender = levels[~beside][np.abs(levels[~beside] - level).argmin()]
-            borrowed = np.flatnonzero(gaits & (levels == lender))
+            lender = levels[~paced][np.abs(levels[~paced] - level).argmin()]
+            borrowed = np.flatnonzero(paced & (levels == lender))
             copies = np.where(np.arange(2) == self.outer, level, places[borrowed])
             places, clips = np.vstack([places, copies]), np.append(clips, borrowed)
         return Rows(places, self.outer, clips)

@@ -52,6 +52,8 @@ class Probes:
 
     def __init__(self, space: BlendSpace, plane: NodePlane, queries: np.ndarray) -> None:
         solution, self._plane = space.solve(queries), plane
+        for _ in range(0 if space.warps else 2):  # A trim goes further for a far request than for one of that point.
+            solution = space.solve(solution.nearest)
         steps = (solution.weights[:, space.paced] != 0).any(axis=1)
         # No trim can make an idle or a pose travel.
         reached = (
