@@ -65,9 +65,11 @@ class Engine:
         # A row beside an idle's has only the clip that takes the idle's place, and borrows the others.
         levels, beside, clips = places[:, self.outer], stacked(samples, "beside_idle"), np.arange(len(samples))
         paced = np.array([sample.clip.paced for sample in samples])
+        # Those beside the idle go the wrong way there, but only a warp can give the row's own a length that suits.
+        lent = paced & ~(beside & self.space.warps)
         for level in sorted(set(levels[beside]) - set(levels[~beside])):
             lender = levels[~paced][np.abs(levels[~paced] - level).argmin()]
-            borrowed = np.flatnonzero(paced & (levels == lender))
+            borrowed = np.flatnonzero(lent & (levels == lender))
             copies = np.where(np.arange(2) == self.outer, level, places[borrowed])
             places, clips = np.vstack([places, copies]), np.append(clips, borrowed)
         return Rows(places, self.outer, clips)

@@ -31,8 +31,8 @@ BLENDINGS = {
     "table": Blending(by_table=True),
 }
 _FIRST, _AT_ONCE = 40, 8  # Samples that are added before any is relaxed, and then between two relaxings.
-_ROUNDS, _EXCHANGES, _POLISHES = 7, 2, 3
-_NEAR_ENOUGH = 0.95  # Of the limits. A full node that is within it exchanges no more samples.
+_ROUNDS, _EXCHANGES, _POLISHES = 7, 5, 3
+_FEW = 0.003  # Of the requests. A full node that misses a limit at no more than these exchanges no more samples.
 _DRIFT = 0.6  # See `Baker.again`.
 
 
@@ -88,7 +88,7 @@ def _with_warp(judge: FitJudge, baker: Baker, growing: Growing, samples: list[Bl
         samples = baker.again(relaxed(judge, samples, _ROUNDS), _DRIFT)
     tried = [pruned(judge, samples, MOST_CLIPS, whole_rows=True)]
     for left in reversed(range(_EXCHANGES)):
-        if judge.errors(tried[-1]).worst.max() <= _NEAR_ENOUGH:
+        if np.average(judge.errors(tried[-1]).worst > 1, weights=judge.probes.importance) <= _FEW:
             break
         samples = yield from growing.grown(tried[-1], spare)
         samples = pruned(judge, relaxed(judge, samples, _ROUNDS), MOST_CLIPS, whole_rows=left > 0)

@@ -69,7 +69,7 @@ def _set_back(before: Errors, after: Errors, count: int) -> np.ndarray:
 def _first_steps(judge: FitJudge, samples: list[BlendSample], errors: Errors, rows: np.ndarray) -> np.ndarray:
     """Return the (samples, 2 * dims + 1) sizes of moves, shifts and changes of length.
 
-    Examples and idles stay as they are. So do zeros, which makes straight ahead exact, and the ends of the ranges.
+    Examples and idles stay as they are. So do zeros, which makes straight ahead exact, and the ends of the hull.
     """
     points, places, mix, outer = judge.probes.points, stacked(samples, "place"), errors.mix, judge.engine.outer
     free = np.array([not sample.is_fixed for sample in samples])
@@ -77,7 +77,8 @@ def _first_steps(judge: FitJudge, samples: list[BlendSample], errors: Errors, ro
     offsets = np.abs(points - places[mix.corners]).transpose(2, 0, 1)
     reach = np.transpose([mix.total(own, len(samples)) / (mix.total(1.0, len(samples)) + _TINY) for own in offsets])
     reach *= (np.abs(places) > _TINY) & (free & ~stacked(samples, "beside_idle"))[:, None]
-    moves = _MOVE * reach * ((places > points.min(axis=0) + _TINY) & (places < points.max(axis=0) - _TINY))
+    inside = (places > points.min(axis=0) + _TINY) & (places < points.max(axis=0) - _TINY)
+    moves = _MOVE * reach * (inside | (judge.engine.in_rows & (np.arange(places.shape[1]) != outer)))
     of_rows = np.bincount(rows, moves[:, outer]) / np.bincount(rows) * (np.bincount(rows, moves[:, outer] == 0) == 0)
     moves[:, outer] = of_rows[rows]
     return np.column_stack([moves, _SHIFT * reach, _RETIME * stacked(samples, "frames") * free])
