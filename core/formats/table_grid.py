@@ -35,7 +35,7 @@ class Judge:
         anywhere = np.random.default_rng(0).uniform(space.ranges[:, 0], space.ranges[:, 1], (_SAMPLES, len(space.axes)))
         spread_out = len(space.axes) <= MOST_GRID_AXES
         self.queries = np.vstack([anywhere if spread_out else mixes(space, _SAMPLES // 4), space.positions])
-        self._truth = weights(self.queries)
+        self._truth = weights(into_ranges(space, self.queries))
         self._known: dict[bytes, np.ndarray] = {}
 
     def errors(self, weights: np.ndarray) -> np.ndarray:

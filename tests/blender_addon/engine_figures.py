@@ -19,7 +19,7 @@ def report(title, space, engine, folder, toes=("toe.L", "toe.R")):
     )
     found = misses(model, requests, seconds)
     cells = [
-        "{:.{digits}f} / {:.{digits}f}".format(
+        "{:.{digits}f}/{:.{digits}f}".format(
             *np.multiply([own.mean(), own.max()], 100 if name == "cadence" else 1), digits=DIGITS[name]
         )
         + f" ({within_limits(name, own, requests).sum()})"
@@ -29,7 +29,7 @@ def report(title, space, engine, folder, toes=("toe.L", "toe.R")):
         "\n",
         title,
         engine.title(),
-        " + ".join(str(len(set(node.clips))) for node in model.nodes.values()),
+        "+".join(str(len(set(node.clips))) for node in model.nodes.values()),
         *cells,
         "",
         sep=" | ",

@@ -33,7 +33,7 @@ os._exit(0)"""
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    """One space in the folders "one", "two" and "unreal", and a locomotion set in "set"."""
+    """One space in the folders "one", "two" and "unreal", a locomotion set in "set", and a slow strafe in "strafe"."""
     folder = tmp_path_factory.mktemp("project")
     blendspace.register()
     bpy.ops.wm.read_homefile(use_empty=True)
@@ -48,6 +48,9 @@ def project(tmp_path_factory):
     api.export(space, folder / "two", "unity", humanoid=True, file_per_clip=True, in_place=True, **small)
     api.export(space, folder / "unreal", "unreal", **small)
     api.export(small_set(rig), folder / "set", "unity", **small)
+    strafe = api.new_space(rig, [bpy.data.actions["Walk"]], ["speed", "travel_angle"], name="Aside")
+    strafe.axes[0].use_range, strafe.axes[0].minimum, strafe.axes[0].maximum = True, 1.3, 1.4
+    api.export(strafe, folder / "strafe", "unity", grid=[3], mesh=False)
     return folder
 
 
@@ -113,6 +116,22 @@ def test_unity_gets_a_set_as_a_state_machine(unity):
     ways = {name: [one["destinationState"] for one in state["transitions"]] for name, state in found.items()}
     assert ways == {"Idle": ["MoveStart"], "MoveStart": ["Move"], "Move": ["MoveStop"], "MoveStop": ["Idle"]}
     assert found["Move"]["transitions"][0]["conditions"] == [{"mode": "IfNot", "parameter": "Moving", "threshold": 0}]
+
+
+def test_unity_swings_a_strafe_round_by_its_velocity_alone(unity):
+    found = states(unity, "./strafe/Aside.controller")
+    assert [*found] == ["Strafe", "StrafeBack"]
+
+    def leaves(state, angle):
+        asked = {"VelocityForward": 1.35 * np.cos(np.radians(angle)), "VelocityRight": 1.35 * np.sin(np.radians(angle))}
+        return any(
+            all((asked[one["parameter"]] > one["threshold"]) == (one["mode"] == "Greater") for one in way["conditions"])
+            for way in found[state]["transitions"]
+        )
+
+    angles = [0, 83, 89, 91, -91, 97, -97, 180]
+    assert [angle for angle in angles if leaves("Strafe", angle)] == [97, -97, 180]
+    assert [angle for angle in angles if leaves("StrafeBack", angle)] == [0, 83]
 
 
 @pytest.fixture(scope="module")
