@@ -53,7 +53,8 @@ class Growing:
         point = self._judge.probes.points[probe]
         if not self._is_free(samples, point, self._near):
             return samples
-        (new,) = self._baker.at(point[None], self._frames(errors.played.frames, self._judge.frames)[[probe]])
+        frames = self._frames(errors.played.frames, self._judge.frames)
+        (new,) = self._baker.at(point[None], frames[[probe]], self._judge.probes.asked[[probe]])
         return self._with_idles_ringed([*samples, new]) if self._is_free(samples, new.place, self._near) else samples
 
     def _worst(self, errors: Errors) -> int | None:

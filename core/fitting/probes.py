@@ -51,16 +51,16 @@ class Probes:
     """What Blender makes of some queries. Those that come to one point count once."""
 
     def __init__(self, space: BlendSpace, plane: NodePlane, queries: np.ndarray) -> None:
-        solution, self._plane = space.solve(queries), plane
+        asked, solution, self._plane = queries, space.solve(queries), plane
         for _ in range(0 if space.warps else 2):  # A trim goes further for a far request than for one of that point.
-            solution = space.solve(solution.nearest)
+            solution = space.solve(asked := solution.nearest)
         steps = (solution.weights[:, space.paced] != 0).any(axis=1)
         # No trim can make an idle or a pose travel.
         reached = (
             solution.nearest if space.warps else np.where(steps[:, None], solution.nearest, space.reached(queries))
         )
         rows = np.sort(np.unique((plane.of(reached) / plane.spans).round(4) + 0.0, axis=0, return_index=True)[1])
-        self.reached = reached[rows]  # (count, axes) in core units
+        self.asked, self.reached = asked[rows], reached[rows]  # (count, axes) in core units
         frames = space.cycle_frames(solution.weights, solution.seconds) / space.sync.cycle_strides(solution.weights)
         self.stride_frames = (frames * steps)[rows]  # 0 for an idle or a pose
         self.warped = (solution.warps["extent"] > 0)[rows]

@@ -50,26 +50,29 @@ class Baker:
         self._examples = [space.alone(index) for index in range(len(space.clips))]
         self.example_positions = np.array([self._position(blend) for blend in self._examples])  # (examples, axes)
 
-    def at(self, points: np.ndarray, frames: np.ndarray) -> list[BlendSample]:
+    def at(self, points: np.ndarray, frames: np.ndarray, asked: np.ndarray | None = None) -> list[BlendSample]:
         """As `baked`, but an example that is at a point is taken as it is. A bake that is near enough is put there."""
         plane, near = self._plane, APART / 2 * self._plane.spans
         off_plane = np.abs(self.example_positions - plane.neutral) / self._space.layout.spans
         there = (np.abs(plane.of(self.example_positions) - points[:, None]) < near / 4).all(axis=2)
         there &= (off_plane[:, ~plane.free] < APART).all(axis=1)
         new = ~there.any(axis=1)
-        baked = iter(self.baked(points[new], frames[new]))
+        baked = iter(self.baked(points[new], frames[new], None if asked is None else asked[new]))
         samples = [self.example(int(own.argmax())) if own.any() else next(baked) for own in there]
         return [
             replace(one, place=point) if not one.is_fixed and (np.abs(one.motion - point) < near).all() else one
             for one, point in zip(samples, points, strict=True)
         ]
 
-    def baked(self, points: np.ndarray, frames: np.ndarray) -> list[BlendSample]:
-        """Return samples for (count, dims) points. Their `frames` count only where a warp can give them, and not 0."""
+    def baked(self, points: np.ndarray, frames: np.ndarray, asked: np.ndarray | None = None) -> list[BlendSample]:
+        """Return samples for (count, dims) points. Their `frames` count only where a warp can give them, and not 0.
+
+        `asked` are the (count, axes) queries that come to those points, which on an edge may be far from them.
+        """
         if not len(points):
             return []
         space, queries = self._space, self._plane.queries(points)
-        solution = space.solve(queries)
+        solution = space.solve(queries if asked is None else asked)
         if space.warps:
             solution = _rewarped(space, solution, queries, self.whole(frames) / self.strides)
         return [self._sample(blend, -1) for blend in space.blends_of(queries, solution, in_step=True)]

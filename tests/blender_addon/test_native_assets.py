@@ -33,7 +33,7 @@ os._exit(0)"""
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    """One space in the folders "one", "two" and "unreal", a locomotion set in "set", and a slow strafe in "strafe"."""
+    """One space in the folders "one", "two" and "unreal", a locomotion set in "set", and a strafe in "strafe"."""
     folder = tmp_path_factory.mktemp("project")
     blendspace.register()
     bpy.ops.wm.read_homefile(use_empty=True)
@@ -49,8 +49,9 @@ def project(tmp_path_factory):
     api.export(space, folder / "unreal", "unreal", **small)
     api.export(small_set(rig), folder / "set", "unity", **small)
     strafe = api.new_space(rig, [bpy.data.actions["Walk"]], ["speed", "travel_angle"], name="Aside")
-    strafe.axes[0].use_range, strafe.axes[0].minimum, strafe.axes[0].maximum = True, 1.3, 1.4
-    api.export(strafe, folder / "strafe", "unity", grid=[3], mesh=False)
+    with pytest.MonkeyPatch.context() as patch:  # Only its transitions are looked at, so no clips are added.
+        patch.setattr("blendspace.core.fitting.growing.AIM", np.inf)
+        api.export(strafe, folder / "strafe", "unity", grid=[3], mesh=False)
     return folder
 
 
