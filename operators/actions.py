@@ -14,8 +14,10 @@ from ..blender_addon.adapter.slots import rig_actions
 from ..blender_addon.baking.naming import is_baked
 from ..blender_addon.measuring.clips import read_library
 from ..blender_addon.properties.reading import corrections_of
+from ..blender_addon.retargeting.choosing import without_rivals
 from ..core.analysis.axes import short
 from ..core.authoring.library import Library, Pick
+from ..core.authoring.suggest import Suggestion, suggest_examples
 from ..core.base.errors import unknown_name
 from .base import show_progress
 
@@ -56,9 +58,10 @@ class ChoosesActions:
 
     def offer(self, library: Library, ticked: Collection[Pick]) -> None:
         self.actions.clear()
-        for pick in sorted(library.all, key=lambda pick: pick not in ticked):
+        names = {pick.name for pick in ticked}
+        for pick in sorted(library.all, key=lambda pick: pick.name not in names):
             choice = self.actions.add()
-            choice.name, choice.use, choice.summary = pick.name, pick in ticked, _summary(library, pick)
+            choice.name, choice.use, choice.summary = pick.name, pick.name in names, _summary(library, pick)
 
     def draw_actions(self, layout: Any) -> None:
         rows = min(max(len(self.actions), 4), 14)
@@ -72,6 +75,14 @@ class ChoosesActions:
 def measure_sources(rig: Object) -> Library:
     """Return the rig's actions, bakes aside, as they measure."""
     return read_library(rig, source_actions(rig), corrections_of(rig), "", True, show_progress)[1]
+
+
+def suggest_sources(rig: Object) -> tuple[Library, Suggestion]:
+    """Return `measure_sources`, and those of them that `build` would make a space of."""
+    library, every = measure_sources(rig), source_actions(rig)
+    kept = without_rivals(rig, every, [], show_progress)
+    among = library if kept == every else read_library(rig, kept, corrections_of(rig), "", True, show_progress)[1]
+    return library, suggest_examples(among)
 
 
 def source_actions(rig: Object) -> list[Action]:

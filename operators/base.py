@@ -93,5 +93,14 @@ def the_space(context: Context) -> BlendSpaceSettings:
     return space
 
 
+def show_new_space(rig: Object) -> None:
+    """Preview it, and take away the drawing of what was found in the rig, which would hide the character."""
+    settings(rig).preview, settings(rig).show_profile = True, False
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def show_progress(label: str, done: int, total: int) -> None:
     bpy.context.window_manager.progress_update(100 * done // max(total, 1))  # type: ignore[union-attr]

@@ -10,7 +10,7 @@ from bpy.types import Context
 from ..blender_addon import api
 from ..blender_addon.editing import cleanup, contact_markers
 from ..blender_addon.editing.selection import select_only
-from .base import SpaceVerb, show_progress, the_rig, the_space
+from .base import SpaceVerb, counted, show_progress, the_rig, the_space
 
 
 class BLENDSPACE_OT_find_cycles(SpaceVerb):
@@ -22,7 +22,8 @@ class BLENDSPACE_OT_find_cycles(SpaceVerb):
     def run(self, context: Context) -> None:
         found = api.find_cycles(the_space(context), show_progress)
         self.tell(
-            f"Found {found['strides']} stride(s)." if found["strides"] else "There was no raw take.", found["warnings"]
+            f"Found {counted(found['strides'], 'stride')}." if found["strides"] else "There was no raw take.",
+            found["warnings"],
         )
 
 

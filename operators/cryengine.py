@@ -17,7 +17,7 @@ from ..blender_addon.export.cryengine import ending_of
 from ..blender_addon.export.formats import export_steps
 from ..core.base.errors import quoted
 from ..core.base.progress import finish
-from .base import RigVerb, SpaceVerb, show_progress, the_rig, the_space
+from .base import RigVerb, SpaceVerb, counted, show_progress, the_rig, the_space
 from .outputs import Writes
 
 _MENU_TEXT = "CryEngine Blend Space (.bspace, .comb)"
@@ -92,7 +92,7 @@ class BLENDSPACE_OT_match_clips(SpaceVerb):
     def run(self, context: Context) -> None:
         before, missing = api.missing_clips(the_space(context)), api.match_clips(the_space(context))
         still = [f"No action is called {quoted(missing, 3)}."] if missing else []
-        self.tell(f"Found {len(before) - len(missing)} clip(s).", still)
+        self.tell(f"Found {counted(len(before) - len(missing), 'clip')}.", still)
 
 
 CLASSES = (

@@ -176,8 +176,11 @@ class BLENDSPACE_OT_follow_curve(SpaceVerb):
     def run(self, context: Any) -> None:
         space: Any = the_space(context)
         chosen = space.drive
+        selected = [obj for obj in context.selected_objects if obj.type == "CURVE"]
+        if chosen.path is None and len(selected) == 1:
+            chosen.path = selected[0]
         if chosen.path is None:
-            raise api.BlendSpaceError("There is no curve to follow. Choose one in the Curve field.")
+            raise api.BlendSpaceError("There is no curve to follow. Select one, or choose it in the Curve field.")
         (made,) = api.drive(
             space,
             chosen.path,

@@ -18,7 +18,7 @@ from ..blender_addon.export.options import FileOptions
 from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.base.errors import BlendSpaceError
 from ..core.base.progress import Steps
-from .base import SpaceVerb, show_progress, the_space
+from .base import SpaceVerb, counted, show_progress, the_space
 from .outputs import Writes
 from .stepping import LongVerb
 
@@ -40,6 +40,7 @@ _WARP = BoolProperty(name="Warped Range", description="Add clips for what only w
 _NOTES = BoolProperty(
     name="Notes", description="Include the examples' notes, for anyone to read", options={"SKIP_SAVE"}
 )
+_IN_ORDER = "format points warp in_place mesh humanoid file_per_clip all_bones keep_skeleton notes force".split()  # noqa: SIM905
 
 
 class _HasFileOptions:
@@ -50,6 +51,14 @@ class _HasFileOptions:
     keep_skeleton: BoolProperty(
         name="Keep Skeleton", description="Add, leave out and rename no bone, for a project that has the character"
     )
+
+    def draw(self: Any, context: Any) -> None:
+        """The format comes first, and then only the options that it has a use for."""
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        unused = {"web": ("in_place", "file_per_clip"), "godot": ("file_per_clip",)}.get(self.format, ())
+        for name in _IN_ORDER:
+            if hasattr(self, name) and name not in unused and (name != "humanoid" or self.format == "unity"):
+                self.layout.prop(self, name)
 
     def chosen(self: Any) -> FileOptions:
         """Blender remembers these from one export to the next, so those that this format has no use for are off."""
@@ -95,7 +104,7 @@ class BLENDSPACE_OT_export_clips(_WritesClips):
         written = yield from export_steps(
             self.job(context, self.filepath, notes=self.notes, warp=self.warp, options=self.chosen()), self.format
         )
-        self.tell(f'Wrote {len(written["clips"])} clip(s) to "{written["file"]}".', written["warnings"])
+        self.tell(f'Wrote {counted(len(written["clips"]), "clip")} to "{written["file"]}".', written["warnings"])
 
 
 class BLENDSPACE_OT_bake_to_file(_WritesClips):
@@ -128,7 +137,7 @@ class BLENDSPACE_OT_bake_to_file(_WritesClips):
             self.forced(),
             show_progress,
         )
-        self.tell(f'Baked {len(made["actions"])} clip(s) to "{made["file"]}".', made["warnings"])
+        self.tell(f'Baked {counted(len(made["actions"]), "clip")} to "{made["file"]}".', made["warnings"])
 
 
 class BLENDSPACE_OT_export_folder(_HasFileOptions, Writes, LongVerb, SpaceVerb):

@@ -12,9 +12,10 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..blender_addon.export.formats import export_steps
 from ..blender_addon.loading.loader import import_steps
+from ..blender_addon.loading.merging import RetargetedNote
 from ..core.base.progress import Steps
 from ..core.formats.table_grid import DEFAULT_ERROR
-from .base import RigVerb, SpaceVerb, the_rig, the_space
+from .base import RigVerb, SpaceVerb, counted, the_rig, the_space
 from .outputs import Writes
 from .retargeting import foot_lock_setting
 from .stepping import LongVerb
@@ -32,7 +33,7 @@ class BLENDSPACE_OT_import_clips(ImportHelper, LongVerb, RigVerb):  # type: igno
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
     files: CollectionProperty(type=OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
     scale: FloatProperty(
-        name="Scale",
+        name="Scale (0: Auto)",
         description="Metres per file unit, such as 0.01 for centimetres. 0 trusts the file",
         min=0,
         precision=4,
@@ -42,7 +43,9 @@ class BLENDSPACE_OT_import_clips(ImportHelper, LongVerb, RigVerb):  # type: igno
     def steps(self, context: Context) -> Steps[None]:
         paths = [Path(self.directory, file.name) for file in self.files] or [self.filepath]  # type: ignore[attr-defined]
         loaded = yield from import_steps(the_rig(context), paths, self.scale or None, None, self.foot_lock)
-        self.tell(f"Imported {len(loaded.actions)} clip(s).", loaded.warnings)
+        notes = [note for note in loaded.warnings if isinstance(note, RetargetedNote)]  # Nothing is amiss in those.
+        summary = " ".join([f"Imported {counted(len(loaded.actions), 'clip')}.", *notes[:1]])
+        self.tell(summary, [warning for warning in loaded.warnings if warning not in notes[:1]])
 
 
 class BLENDSPACE_OT_export(Writes, LongVerb, SpaceVerb, ExportHelper):

@@ -18,7 +18,7 @@ from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.authoring.presets import PRESETS
 from ..core.space.spec import MAX_EXTRAPOLATION
 from .actions import ActionChoice
-from .base import RigVerb, SpaceVerb, show_progress, the_rig, the_space
+from .base import RigVerb, SpaceVerb, counted, show_new_space, show_progress, the_rig, the_space
 
 _EVEN = "EVEN"
 _items: dict[tuple[tuple[str, str, str], ...], list[tuple[str, str, str]]] = {}  # Blender does not keep them alive.
@@ -50,7 +50,7 @@ class BLENDSPACE_OT_add_preset(RigVerb):
         rig = the_rig(context)
         warnings: list[str] = []
         space = api.add_preset(rig, self.preset, warnings=warnings, progress=show_progress)
-        settings(rig).preview = True
+        show_new_space(rig)
         self.tell(f'Made "{space.name}".', warnings)
 
 
@@ -80,7 +80,9 @@ class BLENDSPACE_OT_fill_gaps(SpaceVerb):
             self.tell(f"Nothing was worth adding: the examples cover {before:.0%}.", filled["warnings"])
             return
         annotation.select(space, range(first, len(space.examples)))
-        summary = f"Added {len(filled['examples'])} example(s). Coverage went from {before:.0%} to {after:.0%}."
+        summary = (
+            f"Added {counted(len(filled['examples']), 'example')}. Coverage went from {before:.0%} to {after:.0%}."
+        )
         self.tell(summary, filled["warnings"])
 
 

@@ -13,6 +13,7 @@ from ..blender_addon.checking import check_steps, last_check
 from ..blender_addon.editing.spaces import editable_rig
 from ..blender_addon.properties import SOLVER_ITEMS
 from ..core.analysis.axes import short
+from ..core.base.errors import listed
 from ..core.base.progress import Steps
 from ..core.quality.comparison import COLUMNS
 from .base import SpaceVerb, show_progress, the_space
@@ -29,7 +30,9 @@ class BLENDSPACE_OT_check(LongVerb, SpaceVerb):
 
     def steps(self, context: Context) -> Steps[None]:
         result = yield from check_steps(the_space(context), None, False, show_progress)
-        self.tell("The check passed." if result["passed"] else "The check failed.")
+        failed = [figure["label"].lower() for figure in result["figures"].values() if not figure["passed"]]
+        found = [f"Over the limit: {listed(failed)}. Click a red figure to go there."] if failed else result["advice"]
+        self.tell("The check passed." if result["passed"] else "Checked.", () if result["passed"] else found)
 
 
 class BLENDSPACE_OT_compare_solvers(LongVerb, SpaceVerb):

@@ -20,7 +20,7 @@ from ..blender_addon.properties.reading import check_version
 from ..blender_addon.retargeting.verbs import retarget_steps
 from ..core.base.progress import Steps
 from .actions import ChoosesActions, source_actions
-from .base import RigVerb, the_rig
+from .base import RigVerb, counted, the_rig
 from .outputs import Writes
 from .stepping import LongVerb
 
@@ -77,7 +77,7 @@ class BLENDSPACE_OT_retarget(ChoosesActions, LongVerb, RigVerb):
         if not self.source:
             raise api.BlendSpaceError("No rig is chosen. Choose the armature that has the actions.")
         done = yield from retarget_steps(find_rig(self.source), self.chosen(), the_rig(context), None, self.foot_lock)
-        self.tell(f"Retargeted {len(done['actions'])} action(s).", done["warnings"])
+        self.tell(f"Retargeted {counted(len(done['actions']), 'action')}.", done["warnings"])
 
 
 class BLENDSPACE_OT_read_bone_map(ImportHelper, RigVerb):  # type: ignore[misc]

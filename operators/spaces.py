@@ -13,9 +13,8 @@ from ..blender_addon.editing.example_editing import editing_space
 from ..blender_addon.editing.request_keys import key_request
 from ..blender_addon.editing.selection import select_only
 from ..blender_addon.properties import settings
-from ..core.authoring.suggest import suggest_examples
-from .actions import ChoosesActions, measure_sources, source_actions
-from .base import RigVerb, SpaceVerb, Verb, show_progress, the_rig, the_space
+from .actions import ChoosesActions, source_actions, suggest_sources
+from .base import RigVerb, SpaceVerb, Verb, counted, show_new_space, show_progress, the_rig, the_space
 
 
 class BLENDSPACE_OT_add_demo(Verb):
@@ -48,10 +47,9 @@ class BLENDSPACE_OT_new_space(RigVerb, ChoosesActions):
 
     def invoke(self, context: Any, event: Any) -> Any:
         try:
-            library = measure_sources(the_rig(context))
+            library, suggested = suggest_sources(the_rig(context))
         except api.BlendSpaceError as error:
             return self.refuse(error)
-        suggested = suggest_examples(library)
         self.offer(library, suggested.picks)
         self.cycles = suggested.are_raw_takes
         return context.window_manager.invoke_props_dialog(self, width=440, confirm_text="Create")
@@ -77,8 +75,8 @@ class BLENDSPACE_OT_new_space(RigVerb, ChoosesActions):
             warnings=left_out,
             progress=show_progress,
         )
-        settings(rig).preview = True
-        self.tell(f'Made "{space.name}" with {len(space.examples)} example(s).', left_out)
+        show_new_space(rig)
+        self.tell(f'Made "{space.name}" with {counted(len(space.examples), "example")}.', left_out)
 
 
 class BLENDSPACE_OT_choose_space(SpaceVerb):
@@ -125,7 +123,7 @@ class BLENDSPACE_OT_update_actions(RigVerb):
     bl_label = "Update Actions"
 
     def run(self, context: Context) -> None:
-        self.tell(f"Updated {len(api.update_actions(the_rig(context)))} action(s).")
+        self.tell(f"Updated {counted(len(api.update_actions(the_rig(context))), 'action')}.")
 
 
 class BLENDSPACE_OT_play(SpaceVerb):

@@ -9,7 +9,7 @@ from ..blender_addon.editing.spaces import editable_rig
 from ..blender_addon.outputs import watching
 from ..blender_addon.outputs.updating import forget_export, update_steps
 from ..core.base.progress import Steps
-from .base import SpaceVerb, the_space
+from .base import SpaceVerb, counted, the_space
 from .stepping import LongVerb
 
 
@@ -26,7 +26,10 @@ class BLENDSPACE_OT_update_outputs(LongVerb, SpaceVerb):
         finally:
             watching.look_again()
         count = len(done["updated"])
-        self.tell(f"Updated {count} output(s)." if count or done["failed"] else "Nothing was stale.", done["warnings"])
+        self.tell(
+            f"Updated {counted(count, 'output')}." if count or done["failed"] else "Nothing was stale.",
+            done["warnings"],
+        )
 
 
 class BLENDSPACE_OT_forget_export(SpaceVerb):

@@ -11,11 +11,16 @@ from ..blender_addon import cache
 from ..blender_addon.adapter.slots import object_slots
 from ..blender_addon.editing.example_editing import open_row
 from ..blender_addon.editing.views import in_scene_units
+from ..blender_addon.preferences import current_style
 from ..blender_addon.properties.examples import ExampleSettings
 from ..blender_addon.properties.reading import example_names, parent_rows
 from ..blender_addon.properties.spaces import BlendSpaceSettings
+from ..core.view.labels import brief_names
 from ..core.view.shown import shown_axes, shown_positions
 from .base import ExamplesPanel, SpacePanel, draw_names, message, value_text
+
+_ROWS = 4
+_BESIDE_NAME, _SCROLL_BAR, _GAP = 156, 20, 22  # Pixels of the sidebar's width.
 
 
 class BLENDSPACE_UL_examples(UIList):
@@ -33,18 +38,24 @@ class BLENDSPACE_UL_examples(UIList):
         swatch.ui_units_x = 0.4
         swatch.prop(item, "shown_color", text="")
         row.separator(factor=0.6)
-        split = row.split(factor=0.99 if item.first else 0.58)  # An extrapolated one needs the room for its name.
-        split.active = not item.mute and not (item.first and self.state.is_current and index not in rows)
-        sign = "TRIA_UP" if item.first else "NONE" if item.action else "ERROR"
-        split.label(text=self.names[index], icon=sign, translate=False)
-        values = split.row()
-        values.alignment = "RIGHT"
+        # The name comes first. Its position shows only if there is room for both.
+        style, texts = current_style(context), []
+        room = context.region.width - (_BESIDE_NAME + _SCROLL_BAR * (len(self.names) > _ROWS)) * style.scale
         if built and self.state.is_current and index in rows and not item.first:
             position = shown_positions(built.axes, built.positions[[rows.index(index)]])[0]
             pairs = zip(shown_axes(built.axes), position, strict=True)
             texts = [value_text(context.scene, axis, value, unit=False) for axis, value in pairs]
-            while len(texts) > 2 and texts[-1] == "0":  # There is room for about two.
+            while len(texts) > 1 and texts[-1] == "0":
                 texts.pop()
+        while texts and style.width(self.names[index] + ", ".join(texts)) > room - _GAP * style.scale:
+            texts.pop()
+        split = row.row(align=True)
+        split.active = not item.mute and not (item.first and self.state.is_current and index not in rows)
+        sign = "TRIA_UP" if item.first else "NONE" if item.action else "ERROR"
+        split.label(text=style.fit(self.names[index], room) or self.names[index], icon=sign, translate=False)
+        if texts:
+            values = split.row()
+            values.alignment = "RIGHT"
             values.label(text=", ".join(texts), translate=False)
         if item.action:
             is_open = index == self.open_row
@@ -67,10 +78,10 @@ class BLENDSPACE_PT_examples(ExamplesPanel):
 
     def draw_space(self, context: Context, layout: UILayout, space: Any) -> None:
         BLENDSPACE_UL_examples.state = cache.peek(space)
-        BLENDSPACE_UL_examples.names = example_names(space)
+        BLENDSPACE_UL_examples.names = brief_names(example_names(space))
         BLENDSPACE_UL_examples.open_row = open_row(space)
         row = layout.row()
-        row.template_list("BLENDSPACE_UL_examples", "", space, "examples", space, "picked_example", rows=4)
+        row.template_list("BLENDSPACE_UL_examples", "", space, "examples", space, "picked_example", rows=_ROWS)
         buttons = row.column(align=True)
         buttons.operator("blendspace.add_examples", text="", icon="ADD")
         buttons.operator("blendspace.remove_example", text="", icon="REMOVE")

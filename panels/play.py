@@ -85,7 +85,11 @@ class BLENDSPACE_PT_request(SpacePanel):
             return
         values = [value_text(context.scene, *pair) for pair in zip(shown_axes(built.axes), blend.measured, strict=True)]
         length = f"{blend.frames} frames" if blend.frames else "a pose"
-        message(context, box, ", ".join([*values, length]), "ERROR" if blend.warnings else "CHECKMARK")
+        # Many values always get a line to themselves, or the buttons below would jump as the text grows and shrinks.
+        own_line = len(values) > 2
+        message(context, box, ", ".join(values + [length] * (not own_line)), "ERROR" if blend.warnings else "CHECKMARK")
+        if own_line:
+            message(context, box, length.capitalize(), "BLANK1")
         if blend.warnings:
             message(context, box, blend.warnings[0], "BLANK1")
         if not graph_settings(context).show:  # Its bar shows them all.

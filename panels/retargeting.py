@@ -18,7 +18,7 @@ class BLENDSPACE_UL_bone_pairs(UIList):
     ) -> None:
         is_gone = bool(item.bone) and item.bone not in item.id_data.data.bones
         # A bone of the body that drives nothing is worth a look. A helper that does not is usual.
-        mark: Any = "ERROR" if is_gone else "BONE_DATA" if item.bone else "UNLINKED" if item.part else "DOT"
+        mark: Any = "ERROR" if is_gone else "UNLINKED" if item.part and not item.bone else "NONE"
         split = layout.split(factor=0.5)
         split.label(text=item.name.rpartition(":")[2], icon=mark, translate=False)
         row = split.row(align=True)

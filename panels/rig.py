@@ -11,7 +11,7 @@ from ..blender_addon.properties import settings
 from ..blender_addon.properties.reading import stale_corrections
 from ..core.analysis import doubts
 from ..core.analysis.axes import short
-from ..core.analysis.profile import OBJECT_NAME, STANDING, SWINGING, RigProfile
+from ..core.analysis.profile import STANDING, SWINGING, RigProfile
 from .base import Sidebar, message
 
 _UNSURE = {
@@ -51,9 +51,7 @@ class BLENDSPACE_PT_rig(Sidebar):
         else:
             layout.operator("blendspace.read_rig", icon="VIEWZOOM")
         names = profile.skeleton.names if profile else ()
-        root = (
-            (names[profile.roots[-1]] if profile.roots else f"None: the hips or the {OBJECT_NAME}") if profile else ""
-        )
+        root = (names[profile.roots[-1]] if profile.roots else "None") if profile else ""
         layout.prop(corrections, "hips", icon="BONE_DATA", placeholder=names[profile.hips] if profile else "Detect")
         layout.prop(corrections, "root", icon="BONE_DATA", placeholder=root or "Detect")
         layout.prop(corrections, "forward")

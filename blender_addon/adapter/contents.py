@@ -21,6 +21,7 @@ CURVES = "blend_spaces_curves"
 _OUR_MARKS = {"blend_spaces_bake", "blend_spaces_own", slots.PREVIEW_MARK, CURVES, COMPANIONS, EXACT_FRAMES}
 _UPGRADED = {"Legacy Slot", "Legacy Layer", "Layer"}  # Blender's names in an action from before 4.4.
 _NEW_KEY = {"handle_left_type": AUTO_CLAMPED, "handle_right_type": AUTO_CLAMPED, "type": 0, "easing": 0}
+_automatic: dict[int, bool] = {}  # By a hash of the keys and their handles.
 
 
 def of_settings(action: Action, owner: Object, former_name: str = "") -> int:
@@ -64,8 +65,17 @@ def has_plain_keys(action: Action) -> bool:
     changes = np.flatnonzero(np.diff(key_values(keys, "interpolation")[:, 0])) + 1
     if not set(changes.tolist()) <= set(ends.tolist()):
         return False
-    # A script can move a handle and leave it automatic. Only Blender knows where it would have been.
     handles = {name: key_values(keys, name) for name in HANDLES}
+    # Asking Blender counts as an edit of the action, which would have whoever watches for edits ask again for ever.
+    seen = hash(tuple(values.tobytes() for values in (ends, key_values(keys, "co"), *handles.values())))
+    if seen not in _automatic:
+        _automatic[seen] = _has_automatic_handles(action, handles, ends)
+    return _automatic[seen]
+
+
+def _has_automatic_handles(action: Action, handles: dict[str, np.ndarray], ends: np.ndarray) -> bool:
+    """A script can move a handle and leave it automatic. Only Blender knows where it would have been."""
+    keys = [curve.keyframe_points for curve in slots.all_curves(action)]
     for curve in slots.all_curves(action):
         curve.update()
     if all(np.allclose(places, key_values(keys, name), atol=1e-5) for name, places in handles.items()):

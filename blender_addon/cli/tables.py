@@ -61,7 +61,7 @@ def update(result: Result) -> str:
     listed = (
         table(["space", "output", "kind", "state"], rows, text_columns=4) if rows else "There is no bake or export."
     )
-    return listed + saved
+    return f"{listed}\nFiles from the export command are not tracked, as it saves no .blend: run it again.{saved}"
 
 
 def drive(result: Result) -> str:

@@ -28,7 +28,7 @@ def remember(space: Any, name: str, verb: str, **options: Any) -> None:
 
 def source_of(space: Any, options: Mapping[str, Any]) -> str:
     """Return a checksum of the space and the scenery."""
-    scenery = [_of_object(bpy.data.objects.get(str(options.get(key) or ""))) for key in SCENERY]
+    scenery = [of_object(bpy.data.objects.get(str(options.get(key) or ""))) for key in SCENERY]
     return fingerprint([fingerprint(cache.compiled(space).spec), [axis.smoothing for axis in space.axes], scenery])
 
 
@@ -40,7 +40,7 @@ def request_keys(space: Any) -> str:
     return fingerprint([curves.points(own[path], "co") for path in paths if path in own])
 
 
-def _of_object(obj: Any) -> Any:
+def of_object(obj: Any) -> Any:
     if obj is None:
         return None
     action = obj.animation_data and obj.animation_data.action

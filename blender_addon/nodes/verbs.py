@@ -20,7 +20,7 @@ from ..editing import preview_copy
 from ..editing.spaces import check_editable, keep_on_save
 from ..properties import reading, settings
 from ..properties.graph import TREE
-from . import axes, carrying, running, showing, watching
+from . import axes, carrying, recipes, running, showing, watching
 from .kinds import node_type
 from .translating import pointed_at
 from .tree import check_version, checked_graph, graph_of, rigs_of
@@ -135,7 +135,9 @@ def bake_graph(
             if assign and obj.animation_data and obj.animation_data.use_tweak_mode:
                 raise BlendSpaceError(f'"{obj.name}" is in the NLA\'s Tweak Mode. Leave it, or bake without assigning.')
         origin, wanted = {"rig": rig.name, "graph": tree.name}, name.strip() or f"{tree.name} Bake"
+        recipe = recipes.recipe_of(rig, made.spaces, frames=(first, last), foot_lock=foot_lock)
         report = write_shot(rig, made.result.shot, (first, last), wanted, origin, False, assign, progress)
+        naming.amend_mark(bpy.data.actions[report["name"]], recipe=recipe)
     finally:
         if settings(rig).preview_graph:
             showing.show(rig, scene_of(rig).frame_current_final, edit=True)

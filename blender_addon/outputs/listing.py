@@ -22,6 +22,8 @@ from ..adapter.writing import Writer
 from ..baking import cycles, naming
 from ..driving import recipes
 from ..export import records
+from ..nodes import recipes as graph_recipes
+from ..nodes.tree import graph_of
 from ..properties import file_rigs, settings
 
 _SAME = 1e-5  # Between two keys. They are in single precision.
@@ -34,6 +36,16 @@ _MARK = {
         "options": dict,
         "point": {str: float},
         "source": str,
+    },
+}
+_OF_A_GRAPH = {
+    "origin": {"rig": str, "graph": str},
+    "recipe": {
+        "verb": lambda verb: verb == graph_recipes.VERB,
+        "options": dict,
+        "source": str,
+        "spaces": [str],
+        "keyed": [str],
     },
 }
 
@@ -56,26 +68,33 @@ def list_outputs(space: Any, progress: Progress | None = None) -> list[dict[str,
 
 
 def bakes(space: Any) -> Iterator[Action]:
-    """Yield the actions that were baked from `space`, even if it or its rig has been renamed since."""
+    """Yield the actions that were baked from `space` or a graph that plays it, even if it or its rig was renamed."""
     rig = space.id_data
     names = {space.name, *(set(space.names.keys()) - set(settings(rig).spaces.keys()))}
     others = {other.name for other in file_rigs() if other != rig}
     for action in bpy.data.actions:
         mark = naming.mark_of(action)
-        if action.library or slots.is_preview_copy(action) or not fits(mark, _MARK):
+        if action.library or slots.is_preview_copy(action) or names.isdisjoint(_spaces_in(mark)):
             continue
-        if mark["recipe"]["verb"] != "bake" or fits(mark["recipe"]["options"], _OF_A_CYCLE):
-            of_rig, of_space = mark["origin"]["rig"], mark["origin"]["space"]
-            if of_space in names and (
-                of_rig == rig.name or (of_rig not in others and slots.keys_bones(slots.all_curves(action), rig))
-            ):
-                yield action
+        of_rig = mark["origin"]["rig"]
+        if of_rig == rig.name or (of_rig not in others and slots.keys_bones(slots.all_curves(action), rig)):
+            yield action
+
+
+def _spaces_in(mark: dict[str, Any]) -> list[str]:
+    """Return the names of the spaces that a bake was made from, or none if its mark is damaged."""
+    if fits(mark, _OF_A_GRAPH):
+        return list(mark["recipe"]["spaces"])
+    is_whole = fits(mark, _MARK) and (mark["recipe"]["verb"] != "bake" or fits(mark["recipe"]["options"], _OF_A_CYCLE))
+    return [mark["origin"]["space"]] if is_whole else []
 
 
 def of_bake(space: Any, action: Action) -> Output:
     recipe = naming.mark_of(action)["recipe"]
     if reason := naming.why_the_users(action, space.id_data):
         return Output(action.name, "action", "edited", f"It {reason}, so it is yours, and is left alone.")
+    if recipe["verb"] == graph_recipes.VERB:
+        return _of_graph(space.id_data, action)
     if recipe["verb"] == "bake":
         is_current = recipe["source"] == fingerprint(cache.compiled(space).spec) or _bakes_alike(space, action, recipe)
     elif lost := [
@@ -99,6 +118,16 @@ def of_export(space: Any, row: int) -> Output:
         return Output(str(path), record.name, "edited", "One of its files was changed, so it is left alone.", row)
     is_current = found == {"current"} and recipe["source"] == records.source_of(space)
     return Output(str(path), record.name, "current" if is_current else "stale", row=row)
+
+
+def _of_graph(rig: Any, action: Action) -> Output:
+    mark, tree = naming.mark_of(action), graph_of(rig)
+    if tree is None or tree.name != mark["origin"]["graph"]:
+        return Output(action.name, "action", "missing", f'The rig no longer has the graph "{mark["origin"]["graph"]}".')
+    if lost := sorted(set(mark["recipe"]["keyed"]) - set(graph_recipes.keyed_properties(rig))):
+        return Output(action.name, "action", "missing", f'The rig no longer plays the keys of "{lost[0]}".')
+    is_current = mark["recipe"]["source"] == graph_recipes.source_of(rig)
+    return Output(action.name, "action", "current" if is_current else "stale")
 
 
 def _bakes_alike(space: Any, action: Action, recipe: dict[str, Any]) -> bool:

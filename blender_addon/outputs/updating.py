@@ -22,11 +22,13 @@ from ..export.baking import bake_to_file
 from ..export.formats import export_steps
 from ..export.job import ExportJob
 from ..export.options import FileOptions
+from ..nodes import recipes as graph_recipes
+from ..nodes.verbs import bake_graph
 from . import listing
 
 _VERBS: dict[str, Callable[..., Any]] = {verb.__name__: verb for verb in (bake_to_file, drive, bake_timeline)}
 # A .blend may come from anyone, and what it says must not make us replace files or assign actions.
-_NEVER_STORED = {"space", "force", "progress", "assign"}
+_NEVER_STORED = {"space", "rig", "force", "progress", "assign"}
 
 
 def update_outputs(space: Any, progress: Progress | None = None) -> dict[str, Any]:
@@ -69,6 +71,10 @@ def forget_export(space: Any, row: int) -> None:
 
 def _bake_again(space: Any, batch: Sequence[Action]) -> Steps[list[str]]:
     marks = [naming.mark_of(action) for action in batch]
+    if marks[0]["recipe"]["verb"] == graph_recipes.VERB:
+        graph_recipes.follow_rig(space.id_data, marks[0]["origin"])
+        options = _known(bake_graph, {**marks[0]["recipe"]["options"], "name": batch[0].name})
+        return list(bake_graph(space.id_data, **options)["warnings"])
     for action, mark in zip(batch, marks, strict=True):  # The rig or the space may have been renamed.
         origin = {**mark["origin"], "rig": space.id_data.name, "space": space.name}
         naming.amend_mark(action, origin=origin, rig=naming.baked_for(mark))

@@ -15,6 +15,9 @@ from ...core.base.errors import BlendSpaceError
 from .. import cache
 from ..baking import naming
 from ..cache import revisions, timers
+from ..nodes import recipes as graph_recipes
+from ..nodes.translating import pointed_at
+from ..nodes.tree import graph_of
 from ..properties import settings
 from . import listing
 from .listing import Output
@@ -55,7 +58,9 @@ def look_again() -> None:
 def _signature(space: Any) -> tuple[Hashable, ...]:
     notes = tuple((example.note, example.tags) for example in space.examples) if space.exports else ()
     scenery = [obj.session_uid for obj in (space.drive.path, space.drive.target, space.drive.ground) if obj]
-    edits = revisions.of([Action, Mesh, Curve, Collection, *scenery])
+    tree = graph_of(space.id_data)
+    scenery += [block.session_uid for block in pointed_at(tree).values() if block != space.id_data] if tree else []
+    edits = revisions.of([Action, Mesh, Curve, Collection, *scenery]), tree and graph_recipes.of_nodes(space.id_data)
     recorded = tuple(record.recipe for record in space.exports)
     newest = max((action.session_uid for action in bpy.data.actions), default=0), len(bpy.data.actions)
     return (space.id_data.session_uid, space.name), cache.peek(space).space, edits, notes, recorded, newest

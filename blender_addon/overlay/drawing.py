@@ -110,10 +110,12 @@ def _draw_graph(context: Any, editor: Editor, blend: Blend) -> None:
     lit = here and pointer.hit is not None and (hit or pointer.hit).part == "request"
     live.draw_request(top, plot, editor.request, blend, lit)
     live.draw_footer(top, plot, editor.request, blend)
-    sliced = [f"{scale.axis.label.lower()} {scale.text(editor.request[scale.index])}" for scale in plot.model.hidden]
-    title = f"At {', '.join(sliced)}" if sliced else editor.space.name
+    sliced = [(scale.axis.label.lower(), scale.text(editor.request[scale.index])) for scale in plot.model.hidden]
+    # In full, then with each axis's last word, then with the values alone.
+    wordings = [(f"{axis} {value}", f"{axis.split()[-1]} {value}", value) for axis, value in sliced]
+    titles = [f"At {', '.join(parts)}" for parts in zip(*wordings, strict=True)] or [editor.space.name]
     pressed = ["EDIT" if editor.editing else "SCRUB", *["feet"] * bool(chart)]
-    frame.draw_header(top, plot.frame, style, title, pressed, hit.part if hit else "")
+    frame.draw_header(top, plot.frame, style, titles, pressed, hit.part if hit else "")
     if here and pointer.lasso:
         top.box(pointer.lasso, faded(style.text, 0.08), 0, style.dim)
     lines = live.describe_hit(plot, hit, blend, editor.editing) if hit else []

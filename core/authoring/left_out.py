@@ -37,7 +37,7 @@ def _reason(library: Library, pick: Pick, taken: Sequence[Pick], axes: set[str])
         return "named as work in progress"
     if not library.moves(pick) and not pick.has("turn_angle"):
         if not name_hints.IDLE.search(name) or pick not in library.standing(taken):
-            return "on the spot, and no idle"
+            return "on the spot, and not an idle"
         idles = [other.name for other in taken if not library.moves(other) and not other.has("turn_rate")]
         return f"the idle is {quoted(idles[:1])}" if idles else "this space has no place for standing like that"
     is_named = name_hints.GAIT.search(name) or name_hints.TURN.search(name)

@@ -26,6 +26,7 @@ class FootfallChart:
         """It stands on the `plot`'s window, or else beside it, within `free`."""
         self.model, self.footfalls, self.style = model, footfalls, style
         self.labels = foot_labels(model.space.clip_set)
+        self._order = sorted(self.labels, key=lambda label: (int(label[1:] or 0), label))  # From the front.
         self._lane = round((7 if len(self.labels) <= 2 else 5 if len(self.labels) <= 4 else 4) * style.scale)
         self._pad = pad = round(6 * style.scale)
         self._row = max(self._lane * len(self.labels) + pad, round(style.line + 3 * style.scale))
@@ -58,7 +59,8 @@ class FootfallChart:
     def item_boxes(self, row: int, item: TrackItem) -> Iterator[tuple[Box, float, float]]:
         """Yield where an item is drawn, and the phases of its start and its end there."""
         box = self.row_box(row)
-        top = box.centre[1] + self._lane * (len(self.labels) / 2 - item.lane)
+        lane = self._order.index(self.labels[item.lane]) if item.kind == "contact" else 0
+        top = box.centre[1] + self._lane * (len(self.labels) / 2 - lane)
         for start, end in self.tracks[row].places(item.start, item.end):
             left, right = sorted(map(self.x_of, (start, end)))
             if item.kind == "contact":
@@ -110,7 +112,7 @@ class FootfallChart:
             canvas.path(stacked(x, [self.well.bottom, self.well.top + 3 * style.scale]), width * style.scale, color)
 
     def _name(self, track: Track) -> str:
-        return "Blend" if track.example == BLEND else self.model.marks[track.example].name
+        return "Blend" if track.example == BLEND else self.model.captions[track.example]
 
     def _draw(self) -> None:
         canvas, style, pad = self.canvas, self.style, self._pad
@@ -132,7 +134,7 @@ class FootfallChart:
     def _draw_header(self) -> None:
         canvas, style, pad = self.canvas, self.style, self._pad
         middle, right = (self.well.top + self.box.top) / 2, self.box.right - 1.5 * pad
-        for label in reversed(self.labels):
+        for label in reversed(self._order):
             right -= style.width(label.upper())
             canvas.texts.append(Text(label.upper(), right, middle, style.dim))
             canvas.box(Box(right - 2 * pad, middle - pad / 2, right - pad / 2, middle + pad / 2), foot_color(label))

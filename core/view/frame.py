@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,10 +72,15 @@ def draw_window(canvas: Canvas, frame: Frame, style: Style) -> None:
     canvas.box(frame.well, style.well, 3 * style.scale)
 
 
-def draw_header(canvas: Canvas, frame: Frame, style: Style, title: str, on: Collection[str], hovered: str) -> None:
+def draw_header(
+    canvas: Canvas, frame: Frame, style: Style, titles: Sequence[str], on: Collection[str], hovered: str
+) -> None:
+    """The first of the `titles` that fits is shown."""
     unit, middle = style.scale, frame.header.centre[1]
     left = frame.box.left + 10 * unit
-    canvas.texts.append(Text(style.fit(title, frame.buttons[-1][2].left - left - 4 * unit), left, middle, style.text))
+    room = frame.buttons[-1][2].left - left - 4 * unit
+    title = next((title for title in titles if style.width(title) <= room), titles[-1])
+    canvas.texts.append(Text(style.fit(title, room), left, middle, style.text))
     for name, text, box in frame.buttons:
         if name != "close":
             canvas.box(box, style.pressed if name in on else style.well if name in _MENUS else style.button, 3 * unit)

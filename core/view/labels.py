@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 
 from .canvas import Box
 
 # In order of preference, and upside down near the bottom. Above and below come first: examples often stand in rows.
 _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0], [1, 1], [-1, 1], [1, -1], [-1, -1]], float)
+_LONG = 16  # Letters in a name.
+
+
+def brief_names(names: Sequence[str]) -> list[str]:
+    """Return long names without the words that all start with, such as an actor's name or a rig's."""
+    if len(set(names)) < 2 or max(map(len, names)) <= _LONG:
+        return list(names)
+    starts = [names[0][: gap.end()] for gap in re.finditer("[_|:]", names[0])]
+    shared = [start for start in starts if all(name[:-1].startswith(start) for name in names)]
+    return [name.removeprefix(shared[-1] if shared else "") for name in names]
 
 
 def place_labels(

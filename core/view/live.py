@@ -84,7 +84,8 @@ def draw_footer(canvas: Canvas, plot: Plot, request: np.ndarray, blend: Blend) -
         negative, share = blend.weights[index] < 0, percent(blend.weights[index])
         outline = faded(mark.color, 0.9) if negative else None
         canvas.box(box, faded(mark.color, 0.0 if negative else 0.38), min(3 * unit, box.width / 2), outline)
-        text = f"{style.fit(mark.name, box.width - style.width(f' {share}') - 6 * unit)} {share}".lstrip()
+        name = style.fit(plot.model.captions[index], box.width - style.width(f" {share}") - 6 * unit)
+        text = f"{name} {share}".lstrip()
         if style.width(text) < box.width - 2 * unit:
             canvas.texts.append(Text(text, box.centre[0] - style.width(text) / 2, box.centre[1], style.text))
 

@@ -12,6 +12,7 @@ from ..space.face_mesh import Face, Mesh
 from ..space.face_problems import Problem, survey
 from ..space.space import Blend, BlendSpace
 from .chart import Plane, Scale
+from .labels import brief_names
 from .shown import shown_axes, shown_ranges, to_shown
 
 # Corners of each kind of example's marker.
@@ -86,6 +87,11 @@ class ShownSpace:
     @cached_property
     def positions(self) -> np.ndarray:
         return np.array([mark.position for mark in self.marks])
+
+    @cached_property
+    def captions(self) -> list[str]:
+        """The marks' names, for where room is short."""
+        return brief_names([mark.name for mark in self.marks])
 
     @cached_property
     def colors(self) -> np.ndarray:

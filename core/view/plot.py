@@ -271,7 +271,7 @@ class Plot:
             # In a crowd, a copy is known by its original's colour, and needs only its playback scale.
             original, _, scale = mark.name.rpartition(" x")
             brief = len(named) > _CROWD and mark.kind == "scaled" and original in names
-            text = f"\u00d7{scale}" if brief else style.fit(mark.name, self.frame.well.width / 3)
+            text = f"\u00d7{scale}" if brief else style.fit(model.captions[index], self.frame.well.width / 3)
             if index in model.sources and not mark.selected:  # Its line names its sources.
                 text = f"at {mark.name.rpartition(' at ')[2]}"
             color = style.text if index < model.count and self.nearness[index] > 0.9 and not brief else style.dim

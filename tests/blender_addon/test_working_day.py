@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api, cache
+from blendspace.blender_addon.cache import revisions
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.editing import example_editing
 from blendspace.blender_addon.overlay import feet
@@ -17,8 +18,10 @@ from blendspace.core.view.figure_mesh import limb_mesh
 from blendspace.core.view.footfalls import Footfalls
 from blendspace.core.view.footprints import Footprints
 from blendspace.core.view.ghost import ghost_points
+from blendspace.core.view.labels import brief_names
 from blendspace.core.view.style import Style
-from mannequins import CLIPS, add, landings, mannequin, points
+from blendspace.operators.actions import suggest_sources
+from mannequins import CLIPS, add, landings, mannequin, points, stretch
 from playback import assign, curves_of, key_data, play, snapshot
 from pytest import approx
 from shots import add_curve, winding
@@ -260,3 +263,74 @@ def test_the_ghost_of_a_rig_with_constraints_has_its_limbs_where_blender_puts_th
     knees = [bone for bone in rig.pose.bones if any(c.type == "IK" for c in bone.constraints) and bone.bone.use_deform]
     posed = np.array([rig.matrix_world @ bone.head for bone in knees])
     assert knees and np.linalg.norm(corners - posed[:, None], axis=-1).min(axis=1).max() < 0.01 * built.skeleton.size
+
+
+def test_looking_at_a_bake_that_is_playing_stops_counting_as_an_edit():
+    space = space_of()
+    api.drive(space, add_curve(winding(3)), speed=1.4, assign=True)
+    seen = []
+    for _ in range(3):
+        assert states(space) == ["current"]
+        bpy.context.view_layer.update()
+        seen.append(revisions.of([bpy.types.Action]))
+    assert seen[1] == seen[2]
+
+
+def test_the_bake_of_a_graph_goes_stale_with_its_nodes_and_clips_and_is_updated(tmp_path):
+    space, bpy.context.scene.frame_end = space_of(), 20
+    api.new_graph(space.id_data)
+    name = api.bake_graph(space.id_data, assign=True)["actions"][0]["name"]
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "graph.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "graph.blend"))
+    space = api.find_space()
+    rig, tree = space.id_data, space.id_data.blend_spaces.graph
+    speed = next(node for node in tree.nodes if node.kind == "blend_space").inputs["speed"]
+    for edit in (lambda: setattr(speed, "value", 1.0), lambda: nod("Walk")):
+        assert states(space) == ["current"]
+        before, rig.name = key_data(bpy.data.actions[name]), rig.name + "2"
+        edit()
+        assert states(space) == ["stale"] and api.update_outputs(space)["updated"] == [name]
+        assert rig.animation_data.action.name == name and key_data(rig.animation_data.action) != before
+    api.new_graph(rig)
+    assert states(space) == ["missing"]
+
+
+def test_a_graphs_bake_is_not_made_again_without_the_keys_that_it_took_the_place_of():
+    space, bpy.context.scene.frame_end = space_of(), 20
+    rig, tree = space.id_data, api.new_graph(space.id_data)
+    for frame, rig["pace"] in ((1, 1.0), (20, 3.0)):
+        rig.keyframe_insert('["pace"]', frame=frame)
+    blend = next(node for node in tree.nodes if node.kind == "blend_space")
+    tree.links.new(api.add_node(tree, "property", path="pace").outputs[0], blend.inputs["speed"])
+    api.bake_graph(rig)
+    assert states(space) == ["current"]
+    api.bake_graph(rig, assign=True)
+    nod("Walk")
+    assert states(space) == ["missing"] and not api.update_outputs(space)["updated"]
+
+
+def test_the_dialog_ticks_takes_that_were_retargeted_ahead_of_the_characters_own_cycles():
+    rig, actor = mannequin(), mannequin(lambda name: name.title().replace(".", "_"))
+    for name in ("Idle", "Walk", "Jog", "Run"):
+        add(rig, name)
+    takes = [add(actor, f"take_{name}", stretch(name, 3, 75)) for name in ("Walk", "Run")]
+    made = [action["name"] for action in api.retarget(actor, takes, rig)["actions"]]
+    library, suggested = suggest_sources(rig)
+    assert {pick.name for pick in suggested.picks} == {"Idle", *made} and suggested.are_raw_takes
+    assert "Jog" in [pick.name for pick in library.all]
+
+
+def test_a_new_space_puts_the_rigs_drawing_away_and_follows_the_selected_curve():
+    rig = space_of().id_data
+    bpy.ops.blendspace.read_rig()
+    bpy.ops.blendspace.new_space()
+    assert not rig.blend_spaces.show_profile
+    add_curve(winding(3)).select_set(True)
+    bpy.ops.blendspace.follow_curve()
+    assert rig.animation_data.action.name.endswith("_Path")
+
+
+def test_long_names_lose_only_the_words_that_all_start_with():
+    assert brief_names(["Male1_B10_WalkTurn 6-25", "Male1_B3_Walk"]) == ["B10_WalkTurn 6-25", "B3_Walk"]
+    for kept in (["Walk_Left", "Walk_Right"], ["Armature|Take_of_one"], ["A_very_long_name_of_a_walk", "Run"], []):
+        assert brief_names(kept) == kept

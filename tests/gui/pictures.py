@@ -195,7 +195,6 @@ async def test_creature_guide():
     await ui.click(await ui.find("blendspace.read_rig"))
     ui.look(at=(0.1, 0.1, 0.4), distance=3.0, tilt=72, turn=55)
     await viewport(ui, "guide_creature.png")
-    await ui.click(await ui.find("show_profile"))
     await ui.click(header)
     await ui.click(await ui.find("blendspace.add_preset"))
     await ui.settle()

@@ -3,12 +3,16 @@
 import bpy
 import numpy as np
 from blendspace.blender_addon import api
+from blendspace.blender_addon.outputs.watching import peek_outputs
 from blendspace.blender_addon.overlay import feet
 from blendspace.blender_addon.preferences import current_style
 from driver import TAB, turns
 from imported import import_as_mixamo_has_it
 from playback import key_data
 from pytest import approx
+from shots import add_curve, winding
+
+AXES = ("speed", "turn_rate", "travel_angle", "slope")
 
 
 def place_of(ui, example, kind, grip=0.5):
@@ -150,3 +154,27 @@ async def test_five_clicks_lead_to_a_turning_strafing_blend_and_three_more_to_go
     await ui.until(lambda: not ui.window.modal_operators, 120)
     await ui.settle()
     assert ui.clicks <= 3 and list(game.glob("*/*.glb"))
+
+
+async def test_the_window_comes_to_rest_after_a_shot_and_offers_to_update_it_once_its_curve_moves(ui):
+    await ui.demo()
+    await ui.sidebar()
+    path = add_curve(winding(3))
+    api.drive(ui.space, path, speed=1.4, assign=True)
+    await ui.checkpoint()
+    assert [output.state for output in peek_outputs(ui.space)] == ["current"]
+    path.location.x += 1
+    await ui.checkpoint()
+    await ui.find("blendspace.update_outputs")
+
+
+async def test_the_buttons_below_the_sliders_keep_their_place_as_the_values_grow(ui):
+    await ui.demo()
+    api.set_preview(api.new_space(ui.rig, [bpy.data.actions[name] for name in ("Idle", "Walk", "Run")], AXES))
+    await ui.sidebar()
+    places = []
+    for values in ((1, 0, 0, 0), (2.25, 56.2, 42.5, 1.4)):
+        api.set_request(ui.space, dict(zip(AXES, values, strict=True)))
+        await ui.checkpoint()
+        places.append(await ui.find("blendspace.bake", below=500))
+    assert places[0] == places[1]
