@@ -53,10 +53,10 @@ def source_of(rig: Object) -> str:
     for (kind, name), block in sorted(pointed_at(graph_of(rig)).items()):
         if kind == "ACTION":
             found.append(fingerprints.of_keys(block))
-        elif name in carried:  # The preview and the bake move it.
+        elif kind == "OBJECT" and name in carried:  # The preview and the bake move it.
             own = carrying.own_animation(block)
             found.append(own and fingerprints.of_keys(own["action"]))
-        elif block != rig:
+        elif kind == "OBJECT" and block != rig:
             found.append(of_object(block))
     for node in nodes:
         try:

@@ -334,3 +334,13 @@ def test_long_names_lose_only_the_words_that_all_start_with():
     assert brief_names(["Male1_B10_WalkTurn 6-25", "Male1_B3_Walk"]) == ["B10_WalkTurn 6-25", "B3_Walk"]
     for kept in (["Walk_Left", "Walk_Right"], ["Armature|Take_of_one"], ["A_very_long_name_of_a_walk", "Run"], []):
         assert brief_names(kept) == kept
+
+
+def test_updating_a_graphs_bake_replaces_those_of_what_it_carries_too():
+    rig = api.add_demo_scene(bpy.context.scene)
+    made = api.bake_graph(rig, assign=True)["actions"]
+    space, names = rig.blend_spaces.active, bpy.data.actions.keys()
+    assert len(made) > 1 and states(space) == ["current"]
+    space.warp.lean = 0.3
+    assert api.update_outputs(space)["updated"] == [made[0]["name"]]
+    assert states(space) == ["current"] and bpy.data.actions.keys() == names

@@ -6,6 +6,8 @@ from blendspace.blender_addon import api
 from blendspace.blender_addon.outputs.watching import peek_outputs
 from blendspace.blender_addon.overlay import feet
 from blendspace.blender_addon.preferences import current_style
+from blendspace.core.view import frame as plot_frame
+from dog import add_dog
 from driver import TAB, turns
 from imported import import_as_mixamo_has_it
 from playback import key_data
@@ -178,3 +180,21 @@ async def test_the_buttons_below_the_sliders_keep_their_place_as_the_values_grow
         await ui.checkpoint()
         places.append(await ui.find("blendspace.bake", below=500))
     assert places[0] == places[1]
+
+
+async def test_a_creatures_lanes_run_from_the_front_and_the_plots_title_is_not_cut(ui, monkeypatch):
+    await ui.new_file()
+    with ui.over():
+        add_dog()
+    api.set_preview(api.new_space(ui.rig, list(bpy.data.actions), AXES))
+    api.set_request(ui.space, {"travel_angle": 42.5, "slope": 11.4})
+    await ui.checkpoint()
+    titles, draw = [], plot_frame.draw_header
+    monkeypatch.setattr(plot_frame, "draw_header", lambda top, *rest: (draw(top, *rest), titles.extend(top.texts)))
+    await ui.click(ui.button("feet"))
+    assert any(title.text.endswith("11.4\u00b0") and title.text.startswith("At") for title in titles)
+    assert not any("\u2026" in title.text for title in titles if title.text.startswith("At"))
+    chart = ui.chart()
+    contacts = (item for item in chart.tracks[0].items if item.kind == "contact")
+    tops = {chart.labels[item.lane]: box.top for item in contacts for box, _, _ in chart.item_boxes(0, item)}
+    assert sorted(tops, key=tops.get, reverse=True) == ["l1", "r1", "l2", "r2"]
