@@ -15,6 +15,7 @@ from ...core.base.errors import BlendSpaceError
 from .. import cache
 from ..baking import naming
 from ..cache import revisions, timers
+from ..driving.recipes import SCENERY
 from ..nodes import recipes as graph_recipes
 from ..nodes.translating import pointed_at
 from ..nodes.tree import graph_of
@@ -32,6 +33,7 @@ class _Watched:
     shown: list[Output] = field(default_factory=list)
     exports: list[Output] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)  # names of actions
+    scenery: set[str] = field(default_factory=set)  # names of the objects that shots were made with
     bakes: dict[Hashable, Output] = field(default_factory=dict)  # by all that the state depends on
     found: dict[Hashable, Output] = field(default_factory=dict)  # those of the round that is under way
 
@@ -57,7 +59,7 @@ def look_again() -> None:
 
 def _signature(space: Any) -> tuple[Hashable, ...]:
     notes = tuple((example.note, example.tags) for example in space.examples) if space.exports else ()
-    scenery = [obj.session_uid for obj in (space.drive.path, space.drive.target, space.drive.ground) if obj]
+    scenery = [bpy.data.objects[name].session_uid for name in _watched.scenery if name in bpy.data.objects]
     tree = graph_of(space.id_data)
     scenery += [block.session_uid for block in pointed_at(tree).values() if block != space.id_data] if tree else []
     edits = revisions.of([Action, Mesh, Curve, Collection, *scenery]), tree and graph_recipes.of_nodes(space.id_data)
@@ -81,6 +83,7 @@ def _look(rig: Object) -> None:
         if action is None or "recipe" not in (mark := naming.mark_of(action)):
             continue
         is_shot = mark["recipe"]["verb"] != "bake"  # It also depends on the scene.
+        _watched.scenery |= {str(name) for key in SCENERY if (name := mark["recipe"]["options"].get(key))}
         key = (
             action.session_uid,
             action.name,

@@ -192,8 +192,8 @@ async def test_a_creatures_lanes_run_from_the_front_and_the_plots_title_is_not_c
     titles, draw = [], plot_frame.draw_header
     monkeypatch.setattr(plot_frame, "draw_header", lambda top, *rest: (draw(top, *rest), titles.extend(top.texts)))
     await ui.click(ui.button("feet"))
-    assert any(title.text.endswith("11.4\u00b0") and title.text.startswith("At") for title in titles)
-    assert not any("\u2026" in title.text for title in titles if title.text.startswith("At"))
+    assert any(title.string.endswith("11.4\u00b0") and title.string.startswith("At") for title in titles)
+    assert not any("\u2026" in title.string for title in titles if title.string.startswith("At"))
     chart = ui.chart()
     contacts = (item for item in chart.tracks[0].items if item.kind == "contact")
     tops = {chart.labels[item.lane]: box.top for item in contacts for box, _, _ in chart.item_boxes(0, item)}
