@@ -20,12 +20,12 @@ from ..space.events import EventsAndCurves, events_and_curves, foot_labels, with
 from ..space.grid import grid_points, grid_values
 from ..space.mixing import WeightedClip
 from ..space.plan import BlendPlan
-from ..space.space import BlendSpace, Solution
+from ..space.space import BlendSpace
 from . import table_grid
 from .native import timed
+from .table_points import Outcomes
 
 FORMAT, VERSION = "blendspace-table", 1
-_BATCH = 256  # Blends between two reports, about a quarter of a second.
 
 
 class Played(NamedTuple):
@@ -172,8 +172,11 @@ def _of_action(space: BlendSpace, index: int) -> EventsAndCurves:
     return with_properties(events_and_curves(plan, None, space.foot_curves), curves)
 
 
-def _point(space: BlendSpace, measured: np.ndarray, duration: float, weights: np.ndarray) -> dict[str, Any]:
+def _point(
+    space: BlendSpace, requested: np.ndarray, measured: np.ndarray, duration: float, weights: np.ndarray
+) -> dict[str, Any]:
     return {
+        "requested": list(to_values(space.axes, requested).values()),
         "measured": list(to_values(space.axes, measured).values()),
         "duration": tidy(duration),
         "weights": [[index, tidy(weights[index])] for index in np.flatnonzero(weights).tolist()],
@@ -181,38 +184,16 @@ def _point(space: BlendSpace, measured: np.ndarray, duration: float, weights: np
 
 
 def _grid(space: BlendSpace, points: np.ndarray, baked: BakedWeights | None) -> Steps[list[dict[str, Any]]]:
-    found = yield from (_baked_points(space, points, baked) if baked else _blended_points(space, points))
-    return [
-        {"requested": list(to_values(space.axes, at).values()), **one} for at, one in zip(points, found, strict=True)
-    ]
-
-
-def _baked_points(space: BlendSpace, points: np.ndarray, baked: BakedWeights) -> Steps[list[dict[str, Any]]]:
-    found = []
-    for first in range(0, len(points), table_grid.RUN):
-        yield "Measuring the grid", first, len(points)
-        weights = baked.weights(run := points[first : first + table_grid.RUN])
-        found += [_point(space, *row) for row in zip(*baked.measured(run, weights), weights, strict=True)]
-    return found
-
-
-def _blended_points(space: BlendSpace, points: np.ndarray) -> Steps[list[dict[str, Any]]]:
     if space.spec.method.dynamic:  # A table has one set of weights for a request.
         space = BlendSpace(replace(space.spec, method=replace(space.spec.method, dynamic=False)), space)
-    # Requests beyond one point of the border all come to one blend, and in a strafing space those are most of the grid.
-    found: dict[bytes, dict[str, Any]] = {}
-    keys: list[bytes] = []
-    for first in range(0, len(points), _BATCH):
+    outcomes, found = Outcomes(space), []
+    for first in range(0, len(points), table_grid.RUN):
         yield "Measuring the grid", first, len(points)
-        solution = space.solve(run := points[first : first + _BATCH])
-        alike = np.hstack([solution.nearest, solution.shares, run[:, [axis.wraps for axis in space.axes]]])
-        keys += [row.tobytes() for row in alike.round(9) + 0.0]
-        new = {key: row for row, key in reversed([*enumerate(keys[first:])]) if key not in found}
-        rows = np.array([*new.values()], int)
-        blends = space.blends_of(run[rows], Solution(*(part[rows] for part in solution)))
-        found |= {key: _point(space, b.measured, b.duration, b.weights) for key, b in zip(new, blends, strict=True)}
+        run = points[first : first + table_grid.RUN]
+        results = (*baked.measured(run, weights := baked.weights(run)), weights) if baked else outcomes.at(run)
+        found += [_point(space, *row) for row in zip(run, *results, strict=True)]
     yield "Measuring the grid", len(points), len(points)
-    return [found[key] for key in keys]
+    return found
 
 
 def to_json(table: dict[str, Any]) -> str:

@@ -16,7 +16,7 @@ from ..anim.skeleton import Skeleton
 from ..maths import ground, quat
 from .analyzed_clip import AnalyzedClip
 
-_MOST_STRETCH = 2.0  # Steps that nearly cancel have no direction worth stretching them along.
+MOST_STRETCH = 2.0  # Steps that nearly cancel have no direction worth stretching them along.
 _NOISE = 1e-6  # Single-precision keys of a channel that holds still differ by up to this much.
 _EITHER_SIDE = np.array([[0], [1]])
 
@@ -169,7 +169,7 @@ def mix_steps(parts: Sequence[WeightedClip], keep_length: bool) -> np.ndarray:
     mixed = quat.weighted(weights, steps)
     if keep_length and len(parts) > 1:
         length, flat = quat.weighted(weights, np.abs(ground.as_complex(steps))), mixed.view(complex)[:, 0]
-        flat *= np.minimum(np.maximum(length, 0.0) / (np.abs(flat) + 1e-30), _MOST_STRETCH)
+        flat *= np.minimum(np.maximum(length, 0.0) / (np.abs(flat) + 1e-30), MOST_STRETCH)
     return mixed
 
 

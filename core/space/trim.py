@@ -20,7 +20,7 @@ MAX_DIRECTION = np.radians(10)
 MAX_SLOPE = np.radians(5)
 _ROUNDS = 4  # The four trims disturb each other slightly.
 _EXACT = 1e-7
-_UNSEEN = 0.005  # Metres, or metres a second.
+UNSEEN = 0.005  # Metres, or metres a second.
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _improved(trim: Trim, goal: Mapping[str, float], measured: Mapping[str, floa
 
 def _ratio(wanted: float, present: float) -> float:
     """Travel too small to see is not worth trimming."""
-    return wanted / present if present > 1e-6 and max(wanted, present) > _UNSEEN else 1.0
+    return wanted / present if present > 1e-6 and max(wanted, present) > UNSEEN else 1.0
 
 
 def _limited(value: float, limit: float) -> float:

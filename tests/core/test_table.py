@@ -90,9 +90,11 @@ def test_bad_options_name_the_fix(name, options, words):
         finish(make_table(vectors.spaces()[name], **options))
 
 
-def test_grid_points_beyond_the_examples_hold_what_each_would_blend_to():
-    turning = vectors.spaces()["turning"]
-    space = BlendSpace(replace(turning.spec, axes=(Axis("speed", (0, 12)), Axis("turn_rate", (-6, 6)))), turning)
+@pytest.mark.parametrize("misplaced", [{}, {"speed": 9.0}, {"turn_rate": 2.0}])
+def test_grid_points_hold_what_each_would_blend_to_beyond_the_examples_and_beyond_the_trim(misplaced):
+    spec = vectors.spaces()["turning"].spec
+    examples = (*spec.examples[:-1], replace(spec.examples[-1], manual=misplaced))
+    space = BlendSpace(replace(spec, examples=examples, axes=(Axis("speed", (0, 12)), Axis("turn_rate", (-6, 6)))))
     grid = finish(make_table(space, [7, 7]))["grid"]
     assert len({str(point["measured"]) for point in grid}) < len(grid)
     for point in grid:
