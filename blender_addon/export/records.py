@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, is_dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 
 import bpy
 
+from ...core.base.errors import BlendSpaceError
 from ...core.base.outputs import checksum, is_untouched_output, relative_to
 from ...core.base.stored_json import read_stored
 from ...core.space.fingerprint import fingerprint
@@ -45,7 +47,9 @@ def remember(space: Any, path: Path, verb: str, options: Mapping[str, Any], resu
     )
     record.name, record.absolute = kind, str(path)
     record.relative = relative_to(Path(bpy.data.filepath).parent, path) if bpy.data.filepath else ""
-    recipe = {"version": VERSION, "verb": verb, "options": flat, "source": source_of(space), "files": sums}
+    recipe = {"version": VERSION, "verb": verb, "options": flat, "source": "", "files": sums}
+    with suppress(BlendSpaceError):  # A CryEngine file can be written again while its clips are still missing.
+        recipe["source"] = source_of(space)
     record.recipe = json.dumps(recipe, default=lambda value: value.tolist())
 
 

@@ -11,7 +11,7 @@ from ..anim.motion import Motion
 from ..maths import ground, quat
 from ..maths.ground import YAW
 from . import toe_hold
-from .leg_ik import Legs, move_feet, pelvis_rise
+from .leg_ik import Legs, move_feet, pelvis_rise, rise_on_stiff_legs
 from .lock_intervals import frames_within
 from .posture import Posture
 
@@ -90,4 +90,6 @@ def lock_feet(
             1 - reach[..., None] / (quat.length(ankles) + 1e-30), 0
         )
     rise = pelvis_rise(profile, feet, ankles, reach, lift=targets.lift[frames], fps=fps, loop=loop)
+    if targets.posture and not any(foot.joints or foot.control is not None for foot in feet):
+        rise = rise_on_stiff_legs(profile, moves, fps=fps, loop=loop)
     return replace(motion, pose=move_feet(profile, feet, motion.pose, moves, reach, rise=rise, legs=legs))

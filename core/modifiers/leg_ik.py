@@ -88,6 +88,14 @@ def pelvis_rise(
     return lift - envelope(sink, max(1, round(_SETTLE * fps)), loop)
 
 
+def rise_on_stiff_legs(profile: RigProfile, moves: np.ndarray, *, fps: float, loop: bool) -> np.ndarray | None:
+    """As `pelvis_rise`, for legs that cannot bend: enough for no toe to be under its (frames, feet, 3) `moves`."""
+    skeleton, hips = profile.skeleton, profile.hips
+    if not (skeleton.location_axes[hips].any() and all(skeleton.lineage[foot.node, hips] for foot in profile.feet)):
+        return None
+    return envelope(np.maximum(moves[..., 2].max(axis=1), 0.0), max(1, round(_SETTLE * fps)), loop)
+
+
 def move_feet(
     profile: RigProfile,
     feet: Sequence[Foot],

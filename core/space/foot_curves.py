@@ -270,9 +270,10 @@ def _analysed(clip_set: ClipSet, clip: AnalyzedClip) -> _Analysis:
         else:  # Constraints decide where the toe is.
             away = ground.placed_at(clip_set.home, clip.toes[:, index]) - legs.holders[:, index, :3, 3]
             curves["grip"][:, index] = (inverted(legs.holders[:, index, :3, :3]) @ away[..., None])[..., 0]
-    tops = legs.joints[:, :, 0, 2, 3] if all(foot.joints for foot in clip_set.feet) else heights
-    curves["pitch"] = _pitch(clip_set, clip.pose[:: 1 + last // 4])
-    curves["height"] = tops.mean() - clip_set.home[UP] - clip.floor.mean()
+    if clip_set.feet:
+        tops = legs.joints[:, :, 0, 2, 3] if all(foot.joints for foot in clip_set.feet) else heights
+        curves["pitch"] = _pitch(clip_set, clip.pose[:: 1 + last // 4])
+        curves["height"] = tops.mean() - clip_set.home[UP] - clip.floor.mean()
     if clip.cyclic and clip.travel.stands and clip.duties.mean() > IDLE_DUTY:
         curves["fidget"] = curves["toe"] - np.median(curves["toe"], axis=0)
     if steps:

@@ -22,7 +22,6 @@ from .clip_set import ClipSet
 from .compass import HALF_ARC, HALVES, SHUFFLE_FROM, SHUFFLE_RATE, Compass
 from .derived_clips import backwards, in_step_with, standing
 from .directions import into_arc
-from .grid import grid_points
 from .layout import Layout
 from .mixing import WeightedClip
 from .spec import BlendSpaceSpec
@@ -94,7 +93,7 @@ class Warper:
         layout.give_way_on("turn_rate", "slope", *["travel_angle"] * self._lacks_directions)
         if spec.warp.grows_ranges:
             self.ranges = self._grown(speeds.min())
-        farthest = np.abs(self._motion(grid_points([*self.ranges]))[:, 2]).max()
+        farthest = np.abs(self._motion(self.ranges.T)[:, 2]).max()
         self.has_halves = self.has_speed and self._lacks_directions and self._compass.has_halves and farthest > HALF_ARC
         if spec.warp.half and "travel_angle" in self._column:
             self.ranges = self.ranges.copy()

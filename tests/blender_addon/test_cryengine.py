@@ -71,6 +71,8 @@ def stored(holder):
     values = {}
     for about in holder.bl_rna.properties:
         name = about.identifier
+        if name == "exports":
+            continue
         if about.type == "COLLECTION":
             values[name] = [stored(item) for item in getattr(holder, name)]
         elif not about.is_skip_save and (about.type != "POINTER" or name == "action"):

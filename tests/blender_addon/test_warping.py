@@ -12,7 +12,7 @@ from blendspace.blender_addon.editing.request_keys import key_request
 from mannequins import CLIPS, TOES, add, mannequin, points, slide
 from pytest import approx
 from shots import add_curve, planted_speed
-from walkers import motion, played
+from walkers import cycle, motion, played, walker
 
 AXES = ["speed", "turn_rate", "travel_angle", "slope"]
 LEGS = [f"{bone}.{side}" for side in "LR" for bone in ("thigh", "shin", "foot", "toe")]
@@ -247,3 +247,12 @@ def test_the_command_builds_a_set_or_only_what_the_examples_reach(rig, tmp_path,
         return json.loads(capfd.readouterr().out)["axes"][0]["max"]
 
     assert fastest("--preset", "locomotion_set") == approx(5.6) and fastest("--no-warp") == approx(4)
+
+
+def test_legs_without_knees_stay_out_of_the_floor_in_a_turn():
+    rig = walker()
+    space = api.new_space(rig, [cycle(rig, "Run", 3.0)], AXES[:2])
+    made = api.bake(space, [{"speed": 3, "turn_rate": turn} for turn in (0, 60)])["actions"]
+    end = [0, rig.data.bones["Leg.L"].length, 0, 1]
+    straight, turning = ((played(rig, one["name"], ["Leg.L", "Leg.R"]) @ end)[..., 2].min() for one in made)
+    assert turning > straight - 0.002
