@@ -24,13 +24,13 @@ from .blender_addon.adapter import events
 from .blender_addon.cache import profiles, revisions, spaces, timers
 from .blender_addon.cryengine import linking
 from .blender_addon.driving import keyed
-from .blender_addon.editing import renaming, views
-from .blender_addon.nodes import kinds, tree, watching
-from .blender_addon.outputs import watching as outputs
+from .blender_addon.editing import display_properties, renaming
+from .blender_addon.nodes import kinds, outcome_cache, tree
+from .blender_addon.outputs import state_cache as outputs
 
 _MODULES: tuple[ModuleType, ...] = (
     properties,
-    views,
+    display_properties,
     timers,
     revisions,
     spaces,
@@ -38,7 +38,7 @@ _MODULES: tuple[ModuleType, ...] = (
     keyed,
     tree,
     kinds,
-    watching,
+    outcome_cache,
     renaming,
     preview,
     outputs,

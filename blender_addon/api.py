@@ -15,7 +15,7 @@ from .cryengine.linking import reload_bspace
 from .demo.scene import add_demo_scene
 from .demo.showcase import run_demo
 from .demo.spaces import add_demo
-from .driving.verbs import bake_timeline, drive
+from .driving.operations import bake_timeline, drive
 from .editing.annotation import annotate, duplicate_example
 from .editing.cleanup import add_marker, add_mirror, contacts, find_cycles, set_contacts, suggest_examples
 from .editing.extensions import add_extrapolated, combine, set_bone_smoothing, set_joint_mask, train_network
@@ -41,15 +41,15 @@ from .editing.spaces import (
 from .export.baking import bake_to_file
 from .export.formats import export
 from .inbetween.learning import score_inbetweening, train_inbetweener
-from .inbetween.verbs import inbetween, transition
+from .inbetween.operations import inbetween, transition
 from .loading import import_clips, load_inputs, open_blend
 from .measuring.clips import analyze
+from .nodes.operations import add_node, bake_graph, find_graph, graph_problems, new_graph, preview_graph
 from .nodes.states import set_state
-from .nodes.verbs import add_node, bake_graph, find_graph, graph_problems, new_graph, preview_graph
 from .outputs.listing import list_outputs
 from .outputs.updating import update_outputs
 from .preview import set_preview
 from .retargeting.bone_maps import bone_map, set_bone_map, write_bone_map
-from .retargeting.verbs import retarget
+from .retargeting.operations import retarget
 
 __all__ = [name for name in dir() if not name.startswith("_")]

@@ -27,7 +27,7 @@ from .adapter.rig import scene_of
 from .cache import revisions, saved_pose, timers
 from .driving import keyed, requests
 from .editing import preview_copy
-from .nodes import showing
+from .nodes import graph_preview
 from .properties import BlendSpaceSettings, settings
 from .properties.reading import check_version
 
@@ -129,7 +129,7 @@ def _stop(rig: Object) -> None:
     _assigned.pop(rig.session_uid, None)
     with _swapping:
         preview_copy.give_back(rig)
-    showing.stop(rig)
+    graph_preview.stop(rig)
     interface_lock.set_locked(bool(_previewed))
 
 
@@ -143,7 +143,7 @@ def _protect(rig: Object) -> bool:
         if settings(rig).saved_pose:  # That is not the pose of the tweaked action, which is what a key must get.
             rig.update_tag(refresh={"TIME"})
         _playing.pop(rig.session_uid, None)
-        showing.stop(rig)
+        graph_preview.stop(rig)
     return swapped
 
 
@@ -179,7 +179,7 @@ def _show(rig: Object, evaluated: Object, frame: float, edit: bool) -> None:
     if stored.shows_graph:
         _playing.pop(rig.session_uid, None)
         if stored.graph and rig.mode != "EDIT" and not revisions.reading:
-            showing.show(rig, frame, edit)
+            graph_preview.show(rig, frame, edit)
         return
     space, asked = stored.active, settings(evaluated).active
     if space is None or asked is None or rig.mode == "EDIT" or revisions.reading:

@@ -12,8 +12,8 @@ from bpy_extras.io_utils import ImportHelper
 
 from ..blender_addon import api
 from ..blender_addon.baking.cycles import Point, bake_steps, prepare
+from ..blender_addon.editing.display_properties import trajectory_parts
 from ..blender_addon.editing.selection import show_action
-from ..blender_addon.editing.views import trajectory_parts
 from ..blender_addon.properties.reading import read_axes
 from ..core.base.progress import Steps
 from ..core.formats.points import read_points

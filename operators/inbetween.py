@@ -8,7 +8,7 @@ from bpy.types import Context
 
 from ..blender_addon import api
 from ..blender_addon.editing import preview_copy
-from ..blender_addon.inbetween.verbs import selected_gaps
+from ..blender_addon.inbetween.operations import selected_gaps
 from .base import RigVerb, the_rig
 
 

@@ -9,8 +9,8 @@ from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context
 
 from ..blender_addon import api
+from ..blender_addon.editing.display_properties import remove_name
 from ..blender_addon.editing.spaces import editable_rig, example_row, go_to_example
-from ..blender_addon.editing.views import remove_name
 from ..blender_addon.properties import AXIS_ITEMS
 from ..core.analysis.axes import MANUAL, TRAJECTORY
 from ..core.analysis.trajectory import ARC, NAMES

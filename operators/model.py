@@ -9,9 +9,9 @@ from bpy.types import Context
 
 from ..blender_addon import api
 from ..blender_addon.editing import annotation, extensions
+from ..blender_addon.editing.display_properties import axis_title, listed_axes
 from ..blender_addon.editing.selection import selectable
 from ..blender_addon.editing.spaces import editable_rig
-from ..blender_addon.editing.views import axis_title, listed_axes
 from ..blender_addon.properties import edited, settings
 from ..blender_addon.properties.reading import example_names, member_spaces
 from ..blender_addon.properties.spaces import BlendSpaceSettings

@@ -17,7 +17,7 @@ from ..blender_addon.editing.spaces import check_editable
 from ..blender_addon.loading import find_rig
 from ..blender_addon.properties import file_rigs, settings
 from ..blender_addon.properties.reading import check_version
-from ..blender_addon.retargeting.verbs import retarget_steps
+from ..blender_addon.retargeting.operations import retarget_steps
 from ..core.base.progress import Steps
 from .actions import ChoosesActions, source_actions
 from .base import RigVerb, counted, the_rig

@@ -6,7 +6,7 @@ from bpy.props import IntProperty
 from bpy.types import Context
 
 from ..blender_addon.editing.spaces import editable_rig
-from ..blender_addon.outputs import watching
+from ..blender_addon.outputs import state_cache
 from ..blender_addon.outputs.updating import forget_export, update_steps
 from ..core.base.progress import Steps
 from .base import SpaceVerb, counted, the_space
@@ -24,7 +24,7 @@ class BLENDSPACE_OT_update_outputs(LongVerb, SpaceVerb):
         try:
             done = yield from update_steps(the_space(context))
         finally:
-            watching.look_again()
+            state_cache.look_again()
         count = len(done["updated"])
         self.tell(
             f"Updated {counted(count, 'output')}." if count or done["failed"] else "Nothing was stale.",

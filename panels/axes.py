@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Context, UILayout, UIList
 
 from ..blender_addon import cache
-from ..blender_addon.editing.views import axis_title, in_scene_units, listed_axes
+from ..blender_addon.editing.display_properties import axis_title, in_scene_units, listed_axes
 from .base import SpacePanel, value_text
 
 

@@ -13,8 +13,8 @@ from bpy.types import Context, Panel, UILayout
 from ..blender_addon import cache
 from ..blender_addon.adapter import redraws
 from ..blender_addon.editing import preview_copy
+from ..blender_addon.editing.display_properties import names_in
 from ..blender_addon.editing.selection import active_space
-from ..blender_addon.editing.views import names_in
 from ..blender_addon.properties import settings
 from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.analysis.axes import Axis, short

@@ -9,7 +9,7 @@ import bpy
 from bpy.types import Context, UILayout
 
 from ..blender_addon.outputs.listing import Output
-from ..blender_addon.outputs.watching import peek_outputs
+from ..blender_addon.outputs.state_cache import peek_outputs
 from .base import SpacePanel, message
 
 _ENGINES = {"godot": "Godot", "unity": "Unity", "unreal": "Unreal"}

@@ -9,14 +9,14 @@ from bpy.types import Context, Menu, UILayout, UIList
 
 from ..blender_addon import cache
 from ..blender_addon.adapter.slots import object_slots
+from ..blender_addon.editing.display_properties import in_scene_units
 from ..blender_addon.editing.example_editing import open_row
-from ..blender_addon.editing.views import in_scene_units
 from ..blender_addon.preferences import current_style
 from ..blender_addon.properties.examples import ExampleSettings
 from ..blender_addon.properties.reading import example_names, parent_rows
 from ..blender_addon.properties.spaces import BlendSpaceSettings
+from ..core.view.display_values import shown_axes, shown_positions
 from ..core.view.labels import brief_names
-from ..core.view.shown import shown_axes, shown_positions
 from .base import ExamplesPanel, SpacePanel, draw_names, message, value_text
 
 _ROWS = 4

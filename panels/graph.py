@@ -7,8 +7,8 @@ from typing import Any
 from bpy.types import Menu, Panel
 
 from ..blender_addon.editing.annotation import tags_of
+from ..blender_addon.editing.display_properties import trajectory_parts
 from ..blender_addon.editing.selection import active_space
-from ..blender_addon.editing.views import trajectory_parts
 from ..blender_addon.overlay.placement import graph_settings
 from .base import SpacePanel, message
 

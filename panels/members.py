@@ -6,8 +6,8 @@ from typing import Any
 
 from bpy.types import Context, UILayout, UIList
 
+from ..blender_addon.editing.display_properties import axis_title, listed_axes
 from ..blender_addon.editing.selection import active_space
-from ..blender_addon.editing.views import axis_title, listed_axes
 from ..blender_addon.properties.reading import member_spaces
 from .base import SpacePanel, message
 

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Context, Menu, Object, Panel, UILayout
 
 from ..blender_addon.editing.selection import active_rig
-from ..blender_addon.nodes import running, states, watching
+from ..blender_addon.nodes import outcome_cache, running, states
 from ..blender_addon.nodes.kinds import node_type
 from ..blender_addon.nodes.tree import graph_of
 from ..blender_addon.properties import settings
@@ -69,7 +69,7 @@ class BLENDSPACE_PT_node_editor(Panel):
 
 def _draw_graph(context: Any, layout: UILayout, rig: Any) -> None:
     stored = settings(rig)
-    frame, known = context.scene.frame_current, watching.peek(rig)
+    frame, known = context.scene.frame_current, outcome_cache.peek(rig)
     _draw_state(layout.row(align=True), rig, frame)
     row = layout.row(align=True)
     row.scale_y = 1.4
@@ -78,7 +78,7 @@ def _draw_graph(context: Any, layout: UILayout, rig: Any) -> None:
     draw_preview_copy(context, layout, rig)
     if stored.preview_graph and known and known.result:
         layout.label(text=f"Playing {known.result.states[int(known.result.shot.row(frame))]}", translate=False)
-    notes = [(text, "ERROR") for text in running.messages(watching.problems(stored.graph))]
+    notes = [(text, "ERROR") for text in running.messages(outcome_cache.problems(stored.graph))]
     notes += [(warning, "INFO") for warning in (known.warnings if known else ())]
     for text, icon in notes[:_MOST_MESSAGES]:
         message(context, layout, text, icon)

@@ -8,10 +8,16 @@ import numpy as np
 from bpy.types import Context, UILayout
 
 from ..blender_addon import cache
+from ..blender_addon.editing.display_properties import (
+    arc_view,
+    axis_title,
+    in_scene_units,
+    listed_axes,
+    trajectory_parts,
+)
 from ..blender_addon.editing.example_editing import editing_space
 from ..blender_addon.editing.request_keys import request_curves
 from ..blender_addon.editing.selection import active_space
-from ..blender_addon.editing.views import arc_view, axis_title, in_scene_units, listed_axes, trajectory_parts
 from ..blender_addon.overlay.editor import blend_now
 from ..blender_addon.overlay.placement import graph_settings
 from ..blender_addon.properties import settings
@@ -19,7 +25,7 @@ from ..blender_addon.properties.spaces import BlendSpaceSettings
 from ..core.analysis.axes import KINDS
 from ..core.analysis.trajectory import ARC
 from ..core.base.errors import BlendSpaceError
-from ..core.view.shown import on_shown_axes, percent, shown_axes
+from ..core.view.display_values import on_shown_axes, percent, shown_axes
 from .base import SpacePanel, draw_preview_copy, message, value_text
 from .solver import draw_training
 

@@ -9,7 +9,7 @@ from bpy.types import Context, Object, UILayout
 from ..blender_addon.editing.selection import active_rig, active_space, shown_profile
 from ..blender_addon.properties import settings
 from ..blender_addon.properties.reading import stale_corrections
-from ..core.analysis import doubts
+from ..core.analysis import rig_warnings
 from ..core.analysis.axes import short
 from ..core.analysis.profile import STANDING, SWINGING, RigProfile
 from .base import Sidebar, message
@@ -33,7 +33,7 @@ class BLENDSPACE_PT_rig(Sidebar):
         layout: Any = self.layout
         profile, error = shown_profile(context)
         if profile:
-            is_unsure = profile.feet_known in _UNSURE or doubts.of_size(profile) or doubts.of_feet(profile)
+            is_unsure = profile.feet_known in _UNSURE or rig_warnings.of_size(profile) or rig_warnings.of_feet(profile)
             text = f"{len(profile.feet)} feet, faces {profile.forward_name}"
             layout.label(text=text, icon="ERROR" if is_unsure else "NONE", translate=False)
         elif error:
@@ -79,7 +79,7 @@ def _draw_found(context: Context, layout: UILayout, rig: Object, profile: RigPro
         split.label(text=value, translate=False)
     if profile.feet_known in _UNSURE:
         message(context, layout, _UNSURE[profile.feet_known], "INFO")
-    for warning in (*doubts.of_size(profile), *doubts.of_feet(profile)):
+    for warning in (*rig_warnings.of_size(profile), *rig_warnings.of_feet(profile)):
         message(context, layout, warning, "ERROR")
 
 

@@ -23,7 +23,7 @@ from ...core.space.grid import arc_grid, grid_points, grid_values
 from ...core.space.space import Blend, BlendSpace
 from ...core.space.spec import BlendSpaceSpec
 from .. import cache
-from ..adapter import contents, shape_keys
+from ..adapter import action_checksums, shape_keys
 from ..adapter.writing import Writer
 from ..cache import fingerprints
 from ..properties import BlendSpaceSettings
@@ -155,7 +155,7 @@ def bake_steps(
             action.frame_start, action.frame_end = 0, len(motion.pose) - 1
             action.use_frame_range, action.use_cyclic = bool(blend.frames), built.spec.loop
             if (kind := (keys.curves, action.use_frame_range, *keys.shapes)) not in alike:
-                alike[kind] = contents.of_settings(action, rig)
+                alike[kind] = action_checksums.of_settings(action, rig)
             asked = recipe | {"point": {a.name: float(v) for a, v in zip(built.axes, queries[index], strict=True)}}
             new = naming.Bake(action, rig, origin, fingerprints.of_written(keys, action), alike[kind], asked)
             name, clash = naming.claim(new, wanted, made)

@@ -11,7 +11,7 @@ from ...core.analysis.axes import tidy
 from ...core.anim.clip import Channel, ValueCurve
 from ...core.base.errors import BlendSpaceError
 from ...core.space.events import EventsAndCurves
-from ..adapter.contents import CURVES
+from ..adapter.action_checksums import CURVES
 from ..adapter.markers import move_markers
 
 _PREFIX = "motion_"  # So that no property of the user's, such as a "speed" that drives something, is taken over.

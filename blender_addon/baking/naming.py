@@ -14,7 +14,7 @@ from bpy.types import Action, Object
 from ...core.analysis import trajectory
 from ...core.analysis.axes import Axis, as_steady_arc, short
 from ...core.base.stored_json import read_stored
-from ..adapter import contents, shape_keys
+from ..adapter import action_checksums, shape_keys
 from ..cache import fingerprints
 from ..properties import settings
 
@@ -84,13 +84,13 @@ class Bake:
     owner: Object
     origin: Mapping[str, Any]
     keys: int  # `fingerprints.of_keys`
-    settings: int  # `contents.of_settings`
+    settings: int  # `action_checksums.of_settings`
     recipe: Mapping[str, Any] | None = None  # how to make it again: see `outputs`
 
 
 def keep(action: Action, owner: Object, name: str, origin: Mapping[str, Any]) -> list[str]:
     """Claim a name for one new action and install it. Return a warning if it cannot have `name`."""
-    bake = Bake(action, owner, origin, fingerprints.of_keys(action), contents.of_settings(action, owner))
+    bake = Bake(action, owner, origin, fingerprints.of_keys(action), action_checksums.of_settings(action, owner))
     claimed, warnings = claim(bake, name, ())
     install(bake, claimed)
     return warnings
@@ -123,7 +123,7 @@ def install(bake: Bake, name: str) -> None:
     for key, companion in shape_keys.companions(action).items():
         companion.name = f"{name}_{key}"
     mark = {"version": _MARK_VERSION, "name": name, "origin": bake.origin, "keys": bake.keys, "settings": bake.settings}
-    action[_MARK] = json.dumps({**mark, "markers": contents.of_markers(action), "recipe": bake.recipe})
+    action[_MARK] = json.dumps({**mark, "markers": action_checksums.of_markers(action), "recipe": bake.recipe})
 
 
 def _why_kept(action: Action, new: Bake) -> str:
@@ -143,14 +143,18 @@ def why_the_users(action: Action, owner: Object, likely_settings: int | None = N
     spaces = (space for obj in bpy.data.objects if obj.type == "ARMATURE" for space in settings(obj).spaces)
     if any(example.action == action for space in spaces for example in space.examples):
         return "is an example of a space"
-    if not action.use_fake_user or contents.is_asset(action) or mark.get("keys") != fingerprints.of_keys(action):
+    if (
+        not action.use_fake_user
+        or action_checksums.is_asset(action)
+        or mark.get("keys") != fingerprints.of_keys(action)
+    ):
         return _EDITED
-    if mark.get("markers", 0) != contents.of_markers(action):
+    if mark.get("markers", 0) != action_checksums.of_markers(action):
         return _EDITED
     # A bake that did not record its settings is known to be untouched only if it has those of the new one.
-    if contents.of_settings(action, owner, baked_for(mark)) != mark.get("settings", likely_settings):
+    if action_checksums.of_settings(action, owner, baked_for(mark)) != mark.get("settings", likely_settings):
         return _EDITED if "settings" in mark else "may have been edited after it was baked"
-    return "" if contents.has_plain_keys(action) else _EDITED
+    return "" if action_checksums.has_plain_keys(action) else _EDITED
 
 
 def _cut(text: str, most: int) -> str:

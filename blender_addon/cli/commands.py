@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.analysis.axes import finite
-from ...core.analysis.doubts import SizeWarning
+from ...core.analysis.rig_warnings import SizeWarning
 from ...core.base.errors import BlendSpaceError, MissingActionWarning, MissingLibraryError
 from ...core.base.files import protecting
 from ...core.base.outputs import Claim

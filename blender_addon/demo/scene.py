@@ -11,7 +11,7 @@ from ...core.demo import DemoClip, demo_clips
 from ...core.demo.scene import scene_clips
 from ..adapter.rig import frame_rate
 from ..editing import spaces
-from ..nodes.verbs import add_node, new_graph
+from ..nodes.operations import add_node, new_graph
 from .character import add_character
 from .scene_set import Set, add_set
 

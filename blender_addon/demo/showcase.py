@@ -18,7 +18,7 @@ from ..editing.presets import add_preset
 from ..editing.spaces import find_space, set_request
 from ..export.table import table_steps
 from ..loading import save_blend
-from ..nodes.verbs import bake_graph
+from ..nodes.operations import bake_graph
 from .character import add_character
 from .picture import render_strips
 from .scene import add_demo_scene

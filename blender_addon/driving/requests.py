@@ -19,7 +19,7 @@ from ..baking.naming import is_baked
 from ..cache import fingerprints, revisions
 from ..editing.request_keys import keys_set_aside, request_curves
 from ..properties.spaces import BlendSpaceSettings
-from .scenery import driver_targets
+from .scene_geometry import driver_targets
 
 _NOW = ("frame_current", "frame_current_final", "frame_float")
 

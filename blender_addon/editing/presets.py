@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.analysis import doubts
+from ...core.analysis import rig_warnings
 from ...core.analysis.axes import parts_of
 from ...core.analysis.profile import direction_name
 from ...core.anim.clip import Clip
@@ -63,7 +63,9 @@ def add_preset(
     except Lacking as lacking:
         among = f'"{rig.name}" has' if actions is None else "The chosen actions hold"
         unread = [pick.name for pick in library.whole if library.travels[pick.clip].is_unread]
-        cause = [*doubts.of_feet(library.profile), *doubts.of_unread(library.profile, unread)] * bool(unread)
+        cause = [*rig_warnings.of_feet(library.profile), *rig_warnings.of_unread(library.profile, unread)] * bool(
+            unread
+        )
         raise BlendSpaceError(" ".join([f"{among} too little for {preset.label}. Add {lacking}.", *cause])) from None
 
     stored = settings(rig)

@@ -12,7 +12,7 @@ import bpy
 from bpy.types import Action, Object
 
 from ...core.base.errors import BlendSpaceError
-from ..adapter import contents, slots
+from ..adapter import action_checksums, slots
 from ..cache import saved_pose
 from ..properties import file_rigs, quietly, settings
 
@@ -66,7 +66,7 @@ def swap_in(rig: Any) -> bool:
         copy.name, copy.use_fake_user = f"{action.name.encode()[:48].decode(errors='ignore')} (preview)", False
         copy[slots.PREVIEW_MARK] = copy.name
         stored.preview_original, stored.preview_copy = action, copy
-        stored.preview_checksum = str(contents.of_everything(copy, rig))
+        stored.preview_checksum = str(action_checksums.of_everything(copy, rig))
     _swap(rig, stored.preview_copy)
     return True
 
@@ -107,8 +107,8 @@ def _is_unchanged(rig: Object) -> bool:
     if not original or not slots.is_preview_copy(copy) or copy.use_fake_user or copy.asset_data or is_source(copy):
         return False
     # Renaming a bone, or a change of frame rate, can change both alike.
-    checksum = contents.of_everything(copy, rig)
-    return str(checksum) == stored.preview_checksum or checksum == contents.of_everything(original, rig)
+    checksum = action_checksums.of_everything(copy, rig)
+    return str(checksum) == stored.preview_checksum or checksum == action_checksums.of_everything(original, rig)
 
 
 def _swap(rig: Any, action: Action) -> None:

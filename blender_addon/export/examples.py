@@ -9,8 +9,8 @@ from ...core.base.progress import Steps
 from ...core.formats import table
 from .. import cache
 from .character import GameCharacter
+from .game_spaces import for_reader, named
 from .job import ExportJob, earlier_clip_files
-from .parts import for_reader, named
 
 
 def export_file(suffix: str, job: ExportJob) -> Steps[dict[str, Any]]:

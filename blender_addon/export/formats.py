@@ -16,11 +16,11 @@ from ..properties import BlendSpaceSettings
 from . import records
 from .cryengine import export_bspace
 from .examples import export_file
+from .game_spaces import unwarped_advice
 from .godot import export_godot
 from .job import ExportJob
 from .native import export_folder
 from .options import FileOptions
-from .parts import unwarped_advice
 from .table import table_steps
 from .web import export_web
 

@@ -18,8 +18,8 @@ from ...core.formats import godot_scenes as scenes
 from ...core.formats.web import RUNTIME
 from .. import cache
 from .character import GameCharacter
+from .game_spaces import Part, for_engine, named
 from .job import ExportJob
-from .parts import Part, for_engine, named
 
 _PROJECT = "project.godot"
 _PLAYERS = {"native": ["pacing"], "reader": [], "machine": ["pacing"]}  # And the other scripts that each needs.

@@ -16,9 +16,9 @@ from ...core.formats import table
 from ...core.space.space import BlendSpace
 from .. import cache
 from .character import GameCharacter
+from .game_spaces import Part, States, states_of
 from .options import FileOptions
 from .origins import origin_of
-from .parts import Part, States, states_of
 from .table import notes_of
 
 

@@ -15,11 +15,11 @@ from ...core.fitting.fit import MOST_AXES
 from ...core.formats import native, positions, table
 from ...core.formats.web import RUNTIME
 from .. import cache
-from . import recipes
+from . import engine_readme
 from .character import GameCharacter
+from .game_spaces import Part, for_engine, named
 from .job import ExportJob, earlier_clip_files
 from .origins import origin_of
-from .parts import Part, for_engine, named
 
 
 def export_folder(engine: str, job: ExportJob) -> Steps[dict[str, Any]]:
@@ -59,8 +59,8 @@ def export_folder(engine: str, job: ExportJob) -> Steps[dict[str, Any]]:
     about["digest"] = hashlib.sha256(b"".join([*models.values(), repr(about).encode()])).hexdigest()[:16]
     files |= {description: table.to_json(about), **scripts}
     for readme in (folder / "README.md", folder / "README.blendspace.md"):  # The folder may be a project's own.
-        if claim.add_spare(readme, Origin(("recipe", engine)), recipes.recipe(engine)):
-            files[readme] = recipes.recipe(engine)
+        if claim.add_spare(readme, Origin(("recipe", engine)), engine_readme.recipe(engine)):
+            files[readme] = engine_readme.recipe(engine)
             break
     claim.extend(files)
     claim.write(earlier | files)

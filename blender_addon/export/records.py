@@ -19,8 +19,8 @@ from ...core.base.stored_json import read_stored
 from ...core.space.fingerprint import fingerprint
 from .. import cache
 from ..properties import is_the_librarys
+from .game_spaces import states_of
 from .origins import shape_of
-from .parts import states_of
 
 VERSION = 1
 _RECIPE = {

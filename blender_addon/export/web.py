@@ -13,8 +13,8 @@ from ...core.base.progress import Steps
 from ...core.formats import table, three, web
 from .. import cache
 from .character import GameCharacter
+from .game_spaces import for_reader, named
 from .job import ExportJob
-from .parts import for_reader, named
 
 PAGE, _LICENCE = "index.html", "three-LICENSE.txt"
 _VARIABLE = "BLENDSPACE_THREE"

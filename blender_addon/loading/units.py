@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.analysis.doubts import PERSON, PLAUSIBLE_SIZES
+from ...core.analysis.rig_warnings import PERSON, PLAUSIBLE_SIZES
 from ...core.base.errors import BlendSpaceError
 from ..adapter.character import meshes_of
 from ..adapter.rig import metres_per_unit, read_skeleton, scene_of

@@ -7,7 +7,7 @@ from typing import Any
 
 from bpy.types import Action, Object
 
-from ...core.analysis import doubts
+from ...core.analysis import rig_warnings
 from ...core.analysis.profile import Corrections
 from ...core.analysis.report import describe_clip, describe_rig
 from ...core.authoring.library import Library
@@ -42,8 +42,8 @@ def analyze(
     profile, rows = library.profile, list(zip(library.closed, library.travels, strict=True))
     warnings += stale_corrections(rig)
     warnings += [warning for clip in library.clips for warning in clip.warnings]
-    warnings += [*doubts.of_size(profile), *doubts.of_feet(profile)]
-    warnings += doubts.of_unread(profile, [clip.name for clip, travel in rows if travel.is_unread])
+    warnings += [*rig_warnings.of_size(profile), *rig_warnings.of_feet(profile)]
+    warnings += rig_warnings.of_unread(profile, [clip.name for clip, travel in rows if travel.is_unread])
     clips = [describe_clip(profile, clip, travel, window) for clip, travel in rows]
     return {"rig": describe_rig(profile), "clips": clips, "warnings": list(dict.fromkeys(warnings))}
 

@@ -13,7 +13,7 @@ from ..adapter import redraws
 from ..adapter.rig import scene_of
 from ..properties import settings
 from ..properties.reading import split_names
-from . import watching
+from . import outcome_cache
 from .tree import rig_of
 
 _ICONS = {
@@ -28,7 +28,7 @@ _LETTER = 6.2  # A letter's width, in the units of a node's.
 
 def draw_node(node: Any, context: Context, layout: UILayout) -> None:
     with redraws.drawing():  # Each node asks.
-        problems = redraws.once(node.id_data.session_uid, lambda: watching.problems(node.id_data))
+        problems = redraws.once(node.id_data.session_uid, lambda: outcome_cache.problems(node.id_data))
     for problem in problems.get(node.name, ()):
         lines = layout.box().column(align=True)
         lines.alert, lines.scale_y = True, 0.75
@@ -88,7 +88,7 @@ def _draw_value(node: Any, layout: Any, spec: Socket) -> None:
 def _reading(node: Node, socket: Any) -> str:
     """Return an output's value on this frame, while the graph is previewed."""
     rig: Any = rig_of(node.id_data)
-    known = watching.peek(rig) if rig and settings(rig).preview_graph else None
+    known = outcome_cache.peek(rig) if rig and settings(rig).preview_graph else None
     values = known.result.values.get((node.name, socket.identifier)) if known and known.result else None
     if known is None or known.result is None or values is None or not socket.is_linked or socket.value_type == VECTOR:
         return ""

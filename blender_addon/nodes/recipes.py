@@ -17,8 +17,8 @@ from ..baking import naming
 from ..cache import fingerprints
 from ..driving.recipes import of_object
 from ..editing.spaces import find_space
-from . import carrying, states, world
-from .translating import pointed_at, translate
+from . import attachments, scene_queries, states
+from .conversion import pointed_at, translate
 from .tree import graph_of
 
 VERB = "bake_graph"
@@ -54,7 +54,7 @@ def source_of(rig: Object) -> str:
         if kind == "ACTION":
             found.append(fingerprints.of_keys(block))
         elif kind == "OBJECT" and name in carried:  # The preview and the bake move it.
-            own = carrying.own_animation(block)
+            own = attachments.own_animation(block)
             found.append(own and fingerprints.of_keys(own["action"]))
         elif kind == "OBJECT" and block != rig:
             found.append(of_object(block))
@@ -64,7 +64,7 @@ def source_of(rig: Object) -> str:
                 found.append(fingerprint(cache.compiled(find_space(space, rig)).spec))
             elif node.kind == "property":
                 owner, path = bpy.data.objects.get(node.options["object"], rig), node.options["path"]
-                found.append(_keys_of(owner, path) or ("matrix" in path) or world.number(owner, path))
+                found.append(_keys_of(owner, path) or ("matrix" in path) or scene_queries.number(owner, path))
         except BlendSpaceError as error:  # A node that feeds nothing does not stop the graph.
             found.append(str(error))
     return fingerprint(found)

@@ -17,10 +17,10 @@ from ...core.space.space import BlendSpace
 from ..adapter.posing import Poser
 from ..adapter.rig import scene_of
 from ..properties.reading import check_version
-from . import carrying, states
-from .translating import strangers, translate
+from . import attachments, states
+from .conversion import strangers, translate
+from .scene_queries import SceneWorld
 from .tree import graph_of
-from .world import SceneWorld
 
 busy = InProgress()  # What happens meanwhile is not the user's doing.
 
@@ -33,7 +33,7 @@ class Outcome:
     problems: dict[str, list[str]] = field(default_factory=dict)  # by node; "" is the graph as a whole
     errors: list[str] = field(default_factory=list)  # those that stop it; a node that feeds nothing does not
     warnings: list[str] = field(default_factory=list)
-    carried: dict[str, carrying.CarriedKeys] = field(default_factory=dict)  # by object
+    carried: dict[str, attachments.CarriedKeys] = field(default_factory=dict)  # by object
     spaces: dict[str, BlendSpace] = field(default_factory=dict)
     clips: dict[tuple[str, bool], BlendSpace] = field(default_factory=dict)  # by action, and whether it loops
     poser: Poser | None = None
@@ -68,11 +68,11 @@ def work_out(
             outcome.errors = messages({node: texts for node, texts in outcome.problems.items() if node in needed})
             outcome.warnings = states.lost_keys(rig)
             if frames and not outcome.errors:
-                carrying.give_back(rig)
+                attachments.give_back(rig)
                 result = run(graph, world, *frames, foot_lock, progress)
                 span = range(result.shot.first, result.shot.last + 1)
                 for name, carried in result.carried.items():
-                    outcome.carried[name] = carrying.keys_of(world.object(name), rig, carried, span)
+                    outcome.carried[name] = attachments.keys_of(world.object(name), rig, carried, span)
                 outcome.result = result
                 outcome.warnings += result.warnings
         except BlendSpaceError as error:
@@ -94,7 +94,7 @@ def _carrying_problems(graph: Graph, world: SceneWorld, rig: Object) -> dict[str
     for node in graph.nodes:
         try:
             if node.kind == "bone_position" and node.options["object"]:
-                carrying.check(world.object(node.options["object"]), rig)
+                attachments.check(world.object(node.options["object"]), rig)
         except BlendSpaceError as error:
             found[node.name] = [str(error)]
     return found

@@ -16,14 +16,14 @@ from ...core.base.files import unusable
 from ...core.base.progress import Progress, Steps, finish
 from .. import cache
 from ..baking import cycles, naming
-from ..driving.verbs import bake_timeline, drive
+from ..driving.operations import bake_timeline, drive
 from ..export import records
 from ..export.baking import bake_to_file
 from ..export.formats import export_steps
 from ..export.job import ExportJob
 from ..export.options import FileOptions
 from ..nodes import recipes as graph_recipes
-from ..nodes.verbs import bake_graph
+from ..nodes.operations import bake_graph
 from . import listing
 
 _VERBS: dict[str, Callable[..., Any]] = {verb.__name__: verb for verb in (bake_to_file, drive, bake_timeline)}

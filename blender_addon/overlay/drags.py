@@ -11,8 +11,8 @@ from bpy.types import Context, Event
 from ...core.base.errors import BlendSpaceError
 from ...core.space.spec import MAX_EXTRAPOLATION
 from ...core.view.canvas import Box
+from ...core.view.display_values import from_shown, has_trajectory
 from ...core.view.plot import Hit
-from ...core.view.shown import from_shown, has_trajectory
 from .. import cache, preview
 from ..editing import annotation, request_keys, spaces
 from ..properties.spaces import BlendSpaceSettings

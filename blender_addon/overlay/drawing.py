@@ -11,11 +11,11 @@ from bpy.types import Context
 from ...core.base.errors import BlendSpaceError
 from ...core.playback.playhead import Playhead
 from ...core.space.space import Blend, BlendSpace
-from ...core.view import footfall_chart, frame, live, stage
+from ...core.view import footfall_chart, plot_cursor, plot_frame, stage
 from ...core.view.canvas import Box, Canvas, Text, faded
+from ...core.view.display_values import has_trajectory, on_shown_axes, percent
 from ...core.view.labels import place_labels
-from ...core.view.shapes import path_shapes, profile_shapes, trajectory_shapes
-from ...core.view.shown import has_trajectory, on_shown_axes, percent
+from ...core.view.scene_shapes import path_shapes, profile_shapes, trajectory_shapes
 from .. import cache, preview
 from ..adapter import redraws
 from ..adapter.rig import metres_per_unit, to_metres
@@ -93,7 +93,7 @@ def _draw_screen() -> None:
     elif placement.has_graph(context) and (box := placement.graph_box(context, style.scale)):
         canvas, compiled = Canvas(), cache.peek(space)
         waiting = "Measuring the actions\u2026" if compiled.space is None else "This request cannot be blended."
-        live.draw_notice(canvas, compiled.error or waiting, box, style)
+        plot_cursor.draw_notice(canvas, compiled.error or waiting, box, style)
         painting.paint(canvas, style, context.window)
 
 
@@ -106,19 +106,19 @@ def _draw_graph(context: Any, editor: Editor, blend: Blend) -> None:
     if not (chart and chart_hit and chart_hit.part in footfall_chart.PARTS):
         chart_hit = None
     middle, top, card = Canvas(), Canvas(), Canvas()
-    live.draw_weights(middle, plot, blend)
+    plot_cursor.draw_weights(middle, plot, blend)
     lit = here and pointer.hit is not None and (hit or pointer.hit).part == "request"
-    live.draw_request(top, plot, editor.request, blend, lit)
-    live.draw_footer(top, plot, editor.request, blend)
+    plot_cursor.draw_request(top, plot, editor.request, blend, lit)
+    plot_cursor.draw_footer(top, plot, editor.request, blend)
     sliced = [(scale.axis.label.lower(), scale.text(editor.request[scale.index])) for scale in plot.model.hidden]
     # In full, then with each axis's last word, then with the values alone.
     wordings = [(f"{axis} {value}", f"{axis.split()[-1]} {value}", value) for axis, value in sliced]
     titles = [f"At {', '.join(parts)}" for parts in zip(*wordings, strict=True)] or [editor.space.name]
     pressed = ["EDIT" if editor.editing else "SCRUB", *["feet"] * bool(chart)]
-    frame.draw_header(top, plot.frame, style, titles, pressed, hit.part if hit else "")
+    plot_frame.draw_header(top, plot.frame, style, titles, pressed, hit.part if hit else "")
     if here and pointer.lasso:
         top.box(pointer.lasso, faded(style.text, 0.08), 0, style.dim)
-    lines = live.describe_hit(plot, hit, blend, editor.editing) if hit else []
+    lines = plot_cursor.describe_hit(plot, hit, blend, editor.editing) if hit else []
     if chart:
         painting.paint(chart.canvas, style, context.window)
         phase = feet.playhead_phase(editor.space, chart.footfalls, context.scene.frame_current_final)
@@ -127,7 +127,7 @@ def _draw_graph(context: Any, editor: Editor, blend: Blend) -> None:
     if lines:
         bounds = placement.free_box(context.area, context.region)
         titled = bool(chart_hit or (hit and hit.part in ("example", "ghost")))
-        live.draw_card(card, lines, pointer.pixel, bounds, style, titled)
+        plot_cursor.draw_card(card, lines, pointer.pixel, bounds, style, titled)
     for canvas in (plot.back, middle, plot.front, top, card):
         painting.paint(canvas, style, context.window, halo=canvas is plot.front)
 

@@ -10,8 +10,8 @@ from bpy.types import Context
 
 from ...core.playback.playhead import Playhead
 from ...core.space.space import Blend, BlendSpace
+from ...core.view.display_values import at_phase, to_shown
 from ...core.view.plot import Plot
-from ...core.view.shown import at_phase, to_shown
 from .. import cache, preview
 from ..editing.selection import active_space
 from ..preferences import current_style

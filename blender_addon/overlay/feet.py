@@ -21,7 +21,7 @@ from ...core.view.footfalls import Footfalls
 from ...core.view.footprints import Footprints
 from ...core.view.ghost import ghost_points, ghost_shapes
 from ...core.view.plot import Hit
-from ...core.view.shapes import Shapes
+from ...core.view.scene_shapes import Shapes
 from ...core.view.style import Style
 from .. import cache, preview
 from ..adapter.evaluation_rig import evaluation_rig

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ...core.base.errors import BlendSpaceError
-from ...core.view.reach import Work
+from ...core.view.reach_region import Work
 from ..adapter import redraws
 from ..cache import timers
 

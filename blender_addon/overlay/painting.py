@@ -13,7 +13,7 @@ from bpy.types import Window
 from gpu_extras.batch import batch_for_shader
 
 from ...core.view.canvas import Canvas
-from ...core.view.shapes import Shapes
+from ...core.view.scene_shapes import Shapes
 from ...core.view.style import Style
 
 # A batch belongs to the window that it was first drawn in.

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Context
 
 from ...core.view.canvas import Box
-from ...core.view.frame import SMALLEST
+from ...core.view.plot_frame import SMALLEST
 
 _NAVIGATION = (96, 230)  # The corner that Blender's own gizmos take, which would get the clicks.
 

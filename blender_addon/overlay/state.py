@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from ...core.view import heat, reach
+from ...core.view import heat_map, reach_region
 from ...core.view.canvas import Box
-from ...core.view.chart import make_scales
+from ...core.view.display_values import has_trajectory, shown_axes, shown_plane, shown_positions, shown_ranges
 from ...core.view.footfalls import TrackItem
-from ...core.view.model import Mark, ShownSpace
 from ...core.view.plot import Hit, Plot
-from ...core.view.shown import has_trajectory, shown_axes, shown_plane, shown_positions, shown_ranges
+from ...core.view.plot_area import make_scales
+from ...core.view.plot_model import Mark, ShownSpace
 from ...core.view.style import Style, example_color
 from .. import cache
 from ..editing.annotation import colors_of, tags_of
@@ -110,22 +110,24 @@ def plot_of(model: ShownSpace, box: Box, style: Style, request: np.ndarray) -> P
     where = (space, plane, base.tobytes())
     jobs.new_round()
     band = shaded = curves = warped = None
-    convex = "hull" in model.shows and reach.is_convex(space, plane)
+    convex = "hull" in model.shows and reach_region.is_convex(space, plane)
     if "hull" in model.shows and not convex:
-        band = _latest("hull", where, partial(reach.probed_band, space.unwarped, plane, base))
+        band = _latest("hull", where, partial(reach_region.probed_band, space.unwarped, plane, base))
     if "hull" in model.shows and space.warps:
-        warped = _latest("warped", where, partial(reach.probed_band, space, plane, base))
+        warped = _latest("warped", where, partial(reach_region.probed_band, space, plane, base))
     if model.heat_map != "NONE":
-        kind = heat.HEAT_MAPS[model.heat_map]
-        shaded = _latest(kind.sample, where, partial(heat.sampled, space, plane, base, kind))
+        kind = heat_map.HEAT_MAPS[model.heat_map]
+        shaded = _latest(kind.sample, where, partial(heat_map.sampled, space, plane, base, kind))
     if plane.v is None and not plane.polar and "weights" in model.shows:
-        curves = _latest(heat.weights_at, where, partial(heat.sampled, space, plane, base, heat.HEAT_MAPS["WEIGHT"]))
+        curves = _latest(
+            heat_map.weights_at, where, partial(heat_map.sampled, space, plane, base, heat_map.HEAT_MAPS["WEIGHT"])
+        )
 
     # The graph that is kept under this key holds the model and the arrays, so their ids cannot be used again.
     key = (id(model), box, style, where[2], id(band), id(shaded), id(curves), id(warped))
     if key not in _kept.plots:
         if convex:
-            band = reach.convex_band(np.clip(plane.fractions(model.positions[: model.count]), -0.05, 1.05))
+            band = reach_region.convex_band(np.clip(plane.fractions(model.positions[: model.count]), -0.05, 1.05))
         _kept.plots[key] = Plot(model, box, style, base, band, shaded, curves, warped)
         if len(_kept.plots) > _KEPT_PLOTS:
             del _kept.plots[next(iter(_kept.plots))]

@@ -9,8 +9,8 @@ from bpy.types import Object, Scene, Screen
 
 from . import bone_maps, drive, editor, examples, graph, inbetween, rig, spaces
 from .axes import AXIS_ITEMS, AxisSettings
-from .declaring import OVERRIDABLE, edited, overridable, quietly
 from .examples import ExampleSettings, PositionSettings
+from .property_kinds import OVERRIDABLE, edited, overridable, quietly
 from .rig import FORMAT_VERSION, RigSettings, file_rigs, is_the_librarys, settings
 from .spaces import SOLVER_ITEMS, BlendSpaceSettings, space_of
 

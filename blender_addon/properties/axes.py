@@ -13,7 +13,7 @@ from bpy.props import (
 from bpy.types import PropertyGroup
 
 from ...core.analysis.axes import KINDS, MANUAL, MANUAL_KIND, MAX_CELLS, TRAJECTORY, TRAJECTORY_KIND, TRAJECTORY_KINDS
-from .declaring import blend_setting, display_setting, edited
+from .property_kinds import blend_setting, display_setting, edited
 
 AXIS_ITEMS = [
     (name, kind.label, kind.description, number)

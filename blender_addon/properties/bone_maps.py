@@ -7,7 +7,7 @@ from typing import Any
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
 from bpy.types import Context, PropertyGroup
 
-from .declaring import bone_names, edited
+from .property_kinds import bone_names, edited
 
 
 def _picked(self: Any, context: Context) -> None:

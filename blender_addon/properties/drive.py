@@ -8,7 +8,7 @@ from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProper
 from bpy.types import Object, PropertyGroup
 
 from ..adapter.rig import metres_per_unit, scene_of
-from .declaring import EXTENDABLE
+from .property_kinds import EXTENDABLE
 
 
 def _object(name: str, description: str, kind: str = "") -> Any:

@@ -11,8 +11,8 @@ from bpy.props import (
 )
 from bpy.types import PropertyGroup
 
-from ...core.view.heat import HEAT_MAPS
-from .declaring import display_setting, display_switch
+from ...core.view.heat_map import HEAT_MAPS
+from .property_kinds import display_setting, display_switch
 
 
 class ViewSettings(PropertyGroup):

@@ -17,7 +17,7 @@ from bpy.types import Action, Context, PropertyGroup
 
 from ...core.space.spec import MAX_EXTRAPOLATION, MAX_PLAYBACK_SCALE, MIN_PLAYBACK_SCALE
 from ..adapter.slots import object_slots
-from .declaring import blend_setting, display_setting, display_switch, edited
+from .property_kinds import blend_setting, display_setting, display_switch, edited
 
 
 def _remember_action(self: Any, context: Context) -> None:

@@ -16,9 +16,9 @@ from bpy.props import (
 from bpy.types import Action, NodeTree, Object, PropertyGroup
 
 from .bone_maps import BoneMapSettings
-from .declaring import EXTENDABLE, OVERRIDABLE, bone_names, edited, forward_setting, root_setting
 from .graph import GraphTree
 from .inbetween import InbetweenSettings
+from .property_kinds import EXTENDABLE, OVERRIDABLE, bone_names, edited, forward_setting, root_setting
 from .spaces import BlendSpaceSettings
 
 FORMAT_VERSION = 1

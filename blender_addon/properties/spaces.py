@@ -20,10 +20,10 @@ from ...core.analysis.axes import KINDS
 from ...core.solvers.face_shapes import MAX_CORNERS
 from ...core.space.spec import EXTRACTABLE
 from .axes import AxisSettings
-from .declaring import blend_setting, bone_names, edited, forward_setting, root_setting
 from .drive import DriveSettings
 from .editor import ViewSettings
 from .examples import ExampleSettings
+from .property_kinds import blend_setting, bone_names, edited, forward_setting, root_setting
 
 SOLVER_ITEMS = [
     ("projected", "Projected", "Accurate and smooth for any layout of examples, with nothing to set up", 0),

@@ -12,9 +12,9 @@ from ...core.anim.clip import Channel
 from ...core.anim.pose import Pose
 from ...core.anim.skeleton import OBJECT, Skeleton
 from ...core.maths import quat
+from ...core.retarget.bone_pairs import split_part
 from ...core.retarget.controls import Control, ControlRig, Frames, by_hierarchy, own_bones
-from ...core.retarget.deforming import DEFORM, ORIGINAL
-from ...core.retarget.pairing import split_part
+from ...core.retarget.deform_skeleton import DEFORM, ORIGINAL
 from ...core.retarget.simple_rig import SimpleRig
 from ...core.retarget.world_turns import rotation_channels, turns_from_rest, unit
 from ..adapter import slots

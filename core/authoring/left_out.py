@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from ..analysis import doubts, name_hints
+from ..analysis import name_hints, rig_warnings
 from ..analysis.axes import DIRECTIONS, TURNS
 from ..base.errors import quoted
 from .library import Library, Pick, apart, pace_gap
@@ -28,7 +28,7 @@ def left_out(library: Library, taken: Sequence[Pick], axes: Collection[str]) -> 
         elif looks_so:
             by_reason.setdefault(_reason(library, pick, taken, set(axes)), []).append(pick.name)
     said = [f"Left out {quoted(names, _MOST_NAMES)}: {reason}." for reason, names in by_reason.items()]
-    return [*doubts.of_unread(library.profile, unread), *said]
+    return [*rig_warnings.of_unread(library.profile, unread), *said]
 
 
 def _reason(library: Library, pick: Pick, taken: Sequence[Pick], axes: set[str]) -> str:

@@ -14,7 +14,7 @@ import numpy as np
 from ..analysis import name_hints
 from ..analysis.axes import DIRECTIONS
 from ..analysis.contacts import find_contacts
-from ..analysis.cycles.last_frame import with_closing_frames
+from ..analysis.cycles.loop_ends import with_closing_frames
 from ..analysis.finding import find_profile
 from ..analysis.in_place import with_stride
 from ..analysis.measures import WHOLE, measure

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ..analysis.axes import DIRECTIONS, MANUAL, TURNS, parts_of
-from ..analysis.cycles.last_frame import with_closing_frames
+from ..analysis.cycles.loop_ends import with_closing_frames
 from ..analysis.cycles.strides import Stride, find_strides
 from ..analysis.in_place import with_stride
 from ..analysis.profile import RigProfile

@@ -16,9 +16,9 @@ import numpy as np
 
 from ..space.space import BlendSpace
 from .clips import GameClip
+from .engine_playback import Pair, Playing, Toes, measured_columns
+from .node_axes import NodePlane
 from .nodes import EngineNode, Mix, Rows, Triangles
-from .plane import NodePlane
-from .playing import Pair, Playing, Toes, measured_columns
 from .samples import BlendSample, stacked
 
 

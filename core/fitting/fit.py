@@ -12,14 +12,14 @@ from ..base.progress import Steps
 from ..space.space import Blend, BlendSpace
 from .clips import GameClip
 from .engine import Blending, Engine
-from .growing import AIM, LABEL, MOST_CLIPS, Growing
-from .judge import FitJudge
+from .engine_playback import Toes
+from .fit_error import FitJudge
+from .node_axes import NodePlane
 from .nodes import EngineNode
-from .plane import NodePlane
-from .playing import Toes
 from .probes import Probes, examples_in, requests
 from .pruning import pruned
-from .relaxing import relaxed
+from .refinement import AIM, LABEL, MOST_CLIPS, Growing
+from .relaxation import relaxed
 from .rows import GrowingRows
 from .samples import Baker, BlendSample
 

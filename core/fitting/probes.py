@@ -8,9 +8,9 @@ import numpy as np
 
 from ..analysis.steady_motion import MOTION, motion_at, queries_for
 from ..maths.euler import wrap
-from ..space.compass import HALF_ARC, HALVES
+from ..space.orientation_warp import HALF_ARC, HALVES
 from ..space.space import BlendSpace
-from .plane import NodePlane
+from .node_axes import NodePlane
 
 _INSIDE, _ALONG = 1200, 49  # Requests over a plane, and along each of its edges and zeros.
 _EVENLY = 1 / 1.324718 ** np.array([1, 2])  # Steps by powers of the plastic number fill a square evenly, in no grid.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .judge import Errors, FitJudge
+from .fit_error import Errors, FitJudge
 from .samples import BlendSample
 
 _TRIALS = 3  # Each tries up to a quarter of the samples.

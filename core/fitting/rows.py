@@ -12,10 +12,10 @@ from dataclasses import replace
 import numpy as np
 
 from .clips import GameClip, extrapolated
-from .growing import AIM, MOST_CLIPS, Growing
-from .judge import Errors, FitJudge
+from .fit_error import Errors, FitJudge
 from .nodes import along
 from .probes import Probes
+from .refinement import AIM, MOST_CLIPS, Growing
 from .samples import Baker, BlendSample, stacked
 
 _MOST_FIRST_ROWS, _MOST_EXAMPLES_ON_A_ROW = 9, 5

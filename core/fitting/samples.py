@@ -12,9 +12,9 @@ import numpy as np
 from ..analysis.steady_motion import MOTION, motion_at, queries_for
 from ..space.space import Blend, BlendSpace, Solution
 from .clips import GameClip
+from .engine_playback import measured_columns
 from .frame_rate import LOW_RATE
-from .plane import NodePlane
-from .playing import measured_columns
+from .node_axes import NodePlane
 
 APART = 0.004  # Of the ranges: the least between two samples.
 _MOST_STRETCH = 1.25  # Of the stride, past the space's reach.

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..anim.pose import Pose
 from ..maths import quat
-from ..space.compass import HALVES
+from ..space.orientation_warp import HALVES
 from ..space.space import BlendSpace
 from .clips import GameClip
 from .fit import Fitted

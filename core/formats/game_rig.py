@@ -9,7 +9,7 @@ import numpy as np
 from ..analysis.profile import Foot
 from ..anim.pose import Pose
 from ..anim.skeleton import OBJECT, Skeleton
-from ..fitting.playing import Toes
+from ..fitting.engine_playback import Toes
 from ..maths import ground, quat
 from ..maths.vectors import unit
 

@@ -13,8 +13,8 @@ from ..fitting.clips import GameClip
 from ..fitting.fit import Fitted
 from ..fitting.nodes import Rows
 from ..fitting.states import IDLE, MOVE, STRAFE, STRAFE_BACK, StateTransition, idle_of, transitions
-from ..space.compass import HALF_ARC
 from ..space.events import EventsAndCurves
+from ..space.orientation_warp import HALF_ARC
 
 FORMAT, VERSION = "blendspace-engine", 1
 # Both engines are left-handed, so in them a turn or a step to the right is positive.

@@ -15,7 +15,7 @@ from ..analysis.axes import finite, tidy, to_values
 from ..base.errors import BlendSpaceError
 from ..base.progress import Steps
 from ..fitting.clips import GameClip
-from ..fitting.shares import BakedWeights
+from ..fitting.table_weights import BakedWeights
 from ..space.events import EventsAndCurves, events_and_curves, foot_labels, with_properties
 from ..space.grid import grid_points, grid_values
 from ..space.mixing import WeightedClip

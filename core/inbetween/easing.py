@@ -14,7 +14,7 @@ from ..maths.ground import accumulated
 from ..maths.smoothing import ease, hermite, monotone_slopes
 from ..maths.vectors import length, unit
 from ..modifiers.leg_ik import Legs, leg_spans, move_feet, pelvis_rise
-from . import rhythm
+from . import periodic_motion
 
 # Seconds within which a velocity that differs from the gap's own dies away. Limbs swing back, but travel goes on.
 _TURNING, _TRAVELLING = 0.2, 0.4
@@ -55,7 +55,7 @@ def continued(skeleton: Skeleton, before: Pose, filled: Pose, after: Pose, fps: 
 
     def bends(values: np.ndarray) -> np.ndarray:
         start, end = values[len(before) - 1 : len(before) + 1]
-        return rhythm.carried(values, len(before), gap, fps) - start - part * (end - start)
+        return periodic_motion.carried(values, len(before), gap, fps) - start - part * (end - start)
 
     # Height has a rhythm that travel lacks, so places are taken along the world's axes, each alone.
     moving, turning = (np.flatnonzero(np.abs(values).max(axis=(0, 2)) > _STILL) for values in (moves, turns))

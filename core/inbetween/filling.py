@@ -13,13 +13,13 @@ from ..anim.pose import LOCATION, ROTATION, Pose, interpolate, joined
 from ..base.errors import BlendSpaceError
 from ..modifiers import toe_hold
 from ..modifiers.leg_ik import keyed_by_ik, leg_spans
-from . import easing, rhythm
+from . import easing, periodic_motion
 from .corpus import planted
 from .legs import SteppingLegs
-from .matching import GapMatcher
 from .model import Model
+from .motion_matching import GapMatcher
 from .network import PAST
-from .stepping import End, held_in_place, stays_over_feet, toe_goals
+from .toe_paths import End, held_in_place, stays_over_feet, toe_goals
 
 MAX_GAP = 10_000
 MAX_VARIATION = 10.0
@@ -119,7 +119,7 @@ class Filler:
         if self.model:
             # The model is shown the key, but not where the motion goes next.
             return easing.landed(self._generated(self.model, before, filled, after, variation, seed), after, self.fps)
-        context = round(rhythm.CONTEXT * self.fps) + 1
+        context = round(periodic_motion.CONTEXT * self.fps) + 1
         early, late = before[-2 if lone[0] else -context :], after[: 2 if lone[1] else context]
         if max(len(early), len(late)) > 3 and gap < _LONGEST_RHYTHM * self.fps:
             filled = easing.continued(self.skeleton, early, filled, late, self.fps)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis.cycles.last_frame import with_closing_frames
+from ..analysis.cycles.loop_ends import with_closing_frames
 from ..analysis.in_place import with_stride
 from ..analysis.profile import RigProfile
 from ..analysis.root_motion import RootMotion, home
@@ -22,7 +22,7 @@ from . import easing
 from .corpus import planted
 from .filling import MAX_GAP, Filler, check_variation
 from .lead_in import led_in, leg_samples, with_legs_at
-from .matching import AHEAD, pose_features
+from .motion_matching import AHEAD, pose_features
 
 _OTHER_FOOT = 0.03  # Body sizes that a foot counts for which is down in only one of the clips.
 _SEARCH = 1.2  # Seconds at the start of a clip that does not loop, within which it may be entered.

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..analysis.finding.points import Points
+from ..analysis.finding.contact_points import Points
 from ..analysis.profile import RigProfile
 from ..anim.clip import Clip
 from ..maths import ground

@@ -10,7 +10,7 @@ import numpy as np
 from ..anim.pose import LOCATION, ROTATION, Pose
 from ..anim.skeleton import OBJECT, Skeleton
 from ..maths import quat
-from .pairing import split_part
+from .bone_pairs import split_part
 from .props import held_props
 from .simple_rig import SimpleRig
 from .world_turns import aimed, location_channels, rolled, rotation_channels, unit

@@ -15,9 +15,9 @@ from ..anim.skeleton import OBJECT, Skeleton
 from ..base.errors import BlendSpaceError, quoted
 from ..maths import ground, quat
 from .body import BodyParts, readings
-from .deforming import DeformingRig
+from .bone_pairs import corrected
+from .deform_skeleton import DeformingRig
 from .disguised_copies import copy_scale, match_by_shape, rest_turns
-from .pairing import corrected
 from .same_skeleton import SkeletonCopy, bare_names, match_names
 from .transfer import BodyTransfer, Placing
 

@@ -18,9 +18,9 @@ from ..maths import quat
 from ..maths.euler import unwrap
 from . import part_names
 from .body import BodyParts
+from .bone_pairs import Drive, bone_above, split_part
 from .legs import LEG
-from .pairing import Drive, bone_above, split_part
-from .stance import Stance
+from .reference_pose import Stance
 from .world_turns import unit
 
 _NEXT = {"upper_arm": "forearm", "forearm": "hand", "thigh": "shin", "shin": "foot"}

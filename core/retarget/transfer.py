@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.cycles.last_frame import with_closing_frames
+from ..analysis.cycles.loop_ends import with_closing_frames
 from ..analysis.in_place import with_stride
 from ..analysis.root_motion import RootMotion, find_travel, home
 from ..anim.clip import Clip
@@ -19,10 +19,10 @@ from ..maths.euler import wrap
 from ..maths.ground import YAW
 from .arms import SIDES
 from .body import BodyParts
-from .pairing import Drive, corrected, find_drives
-from .planting import Footwork, Planter
+from .bone_pairs import Drive, corrected, find_drives
+from .foot_planting import Footwork, Planter
+from .reference_pose import Stance
 from .simple_rig import SimpleRig
-from .stance import Stance
 from .world_turns import FORWARD, LEFT, UP, aimed, turns_from_rest
 
 _LONGEST_CYCLE = 3.5  # Seconds, of one that may stop a frame short of its first pose.

@@ -12,8 +12,8 @@ import numpy as np
 
 from ..analysis.axes import DIRECTIONS, TURNS
 from ..analysis.contacts import find_contacts, heights_over_ground
-from ..analysis.cycles.closing import as_cycle
-from ..analysis.cycles.last_frame import with_closing_frames
+from ..analysis.cycles.loop_ends import with_closing_frames
+from ..analysis.cycles.stride_path import as_cycle
 from ..analysis.cycles.strides import STRAIGHT
 from ..analysis.finding import find_profile
 from ..analysis.in_place import with_stride

@@ -21,11 +21,11 @@ from ..modifiers.lock_intervals import lock_intervals
 from ..modifiers.posture import Trunk
 from ..modifiers.warp import warp_footprints
 from .analyzed_clip import AnalyzedClip
+from .authored_slide import authored_slip
 from .clip_set import ClipSet
 from .derived_clips import standing
 from .mixing import WeightedClip, WeightedClips
 from .plan import BlendPlan
-from .slip import authored_slip
 
 _MOST_BOB_GAIN = 2.5  # Where bobs cancel outright, what is left has no timing worth keeping.
 IDLE_DUTY = 0.8  # A loop on the spot whose feet are down for more of it than this is an idle.

@@ -18,10 +18,10 @@ from ..solvers.engine_grid import grid_points, look_up, narrowed
 from ..solvers.face_shapes import MAX_DIMS, SHAPES
 from ..solvers.limit import limit_clips
 from ..solvers.network import is_trained_for
-from ..solvers.nudging import nudged
 from ..solvers.options import Options
-from .chart import Chart, unroll
+from ..solvers.weight_correction import nudged
 from .embedding import NEGLIGIBLE, Embedding
+from .flat_axes import FlatAxes, unroll
 from .spec import Method
 
 FLAT_SOLVERS = ("delaunay", "grid", "faces")
@@ -159,7 +159,7 @@ class FlatLayout(Layout):
             # Cut the circle at an example, so that both sides of the cut agree.
             off = wrap(positions[directed | ~directed.any(), self._angle] - self.ranges[self._angle, 0])
             self._window[self._angle] += off[np.abs(off).argmin()]
-        as_they_are = Chart(positions, np.arange(len(positions)), tuple(faces))
+        as_they_are = FlatAxes(positions, np.arange(len(positions)), tuple(faces))
         chart = as_they_are if self._fans else unroll(axes, self._window, positions, directed, faces)
         self._solver = fit_solver(self._flat(chart.positions), solver, faces=chart.faces, smooth=not self._as_engine)
         self._to_examples = np.eye(len(positions))[chart.examples]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..analysis import doubts, trajectory
+from ..analysis import rig_warnings, trajectory
 from ..analysis.axes import DIRECTIONS, Axis, short
 from ..analysis.measures import WHOLE
 from ..anim.pose import LOCATION, ROTATION, SCALE
@@ -33,7 +33,7 @@ def of_space(
     read = (warning for example in spec.examples for warning in example.clip.warnings)
     found = [
         *read,
-        *doubts.of_size(clip_set.profile),
+        *rig_warnings.of_size(clip_set.profile),
         *unmeasured(spec, clip_set),
         *layout.warnings,
         *_layout(spec, clip_set.clips, layout),
@@ -144,8 +144,8 @@ def unmeasured(spec: BlendSpaceSpec, clip_set: ClipSet) -> list[str]:
     ]
     has_travel = any(not axis.is_manual for axis in spec.axes) or not all(clip.travel.stands for clip in clip_set.clips)
     if not clip_set.feet and spec.foot_lock and (has_travel or by_feet):
-        return doubts.of_feet(clip_set.profile)
-    return doubts.of_unread(clip_set.profile, by_feet)
+        return rig_warnings.of_feet(clip_set.profile)
+    return rig_warnings.of_unread(clip_set.profile, by_feet)
 
 
 def _feet(spec: BlendSpaceSpec, clip_set: ClipSet, foot_curves: FootCurves) -> Iterator[str]:

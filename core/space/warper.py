@@ -19,11 +19,11 @@ from ..maths import ground
 from ..maths.smoothing import ease
 from ..modifiers.warp import GRAVITY, MOST_BALANCE, shuffling
 from .clip_set import ClipSet
-from .compass import HALF_ARC, HALVES, SHUFFLE_FROM, SHUFFLE_RATE, Compass
 from .derived_clips import backwards, in_step_with, standing
 from .directions import into_arc
 from .layout import Layout
 from .mixing import WeightedClip
+from .orientation_warp import HALF_ARC, HALVES, SHUFFLE_FROM, SHUFFLE_RATE, OrientationWarp
 from .spec import BlendSpaceSpec
 from .warping import FASTEST, HILL, MOST_SLOPE, MOST_TURN_RATE, UNWARPED, WARP, is_warped, most_turn_rate, skew
 
@@ -87,14 +87,16 @@ class Warper:
         self._idling_rate = gait.duration / idling if idling else self._least_rate
         fastest_turns = np.outer([-1, 1], motion[paced & ~self._gaits, 1]).max(axis=1, initial=0.0)
         self._on_the_spot = fastest_turns * (fastest_turns > _TURNING / 2)  # to the right and to the left
-        self._compass = Compass(motion[:, 2], self._gaits, self._is_biped, spec.warp)
-        self._lacks_directions = self._has["travel_angle"] and not self._compass.goes_all_round
-        self.goes_one_way = self._compass.goes_one_way
+        self._orientation = OrientationWarp(motion[:, 2], self._gaits, self._is_biped, spec.warp)
+        self._lacks_directions = self._has["travel_angle"] and not self._orientation.goes_all_round
+        self.goes_one_way = self._orientation.goes_one_way
         layout.give_way_on("turn_rate", "slope", *["travel_angle"] * self._lacks_directions)
         if spec.warp.grows_ranges:
             self.ranges = self._grown(speeds.min())
         farthest = np.abs(self._motion(self.ranges.T)[:, 2]).max()
-        self.has_halves = self.has_speed and self._lacks_directions and self._compass.has_halves and farthest > HALF_ARC
+        self.has_halves = (
+            self.has_speed and self._lacks_directions and self._orientation.has_halves and farthest > HALF_ARC
+        )
         if spec.warp.half and "travel_angle" in self._column:
             self.ranges = self.ranges.copy()
             self.ranges[self._column["travel_angle"]] = HALVES[spec.warp.half] + np.array([-HALF_ARC, HALF_ARC])
@@ -110,14 +112,14 @@ class Warper:
         queries = self._clamped(queries)
         speed, turn_rate, direction, slope = self._motion(queries).T
         if self._lacks_directions and self.has_speed and not self._is_biped:  # No animal gallops sideways or backwards.
-            aside = ease(self._compass.beyond(direction) / _ASIDE)
+            aside = ease(self._orientation.beyond(direction) / _ASIDE)
             speed = np.minimum(speed, FASTEST * (self._fastest + aside * (self._slowest - self._fastest)))
         slow_rate, source_speed = self._slowed(speed, turn_rate, stepping)
         source = np.column_stack([source_speed, turn_rate / slow_rate, direction, slope])
         warps, backward = np.full(len(queries), UNWARPED), np.zeros((len(queries), len(self._gaits)))
         if self._lacks_directions:
             briskness = (source_speed if self.has_speed else self._slowest) / self._brisk_walk
-            edge, reached, shares, backward = self._compass.solve(
+            edge, reached, shares, backward = self._orientation.solve(
                 partial(self._nearest, queries), source, briskness, warps
             )
         else:
@@ -204,7 +206,7 @@ class Warper:
                 if np.any(share):
                     own = (
                         in_step_with(part, self._backwards(part.clip))
-                        if way == "behind" and self._compass.reverses
+                        if way == "behind" and self._orientation.reverses
                         else part
                     )
                     played.append(replace(own.weighing(part.weights * share * warp["amplitude"]), direction=warp[way]))
@@ -215,7 +217,7 @@ class Warper:
         if not is_warped(warps):
             return strides
         ahead, behind = (np.exp(1j * warps[way])[:, None] for way in ("ahead", "behind"))
-        sign = -1 if self._compass.reverses else 1
+        sign = -1 if self._orientation.reverses else 1
         flat = ground.as_complex(strides) * ((1 - backward) * ahead + backward * behind * sign)
         rest = strides[:, 2:] * (1 - backward + backward * sign)[..., None]
         warped = np.concatenate([ground.as_vectors(flat), rest], axis=-1) * warps["amplitude"][:, None, None]

@@ -10,10 +10,10 @@ from ..analysis.axes import short
 from ..maths.vectors import stacked
 from ..space.events import foot_labels
 from .canvas import Box, Canvas, Text, faded
+from .display_values import percent
 from .footfalls import BLEND, Footfalls, Track, TrackItem
-from .model import ShownSpace
 from .plot import Hit
-from .shown import percent
+from .plot_model import ShownSpace
 from .style import OUTLINE, Style, foot_color
 
 PARTS = ("footfalls", "track", "track name", "start", "middle", "end")  # Of its hits.

@@ -12,7 +12,7 @@ from ..space.evaluator import Evaluator
 from ..space.events import foot_labels
 from ..space.space import BlendSpace
 from .footfalls import steps_taken
-from .shapes import Shapes, chained
+from .scene_shapes import Shapes, chained
 from .style import foot_color
 
 _BEHIND, _AHEAD = 1.0, 2.0  # Seconds over which they fade.

@@ -10,7 +10,7 @@ from ..maths import ground
 from .canvas import faded
 from .figure_mesh import FigureMesh
 from .footfalls import Footfalls
-from .shapes import Shapes
+from .scene_shapes import Shapes
 from .style import Style
 
 _OPACITY = 0.05  # Front and back both show, and the viewport blends in linear light.

@@ -9,11 +9,11 @@ import numpy as np
 from ..maths.vectors import stacked
 from ..solvers.face_shapes import shape_of
 from ..space.grid import grid_points, grid_values
-from . import frame as framing
+from . import plot_frame as framing
 from .canvas import Box, Canvas, Color, Text, faded
-from .heat import colored
+from .heat_map import colored
 from .labels import leader, place_labels
-from .model import MARKERS, ShownSpace
+from .plot_model import MARKERS, ShownSpace
 from .style import OUTLINE, Style
 
 _LABELS_A_KIND = 2  # of problem: one shows what the hatching means, and more would hide the names

@@ -17,11 +17,11 @@ from ..space.grid import grid_points, grid_values
 from ..space.space import Blend, BlendSpace
 from ..space.warping import UNWARPED
 from .canvas import faded
-from .chart import Plane
+from .display_values import from_shown, shown_positions
 from .figure_mesh import spindles
-from .model import ShownSpace
-from .shapes import Groups, Shapes, chained
-from .shown import from_shown, shown_positions
+from .plot_area import Plane
+from .plot_model import ShownSpace
+from .scene_shapes import Groups, Shapes, chained
 from .style import Style
 
 _ROOMY = 16  # With more figures than this, they shrink to make room.

@@ -180,7 +180,9 @@ def test_the_manual_is_short_enough_to_read():
 
 def test_the_buttons_that_the_guides_name_exist():
     sources = [*ROOT.glob("panels/*.py"), *ROOT.glob("operators/*.py"), *ROOT.glob("blender_addon/properties/*.py")]
-    sources += [ROOT / name for name in ("core/view/frame.py", "core/analysis/axes.py", "core/authoring/presets.py")]
+    sources += [
+        ROOT / name for name in ("core/view/plot_frame.py", "core/analysis/axes.py", "core/authoring/presets.py")
+    ]
     code = "".join(path.read_text("utf-8") for path in sources) + '"File" "Import"'
     guides = "".join(text for name, text in PAGES.items() if PATHS[name].parent.name == "guides" or "trouble" in name)
     labels = {" ".join(part.split()) for bold in re.findall(r"\*\*(.*?)\*\*", guides, re.S) for part in bold.split(">")}

@@ -6,7 +6,7 @@ import pytest
 from blendspace.blender_addon import api, cache
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.overlay import state
-from blendspace.core.view import heat, reach, stage
+from blendspace.core.view import heat_map, reach_region, stage
 from blendspace.core.view.canvas import Box
 from blendspace.core.view.plot import Hit, Plot
 from blendspace.core.view.style import Style
@@ -90,8 +90,8 @@ def test_the_pointer_finds_examples_ghosts_the_request_and_buttons():
 
 def test_the_hull_of_a_compass_is_the_arc_that_is_reached_at_full_speed():
     model = model_of(space_of(["Idle", "Strafe_F", "Strafe_FL", "Strafe_L"], ["speed", "travel_angle"]))
-    (band,) = finished(reach.probed_band(model.space.unwarped, model.plane, np.zeros(2)))
-    (warped,) = finished(reach.probed_band(model.space, model.plane, np.zeros(2)))
+    (band,) = finished(reach_region.probed_band(model.space.unwarped, model.plane, np.zeros(2)))
+    (warped,) = finished(reach_region.probed_band(model.space, model.plane, np.zeros(2)))
     assert warped[:, 1, 1] == approx(1, abs=0.02)
     angles = np.degrees(model.plane.u.value(band[:, 0, 0]))
     assert band[(angles > -0.1) & (angles < 90.1), 1, 1] == approx(1 / 1.4, abs=0.02)
@@ -102,12 +102,12 @@ def test_a_heat_map_refines_without_solving_a_point_twice(monkeypatch):
     model = model_of(space_of(KITE))
     asked, weights = [], model.space.weights
     monkeypatch.setattr(model.space, "weights", lambda queries: asked.append(len(queries)) or weights(queries))
-    levels = finished(heat.sampled(model.space, model.plane, np.zeros(2), heat.HEAT_MAPS["WEIGHT"]))
+    levels = finished(heat_map.sampled(model.space, model.plane, np.zeros(2), heat_map.HEAT_MAPS["WEIGHT"]))
     assert [len(level) for level in levels] == [5, 9, 17, 33] and sum(asked) == 33**2
     assert levels[-1][32, 16, 4] == approx(1, abs=1e-3), "Run, at the fastest and straight on"
-    errors = heat.errors_at(model.space, np.array([[2.0, 0.1], [5.6, 2.0]]))
+    errors = heat_map.errors_at(model.space, np.array([[2.0, 0.1], [5.6, 2.0]]))
     assert errors[0, 0] < 0.5 and errors[1, 0] > 10
-    assert len({kind.number for kind in heat.HEAT_MAPS.values()}) == len(heat.HEAT_MAPS)
+    assert len({kind.number for kind in heat_map.HEAT_MAPS.values()}) == len(heat_map.HEAT_MAPS)
 
 
 def test_the_stage_stands_small_figures_at_their_positions_with_a_third_axis_up():

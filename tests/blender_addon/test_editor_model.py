@@ -10,10 +10,10 @@ from blendspace.blender_addon.editing.selection import select_only
 from blendspace.blender_addon.overlay import state
 from blendspace.blender_addon.overlay.editor import blend_now
 from blendspace.blender_addon.properties.reading import example_names
-from blendspace.core.view import heat, live
+from blendspace.core.view import heat_map, plot_cursor
 from blendspace.core.view.canvas import Box, Canvas
 from blendspace.core.view.plot import Plot
-from blendspace.core.view.shapes import trajectory_shapes
+from blendspace.core.view.scene_shapes import trajectory_shapes
 from blendspace.core.view.style import Style
 from pytest import approx
 
@@ -37,7 +37,7 @@ def test_the_bar_shows_a_negative_weight_with_its_sign():
     api.add_extrapolated(space, "Walk", "Run", 1.6)
     model, canvas = model_of(space), Canvas()
     blend = model.space.blend(model.space.positions[2])
-    live.draw_footer(canvas, Plot(model, Box(0, 0, 900, 410), Style(), np.zeros(1)), blend.requested, blend)
+    plot_cursor.draw_footer(canvas, Plot(model, Box(0, 0, 900, 410), Style(), np.zeros(1)), blend.requested, blend)
     assert f"Walk \u2212{-blend.weights[0]:.0%}" in [text.string for text in canvas.texts]
     assert model.marks[2].kind == "extrapolated" and model.amounts(blend)[2] == approx(1, abs=0.01)
 
@@ -89,7 +89,9 @@ def test_a_trajectory_is_asked_for_and_shown_as_an_arc():
     lines = trajectory_shapes(model.space, blend, np.zeros(4), Style()).lines
     assert np.abs(np.linalg.norm(lines[..., :2], axis=-1) - np.linalg.norm(end)).min() < 1e-3
     first = next(
-        s for s in heat.sampled(model.space, model.plane, np.zeros(3), heat.HEAT_MAPS["WEIGHT"]) if s is not None
+        s
+        for s in heat_map.sampled(model.space, model.plane, np.zeros(3), heat_map.HEAT_MAPS["WEIGHT"])
+        if s is not None
     )
     assert first.shape == (5, 5, 5) and first[0, 2, 0] > 0.95 and first[-1, 2, 4] > 0.95
     space.axes[0].whole_locked = True

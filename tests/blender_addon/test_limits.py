@@ -179,7 +179,7 @@ def test_too_many_nodes_are_refused(space, monkeypatch):
     nodes = tuple(Node(str(number), "state") for number in range(limits.NODES.most + 1))
     assert f"limit is {limits.NODES.most:,}" in problems(Graph(nodes))[""][0]
     tree = api.new_graph(space.id_data, "Large")
-    monkeypatch.setattr("blendspace.blender_addon.nodes.verbs.NODES", limits.NODES._replace(most=len(tree.nodes)))
+    monkeypatch.setattr("blendspace.blender_addon.nodes.operations.NODES", limits.NODES._replace(most=len(tree.nodes)))
     with refused(len(tree.nodes)):
         api.add_node(tree, "state")
 

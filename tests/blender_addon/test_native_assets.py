@@ -50,7 +50,7 @@ def project(tmp_path_factory):
     api.export(small_set(rig), folder / "set", "unity", **small)
     strafe = api.new_space(rig, [bpy.data.actions["Walk"]], ["speed", "travel_angle"], name="Aside")
     with pytest.MonkeyPatch.context() as patch:  # Only its transitions are looked at, so no clips are added.
-        patch.setattr("blendspace.core.fitting.growing.AIM", np.inf)
+        patch.setattr("blendspace.core.fitting.refinement.AIM", np.inf)
         api.export(strafe, folder / "strafe", "unity", grid=[3], mesh=False)
     return folder
 

@@ -10,7 +10,7 @@ import pytest
 from blendspace.blender_addon import api, cache, preview
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.editing.request_keys import key_request
-from blendspace.blender_addon.nodes import watching
+from blendspace.blender_addon.nodes import outcome_cache
 from blendspace.blender_addon.overlay import editor, state
 from blendspace.blender_addon.properties import edited
 from blendspace.core.view.canvas import Box
@@ -220,13 +220,13 @@ def test_a_graph_is_run_again_for_an_edit_of_its_clip_and_not_for_one_of_another
     api.add_node(tree, "state", state="Main", motion=api.add_node(tree, "play_clip", clip=bpy.data.actions["Walk"]))
     api.preview_graph(rig)
     shown_at(rig, 3)
-    made = watching.peek(rig)
+    made = outcome_cache.peek(rig)
     for name, counts in (("Run", False), ("Walk", True)):
         curves_of(bpy.data.actions[name])[0].keyframe_points[1].co.y += 0.2
         bpy.data.actions[name].update_tag()
         bpy.context.view_layer.update()
         shown_at(rig, 4)
-        assert (watching.peek(rig) is not made) == counts
+        assert (outcome_cache.peek(rig) is not made) == counts
 
 
 def test_the_preview_reaches_what_the_rig_drives():

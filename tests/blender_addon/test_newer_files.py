@@ -9,7 +9,7 @@ from blendspace.blender_addon import api
 from blendspace.blender_addon.cache import timers
 from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.cryengine.linking import reload_changed
-from blendspace.blender_addon.nodes import watching
+from blendspace.blender_addon.nodes import outcome_cache
 from projects import BSPACE, disk_state, file_state, small_project, stored_graph, whole_project
 
 # These have nothing to do with the spaces or the graph that are there.
@@ -47,7 +47,7 @@ def run_handlers():
     bpy.ops.ed.redo()
     bpy.context.scene.frame_set(bpy.context.scene.frame_current)
     reload_changed()
-    watching.problems(bpy.data.node_groups["Graph"])
+    outcome_cache.problems(bpy.data.node_groups["Graph"])
     timers.catch_up()
 
 

@@ -9,9 +9,9 @@ from blendspace.core.anim.clip import Clip
 from blendspace.core.anim.pose import joined
 from blendspace.core.anim.root_bones import carry
 from blendspace.core.demo import demo_skeleton
-from blendspace.core.inbetween import easing, rhythm
+from blendspace.core.inbetween import easing, periodic_motion
 from blendspace.core.inbetween.filling import Filler
-from blendspace.core.inbetween.stepping import End, toe_goals
+from blendspace.core.inbetween.toe_paths import End, toe_goals
 from blendspace.core.maths import ground, quat
 from inbetweens import standing
 from mannequins import stretch
@@ -22,13 +22,13 @@ from mannequins import stretch
 def test_a_swing_goes_on_through_a_whole_cycle(fps, hertz):
     gap, time = round(fps / hertz), np.arange(3 * fps) / fps
     true = (0.2 * time + 0.05 * np.sin(2 * np.pi * hertz * time + 1))[:, None, None]
-    made = rhythm.carried(np.delete(true, np.s_[fps : fps + gap], axis=0), fps, gap, fps)
+    made = periodic_motion.carried(np.delete(true, np.s_[fps : fps + gap], axis=0), fps, gap, fps)
     straight = np.linspace(true[fps - 1], true[fps + gap], gap + 2)[1:-1]
     assert np.abs(made - true[fps : fps + gap]).max() < 0.3 * np.abs(straight - true[fps : fps + gap]).max()
 
 
 def test_a_move_between_two_holds_does_not_wobble():
-    made = rhythm.carried(np.repeat([0.0, 1.0], 30)[:, None, None], 30, 20, 30).ravel()
+    made = periodic_motion.carried(np.repeat([0.0, 1.0], 30)[:, None, None], 30, 20, 30).ravel()
     assert (np.diff(np.r_[0, made, 1]) > 0).all() and made[0] < 0.02 and made[-1] > 0.98
 
 

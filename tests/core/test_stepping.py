@@ -1,7 +1,7 @@
 """The toes' way through a gap, whatever its ends."""
 
 import numpy as np
-from blendspace.core.inbetween.stepping import End, toe_goals
+from blendspace.core.inbetween.toe_paths import End, toe_goals
 
 
 def test_toes_start_and_end_on_their_keys_whatever_the_gap():

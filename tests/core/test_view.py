@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from blendspace.core.analysis.axes import Axis
 from blendspace.core.view.canvas import Box, Canvas
-from blendspace.core.view.chart import Plane, PlotArea, make_scales
 from blendspace.core.view.labels import place_labels
-from blendspace.core.view.reach import convex_band
+from blendspace.core.view.plot_area import Plane, PlotArea, make_scales
+from blendspace.core.view.reach_region import convex_band
 from blendspace.core.view.style import Style
 from pytest import approx
 

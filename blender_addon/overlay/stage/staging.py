@@ -10,7 +10,7 @@ import numpy as np
 
 from ....core.playback.playhead import Playhead
 from ....core.space.space import Blend, BlendSpace
-from ....core.view.shown import to_shown
+from ....core.view.display_values import to_shown
 from ....core.view.stage import Stage
 from ... import cache
 from ...adapter.rig import metres_per_unit

@@ -13,7 +13,7 @@ from ...maths.matrices import inverted
 from ...maths.smoothing import quantile_of_sorted
 from .. import name_hints
 from ..profile import STANDING, STEPPING, SWINGING
-from .points import Points
+from .contact_points import Points
 
 _SAMPLES = 90  # Of a clip: every frame of a cycle, and a few of each step in a long take.
 _MOST_CLIPS = 8  # Gaits to go by. More only repeat them.

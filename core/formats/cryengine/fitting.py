@@ -14,7 +14,7 @@ from ...base.progress import Progress
 from ...solvers.engine_faces import CORNERS, engine_order
 from ...solvers.engine_grid import grid_points, look_up, narrowed
 from ...solvers.triangulation import triangulate
-from ...space.chart import Chart, unroll
+from ...space.flat_axes import FlatAxes, unroll
 from ...space.layout import Layout, make_layout
 from ...space.positions import place
 from ...space.problems import describe
@@ -56,7 +56,7 @@ def fit(
     chart = _with_faces(unroll(conversion.axes, ranges, positions, directed, usable), ranges)
     made, owners = _with_points(document, space, chart, examples)
     if len(made.examples) > limits.MOST_EXAMPLES and len(chart.examples) > len(positions):
-        plain = Chart(chart.positions[: len(positions)], np.arange(len(positions)), ())
+        plain = FlatAxes(chart.positions[: len(positions)], np.arange(len(positions)), ())
         made, owners = _with_points(document, space, _with_faces(plain, ranges), examples)
         warnings.append(
             f"CryEngine's {limits.MOST_EXAMPLES} examples leave no room to repeat clips all round the circle, so the "
@@ -103,7 +103,7 @@ def rounded(value: float) -> float:
     return float(f"{round(value, 7):.7g}")
 
 
-def _with_faces(chart: Chart, ranges: np.ndarray) -> Chart:
+def _with_faces(chart: FlatAxes, ranges: np.ndarray) -> FlatAxes:
     """Return `chart`, triangulated if it has no faces. Copies of examples give only the faces that are in range."""
     if chart.faces:
         return chart
@@ -115,7 +115,7 @@ def _with_faces(chart: Chart, ranges: np.ndarray) -> Chart:
 
 
 def _with_points(
-    document: Document, space: BlendSpace, chart: Chart, examples: Sequence[CryExample]
+    document: Document, space: BlendSpace, chart: FlatAxes, examples: Sequence[CryExample]
 ) -> tuple[Document, list[int]]:
     """Return `document` with the chart's examples and faces, and for each of its examples the space's."""
     used = sorted({*range(len(examples)), *(corner for face in chart.faces for corner in face)})

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 from blendspace.blender_addon import api
-from blendspace.blender_addon.nodes import states, watching
+from blendspace.blender_addon.nodes import outcome_cache, states
 from driver import TAB, turns
 from walkers import cycle, walker
 
@@ -47,7 +47,7 @@ async def test_a_small_graph_is_built_previewed_undone_and_baked(ui):
     clip, state = await add(ui, "PlayClip", (-540, 60)), await add(ui, "State", (40, -90))
     state.state = "Slow"
     await ui.settle()
-    assert set(watching.problems(tree)) == {clip.name, state.name}
+    assert set(outcome_cache.problems(tree)) == {clip.name, state.name}
     await ui.move((editor(ui).x + 60, editor(ui).y + editor(ui).height - 80))
     with ui.over(area=editor(ui)):
         bpy.ops.node.view_all()
@@ -73,7 +73,7 @@ async def test_a_small_graph_is_built_previewed_undone_and_baked(ui):
     ui.rig.blend_spaces.preview_graph = True
     scene.frame_set(50)
     await ui.settle()
-    assert not watching.problems(tree)
+    assert not outcome_cache.problems(tree)
     await ui.checkpoint()
     shown = ui.pose()
     assert 3.3 < np.linalg.norm(shown[0, :3, 3]) < 4.1  # A second at 3 m/s, and two thirds at 1.
@@ -99,12 +99,12 @@ async def test_the_demo_scene_follows_its_wind_and_is_not_worked_out_again_while
         bpy.ops.blendspace.add_demo_scene()
     bpy.context.scene.frame_set(90)
     await ui.settle()
-    made, leaning = watching.peek(ui.rig), ui.pose()
+    made, leaning = outcome_cache.peek(ui.rig), ui.pose()
     await ui.play()
     await ui.pause()
     bpy.context.scene.frame_set(90)
     await ui.settle()
-    assert watching.peek(ui.rig) is made and not api.graph_problems(ui.rig)
+    assert outcome_cache.peek(ui.rig) is made and not api.graph_problems(ui.rig)
 
     bpy.data.objects["Wind"].rotation_euler.z += np.pi
     await ui.settle()

@@ -3,10 +3,10 @@
 import bpy
 import numpy as np
 from blendspace.blender_addon import api
-from blendspace.blender_addon.outputs.watching import peek_outputs
+from blendspace.blender_addon.outputs.state_cache import peek_outputs
 from blendspace.blender_addon.overlay import feet
 from blendspace.blender_addon.preferences import current_style
-from blendspace.core.view import frame as plot_frame
+from blendspace.core.view import plot_frame
 from dog import add_dog
 from driver import TAB, turns
 from imported import import_as_mixamo_has_it

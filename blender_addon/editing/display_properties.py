@@ -13,8 +13,8 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 from ...core.analysis import trajectory
 from ...core.analysis.axes import KINDS, MANUAL_KIND, TRAJECTORY, TRAJECTORY_KINDS
 from ...core.base.errors import BlendSpaceError
-from ...core.view.chart import make_scales
-from ...core.view.shown import has_trajectory, shown_axes, shown_plane, shown_positions, shown_ranges
+from ...core.view.display_values import has_trajectory, shown_axes, shown_plane, shown_positions, shown_ranges
+from ...core.view.plot_area import make_scales
 from .. import cache
 from ..adapter import redraws
 from ..adapter.rig import metres_per_unit, scene_of

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..maths.vectors import stacked
 from .canvas import Box, Canvas, Text, faded
-from .chart import Plane, PlotArea, Scale
-from .heat import HEAT_MAPS
+from .heat_map import HEAT_MAPS
+from .plot_area import Plane, PlotArea, Scale
 from .style import Style, ramp
 
 SMALLEST = (300.0, 260.0)  # pixels at an interface scale of 1

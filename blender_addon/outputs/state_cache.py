@@ -17,7 +17,7 @@ from ..baking import naming
 from ..cache import revisions, timers
 from ..driving.recipes import SCENERY
 from ..nodes import recipes as graph_recipes
-from ..nodes.translating import pointed_at
+from ..nodes.conversion import pointed_at
 from ..nodes.tree import graph_of
 from ..properties import settings
 from . import listing

@@ -9,8 +9,8 @@ import numpy as np
 from ..solvers.base import distances
 from ..space.space import BlendSpace
 from .clips import GameClip, at_phases
+from .engine_playback import measured
 from .fit import Fitted
-from .playing import measured
 
 _PHASES = 16
 _ALIKE = 0.06  # Of the ranges.

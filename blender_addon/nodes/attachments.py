@@ -18,9 +18,9 @@ from ..adapter import curves, slots
 from ..adapter.rig import frame_rate, from_quats, metres_per_unit, rotation_property, scene_of, to_quats
 from ..adapter.scratch import visible_copy
 from ..baking.naming import is_baked
-from ..driving import scenery
+from ..driving import scene_geometry
 from ..properties import settings
-from .world import lineage
+from .scene_queries import lineage
 
 OWN = "blend_spaces_own"
 _PICK_UP = 0.3  # Seconds over which an object comes to the bone.
@@ -70,7 +70,7 @@ def keys_of(obj: Object, rig: Object, carried: Carried, frames: range) -> Carrie
     if obj.parent:
         inverse = np.array(obj.matrix_parent_inverse)
         inverse[:3, 3] *= metres_per_unit(scene)
-        frame = np.linalg.pinv(scenery.matrices(obj.parent, scene, frames) @ inverse)
+        frame = np.linalg.pinv(scene_geometry.matrices(obj.parent, scene, frames) @ inverse)
     (place, turn), (start, start_turn) = _split(frame @ world, obj), _split(frame @ before, obj)
     place = (start + share[:, None] * (place - start)) / metres_per_unit(scene)
     swing = quat.to_rotvec(quat.mul(turn, quat.inverse(start_turn)))
@@ -95,14 +95,14 @@ def own_animation(obj: Any) -> dict[str, Any] | None:
 def _own_matrices(obj: Object, scene: Scene, frames: range) -> np.ndarray:
     """Return the (frames, 4, 4) world matrices that `obj` would have if it had never been carried."""
     if not (obj.animation_data and obj.animation_data.action and is_baked(obj.animation_data.action)):
-        return scenery.matrices(obj, scene, frames)
+        return scene_geometry.matrices(obj, scene, frames)
     if not (own := own_animation(obj)):  # An earlier bake starts at the object's own place.
-        return np.repeat(scenery.matrices(obj, scene, frames[:1]), len(frames), axis=0)
+        return np.repeat(scene_geometry.matrices(obj, scene, frames[:1]), len(frames), axis=0)
     with visible_copy(obj) as copy:
         for name, values in own.get("rest", {}).items():
             setattr(copy, name, values)
         slots.assign(copy, own["action"], slots.by_handle(own["action"], own.get("slot")))
-        return scenery.matrices(copy, scene, frames)
+        return scene_geometry.matrices(copy, scene, frames)
 
 
 def remember(rig: Object, obj: Object) -> None:

@@ -14,8 +14,8 @@ from ..adapter import value_curves
 from ..adapter.posing import Poser
 from ..cache import saved_pose
 from ..properties.graph import VERSION
-from . import carrying, running, watching
-from .translating import pointed_at
+from . import attachments, outcome_cache, running
+from .conversion import pointed_at
 from .tree import graph_of
 
 
@@ -23,7 +23,7 @@ def show(rig: Any, frame: float, edit: bool) -> None:
     if running.busy or graph_of(rig).version > VERSION:
         return
     # Without a window there are no timers, and a script's many edits are worked out when it sets the frame.
-    known = watching.outcome(rig, at_once=bpy.app.background and not edit)
+    known = outcome_cache.outcome(rig, at_once=bpy.app.background and not edit)
     if known is None:
         return
     if known.result is None:
@@ -49,11 +49,11 @@ def show(rig: Any, frame: float, edit: bool) -> None:
     known.poser = Poser(rig, skeleton, sequence.mask)
     known.poser.apply(rig, motion.pose[0], sequence.keyed[OBJECT])
     for obj, keys in carried.items():
-        carrying.remember(rig, obj)
+        attachments.remember(rig, obj)
         keys.apply(obj, shot.row(frame))
     known.shown = shown()
 
 
 def stop(rig: Object) -> None:
-    carrying.give_back(rig)
+    attachments.give_back(rig)
     saved_pose.restore(rig)

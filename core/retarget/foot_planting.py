@@ -21,8 +21,8 @@ from ..maths.smoothing import ease, envelope, smooth
 from ..modifiers import toe_hold
 from ..modifiers.leg_ik import Legs, move_feet, pelvis_rise
 from ..modifiers.lock_intervals import as_rows, intervals_of, means_within
+from .reference_pose import Stance
 from .simple_rig import SimpleRig
-from .stance import Stance
 from .world_turns import FORWARD, UP, turns_from_rest
 
 # In leg lengths.

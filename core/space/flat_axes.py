@@ -20,7 +20,7 @@ _SLACK = 0.02  # Radians. Files put the ends of a circle at 3.14, 3.147 or 3.15.
 
 
 @dataclass(frozen=True, eq=False)
-class Chart:
+class FlatAxes:
     positions: np.ndarray  # (points, axes) in core units
     examples: np.ndarray  # (points,) the example that each one is
     faces: tuple[Face, ...]  # indices of points
@@ -28,7 +28,7 @@ class Chart:
 
 def unroll(
     axes: Sequence[Axis], ranges: np.ndarray, positions: np.ndarray, directed: np.ndarray, faces: Sequence[Face] = ()
-) -> Chart:
+) -> FlatAxes:
     """Return the chart that covers the (axes, 2) `ranges`, of (examples, axes) `positions` and their `faces`.
 
     (examples,) `directed` is false for those that go nowhere. Each face keeps the order of its corners, unless it has
@@ -43,7 +43,7 @@ def unroll(
     standing = ~directed & directed.any() & bool(free)
     if faces:
         made = [part for face in faces for part in _unrolled_face(points, face, standing)]
-        return Chart(np.array(points.positions), np.array(points.examples), tuple(made))
+        return FlatAxes(np.array(points.positions), np.array(points.examples), tuple(made))
 
     moving = np.flatnonzero(~standing).tolist()
     if angle is not None and np.ptp(ranges[angle]) > _TURN - 2 * _SLACK:
@@ -55,7 +55,7 @@ def unroll(
     for example in np.flatnonzero(standing).tolist():
         for beside in moving:
             points.beside(example, beside, free)
-    return Chart(np.array(points.positions), np.array(points.examples), ())
+    return FlatAxes(np.array(points.positions), np.array(points.examples), ())
 
 
 class _Points:

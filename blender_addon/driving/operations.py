@@ -23,7 +23,7 @@ from ..adapter.writing import write_motion
 from ..baking import events, naming
 from ..editing.selection import play_action
 from ..properties.spaces import BlendSpaceSettings
-from . import keyed, recipes, requests, scenery
+from . import keyed, recipes, requests, scene_geometry
 
 Result = dict[str, Any]
 STEP = 0.3  # Body sizes: ground that is higher above the path than this is a ceiling.
@@ -82,11 +82,15 @@ def drive(
     built, rig = cache.compiled(space, verify=True, progress=progress), space.id_data
     scene, size, fps = scene_of(rig), built.skeleton.size, built.spec.fps
     first = scene.frame_start if start is None else start
-    path = scenery.find_object(path, "CURVE", "path")
-    floor = scenery.SceneGround([scenery.find_object(ground, "MESH", "ground")], scene, STEP * size) if ground else None
+    path = scene_geometry.find_object(path, "CURVE", "path")
+    floor = (
+        scene_geometry.SceneGround([scene_geometry.find_object(ground, "MESH", "ground")], scene, STEP * size)
+        if ground
+        else None
+    )
     player, is_keyed = Player(built), speed is None and arrive is None
     pivot = pivot_of(player)._replace(rate=_UNHURRIED) if target else pivot_of(player)
-    curve = PathCurve(scenery.curve_points(path, scene), size, floor.heights if floor else None, pivot)
+    curve = PathCurve(scene_geometry.curve_points(path, scene), size, floor.heights if floor else None, pivot)
     warnings = (
         ["A part of the path is off the ground, and keeps its own height there."] if floor and floor.misses else []
     )
@@ -98,7 +102,11 @@ def drive(
         if speed:
             warnings += turning_back(curve.doubles_back, curve.seconds(speed) - curve.length / speed)
     frames = range(first, first + len(distances))
-    faced = scenery.matrices(scenery.find_object(target, what="target"), scene, frames)[:, :3, 3] if target else None
+    faced = (
+        scene_geometry.matrices(scene_geometry.find_object(target, what="target"), scene, frames)[:, :3, 3]
+        if target
+        else None
+    )
     with requests.resumed(space):
         otherwise = requests.sample(space, built, frames)
     sequence, shortfalls = follow(player, curve, distances, otherwise, faced, foot_lock)

@@ -9,8 +9,8 @@ import numpy as np
 from ..maths.vectors import on_circle, stacked
 from ..space.space import Blend
 from .canvas import Box, Canvas, Color, Text, faded
+from .display_values import percent
 from .plot import Hit, Plot
-from .shown import percent
 from .style import OUTLINE, Style
 
 _TIPS = {

@@ -22,7 +22,7 @@ _MOST_HIP_YAW, _FULL_HIP_YAW = np.radians(68), np.radians(120)  # The second is 
 _BACKWARDS = np.array([1, -1, 1, -1])  # Played backwards, a left turn uphill is a right turn downhill.
 
 
-class Compass:
+class OrientationWarp:
     def __init__(self, directions: np.ndarray, gaits: np.ndarray, is_biped: bool, settings: WarpSettings) -> None:
         """`directions` are (examples,) radians, of which those of the `gaits` count."""
         ahead, *others = sorted(find_sectors(directions, gaits), key=lambda s: -np.cos((s.low + s.high) / 2))

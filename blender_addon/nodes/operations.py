@@ -15,14 +15,14 @@ from ...core.graph.kinds import KINDS
 from ..adapter import slots
 from ..adapter.rig import read_skeleton, scene_of
 from ..baking import naming
-from ..driving.verbs import write_shot
+from ..driving.operations import write_shot
 from ..editing import preview_copy
 from ..editing.spaces import check_editable, keep_on_save
 from ..properties import reading, settings
 from ..properties.graph import TREE
-from . import axes, carrying, recipes, running, showing, watching
+from . import attachments, axes, graph_preview, outcome_cache, recipes, running
+from .conversion import pointed_at
 from .kinds import node_type
-from .translating import pointed_at
 from .tree import check_version, checked_graph, graph_of, rigs_of
 
 
@@ -101,10 +101,10 @@ def preview_graph(rig: Object, on: bool = True) -> None:
         _check(rig, running.work_out(rig, None))
     stored.preview_graph = on
     if on:
-        made: Any = watching.outcome(rig, at_once=True)
+        made: Any = outcome_cache.outcome(rig, at_once=True)
         stored.preview_graph = bool(made.result)
         _check(rig, made)
-        showing.show(rig, scene_of(rig).frame_current_final, edit=True)
+        graph_preview.show(rig, scene_of(rig).frame_current_final, edit=True)
 
 
 def bake_graph(
@@ -130,7 +130,7 @@ def bake_graph(
         _check(rig, made)
         assert made.result
         carried = {name: pointed_at(tree)["OBJECT", name] for name in made.carried}
-        owns = {name: carrying.own_animation(obj) for name, obj in carried.items()}
+        owns = {name: attachments.own_animation(obj) for name, obj in carried.items()}
         for obj in carried.values():
             if assign and obj.animation_data and obj.animation_data.use_tweak_mode:
                 raise BlendSpaceError(f'"{obj.name}" is in the NLA\'s Tweak Mode. Leave it, or bake without assigning.')
@@ -140,7 +140,7 @@ def bake_graph(
         naming.amend_mark(bpy.data.actions[report["name"]], recipe=recipe)
     finally:
         if settings(rig).preview_graph:
-            showing.show(rig, scene_of(rig).frame_current_final, edit=True)
+            graph_preview.show(rig, scene_of(rig).frame_current_final, edit=True)
     entered = {max(frame, first): state for frame, state in made.result.changes() if frame <= last}
     report["states"] = [{"frame": frame, "state": state} for frame, state in entered.items()]
     reports = [report]
@@ -152,7 +152,7 @@ def bake_graph(
             slots.assign(obj, action)
             keep_on_save([before])
         if owns[held]:
-            action[carrying.OWN] = owns[held]
+            action[attachments.OWN] = owns[held]
         span = {key: report[key] for key in ("first", "last", "duration")}
         reports.append({"name": action.name, **span, "object": held, "warnings": warnings})
     return {"actions": reports, "warnings": [*made.warnings, *(text for r in reports for text in r["warnings"])]}

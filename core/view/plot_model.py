@@ -11,9 +11,9 @@ from ..analysis.axes import Axis
 from ..space.face_mesh import Face, Mesh
 from ..space.face_problems import Problem, survey
 from ..space.space import Blend, BlendSpace
-from .chart import Plane, Scale
+from .display_values import shown_axes, shown_ranges, to_shown
 from .labels import brief_names
-from .shown import shown_axes, shown_ranges, to_shown
+from .plot_area import Plane, Scale
 
 # Corners of each kind of example's marker.
 MARKERS = {"real": 20, "scaled": 4, "extrapolated": 3}

@@ -16,11 +16,11 @@ from ..adapter import slots
 from ..adapter.rig import read_skeleton, scene_of
 from ..adapter.scratch import alone, evaluated, visible_copy
 from ..baking.naming import is_additive
-from ..driving import scenery
-from ..driving.verbs import STEP
+from ..driving import scene_geometry
+from ..driving.operations import STEP
 from ..editing.spaces import find_space
 from . import states
-from .translating import pointed_at
+from .conversion import pointed_at
 from .tree import graph_of
 
 
@@ -30,7 +30,7 @@ class SceneWorld:
     def __init__(self, rig: Object, verify: bool) -> None:
         self._rig, self._scene, self._verify = rig, scene_of(rig), verify
         self._held = pointed_at(graph_of(rig))
-        self._grounds: dict[str, scenery.SceneGround] = {}
+        self._grounds: dict[str, scene_geometry.SceneGround] = {}
         self.spaces: dict[str, BlendSpace] = {}
         self.clips: dict[tuple[str, bool], BlendSpace] = {}
 
@@ -62,19 +62,19 @@ class SceneWorld:
         obj = self.object(name)
         if self._rig in lineage(obj):
             raise BlendSpaceError(f'"{name}" moves with the character. Use a Character or Bone Position node for that.')
-        return scenery.matrices(obj, self._scene, frames)
+        return scene_geometry.matrices(obj, self._scene, frames)
 
     def curve(self, name: str) -> np.ndarray:
-        return scenery.curve_points(scenery.find_object(self.object(name), "CURVE", "path"), self._scene)
+        return scene_geometry.curve_points(scene_geometry.find_object(self.object(name), "CURVE", "path"), self._scene)
 
-    def ground(self, name: str) -> scenery.SceneGround:
+    def ground(self, name: str) -> scene_geometry.SceneGround:
         if name not in self._grounds:
-            mesh = scenery.find_object(self.object(name), "MESH", "ground")
-            self._grounds[name] = scenery.SceneGround([mesh], self._scene, STEP * read_skeleton(self._rig).size)
+            mesh = scene_geometry.find_object(self.object(name), "MESH", "ground")
+            self._grounds[name] = scene_geometry.SceneGround([mesh], self._scene, STEP * read_skeleton(self._rig).size)
         return self._grounds[name]
 
     def object(self, name: str) -> Object:
-        return self._held.get(("OBJECT", name)) or scenery.find_object(name)
+        return self._held.get(("OBJECT", name)) or scene_geometry.find_object(name)
 
 
 def lineage(obj: Any) -> list[Object]:

@@ -18,12 +18,12 @@ from .. import cache
 from ..adapter import slots
 from ..adapter.rig import frame_rate, metres_per_unit, scene_of
 from ..cache import fingerprints, revisions, timers
-from ..driving.scenery import driver_targets
+from ..driving.scene_geometry import driver_targets
 from ..properties import edited, settings
-from . import axes, running, states, world
+from . import axes, running, scene_queries, states
 from . import tree as trees
+from .conversion import pointed_at, translate
 from .running import Outcome
-from .translating import pointed_at, translate
 from .tree import graph_of
 
 _SETTLE = 0.2  # Seconds without an edit before the graph is run again.
@@ -79,7 +79,7 @@ def _is_dirty(rig: Object, known: _Known) -> bool:
 
 def _is_unchanged(rig: Object, known: _Known) -> bool:
     """Have the cache check all that the graph played. One that failed is tried again."""
-    made, scene = known.outcome, world.SceneWorld(rig, verify=False)
+    made, scene = known.outcome, scene_queries.SceneWorld(rig, verify=False)
     try:
         same = [scene.space(name) is built for name, built in made.spaces.items()]
         same += [scene.clip(*key) is built for key, built in made.clips.items()]
@@ -109,7 +109,9 @@ def _watched(rig: Object, made: Outcome) -> list[Any]:
         constraints = () if obj == rig else obj.constraints
         targets = [*(getattr(c, "target", None) for c in constraints), *(t.id for t in driver_targets(obj))]
         named += [other for other in dict.fromkeys(targets) if isinstance(other, Object) and other not in named]
-    found = dict.fromkeys(other for obj in named if rig not in world.lineage(obj) for other in world.lineage(obj))
+    found = dict.fromkeys(
+        other for obj in named if rig not in scene_queries.lineage(obj) for other in scene_queries.lineage(obj)
+    )
     return [obj for obj in found if obj.name not in made.carried]
 
 
@@ -152,7 +154,7 @@ def _property(obj: Any, path: str) -> Any:
     if "matrix" in path or (path.startswith("data.") and getattr(obj.data, "animation_data", None)):
         return None
     try:
-        return _played(obj, path) or repr(world.number(obj, path))
+        return _played(obj, path) or repr(scene_queries.number(obj, path))
     except BlendSpaceError:
         return None
 

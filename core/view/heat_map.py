@@ -13,9 +13,9 @@ from ..maths.euler import wrap
 from ..maths.vectors import stacked
 from ..quality import FIGURES, figures_at
 from ..space.space import BlendSpace
-from .chart import Plane
-from .reach import Work
-from .shown import from_shown
+from .display_values import from_shown
+from .plot_area import Plane
+from .reach_region import Work
 from .style import ramp
 
 _NEGATIVE = np.array([0.1, 0.75, 0.7])  # the colour of a weight of -50% or less

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..maths.smoothing import ease, hermite
 from ..maths.vectors import length
-from .striding import QUICKEST, REACH, Stance, in_reach_of_ends, least_aloft, strides, takes_strides
+from .footsteps import QUICKEST, REACH, Stance, in_reach_of_ends, least_aloft, strides, takes_strides
 
 # In body sizes.
 _SAME_SPOT = (0.015, 0.04)  # Within which a foot has surely stayed put, and beyond which it has stepped.

@@ -13,8 +13,8 @@ from ...core.analysis.axes import to_values
 from ...core.base.progress import Steps
 from ...core.fitting.clips import GameClip
 from ...core.fitting.fit import BLENDINGS, MOST_AXES, Fitted, fit
-from ...core.fitting.shares import BakedWeights
 from ...core.fitting.states import MOVE, START, STOP, STRAFE, TURN
+from ...core.fitting.table_weights import BakedWeights
 from ...core.formats.table_grid import MOST_GRID_AXES
 from ...core.space.space import BlendSpace
 from ..baking.naming import default_name

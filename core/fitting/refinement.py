@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..base.progress import Steps
-from .judge import Errors, FitJudge
+from .fit_error import Errors, FitJudge
 from .samples import APART, Baker, BlendSample, stacked
 
 MOST_CLIPS = 64  # Godot's limit on points, and as many as anyone wants to import.

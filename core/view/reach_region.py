@@ -8,8 +8,8 @@ import numpy as np
 
 from ..maths.vectors import stacked
 from ..space.space import BlendSpace
-from .chart import Plane
-from .shown import from_shown, has_trajectory, shown_positions, to_shown
+from .display_values import from_shown, has_trajectory, shown_positions, to_shown
+from .plot_area import Plane
 
 _COLUMNS, _ROWS, _HALVINGS = 49, 7, 7  # Halving a sixth of the height seven times finds the edge to about a pixel.
 _BATCH = 16  # Requests that take a few milliseconds.

@@ -11,7 +11,7 @@ from ..analysis import trajectory
 from ..analysis.axes import Axis
 from ..anim.pose import interpolate
 from ..space.space import Blend, BlendSpace
-from .chart import Plane, Scale
+from .plot_area import Plane, Scale
 
 _ARC = len(trajectory.ARC)
 _STANDING = 0.02  # m/s, below which a direction is noise

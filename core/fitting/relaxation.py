@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from .engine import pairs_of
-from .judge import Errors, FitJudge
+from .fit_error import Errors, FitJudge
 from .samples import APART, BlendSample, stacked
 
 # First steps, as parts of a sample's reach: for its place, and for its clip's motion apart from that.
