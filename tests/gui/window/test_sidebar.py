@@ -132,7 +132,8 @@ async def test_a_key_edit_is_read_once_and_a_bad_setting_is_one_message(ui, monk
     sprint.update_tag()
     ui.area.tag_redraw()
     await ui.settle()
-    assert len(reads) == 1 and ui.graph().model.plane.u.high == approx(6.6, abs=0.05)
+    # A new space reaches 1.4 times its fastest clip.
+    assert len(reads) == 1 and ui.graph().model.plane.u.high == approx(1.4 * 6.6, abs=0.05)
 
     ui.space.axes[1].kind = "speed"
     ui.area.tag_redraw()
