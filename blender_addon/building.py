@@ -109,10 +109,8 @@ def _new_space(rig: Object, actions: Sequence[Action], asked: BuildOptions, **op
     actions = [action for action in actions if not is_baked(action)] or actions
     options |= {"root": asked.root, "forward": asked.forward, "feet": asked.feet}
     if asked.preset is not None:
-        chosen = None if asked.pick else actions
-        return add_preset(
-            rig, asked.preset, chosen, space_name=asked.name, aim_bone=asked.aim_bone, warp=asked.warp, **options
-        )
+        options |= {"space_name": asked.name, "aim_bone": asked.aim_bone, "warp": asked.warp, "pick": asked.pick}
+        return add_preset(rig, asked.preset, actions, **options)
     options |= {"name": asked.name or "Locomotion", "solver": asked.solver or "projected", "slot": asked.slot}
     # Clips that are placed by hand, or that play once, may be anything.
     pick = asked.pick and not asked.positions and asked.loop is not False

@@ -41,27 +41,28 @@ def add_preset(
     feet: Sequence[str] = (),
     aim_bone: str = "",
     warp: bool = True,
+    pick: bool = False,
     warnings: list[str] | None = None,
     progress: Progress | None = None,
 ) -> BlendSpaceSettings:
     """Add the space of the preset `name` and make it the active one. Its examples are those that fit, of `actions`
-    or else of all the rig's. What the user should know is added to `warnings`."""
+    or else of all the rig's. With `pick`, `actions` are only on offer, as the rig's would be. What the user should know
+    is added to `warnings`."""
     spaces.check_editable(rig)
     if name not in PRESETS:
         raise unknown_name("preset", name, PRESETS)
     preset = PRESETS[name]
-    offered = [a for a in rig_actions(rig) if not is_baked(a) and not is_additive(a)] if actions is None else actions
+    pick, offered = pick or actions is None, rig_actions(rig) if actions is None else actions
+    offered = [a for a in offered if not is_baked(a) and not is_additive(a)] if pick else offered
     if not offered:
         raise BlendSpaceError(f'There is no action of "{rig.name}" to choose from. Animate it, or import some clips.')
     corrections = corrections_of(rig, root, forward, feet)
-    sources, library, notes = read_library(
-        rig, list(dict.fromkeys(offered)), corrections, "", actions is None, progress
-    )
+    sources, library, notes = read_library(rig, list(dict.fromkeys(offered)), corrections, "", pick, progress)
     library.warps &= warp
     try:
         draft = preset.draft(library, aim_bone) if name == "aim" else preset.draft(library)
     except Lacking as lacking:
-        among = f'"{rig.name}" has' if actions is None else "The chosen actions hold"
+        among = f'"{rig.name}" has' if pick else "The chosen actions hold"
         unread = [pick.name for pick in library.whole if library.travels[pick.clip].is_unread]
         cause = [*rig_warnings.of_feet(library.profile), *rig_warnings.of_unread(library.profile, unread)] * bool(
             unread
@@ -84,9 +85,9 @@ def add_preset(
         parts = [part for own in (draft, *draft.others.values()) for part in (own, *own.members.values())]
         picks = [pick for part in parts for pick in part.picks]
         warnings += [*notes, *draft.warnings]
-        if actions is None and preset.of_gaits:
+        if pick and preset.of_gaits:
             warnings += left_out(library, picks, {a for part in parts for axis in part.axes for a in parts_of(axis)})
-        elif actions is not None:
+        elif not pick:
             unused = [pick.name for pick in library.all if all(pick.clip != other.clip for other in picks)]
             warnings += [f"Left out, as {preset.label} has no place for them: {quoted(unused)}."] * bool(unused)
     return space

@@ -23,6 +23,7 @@ _INTO_A_TURN, _INTO_SPEED = np.array([0.88, 0.55, 0.42, 0.2]), np.array([0.15, 0
 _BRACING = 0.3  # The part of that lean which is left out in braking, which the legs do by reaching ahead.
 _UPHILL, _DOWNHILL = np.array([0.0, 0.12, 0.2, 0.0]), np.array([0.0, 0.05, 0.08, 0.0])  # Of the slope.
 _STRAIGHTENING = np.array([0.0, 0.4, 0.9, 0.2])  # Of a run's forward lean, which is lost as it goes backwards.
+_RISING = 0.8  # Of a run's crouch, at the most: a stepping knee is never as straight as a standing one.
 _STEEP = 0.5  # Metres a metre of a descent on which as much is lost.
 _LOOKING_AHEAD = np.array([0.0, 0.11, 0.25])  # Seconds of a turn by which the pelvis, the chest and the head lead.
 _TWISTING_BACK = np.array([1.0, 0.14, 0.0])  # Of the hips' yaw, for the same three.
@@ -52,6 +53,7 @@ class Warp:
     leg_yaw: np.ndarray
     hip_yaw: np.ndarray
     turned_away: np.ndarray  # from 0 for a gait that goes its own way, to 1 for one that goes backwards
+    upright: np.ndarray  # the part of a run's crouch that is lost
     skew: np.ndarray  # the sine of the angle between the way that the legs point and the way that they step
     widening: np.ndarray  # metres that the animator adds to the stance
     lean: np.ndarray  # 1 is that of a real gait
@@ -68,18 +70,22 @@ def warp_footprints(
     stance: np.ndarray,
     gaps: np.ndarray,
     height: np.ndarray,
+    crouch: np.ndarray,
     pitch: np.ndarray,
 ) -> tuple[np.ndarray, Posture]:
     """Return (frames, feet, 3) `toes` on the warp's path, and the posture that goes with them.
 
     Each swings about its (frames, feet, 2) `middles`, is `lead` seconds from the middle of a `stance`, and gets up to
     `gaps` metres ahead of its partner. The hip joints are (frames,) `height` over the ground, and the clips'
-    trunks lean forward by `pitch`.
+    trunks lean forward by `pitch`. As the character stands, its hips are farther from its toes by a (frames, 2)
+    `crouch`: backwards, and up.
     """
-    flat, middle = ground.as_complex(toes), ground.as_complex(middles)
+    ahead, rise = _RISING * warp.upright * crouch.T
+    flat, middle = (ground.as_complex(points) + ahead[:, None] for points in (toes, middles))
     tilts, legs = _tilts(warp, trunk.is_biped), np.exp(1j * warp.leg_yaw)[:, None]
     downhill = -(warp.rise * _unit(warp.velocity).conj()).real / _STEEP
-    tilts -= np.outer(pitch * np.maximum(warp.turned_away, np.minimum(downhill, 1.0)) * trunk.is_biped, _STRAIGHTENING)
+    straightened = np.maximum.reduce([warp.turned_away, warp.upright, np.minimum(downhill, 1.0)])
+    tilts -= np.outer(pitch * straightened * trunk.is_biped, _STRAIGHTENING)
     lean = np.abs(tilts[:, 0])
     flat += (legs - 1) * middle
 
@@ -101,7 +107,7 @@ def warp_footprints(
     flat -= hanging * (tilts[:, 0] * np.sinc(lean / np.pi))[:, None]
     lifted = toes[..., UP] - np.minimum(toes[..., UP], height[:, None]) * (1 - np.cos(lean))[:, None] * trunk.is_biped
     sink = height * (1 - np.cos(lean)) + trunk.half_width * np.abs(np.sin(tilts[:, 1].imag))
-    sink += _CROUCH * apart.max(axis=1) * trunk.is_biped
+    sink += _CROUCH * apart.max(axis=1) * trunk.is_biped - rise
 
     # A foot lands where it would stand when the body is over it: `lead` seconds farther round the turn.
     turned = np.clip(warp.turn_rate[:, None] * lead, -_MOST_FOOT_YAW, _MOST_FOOT_YAW)

@@ -112,6 +112,12 @@ class FootCurves:
         """That of the most upright clip, which is the character's own."""
         return min(_pitch(self.clip_set, clip.pose[:: 1 + len(clip.pose) // 4]) for clip in self.clip_set.clips)
 
+    @cached_property
+    def _idle_stance(self) -> np.ndarray:
+        """The (2,) `_stance` of the tallest idle. Without one, no gait is any lower or farther forward."""
+        idles = (_stance(self._analysis(clip).curves)[0] for clip in self.clip_set.clips if clip.travel.stands)
+        return max(idles, key=lambda stance: stance[1], default=np.full(2, -np.inf))
+
     def targets(self, plan: BlendPlan, curves: np.ndarray) -> FootTargets:
         """Return the targets, still to be planted, of a plan with those `curves`.
 
@@ -138,6 +144,7 @@ class FootCurves:
                 stance=stance,
                 gaps=gaps,
                 height=curves["height"][:, 0],
+                crouch=np.maximum(self._idle_stance - _stance(curves), 0.0),
                 pitch=np.maximum(curves["pitch"][:, 0] - self._least_pitch, 0.0),
             )
         world = ground.placed_at(root[:, None] * (1, 1, 0, 1), toes)
@@ -244,6 +251,11 @@ def _turn(curves: np.ndarray, angles: np.ndarray) -> None:
     curves["toe"][..., :2] = curves["middle"] + ground.rotated(curves["toe"][..., :2] - curves["middle"], angles)
     for name in ("slip", "incline"):
         curves[name] = ground.rotated(curves[name], angles)
+
+
+def _stance(curves: np.ndarray) -> np.ndarray:
+    """Return (frames, 2) how far ahead of the root the toes usually are, and how high the hip joints."""
+    return np.column_stack([curves["middle"][..., 0].mean(axis=1), curves["height"][:, 0]])
 
 
 def _pitch(clip_set: ClipSet, pose: Pose) -> float:

@@ -31,6 +31,7 @@ _SLOWEST = 0.25  # Times the slowest gait's speed, where there is no idle to slo
 _PLODDING = 0.08  # Body sizes a second. What is slower turns on the spot, and is no gait.
 _DUTIES, _LEAST_RATES = (0.35, 0.5), (0.85, 0.65)  # A run cannot hang in the air, so it slows less than a walk.
 _LIFTING = 0.4  # A walk's short steps are lower, but less so by this power, as the toes must still clear the ground.
+_WALKING = 0.85  # The part of a run's speed that is gone by the time that it is as upright as the idle.
 _SETTLED = 0.3  # Of the slowest gait's speed, or of a brisk walk's. From there on, none of an idle's stance is left.
 _CREEPING = 0.03  # The same. Under that, a cycle gets as long as the idle, so that it ends up as the idle.
 _ASIDE = np.radians(45)  # Off its examples' directions, from which a body on more legs keeps to its slowest gait.
@@ -79,6 +80,7 @@ class Warper:
         self._brisk_walk = (
             _FROUDE * np.sqrt(GRAVITY * clip_set.profile.size) * self._slowest / self._own_speeds[slowest]
         )
+        self._running = np.interp(self._slowest / self._brisk_walk, (1.0, FASTEST), (0.0, 1.0)) * self._is_biped
         gait = clips[slowest]
         radius = np.linalg.norm(gait.toes[..., :2].mean(axis=0), axis=1).max()
         self.stride_seconds = gait.duration / gait.strides
@@ -145,6 +147,7 @@ class Warper:
         going = ease(speed / (_SETTLED * min(self._slowest, self._brisk_walk))) if self.has_speed else 0 * speed
         seen = np.where((idle > 0) & self.has_speed, (idle + gait) * (1 - going), idle)
         warps["settled"] = np.where(idle > 0, 1 - seen / np.maximum(idle, 1e-30), 0.0)
+        warps["upright"] = self._running * ease(idle * warps["settled"] / _WALKING)
         for name in ("leg_yaw", "hip_yaw", "turned_away"):
             warps[name] *= np.clip(1 - seen, 0.0, 1.0)
         shuffle = 1 + (SHUFFLE_RATE - 1) * shuffling(skew(warps)) * np.minimum(speed / self._slowest, 1.0)

@@ -33,11 +33,12 @@ WARP = np.dtype(
         ("leg_yaw", float),
         ("hip_yaw", float),
         ("turned_away", float),  # from 0 for a gait that goes its own way, to 1 for one that goes backwards
+        ("upright", float),  # the part of a run's crouch that is lost, as it slows to where people walk
         ("widening", float),  # metres that the animator adds to the stance
         ("extent", float),  # from 0, to 1 at the end of a warp's reach on any one axis
     ]
 )
-UNWARPED = np.array((1.0, 1.0, 1.0, 1.0, *[0.0] * 11), WARP)
+UNWARPED = np.array((1.0, 1.0, 1.0, 1.0, *[0.0] * 12), WARP)
 _PLAIN = np.frombuffer(UNWARPED.tobytes())
 
 
@@ -54,6 +55,7 @@ def planned(motion: np.ndarray, warps: np.ndarray, settings: WarpSettings) -> Wa
         leg_yaw=warps["leg_yaw"],
         hip_yaw=warps["hip_yaw"],
         turned_away=warps["turned_away"],
+        upright=warps["upright"],
         skew=skew(warps),
         widening=warps["widening"],
         lean=np.full(len(motion), settings.lean),

@@ -256,3 +256,18 @@ def test_legs_without_knees_stay_out_of_the_floor_in_a_turn():
     end = [0, rig.data.bones["Leg.L"].length, 0, 1]
     straight, turning = ((played(rig, one["name"], ["Leg.L", "Leg.R"]) @ end)[..., 2].min() for one in made)
     assert turning > straight - 0.002
+
+
+def test_a_preset_picks_only_among_the_actions_that_it_is_given(rig):
+    given = [bpy.data.actions[name] for name in ("Idle", "Run")]
+    space = api.build_space(rig, given, preset="speed", pick=True)
+    assert {example.action for example in space.examples} == set(given)
+
+
+def test_a_run_that_is_slowed_to_a_walks_speed_stands_up(rig):
+    space = api.new_space(rig, [bpy.data.actions[name] for name in ("Idle", "Run")], ["speed"])
+    idle, slow, run = (
+        from_root(rig, bake(space, {"speed": speed}), ["hips", "head"]).mean(axis=0)
+        for speed in (0, 0.6, CLIPS["Run"].speed)
+    )
+    assert abs(slow - idle).max() < 0.4 * abs(run - idle).max()
