@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 from game_files import fbx, fbx_takes, glb
-from scipy.spatial import Delaunay
-from scipy.spatial.transform import Rotation
+
+Delaunay = pytest.importorskip("scipy.spatial").Delaunay  # Blender's own Python has no SciPy.
+Rotation = pytest.importorskip("scipy.spatial.transform").Rotation
 
 _FROM_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 _PLANTED = 0.2  # The part of a cycle over which a toe's slide is taken. Even a sprinter's is down for that long.
