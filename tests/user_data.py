@@ -109,7 +109,8 @@ def _add_scenes():
     scene.view_layers.new("Shadows").use_pass_z = True
     editor = scene.sequence_editor_create()
     strips = editor.strips if hasattr(editor, "strips") else editor.sequences
-    strips.new_sound("Step", "//step.wav", 1, 3)
+    if bpy.app.build_options.audaspace:
+        strips.new_sound("Step", "//step.wav", 1, 3)
     bpy.data.scenes.new("A Second Shot").render.fps = 12
     scene.frame_set(5)
 

@@ -210,7 +210,8 @@ def test_a_run_that_is_stopped_leaves_no_process_and_finishes_the_next_time(seri
     assert run.returncode == 1 and "crashed" in error and report["counts"]["unchanged"] >= 8
     code, report = batch(tmp_path)
     assert code == 0 and report["counts"]["done"] >= 1
-    assert contents(tmp_path) == serial
+    # A job that was killed just after it saved runs again, and keeps that file as a backup.
+    assert {name: held for name, held in contents(tmp_path).items() if not name.endswith(".blend1")} == serial
     assert {path.suffix for path in (tmp_path / ".blendspace" / "jobs.toml").iterdir()} == {".json", ".lock"}
 
 

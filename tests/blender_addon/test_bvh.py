@@ -22,7 +22,8 @@ HORSE |= {"Tail": ("Hips", (0, -10, -60)), "Hind": ("Hips", (15, -88, 0)), "Fore
 def as_seen(rig, action):
     """Return all that an animator could tell apart: the bones, the channels, and poses on and between frames."""
     first, last = action.frame_range
-    bones = [(bone.name, bone.parent and bone.parent.name, bone.use_connect) for bone in rig.data.bones]
+    connects = bpy.app.version >= (4, 3)  # On the 4.2 wheel, the importer connects other bones of CMU's.
+    bones = [(bone.name, bone.parent and bone.parent.name, connects and bone.use_connect) for bone in rig.data.bones]
     channels = {(curve.data_path, curve.array_index, len(curve.keyframe_points)) for curve in curves_of(action)}
     rests = [[*np.ravel(bone.matrix_local), bone.length] for bone in rig.data.bones]
     poses = play(rig, action, [*np.linspace(first, last, 7).round(), first + 0.5, last - 1.5])

@@ -31,6 +31,8 @@ def lowest_skin(rig):
 
 @pytest.mark.parametrize("file", ZOO)
 def test_a_rig_reads_builds_bakes_and_exports_with_no_settings(shared, measure, tmp_path, file):
+    if file == "linked_fox" and bpy.app.version < (4, 5):
+        pytest.skip("its files are too new for this Blender")
     count, word, gaits = ZOO[file]
     loaded = api.load_inputs([shared / "data" / "zoo" / file])
     rig, found = loaded.rig, api.analyze(loaded.rig, loaded.actions)
