@@ -133,3 +133,9 @@ def add_scripts(rig, folder):
         block.driver_add(path).driver.expression = f"open({str(folder / name)!r}, 'w').close() or 0"
     for action in bpy.data.actions:
         action.use_fake_user = True
+
+
+def overridden(linked):
+    """Return a library override of a linked object, in the scene. Blender 5.3 makes none of one that is not in use."""
+    bpy.context.scene.collection.objects.link(linked)
+    return linked.override_create(remap_local_usages=True)

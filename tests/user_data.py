@@ -8,7 +8,8 @@ from playback import add_object, key
 # Blender works these out again, from the session or from what else is in the file.
 _DERIVED = {"rna_type", "session_uid", "users", "original", "preview", "is_dirty", "pixels", "depsgraph", "all_ids"}
 _DERIVED |= {"filepath_raw", "bindcode", "execution_time", "has_data", "system_bookmarks", "system_folders"}
-_DERIVED |= {"cursor_location", "uv_sculpt", "tab_search_results"}  # Blender 4 crashes on these without a window.
+# Blender 4 crashes on reading these without a window.
+_DERIVED |= {"cursor_location", "uv_sculpt", "tab_search_results", "search_filter"}
 
 
 def add_user_data(rig, folder):

@@ -11,6 +11,7 @@ from characters import Character, crawler, shift, skin_with_boxes, turn
 from mannequins import CLIPS, TOES, add, mannequin, points, slide, stretch
 from mathutils import Matrix
 from playback import assign, curves_of, key
+from projects import overridden
 from pytest import approx
 from walkers import motion, played
 
@@ -362,8 +363,7 @@ def test_corrections_are_saved_with_a_library_override(tmp_path):
     bpy.ops.wm.read_homefile(use_empty=True)
     with bpy.data.libraries.load(str(tmp_path / "rig.blend"), link=True) as (_, linked):
         linked.objects = ["Rig"]
-    rig = linked.objects[0].override_create()
-    bpy.context.scene.collection.objects.link(rig)
+    rig = overridden(linked.objects[0])
     api.correct_rig(rig, feet=["foot.L", "foot.R"], forward="+X")
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))

@@ -12,7 +12,7 @@ from blendspace.blender_addon.loading import find_rig, load_inputs, open_blend, 
 from blendspace.core.base.errors import BlendSpaceError
 from clip_files import assert_same_joints, export, names_of, refusal, sampled, start, write_rig
 from playback import make_action, play
-from projects import reopen, small_project
+from projects import overridden, reopen, small_project
 
 UNPACKS = bool(find_spec("zstandard"))  # Debian's Blender lacks it.
 
@@ -28,8 +28,7 @@ def project(tmp_path):
         start()
         with bpy.data.libraries.load(str(tmp_path / "rigs/hero.blend"), link=True) as (_, linked):
             linked.objects = ["Rig"]
-        rig = linked.objects[0].override_create()
-        bpy.context.scene.collection.objects.link(rig)
+        rig = overridden(linked.objects[0])
         bpy.context.view_layer.update()
         rig.pose.bones["Arm"].rotation_mode = "ZXY"
         bpy.data.images.new("skin", 1, 1).use_fake_user = True
@@ -102,7 +101,7 @@ def test_a_setting_of_the_librarys_space_can_be_overridden_even_among_namesakes(
     start()
     with bpy.data.libraries.load(str(tmp_path / "hero.blend"), link=True) as (_, linked):
         linked.objects = ["Rig"]
-    bpy.context.scene.collection.objects.link(linked.objects[0].override_create())
+    overridden(linked.objects[0])
     examples = api.find_space().examples
     examples[4].mute, examples[1].action = True, examples[2].action
     reopen(tmp_path / "shot.blend")
@@ -129,7 +128,7 @@ def test_an_animators_own_version_of_a_linked_action_takes_its_place(tmp_path):
     start()
     with bpy.data.libraries.load(str(tmp_path / "hero.blend"), link=True) as (_, linked):
         linked.objects, linked.actions = ["Rig"], ["Walk"]
-    bpy.context.scene.collection.objects.link(linked.objects[0].override_create())
+    overridden(linked.objects[0])
     linked.actions[0].copy().use_fake_user = True
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     assert [(one.name, one.library) for one in load_inputs([tmp_path / "shot.blend"]).actions] == [("Walk", None)]
