@@ -57,7 +57,7 @@ def of_everything(action: Action, owner: Object) -> int:
 
 
 def has_plain_keys(action: Action) -> bool:
-    """Return whether the keys are as `curves.add_keys` leaves them, wherever they are."""
+    """Return whether the keys are as `curves.set_keys` leaves them, wherever they are."""
     keys = [curve.keyframe_points for curve in slots.all_curves(action)]
     ends = np.cumsum([len(points) for points in keys], dtype=int)
     if any((key_values(keys, name) != value).any() for name, value in {**_NEW_KEY, **dict.fromkeys(EASING, 0)}.items()):

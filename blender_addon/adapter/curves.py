@@ -16,6 +16,7 @@ CONSTANT, LINEAR, BEZIER = range(3)  # `Keyframe.interpolation`, as `foreach_get
 FREE, AUTO_CLAMPED = 0, 4  # Handle types, likewise.
 HANDLES, EASING = ("handle_left", "handle_right"), ("back", "amplitude", "period")
 VIEW = {"rna_type", "select", "active", "show_expanded", "is_valid"}  # Blender changes these as one looks.
+_ENUM = np.uint8  # As Blender keeps a key's enums. It copies its own type ten times faster than it converts another.
 _GROUPS_MUTE = not SLOTTED  # Blender plays the curves of a muted group in a slotted action.
 
 
@@ -49,16 +50,16 @@ def set_keys(curve: FCurve, frames: np.ndarray, values: np.ndarray, interpolatio
     """Give an empty curve a key for each of the ascending (count,) `frames` and `values`."""
     keys = np.empty((len(frames), 2), np.float32)
     keys[:, 0], keys[:, 1] = frames, values
-    add_keys(curve, keys, np.full(len(keys), interpolation, np.int32))
+    add_keys(curve, keys, interpolation)
+    curve.update()
 
 
-def add_keys(curve: FCurve, keys: np.ndarray, interpolations: np.ndarray) -> None:
-    """As `set_keys`, from (count, 2) float32 frames and values and (count,) int32 interpolations."""
+def add_keys(curve: FCurve, keys: np.ndarray, interpolation: int) -> None:
+    """As `set_keys`, from (count, 2) float32 frames and values. The keys have no handles until `curve.update()`."""
     held = curve.keyframe_points
     held.add(len(keys))
     held.foreach_set("co", keys.ravel())
-    held.foreach_set("interpolation", interpolations)
-    curve.update()
+    held.foreach_set("interpolation", np.full(len(keys), interpolation, _ENUM))
 
 
 def points(curve: FCurve, attribute: str) -> np.ndarray:
@@ -69,7 +70,7 @@ def points(curve: FCurve, attribute: str) -> np.ndarray:
 def key_values(held: Sequence[Any], name: str) -> np.ndarray:
     """Return the (keys, 1 or 2) values of one property of some curves' `keyframe_points`, one curve after another."""
     width = 2 if name in ("co", *HANDLES) else 1
-    kind = np.float32 if width == 2 or name in EASING else bool if name.startswith("select") else np.int32
+    kind = np.float32 if width == 2 or name in EASING else bool if name.startswith("select") else _ENUM
     ends = [0, *accumulate(width * len(keys) for keys in held)]
     values: np.ndarray = np.empty(ends[-1], kind)
     for keys, start, end in zip(held, ends, ends[1:], strict=False):

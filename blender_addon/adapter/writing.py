@@ -69,8 +69,9 @@ class Writer:
     starts as a copy of an earlier one that is as long or a little longer, and only the curves that differ are set.
     """
 
-    def __init__(self, rig: Object, skeleton: Skeleton, keyed: np.ndarray) -> None:
-        self._rig = rig
+    def __init__(self, rig: Object, skeleton: Skeleton, keyed: np.ndarray, handles: bool = True) -> None:
+        """Without `handles`, which linear keys do not use, Blender works them out when a curve is first edited."""
+        self._rig, self._handles = rig, handles
         self._modes = np.array([owner.rotation_mode for owner in owners(rig, skeleton)])
         self._nodes = np.flatnonzero(keyed.any(axis=1))
         turned, modes = keyed[self._nodes, ROTATION], self._modes[self._nodes]
@@ -129,13 +130,14 @@ class Writer:
         return action
 
     def _fill(self, action: Action, keys: Keys) -> None:
-        bag, count = slots.empty_bag(action, self._rig), keys.points.shape[1]
+        bag = slots.empty_bag(action, self._rig)
         groups = {group: bag.groups.new(group) for group in dict.fromkeys(curve.group for curve in keys.curves)}
-        modes = {mode: np.full(count, mode, np.int32) for mode in (curves.CONSTANT, curves.LINEAR)}
         for (group, (path, index), mode), points in zip(keys.curves, keys.points, strict=True):
             curve = bag.fcurves.new(path, index=index)
             curve.group = groups[group]
-            curves.add_keys(curve, points, modes[mode])
+            curves.add_keys(curve, points, mode)
+            if self._handles:
+                curve.update()
 
 
 def _amend(held: list[FCurve], before: Keys, keys: Keys) -> None:

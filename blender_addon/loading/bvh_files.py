@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
+from ...core.anim.motion import Motion
 from ...core.anim.pose import LOCATION, ROTATION
 from ...core.anim.skeleton import Skeleton
 from ...core.base.errors import BlendSpaceError
@@ -20,7 +21,7 @@ from ...core.maths import quat
 from ..adapter.reading import MAX_FRAMES
 from ..adapter.rig import read_skeleton
 from ..adapter.scratch import editing_bones
-from ..adapter.writing import write_action
+from ..adapter.writing import Writer
 from .paths import no_animation
 
 _Y_UP_TO_Z_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
@@ -104,4 +105,6 @@ def _keyed(rig: Object, names: list[str], capture: bvh.Capture, scale: float) ->
     keyed = np.zeros((len(skeleton), 3), bool)
     keyed[nodes, LOCATION] = moves
     keyed[nodes, ROTATION] = [bool(joint.axes("rotation")) for joint in capture.joints]
-    return write_action(rig.name, rig, skeleton, pose, keyed, frames=np.arange(len(positions)) + 1.0)
+    # Blender's importer leaves the handles out too. They would be two thirds of a compressed file.
+    writer = Writer(rig, skeleton, keyed, handles=False)
+    return writer.write(rig.name, writer.keys(Motion(pose, {}), np.arange(len(positions)) + 1.0))
