@@ -164,7 +164,9 @@ def bags(action: Action) -> list[Any]:
     """Return whatever holds the `fcurves` of `action`: one for each slot."""
     if not SLOTTED:
         return [action]
-    return [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]  # type: ignore[attr-defined]
+    strips: list[Any] = [strip for layer in action.layers for strip in layer.strips]
+    # A bag from the list remembers the way to it, which Blender then copies for every key. That triples the time.
+    return [strip.channelbag(bag.slot) for strip in strips for bag in strip.channelbags]
 
 
 def _moves_object(action: Action, rig: Object) -> bool:

@@ -101,7 +101,8 @@ def _keyed(rig: Object, names: list[str], capture: bvh.Capture, scale: float) ->
     shifts = scale * (positions - [joint.offset for joint in capture.joints])[:, moves]
     pose = skeleton.rest.repeated(len(positions))
     pose.location[:, nodes[moves]] = quat.mul_vec(quat.inverse(axes[moves]), shifts)
-    pose.rotation[:, nodes] = quat.mul(quat.inverse(axes), quat.mul(rotations, axes))
+    in_bones = quat.mul(quat.inverse(axes[:, None]), quat.mul(np.eye(4), axes[:, None]))  # (joints, 4, 4), for rows
+    pose.rotation[:, nodes] = (rotations.swapaxes(0, 1) @ in_bones).swapaxes(0, 1)
     keyed = np.zeros((len(skeleton), 3), bool)
     keyed[nodes, LOCATION] = moves
     keyed[nodes, ROTATION] = [bool(joint.axes("rotation")) for joint in capture.joints]

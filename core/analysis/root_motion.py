@@ -259,9 +259,9 @@ def _floor_slope(clip: Clip, covered: np.ndarray) -> float:
     skeleton = clip.skeleton
     if covered[-1] < 0.5 * skeleton.size:
         return 0.0
-    joints = clip.world[:, :, :3, 3][:, skeleton.body]
-    carried = (joints != joints[0]).any(axis=0)[:, :2].any(axis=1)
-    lowest = joints[:, carried | ~carried.any(), 2].min(axis=1)
+    x, y, z = (clip.world[:, skeleton.body, axis, 3] for axis in range(3))
+    carried = ((x != x[0]) | (y != y[0])).any(axis=0)
+    lowest = z[:, carried | ~carried.any()].min(axis=1)
     design = np.column_stack([covered, np.ones(len(covered))])
     grounded = np.ones(len(covered), bool)
     for _ in range(3):  # Frames above the fitted line are in the air.

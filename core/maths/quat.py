@@ -22,7 +22,7 @@ def _table(size: int, formula: Callable[..., list[np.ndarray]]) -> np.ndarray:
 
 
 def _by_table(table: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    products = np.einsum("...i,...j->...ij", a, b)
+    products = np.einsum("...i,...j->...ij", a, b, order="C")
     return (products.reshape(-1, len(table)) @ table).reshape(*products.shape[:-2], table.shape[1])
 
 
