@@ -11,15 +11,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..anim.clip import Clip
+from ..anim.skeleton import Skeleton
 from .spec import BlendSpaceSpec
 
 _PLACES = 5  # Decimals: keys are in single precision.
+_LARGE = (BlendSpaceSpec, Clip, Skeleton)  # Each is read-only, and is only gone through once.
 _known: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
 
 
 def fingerprint(value: Any) -> str:
     """Return that of a spec, or of any plain values, arrays and dataclasses."""
-    is_large = isinstance(value, BlendSpaceSpec | Clip)
+    is_large = isinstance(value, _LARGE)
     if is_large and value in _known:
         return _known[value]
     digest = hashlib.sha256()
@@ -32,16 +34,10 @@ def fingerprint(value: Any) -> str:
 
 def _parts(value: Any) -> Iterator[bytes]:
     if isinstance(value, Clip):  # Its other fields follow from these, or only tell what the rig is.
-        skeleton = value.skeleton
-        value = (
-            skeleton.names,
-            skeleton.rest_world,
-            value.duration,
-            value.pose,
-            value.keyed,
-            value.curves,
-            value.evaluated,
-        )
+        keys = value.pose[:, value.keyed.any(axis=1)]
+        value = value.skeleton, value.duration, keys, value.keyed, value.curves, value.evaluated
+    elif isinstance(value, Skeleton):
+        value = value.names, value.rest_world
     elif is_dataclass(value):
         value = [getattr(value, field.name) for field in fields(value)]
     elif isinstance(value, Mapping | frozenset):
@@ -51,7 +47,7 @@ def _parts(value: Any) -> Iterator[bytes]:
     elif isinstance(value, list | tuple):
         yield b"("
         for item in value:
-            yield from [fingerprint(item).encode()] if isinstance(item, Clip) else _parts(item)
+            yield from [fingerprint(item).encode()] if isinstance(item, _LARGE) else _parts(item)
         yield b")"
     else:
         yield ascii(value).encode()
