@@ -13,28 +13,47 @@ import numpy as np
 
 from ...core.base.errors import damaged
 from ...core.formats import glb
-from ...core.formats.gltf_nodes import add_skin
+from ...core.formats.gltf_nodes import Document, add_skin
 from ..adapter.scratch import editing_bones
+from .naming import clean_take
 
 
 @contextmanager
-def with_skeleton(path: Path, bones: Collection[str]) -> Iterator[Path]:
-    """Yield `path`, or a copy in which nodes that are animated outside a skin are joints. See `add_skin`."""
+def prepared(path: Path, bones: Collection[str], unwanted: Collection[str]) -> Iterator[Path]:
+    """Yield `path`, or a copy with a skin of all its `bones` (see `add_skin`) and little of its `unwanted` takes."""
     try:
         document, binary = glb.split(path.read_bytes())
-        if added := add_skin(document, bones):
+        if changed := add_skin(document, bones) | _cut_down(document, unwanted):
             for resource in (*document.get("buffers", ()), *document.get("images", ())):
                 if not resource.get("uri", "data:").startswith("data:"):
                     resource["uri"] = f"{quote(path.absolute().parent.as_posix())}/{resource['uri']}"
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise damaged(path, "it is cut off, damaged or no glTF file") from error
-    if not added:
+    if not changed:
         yield path
         return
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, f"{path.stem}.glb")
         copy.write_bytes(glb.join(document, binary))
         yield copy
+
+
+def _cut_down(document: Document, takes: Collection[str]) -> bool:
+    """Leave each of `takes` one channel on each skin, which shows whose it is. Return whether there were any."""
+    skins = {joint: row for row, skin in enumerate(document.get("skins", ())) for joint in skin["joints"]}
+    # The first one stays whole, since the importer leaves props in its pose.
+    clips = [clip for clip in document.get("animations", ())[1:] if clean_take(clip.get("name") or "") in takes]
+    for clip in clips:
+        on_skins, others = {}, []
+        for channel in clip["channels"]:
+            if (node := channel["target"].get("node")) in skins and channel["target"]["path"] != "weights":
+                on_skins[skins[node]] = channel
+            else:
+                others.append(channel)
+        kept = [*on_skins.values(), *others]
+        clip["samplers"] = [clip["samplers"][channel["sampler"]] for channel in kept]
+        clip["channels"] = [channel | {"sampler": row} for row, channel in enumerate(kept)]
+    return bool(clips)
 
 
 def mend_lengths(rig: Any) -> None:

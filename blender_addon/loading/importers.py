@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -27,7 +27,7 @@ from . import validation
 from .blend_files import relinked_copy, unreadable_blend
 from .bvh_files import import_bvh
 from .fbx_files import apply_bind_scales, bind_scales
-from .gltf_files import has_false_rest, mend_lengths, with_skeleton
+from .gltf_files import has_false_rest, mend_lengths, prepared
 from .naming import clean_take
 from .parents import above, key_on_rig
 from .timing import rate_of_frame_time, set_rate, snap_rate
@@ -51,16 +51,24 @@ class Imported:
     unit: float = 1.0  # the metres per unit that the file states
 
 
-def import_file(path: Path, scene: Scene, scale: float | None, choose: RigChooser, target: Skeleton | None) -> Imported:
+def import_file(
+    path: Path,
+    scene: Scene,
+    scale: float | None,
+    choose: RigChooser,
+    target: Skeleton | None,
+    unwanted: Collection[str],
+) -> Imported:
     """Import `path` into `scene`, which must be current, empty and in metres.
 
-    `scale` is metres per file unit, and `target` is the rig that the clips are for, if there is one yet.
+    `scale` is metres per file unit, and `target` is the rig that the clips are for, if there is one yet. The takes
+    that are `unwanted` are listed, but may lack their keys.
     """
     added = Additions()
     importers: dict[str, Any] = {
         "BVH": partial(_bvh, target),
         "FBX": _fbx,
-        "glTF": partial(_gltf, target),
+        "glTF": partial(_gltf, target, unwanted),
         "blend": _blend,
     }
     return importers[kind_of(path)](path, scene, scale, lambda: choose(added.among(bpy.data.objects), path), added)
@@ -105,14 +113,20 @@ def _fbx(path: Path, scene: Scene, scale: float | None, find: Callable[[], Objec
 
 
 def _gltf(
-    target: Skeleton | None, path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions
+    target: Skeleton | None,
+    unwanted: Collection[str],
+    path: Path,
+    scene: Scene,
+    scale: float | None,
+    find: Callable[[], Object],
+    added: Additions,
 ) -> Imported:
     operator: Any = bpy.ops.import_scene.gltf
     options = {"disable_bone_shape": True} if "disable_bone_shape" in operator.get_rna_type().properties else {}
     units: Any = scene.unit_settings
     set_rate(scene, GLTF_RATE)
     units.scale_length = 1 / (scale or 1.0)  # The importer converts metres to the scene's unit.
-    with with_skeleton(path, bare_names(target.names[1:]) if target else ()) as readable:
+    with prepared(path, bare_names(target.names[1:]) if target else (), unwanted) as readable:
         for guess in (True, False):
             with _poses_before_playback(added) as poses:
                 _run(operator, path, readable, guess_original_bind_pose=guess, **options)
@@ -126,7 +140,7 @@ def _gltf(
     for name, action, slot in _stashed(rig):
         own = {obj: slots.slot_curves(*strip[1:]) for obj in above(rig) for strip in _stashed(obj) if strip[0] == name}
         key_on_rig(rig, action, slot, own)
-    return Imported(path, rig, _settled(path, rig, _stashed(rig), poses), GLTF_RATE, None)
+    return Imported(path, rig, _settled(path, rig, _stashed(rig), poses, unwanted), GLTF_RATE, None)
 
 
 def _blend(path: Path, scene: Scene, scale: float | None, find: Callable[[], Object], added: Additions) -> Imported:
@@ -196,7 +210,9 @@ def _poses_before_playback(added: Additions) -> Iterator[_Poses]:
         bpy.app.handlers.depsgraph_update_pre.remove(remember)
 
 
-def _settled(path: Path, rig: Any, takes: list[tuple[str, Action, Any]], poses: _Poses) -> list[tuple[str, Action]]:
+def _settled(
+    path: Path, rig: Any, takes: list[tuple[str, Action, Any]], poses: _Poses, unwanted: Collection[str] = ()
+) -> list[tuple[str, Action]]:
     """Return the takes by name, each with the rig's curves alone, and complete.
 
     In the file, a channel without keys holds its node's own value, which need not be the bind pose that is our rest.
@@ -213,16 +229,17 @@ def _settled(path: Path, rig: Any, takes: list[tuple[str, Action, Any]], poses: 
     for name, action, slot in takes:
         slots.keep_slot(action, slot or slots.choose_slot(action, rig), rig)
         found = slots.all_curves(action)
-        if not any(len(curve.keyframe_points) for curve in found):
+        points = curves.key_values([curve.keyframe_points for curve in found], "co")
+        if not len(points):
             continue
-        if not all(np.isfinite(curves.points(curve, "co")).all() for curve in found):
+        if not np.isfinite(points).all():
             raise damaged(path, f'"{name}" has a key that is not a number')
         keyed, bag = (
             {curve.data_path for curve in found},
             next(bag for bag in slots.bags(action) if not slots.SLOTTED or bag.slot.target_id_type != "KEY"),
         )
         first = np.array(action.frame_range[:1])
-        for data_path, values in posed:
+        for data_path, values in () if name in unwanted else posed:
             for index in range(len(values)) if data_path not in keyed else ():
                 curves.set_keys(bag.fcurves.new(data_path, index=index), first, values[index : index + 1])
         settled.append((name, action))

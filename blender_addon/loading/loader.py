@@ -268,7 +268,8 @@ class _Job:
         require_loadable(path)
         added = Additions()
         choose, target = (self.merger.closest_rig, self.merger.skeleton) if self.merger else (self._first_rig, None)
-        imported = import_file(path, scene, self._scales.get(kind_of(path)), choose, target)
+        unwanted = () if path == self._inputs.character or self._needs_telling() else self._names.unwanted(path)
+        imported = import_file(path, scene, self._scales.get(kind_of(path)), choose, target, unwanted)
         if not imported.takes and self.merger:
             raise no_animation(path)
         wanted = {names[0]: imported.takes[0][1]} if names else self._wanted(imported)
@@ -295,11 +296,15 @@ class _Job:
         takes = without_placeholders(imported.takes)
         named = {self._names.claim(imported.path, sequence, len(takes) == 1): action for sequence, action in takes}
         wanted = {name: action for name, action in named.items() if self._is_wanted(imported.path, name)}
-        if not self.merger and len(self._inputs.files) > 1:
+        if self._needs_telling():
             spare = {name: action for name, action in telling_clips(named).items() if name not in wanted}
             self._telling = [ImportedTake(action, imported.rate) for action in spare.values()]
             return wanted | spare
         return wanted
+
+    def _needs_telling(self) -> bool:
+        """Return whether the file that is next supplies a rig on to which other files' clips may be retargeted."""
+        return not self.merger and len(self._inputs.files) > 1
 
     def _is_wanted(self, path: Path, name: str) -> bool:
         return path == self._inputs.character or self._names.offer(name)

@@ -98,6 +98,15 @@ class Names:
         self._offered.append(name)
         return not self._patterns or any(self._matches(name, pattern) for pattern in self._patterns)
 
+    def unwanted(self, path: Path) -> set[str]:
+        """Return those takes of the file at `path` that no pattern can match, as far as is sure before importing it."""
+        takes = take_names(path) if self._patterns else []
+        names = {clean_take(take) for take in takes if _cut(take, _LONGEST) == take}
+        if len(names) < len(takes) or names & self._taken:  # Some will get other names.
+            return set()
+        own = (name for name in names - self._repeated if not _MEANINGLESS.fullmatch(name))
+        return {name for name in own if not any(self._matches(name, pattern) for pattern in self._patterns)}
+
     def check_patterns(self) -> None:
         for pattern in self._patterns:
             if self._offered and not any(self._matches(name, pattern) for name in self._offered):

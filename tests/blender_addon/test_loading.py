@@ -7,7 +7,7 @@ import shutil
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon.loading import find_rig, import_clips, load_inputs, open_blend, save_blend
+from blendspace.blender_addon.loading import find_rig, import_clips, importers, load_inputs, open_blend, save_blend
 from blendspace.core.base.errors import BlendSpaceError
 from clip_files import (
     JOINTS,
@@ -225,6 +225,37 @@ def test_patterns_drop_imported_actions_but_not_a_blends_own(tmp_path):
     write_rig(tmp_path / "b.glb", ["Wave", "Jump"])
     assert names_of(load_inputs([tmp_path], patterns=["W*"])) == ["Walk", "Wave"]
     assert bpy.data.actions.keys() == ["Idle", "Walk", "Wave"]
+
+
+@pytest.mark.parametrize("suffix", ["glb", "gltf"])
+def test_patterns_spare_the_importer_the_other_takes_and_change_nothing_else(tmp_path, monkeypatch, suffix):
+    path, takes = tmp_path / f"a.{suffix}", ["Crawl", "Idle", "Jump", "Take 001", "Walk"]
+    expected = write_rig(path, takes, skin=True)
+    whole = {action.name: key_data(action) for action in load_inputs([path]).actions}
+    counts, settled = {}, importers._settled
+
+    def counted(path, rig, takes, *more):
+        counts.update({name: len(curves_of(action)) for name, action, _ in takes})
+        return settled(path, rig, takes, *more)
+
+    monkeypatch.setattr(importers, "_settled", counted)
+    for name in takes:
+        loaded = load_inputs([path], patterns=[name])
+        assert bpy.data.actions.keys() == [name] and key_data(loaded.actions[0]) == whole[name]
+    assert_same_joints(sampled(loaded.rig, loaded.actions[0], 21), expected["Walk"])
+    assert counts["Idle"] <= 4 < counts["Walk"]
+    assert re.search('"Run".*"Crawl", "Idle", "Jump", "Take 001".*"Walk"', refusal(path, patterns=["Run"]))
+
+
+@pytest.mark.parametrize("wanted", ["Jump (b)", "Walk (b)"])
+def test_a_pattern_may_be_for_the_name_that_a_gltf_take_gets_after_a_clash(tmp_path, wanted):
+    write_rig(tmp_path / "a.blend", ["Jump"])
+    expected = write_rig(tmp_path / "b.glb", ["Idle", "Jump", "Rig|Walk", "Walk"], seed=1)
+    loaded = load_inputs([tmp_path], patterns=[wanted])
+    assert names_of(loaded) == [wanted]
+    motion = sampled(loaded.rig, loaded.actions[0], 21)[..., :3, 3]
+    own = [name for name in expected if np.allclose(motion, expected[name][..., :3, 3], atol=1e-4)]
+    assert len(own) == 1 and own[0].endswith(wanted[:4])
 
 
 def test_another_rate_for_a_blend_leaves_its_own_actions_alone(tmp_path):
