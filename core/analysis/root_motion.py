@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -68,6 +69,9 @@ class RootMotion:
         return bool(goes_on and self.seam < seam and clip.duration < _LONGEST_CYCLE)
 
 
+_found: WeakKeyDictionary[Clip, tuple[tuple[RigProfile, int, bool], RootMotion]] = WeakKeyDictionary()
+
+
 def find_travel(profile: RigProfile, clips: Sequence[Clip]) -> list[RootMotion]:
     """Return each clip's travel."""
     forced = profile.travel_node
@@ -76,7 +80,7 @@ def find_travel(profile: RigProfile, clips: Sequence[Clip]) -> list[RootMotion]:
     usual = Counter(node for node in moving if node is not None).most_common(1)
     fallback = forced if forced is not None else usual[0][0] if usual else (profile.hips, *profile.roots)[-1]
     travels = [
-        _travel(profile, clip, fallback if node is None else node, moves=node is not None)
+        _travel_once(profile, clip, fallback if node is None else node, moves=node is not None)
         for clip, node in zip(clips, moving, strict=True)
     ]
     headings = np.array([travel.path[0, YAW] for travel in travels if travel.motion != "in_place"])
@@ -136,8 +140,10 @@ def _carries_body(profile: RigProfile, clip: Clip, path: np.ndarray, node: int) 
         return False
     unturned = abs((hips[-1] - hips[0] - path[-1] + path[0])[YAW])
     left_out = (extent[YAW] < 0.01 and unturned > np.radians(10)) or (extent[:2].max() < _DRIFT * size < strays)
+    if not left_out:
+        return True
     by_root, by_hips = (_gaps(profile, clip, *way).mean() / size for way in ((path, node), (hips, profile.hips)))
-    return not (left_out and (by_hips < _CLOSES / 2 < by_root or unturned > np.radians(75)))
+    return not (by_hips < _CLOSES / 2 < by_root or unturned > np.radians(75))
 
 
 def _gets_anywhere(path: np.ndarray, size: float) -> bool:
@@ -176,6 +182,14 @@ def _gaps(profile: RigProfile, clip: Clip, path: np.ndarray, anchor: int) -> np.
     move = ground.between(path[0], path[-1])
     off = points[0].dot(move[:3, :3].T) + move[:3, 3] - points[1]
     return np.sqrt(quat.dot(off, off)[:, 0])
+
+
+def _travel_once(profile: RigProfile, clip: Clip, anchor: int, moves: bool) -> RootMotion:
+    """Mending loops and finding strides ask for the same clips again. Each gets a path that it may change."""
+    if clip not in _found or _found[clip][0] != (profile, anchor, moves):
+        _found[clip] = (profile, anchor, moves), _travel(profile, clip, anchor, moves)
+    travel = _found[clip][1]
+    return replace(travel, path=travel.path.copy())
 
 
 def _travel(profile: RigProfile, clip: Clip, anchor: int, moves: bool) -> RootMotion:

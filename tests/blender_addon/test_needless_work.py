@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from contextlib import contextmanager
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -13,6 +14,8 @@ from blendspace.blender_addon.editing.request_keys import key_request
 from blendspace.blender_addon.nodes import outcome_cache
 from blendspace.blender_addon.overlay import editor, state
 from blendspace.blender_addon.properties import edited
+from blendspace.core.analysis.finding import find_profile
+from blendspace.core.analysis.root_motion import find_travel
 from blendspace.core.view.canvas import Box
 from blendspace.core.view.style import Style
 from mathutils import Matrix
@@ -287,3 +290,20 @@ def test_every_unannounced_change_of_a_constraint_or_a_driver_is_read(space):
         now = hands(space)
         assert np.abs(now - before).max() > 1e-3, name
         before = now
+
+
+def test_a_clips_travel_is_found_once_for_a_profile_and_each_caller_may_change_its_own(space):
+    built = cache.compiled(space)
+    clips = [example.clip for example in built.spec.examples]
+    profile = find_profile(clips)
+    with calls() as first:
+        travels = find_travel(profile, clips)
+    paths = [travel.path.copy() for travel in travels]
+    for travel in travels:
+        travel.path[:] = 9.0
+    with calls() as second:
+        again = find_travel(profile, clips)
+    assert spared(["_travel"], first, second)
+    assert all(np.array_equal(travel.path, path) for travel, path in zip(again, paths, strict=True))
+    turned = find_travel(replace(profile, lefts=-profile.lefts), clips)
+    assert np.cos(turned[-1].path[:, 3] - paths[-1][:, 3]) == approx(-1)
