@@ -23,11 +23,9 @@ _POSING = re.compile("ik_|bbone|inherit|envelope|radius|relative_parent")  # A b
 
 def of_keys(action: Action) -> int:
     """Return a checksum of where the keys are. It is the same in every Blender, so it may be stored."""
-    checksum = 0
     listed = [curve for one in (action, *shape_keys.companions(action).values()) for curve in slots.all_curves(one)]
-    for curve in sorted(listed, key=lambda curve: (curve.data_path, curve.array_index)):
-        checksum = zlib.crc32(curves.points(curve, "co").astype(np.float32).tobytes(), checksum)
-    return checksum
+    listed.sort(key=lambda curve: (curve.data_path, curve.array_index))
+    return zlib.crc32(curves.key_values([curve.keyframe_points for curve in listed], "co").data)
 
 
 def of_written(keys: Keys, action: Action) -> int:

@@ -84,7 +84,7 @@ def retime(action: Action, old_rate: float, new_rate: float) -> Callable[[Any], 
         exact = round(first) + (np.asarray(frames) - first) * ratio
         return np.where(np.abs(exact - np.round(exact)) < _ON_FRAME * min(ratio, 1), np.round(exact), exact)
 
-    for curve in slots.all_curves(action):
+    for curve in (curve for curve in slots.all_curves(action) if not curve.is_empty):
         if len(curve.sampled_points):
             curve.convert_to_keyframes(math.floor(first), math.ceil(last) + 1)
         if any(modifier.type != "CYCLES" or modifier.use_restricted_range for modifier in curve.modifiers):
