@@ -19,7 +19,8 @@ from ..core.playback.player import Latch, Player
 from ..core.playback.playhead import Playhead, RequestSpring
 from ..core.playback.sequence import Shot
 from ..core.playback.shot_playhead import ShotPlayhead
-from ..core.space.space import Blend, BlendSpace
+from ..core.space.blend import Blend
+from ..core.space.space import BlendSpace
 from . import cache
 from .adapter import interface_lock, value_curves
 from .adapter.posing import Poser

@@ -17,10 +17,11 @@ from ...core.anim.motion import Motion
 from ...core.base.errors import BlendSpaceError
 from ...core.base.progress import Progress, Steps, finish
 from ...core.formats import points as point_lists
+from ...core.space.blend import Blend
 from ...core.space.events import EventsAndCurves, events_and_curves
 from ...core.space.fingerprint import fingerprint
 from ...core.space.grid import arc_grid, grid_points, grid_values
-from ...core.space.space import Blend, BlendSpace
+from ...core.space.space import BlendSpace
 from ...core.space.spec import BlendSpaceSpec
 from .. import cache
 from ..adapter import action_checksums, shape_keys

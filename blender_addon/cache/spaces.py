@@ -15,7 +15,8 @@ from bpy.types import Action, Object
 from ...core.anim.skeleton import OBJECT
 from ...core.base.errors import BlendSpaceError
 from ...core.base.progress import Progress
-from ...core.space.space import Blend, BlendSpace
+from ...core.space.blend import Blend
+from ...core.space.space import BlendSpace
 from ..adapter import redraws
 from ..adapter.reading import source_range
 from ..adapter.rig import frame_rate, metres_per_unit

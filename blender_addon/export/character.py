@@ -22,8 +22,9 @@ from ...core.base.progress import Steps
 from ...core.fitting.clips import GameClip
 from ...core.formats.game_rig import GameRig, clean_hierarchy
 from ...core.maths import ground
+from ...core.space.blend import Blend
 from ...core.space.events import events_and_curves, with_properties
-from ...core.space.space import Blend, BlendSpace
+from ...core.space.space import BlendSpace
 from ..adapter.character import all_meshes_of, carrier_of, dropped_props, meshes_of
 from ..adapter.evaluation_rig import EvaluationRig, evaluation_rig
 from ..adapter.rig import needs_blender

@@ -10,7 +10,8 @@ from bpy.types import Context
 
 from ...core.base.errors import BlendSpaceError
 from ...core.playback.playhead import Playhead
-from ...core.space.space import Blend, BlendSpace
+from ...core.space.blend import Blend
+from ...core.space.space import BlendSpace
 from ...core.view import footfall_chart, plot_cursor, plot_frame, stage
 from ...core.view.canvas import Box, Canvas, Text, faded
 from ...core.view.display_values import has_trajectory, on_shown_axes, percent

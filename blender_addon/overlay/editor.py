@@ -9,7 +9,8 @@ import numpy as np
 from bpy.types import Context
 
 from ...core.playback.playhead import Playhead
-from ...core.space.space import Blend, BlendSpace
+from ...core.space.blend import Blend
+from ...core.space.space import BlendSpace
 from ...core.view.display_values import at_phase, to_shown
 from ...core.view.plot import Plot
 from .. import cache, preview

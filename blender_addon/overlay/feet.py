@@ -13,8 +13,9 @@ from bpy.types import Object
 from ...core.base.errors import BlendSpaceError
 from ...core.playback.playhead import Playhead
 from ...core.playback.shot_playhead import ShotPlayhead
+from ...core.space.blend import Blend
 from ...core.space.evaluator import Evaluator
-from ...core.space.space import Blend, BlendSpace
+from ...core.space.space import BlendSpace
 from ...core.view.figure_mesh import FigureMesh
 from ...core.view.footfall_chart import FootfallChart
 from ...core.view.footfalls import Footfalls

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..base.progress import Steps
-from ..space.space import Blend, BlendSpace
+from ..space.blend import Blend
+from ..space.space import BlendSpace
 from .clips import GameClip
 from .engine import Blending, Engine
 from .engine_playback import Toes

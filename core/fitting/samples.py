@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..analysis.steady_motion import MOTION, motion_at, queries_for
-from ..space.space import Blend, BlendSpace, Solution
+from ..space.blend import Blend, Solution
+from ..space.space import BlendSpace
 from .clips import GameClip
 from .engine_playback import measured_columns
 from .frame_rate import LOW_RATE

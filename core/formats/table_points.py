@@ -9,11 +9,11 @@ from ..analysis.steady_motion import MOTION, motion_at
 from ..maths import ground
 from ..maths.euler import wrap
 from ..space import trim
+from ..space.blend import Solution
 from ..space.mixing import MOST_STRETCH
-from ..space.space import BlendSpace, Solution
+from ..space.space import BlendSpace
 
 _SURE = 0.7  # Of each trim's limit. The rest allows for what an estimate leaves out: sway, and the clips' timing.
-_LIMITS = np.array([trim.MAX_STRIDE, trim.MAX_TURN_RATE, trim.MAX_DIRECTION, trim.MAX_SLOPE])
 _EVEN = 0.2  # Of a blend's travel: the most sway with which it goes nearly as its clips' whole strides say.
 
 
@@ -41,7 +41,7 @@ class Outcomes:
         # Requests beyond one point of the border all come to one blend.
         alike = np.hstack([measured, solution.shares])[rows].round(9) + 0.0
         _, firsts, which = np.unique(alike, axis=0, return_index=True, return_inverse=True)
-        blends = space.blends_of(queries[rows[firsts]], Solution(*(part[rows[firsts]] for part in solution)))
+        blends = space.blends_of(queries[rows[firsts]], solution.of(rows[firsts]))
         for row, index in zip(rows, which.ravel(), strict=True):
             measured[row], seconds[row] = blends[index].measured, blends[index].duration
         return measured, seconds, solution.weights
@@ -60,4 +60,4 @@ class Outcomes:
         lacking = goal - own
         lacking[:, 0], lacking[:, 2] = goal[:, 0] / np.maximum(own[:, 0], 1e-9) - 1, wrap(lacking[:, 2])
         goes_evenly = np.abs(weights) @ self._sway + trim.UNSEEN < _EVEN * np.abs(way)
-        return goes_evenly & (np.abs(lacking) < _SURE * _LIMITS).all(axis=1)
+        return goes_evenly & (np.abs(lacking) < _SURE * trim.LIMITS).all(axis=1)

@@ -23,10 +23,10 @@ def to_steps(path: np.ndarray) -> np.ndarray:
 
 
 def from_steps(steps: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """Return the path that takes `steps` from the placement `start`."""
-    turn, moves = steps[:, YAW], np.array(steps, float)
-    halfway = start[YAW] + turn.cumsum() - turn / 2  # An arc's chord points as its middle does.
-    moves[:, :2] = rotated(steps[:, :2], halfway) * chord_ratio(turn)[:, None]
+    """Return the (count + 1, ..., 4) paths that take (count, ..., 4) `steps` from the placement `start`."""
+    turn, moves = steps[..., YAW], np.array(steps, float)
+    halfway = start[YAW] + turn.cumsum(axis=0) - turn / 2  # An arc's chord points as its middle does.
+    moves[..., :2] = rotated(steps[..., :2], halfway) * chord_ratio(turn)[..., None]
     return start + accumulated(moves)
 
 
@@ -101,9 +101,10 @@ def repeated(move: np.ndarray, laps: np.ndarray | int) -> np.ndarray:
 
 
 def steady_arc(path: np.ndarray) -> np.ndarray:
-    """Return the path of constant speed and turn rate between the ends of `path`, which turns less than a circle."""
-    whole, fraction = path[-1] - path[0], np.arange(len(path)) / (len(path) - 1)
-    x, y, _, turn = whole.tolist()
-    arc, swept = fraction[:, None] * whole, np.expm1(fraction * (1j * (turn or 1e-20)))
-    arc[:, :2] = as_vectors(complex(x, y) * swept / swept[-1])
+    """Return the (frames, ..., 4) path of constant speed and turn rate between the ends of `path`, which turns less
+    than a circle."""
+    whole = path[-1] - path[0]
+    arc = np.multiply.outer(np.arange(len(path)) / (len(path) - 1), whole)
+    swept = np.expm1(np.multiply.outer(np.arange(len(path)), (whole[..., YAW] + 1e-20) * (1j / (len(path) - 1))))
+    arc[..., :2] = as_vectors(as_complex(whole) * swept / swept[-1])
     return path[0] + arc

@@ -151,12 +151,11 @@ class Player:
             velocities[:, :2] *= np.minimum(lengths / (flat + 1e-30), 2.0)[:, None]
         own = steady(warp_steps(velocities, warps, 1.0), warps)
         goal = motion_at(space.axes, nearest, own) if space.spec.loop else own
-        limits = np.array([trim.MAX_STRIDE, trim.MAX_TURN_RATE, trim.MAX_DIRECTION, trim.MAX_SLOPE])
         lacking = np.column_stack([goal[:, 0] / np.maximum(own[:, 0], 1e-6) - 1, wrap(goal - own)[:, 1:]])
-        trims = np.clip(lacking, -limits, limits) * (pace > 0)[:, None] + [1, 0, 0, 0]
+        trims = np.clip(lacking, -trim.LIMITS, trim.LIMITS) * (pace > 0)[:, None] + trim.NO_TRIM
         motion = np.column_stack([own[:, 0] * trims[:, 0], own[:, 1:] + trims[:, 1:]])
         if len(steadily := np.flatnonzero(held & (pace > 0) & space.spec.loop)):  # It goes where its cycle goes.
-            trims[steadily] = [list(vars(blend.trim).values()) for blend in space.blends(queries[steadily])]
+            trims[steadily] = [blend.trim for blend in space.blends(queries[steadily])]
         return np.column_stack([nearest, weights, backward, pace, motion, trims, warps[:, None].view(float)])
 
 
@@ -240,9 +239,7 @@ class Playback:
         space, weights = self.space, self.solved.weights
         strides = math.lcm(*space.strides[weights.any(axis=0)].tolist())
         phase = self.phase if space.spec.loop else np.clip(self.phase, 0.0, 1.0)
-        parts = space.timing.in_step(
-            weights, phase / strides, strides, lambda idle: self.clock / (idle.duration or 1.0)
-        )
+        parts = space.timing.shot(weights, phase / strides, strides, self.clock)
         if space.warper:
             return space.warper.parts(parts, np.flatnonzero(weights.any(axis=0)), self.eased.backward, self.eased.warps)
         return parts
@@ -251,7 +248,8 @@ class Playback:
         """Return the (frames - 1, 4) trimmed steps of its `parts`."""
         stride, turn_rate, direction, slope = self.eased.trim[:-1].T
         stride = stride if self.stride_scale is None else stride * _between_frames(self.stride_scale[:, 0])
-        steps = warp_steps(mix_steps(parts, self.space.keeps_length), self.eased.warps[:-1], self.space.spec.fps)
+        mixed = mix_steps([parts], self.space.keeps_length)[:, 0]
+        steps = warp_steps(mixed, self.eased.warps[:-1], self.space.spec.fps)
         return trim.trimmed_steps(steps, stride, turn_rate / self.space.spec.fps, direction, slope)
 
 

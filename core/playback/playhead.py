@@ -14,7 +14,8 @@ from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.ground import YAW
 from ..maths.spring import STIFFNESS, damped
-from ..space.space import Blend, BlendSpace
+from ..space.blend import Blend
+from ..space.space import BlendSpace
 
 _PAUSE = 0.5  # Seconds for which a one-shot holds its last pose before it plays again.
 _AHEAD = 48  # Frames that playback works out at once, which costs little more than one.

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..anim.motion import Motion
 from ..maths import ground
-from ..space.space import Blend
+from ..space.blend import Blend
 from .playhead import Playhead
 from .sequence import Shot
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..maths import ground
 from ..modifiers.leg_ik import Legs
-from ..space.space import Blend, BlendSpace
+from ..space.blend import Blend
+from ..space.space import BlendSpace
 from .gait import gait_figures
 
 

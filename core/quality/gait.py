@@ -11,7 +11,8 @@ from ..maths import ground
 from ..modifiers.leg_ik import Legs
 from ..modifiers.warp import GRAVITY
 from ..space.analyzed_clip import AnalyzedClip
-from ..space.space import Blend, BlendSpace
+from ..space.blend import Blend
+from ..space.space import BlendSpace
 
 CLEARANCE = 0.06  # Of a leg's length. The shins and feet of real walks and runs keep this far apart, at the least.
 _STRAIGHT = np.radians(20)  # Of direction, and of turn a second. Past it, one foot rightly takes the longer steps.

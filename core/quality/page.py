@@ -10,8 +10,9 @@ import numpy as np
 
 from ..analysis.axes import short
 from ..maths import ground
+from ..space.blend import Blend
 from ..space.problems import describe
-from ..space.space import Blend, BlendSpace
+from ..space.space import BlendSpace
 from .comparison import COLUMNS, Trial
 from .figures import FIGURES
 from .maps import heat_map

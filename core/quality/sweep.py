@@ -12,9 +12,10 @@ import numpy as np
 from ..analysis.axes import finite, tidy, to_values
 from ..base.errors import quoted, unknown_name
 from ..base.progress import Steps
+from ..space.blend import Blend
 from ..space.grid import grid_points, grid_values
 from ..space.problems import describe, unmeasured
-from ..space.space import Blend, BlendSpace
+from ..space.space import BlendSpace
 from . import coverage
 from .figures import FIGURES, figures_of
 

@@ -50,7 +50,7 @@ class Dynamic:
         strides = timing.sync.cycle_strides(everyone)
         count = max(round(frames * strides / timing.sync.cycle_strides(steady)), 2)
         phase = np.linspace(0.0, 1.0, count + 1)
-        trial = timing.parts(everyone, phase, count / spec.fps, tidy=True)
+        trial = timing.cycles(everyone[None], phase, count / spec.fps)[0]
         positions = np.stack([part.sample(values) for part, values in zip(trial, self._values, strict=True)], axis=1)
         for index, example in enumerate(spec.examples):
             if example.extrapolation:
@@ -67,7 +67,7 @@ class Dynamic:
         at = np.interp(np.linspace(0.0, times[-1], length + 1), times, phase)
         by_frame = np.array([np.interp(at, phase, column) for column in weights.T])
         mean = by_frame.mean(axis=1)
-        parts = timing.parts(everyone, at, length / spec.fps, tidy=True)
+        parts = timing.cycles(everyone[None], at, length / spec.fps)[0]
         return mean, [replace(parts[i], weight=mean[i], by_frame=by_frame[i]) for i in np.flatnonzero(mean).tolist()]
 
     def without_drift(self, parts: WeightedClips, steps: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -161,16 +162,19 @@ class WeightedClips(tuple[WeightedClip, ...]):
         return before[:, None] + _EITHER_SIDE, within - before
 
 
-def mix_steps(parts: Sequence[WeightedClip], keep_length: bool) -> np.ndarray:
-    """Return (frames - 1, 4) steps. With `keep_length`, a diagonal is as long as the steps that it lies between."""
-    parts = WeightedClips.of(parts)
+def mix_steps(blends: Sequence[Sequence[WeightedClip]], keep_length: bool) -> np.ndarray:
+    """Return the (frames - 1, blends, 4) steps of blends of one length, from the parts of each.
+
+    With `keep_length`, a diagonal is as long as the steps that it lies between.
+    """
+    parts, firsts = WeightedClips(chain(*blends)), list(accumulate(map(len, blends[:-1]), initial=0))
     weights, steps = parts.weights, parts.steps()
-    weights = weights if weights.ndim == 1 else (weights[:, 1:] + weights[:, :-1]) / 2
-    mixed = quat.weighted(weights, steps)
-    if keep_length and len(parts) > 1:
-        length, flat = quat.weighted(weights, np.abs(ground.as_complex(steps))), mixed.view(complex)[:, 0]
+    weights = weights[:, None] if weights.ndim == 1 else (weights[:, 1:] + weights[:, :-1]) / 2
+    mixed = np.add.reduceat(weights[..., None] * steps, firsts)
+    if keep_length:
+        length, flat = np.add.reduceat(weights * np.abs(ground.as_complex(steps)), firsts), mixed.view(complex)[..., 0]
         flat *= np.minimum(np.maximum(length, 0.0) / (np.abs(flat) + 1e-30), MOST_STRETCH)
-    return mixed
+    return mixed.swapaxes(0, 1)
 
 
 def split_still(skeleton: Skeleton, clips: Sequence[AnalyzedClip], keyed: np.ndarray) -> tuple[Pose, np.ndarray]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -72,14 +72,34 @@ def passed_on(examples: Sequence[Example], merge_twins: bool = False) -> np.ndar
     return matrix
 
 
-def values_of(axes: Sequence[Axis], steps: np.ndarray, duration: float, size: float, loop: bool) -> dict[str, float]:
-    """Return what (count, 4) `steps` measure on each axis that can be measured, over that axis's window."""
+def values_of(axes: Sequence[Axis], steps: np.ndarray, duration: float, size: float, loop: bool) -> dict[str, Any]:
+    """Return what `steps` measure on each axis that can be measured, over that axis's window. See `measure`."""
     measurable = [axis for axis in axes if not axis.is_manual]
     if any(axis.is_trajectory for axis in measurable):
-        return dict(zip(trajectory.NAMES, trajectory.of_steps(steps, duration, loop).tolist(), strict=True))
+        paths = steps.swapaxes(0, 1) if steps.ndim > 2 else [steps]
+        found = np.reshape([trajectory.of_steps(own, duration, loop) for own in paths], (*steps.shape[1:-1], -1))
+        return dict(zip(trajectory.NAMES, found.T, strict=True))
     by_window = {window: measure(steps, duration, size, window) for window in {axis.window for axis in measurable}}
     return {axis.name: by_window[axis.window][axis.name] for axis in measurable}
 
 
-def goes_somewhere(steps: np.ndarray, size: float) -> bool:
-    return math.hypot(*np.add.reduce(steps).tolist()[:3]) > STILL * size
+def measured(
+    axes: Sequence[Axis], values: Mapping[str, Any], goes: np.ndarray, otherwise: np.ndarray, asked: np.ndarray
+) -> np.ndarray:
+    """Return the (count, axes) points of (count,) `values`, and `otherwise` where those say nothing.
+
+    Unless it `goes` somewhere, motion suits any direction and slope. A direction is given on the lap that was `asked`,
+    so that a request for -180 is not answered with +180.
+    """
+    points = otherwise.copy()
+    for column, axis in enumerate(axes):
+        if axis.name in values:
+            np.copyto(points[:, column], values[axis.name], where=goes | (axis.name not in ("travel_angle", "slope")))
+        if axis.wraps:
+            points[:, column] += 2 * np.pi * np.round((asked[:, column] - points[:, column]) / (2 * np.pi))
+    return points
+
+
+def goes_somewhere(steps: np.ndarray, size: float) -> Any:
+    """Return (...) whether (count, ..., 4) `steps` end away from where they began."""
+    return np.square(np.add.reduce(steps)[..., :3]).sum(axis=-1) > (STILL * size) ** 2

@@ -58,7 +58,12 @@ def of_space(
 
 
 def of_blend(
-    axes: Sequence[Axis], requested: np.ndarray, nearest: np.ndarray, measured: np.ndarray, travels: bool, warps: bool
+    axes: Sequence[Axis],
+    requested: np.ndarray,
+    nearest: np.ndarray,
+    measured: np.ndarray,
+    steps: np.ndarray,
+    warps: bool,
 ) -> tuple[str, ...]:
     if not any(axis.differs(*pair) for axis, *pair in zip(axes, measured, requested, strict=True)):
         return ()
@@ -68,7 +73,7 @@ def of_blend(
         return (
             f"No {how} of the examples reaches {asked}, so this is the nearest: {given}. Add an example out there.",
         )
-    if not travels:
+    if not steps.any():
         return (f"The examples for {asked} stay in place, so their blend does too. The game has to move it.",)
     return (f"The blend for {asked} measures {given}; a larger trim would skate. Add an example nearer to it.",)
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +15,14 @@ from ..anim.clip import Channel
 from ..anim.motion import Motion
 from ..anim.pose import LOCATION, ROTATION, joined
 from ..anim.root_bones import hinges_under
+from ..base.batches import batches
 from ..base.errors import BlendSpaceError
 from ..maths import ground
 from ..modifiers.layer import MeshSpaceAim
 from ..modifiers.tilt import keyed_by_tilt
 from ..solvers.limit import limit_clips
 from . import masks, positions, problems
+from .blend import Blend, Solution
 from .clip_set import ClipSet, clip_set_key
 from .combined import Combined
 from .dynamic import Dynamic
@@ -29,16 +30,17 @@ from .evaluator import Channels, Evaluator
 from .events import repeating
 from .foot_curves import FootCurves
 from .layout import Layout, make_layout
-from .mixing import WeightedClips, mix_steps, split_still
+from .mixing import WeightedClip, WeightedClips, mix_steps, split_still
 from .plan import BlendPlan
 from .spec import BlendSpaceSpec, WarpSettings
 from .sync import Sync
 from .timing import Timing
 from .trim import Trim, trim_steps, within_reach
 from .warper import Warper, can_warp
-from .warping import UNWARPED, is_warped, warp_steps, warped_cycle
+from .warping import UNWARPED, is_warped, warp_steps, warped_cycle, which_are_warped
 
 MAX_BAKED_FRAMES = 200_000
+_FRAMES_AT_ONCE = 4000  # Of blends whose steps are made together. More would not stay in the processor's cache.
 
 
 def check_cycles(cycles: int, frames: int) -> int:
@@ -48,46 +50,6 @@ def check_cycles(cycles: int, frames: int) -> int:
             f"Cannot bake {cycles} cycles. Ask for at least 1, and under {MAX_BAKED_FRAMES:,} frames."
         )
     return cycles * frames
-
-
-class Solution(NamedTuple):
-    """What (count, axes) queries come to."""
-
-    nearest: np.ndarray  # (count, axes) the queries, or the closest that can be reached
-    shares: np.ndarray  # (count, examples)
-    weights: np.ndarray  # (count, examples)
-    seconds: np.ndarray  # (count,) of a stride
-    backward: np.ndarray  # (count, examples) the part of each weight that a warp sends backwards
-    warps: np.ndarray  # (count,) of `warping.WARP`
-
-
-@dataclass(frozen=True, eq=False)
-class Blend:
-    """What a query comes to, short of the poses. Points are (axes,) in core units."""
-
-    requested: np.ndarray
-    nearest: np.ndarray  # the request, or the closest that the examples reach
-    measured: np.ndarray
-    weights: np.ndarray  # (examples,)
-    duration: float  # seconds, in whole frames
-    steps: np.ndarray  # (frames, 4) over the ground
-    start: np.ndarray  # (4,) placement
-    trim: Trim
-    parts: WeightedClips
-    explain: Callable[[], tuple[str, ...]]  # makes the `warnings`, which most of a large grid is never asked for
-    shares: np.ndarray  # (examples,) of the request, before pseudo examples pass theirs on
-    walked: np.ndarray  # the steps that the feet take, which `steps` are unless a part of the travel is left out
-    warp: np.ndarray  # one `warping.WARP`
-    played: WeightedClips  # the `parts`, as the warp has them
-
-    @cached_property
-    def warnings(self) -> tuple[str, ...]:
-        return self.explain()
-
-    @property
-    def frames(self) -> int:
-        """The number of frames from the first key to the last."""
-        return len(self.steps)
 
 
 class BlendSpace:
@@ -221,19 +183,35 @@ class BlendSpace:
             raise BlendSpaceError("The request holds a value that is not a number. Give each axis a finite value.")
         return self.blends_of(queries, self.solve(queries), in_step)
 
-    def blends_of(self, queries: np.ndarray, solution: Solution, in_step: bool = False) -> list[Blend]:
-        """As `blends`, for queries that are solved already."""
-        mixed = solution.nearest if self.warps else self.layout.position_of(solution.shares, solution.nearest)
-        rows = zip(queries, mixed, *solution, strict=True)
-        return [self._blend(*row, in_step=in_step) for row in rows]
+    def blends_of(
+        self, queries: np.ndarray, solution: Solution, in_step: bool = False, alone: bool = False
+    ) -> list[Blend]:
+        """As `blends`, for queries that are solved already. Those of one length are made together."""
+        frames = self.cycle_frames(solution.weights, solution.seconds).astype(int).tolist()
+        if max(frames, default=0) > MAX_BAKED_FRAMES:
+            raise BlendSpaceError(f"This blend would last {max(frames):,} frames. Raise its examples' playback scales.")
+        dynamic = None if alone else self._dynamic
+        blends: dict[int, Blend] = {}
+        mixed = solution.nearest if self.warps or alone else self.layout.position_of(solution.shares, solution.nearest)
+        kinds = range(len(frames)) if dynamic else zip(frames, self.sync.cycle_strides(solution.weights), strict=True)
+        for rows in batches(kinds, frames, _FRAMES_AT_ONCE):
+            own, count = solution.of(rows), frames[rows[0]]
+            if dynamic and count:
+                own.weights[0], parts = dynamic.parts(queries[rows[0]], own.weights[0], count, self.real_shares)
+                made = self._trimmed(queries[rows], mixed[rows], own, [parts])
+            else:
+                made = self._trimmed(queries[rows], mixed[rows], own, self._parts(own, count, in_step))
+            blends.update(zip(rows, made, strict=True))
+        return [blends[row] for row in range(len(frames))]
 
     def alone(self, index: int) -> Blend:
         """Return one lap of an example by itself, which starts where blends do and so stays in step with the others."""
-        weights, at = np.eye(len(self.clips))[index], self.positions[index]
+        shares, at = np.eye(1, len(self.clips), index), self.positions[[index]]
+        weights, seconds = shares, self.clips[index].duration / self.strides[[index]]
         if self.spec.examples[index].extrapolation:
-            real, seconds = self.timing.weigh(self.real_shares(weights[None], limited=False))
-            return self._blend(at, at, at, weights, real[0], seconds[0], alone=True)
-        return self._blend(at, at, at, weights, weights, self.clips[index].duration / self.strides[index], alone=True)
+            weights, seconds = self.timing.weigh(self.real_shares(shares, limited=False))
+        solution = Solution(at, shares, weights, seconds, 0 * shares, UNWARPED[None])
+        return self.blends_of(at, solution, in_step=True, alone=True)[0]
 
     def solve(self, queries: np.ndarray, stepping: np.ndarray | float = 0.0) -> Solution:
         """`stepping` is for `Warper.solve`."""
@@ -319,69 +297,53 @@ class BlendSpace:
         blend = self.blend(to_query(self.axes, {}))
         return self.placed(self.cycle(blend)[np.zeros(1, int)], blend.start[None])
 
-    def _blend(
-        self,
-        requested: np.ndarray,
-        mixed: np.ndarray,
-        nearest: np.ndarray,
-        shares: np.ndarray,
-        weights: np.ndarray,
-        seconds: float,
-        backward: np.ndarray | None = None,
-        warp: np.ndarray = UNWARPED,
-        *,
-        alone: bool = False,
-        in_step: bool = False,
-    ) -> Blend:
-        frames = int(self.cycle_frames(weights, seconds))
-        if frames > MAX_BAKED_FRAMES:
-            raise BlendSpaceError(f"This blend would last {frames:,} frames. Raise its examples' playback scales.")
-        dynamic = None if alone else self._dynamic
-        if dynamic and frames:
-            weights, listed = dynamic.parts(requested, weights, frames, self.real_shares)
-        else:
-            phase = np.arange(frames + 1.0) / max(frames, 1)
-            listed = self.timing.parts(
-                weights, phase, frames / self.spec.fps, tidy=self._tidy or alone or in_step or is_warped(warp)
+    def _parts(self, solution: Solution, frames: int, in_step: bool) -> list[list[WeightedClip]]:
+        """Return the parts of each blend, where all have as many `frames` and strides."""
+        phase = np.arange(frames + 1.0) / max(frames, 1)
+        parts = self.timing.cycles(solution.weights, phase, frames / self.spec.fps)
+        if not (self._tidy or in_step):
+            is_example = (np.count_nonzero(solution.weights, axis=1) == 1) & ~which_are_warped(solution.warps)
+            for row in np.flatnonzero(is_example).tolist():
+                parts[row] = self.timing.as_it_is(int(solution.weights[row].argmax()), phase)
+        return parts
+
+    def _trimmed(
+        self, queries: np.ndarray, mixed: np.ndarray, solution: Solution, listed: list[list[WeightedClip]]
+    ) -> Iterator[Blend]:
+        """Yield blends of one length from their parts. `mixed` is where they are on axes that cannot be measured."""
+        nearest, shares, weights, _, backward, warps = solution
+        parts = [WeightedClips(own) for own in listed]
+        played, duration = parts.copy(), (len(parts[0][0].frames) - 1) / self.spec.fps
+        warped = np.flatnonzero(which_are_warped(warps)).tolist()
+        for row in warped:
+            assert self.warper
+            played[row] = WeightedClips(
+                self.warper.parts(parts[row], weights[row].nonzero()[0], backward[row], warps[row])
             )
-        parts = WeightedClips(listed)
-        duration = (len(parts[0].frames) - 1) / self.spec.fps
-        goal = {axis.name: value for axis, value in zip(self.axes, nearest.tolist(), strict=True) if not axis.is_manual}
-        size, loop = self.skeleton.size, self.spec.loop
-        played, warped = parts, is_warped(warp)
-        if self.warper and backward is not None and warped:
-            played = WeightedClips(self.warper.parts(parts, np.flatnonzero(weights), backward, warp))
         walked = mix_steps(played, self.keeps_length)
-        walked = warp_steps(walked, warp, self.spec.fps) if warped else walked
-        walked, trim, values = trim_steps(
-            dynamic.without_drift(parts, walked) if dynamic else walked,
-            duration,
-            loop,
-            goal,
-            lambda steps: positions.values_of(self.axes, steps, duration, size, loop),
+        walked = warp_steps(walked, warps, self.spec.fps) if warped else walked
+        if self._dynamic and parts[0][0].by_frame is not None:
+            walked = self._dynamic.without_drift(parts[0], walked[:, 0])[:, None]
+        goal = {axis.name: values for axis, values in zip(self.axes, nearest.T, strict=True) if not axis.is_manual}
+        size, loop = self.skeleton.size, self.spec.loop
+        walked, trims, values = trim_steps(
+            walked, duration, loop, goal, lambda steps: positions.values_of(self.axes, steps, duration, size, loop)
         )
-        steps = self.shown(walked)
-        if not positions.goes_somewhere(walked, size):  # Standing still suits any direction and any slope.
-            values = {name: value for name, value in values.items() if name not in ("travel_angle", "slope")}
-        measured = np.array([values.get(axis.name, value) for axis, value in zip(self.axes, mixed, strict=True)])
-        for index, axis in enumerate(self.axes):
-            if axis.wraps:  # A request for -180 is not answered with +180.
-                measured[index] += 2 * np.pi * np.round((requested[index] - measured[index]) / (2 * np.pi))
-        start = weights.dot(self._starts)
-        explain = partial(problems.of_blend, self.axes, requested, nearest, measured, bool(walked.any()), self.warps)
-        return Blend(
-            requested,
-            nearest,
-            measured,
-            weights,
-            duration,
-            steps,
-            start,
-            trim,
-            parts,
-            explain,
-            shares,
-            walked,
-            warp,
-            played,
-        )
+        measured = positions.measured(self.axes, values, positions.goes_somewhere(walked, size), mixed, queries)
+        starts = weights.dot(self._starts)
+        for row, (own, trim) in enumerate(zip(walked.swapaxes(0, 1).copy(), trims.tolist(), strict=True)):
+            points = queries[row], nearest[row], measured[row]
+            yield Blend(
+                *points,
+                weights=weights[row],
+                duration=duration,
+                steps=self.shown(own),
+                start=starts[row],
+                trim=Trim(*trim),
+                parts=parts[row],
+                explain=partial(problems.of_blend, self.axes, *points, own, self.warps),
+                shares=shares[row],
+                walked=own,
+                warp=warps[row],
+                played=played[row],
+            )

@@ -34,6 +34,7 @@ class Sync:
             )
         else:
             self._match_one_shots(events)
+        self._is_synced = np.isin(np.arange(len(clips)), list(self._knots))
         stepping = loop and any(any(map(len, found)) for found in events.values())
         self.left_out = [clip.name for i, clip in enumerate(clips) if stepping and paced[i] and i not in self._knots]
 
@@ -63,25 +64,29 @@ class Sync:
 
         `weights` are (examples,), or (count, examples) with the cycle's `strides`.
         """
-        return {index: rows[0] for index, rows in self.frames_with_legs(weights, phase, strides).items()}
+        found = self.frames_with_legs(np.atleast_2d(weights)[None], phase, strides or self.cycle_strides(weights))
+        return {index: rows[0] for (_, index), rows in found.items()}
 
     def frames_with_legs(
-        self, weights: np.ndarray, phase: np.ndarray, strides: int | None = None
-    ) -> dict[int, np.ndarray]:
-        """As `frames`, with a row for the body and then one for the leg of each of `stray_feet`."""
-        strides, weights = strides or self.cycle_strides(weights), np.atleast_2d(weights)
-        paced, rows = np.flatnonzero(self._paced & weights.any(axis=0)).tolist(), 1 + len(self._lags)
-        frames = {i: np.tile(phase * strides * self._lasts[i], (rows, 1)) for i in paced if i not in self._knots}
-        if synced := [index for index in paced if index in self._knots]:
-            pull = np.abs(weights[:, synced])
-            pull /= pull.sum(axis=1, keepdims=True)
-            own = np.array([self._spanning(index, strides) for index in synced])
+        self, weights: np.ndarray, phase: np.ndarray, strides: int
+    ) -> dict[tuple[int, int], np.ndarray]:
+        """As `frames`, by blend and clip, for (blends, 1 or count, examples) `weights`. Each has a row for the body and
+        then one for the leg of each of `stray_feet`."""
+        used, rows = self._paced & weights.any(axis=1), 1 + len(self._lags)
+        unsynced = np.argwhere(used & ~self._is_synced).tolist()
+        frames = {(blend, i): np.tile(phase * strides * self._lasts[i], (rows, 1)) for blend, i in unsynced}
+        if len(synced := np.flatnonzero(used.any(axis=0) & self._is_synced)):
+            pull = np.abs(weights[..., synced])
+            pull /= pull.sum(axis=-1, keepdims=True) + 1e-300
+            own = np.array([self._spanning(index, strides) for index in synced.tolist()])
             shared = pull @ ((own - own[:, :1]) / (own[:, -1:] - own[:, :1]))
-            shifted = (phase - pull @ self._leads[synced] / strides)[None, None]
+            blends, clips = used[:, synced].nonzero()
+            shifted = (phase - pull @ self._leads[synced] / strides)[None, blends]
             if self._lags:
                 lags = np.array([np.zeros(len(synced)), *(own_lags[synced] for own_lags in self._lags.values())])
-                shifted = shifted + (lags[..., None] - (lags @ pull.T)[:, None]) / strides
-            frames.update(zip(synced, _warp(shifted, shared, own).swapaxes(0, 1), strict=True))
+                shifted = shifted + (lags[:, clips, None] - np.einsum("rk,bfk->rbf", lags, pull)[:, blends]) / strides
+            pairs = zip(blends.tolist(), synced[clips].tolist(), strict=True)
+            frames.update(zip(pairs, _warp(shifted, shared[blends], own[clips]).swapaxes(0, 1), strict=True))
         return frames
 
     def lead(self, weights: np.ndarray) -> np.ndarray:
@@ -193,18 +198,17 @@ def _ordered(found: list[np.ndarray], chosen: list[int], last: int) -> tuple[np.
 def _warp(phase: np.ndarray, shared: np.ndarray, own: np.ndarray) -> np.ndarray:
     """Map `phase` through the knots `shared` (0 to 1) onto each clip's `own`, repeating, with no jump in pace.
 
-    `phase` is (rows, 1 or clips, count), `shared` (1 or count, knots) and `own` (clips, knots). Return (rows, clips,
-    count).
+    `phase` is (rows, clips, count), as is the result, `shared` (clips, 1 or count, knots) and `own` (clips, knots).
     """
     laps = np.floor(phase)
-    within, rows, clips = phase - laps, np.arange(len(shared)), np.arange(len(own))[:, None]
-    widths, rises = shared[:, 1:] - shared[:, :-1], own[:, 1:] - own[:, :-1]
+    within, times, clips = phase - laps, np.arange(shared.shape[1]), np.arange(len(own))[:, None]
+    widths, rises = shared[..., 1:] - shared[..., :-1], own[:, 1:] - own[:, :-1]
     pieces, slowness = rises.shape[1], widths / rises[:, None]
     # The harmonic mean of the neighbouring paces keeps a cubic from running backwards.
     slopes = 2 / (slowness + slowness[..., np.arange(pieces) - 1])
-    piece = (shared[:, 1:-1] <= within[..., None]).sum(axis=-1)
-    width, rise = widths[rows, piece], rises[clips, piece]
-    t = (within - shared[rows, piece]) / width
-    leaving, arriving = (slopes[clips, rows, k] * width - rise for k in (piece, (piece + 1) % pieces))
+    piece = (shared[..., 1:-1] <= within[..., None]).sum(axis=-1)
+    width, rise = widths[clips, times, piece], rises[clips, piece]
+    t = (within - shared[clips, times, piece]) / width
+    leaving, arriving = (slopes[clips, times, k] * width - rise for k in (piece, (piece + 1) % pieces))
     bend = t * (1 - t) * ((1 - t) * leaving - t * arriving)
     return own[clips, piece] + t * rise + bend + laps * (own[:, -1:] - own[:, :1])

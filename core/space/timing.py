@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -53,46 +52,63 @@ class Timing:
         shortest = np.where(leading != 0, self._durations, np.inf).min(axis=1)
         return weights, np.where(leading.any(axis=1), np.maximum(seconds, shortest * _SHORTEST), 0.0)
 
-    def parts(self, weights: np.ndarray, phase: np.ndarray, seconds: float, tidy: bool) -> list[WeightedClip]:
-        """Return the parts of a blend of (examples,) `weights`, whose frames are at (frames,) `phase` from 0 to 1.
+    def cycles(self, weights: np.ndarray, phase: np.ndarray, seconds: float) -> list[list[WeightedClip]]:
+        """Return the parts of blends of (count, examples) `weights`, whose frames are at (frames,) `phase` from 0 to 1.
 
-        Unless `tidy`, an example on its own plays exactly as it is, even if it does not loop or starts on another foot.
+        They all last `seconds`, and hold as many strides.
         """
-        active = np.flatnonzero(weights)
-        if len(active) == 1 and not tidy:
-            return [WeightedClip(self._clips[active[0]], 1.0, phase * (len(self._clips[active[0]].pose) - 1))]
+        is_paced = (weights != 0) @ self.paced
 
-        def idling(clip: AnalyzedClip) -> np.ndarray:
+        def idling(blend: int, clip: AnalyzedClip) -> np.ndarray:
             """An idle plays whole laps in a cycle if it fits, and else just its beginning."""
-            laps = seconds / clip.duration if clip.duration and self.paced[active].any() else 1.0
+            laps = seconds / clip.duration if clip.duration and is_paced[blend] else 1.0
             return phase * (laps if laps < 1 else round(laps))
 
-        return self.in_step(weights, phase, self.sync.cycle_strides(weights), idling)
+        blends: list[list[WeightedClip]] = [[] for _ in weights]
+        for blend, index, clip, at in self._clock(weights[:, None], phase, self.sync.cycle_strides(weights[0]), idling):
+            laps = (at.item(0, -1) - at.item(0)) / max(len(clip.steps), 1)
+            blends[blend].append(
+                self._part(clip, index, weights.item(blend, index), at, abs(laps - round(laps)) > 1e-6)
+            )
+        return blends
 
-    def in_step(
-        self, weights: np.ndarray, phase: np.ndarray, strides: int, idling: Callable[[AnalyzedClip], np.ndarray]
-    ) -> list[WeightedClip]:
-        """The phase clock. Return the parts for a cycle's (examples,) `weights`, or a shot's (frames, examples).
+    def shot(self, weights: np.ndarray, phase: np.ndarray, strides: int, clock: np.ndarray) -> list[WeightedClip]:
+        """Return the parts for (frames, examples) `weights`. Idles play by the (frames,) `clock`, in seconds."""
+        everyone = weights + _TRACE * weights.any(axis=0)  # A clip keeps time before it has any weight.
+        timed = self._clock(everyone[None], phase, strides, lambda _, idle: clock / (idle.duration or 1.0))
+        return [self._part(clip, i, weights[:, i].mean(), at, by_frame=weights[:, i]) for _, i, clip, at in timed]
+
+    def as_it_is(self, index: int, phase: np.ndarray) -> list[WeightedClip]:
+        """Return the one part of an example that is left alone, even if it does not loop or starts on another foot."""
+        return [WeightedClip(self._clips[index], 1.0, phase * (len(self._clips[index].pose) - 1))]
+
+    def _clock(
+        self, weights: np.ndarray, phase: np.ndarray, strides: int, idling: Callable[[int, AnalyzedClip], np.ndarray]
+    ) -> Iterator[tuple[int, int, AnalyzedClip, np.ndarray]]:
+        """The phase clock. Yield each blend and example that has some of the (blends, 1 or frames, examples) `weights`,
+        with its clip and its `Sync.frames_with_legs`.
 
         The (frames,) `phase` goes up by 1 in `strides`. `idling` gives the laps of a clip that keeps its own pace.
         """
-        used, cycle = np.atleast_2d(weights).any(axis=0), weights.ndim == 1
-        everyone = weights + _TRACE * used * (not cycle)  # A clip keeps time before it has any weight.
-        frames, feet, parts = self.sync.frames_with_legs(everyone, phase, strides), self.sync.stray_feet, []
-        for index in np.flatnonzero(used).tolist():
-            clip, own = self._clips[index].looped if self._loop else self._clips[index], weights[..., index]
-            at, *at_legs = frames[index] if index in frames else [idling(clip) * len(clip.steps)] * (1 + len(feet))
-            laps = float(at[-1] - at[0]) / max(len(clip.steps), 1)
-            part = partial(
-                WeightedClip,
-                clip,
-                float(own if cycle else own.mean()),
-                excerpt=cycle and abs(laps - round(laps)) > 1e-6,
-                by_frame=None if cycle else own,
-                strides=self.sync.strides[index],
-            )
-            parts.append(part(at, legs=dict(zip(feet, map(part, at_legs), strict=True))))
-        return parts
+        frames, rows = self.sync.frames_with_legs(weights, phase, strides), 1 + len(self.sync.stray_feet)
+        for blend, index in np.argwhere(weights.any(axis=1)).tolist():
+            clip = self._clips[index].looped if self._loop else self._clips[index]
+            if (at := frames.get((blend, index))) is None:
+                at = (idling(blend, clip) * len(clip.steps))[None].repeat(rows, axis=0)
+            yield blend, index, clip, at
+
+    def _part(
+        self,
+        clip: AnalyzedClip,
+        index: int,
+        weight: float,
+        at: np.ndarray,
+        excerpt: bool = False,
+        by_frame: np.ndarray | None = None,
+    ) -> WeightedClip:
+        strides, feet = self.sync.strides.item(index), enumerate(self.sync.stray_feet, 1)
+        legs = {foot: WeightedClip(clip, weight, at[row], excerpt, {}, by_frame, strides) for row, foot in feet}
+        return WeightedClip(clip, weight, at[0], excerpt, legs, by_frame, strides)
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray:

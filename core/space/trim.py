@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..analysis import trajectory
 from ..maths import ground
+from ..maths.euler import wrap
 from ..maths.ground import FORWARD, LEFT, UP, YAW
 from ..maths.spring import Amount
 
@@ -21,24 +21,24 @@ MAX_SLOPE = np.radians(5)
 _ROUNDS = 4  # The four trims disturb each other slightly.
 _EXACT = 1e-7
 UNSEEN = 0.005  # Metres, or metres a second.
+Values = Mapping[str, np.ndarray]  # (blends,) on each axis
 
 
-@dataclass(frozen=True)
-class Trim:
+class Trim(NamedTuple):
     stride: float = 1.0  # factor
     turn_rate: float = 0.0  # radians a second, added
     direction: float = 0.0  # radians, added
     slope: float = 0.0  # radians, added
 
-    def apply(self, steps: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        return trimmed_steps(steps, self.stride, self.turn_rate * seconds, self.direction, self.slope)
+
+NO_TRIM, LIMITS = np.array(Trim()), np.array([MAX_STRIDE, MAX_TURN_RATE, MAX_DIRECTION, MAX_SLOPE])
 
 
 def trimmed_steps(steps: np.ndarray, stride: Amount, turn: Amount, direction: Amount, slope: Amount) -> np.ndarray:
-    """Return (count, 4) `steps`, longer by the factor `stride` and with radians added. Each may be (count,)."""
-    trimmed, flat = np.empty_like(steps), ground.as_complex(steps) * (stride * np.exp(1j * direction))
-    trimmed[:, FORWARD], trimmed[:, LEFT] = flat.real, flat.imag
-    trimmed[:, UP], trimmed[:, YAW] = steps[:, UP] * stride + np.tan(slope) * np.abs(flat), steps[:, YAW] + turn
+    """Return (..., 4) `steps`, longer by the factor `stride` and with radians added. Each may be (...)."""
+    trimmed, flat = np.empty(steps.shape), ground.as_complex(steps) * (stride * np.exp(1j * direction))
+    trimmed[..., FORWARD], trimmed[..., LEFT] = flat.real, flat.imag
+    trimmed[..., UP], trimmed[..., YAW] = steps[..., UP] * stride + np.tan(slope) * np.abs(flat), steps[..., YAW] + turn
     return trimmed
 
 
@@ -64,56 +64,49 @@ def within_reach(names: Sequence[str], edge: np.ndarray, queries: np.ndarray) ->
 
 
 def trim_steps(
-    steps: np.ndarray,
-    duration: float,
-    loop: bool,
-    goal: Mapping[str, float],
-    measure: Callable[[np.ndarray], dict[str, float]],
-) -> tuple[np.ndarray, Trim, dict[str, float]]:
-    """Return (count, 4) `steps` trimmed towards `goal`, the trim, and what `measure` finds in them."""
-    trim, trimmed, measured = Trim(), steps, measure(steps)
-    if not np.count_nonzero(steps):
-        return trimmed, trim, measured
+    steps: np.ndarray, duration: float, loop: bool, goal: Values, measure: Callable[[np.ndarray], Values]
+) -> tuple[np.ndarray, np.ndarray, Values]:
+    """Return (count, blends, 4) `steps` trimmed towards `goal`, their (blends, 4) `Trim`s, and what `measure` finds."""
+    trims, trimmed, measured = NO_TRIM + np.zeros(steps.shape[1:]), steps, measure(steps)
+    moves = steps.any(axis=(0, 2))
     # A loop turns evenly. A one-shot turns while it moves, and not as it stands at either end.
-    activity = np.ones(len(steps)) if loop else np.linalg.norm(steps, axis=1)
-    seconds = activity * (duration / activity.sum())
-    for _ in range(_ROUNDS):
-        better = _improved(trim, goal, measured, duration)
-        if max(abs(a - b) for a, b in zip(vars(better).values(), vars(trim).values(), strict=True)) < _EXACT:
+    activity = np.ones((len(steps), 1)) if loop else np.linalg.norm(steps, axis=-1)
+    seconds = activity * (duration / (activity.sum(axis=0) + 1e-30))
+    for _ in range(_ROUNDS if len(steps) else 0):
+        better = _improved(trims, goal, measured, duration)
+        if not np.count_nonzero(lacking := moves & (np.abs(better - trims).max(axis=1) >= _EXACT)):
             break
-        trim, trimmed = better, better.apply(steps, seconds)
+        trims = np.where(lacking[:, None], better, trims)
+        stride, turn_rate, direction, slope = trims.T
+        trimmed = trimmed_steps(steps, stride, turn_rate * seconds, direction, slope)
         measured = measure(trimmed)
-    return trimmed, trim, measured
+    return trimmed, trims, measured
 
 
-def _improved(trim: Trim, goal: Mapping[str, float], measured: Mapping[str, float], duration: float) -> Trim:
-    def lacking(name: str) -> float:
+def _improved(trims: np.ndarray, goal: Values, measured: Values, duration: float) -> np.ndarray:
+    def lacking(name: str) -> Amount:
         return goal[name] - measured[name] if name in goal else 0.0
 
     wanted, present = (
-        complex(values.get("velocity_forward", 0.0), values.get("velocity_left", 0.0)) for values in (goal, measured)
+        own.get("velocity_forward", 0.0) + 1j * own.get("velocity_left", 0.0) for own in (goal, measured)
     )
     pace = next((name for name in ("speed", "distance") if name in goal), None)
-    ratio = _ratio(goal[pace], measured[pace]) if pace else _ratio(abs(wanted), abs(present))
-    direction = math.remainder(lacking("travel_angle"), math.tau)
-    if {"velocity_forward", "velocity_left"} <= goal.keys() and min(abs(wanted), abs(present)) > _EXACT:
-        direction = float(np.angle(wanted / present))
+    ratio = _ratio(goal[pace], measured[pace]) if pace else _ratio(np.abs(wanted), np.abs(present))
+    direction = wrap(np.asarray(lacking("travel_angle")))
+    if {"velocity_forward", "velocity_left"} <= goal.keys():
+        both_go = np.minimum(np.abs(wanted), np.abs(present)) > _EXACT
+        direction = np.where(both_go, np.angle(wanted * np.conj(present)), direction)
     turn_rate = lacking("turn_rate") if "turn_rate" in goal else lacking("turn_angle") / duration
     if trajectory.NAMES[0] in goal:
-        have, want = (np.array([values[name] for name in trajectory.NAMES]) for values in (measured, goal))
-        ratio, direction, turn_rate = trajectory.correction(have, want)
-    return Trim(
-        stride=1 + _limited(trim.stride * ratio - 1, MAX_STRIDE),
-        turn_rate=_limited(trim.turn_rate + turn_rate, MAX_TURN_RATE),
-        direction=_limited(trim.direction + direction, MAX_DIRECTION),
-        slope=_limited(trim.slope + lacking("slope"), MAX_SLOPE),
-    )
+        have, want = (np.column_stack([values[name] for name in trajectory.NAMES]) for values in (measured, goal))
+        ratio, direction, turn_rate = np.transpose([*map(trajectory.correction, have, want)])
+    better = trims.copy()
+    better[:, 0] *= ratio
+    for column, added in enumerate((turn_rate, direction, lacking("slope")), 1):
+        better[:, column] += added
+    return np.minimum(np.maximum(better, NO_TRIM - LIMITS), NO_TRIM + LIMITS)
 
 
-def _ratio(wanted: float, present: float) -> float:
+def _ratio(wanted: np.ndarray, present: np.ndarray) -> np.ndarray:
     """Travel too small to see is not worth trimming."""
-    return wanted / present if present > 1e-6 and max(wanted, present) > UNSEEN else 1.0
-
-
-def _limited(value: float, limit: float) -> float:
-    return float(min(max(value, -limit), limit))
+    return np.where((present > 1e-6) & (np.maximum(wanted, present) > UNSEEN), wanted / (present + 1e-300), 1.0)

@@ -92,7 +92,7 @@ def stride_scale(warps: np.ndarray) -> np.ndarray:
 
 
 def warp_steps(steps: np.ndarray, warps: np.ndarray, fps: float) -> np.ndarray:
-    """Return the (count, 4) steps of a warp's `parts`, with its stride, turn and slope."""
+    """Return the (..., 4) steps of a warp's `parts`, with its stride, turn and slope."""
     return trimmed_steps(steps, warps["stride"], warps["turn_rate"] / fps, 0.0, warps["slope"])
 
 
@@ -101,6 +101,11 @@ def most_turn_rate(speed: np.ndarray) -> np.ndarray:
     return np.minimum(GRAVITY * np.tan(MOST_BALANCE) / np.maximum(speed, _NOTHING), MOST_TURN_RATE)
 
 
-def is_warped(warps: np.ndarray) -> bool:
+def which_are_warped(warps: np.ndarray) -> np.ndarray:
+    """Return (count,) whether each of `warps` changes anything."""
     # Comparing records takes many times as long as comparing their numbers.
-    return bool(np.count_nonzero(np.frombuffer(warps.tobytes()).reshape(-1, len(_PLAIN)) != _PLAIN))
+    return (np.frombuffer(warps.tobytes()).reshape(-1, len(_PLAIN)) != _PLAIN).any(axis=1)
+
+
+def is_warped(warps: np.ndarray) -> bool:
+    return bool(np.count_nonzero(which_are_warped(warps)))

@@ -12,8 +12,9 @@ from ..anim.pose import Pose, in_parents
 from ..anim.skeleton import OBJECT, Skeleton
 from ..maths import quat
 from ..playback.playhead import Playhead
+from ..space.blend import Blend
 from ..space.mixing import mix_poses
-from ..space.space import Blend, BlendSpace
+from ..space.space import BlendSpace
 from ..space.warping import is_warped
 
 _MOST_KEYS = 600  # Of a figure's cycle. A longer one is thinned out, so that raw takes do not fill the GPU's memory.

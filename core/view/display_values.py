@@ -10,7 +10,8 @@ import numpy as np
 from ..analysis import trajectory
 from ..analysis.axes import Axis
 from ..anim.pose import interpolate
-from ..space.space import Blend, BlendSpace
+from ..space.blend import Blend
+from ..space.space import BlendSpace
 from .plot_area import Plane, Scale
 
 _ARC = len(trajectory.ARC)

@@ -11,10 +11,11 @@ from typing import Literal
 import numpy as np
 
 from ..analysis.contacts import Span
+from ..space.blend import Blend
 from ..space.evaluator import Evaluator
 from ..space.events import Event, events_and_curves, foot_labels
 from ..space.markers import FOOTSTEP
-from ..space.space import Blend, BlendSpace
+from ..space.space import BlendSpace
 
 BLEND = -1  # In place of an example's index.
 _SAMPLES = 48  # of each stride. The warp between touchdowns is smooth, so this is far under a pixel off.

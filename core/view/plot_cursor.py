@@ -7,7 +7,7 @@ import textwrap
 import numpy as np
 
 from ..maths.vectors import on_circle, stacked
-from ..space.space import Blend
+from ..space.blend import Blend
 from .canvas import Box, Canvas, Color, Text, faded
 from .display_values import percent
 from .plot import Hit, Plot

@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from ..analysis.axes import Axis
+from ..space.blend import Blend
 from ..space.face_mesh import Face, Mesh
 from ..space.face_problems import Problem, survey
-from ..space.space import Blend, BlendSpace
+from ..space.space import BlendSpace
 from .display_values import shown_axes, shown_ranges, to_shown
 from .labels import brief_names
 from .plot_area import Plane, Scale

@@ -12,7 +12,8 @@ from ..analysis.profile import RigProfile, foot_points
 from ..maths import ground
 from ..maths.ground import YAW
 from ..maths.vectors import on_circle
-from ..space.space import Blend, BlendSpace
+from ..space.blend import Blend
+from ..space.space import BlendSpace
 from .canvas import faded
 from .style import Style
 

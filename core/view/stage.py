@@ -12,9 +12,10 @@ from ..maths import ground
 from ..maths.ground import YAW
 from ..maths.vectors import on_circle, stacked
 from ..solvers.face_shapes import shape_of
+from ..space.blend import Blend
 from ..space.face_mesh import Face
 from ..space.grid import grid_points, grid_values
-from ..space.space import Blend, BlendSpace
+from ..space.space import BlendSpace
 from ..space.warping import UNWARPED
 from .canvas import faded
 from .display_values import from_shown, shown_positions

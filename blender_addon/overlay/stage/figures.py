@@ -14,7 +14,8 @@ from bpy.types import Collection, Material, Mesh, Object
 
 from ....core.anim.skeleton import Skeleton
 from ....core.base.errors import BlendSpaceError
-from ....core.space.space import Blend, BlendSpace
+from ....core.space.blend import Blend
+from ....core.space.space import BlendSpace
 from ....core.view.crowd import Crowd, CrowdFigure, blended_figure, key_frames, posed_figure
 from ....core.view.figure_mesh import FigureMesh, limb_mesh
 from ....core.view.plot_area import Plane

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ....core.playback.playhead import Playhead
-from ....core.space.space import Blend, BlendSpace
+from ....core.space.blend import Blend
+from ....core.space.space import BlendSpace
 from ....core.view.display_values import to_shown
 from ....core.view.stage import Stage
 from ... import cache
