@@ -32,8 +32,7 @@ from ..properties.reading import read_axes
 from . import events, naming
 
 MAX_BAKES = 5000
-_SOLVED_AT_ONCE = 50  # Many cost little more than one, but progress has to move.
-_FRAMES_AT_ONCE = 600
+_SOLVED_AT_ONCE = 250  # Many cost little more than one, but progress has to move.
 Point = Mapping[str, float]
 _Baked = tuple[Blend, Motion, EventsAndCurves]
 
@@ -226,18 +225,10 @@ def to_key(motion: Motion, found: EventsAndCurves, key_curves: object) -> Motion
 
 
 def motions(space: BlendSpace, queries: np.ndarray, cycles: int, in_place: bool) -> Iterator[_Baked]:
-    """Blend in runs. Taking turns with Blender's writing, action by action, keeps the processor's caches cold."""
-    ready: list[_Baked] = []
-    for start in range(0, len(queries), _SOLVED_AT_ONCE):
-        for blend in space.blends(queries[start : start + _SOLVED_AT_ONCE]):
-            evaluator = space.evaluator(blend)
-            motion = space.motion(blend, cycles, in_place, evaluator)
-            found = events_and_curves(evaluator.plan, evaluator.targets, space.foot_curves)
-            ready.append((blend, motion, found.repeated(cycles, blend.frames)))
-            if sum(len(motion.pose) for _, motion, _ in ready) > _FRAMES_AT_ONCE:
-                yield from ready
-                ready = []
-    yield from ready
+    runs = (queries[start : start + _SOLVED_AT_ONCE] for start in range(0, len(queries), _SOLVED_AT_ONCE))
+    for blend, cycle in space.cycles(blend for run in runs for blend in space.blends(run)):
+        found = events_and_curves(cycle.plan, cycle.targets, space.foot_curves)
+        yield blend, space.motion(blend, cycles, in_place, cycle.motion), found.repeated(cycles, blend.frames)
 
 
 def report_of(space: BlendSpace, blend: Blend) -> dict[str, Any]:

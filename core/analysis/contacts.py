@@ -16,6 +16,7 @@ _LEAST_LIFT = 0.005  # Body sizes. A foot that rises less than this shuffles, an
 _BRIEF = 0.12  # Of a cycle. A foot that only passes through the ground's speed is down for at least this long.
 _BEARS = 0.3  # Of a foot's lift, under which it may bear weight.
 _FAR = 1e6  # Frames.
+_TO_THE_LAST = np.array([0, 1])
 
 
 def find_contacts(toes: np.ndarray, path: np.ndarray, rate: float, size: float, cyclic: bool) -> list[list[Span]]:
@@ -28,24 +29,26 @@ def find_contacts(toes: np.ndarray, path: np.ndarray, rate: float, size: float, 
         return [[(0.0, float(last))] for _ in range(toes.shape[1])]
     world = ground.placed_at(path[:, None], toes)
     # A toe that is still dropping onto its spot has as good as landed.
-    speeds = np.linalg.norm(np.diff(world, axis=0) * [1.0, 1.0, 0.5], axis=-1) * rate
-    heights = heights_over_ground(toes, ground.to_steps(path).sum(axis=0))
+    speeds, travel = np.sqrt(np.square(world[1:] - world[:-1]) @ (1.0, 1.0, 0.25)) * rate, ground.to_steps(path).sum(0)
+    heights = heights_over_ground(toes, travel)
     heights = (heights[1:] + heights[:-1]) / 2
     if cyclic:  # Three laps, so that the middle one has no ends.
-        speeds, heights = np.tile(speeds, (3, 1)), np.tile(heights, (3, 1))
+        speeds, heights = np.concatenate([speeds] * 3), np.concatenate([heights] * 3)
     speeds = _windows(speeds, int(rate / 60)).mean(axis=-1)  # Mocap at high rates jitters from frame to frame.
     medians = np.sort(_windows(speeds, int(rate / 30)), axis=-1)[..., int(rate / 30)]
     swing = _highest_near(medians, round(0.8 * rate))
     lifted = heights + _highest_near(-heights, round(0.8 * rate)) > _AIRBORNE * size
-    contacts = []
+    # A stylised foot may never be quite still. It is planted where it is slowest.
+    contacts, parts = [], _OF_SWING if cyclic and (path != path[0]).any() else _OF_SWING[:1]
     for foot in range(toes.shape[1]):
-        # A stylised foot may never be quite still. It is planted where it is slowest.
-        for part in _OF_SWING if cyclic and np.ptp(path, axis=0).any() else _OF_SWING[:1]:
+        for part in parts:
             margin = np.maximum(part * swing[:, foot], _CREEP * size) - speeds[:, foot]
             spans = _spans(np.where(lifted[:, foot], np.minimum(margin, -0.2 * np.abs(margin)), margin), rate)
             if sum(end - start for start, end in spans) > 0.05 * len(margin):
                 break
-        contacts.append(_stances(spans, heights[:, foot], toes[:, foot], path, size) if cyclic else spans)
+        contacts.append(
+            _stances(spans, heights[:, foot], toes[:, foot], complex(*travel[:2]), size) if cyclic else spans
+        )
     if not cyclic:
         return contacts
     return [
@@ -56,19 +59,20 @@ def find_contacts(toes: np.ndarray, path: np.ndarray, rate: float, size: float, 
     ]
 
 
-def _stances(spans: list[Span], heights: np.ndarray, toe: np.ndarray, path: np.ndarray, size: float) -> list[Span]:
+def _stances(spans: list[Span], heights: np.ndarray, toe: np.ndarray, travel: complex, size: float) -> list[Span]:
     """Return one contact for each time that a cycle's foot is down, given the `spans` in which it is slow.
 
     A hand-keyed foot eases into and out of its stance, so it may match the ground's speed twice in one, or never.
-    `heights` are over three laps, and the (frames, 3) `toe` is seen from one lap of `path`.
+    `heights` are over three laps, and the (frames, 3) `toe` over the one in which the body goes by `travel`.
     """
-    lift, travel = heights - heights.min(), complex(*ground.to_steps(path).sum(axis=0)[:2])
-    if lift.max() < _LEAST_LIFT * size or abs(travel) < _CREEP * size:
+    lift, way = heights - heights.min(), ground.as_complex(toe)
+    if (highest := lift.max()) < _LEAST_LIFT * size or abs(travel) < _CREEP * size:
         return spans
-    back = np.tile(-(np.diff(ground.as_complex(toe)) / travel).real, 3)  # In strides, against the travel.
-    bearing = np.minimum(_BEARS - lift / lift.max(), back * len(toe) + _BEARS)
-    stances = [(first + 0.5, last + 0.5) for first, last in runs(bearing > 0).tolist()]
-    stances = [(a, b) for a, b in stances if back[int(a) : int(b) + 1].sum() > 0.3 * np.ptp(back.cumsum()) / 2]
+    back = np.concatenate([((way[:-1] - way[1:]) / travel).real] * 3)  # In strides, against the travel.
+    bearing = np.minimum(_BEARS - lift / highest, back * len(toe) + _BEARS)
+    gone = [0.0, *back.cumsum().tolist()]
+    enough = 0.3 * (max(gone[1:]) - min(gone[1:])) / 2
+    stances = [(a + 0.5, b + 0.5) for a, b in runs(bearing > 0).tolist() if gone[b + 1] - gone[a] > enough]
     joined = []
     for first, last in stances:
         own = [(start, end) for start, end in spans if start <= last + 0.5 and end >= first - 0.5]
@@ -115,7 +119,7 @@ def depth_graph(spans: list[Span], last: int, cyclic: bool) -> tuple[np.ndarray,
 def runs(flags: np.ndarray) -> np.ndarray:
     """Return (runs, 2): the first and last index of each run of true `flags`."""
     padded = np.concatenate([[False], flags, [False]])
-    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2) - [0, 1]
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2) - _TO_THE_LAST
 
 
 def _spans(margin: np.ndarray, rate: float) -> list[Span]:

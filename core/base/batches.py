@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
 
 
-def batches(kinds: Iterable[Hashable], sizes: Iterable[int], most: int) -> Iterator[list[int]]:
-    """Yield the indices of items of one kind, as many at a time as it takes for their sizes to reach `most`."""
-    waiting: dict[Hashable, tuple[list[int], int]] = {}
-    for index, (kind, size) in enumerate(zip(kinds, sizes, strict=True)):
-        batch, total = waiting.pop(kind, ([], 0))
-        batch.append(index)
-        if total + size >= most:
-            yield batch
-        else:
-            waiting[kind] = batch, total + size
-    yield from (batch for batch, _ in waiting.values())
+def batches(kinds: Iterable[Hashable]) -> list[list[int]]:
+    """Return the indices of the items of each kind."""
+    found: dict[Hashable, list[int]] = {}
+    for index, kind in enumerate(kinds):
+        found.setdefault(kind, []).append(index)
+    return list(found.values())
+
+
+def in_runs(items: Iterable[_Item], size: Callable[[_Item], int], enough: int) -> Iterator[list[_Item]]:
+    """Yield `items` in order, as many at a time as it takes for their sizes to come to `enough`."""
+    run, total = [], 0
+    for item in items:
+        run.append(item)
+        if (total := total + size(item)) >= enough:
+            yield run
+            run, total = [], 0
+    if run:
+        yield run

@@ -18,7 +18,7 @@ from ..fitting.clips import GameClip
 from ..fitting.table_weights import BakedWeights
 from ..space.events import EventsAndCurves, events_and_curves, foot_labels, with_properties
 from ..space.grid import grid_points, grid_values
-from ..space.mixing import WeightedClip
+from ..space.mixing import WeightedClip, mix_curves
 from ..space.plan import BlendPlan
 from ..space.space import BlendSpace
 from . import table_grid
@@ -168,7 +168,7 @@ def _of_action(space: BlendSpace, index: int) -> EventsAndCurves:
     clip = space.clips[index].looped if space.clips[index].cyclic else space.clips[index]
     part = WeightedClip(clip, 1.0, np.arange(len(clip.pose), dtype=float))
     plan = BlendPlan.of([part], clip.steps, clip.cyclic, len(clip.steps) / clip.duration if clip.duration else 1.0)
-    curves = {channel: part.values(channel, curve) for channel, curve in space.curves.items()}
+    curves = {channel: curve.values for channel, curve in mix_curves([part], space.curves).items()}
     return with_properties(events_and_curves(plan, None, space.foot_curves), curves)
 
 

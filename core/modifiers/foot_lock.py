@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,12 +11,14 @@ from ..analysis.profile import RigProfile
 from ..anim.motion import Motion
 from ..maths import ground, quat
 from ..maths.ground import YAW
+from ..maths.segments import Segments
 from . import toe_hold
 from .leg_ik import Legs, move_feet, pelvis_rise, rise_on_stiff_legs
 from .lock_intervals import frames_within
 from .posture import Posture
 
 _MOST_SWIVEL = np.radians(30)  # Past this the hip would wind up, so the foot pivots.
+_BY_CONTACT = ("intervals", "footprints", "farthest", "segments")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,7 @@ class FootTargets:
     grips: np.ndarray  # (frames, feet, 3) each toe in the frame of the bone whose keys place it
     reach: np.ndarray  # (frames, feet) from hip to ankle at the most; 0 without a knee
     lift: np.ndarray  # (frames,) of the hips
+    segments: Segments  # one for each plan
     posture: Posture | None = None  # that goes with them, if they are warped
     slack: np.ndarray | None = None  # (frames, feet) 1 for one that may fall short, so that the hips need not sink
 
@@ -52,11 +56,27 @@ class FootTargets:
         """(frames, feet) whether each is locked."""
         return frames_within(self.intervals, *self.floor.shape)
 
+    def split(self) -> Iterator[FootTargets]:
+        """Yield those of each segment."""
+        feet, starts = np.divmod(self.intervals[:, :1], len(self.root))
+        for own in self.segments.slices:
+            length, (contacts,) = own.stop - own.start, ((starts >= own.start) & (starts < own.stop))[:, 0].nonzero()
+            by_frame = {
+                name: part[own] for name, part in vars(self).items() if name not in _BY_CONTACT and part is not None
+            }
+            yield FootTargets(
+                intervals=self.intervals[contacts] - (feet[contacts] * (len(self.root) - length) + own.start),
+                footprints=self.footprints[contacts],
+                farthest=self.farthest[contacts],
+                segments=Segments([length]),
+                **by_frame,
+            )
+
 
 def held(targets: FootTargets, *, fps: float, pin_ends: bool = False) -> FootTargets:
     """Return `targets` with each toe on its footprints, and its swings joining those up."""
     offsets = toe_hold.hold_offsets(
-        targets.world[..., :2], targets.intervals, targets.footprints, fps, targets.farthest, pin_ends
+        targets.world[..., :2], targets.intervals, targets.footprints, fps, targets.farthest, pin_ends, targets.segments
     )
     toes = targets.toes.copy()
     toes[..., :2] += ground.rotated(offsets, -targets.root[:, None, YAW]) - targets.slip
@@ -79,8 +99,12 @@ def lock_feet(
     frames: np.ndarray,
     fps: float,
     loop: bool = False,
+    segments: Segments | None = None,
 ) -> Motion:
-    """Take the toes of `motion`, which stands at `home`, to some `frames` of `targets`. The hips sink if they must."""
+    """Take the toes of `motion`, which stands at `home`, to some `frames` of `targets`. The hips sink if they must.
+
+    The motion may be of several plans, in `segments`.
+    """
     feet, reach = profile.feet, targets.reach[frames]
     legs = Legs.of(profile.skeleton, feet, motion.pose, profile.hips)
     moves = ground.placed_at(home, targets.toes[frames]) - legs.toes(targets.grips[frames])
@@ -89,7 +113,7 @@ def lock_feet(
         ankles *= 1 - targets.slack[frames, :, None] * np.maximum(
             1 - reach[..., None] / (quat.length(ankles) + 1e-30), 0
         )
-    rise = pelvis_rise(profile, feet, ankles, reach, lift=targets.lift[frames], fps=fps, loop=loop)
+    rise = pelvis_rise(profile, feet, ankles, reach, lift=targets.lift[frames], fps=fps, loop=loop, segments=segments)
     if targets.posture and not any(foot.joints or foot.control is not None for foot in feet):
-        rise = rise_on_stiff_legs(profile, moves, fps=fps, loop=loop)
+        rise = rise_on_stiff_legs(profile, moves, fps=fps, loop=loop, segments=segments)
     return replace(motion, pose=move_feet(profile, feet, motion.pose, moves, reach, rise=rise, legs=legs))

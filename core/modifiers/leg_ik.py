@@ -13,6 +13,7 @@ from ..anim.skeleton import OBJECT, Skeleton
 from ..ik import two_bone
 from ..maths import quat
 from ..maths.matrices import inverted, solved
+from ..maths.segments import Segments, end_to_end
 from ..maths.smoothing import envelope
 
 _SETTLE = 0.1  # Seconds over which the hips sink before a leg needs them to, and rise after.
@@ -75,6 +76,7 @@ def pelvis_rise(
     lift: np.ndarray | float = 0.0,
     fps: float,
     loop: bool = False,
+    segments: Segments | None = None,
 ) -> np.ndarray | None:
     """Return the (frames,) metres by which the hips rise: `lift`, less what it takes for the legs to `reach` `ankles`,
     which are (frames, feet, 3) from the hip joints. None if the hips cannot move, or do not carry every leg."""
@@ -85,15 +87,22 @@ def pelvis_rise(
     x, y, z = ankles.transpose(2, 0, 1)
     headroom = np.sqrt(np.maximum(reach * reach - x * x - y * y, 0.0)) - np.abs(z)
     sink = np.minimum(np.maximum(lift - headroom.min(axis=1), 0.0), _DEEPEST * skeleton.size)
-    return lift - envelope(sink, max(1, round(_SETTLE * fps)), loop)
+    return lift - _settled(sink, fps, loop, segments)
 
 
-def rise_on_stiff_legs(profile: RigProfile, moves: np.ndarray, *, fps: float, loop: bool) -> np.ndarray | None:
+def rise_on_stiff_legs(
+    profile: RigProfile, moves: np.ndarray, *, fps: float, loop: bool, segments: Segments | None
+) -> np.ndarray | None:
     """As `pelvis_rise`, for legs that cannot bend: enough for no toe to be under its (frames, feet, 3) `moves`."""
     skeleton, hips = profile.skeleton, profile.hips
     if not (skeleton.location_axes[hips].any() and all(skeleton.lineage[foot.node, hips] for foot in profile.feet)):
         return None
-    return envelope(np.maximum(moves[..., 2].max(axis=1), 0.0), max(1, round(_SETTLE * fps)), loop)
+    return _settled(np.maximum(moves[..., 2].max(axis=1), 0.0), fps, loop, segments)
+
+
+def _settled(needed: np.ndarray, fps: float, loop: bool, segments: Segments | None) -> np.ndarray:
+    reach = max(1, round(_SETTLE * fps))
+    return end_to_end([envelope(needed[own], reach, loop) for own in (segments.slices if segments else [slice(None)])])
 
 
 def move_feet(

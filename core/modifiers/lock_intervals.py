@@ -10,6 +10,7 @@ import numpy as np
 
 from ..anim.pose import interpolate
 from ..maths.ground import accumulated
+from ..maths.segments import Segments
 
 # At the very ends of a contact the foot still rolls, and the leg is at full stretch. This part of a stride, about a
 # frame, is left free at each, but only if the foot then still stands for as much of the stride as its gait needs.
@@ -32,15 +33,16 @@ def as_frames(rows: np.ndarray, frames: int) -> np.ndarray:
     return rows.reshape(-1, frames, *rows.shape[1:]).swapaxes(0, 1)
 
 
-def intervals_of(margin: np.ndarray) -> np.ndarray:
-    """Return the intervals in which the (frames, feet) `margin` is not negative."""
-    frames, feet = margin.shape
-    padded = np.full((feet, frames + 2), -1e30)  # A contact stops at the first frame and at the last.
-    padded[:, 1:-1] = margin.T
-    down = padded >= 0
-    foot, frame = (down[:, 1:] != down[:, :-1]).nonzero()
-    before, after = padded[foot, frame], padded[foot, frame + 1]
-    intervals = (foot * frames + frame - 1 + before / (before - after)).reshape(-1, 2)
+def intervals_of(margin: np.ndarray, segments: Segments | None = None) -> np.ndarray:
+    """Return the intervals in which the (frames, feet) `margin` is not negative. They stop where `segments` do."""
+    first, last = (segments or Segments([len(margin)])).bounds(margin.shape[1])
+    own = as_rows(margin)
+    before, after = own.take(np.arange(-1, len(own) - 1)), own.take(np.arange(1, len(own) + 1), mode="clip")
+    before[first] = after[last] = -1e30
+    (starts,), (ends,) = (((own >= 0) & (beside < 0)).nonzero() for beside in (before, after))
+    intervals = np.empty((len(starts), 2))
+    intervals[:, 0] = starts - 1 + before[starts] / (before[starts] - own[starts])
+    intervals[:, 1] = ends + own[ends] / (own[ends] - after[ends])
     return intervals[intervals[:, 1] > intervals[:, 0]]
 
 
@@ -61,7 +63,13 @@ def means_within(intervals: np.ndarray, values: np.ndarray, weights: np.ndarray)
 
 
 def lock_intervals(
-    toes: np.ndarray, depth: np.ndarray, duty: np.ndarray, lifted: np.ndarray, top_speed: np.ndarray, size: float
+    toes: np.ndarray,
+    depth: np.ndarray,
+    duty: np.ndarray,
+    lifted: np.ndarray,
+    top_speed: np.ndarray,
+    size: float,
+    segments: Segments,
 ) -> np.ndarray:
     """Return when to hold the (frames, feet, 3) world `toes` of a blend. The other arrays are (frames, feet).
 
@@ -69,7 +77,7 @@ def lock_intervals(
     weight of the clips that have it up, and `top_speed` that of its swing, in metres a frame.
     """
     spare = duty - np.interp(duty, _RUN_AND_WALK, _LEAST_STANCE)
-    intervals = intervals_of(depth - np.minimum(np.maximum(spare / 2, 0.0), _ROLL))
+    intervals = intervals_of(depth - np.minimum(np.maximum(spare / 2, 0.0), _ROLL), segments)
     # A long contact, mixed with a short one, would hold a foot that has already set off. Where some clip has the foot
     # up, holding it uses up leeway, and the faster it moves the sooner.
     disputed, cost = np.minimum(lifted / _HEARD, 1.0), np.full(depth.shape, 1e-9)

@@ -20,7 +20,7 @@ from .terrain import Heights
 _STEEPEST = 0.7  # Metres a metre. Anything steeper is a wall or the edge of a step.
 _CROUCH = 0.1  # Body sizes for each metre a metre.
 _GENTLE = 0.2  # Metres a metre. On less, the crouch eases in: a straight knee bends a lot for the first millimetres.
-_LEVEL = 1e-3  # Metres a metre. Ground that is this close to the clips' own needs no tilt.
+LEVEL = 1e-3  # Metres a metre. Ground that is this close to the clips' own needs no tilt.
 _SOLE = np.linspace(-0.09, 0.03, 5)  # Body sizes ahead of the toe at which the ground is felt.
 _WIDTH = np.linspace(-0.03, 0.03, 4)
 
@@ -62,7 +62,7 @@ def to_ground(
     rises = incline[:, None].repeat(1 + len(profile.feet), axis=1)
     if heights:
         rises[:, 1:] = under_feet(targets.world, targets.down, targets.root, heights, profile.skeleton.size)
-    if np.abs(rises - own[:, None]).max() <= _LEVEL:
+    if np.abs(rises - own[:, None]).max() <= LEVEL:
         return None
     both = np.broadcast_arrays(own[:, None], rises)
     return quat.between(*(np.insert(ground.rotated(-rise, home[YAW]), UP, 1.0, axis=-1) for rise in both))

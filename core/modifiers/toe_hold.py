@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..maths.segments import Segments
 from ..maths.smoothing import ease
 from .lock_intervals import as_frames, as_rows, intervals_of, means_within
 
@@ -35,10 +36,11 @@ def held_still(
     return toes + hold_offsets(toes, intervals, footprints(toes, intervals, strain), fps, FARTHEST * size, pin_ends)
 
 
-def levelling(heights: np.ndarray, intervals: np.ndarray, fps: float, size: float) -> np.ndarray:
+def levelling(heights: np.ndarray, intervals: np.ndarray, fps: float, size: float, segments: Segments) -> np.ndarray:
     """Return the moves that hold toes near the lowest of their (frames, feet) `heights` through each contact."""
     lowness, column = 1 / (np.abs(heights) + _FLAT * size) ** 2, heights[..., None]
-    moves = hold_offsets(column, intervals, footprints(column, intervals, lowness), fps, _MOST_LEVELLED * size)
+    spots = footprints(column, intervals, lowness)
+    moves = hold_offsets(column, intervals, spots, fps, _MOST_LEVELLED * size, segments=segments)
     return np.maximum(moves[..., 0], -np.maximum(heights, 0.0))
 
 
@@ -49,17 +51,21 @@ def hold_offsets(
     fps: float,
     farthest: np.ndarray | float,
     pin_ends: bool = False,
+    segments: Segments | None = None,
 ) -> np.ndarray:
     """Return the moves that hold (frames, feet, n) `toes` on their (contacts, n) `spots`, up to `farthest` metres.
 
     With `pin_ends` a toe begins and ends in its own place, so that a one-shot joins whatever is played around it.
+    Each of the `segments` is held as if it were alone.
     """
     if not len(intervals):
         return np.zeros_like(toes)
     frames, places = len(toes), as_rows(toes)
-    rows, (at_edges, velocities) = np.arange(len(places)), _at_edges(places, intervals, frames)
+    first, last = bounds = (segments or Segments([frames])).bounds(toes.shape[1])
+    limits = bounds.take(intervals[:, 0].astype(int), axis=1).T
+    rows, (at_edges, velocities) = np.arange(len(places)), _at_edges(places, intervals, limits)
     if pin_ends:  # The less time a toe has to get to its own place, the nearer to that it is held.
-        time = np.abs(intervals % frames - (0, frames - 1)) + _AT_THE_VERY_END
+        time = np.abs(intervals - limits) + _AT_THE_VERY_END
         pull = np.maximum(_RELEASE * fps / time - 1, 0.0)[..., None]
         spots = (spots + (pull * at_edges).sum(axis=1)) / (1 + pull.sum(axis=1))
     edges_passed = intervals.ravel().searchsorted(rows, "right")
@@ -73,9 +79,9 @@ def hold_offsets(
         standing, ends, velocities = standing * kept[contact], ends * kept[:, None], velocities * kept[:, None]
 
     # A swing runs from the last edge to the next. Where its foot has none, it runs to the first or the last frame.
-    sides, first = np.array([edges_passed - 1, edges_passed]), rows // frames * frames
+    sides = np.array([edges_passed - 1, edges_passed])
     edges = np.append(intervals, (np.inf, -np.inf))[sides]
-    bounded = np.minimum(np.maximum(edges, first), first + frames - 1)
+    bounded = np.minimum(np.maximum(edges, first), last)
     is_edge, time = (bounded == edges)[..., None], np.abs(bounded - rows)[..., None]
     ends, velocities = (
         values.reshape(intervals.size, -1).take(sides, axis=0, mode="clip") * is_edge for values in (ends, velocities)
@@ -87,14 +93,15 @@ def hold_offsets(
     return as_frames(np.where(down, standing, swinging), frames)
 
 
-def _at_edges(places: np.ndarray, intervals: np.ndarray, frames: int) -> tuple[np.ndarray, np.ndarray]:
+def _at_edges(places: np.ndarray, intervals: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the (contacts, 2, n) places of a toe at each edge, and the velocity outwards that cancels its own there.
 
     Letting go between two frames is a mix of letting go on the one and on the other, so it jolts no more than either.
+    `limits` are the (contacts, 2) first and last rows of the segment that each is in.
     """
-    last_held, first = np.floor(intervals * _OUTWARDS) * _OUTWARDS, intervals // frames * frames
+    last_held = np.floor(intervals * _OUTWARDS) * _OUTWARDS
     around = np.array([last_held - _OUTWARDS, last_held, last_held + _OUTWARDS])
-    inner, held, outer = places[np.minimum(np.maximum(around, first), first + frames - 1).astype(int)]
+    inner, held, outer = places[np.minimum(np.maximum(around, limits[:, :1]), limits[:, 1:]).astype(int)]
     beyond, step = np.abs(intervals - last_held)[..., None], outer - held
     firm = np.minimum(intervals[:, 1] - intervals[:, 0], 1.0)[:, None, None]  # A contact fades out as it shortens.
     gain = (step + inner - held) * (1 - beyond)

@@ -117,7 +117,7 @@ class BlendSequence:
         if route or shown.any() or not np.array_equal(start, lead.clip_set.home):
             self.keyed |= lead.carried
         channels = Channels(lead.skeleton.rest, self.keyed.any(axis=1), self.keyed, self._curves)
-        self.evaluator = Evaluator(plan, lead.foot_curves, channels, foot_lock)
+        self.evaluator = Evaluator([plan], lead.foot_curves, channels, foot_lock)
         if self.evaluator.tilts is not None:
             self.keyed = self.keyed | keyed_by_tilt(lead.profile)
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..maths import ground
 from ..modifiers.leg_ik import Legs
 from ..space.blend import Blend
+from ..space.evaluator import Cycle
 from ..space.space import BlendSpace
 from .gait import gait_figures
 
@@ -49,7 +50,7 @@ def figures_at(space: BlendSpace, queries: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def figures_of(space: BlendSpace, blends: list[Blend]) -> dict[str, np.ndarray]:
-    rows = [_figures(space, blend) for blend in blends]
+    rows = [_figures(space, blend, cycle) for blend, cycle in space.cycles(blends)]
     figures = {name: np.array([row.get(name, 0.0) for row in rows]) for name in FIGURES}
     queries, weights = (np.array([getattr(blend, part) for blend in blends]) for part in ("requested", "weights"))
     nudges = np.diag(np.ptp(space.ranges, axis=1) / 100)[:, None]  # (axes, 1, axes)
@@ -59,7 +60,7 @@ def figures_of(space: BlendSpace, blends: list[Blend]) -> dict[str, np.ndarray]:
     return figures
 
 
-def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
+def _figures(space: BlendSpace, blend: Blend, cycle: Cycle) -> dict[str, float]:
     figures = {
         "miss": max(
             float(axis.miss(*pair)) for axis, *pair in zip(space.axes, blend.measured, blend.requested, strict=True)
@@ -70,16 +71,15 @@ def _figures(space: BlendSpace, blend: Blend) -> dict[str, float]:
     }
     if not blend.frames:
         return figures
-    evaluator = space.evaluator(blend)
-    pose = evaluator.motion(np.arange(blend.frames + 1)).pose
+    pose = cycle.motion.pose
     if space.spec.loop:
         first, last = space.skeleton.world(pose[[0, -1]])[..., :3, 3]
         figures["seam"] = np.linalg.norm(last - first, axis=-1).max()
     foot_curves, holders = space.foot_curves, [foot.holder for foot in space.clip_set.feet]
     # Feet that a joint mask leaves to other animation are not the blend's to plant.
     if holders and space.mask[holders].all() and not foot_curves.keyed()[~space.mask].any():
-        plan, rows = evaluator.plan, evaluator.plan.rows
-        targets = evaluator.targets or foot_curves.targets(plan, foot_curves.curves(plan))
+        plan, rows = cycle.plan, cycle.plan.rows
+        targets = cycle.targets or foot_curves.free_targets(plan)
         legs = Legs.of(space.skeleton, space.clip_set.feet, pose)
         toes = ground.seen_from(space.clip_set.home, legs.toes(targets.grips[rows]))
         world = ground.placed_at(ground.from_steps(blend.walked, np.zeros(4))[:, None], toes)

@@ -23,7 +23,7 @@ FORMAT, VERSION = "blendspace-check", 1
 COVERAGE = "coverage"  # The one limit that is a least value: the part of the ranges that the examples reach, in %.
 _POINTS_BY_AXES = {1: 33, 2: 13, 3: 6, 4: 4, 5: 3}
 _MIXES = 100
-_BATCH = 32
+_BATCH = 128
 _SETTLING = 6
 
 

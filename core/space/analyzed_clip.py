@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -77,8 +77,16 @@ class AnalyzedClip:
             self._gathered[key] = getattr(self.pose, name).take(nodes, axis=1)
         return self._gathered[key]
 
+    def values(self, templates: Mapping[Channel, ValueCurve]) -> np.ndarray:
+        """Return the (frames, channels) values of its curves, at rest where it has none, gathered only once."""
+        key = tuple((channel, template.rest) for channel, template in templates.items())
+        if key not in self._gathered:
+            own = [self.curves[c].values if c in self.curves else np.full(len(self.pose), rest) for c, rest in key]
+            self._gathered[key] = np.array(own, float).T.copy()
+        return self._gathered[key]
+
     @cached_property
-    def _gathered(self) -> dict[tuple[str, bytes], np.ndarray]:
+    def _gathered(self) -> dict[Hashable, np.ndarray]:
         return {}
 
     def closed(self, smoothly: bool) -> AnalyzedClip:

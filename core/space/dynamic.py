@@ -51,7 +51,7 @@ class Dynamic:
         count = max(round(frames * strides / timing.sync.cycle_strides(steady)), 2)
         phase = np.linspace(0.0, 1.0, count + 1)
         trial = timing.cycles(everyone[None], phase, count / spec.fps)[0]
-        positions = np.stack([part.sample(values) for part, values in zip(trial, self._values, strict=True)], axis=1)
+        positions = WeightedClips(trial).sample(self._values).swapaxes(0, 1).copy()
         for index, example in enumerate(spec.examples):
             if example.extrapolation:
                 first, second, weight = example.extrapolation

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..anim.clip import Channel, ValueCurve
 from ..anim.motion import Motion
-from ..anim.pose import ROTATION, Pose
+from ..anim.pose import ROTATION, Pose, joined
 from ..maths import ground
 from ..maths.ground import UP, YAW
+from ..maths.segments import Segments, end_to_end
 from ..modifiers import tilt
 from ..modifiers.foot_lock import FootTargets, held, lock_feet
 from ..modifiers.layer import add_layer
@@ -22,7 +24,7 @@ from ..modifiers.terrain import on_ground
 from .foot_curves import FootCurves
 from .leg_timing import retimed
 from .mixing import mix_curves, mix_poses
-from .plan import BlendPlan, SmoothedBones
+from .plan import BlendPlan, PlanBatch, SmoothedBones
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,51 +37,79 @@ class Channels:
     curves: Mapping[Channel, ValueCurve]
 
 
-class Evaluator:
-    """Foot targets are made once, for the whole plan. Poses can then be made for any frames, in any order."""
+class Cycle(NamedTuple):
+    """The whole of a steady plan."""
 
-    def __init__(self, plan: BlendPlan, foot_curves: FootCurves, channels: Channels, foot_lock: bool) -> None:
-        self.plan, self._clip_set, self._foot_curves, self._channels = plan, foot_curves.clip_set, foot_curves, channels
+    plan: BlendPlan
+    targets: FootTargets | None
+    motion: Motion  # both ends included, standing at home
+
+
+class Evaluator:
+    """Foot targets are made once, for the whole plan. Poses can then be made for any frames, in any order.
+
+    It takes one plan of any kind, or a batch of steady ones.
+    """
+
+    def __init__(
+        self, plans: Sequence[BlendPlan], foot_curves: FootCurves, channels: Channels, foot_lock: bool
+    ) -> None:
+        self._clip_set, self._foot_curves, self._channels = foot_curves.clip_set, foot_curves, channels
+        self._plans, self.plan = plans, plans[0]
         self.targets: FootTargets | None = None
         self.tilts: np.ndarray | None = None  # (frames, 1 + feet, 4) of the body and of each foot
-        if (foot_lock or plan.warp) and len(plan) > 2:
-            self.plan = retimed(plan, len(self._clip_set.feet))
-            self.targets, self.tilts = self._planted(foot_lock)
+        if (foot_lock or self.plan.warp) and len(self.plan) > 2:
+            self._plans = [retimed(plan, len(self._clip_set.feet)) for plan in plans]
+            self.plan = self._plans[0]
+            self.targets, self.tilts = self._planted(PlanBatch(self._plans), foot_lock)
 
     def motion(self, frames: np.ndarray) -> Motion:
-        """Return consecutive `frames`, standing at home: the blend of the clips, and then each modifier in turn."""
-        profile, home, channels, parts = (
-            self._clip_set.profile,
-            self._clip_set.home,
-            self._channels,
-            self.plan.parts_at(frames),
-        )
+        """Return consecutive `frames` of its one plan, standing at home."""
+        motion = self._layered(self._blended(self.plan, frames), frames, keeps_feet=True)
+        return self._layered(self._modified(motion, [frames]), frames, keeps_feet=False)
+
+    def cycles(self) -> list[Cycle]:
+        frames = [np.arange(len(plan)) for plan in self._plans]
+        motions = [self._blended(plan, own) for plan, own in zip(self._plans, frames, strict=True)]
+        if self.targets is None:
+            return [Cycle(plan, None, motion) for plan, motion in zip(self._plans, motions, strict=True)]
+        pose = self._modified(Motion(joined([motion.pose for motion in motions]), {}), frames).pose
+        each = zip(self._plans, self.targets.split(), motions, Segments([*map(len, frames)]).slices, strict=True)
+        return [Cycle(plan, targets, Motion(_begun(pose[own]), motion.curves)) for plan, targets, motion, own in each]
+
+    def _blended(self, plan: BlendPlan, frames: np.ndarray) -> Motion:
+        channels, parts = self._channels, plan.parts_at(frames)
         pose = mix_poses(parts, channels.still, channels.moving, self._clip_set.legs)
-        self._smooth(pose, self.plan.smoothed, frames, channels.still, np.asarray(channels.keyed.any(axis=1)))
-        motion = Motion(pose, mix_curves(parts, channels.curves))
-        motion = self._layered(motion, frames, keeps_feet=True)
-        loop = self.plan.kind == "cycle"
-        rows = self.plan.rows[frames % (len(self.plan) - 1) if loop else frames]  # A loop ends exactly as it begins.
-        if self.targets and self.targets.posture:
-            trunk, posture = self._foot_curves.trunk, self.targets.posture[rows]
+        self._smooth(pose, plan.smoothed, frames, channels.still, channels.keyed)
+        return Motion(pose, mix_curves(parts, channels.curves))
+
+    def _modified(self, motion: Motion, frames: Sequence[np.ndarray]) -> Motion:
+        """Take `motion`, which holds some `frames` of each plan, through each modifier in turn."""
+        if (targets := self.targets) is None:
+            return motion
+        profile, home, loop = self._clip_set.profile, self._clip_set.home, self.plan.kind == "cycle"
+        each = zip(self._plans, frames, targets.segments.slices, strict=True)
+        # A loop ends exactly as it begins.
+        rows = end_to_end([at.start + plan.rows[own % (len(plan) - loop)] for plan, own, at in each])
+        if targets.posture:
+            trunk, posture = self._foot_curves.trunk, targets.posture[rows]
             motion = set_posture(motion, trunk=trunk, posture=posture, heading=home[YAW])
         if self.tilts is not None:
             underfoot = home[:3] + np.array([0.0, 0.0, self._clip_set.clips[0].floor.min()])
-            turns, turnable = self.tilts[rows], channels.keyed[:, ROTATION]
+            turns, turnable = self.tilts[rows], self._channels.keyed[:, ROTATION]
             motion = tilt.tilt(motion, profile=profile, turns=turns, about=underfoot, turnable=turnable)
-        if self.targets:
-            motion = lock_feet(
-                motion, profile=profile, home=home, targets=self.targets, frames=rows, fps=self.plan.fps, loop=loop
-            )
-        return self._layered(motion, frames, keeps_feet=False)
+        fps, segments = self.plan.fps, Segments([*map(len, frames)])
+        return lock_feet(
+            motion, profile=profile, home=home, targets=targets, frames=rows, fps=fps, loop=loop, segments=segments
+        )
 
-    def _planted(self, foot_lock: bool) -> tuple[FootTargets, np.ndarray | None]:
-        plan, profile, curves = self.plan, self._clip_set.profile, self._foot_curves.curves(self.plan)
-        incline, own_incline, size = plan.unrolled(plan.incline), curves["incline"][:, 0], profile.size
-        targets = self._foot_curves.targets(plan, curves)
-        if plan.warp and not plan.on_route:
-            own_incline = incline - ground.as_vectors(plan.warp.rise)
-        tilts = plan.on_route or bool(plan.warp and plan.warp.rise.any())
+    def _planted(self, batch: PlanBatch, foot_lock: bool) -> tuple[FootTargets, np.ndarray | None]:
+        plan, profile = batch.lead, self._clip_set.profile
+        curves = end_to_end([self._foot_curves.curves(own) for own in batch.plans])
+        incline, own_incline, size, tilts = batch.incline, curves["incline"][:, 0], profile.size, plan.tilts
+        targets = self._foot_curves.targets(batch, curves)
+        if batch.warp and not plan.on_route:
+            own_incline = incline - ground.as_vectors(batch.warp.rise)
         crouch = tilt.crouch(profile, incline - own_incline)
         if targets.changing.any():
             pivots = curves["pivot"].copy()
@@ -110,9 +140,9 @@ class Evaluator:
         keyed: np.ndarray,
         held: bool = False,
     ) -> None:
-        """Mix again, in `pose`, those of the (nodes,) `keyed` bones that have weights of their own."""
+        """Mix again, in `pose`, those of the (nodes,) or (nodes, 3) `keyed` bones with weights of their own."""
         for group in groups:
-            mask = group.mask & keyed
+            mask = group.mask & keyed.reshape(len(keyed), -1).any(axis=1)
             pose[:, mask] = mix_poses(group.parts.during(frames, held), still, mask, self._clip_set.legs)[:, mask]
 
     def _layered(self, motion: Motion, frames: np.ndarray, keeps_feet: bool) -> Motion:
@@ -124,3 +154,10 @@ class Evaluator:
                 weights = np.outer(layer.level[frames], layer.mask)
                 motion = add_layer(motion, layer=pose, reference=layer.reference, weights=weights, aim=layer.aim)
         return motion
+
+
+def _begun(pose: Pose) -> Pose:
+    """Give a cycle's rotations, in place, the signs that they would have had if no cycle had come before it."""
+    if len(flipped := (pose.rotation[0, :, 0] < 0).nonzero()[0]):
+        pose.rotation[:, flipped] *= -1
+    return pose

@@ -43,6 +43,8 @@ class EventsAndCurves:
 
     def repeated(self, cycles: int, frames: int) -> EventsAndCurves:
         """Return those of a cycle of `frames`, played `cycles` times."""
+        if cycles == 1:
+            return self
         events = [Event(frame + lap * frames, name) for lap in range(cycles) for frame, name in self.events]
         curves = {name: values[repeating(frames, cycles)] for name, values in self.curves.items()}
         if "distance" in curves:
@@ -72,7 +74,7 @@ def events_and_curves(plan: BlendPlan, targets: FootTargets | None, foot_curves:
             ends = [Event(down, f"foot_{label}_down"), Event(up, f"foot_{label}_up")]
             events += [Event(at % last, name) for at, name in ends if cyclic or 0 < at < last]
     lengths = np.linalg.norm(plan.steps[:, :3], axis=1)
-    around = np.pad(lengths, 1, "wrap" if cyclic else "edge") if last else np.zeros(2)
+    around = lengths.take(np.arange(-1, last + 1), mode="wrap" if cyclic else "clip") if last else np.zeros(2)
     curves["speed"], curves["distance"] = (around[1:] + around[:-1]) * plan.fps / 2, ground.accumulated(lengths)
     if plan.kind == "one_shot" and around[-1] < _AT_A_STAND * around[0]:  # Distance matching counts up to the stop.
         curves["distance"] -= curves["distance"][-1]
@@ -110,7 +112,7 @@ def _contacts(plan: BlendPlan, targets: FootTargets | None, foot_curves: FootCur
         return []
     if any(example.own_contacts for example in clip_set.examples) and plan.steps.any():
         return _as_marked(plan, foot_curves.curves(plan)["depth"])
-    toes = (targets or foot_curves.targets(plan, foot_curves.curves(plan))).toes[plan.rows]
+    toes = (targets or foot_curves.free_targets(plan)).toes[plan.rows]
     if targets:
         toes[..., UP] -= np.einsum("ftd,fd->ft", toes[..., :2], plan.incline)
     level = plan.root[plan.rows] * (1, 1, 0, 1)
@@ -122,10 +124,11 @@ def _contacts(plan: BlendPlan, targets: FootTargets | None, foot_curves: FootCur
 
 def _landed(span: Span, heights: np.ndarray, size: float) -> Span:
     """Return a contact from when the toe, of those (frames,) `heights`, is down. The heel strikes before that."""
-    frames = np.linspace(*span, 1 + 8 * math.ceil(span[1] - span[0]))
+    count = max(8 * math.ceil(span[1] - span[0]), 1)
+    frames = span[0] + (span[1] - span[0]) / count * np.arange(count + 1)
     own = np.interp(frames, np.arange(len(heights)), heights)
     standing = quantile_of_sorted(np.sort(own), 0.5)
-    return float(frames[np.argmax(own <= standing + _LANDED * size)]) if span[0] else 0.0, span[1]
+    return float(frames[(own <= standing + _LANDED * size).argmax()]) if span[0] else 0.0, span[1]
 
 
 def _as_marked(plan: BlendPlan, depths: np.ndarray) -> list[list[Span]]:

@@ -25,7 +25,7 @@ from .authored_slide import authored_slip
 from .clip_set import ClipSet
 from .derived_clips import standing
 from .mixing import WeightedClip, WeightedClips
-from .plan import BlendPlan
+from .plan import BlendPlan, PlanBatch
 
 _MOST_BOB_GAIN = 2.5  # Where bobs cancel outright, what is left has no timing worth keeping.
 IDLE_DUTY = 0.8  # A loop on the spot whose feet are down for more of it than this is an idle.
@@ -118,26 +118,30 @@ class FootCurves:
         idles = (_stance(self._analysis(clip).curves)[0] for clip in self.clip_set.clips if clip.travel.stands)
         return max(idles, key=lambda stance: stance[1], default=np.full(2, -np.inf))
 
-    def targets(self, plan: BlendPlan, curves: np.ndarray) -> FootTargets:
-        """Return the targets, still to be planted, of a plan with those `curves`.
+    def free_targets(self, plan: BlendPlan) -> FootTargets:
+        """Return the `targets` of one plan."""
+        return self.targets(PlanBatch([plan]), self.curves(plan))
+
+    def targets(self, batch: PlanBatch, curves: np.ndarray) -> FootTargets:
+        """Return the targets, still to be planted, of plans with those `curves`.
 
         They are the mean of the clips' toes. Mixed joint angles miss that: a leg swings in an arc, so between a stride
         and a stand the toe dips through the floor.
         """
-        root, toes, size = plan.root, curves["toe"], self.clip_set.profile.size
-        top_speed = curves["stride"] * curves["pace"]
+        root, toes, size = batch.root, curves["toe"], self.clip_set.profile.size
+        fps, top_speed = batch.lead.fps, curves["stride"] * curves["pace"]
         toes = toes - curves["fidget"] * ease((1 - curves["idle"][..., None]) / _WALKING)
-        if (scale := plan.stride_scale) is not None:
+        if (scale := batch.stride_scale) is not None:
             middle = np.dstack([curves["middle"], curves["floor"]])
             toes, top_speed = middle + scale[:, None] * (toes - middle), top_speed * scale[:, :1]
         posture = None
-        if plan.warp:
-            stance = curves["duty"] / np.maximum(curves["pace"] * plan.fps, _LEAST_PACE)
-            lead = curves["lead"] / np.maximum(curves["pace"] * plan.fps, _LEAST_PACE)
+        if batch.warp:
+            stance = curves["duty"] / np.maximum(curves["pace"] * fps, _LEAST_PACE)
+            lead = curves["lead"] / np.maximum(curves["pace"] * fps, _LEAST_PACE)
             gaps = curves["gap"] * (1.0 if scale is None else scale[:, :1])
             toes, posture = warp_footprints(
                 toes,
-                warp=plan.warp,
+                warp=batch.warp,
                 trunk=self.trunk,
                 middles=curves["middle"],
                 lead=lead,
@@ -153,13 +157,15 @@ class FootCurves:
         bob, own_size = curves["bob"][:, 0], curves["bob_size"][:, 0]
         left = np.hypot(*bob.T)
         gain = np.minimum(np.maximum(own_size / (left + 1e-30), 1.0), _MOST_BOB_GAIN)
-        intervals = lock_intervals(world, curves["depth"], curves["duty"], curves["lifted"], top_speed, size)
+        intervals = lock_intervals(
+            world, curves["depth"], curves["duty"], curves["lifted"], top_speed, size, batch.segments
+        )
         # A run has left the ground while a walk still stands on it, and a warp hurries what a planted toe does.
-        warped = ease(plan.warp.extent / _LEVEL_FROM)[:, None] if plan.warp else np.zeros((len(toes), 1))
+        warped = ease(batch.warp.extent / _LEVEL_FROM)[:, None] if batch.warp else np.zeros((len(toes), 1))
         over = toes[..., UP] - curves["floor"]
         if (levelling := np.maximum(warped, ease(curves["unlike"] / _UNLIKE))).any():
             room = np.where(curves["reach"] > 0, _ROOM * (curves["reach"] - curves["span"]), np.inf)
-            moves = toe_hold.levelling(over, intervals, plan.fps, size)
+            moves = toe_hold.levelling(over, intervals, fps, size, batch.segments)
             toes[..., UP] += levelling * np.maximum(moves, -np.maximum(room, 0.0))
         return FootTargets(
             root=root,
@@ -169,12 +175,13 @@ class FootCurves:
             farthest=np.full(len(intervals), toe_hold.FARTHEST * size),
             slip=curves["slip"] * (1 - warped[..., None]),
             floor=curves["floor"],
-            changing=plan.changing(),
+            changing=batch.changing,
             grips=curves["grip"],
             reach=curves["reach"] * (1 - _SOFT_KNEE * np.maximum(ease(warped / _WARPED), levelling / 2)),
             lift=(gain - 1) * (bob[:, 0] - left),
+            segments=batch.segments,
             posture=posture,
-            slack=warped * ease(over / (_AIRBORNE * size)) * ease(-curves["depth"] / _UNLIKE) if plan.warp else None,
+            slack=warped * ease(over / (_AIRBORNE * size)) * ease(-curves["depth"] / _UNLIKE) if batch.warp else None,
         )
 
     def _strain(self, curves: np.ndarray) -> np.ndarray:
@@ -232,7 +239,7 @@ class FootCurves:
                 )
                 curves = self.curves(alone)
                 analysis.curves["slip"] = authored_slip(
-                    self.clip_set, clip, self.targets(alone, curves), self._strain(curves)
+                    self.clip_set, clip, self.targets(PlanBatch([alone]), curves), self._strain(curves)
                 )
         return self._analyses[clip]
 

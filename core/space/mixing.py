@@ -40,28 +40,14 @@ class WeightedClip:
     def weights(self) -> Any:
         return self.weight if self.by_frame is None else self.by_frame
 
-    def weighing(self, weights: Any) -> WeightedClip:
-        """Return it with other `weights`: one for each frame, if it has those."""
-        return replace(self, weight=float(weights)) if self.by_frame is None else replace(self, by_frame=weights)
+    def weighing(self, weights: Any, direction: np.ndarray | float = 0.0) -> WeightedClip:
+        """Return it with other `weights`, one for each frame if it has those, and another `direction`."""
+        weight, by_frame = (float(weights), None) if self.by_frame is None else (self.weight, weights)
+        clip, frames, excerpt, legs = self.clip, self.frames, self.excerpt, self.legs
+        return WeightedClip(clip, weight, frames, excerpt, legs, by_frame, self.strides, self.first, direction)
 
     def leg(self, foot: int) -> WeightedClip:
         return self.legs.get(foot, self)
-
-    def sample(self, values: np.ndarray) -> np.ndarray:
-        """Return (clip frames, ...) `values` at each frame of the blend."""
-        return self._alone.sample([values])[0]
-
-    def values(self, channel: Channel, template: ValueCurve) -> np.ndarray:
-        curve = self.clip.curves.get(channel)
-        if curve is None:
-            return np.full(len(self.frames), template.rest)
-        if curve.discrete:
-            return curve.values[(self._alone.laps[1][0] + 1e-6).astype(int)]
-        return self.sample(curve.values)
-
-    @cached_property
-    def _alone(self) -> WeightedClips:
-        return WeightedClips([replace(self)])  # A copy, so that neither keeps the other alive.
 
 
 class WeightedClips(tuple[WeightedClip, ...]):
@@ -97,9 +83,10 @@ class WeightedClips(tuple[WeightedClip, ...]):
     @cached_property
     def directions(self) -> np.ndarray | None:
         """(parts, blend frames), if a warp turns any of them."""
-        if any(np.count_nonzero(part.direction) for part in self):
-            return np.array([np.broadcast_to(part.direction, len(part.frames)) for part in self])
-        return None
+        directions = np.empty(self.laps[1].shape)
+        for row, part in enumerate(self):
+            directions[row] = part.direction
+        return directions if np.count_nonzero(directions) else None
 
     @cached_property
     def legs(self) -> dict[int, WeightedClips]:
@@ -114,7 +101,7 @@ class WeightedClips(tuple[WeightedClip, ...]):
     def laps(self) -> tuple[np.ndarray, np.ndarray]:
         """(parts, blend frames): how often each has gone round, and where it is then. A lap holds its last frame."""
         frames = np.array([part.frames for part in self], float)
-        lasts = np.array([[max(len(part.clip.steps), 1)] for part in self], float)
+        lasts = np.array([len(part.clip.steps) or 1 for part in self], float)[:, None]
         laps = (np.ceil(frames / lasts - 1e-9) - 1) * (np.abs(frames) >= 1e-9)
         return laps, frames - laps * lasts
 
@@ -213,12 +200,10 @@ def mix_curves(parts: Sequence[WeightedClip], templates: Mapping[Channel, ValueC
     if not templates:
         return {}
     ranked = WeightedClips(sorted(parts, key=lambda part: part.clip.name, reverse=True))
-    mixed = {}
-    for channel, template in templates.items():
-        options = np.array([part.values(channel, template) for part in ranked])
-        if template.discrete:
-            values = options[ranked.weights.round(6).argmax(axis=0), np.arange(options.shape[1])]
-        else:
-            values = quat.weighted(ranked.weights, options)
-        mixed[channel] = ValueCurve(values, template.rest, template.discrete)
-    return mixed
+    tables = [part.clip.values(templates) for part in ranked]
+    mixed = ranked.mean(tables).T.copy()
+    if discrete := [row for row, template in enumerate(templates.values()) if template.discrete]:
+        held = np.array([table[at] for table, at in zip(tables, (ranked.laps[1] + 1e-6).astype(int), strict=True)])
+        mixed[discrete] = held[ranked.weights.round(6).argmax(axis=0), np.arange(held.shape[1])].T[discrete]
+    each = zip(templates.items(), mixed, strict=True)
+    return {channel: ValueCurve(values, template.rest, template.discrete) for (channel, template), values in each}

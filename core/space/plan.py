@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -12,9 +12,11 @@ import numpy as np
 from ..analysis.contacts import heights_over_ground
 from ..anim.pose import Pose
 from ..maths import ground
+from ..maths.segments import Segments, end_to_end
 from ..maths.smoothing import envelope
 from ..modifiers.layer import MeshSpaceAim
 from ..modifiers.terrain import Heights
+from ..modifiers.tilt import LEVEL
 from ..modifiers.warp import Warp
 from .mixing import WeightedClip, WeightedClips
 
@@ -65,6 +67,11 @@ class BlendPlan:
         """Whether the toes begin and end where the clips have them."""
         return self.kind == "one_shot" or self.planted is not None
 
+    @property
+    def tilts(self) -> bool:
+        """Whether the ground may slope otherwise than the clips' own."""
+        return self.on_route or bool(self.warp and np.abs(self.warp.rise.view(float)).max() > LEVEL)
+
     def __len__(self) -> int:
         return len(self.steps) + 1
 
@@ -84,6 +91,10 @@ class BlendPlan:
         """(frames,) where its frames are in `unrolled` arrays."""
         return np.arange(len(self)) + len(self.steps) * (self.kind == "cycle")
 
+    @property
+    def unrolled_length(self) -> int:
+        return len(self.steps) * (3 if self.kind == "cycle" else 1) + 1
+
     @cached_property
     def root(self) -> np.ndarray:
         """The `unrolled` (frames, 4) path of the root."""
@@ -91,14 +102,38 @@ class BlendPlan:
 
     def changing(self) -> np.ndarray:
         """Return the `unrolled` (frames,) 1 where the blend or the ground changes, easing to 0 where all is steady."""
+        if self.kind != "shot":
+            return np.zeros(len(self.root))
         changes = np.full(len(self.root), self.on_route)
-        for part in self.parts if self.kind == "shot" else ():
+        for part in self.parts:
             assert part.by_frame is not None
             changes[part.first :][1 : len(part.frames)] |= np.diff(part.by_frame) != 0
-        if self.warp and self.kind == "shot":
+        if self.warp:
             changes[1:] |= np.abs(np.diff(self.warp.velocity)) + np.abs(np.diff(self.warp.turn_rate)) > 1e-9
         return envelope(changes * 1.0, max(round(_SETTLING * self.fps), 1), False)
 
     def unrolled(self, values: np.ndarray) -> np.ndarray:
         """Return (frames, ...) `values`. A cycle's get a lap before and after, so that its contacts are all whole."""
-        return values[:-1].take(np.arange(3 * len(self) - 2), axis=0, mode="wrap") if self.kind == "cycle" else values
+        return (
+            values[:-1].take(np.arange(self.unrolled_length), axis=0, mode="wrap") if self.kind == "cycle" else values
+        )
+
+
+class PlanBatch:
+    """Plans end to end, each `unrolled`, so that many cycles cost little more than one. They are all `alike`."""
+
+    def __init__(self, plans: Sequence[BlendPlan]) -> None:
+        self.plans, self.lead = plans, plans[0]
+        self.segments = Segments([len(plan.root) for plan in plans])
+        self.root = end_to_end([plan.root for plan in plans])
+        self.incline = end_to_end([plan.unrolled(plan.incline) for plan in plans])
+        self.changing = end_to_end([plan.changing() for plan in plans])
+        scales = [plan.stride_scale for plan in plans if plan.stride_scale is not None]
+        self.stride_scale = end_to_end(scales) if scales else None
+        warps = [vars(plan.warp).values() for plan in plans if plan.warp]
+        self.warp = Warp(*map(end_to_end, zip(*warps, strict=True))) if warps else None
+
+    @staticmethod
+    def alike(plan: BlendPlan) -> Hashable:
+        """Return a value that is equal for steady plans of one space that take the same way through the evaluator."""
+        return plan.kind, len(plan) > 2, plan.warp is None, plan.tilts

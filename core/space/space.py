@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -15,7 +15,7 @@ from ..anim.clip import Channel
 from ..anim.motion import Motion
 from ..anim.pose import LOCATION, ROTATION, joined
 from ..anim.root_bones import hinges_under
-from ..base.batches import batches
+from ..base.batches import batches, in_runs
 from ..base.errors import BlendSpaceError
 from ..maths import ground
 from ..modifiers.layer import MeshSpaceAim
@@ -26,21 +26,22 @@ from .blend import Blend, Solution
 from .clip_set import ClipSet, clip_set_key
 from .combined import Combined
 from .dynamic import Dynamic
-from .evaluator import Channels, Evaluator
+from .evaluator import Channels, Cycle, Evaluator
 from .events import repeating
 from .foot_curves import FootCurves
 from .layout import Layout, make_layout
 from .mixing import WeightedClip, WeightedClips, mix_steps, split_still
-from .plan import BlendPlan
+from .plan import BlendPlan, PlanBatch
 from .spec import BlendSpaceSpec, WarpSettings
 from .sync import Sync
 from .timing import Timing
 from .trim import Trim, trim_steps, within_reach
 from .warper import Warper, can_warp
-from .warping import UNWARPED, is_warped, warp_steps, warped_cycle, which_are_warped
+from .warping import UNWARPED, WARP, warp_steps, warped_cycles, which_are_warped
 
 MAX_BAKED_FRAMES = 200_000
 _FRAMES_AT_ONCE = 4000  # Of blends whose steps are made together. More would not stay in the processor's cache.
+_POSED_AT_ONCE = 40_000  # The same, for frames times nodes.
 
 
 def check_cycles(cycles: int, frames: int) -> int:
@@ -194,7 +195,7 @@ class BlendSpace:
         blends: dict[int, Blend] = {}
         mixed = solution.nearest if self.warps or alone else self.layout.position_of(solution.shares, solution.nearest)
         kinds = range(len(frames)) if dynamic else zip(frames, self.sync.cycle_strides(solution.weights), strict=True)
-        for rows in batches(kinds, frames, _FRAMES_AT_ONCE):
+        for rows in (run for alike in batches(kinds) for run in in_runs(alike, frames.__getitem__, _FRAMES_AT_ONCE)):
             own, count = solution.of(rows), frames[rows[0]]
             if dynamic and count:
                 own.weights[0], parts = dynamic.parts(queries[rows[0]], own.weights[0], count, self.real_shares)
@@ -256,25 +257,30 @@ class BlendSpace:
         """Return one cycle of `blend`, both ends included, standing at home."""
         return self.evaluator(blend).motion(np.arange(blend.frames + 1))
 
+    def cycles(self, blends: Iterable[Blend]) -> Iterator[tuple[Blend, Cycle]]:
+        """Yield each of `blends` in turn with its cycle. Those that are alike are evaluated together."""
+        for run in in_runs(blends, lambda blend: (blend.frames + 1) * len(self.skeleton), _POSED_AT_ONCE):
+            plans = self._plans(run)
+            cycles: dict[int, Cycle] = {}
+            for rows in batches(map(PlanBatch.alike, plans)):
+                evaluator = Evaluator([plans[row] for row in rows], self.foot_curves, self._channels, self.locks)
+                cycles.update(zip(rows, evaluator.cycles(), strict=True))
+            yield from ((blend, cycles[row]) for row, blend in enumerate(run))
+
     def evaluator(self, blend: Blend) -> Evaluator:
-        plan = BlendPlan.of(blend.played, blend.walked, self.spec.loop, self.spec.fps)
-        if is_warped(blend.warp) and blend.frames:
-            plan = warped_cycle(plan, blend.warp, self.spec.warp)
-        return Evaluator(plan, self.foot_curves, self._channels, self.locks)
+        return Evaluator(self._plans([blend]), self.foot_curves, self._channels, self.locks)
 
     def placed(self, motion: Motion, path: np.ndarray) -> Motion:
         """Return `motion`, which stands at home, carried along the (frames, 4) `path`."""
         pose = carry_between(self.skeleton, motion.pose, self.clip_set.home, path, self._carriers)
         return Motion(pose, motion.curves, motion.reference)
 
-    def motion(
-        self, blend: Blend, cycles: int = 1, in_place: bool = False, evaluator: Evaluator | None = None
-    ) -> Motion:
-        """Return what a bake of `blend` keys. A caller that has made its `evaluator` may pass it."""
+    def motion(self, blend: Blend, cycles: int = 1, in_place: bool = False, cycle: Motion | None = None) -> Motion:
+        """Return what a bake of `blend` keys. A caller that has made its `cycle` may pass it."""
         total = check_cycles(cycles, blend.frames)
         frames = slice(None) if cycles == 1 else repeating(blend.frames, cycles)
         steps = np.zeros((total, 4)) if in_place else np.tile(blend.steps, (cycles, 1))
-        cycle = evaluator.motion(np.arange(blend.frames + 1)) if evaluator else self.cycle(blend)
+        cycle = cycle or self.cycle(blend)
         return self.as_layer(self.placed(cycle[frames], ground.from_steps(steps, blend.start)))
 
     def as_layer(self, motion: Motion) -> Motion:
@@ -296,6 +302,16 @@ class BlendSpace:
     def _neutral(self) -> Motion:
         blend = self.blend(to_query(self.axes, {}))
         return self.placed(self.cycle(blend)[np.zeros(1, int)], blend.start[None])
+
+    def _plans(self, blends: Sequence[Blend]) -> list[BlendPlan]:
+        plans = [BlendPlan.of(blend.played, blend.walked, self.spec.loop, self.spec.fps) for blend in blends]
+        warps = np.array([blend.warp for blend in blends], WARP)
+        if rows := [row for row in np.flatnonzero(which_are_warped(warps)).tolist() if blends[row].frames]:
+            for row, plan in zip(
+                rows, warped_cycles([plans[row] for row in rows], warps[rows], self.spec.warp), strict=True
+            ):
+                plans[row] = plan
+        return plans
 
     def _parts(self, solution: Solution, frames: int, in_step: bool) -> list[list[WeightedClip]]:
         """Return the parts of each blend, where all have as many `frames` and strides."""

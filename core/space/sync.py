@@ -73,7 +73,7 @@ class Sync:
         """As `frames`, by blend and clip, for (blends, 1 or count, examples) `weights`. Each has a row for the body and
         then one for the leg of each of `stray_feet`."""
         used, rows = self._paced & weights.any(axis=1), 1 + len(self._lags)
-        unsynced = np.argwhere(used & ~self._is_synced).tolist()
+        unsynced = np.transpose((used & ~self._is_synced).nonzero()).tolist()
         frames = {(blend, i): np.tile(phase * strides * self._lasts[i], (rows, 1)) for blend, i in unsynced}
         if len(synced := np.flatnonzero(used.any(axis=0) & self._is_synced)):
             pull = np.abs(weights[..., synced])

@@ -91,7 +91,7 @@ class Timing:
         The (frames,) `phase` goes up by 1 in `strides`. `idling` gives the laps of a clip that keeps its own pace.
         """
         frames, rows = self.sync.frames_with_legs(weights, phase, strides), 1 + len(self.sync.stray_feet)
-        for blend, index in np.argwhere(weights.any(axis=1)).tolist():
+        for blend, index in np.transpose(np.nonzero(weights.any(axis=1))).tolist():
             clip = self._clips[index].looped if self._loop else self._clips[index]
             if (at := frames.get((blend, index))) is None:
                 at = (idling(blend, clip) * len(clip.steps))[None].repeat(rows, axis=0)

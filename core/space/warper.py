@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -188,32 +189,26 @@ class Warper:
         """
         if not is_warped(warp):
             return list(parts)
-        gaits, idles = self._gaits[examples], self.idles[examples]
-        stepping = sum(np.abs(part.weights) for part, is_gait in zip(parts, gaits, strict=True) if is_gait)
-        idle = sum(part.weights for part, is_idle in zip(parts, idles, strict=True) if is_idle)
+        gaits, idles = self._gaits[examples].tolist(), self.idles[examples].tolist()
+        stepping = sum(abs(part.weights) for part in compress(parts, gaits))
+        idle, amplitude = sum(part.weights for part in compress(parts, idles)), warp["amplitude"]
         # The gaits share the idles' weight. Before and after a shot's steps, those that are nearest in time do.
         says = {row: _nearest_in_time(part.weights, stepping) for row, part in enumerate(parts) if gaits[row]}
+        settled = warp["settled"] * idle / (sum(says.values()) + 1e-300)
         played = []
-        for row, (part, index, is_gait, is_idle) in enumerate(zip(parts, examples, gaits, idles, strict=True)):
-            if not is_gait:
-                played.append(part.weighing(part.weights * (1 - warp["settled"] * is_idle)))
+        for row, (part, back) in enumerate(zip(parts, backward[..., examples].T, strict=True)):
+            if not gaits[row]:
+                played.append(part.weighing(part.weights * (1 - warp["settled"] * idles[row])))
                 continue
-            stood = part.weights * (1 - warp["amplitude"]) + warp["settled"] * idle * says[row] / sum(says.values())
-            played.append(
-                replace(part, clip=self._standing(part.clip), frames=0 * part.frames, legs={}, strides=1).weighing(
-                    stood
-                )
-            )
-            back = backward[..., index]
-            for share, way in ((1 - back, "ahead"), (back, "behind")):
-                if np.any(share):
-                    own = (
-                        in_step_with(part, self._backwards(part.clip))
-                        if way == "behind" and self._orientation.reverses
-                        else part
-                    )
-                    played.append(replace(own.weighing(part.weights * share * warp["amplitude"]), direction=warp[way]))
-        return [part for part in played if np.any(part.weights)]
+            if np.count_nonzero(stood := part.weights * (1 - amplitude) + settled * says[row]):
+                pose = replace(part, clip=self._standing(part.clip), frames=0 * part.frames, legs={}, strides=1)
+                played.append(pose.weighing(stood))
+            if np.count_nonzero(1 - back):
+                played.append(part.weighing(part.weights * (1 - back) * amplitude, warp["ahead"]))
+            if np.count_nonzero(back):
+                own = in_step_with(part, self._backwards(part.clip)) if self._orientation.reverses else part
+                played.append(own.weighing(part.weights * back * amplitude, warp["behind"]))
+        return [part for part in played if np.count_nonzero(part.weights)]
 
     def strides(self, strides: np.ndarray, backward: np.ndarray, warps: np.ndarray) -> np.ndarray:
         """Return (count, examples, 4) what the (examples, 4) root motion of a stride comes to in each of `parts`."""
@@ -283,7 +278,7 @@ class Warper:
 
 def _nearest_in_time(weights: Any, stepping: Any) -> Any:
     """Return a gait's (frames,) `weights` as parts of all that are `stepping`, held through frames on which none is."""
-    if not np.ndim(weights):
+    if isinstance(weights, float):
         return abs(weights)
     rows = np.flatnonzero(stepping)
     return np.interp(np.arange(len(weights)), rows, np.abs(weights[rows]) / stepping[rows])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -69,13 +70,15 @@ def skew(warps: np.ndarray) -> np.ndarray:
     return ahead + warps["back"] * (behind - ahead)
 
 
-def warped_cycle(plan: BlendPlan, warp: np.ndarray, settings: WarpSettings) -> BlendPlan:
-    """Return the `plan` of a cycle with its one `warp`."""
-    warps = np.full(len(plan.root), warp)
-    motion = steady(plan.steps.mean(axis=0, keepdims=True) * plan.fps, warps[:1])
-    whole = planned(motion.repeat(len(warps), axis=0), warps, settings)
-    incline = plan.incline if motion[0, 0] else ground.as_vectors(whole.rise[: len(plan)])
-    return replace(plan, warp=whole, stride_scale=stride_scale(warps), incline=incline)
+def warped_cycles(plans: Sequence[BlendPlan], warps: np.ndarray, settings: WarpSettings) -> Iterator[BlendPlan]:
+    """Yield the `plans` of cycles, each with its one of the (plans,) `warps`."""
+    motion = steady(np.array([plan.steps.sum(axis=0) * (plan.fps / len(plan.steps)) for plan in plans]), warps)
+    each, scales = vars(planned(motion, warps, settings)).values(), stride_scale(warps)
+    for index, plan in enumerate(plans):
+        rows = np.full(plan.unrolled_length, index)
+        whole = Warp(*(values[rows] for values in each))
+        incline = plan.incline if motion[index, 0] else ground.as_vectors(whole.rise[: len(plan)])
+        yield replace(plan, warp=whole, stride_scale=scales[rows], incline=incline)
 
 
 def steady(velocities: np.ndarray, warps: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ class Footprints:
         if not rows:
             return
         middles = self._spans.mean(axis=1)
-        toes = (evaluator.targets or curves.targets(plan, curves.curves(plan))).toes[plan.rows]
+        toes = (evaluator.targets or curves.free_targets(plan)).toes[plan.rows]
         toes = interpolate(toes, middles % self._lap if self._lap else middles)[np.arange(len(feet)), feet]
         toes[:, UP] -= clip_set.home[UP] + clip_set.clips[0].floor[feet] - clip_set.profile.floor - _LIFT * self._size
         shifts = self._lap * np.arange(2 * self._laps + 1 if self._travels else 1)

@@ -19,7 +19,7 @@ def walk():
     """A space, the plan of one of its cycles, and that plan's foot targets before the lock."""
     built = space("turning")
     plan = built.evaluator(built.blend(np.array([1.0, 0.3]))).plan
-    return built, plan, built.foot_curves.targets(plan, built.foot_curves.curves(plan))
+    return built, plan, built.foot_curves.free_targets(plan)
 
 
 def test_footprints_that_a_warp_has_moved_are_kept(walk):
