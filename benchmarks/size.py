@@ -38,7 +38,7 @@ from blendspace.core.demo.catalogue import performed, whole_frames
 from blendspace.core.demo.plan import cycle
 from blendspace.core.maths import quat
 from blendspace.core.space.space import BlendSpace
-from blendspace.core.view.crowd import Crowd, blended_figure
+from blendspace.core.view.crowd import Crowd, blended_figures
 
 AXES = ["speed", "turn_rate"]
 GAITS = ["Idle", *(gait + side for gait in ("Walk", "Jog", "Run") for side in ("", "_Left", "_Right"))]
@@ -75,7 +75,7 @@ def examples(count: int) -> Steps:
 
 
 def staged(space: BlendSpace) -> Crowd:
-    figures = [blended_figure(space, space.alone(index)) for index in range(len(space.clips))]
+    figures = blended_figures(space, [space.alone(index) for index in range(len(space.clips))])
     return Crowd(space, figures, space.skeleton.body, posed=False)
 
 

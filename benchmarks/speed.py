@@ -27,7 +27,7 @@ from blendspace.blender_addon import api, cache, preview
 from blendspace.blender_addon.overlay.stage import shaders
 from blendspace.core.analysis.axes import to_query
 from blendspace.core.space.mixing import mix_poses
-from blendspace.core.view.crowd import Crowd, blended_figure
+from blendspace.core.view.crowd import Crowd, blended_figures
 from speed_retargeting import Pair
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -184,7 +184,7 @@ def stage(case: Case) -> None:
     gpu.init()
     built, figures = cache.compiled(case.space), []
     queries = np.array([to_query(built.axes, point) for point in case.points])
-    making = timed(lambda: figures.extend(blended_figure(built, blend) for blend in built.blends(queries)))
+    making = timed(lambda: figures.extend(blended_figures(built, built.blends(queries))))
     report("making 100 figures", [making])
     crowd = Crowd(built, figures * 100, np.flatnonzero(built.keyed.any(axis=1)), posed=False)
     rounds = []

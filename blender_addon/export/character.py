@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +23,7 @@ from ...core.fitting.clips import GameClip
 from ...core.formats.game_rig import GameRig, clean_hierarchy
 from ...core.maths import ground
 from ...core.space.blend import Blend
+from ...core.space.evaluator import Cycle
 from ...core.space.events import events_and_curves, with_properties
 from ...core.space.space import BlendSpace
 from ..adapter.character import all_meshes_of, carrier_of, dropped_props, meshes_of
@@ -70,7 +71,7 @@ class GameCharacter:
         return space if space.spec.fps == self.fps else BlendSpace(replace(space.spec, fps=self.fps), space)
 
     def baking(self, steps: Steps[_Made]) -> Steps[_Made]:
-        """Run `steps`, which may call `clip`."""
+        """Run `steps`, which may call `each_clip`."""
         with closing(steps):
             while True:
                 try:
@@ -86,22 +87,24 @@ class GameCharacter:
     def clips(self, space: BlendSpace, blends: Sequence[Blend]) -> Steps[list[GameClip]]:
         def each() -> Steps[list[GameClip]]:
             made: list[GameClip] = []
-            for blend in blends:
-                made.append(self.clip(space, blend))
+            for clip in self.each_clip(space, blends):
+                made.append(clip)
                 yield "Baking clips", len(made), len(blends)
             return made
 
         yield "Baking clips", 0, len(blends)
         return (yield from self.baking(each()))
 
-    def clip(self, space: BlendSpace, blend: Blend) -> GameClip:
-        """Return one cycle of `blend`, as Blender plays it with every constraint and driver."""
-        evaluator = space.evaluator(blend)
-        motion = evaluator.motion(np.arange(blend.frames + 1))
+    def each_clip(self, space: BlendSpace, blends: Sequence[Blend]) -> Iterator[GameClip]:
+        """Yield one cycle of each blend, as Blender plays it with every constraint and driver."""
+        return (self._clip(space, *pair) for pair in space.cycles(blends))
+
+    def _clip(self, space: BlendSpace, blend: Blend, cycle: Cycle) -> GameClip:
+        motion = cycle.motion
         shapes = {channel: curve.values for channel, curve in motion.curves.items() if shape_key_of(channel[0])}
         motion = Motion(motion.pose, {key: curve for key, curve in motion.curves.items() if key not in shapes})
         world, driven = self._played(space, motion, shapes)
-        found = events_and_curves(evaluator.plan, evaluator.targets, space.foot_curves)
+        found = events_and_curves(cycle.plan, cycle.targets, space.foot_curves)
         return GameClip(
             self.game.pose(world),
             blend.steps,

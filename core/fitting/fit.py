@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..base.progress import Steps
-from ..space.blend import Blend
 from ..space.space import BlendSpace
 from .clips import GameClip
 from .engine import Blending, Engine
@@ -22,7 +20,7 @@ from .pruning import pruned
 from .refinement import AIM, LABEL, MOST_CLIPS, Growing
 from .relaxation import relaxed
 from .rows import GrowingRows
-from .samples import Baker, BlendSample
+from .samples import Bake, Baker, BlendSample
 
 MOST_AXES = 2
 BLENDINGS = {
@@ -52,9 +50,7 @@ class Fitted:
         return [self.clips[index] for index in self.node.clips]
 
 
-def fit(
-    space: BlendSpace, blending: Blending, toes: Toes, bake: Callable[[Blend], GameClip], free: np.ndarray | None = None
-) -> Steps[Fitted]:
+def fit(space: BlendSpace, blending: Blending, toes: Toes, bake: Bake, free: np.ndarray | None = None) -> Steps[Fitted]:
     """Fit a space of up to `MOST_AXES`, or the plane of a larger one along its (axes,) `free` ones."""
     yield LABEL, 0, MOST_CLIPS
     plane = NodePlane(space, not blending.in_rows, free)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -19,6 +19,7 @@ from .node_axes import NodePlane
 
 APART = 0.004  # Of the ranges: the least between two samples.
 _MOST_STRETCH = 1.25  # Of the stride, past the space's reach.
+Bake = Callable[[Sequence[Blend]], Iterable[GameClip]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ def stacked(samples: Sequence[BlendSample], field: str) -> np.ndarray:
 
 
 class Baker:
-    def __init__(self, space: BlendSpace, plane: NodePlane, bake: Callable[[Blend], GameClip]) -> None:
+    def __init__(self, space: BlendSpace, plane: NodePlane, bake: Bake) -> None:
         self._space, self._plane, self._bake, self._columns = space, plane, bake, measured_columns(space)
         # Engines stretch whole clips to one length, so all need as many strides.
         self.strides = int(space.sync.cycle_strides(np.ones(len(space.clips))))
@@ -76,7 +77,8 @@ class Baker:
         solution = space.solve(queries if asked is None else asked)
         if space.warps:
             solution = _rewarped(space, solution, queries, self.whole(frames) / self.strides)
-        return [self._sample(blend, -1) for blend in space.blends_of(queries, solution, in_step=True)]
+        blends = space.blends_of(queries, solution, in_step=True)
+        return [self._sample(blend, clip, -1) for blend, clip in zip(blends, self._bake(blends), strict=True)]
 
     def whole(self, frames: Any) -> Any:
         """Return the nearest lengths that clips can have. At a high frame rate, those are whole at half of it too."""
@@ -96,10 +98,11 @@ class Baker:
         return fresh
 
     def _example(self, index: int) -> BlendSample:
-        return self._sample(self._examples[index], index)
+        (clip,) = self._bake([self._examples[index]])
+        return self._sample(self._examples[index], clip, index)
 
-    def _sample(self, blend: Blend, example: int) -> BlendSample:
-        clip = replace(self._bake(blend), position=self._position(blend), example=example)
+    def _sample(self, blend: Blend, clip: GameClip, example: int) -> BlendSample:
+        clip = replace(clip, position=self._position(blend), example=example)
         clip = clip.with_strides(self.strides) if clip.paced and self._space.spec.loop else clip
         if not clip.frames and len(gaits := np.flatnonzero(self._space.paced)):
             # An engine would shorten the cycles that a pose is mixed with, so it lasts as long as the nearest.

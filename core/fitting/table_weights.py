@@ -61,16 +61,16 @@ class BakedWeights:
         alike = np.exp(-np.square(distances(places, places) / _ALIKE))
         return self.weights(queries) @ (alike / alike.sum(axis=1, keepdims=True))
 
-    def measured(self, queries: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return what a reader's mixes by those `weights` do on each axis, and the seconds of their cycles."""
-        space, counts = self._space, np.array([clip.strides for clip in self.clips])
+    def at(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return what a reader's mixes do on each axis, the seconds of their cycles, and their `weights`."""
+        space, weights, counts = self._space, self.weights(queries), np.array([clip.strides for clip in self.clips])
         pull = np.where((weights * self._paced).any(axis=1, keepdims=True), weights * self._paced, weights)
         seconds = np.maximum(pull @ self._seconds / pull.sum(axis=1), 0.0)
         strides = np.array([at_phases(clip.walked, _PHASES) / clip.strides for clip in self.clips])
         nearest = space.solve(queries).nearest
         near = nearest + 2 * np.pi * np.round((queries - nearest) / (2 * np.pi)) * [axis.wraps for axis in space.axes]
         found = measured(space, np.tensordot(weights, strides, 1), seconds, near)
-        return found, seconds * np.where(weights != 0, counts, 1).max(axis=1)
+        return found, seconds * np.where(weights != 0, counts, 1).max(axis=1), weights
 
     def _added(self, shares: Callable[[int, np.ndarray], np.ndarray], queries: np.ndarray) -> np.ndarray:
         """Return the `shares` on the first plane, plus what each other axis changes on its own."""

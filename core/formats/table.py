@@ -6,7 +6,6 @@ import csv
 import io
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,7 +50,8 @@ def make_table(
     the source actions. With `baked`, they are its clips, and have its weights.
     """
     check_size(space, counts, error)
-    axes, judge = space.axes, table_grid.Judge(space, baked.pooled if baked else space.weights)
+    axes, outcomes = space.axes, baked or Outcomes(space)
+    judge = table_grid.Judge(space, table_grid.Remembered(baked.pooled) if baked else outcomes.weights)
     by_solver = len(axes) > table_grid.MOST_GRID_AXES and not counts
     if not counts and not by_solver:
         error = table_grid.DEFAULT_ERROR if error is None else error
@@ -88,7 +88,7 @@ def make_table(
             for index, played in [(one.clip.example, one) for one in clips] or enumerate([None] * len(space.clips))
         ],
         **({"solver_data": table_grid.solver_data(space)} if by_solver else {}),
-        "grid": (yield from _grid(space, grid_points(values), baked)) if gridded else [],
+        "grid": (yield from _grid(space, grid_points(values), outcomes)) if gridded else [],
     }
 
 
@@ -172,28 +172,25 @@ def _of_action(space: BlendSpace, index: int) -> EventsAndCurves:
     return with_properties(events_and_curves(plan, None, space.foot_curves), curves)
 
 
-def _point(
-    space: BlendSpace, requested: np.ndarray, measured: np.ndarray, duration: float, weights: np.ndarray
-) -> dict[str, Any]:
-    return {
-        "requested": list(to_values(space.axes, requested).values()),
-        "measured": list(to_values(space.axes, measured).values()),
-        "duration": tidy(duration),
-        "weights": [[index, tidy(weights[index])] for index in np.flatnonzero(weights).tolist()],
-    }
-
-
-def _grid(space: BlendSpace, points: np.ndarray, baked: BakedWeights | None) -> Steps[list[dict[str, Any]]]:
-    if space.spec.method.dynamic:  # A table has one set of weights for a request.
-        space = BlendSpace(replace(space.spec, method=replace(space.spec.method, dynamic=False)), space)
-    outcomes, found = Outcomes(space), []
+def _grid(space: BlendSpace, points: np.ndarray, outcomes: Outcomes | BakedWeights) -> Steps[list[dict[str, Any]]]:
+    found: list[dict[str, Any]] = []
+    in_core = [axis.kind.in_core for axis in space.axes]
     for first in range(0, len(points), table_grid.RUN):
         yield "Measuring the grid", first, len(points)
         run = points[first : first + table_grid.RUN]
-        results = (*baked.measured(run, weights := baked.weights(run)), weights) if baked else outcomes.at(run)
-        found += [_point(space, *row) for row in zip(run, *results, strict=True)]
+        measured, seconds, weights = outcomes.at(run)
+        columns = (_tidied(values) for values in (run / in_core, measured / in_core, seconds))
+        rows = [{"requested": a, "measured": b, "duration": c, "weights": []} for a, b, c in zip(*columns, strict=True)]
+        for (row, example), weight in zip(np.argwhere(weights).tolist(), _tidied(weights[weights != 0]), strict=True):
+            rows[row]["weights"].append([example, weight])
+        found += rows
     yield "Measuring the grid", len(points), len(points)
     return found
+
+
+def _tidied(values: np.ndarray) -> Any:
+    """As `tidy`, for a whole array."""
+    return (values.round(6) + 0.0).tolist()
 
 
 def to_json(table: dict[str, Any]) -> str:

@@ -13,7 +13,7 @@ from ..base.progress import Steps
 from ..quality.coverage import mixes
 from ..solvers import fit_solver
 from ..solvers.base import distances, spread
-from ..solvers.engine_grid import look_up
+from ..solvers.engine_grid import corners, look_up
 from ..solvers.projected import STIFFNESS
 from ..space.grid import grid_points, grid_values
 from ..space.space import BlendSpace
@@ -27,6 +27,21 @@ _REFINEMENTS = 2  # As the readers in runtime/ do.
 _WORTHWHILE = 0.9  # A finer grid that leaves more of the mean error than this is up against a jump in the weights.
 
 
+class Remembered:
+    """A function from (count, axes) points to (count, values) that works each point out once: finer grids hold the
+    coarser ones."""
+
+    def __init__(self, function: Callable[[np.ndarray], np.ndarray]) -> None:
+        self._function = function
+        self._known: dict[bytes, np.ndarray] = {}
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        keys = [point.tobytes() for point in points.round(12)]
+        if new := [row for row, key in enumerate(keys) if key not in self._known]:
+            self._known.update(zip((keys[row] for row in new), self._function(points[new]), strict=True))
+        return np.array([self._known[key] for key in keys])
+
+
 class Judge:
     """Compares what a reader would find with the space's own weights, at seeded requests across the ranges."""
 
@@ -36,7 +51,6 @@ class Judge:
         spread_out = len(space.axes) <= MOST_GRID_AXES
         self.queries = np.vstack([anywhere if spread_out else mixes(space, _SAMPLES // 4), space.positions])
         self._truth = weights(into_ranges(space, self.queries))
-        self._known: dict[bytes, np.ndarray] = {}
 
     def errors(self, weights: np.ndarray) -> np.ndarray:
         """Return, for (queries, examples) weights, each query's largest error in any one of them."""
@@ -46,15 +60,14 @@ class Judge:
         space = self._space
         along = grid_values(space.axes, space.ranges, counts, closed=True)
         along = [np.resize(values, max(len(values), 2)) for values in along]
-        points = grid_points(along).round(12)
-        new = [point for point in points if point.tobytes() not in self._known]  # Finer grids hold the coarser ones.
-        for first in range(0, len(new), RUN):
-            yield f"Trying a grid of {'x'.join(map(str, counts))}", first, len(new)
-            run = new[first : first + RUN]
-            self._known.update(zip((point.tobytes() for point in run), self._weights(np.array(run)), strict=True))
-        table = np.array([self._known[point.tobytes()] for point in points])
-        ranges = [(values[0], values[-1]) for values in along]
-        return self.errors(look_up(table, ranges, [len(values) for values in along], into_ranges(space, self.queries)))
+        points, queries = grid_points(along), into_ranges(space, self.queries)
+        grid = [(values[0], values[-1]) for values in along], [len(values) for values in along]
+        read = np.unique([rows for rows, _ in corners(*grid, queries)])  # Of a fine grid, the samples read only a part.
+        table = np.zeros((len(points), self._truth.shape[1]))
+        for first in range(0, len(read), RUN):
+            yield f"Trying a grid of {'x'.join(map(str, counts))}", first, len(read)
+            table[read[first : first + RUN]] = self._weights(points[read[first : first + RUN]])
+        return self.errors(look_up(table, *grid, queries))
 
     def counts_for(self, error: float) -> Steps[list[int]]:
         """Return the points on each axis of a small grid whose worst error is within `error`, or as near as helps."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..analysis.measures import WHOLE, measure
@@ -12,6 +14,7 @@ from ..space import trim
 from ..space.blend import Solution
 from ..space.mixing import MOST_STRETCH
 from ..space.space import BlendSpace
+from .table_grid import Remembered
 
 _SURE = 0.7  # Of each trim's limit. The rest allows for what an estimate leaves out: sway, and the clips' timing.
 _EVEN = 0.2  # Of a blend's travel: the most sway with which it goes nearly as its clips' whole strides say.
@@ -21,7 +24,10 @@ class Outcomes:
     """Most blends are trimmed to just what was solved for. Only the others have to be made and measured."""
 
     def __init__(self, space: BlendSpace) -> None:
-        self._space, size = space, space.skeleton.size
+        if space.spec.method.dynamic:  # A table has one set of weights for a request.
+            space = BlendSpace(replace(space.spec, method=replace(space.spec.method, dynamic=False)), space)
+        self._space, self._nearest_shares = space, Remembered(lambda queries: np.hstack(space.nearest_shares(queries)))
+        size = space.skeleton.size
         # What each example does in a stride: its `MOTION`, had that lasted a second.
         found = [measure(clip.steps, strides, size) for clip, strides in zip(space.clips, space.strides, strict=True)]
         self._strides = np.array([[values[name] for name in MOTION] for values in found])
@@ -30,10 +36,13 @@ class Outcomes:
         steady = all(axis.name in MOTION and axis.window == WHOLE for axis in space.axes)
         self._can_estimate = steady and space.spec.loop and not space.warps and not space.spec.members
 
+    def weights(self, queries: np.ndarray) -> np.ndarray:
+        return self._solve(queries).weights
+
     def at(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return (count, axes) measures, (count,) seconds and (count, examples) weights for (count, axes) queries."""
         space = self._space
-        solution = space.solve(queries)
+        solution = self._solve(queries)
         seconds = space.cycle_frames(solution.weights, solution.seconds) / space.spec.fps
         laps = np.round((queries - solution.nearest) / (2 * np.pi)) * [axis.wraps for axis in space.axes]
         measured = solution.nearest + 2 * np.pi * laps
@@ -45,6 +54,11 @@ class Outcomes:
         for row, index in zip(rows, which.ravel(), strict=True):
             measured[row], seconds[row] = blends[index].measured, blends[index].duration
         return measured, seconds, solution.weights
+
+    def _solve(self, queries: np.ndarray) -> Solution:
+        if self._space.warps:
+            return self._space.solve(queries)
+        return self._space.solution_of(*np.hsplit(self._nearest_shares(queries), [queries.shape[1]]))
 
     def _are_trimmed(self, solution: Solution, seconds: np.ndarray) -> np.ndarray:
         """Return (count,) whether each blend is so near its goal that the trim is sure to take it there."""

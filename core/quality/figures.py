@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..anim.pose import joined
+from ..base.batches import in_runs
 from ..maths import ground
+from ..maths.segments import Segments
 from ..modifiers.leg_ik import Legs
 from ..space.blend import Blend
 from ..space.evaluator import Cycle
@@ -22,6 +26,7 @@ class Figure:
     remedy: str
 
 
+_FRAMES_AT_ONCE = 500
 _NEARER = "Add an example near there, or give one nearby a playback scale."
 _SLIDES = (
     "Check those examples' contacts. Feet that slide in an example are held only as far as keeps its look, and only "
@@ -50,7 +55,7 @@ def figures_at(space: BlendSpace, queries: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def figures_of(space: BlendSpace, blends: list[Blend]) -> dict[str, np.ndarray]:
-    rows = [_figures(space, blend, cycle) for blend, cycle in space.cycles(blends)]
+    rows = [_of_request(space, blend) | posed for blend, posed in zip(blends, _of_cycles(space, blends), strict=True)]
     figures = {name: np.array([row.get(name, 0.0) for row in rows]) for name in FIGURES}
     queries, weights = (np.array([getattr(blend, part) for blend in blends]) for part in ("requested", "weights"))
     nudges = np.diag(np.ptp(space.ranges, axis=1) / 100)[:, None]  # (axes, 1, axes)
@@ -60,8 +65,8 @@ def figures_of(space: BlendSpace, blends: list[Blend]) -> dict[str, np.ndarray]:
     return figures
 
 
-def _figures(space: BlendSpace, blend: Blend, cycle: Cycle) -> dict[str, float]:
-    figures = {
+def _of_request(space: BlendSpace, blend: Blend) -> dict[str, float]:
+    return {
         "miss": max(
             float(axis.miss(*pair)) for axis, *pair in zip(space.axes, blend.measured, blend.requested, strict=True)
         ),
@@ -69,29 +74,39 @@ def _figures(space: BlendSpace, blend: Blend, cycle: Cycle) -> dict[str, float]:
         "turn_trim": abs(np.degrees(blend.trim.turn_rate)),
         "warp": 100 * float(blend.warp["extent"]),
     }
-    if not blend.frames:
-        return figures
-    pose = cycle.motion.pose
-    if space.spec.loop:
-        first, last = space.skeleton.world(pose[[0, -1]])[..., :3, 3]
-        figures["seam"] = np.linalg.norm(last - first, axis=-1).max()
-    foot_curves, holders = space.foot_curves, [foot.holder for foot in space.clip_set.feet]
+
+
+def _of_cycles(space: BlendSpace, blends: list[Blend]) -> Iterator[dict[str, float]]:
+    """Yield the figures that need poses. Bones are placed for many cycles at once."""
+    skeleton, feet = space.skeleton, space.clip_set.feet
     # Feet that a joint mask leaves to other animation are not the blend's to plant.
-    if holders and space.mask[holders].all() and not foot_curves.keyed()[~space.mask].any():
-        plan, rows = cycle.plan, cycle.plan.rows
-        targets = cycle.targets or foot_curves.free_targets(plan)
-        legs = Legs.of(space.skeleton, space.clip_set.feet, pose)
-        toes = ground.seen_from(space.clip_set.home, legs.toes(targets.grips[rows]))
-        world = ground.placed_at(ground.from_steps(blend.walked, np.zeros(4))[:, None], toes)
-        speeds = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1) * space.spec.fps
-        planted = targets.down[rows]
-        slides = [
-            # A foot with no contact is judged by its slowest fifth, so that losing the contacts cannot pass the check.
-            speed[down].mean() if down.any() else np.sort(speed)[: max(1, len(speed) // 5)].mean() * space.spec.loop
-            for speed, down in zip(speeds.T, (planted[1:] & planted[:-1]).T, strict=True)
-        ]
-        figures["slide"] = np.mean(slides)
-        below = targets.floor[rows] - (toes[..., 2] - toes[..., :2] @ plan.incline[0])
-        figures["penetration"] = max(below.max(), 0.0)
-        figures |= gait_figures(space, blend, legs, toes, planted)
-    return figures
+    owns_feet = space.mask[[foot.holder for foot in feet]].all() and not space.foot_curves.keyed()[~space.mask].any()
+    for run in in_runs(space.cycles(blends), lambda pair: len(pair[1].plan), _FRAMES_AT_ONCE):
+        pose, cycles = joined([cycle.motion.pose for _, cycle in run]), Segments([len(cycle.plan) for _, cycle in run])
+        first, last = skeleton.world(pose[np.transpose([(own.start, own.stop - 1) for own in cycles.slices])])
+        seams = np.linalg.norm((last - first)[..., :3, 3], axis=-1).max(axis=1) * space.spec.loop
+        legs = Legs.of(skeleton, feet, pose)
+        for (blend, cycle), seam, own in zip(run, seams, cycles.slices, strict=True):
+            stepping = (
+                _of_feet(space, blend, cycle, Legs(*(part[own] for part in legs)))
+                if feet and owns_feet and blend.frames
+                else {}
+            )
+            yield {"seam": seam, **stepping}
+
+
+def _of_feet(space: BlendSpace, blend: Blend, cycle: Cycle, legs: Legs) -> dict[str, float]:
+    plan, rows = cycle.plan, cycle.plan.rows
+    targets = cycle.targets or space.foot_curves.free_targets(plan)
+    toes = ground.seen_from(space.clip_set.home, legs.toes(targets.grips[rows]))
+    world = ground.placed_at(plan.root[rows, None], toes)
+    speeds = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1) * space.spec.fps
+    planted = targets.down[rows]
+    slides = [
+        # A foot with no contact is judged by its slowest fifth, so that losing the contacts cannot pass the check.
+        speed[down].mean() if down.any() else np.sort(speed)[: max(1, len(speed) // 5)].mean() * space.spec.loop
+        for speed, down in zip(speeds.T, (planted[1:] & planted[:-1]).T, strict=True)
+    ]
+    below = targets.floor[rows] - (toes[..., 2] - toes[..., :2] @ plan.incline[0])
+    figures = {"slide": sum(slides) / len(slides), "penetration": max(below.max(), 0.0)}
+    return figures | gait_figures(space, blend, legs, toes, planted)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -23,17 +23,23 @@ def look_up(table: np.ndarray, ranges: ArrayLike, cells: Sequence[int], queries:
 
     `table` holds the (points, examples) weights at `grid_points(ranges, cells)`.
     """
+    weights = np.zeros((*np.shape(queries)[:-1], table.shape[1]))
+    for rows, part in corners(ranges, cells, queries):
+        weights += part[..., None] * table[rows]
+    weights[np.abs(weights) < _NEGLIGIBLE] = 0
+    weights[..., 0] += np.abs(weights.sum(axis=-1)) < 1e-12
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def corners(ranges: ArrayLike, cells: Sequence[int], queries: ArrayLike) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield, for each corner of the cells that (..., dims) `queries` are in, its (...) points and their weights."""
     (low, high), counts = np.asarray(ranges, float).T, np.asarray(cells)
     shares = (np.asarray(queries, float) - low) / np.where(high > low, high - low, 1)
     steps = np.clip(shares * (counts - 1), 0, counts - 1 - _SHORT_OF_THE_END)
     first = steps.astype(int)
     past, strides = steps - first, np.cumprod([1, *counts[:-1]])
-    weights = np.zeros((*steps.shape[:-1], table.shape[1]))
     for corner in product((0, 1), repeat=len(counts)):
-        weights += np.where(corner, past, 1 - past).prod(axis=-1)[..., None] * table[(first + corner) @ strides]
-    weights[np.abs(weights) < _NEGLIGIBLE] = 0
-    weights[..., 0] += np.abs(weights.sum(axis=-1)) < 1e-12
-    return weights / weights.sum(axis=-1, keepdims=True)
+        yield (first + corner) @ strides, np.where(corner, past, 1 - past).prod(axis=-1)
 
 
 def narrowed(queries: ArrayLike, ranges: ArrayLike, threshold: float | None) -> np.ndarray:

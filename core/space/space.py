@@ -216,21 +216,24 @@ class BlendSpace:
 
     def solve(self, queries: np.ndarray, stepping: np.ndarray | float = 0.0) -> Solution:
         """`stepping` is for `Warper.solve`."""
-        if self.warper and self.warper.answers:
-            nearest, shares, backward, warps = self.warper.solve(queries, stepping)
-        else:
-            edge, shares = self.layout.solve(queries)
-            nearest = within_reach([axis.name for axis in self.axes], edge, self.layout.clamped(queries))
-            backward, warps = np.zeros(shares.shape), np.full(len(queries), UNWARPED)
+        if not (self.warper and self.warper.answers):
+            return self.solution_of(*self.nearest_shares(queries))
+        nearest, shares, backward, warps = self.warper.solve(queries, stepping)
         weights, seconds = self.timing.weigh(self.real_shares(shares))
-        backward = (
-            np.divide(
-                (shares * backward) @ self._passed_on, shares @ self._passed_on, out=0 * weights, where=weights != 0
-            )
-            if backward.any()
-            else backward
-        )
+        if backward.any():
+            going_back, whole = (shares * backward) @ self._passed_on, shares @ self._passed_on
+            backward = np.divide(going_back, whole, out=0 * weights, where=weights != 0)
         return Solution(nearest, shares, weights, seconds / warps["play_rate"], backward, warps)
+
+    def nearest_shares(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the (count, axes) nearest points that need no warp, and their (count, examples) shares."""
+        edge, shares = self.layout.solve(queries)
+        return within_reach([axis.name for axis in self.axes], edge, self.layout.clamped(queries)), shares
+
+    def solution_of(self, nearest: np.ndarray, shares: np.ndarray) -> Solution:
+        """Return what `nearest_shares` come to."""
+        weights, seconds = self.timing.weigh(self.real_shares(shares))
+        return Solution(nearest, shares, weights, seconds, np.zeros(shares.shape), np.full(len(shares), UNWARPED))
 
     def reached(self, queries: np.ndarray) -> np.ndarray:
         """Return the (count, axes) points nearest to `queries` that the examples reach, warped if they may be."""

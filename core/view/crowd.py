@@ -41,12 +41,15 @@ def key_frames(blend: Blend) -> np.ndarray:
     return np.linspace(0, blend.frames, min(blend.frames, _MOST_KEYS) + 1).round().astype(int)
 
 
-def blended_figure(space: BlendSpace, blend: Blend) -> CrowdFigure:
-    """Return a figure whose clips the shader blends. It cannot warp them, so a warped cycle is the evaluator's."""
-    rows = key_frames(blend)
-    if is_warped(blend.warp):
-        return _figure(space, blend, [_in_order(space.cycle(blend).pose[rows])])
-    tracks = []
+def blended_figures(space: BlendSpace, blends: Sequence[Blend]) -> list[CrowdFigure]:
+    """Return figures whose clips the shader blends. It cannot warp them, so a warped cycle is the evaluator's."""
+    cycles = space.cycles(blend for blend in blends if is_warped(blend.warp))
+    warped = {blend: [_in_order(cycle.motion.pose[key_frames(blend)])] for blend, cycle in cycles}
+    return [_figure(space, blend, warped.get(blend) or _tracks(space, blend)) for blend in blends]
+
+
+def _tracks(space: BlendSpace, blend: Blend) -> list[CrowdTrack]:
+    rows, tracks = key_frames(blend), []
     for part in blend.parts:
         weights = np.broadcast_to(part.weights, len(part.frames))[rows]
         if part.excerpt or part.legs or len(part.clip.pose) > _MOST_KEYS:  # It does not play as it is stored.
@@ -55,7 +58,7 @@ def blended_figure(space: BlendSpace, blend: Blend) -> CrowdFigure:
             tracks.append(_in_order(pose[rows], weights))
         else:
             tracks.append(CrowdTrack(part.clip.pose, part.frames[rows], weights))
-    return _figure(space, blend, tracks)
+    return tracks
 
 
 def posed_figure(space: BlendSpace, blend: Blend, world: np.ndarray) -> CrowdFigure:

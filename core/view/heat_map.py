@@ -63,14 +63,14 @@ _ERROR = "How far the measured motion is from the request, as a share of the axi
 HEAT_MAPS = {
     "WEIGHT": HeatMap("Weight", "The weight of the active example", 1, weights_at, 16, 33, "%", 100),
     "DOMINANT": HeatMap("Dominant", "The example with the most weight, in its color", 2, weights_at, 16, 33),
-    "ERROR": HeatMap("Error", _ERROR, 3, errors_at, 2, 33, "%", 10),
+    "ERROR": HeatMap("Error", _ERROR, 3, errors_at, 6, 33, "%", 10),
     **{
         name: HeatMap(
             label=figure.label.title(),
             description=f"Where it is above {figure.limit:g} {figure.unit}: {figure.remedy.rstrip('.')}",
             number=100 + zlib.crc32(name.encode()) % 1_000_000,
             sample=quality_at,
-            batch=1,
+            batch=3,
             side=17,
             unit=figure.unit.replace("deg", "\u00b0"),
             top=2 * figure.limit,

@@ -10,7 +10,9 @@ from blendspace.core.anim.apply_root_motion import carry_between
 from blendspace.core.anim.clip import Clip
 from blendspace.core.demo import demo_clips, demo_skeleton
 from blendspace.core.maths import ground, quat
+from blendspace.core.maths.segments import Segments
 from blendspace.core.modifiers.leg_ik import move_feet
+from blendspace.core.modifiers.lock_intervals import intervals_of
 from blendspace.core.modifiers.toe_hold import footprints, held_still, hold_offsets
 from hypothesis import given
 from hypothesis import strategies as st
@@ -118,3 +120,9 @@ def test_depth_is_the_distance_to_the_nearest_change(marks, cyclic):
     assert ((found > 0) == down[80:160]).all()
     if len(spans) == 1 and not cyclic:
         assert found == approx(np.minimum(frames - spans[0][0], spans[0][1] - frames))
+
+
+def test_contacts_stop_exactly_at_the_ends_of_their_segments():
+    margin = np.array([[1.0, 1, -1, 1, 1, 1], [-1, -1, 3, -1, -1, 1]]).T
+    found = intervals_of(margin, Segments([4, 2]))
+    assert found.tolist() == [[0, 1.5], [2.5, 3], [4, 5], [7.25, 8.75], [10.5, 11]]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from ....core.anim.skeleton import Skeleton
 from ....core.base.errors import BlendSpaceError
 from ....core.space.blend import Blend
 from ....core.space.space import BlendSpace
-from ....core.view.crowd import Crowd, CrowdFigure, blended_figure, key_frames, posed_figure
+from ....core.view.crowd import Crowd, CrowdFigure, blended_figures, key_frames, posed_figure
 from ....core.view.figure_mesh import FigureMesh, limb_mesh
 from ....core.view.plot_area import Plane
 from ....core.view.stage import StageGrid
@@ -26,7 +27,7 @@ from . import surface
 
 _SLICE = 0.08  # Seconds of work between two redraws.
 _SETTLE = 0.5  # Seconds after an edit of a mesh, so that a stroke does not have it read at every step.
-_BATCH = 8  # Requests that are solved together.
+_BATCH = 16  # Figures that are made together.
 _SURFACE = (Mesh, Material, Collection)
 
 
@@ -146,13 +147,14 @@ def _make_some(rig: Object, work: _Work, posed: bool) -> bool:
     # Only Blender knows where constraints put the bones.
     with evaluation_rig(rig, space.skeleton) if has_constraints(space) else nullcontext() as copy:
         end = time.perf_counter() + _SLICE
-        for blend in work.blends:
+        while blends := list(islice(work.blends, 1 if copy else _BATCH)):
             if posed:
-                motion = space.cycle(blend)[key_frames(blend)]
-                world = copy.show(motion) if copy else space.skeleton.world(motion.pose)
-                work.made.append(posed_figure(space, blend, world))
+                for blend, cycle in space.cycles(blends):
+                    motion = cycle.motion[key_frames(blend)]
+                    world = copy.show(motion) if copy else space.skeleton.world(motion.pose)
+                    work.made.append(posed_figure(space, blend, world))
             else:
-                work.made.append(blended_figure(space, blend))
+                work.made += blended_figures(space, blends)
             if time.perf_counter() > end:
                 return False
     return True
