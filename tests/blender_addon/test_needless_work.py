@@ -23,7 +23,7 @@ from playback import add_object, curves_of, drive, key, make_action, make_rig
 from pytest import approx
 
 # The functions that do each kind of work. `spared` fails on a name that is out of date.
-READ_SETTINGS, READ_CLIPS, SOLVE, BLEND, CYCLE = "read_snapshot", "read_clips", "solve", "_blend", "cycle"
+READ_SETTINGS, READ_CLIPS, SOLVE, BLEND, CYCLE = "read_snapshot", "read_clips", "solve", "blends_of", "cycle"
 PLACE, POSE = "placed", "apply"
 
 
