@@ -18,6 +18,7 @@ from ..maths.smoothing import envelope
 
 _SETTLE = 0.1  # Seconds over which the hips sink before a leg needs them to, and rise after.
 _DEEPEST = 0.05  # Body sizes. Past this a foot falls short instead.
+_SPRAWLING, _STRETCHED = 0.5, 0.95  # Of its span that such an ankle is under its hip at most; of its whole length.
 _UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -67,6 +68,18 @@ def leg_spans(feet: Sequence[Foot], skeleton: Skeleton, pose: Pose) -> np.ndarra
     return Legs.of(skeleton, feet, pose).spans
 
 
+def leg_reach(feet: Sequence[Foot], skeleton: Skeleton, pose: Pose) -> np.ndarray:
+    """Return the (feet,) farthest that ankles may go from their hips, in motion made of the (frames, nodes) `pose`.
+
+    A leg under the body gets no straighter than it ever is, and the hips sink instead. That would be no help to one
+    that sprawls, which stretches.
+    """
+    legs = Legs.of(skeleton, feet, pose)
+    own, whole = legs.spans.max(axis=0), quat.length(np.diff(legs.joints[0, :, :, :3, 3], axis=1)).sum(axis=(1, 2))
+    sprawls = -legs.hip_to_ankle[..., 2].min(axis=0) < _SPRAWLING * own
+    return np.maximum(own, _STRETCHED * whole * sprawls)
+
+
 def pelvis_rise(
     profile: RigProfile,
     feet: Sequence[Foot],
@@ -85,7 +98,7 @@ def pelvis_rise(
     if not (feet and carried and skeleton.location_axes[hips].any()):
         return None
     x, y, z = ankles.transpose(2, 0, 1)
-    headroom = np.sqrt(np.maximum(reach * reach - x * x - y * y, 0.0)) - np.abs(z)
+    headroom = np.sqrt(np.maximum(reach * reach - x * x - y * y, 0.0)) + z
     sink = np.minimum(np.maximum(lift - headroom.min(axis=1), 0.0), _DEEPEST * skeleton.size)
     return lift - _settled(sink, fps, loop, segments)
 
@@ -126,7 +139,7 @@ def move_feet(
     if rise is not None:
         shift_bone(skeleton, pose, profile.hips, rise[:, None] * _UP, legs.over_hips)
         goals[..., 2] -= rise[:, None]
-    goals *= np.minimum(reach[..., None] / (quat.length(goals) + 1e-300), 1.0)
+    goals = _within(goals, reach)
     if bending := [index for index, foot in enumerate(feet) if foot.joints]:
         _bend_legs(skeleton, pose, [feet[i] for i in bending], legs.joints.take(bending, 1), goals.take(bending, 1))
     for index, foot in enumerate(feet):
@@ -137,6 +150,16 @@ def move_feet(
         elif foot.control is not None:
             shift_bone(skeleton, pose, foot.control, moves[:, index])
     return pose
+
+
+def _within(goals: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """Return (frames, feet, 3) `goals` drawn in to the legs' `reach`. A foot that falls short is never lowered, so an
+    ankle above its hip, as a spider's is, comes in level."""
+    level = np.minimum(np.maximum(goals[..., 2], 0.0), reach)
+    goals[..., 2] = np.minimum(goals[..., 2], 0.0)
+    goals *= np.minimum(np.sqrt(reach * reach - level * level)[..., None] / (quat.length(goals) + 1e-300), 1.0)
+    goals[..., 2] += level
+    return goals
 
 
 def _bend_legs(skeleton: Skeleton, pose: Pose, feet: Sequence[Foot], world: np.ndarray, goals: np.ndarray) -> None:

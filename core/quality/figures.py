@@ -27,6 +27,7 @@ class Figure:
 
 
 _FRAMES_AT_ONCE = 500
+_BRIEF = 3  # Frames. A shorter contact need not hold two of them.
 _NEARER = "Add an example near there, or give one nearby a playback scale."
 _SLIDES = (
     "Check those examples' contacts. Feet that slide in an example are held only as far as keeps its look, and only "
@@ -102,6 +103,9 @@ def _of_feet(space: BlendSpace, blend: Blend, cycle: Cycle, legs: Legs) -> dict[
     world = ground.placed_at(plan.root[rows, None], toes)
     speeds = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1) * space.spec.fps
     planted = targets.down[rows]
+    # A gallop's foot may be down for one frame only, in which it cannot slide.
+    duties = np.max([part.clip.duties for part in blend.parts if not part.clip.travel.stands] or 1.0, axis=0)
+    speeds *= ~(planted.any(axis=0) & ~(planted[1:] & planted[:-1]).any(axis=0) & (duties * blend.frames < _BRIEF))
     slides = [
         # A foot with no contact is judged by its slowest fifth, so that losing the contacts cannot pass the check.
         speed[down].mean() if down.any() else np.sort(speed)[: max(1, len(speed) // 5)].mean() * space.spec.loop

@@ -27,7 +27,7 @@ from ..base.errors import BlendSpaceError
 from ..maths import ground
 from ..maths.euler import wrap
 from ..maths.ground import UP, YAW
-from ..modifiers.leg_ik import leg_spans
+from ..modifiers.leg_ik import leg_reach
 from .analyzed_clip import AnalyzedClip
 from .derived_clips import reversed_example
 from .markers import game_events, spans_by_name, starts_of, sync_markers
@@ -151,7 +151,7 @@ class ClipSet:
             start=start,
             toes=toes,
             floor=heights_over_ground(toes, travel.steps.sum(axis=0)).min(axis=0),
-            reach=leg_spans(self.feet, self.skeleton, clip.pose).max(axis=0) if self.feet else np.empty(0),
+            reach=leg_reach(self.feet, self.skeleton, clip.pose) if self.feet else np.empty(0),
             contacts=(),
             markers={},
             cyclic=spec.loop and (travel.closes or travel.is_rough_cycle(clip)) and len(clip) > 2,

@@ -74,3 +74,16 @@ def test_the_lock_leaves_a_hand_keyed_walk_its_look(shared, file):
     )
     feet = [rig.data.bones.keys().index(foot) for foot in api.describe(space)["feet"]]
     assert np.linalg.norm((locked - loose)[:, feet, :3, 3], axis=-1).max() < 0.03 * api.analyze(rig)["rig"]["size"]
+
+
+def test_a_spider_that_is_warped_keeps_its_body_up_and_its_feet_out_of_the_floor(shared):
+    loaded = api.load_inputs([shared / "data" / "zoo" / "spider.glb"], patterns=["Idle", "Walk"])
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])
+    rig, space = loaded.rig, api.new_space(loaded.rig, loaded.actions, ["speed", "turn_rate"])
+    found = api.analyze(rig)["rig"]
+    body, *feet = (rig.data.bones.keys().index(name) for name in (found["hips"], *found["feet"]))
+    own = np.concatenate([played(rig, action)[..., 2, 3] for action in loaded.actions])
+    for point in ({"speed": 2.1}, {"speed": 0, "turn_rate": 110}):
+        heights = played(rig, api.bake(space, point)["actions"][0]["name"])[..., 2, 3]
+        assert heights[:, body].min() > own[:, body].min() - 0.01 * found["size"]
+        assert heights[:, feet].min() > own[:, feet].min() - 0.005 * found["size"]

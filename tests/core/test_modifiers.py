@@ -62,3 +62,14 @@ def test_a_layer_adds_its_difference_by_its_weights(walk):
     layer.rotation[:], weights[:, head] = quat.about([1, 0, 0], 0.4), [0, 0.5, 1]
     motion = add_layer(Motion(skeleton.rest.repeated(3), {}), layer=layer, reference=skeleton.rest, weights=weights)
     assert quat.to_rotvec(motion.pose.rotation)[..., 0] == approx(0.4 * weights)
+
+
+def test_the_hips_do_not_sink_for_a_foot_that_is_above_them_and_out_of_reach(walk):
+    built, plan, targets = walk
+    skeleton, toes = built.skeleton, targets.toes.copy()
+    toes[:, 0], toes[:, 1] = (2.0, 0.1, 1.3), (0.0, -0.1, 0.2)
+    raised, rest = replace(targets, toes=toes, lift=0 * targets.lift), skeleton.rest.repeated(len(plan))
+    options = {"profile": built.profile, "home": built.clip_set.home, "frames": plan.rows, "fps": 30}
+    pose = lock_feet(Motion(rest, {}), targets=raised, **options).pose
+    assert pose.location == approx(rest.location)
+    assert foot_points(built.clip_set.feet, skeleton.world(pose))[:, 0, 2] == approx(1.3)
