@@ -184,7 +184,7 @@ class Skeleton:
         """As `_in_parts`, for every node. Fingers, faces and helpers often never move, and only ride along."""
         leads = self.lineage[pose.varying() | self.hinged].any(axis=0)
         leads[OBJECT] = True
-        if leads.all():
+        if leads.mean() > 0.8:  # So few ride along that setting them apart would cost more.
             return self._in_parts(pose, self._chain(None))
         world = np.empty((len(self), len(pose), 4, 4))
         world[leads] = self._in_parts(pose, self._chain_to(np.flatnonzero(leads)))

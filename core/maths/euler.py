@@ -24,13 +24,16 @@ def to_quat(angles: np.ndarray, order: str) -> np.ndarray:
 def from_quat(quats: np.ndarray, order: str) -> np.ndarray:
     """Return (frames, ..., 3) angles that start small and take no needless turn between frames."""
     i, j, k, sign = _axes(order)
-    m = quat.to_matrix(quats)
+    w, x, y, z = sign * quats[..., 0], quats[..., 1 + i], quats[..., 1 + j], quats[..., 1 + k]
+    # The five entries of the matrix that it takes, by row and column.
+    ii, ji, ki = 1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)
+    kj, kk = 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)
     angles = np.empty((*quats.shape[:-1], 3))
-    cosine = np.hypot(m[..., i, i], m[..., j, i])
+    cosine = np.sqrt(ii * ii + ji * ji)
     locked = cosine < _LOCKED
-    angles[..., i] = np.where(locked, 0.0, np.arctan2(m[..., k, j], m[..., k, k]))
-    angles[..., j] = middle = np.arctan2(-m[..., k, i], cosine)
-    angles[..., k] = np.where(locked, 0.0, np.arctan2(m[..., j, i], m[..., i, i]))
+    angles[..., i] = np.where(locked, 0.0, np.arctan2(kj, kk))
+    angles[..., j] = middle = np.arctan2(-ki, cosine)
+    angles[..., k] = np.where(locked, 0.0, np.arctan2(ji, ii))
     angles *= sign
     if locked.any():
         # In gimbal lock the first and last axes coincide, so carry on from the last frame that told them apart.

@@ -18,6 +18,12 @@ def smooth(values: np.ndarray, sigma: float, degree: int) -> np.ndarray:
     reach = min(int(4 * sigma) + 1, count - 1)
     offsets = np.arange(-reach, reach + 1) / sigma
     kernels = np.exp(-(offsets**2) / 2) * offsets ** np.arange(2 * degree + 1)[:, None]
+    span, normal = len(offsets), np.add.outer(range(degree + 1), range(degree + 1))  # The equations' powers.
+    if count > 4 * span:  # Away from the ends, every frame's fit has the same weights.
+        weights = np.linalg.inv(kernels.sum(axis=1)[normal])[0] @ kernels[: degree + 1]
+        middle = values[0] + np.transpose([np.correlate(column, weights) for column in (values - values[0]).T])
+        head, tail = smooth(values[:span], sigma, degree), smooth(values[-span:], sigma, degree)
+        return np.concatenate([head[:reach], middle, tail[-reach:]])
     length = 1 << (count + reach).bit_length()  # Of the transforms. What wraps round falls before the first frame.
     spectra = np.fft.rfft(kernels[:, ::-1], length)
 
@@ -27,9 +33,8 @@ def smooth(values: np.ndarray, sigma: float, degree: int) -> np.ndarray:
             ..., reach : reach + count
         ].T
 
-    powers = range(degree + 1)
     moments, sums = gather(np.ones((1, count)), 2 * degree + 1)[..., 0], gather((values - values[0]).T, degree + 1)
-    return values[0] + np.einsum("fp,fpc->fc", np.linalg.inv(moments[:, np.add.outer(powers, powers)])[:, 0], sums)
+    return values[0] + np.einsum("fp,fpc->fc", np.linalg.inv(moments[:, normal])[:, 0], sums)
 
 
 def ease(fraction: np.ndarray | float) -> np.ndarray:
