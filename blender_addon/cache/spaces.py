@@ -14,6 +14,7 @@ from bpy.types import Action, Object
 
 from ...core.anim.skeleton import OBJECT
 from ...core.base.errors import BlendSpaceError
+from ...core.base.in_progress import InProgress
 from ...core.base.progress import Progress
 from ...core.space.blend import Blend
 from ...core.space.space import BlendSpace
@@ -53,6 +54,7 @@ class _Slot:
 
 # By the rig's `session_uid`, and which of its spaces or clips.
 _slots: dict[tuple[int, Hashable], _Slot] = defaultdict(_Slot)
+unscripted = InProgress()  # While no script of the user's can run, so that `verify` has nothing to find.
 
 
 def compiled(space: BlendSpaceSettings, verify: bool = False, progress: Progress | None = None) -> BlendSpace:
@@ -120,7 +122,7 @@ def forget(space: BlendSpaceSettings) -> None:
 
 
 def _compiled(rig: Object, slot: _Slot, snapshot: SpaceSnapshot, verify: bool, progress: Progress | None) -> BlendSpace:
-    if verify:
+    if verify and not unscripted:
         slot.clips.doubt(rig)
     if snapshot != slot.snapshot or slot.clips.is_dirty(rig):
         # If the work is cancelled, it is not taken for done.

@@ -15,7 +15,7 @@ from ...core.base.progress import Progress, finish
 from ...core.formats import bone_map
 from ...core.formats.points import parse_point
 from ...core.inbetween.network import Design
-from .. import api
+from .. import api, cache
 from ..building import BuildOptions
 from ..cryengine.linking import reload_changed
 from ..export.actions import actions_file
@@ -37,7 +37,7 @@ def run(name: str, values: Mapping[str, Any], progress: Progress | None) -> Resu
     """Run the command, which cannot write over anything that it reads."""
     files = CommandFiles(name, values, progress)
     options = {key: value for key, value in values.items() if key not in KEYS}
-    with protecting(files.read):
+    with protecting(files.read), cache.unscripted:
         files.check_outputs()
         try:
             result = globals()[name.replace(" ", "_")](files, progress=progress, **options)

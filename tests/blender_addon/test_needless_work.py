@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api, cache, preview
+from blendspace.blender_addon.cli import main
 from blendspace.blender_addon.demo.character import add_character
 from blendspace.blender_addon.editing.request_keys import key_request
 from blendspace.blender_addon.nodes import outcome_cache
@@ -307,3 +308,13 @@ def test_a_clips_travel_is_found_once_for_a_profile_and_each_caller_may_change_i
     assert all(np.array_equal(travel.path, path) for travel, path in zip(again, paths, strict=True))
     turned = find_travel(replace(profile, lefts=-profile.lefts), clips)
     assert np.cos(turned[-1].path[:, 3] - paths[-1][:, 3]) == approx(-1)
+
+
+def test_a_command_takes_each_fingerprint_once_and_later_bakes_take_them_again(space, tmp_path):
+    path, examples = str(tmp_path / "a.blend"), len(space.examples)
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+    with calls() as command:
+        assert main(["bake", path, "--grid", "2x2", "--out", path]) == 0
+    with calls() as later:
+        api.bake(api.find_space())
+    assert command["of_source"] == later["of_source"] == examples
