@@ -29,7 +29,7 @@ class BLENDSPACE_OT_import_clips(ImportHelper, LongVerb, RigVerb):  # type: igno
     bl_idname = "blendspace.import_clips"
     bl_label = "Import Clips"
 
-    filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf;*.vrm", options={"HIDDEN"})
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
     files: CollectionProperty(type=OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
     scale: FloatProperty(

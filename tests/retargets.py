@@ -160,6 +160,23 @@ def stocky():
     return character
 
 
+SIDES = {"l": 1, "r": -1}
+
+
+def on_both_sides(character, joints):
+    """Add or move bones, each given as its parent and the place of the left one. A "*" stands for the side."""
+    for side, sign in SIDES.items():
+        for name, (parent, (x, y, z)) in joints.items():
+            character.attach(name.replace("*", side), parent.replace("*", side), shift(sign * x, y, z))
+    return character
+
+
+def renamed(character, rename):
+    parents = {rename(name): parent and rename(parent) for name, parent in character.parents.items()}
+    rests, *clips = ({rename(name): own[name] for name in own} for own in (character.rests, *character.clips.values()))
+    return Character(parents, rests, dict(zip(character.clips, clips, strict=True)))
+
+
 def demo_beside(clip, travels=True):
     """Add the demo's rig to the open file, and return it and one of its clips."""
     rig = mannequin()

@@ -9,7 +9,7 @@ from pathlib import Path
 from .outputs import is_untouched_output, recorded_names
 
 DEPTH = 4  # Levels of subfolders: enough for Animations/Locomotion/Walk/In Place, and not a whole disk.
-_KINDS = {".blend": "blend", ".bvh": "BVH", ".fbx": "FBX", ".glb": "glTF", ".gltf": "glTF"}
+_KINDS = {".blend": "blend", ".bvh": "BVH", ".fbx": "FBX", ".glb": "glTF", ".gltf": "glTF", ".vrm": "glTF"}
 
 
 def kind_of(path: Path) -> str:

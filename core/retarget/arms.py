@@ -91,7 +91,7 @@ def _by_name(layout: BoneLayout, joints: list[int]) -> tuple[int, int | None, in
 def _by_length(layout: BoneLayout, joints: list[int]) -> tuple[int, int | None, int | None]:
     """Return the upper arm, forearm and hand: the longest two bones in a row, and the next."""
     hands, collars = layout.named(part_names.HAND), layout.named(part_names.SHOULDER)
-    is_collar = (len(joints) > 1 and collars[joints[0]]) or (len(joints) > 3 and layout.is_central[joints[0]])
+    is_collar = len(joints) > 1 and (collars[joints[0]] or layout.is_central[joints[0]])
     joints = joints[1:] if is_collar else joints
     wrist = next((row for row, node in enumerate(joints) if hands[node]), 0)
     if wrist >= 2:

@@ -111,10 +111,10 @@ class BoneLayout:
         reach = np.linalg.norm(points.at_rest - self.rest[node], axis=1) * own
         return points.at_rest[reach.argmax()] if reach.max() > 0.01 * self.skeleton.size else None
 
-    def skin(self, node: int) -> np.ndarray:
-        """Return the (vertices, 3) places at rest of the skin on a bone and on those below it."""
+    def skin(self, node: int, alone: bool = False) -> np.ndarray:
+        """Return the (vertices, 3) places at rest of the skin on a bone and, unless `alone`, on those below it."""
         skin = self.skeleton.skin
-        own = self.skeleton.lineage[skin.nodes, node]
+        own = skin.nodes == node if alone else self.skeleton.lineage[skin.nodes, node]
         bones = self.skeleton.rest_world[skin.nodes[own], :3]
         return np.einsum("vij,vj->vi", bones[..., :3], skin.points[own]) + bones[..., 3]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -78,7 +78,7 @@ def _with_bone(body: BodyParts, part: str, row: int, node: int) -> BodyParts:
     return replace(body, parts={name: nodes for name, nodes in parts.items() if nodes})
 
 
-def find_drives(source: BodyParts, target: BodyParts, swapped_knees: Collection[str] = ()) -> dict[int, Drive]:
+def find_drives(source: BodyParts, target: BodyParts, swaps_knees: bool) -> dict[int, Drive]:
     """Return what drives each of the target's bones but its root. The others stay at rest on their parents.
 
     Where one knee bends forward and the other back, thigh and shin trade directions, so the ankle goes the same way.
@@ -87,7 +87,7 @@ def find_drives(source: BodyParts, target: BodyParts, swapped_knees: Collection[
     for part, nodes in target.parts.items():
         kind, ending = split_part(part)
         theirs = source.parts.get(part, ())
-        if ending in swapped_knees and kind in ("thigh", "shin"):
+        if swaps_knees and kind in ("thigh", "shin"):
             theirs = source.parts.get(("shin" if kind == "thigh" else "thigh") + ending, theirs)
         lower = {"thigh": "shin", "upper_arm": "forearm"}.get(kind, "") + ending
         if kind in _CHAINS:

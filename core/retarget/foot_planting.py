@@ -29,35 +29,42 @@ from .world_turns import FORWARD, UP, turns_from_rest
 _ON_FLOOR = 0.07  # Mocap's planted toes are this far above or below its floor. A stair is higher.
 _BEARS, _NEAR = 0.04, 0.25  # Over the ground: a foot that may carry the body, and one that still minds the ground.
 _HANGS = 0.25, 0.5  # From the hip down to the ankle: a leg that begins to carry the body, and one that does.
+_SLACK = 0.02  # That a leg straightens by, unseen, to stay on the floor.
 _STILL = 0.2  # A second, for a toe that has not begun to lift.
 _STEPS = 4  # Contacts on one level that make it the floor, wherever it is.
 _SETTLE = 0.06  # Seconds over which the hips' height is smoothed, and a foot is laid flat before it lands.
 _BRIEF, _LEAVING = 0.15, 0.02  # Seconds: a contact that is all needed, and the end of a longer one that is not.
 _OTHER_STRIDE = 0.1  # Of a stride on the spot. The lock makes up this much, and the target's own feet set the rest.
+_SKIDS = 0.15  # Leg lengths. On the spot the ground's speed is a guess, so a foot is moved no further to keep to it.
 _TWISTS = 0.25  # Seconds. What the hips turn faster than this is a step's twist.
 _STRAIGHTER = 0.75  # Of the length that a bent leg has to spare. Using it all would snap the knee.
 _LEAST_LIFT = 0.4  # Of the source's clearance, which a swinging foot keeps.
 _ON_ITS_HEEL = np.radians([15, 30])  # A planted foot that points up by more than this is meant to.
 _LONGER = 1.3  # Times the source's feet or hips, for its legs, that a target's may be and roll as far.
+_SHORTER = 2.0  # Times a target's feet that the source's may be. Its heels rise further to make that up.
 _MOST_ROLL = np.radians(35)  # By which a heel rises, before the hips sink for it.
 _STIFF_SOLE = 0.4  # Of that, for a foot with no toe to bend.
-_NO_ROLL = np.radians([80, 140])  # A foot that is pitched this far is not rolling through a step.
+_NO_ROLL = np.radians([110, 180])  # A foot that is pitched this far is not rolling through a step.
+_DANGLES = 0.2  # Of a swinging foot's clearance, which a long boot may hang down into.
 _MOST_BEND, _KNEELING = np.radians(65), np.radians([100, 130])  # Of a toe; and a foot's pitch when it is on its back.
 
 
 class Footwork:
     """What the source's feet do in one clip, in the target's metres. Arrays are (frames, legs)."""
 
-    def __init__(self, stance: Stance, legs: Sequence[str], clip: Clip, scale: float) -> None:
+    def __init__(self, stance: Stance, legs: Sequence[str], clip: Clip, scale: float, arches: np.ndarray) -> None:
+        """`arches` are the target's (legs,) metres from the ankle forward to the ball."""
         self._length, self._scale = stance.leg_length * scale, scale
         self._size, soles = stance.body.profile.size, [stance.soles[leg] for leg in legs]
         self.rate = (len(clip) - 1) / clip.duration if clip.duration else 30.0
         self._balls = foot_points([sole.foot for sole in soles], clip.world)
         feet = [stance.body.bone(f"foot{leg}") or sole.foot.node for leg, sole in zip(legs, soles, strict=True)]
         flat = quat.mul(turns_from_rest(clip.skeleton, clip.world, feet), quat.inverse(stance.turns[feet]))
-        heel_drops = np.maximum(quat.mul_vec(flat, FORWARD)[..., 2], 0.0) * [sole.heel for sole in soles]
-        self.heels = scale * np.array([sole.heel for sole in soles])  # (legs,) metres behind the ball
-        self.heights = scale * (self._balls[..., 2] - heel_drops - [sole.level for sole in soles])
+        sines = quat.mul_vec(flat, FORWARD)[..., 2]
+        levels, self.heels, own_arches = scale * np.array([(sole.level, sole.heel, sole.arch) for sole in soles]).T
+        # By this much a rising heel lifts the ankle out of the reach of a shorter foot, or of a stump.
+        self._out_of_reach = np.maximum(-sines, 0.0) * np.maximum(own_arches - _SHORTER * arches, 0.0)
+        self.heights = scale * self._balls[..., 2] - levels - np.maximum(sines, 0.0) * self.heels + self._out_of_reach
         self.ground = np.zeros_like(self.heights)  # under each foot
         self.planted = np.zeros(self.heights.shape, bool)
         self.shift = 0.0  # by which the clip's own floor is over the rig's
@@ -78,6 +85,7 @@ class Footwork:
         speeds = np.linalg.norm(np.diff(ground.placed_at(walked[:, None], toes), axis=0), axis=-1) * self.rate
         stays = np.vstack([speeds[-1:], speeds]) * self._scale < _STILL * self._length
         self.planted = np.stack([self._down(own, stays[:, leg]) for leg, own in enumerate(spans)], axis=1)
+        self._leave_early()
         # A cycle is worked on as three laps. An in-place gait walks over the ground that its feet imply.
         steps = np.tile(travel.steps, (3 if self.loops else 1, 1)) * [self._scale, self._scale, self._scale, 1]
         self._walked, self._stride = ground.from_steps(steps, np.zeros(4)), None if travel.stride is None else steps[0]
@@ -108,6 +116,15 @@ class Footwork:
         within, whole = (depth(own, np.arange(last + 1.0), last, self.loops) >= 0 for own in (held, spans))
         return within | (whole & stays)
 
+    def _leave_early(self) -> None:
+        """End each contact once the floor is out of reach. The hips would have to sink for the rest of it."""
+        planted = self.laps(self.planted)
+        for down, gaps in zip(planted.T, self.laps(self._out_of_reach).T, strict=True):
+            for first, last in runs(down).tolist():
+                own = gaps[first : last + 1]
+                down[first + np.flatnonzero(own < own.min() + _SLACK * self._length)[-1] + 1 : last + 1] = False
+        self.planted = self.middle(planted)
+
     def _levels(self, heights: np.ndarray, climbs: bool, stands: bool) -> np.ndarray:
         """Return the height of the ground in each planted frame of the laps, and set `shift`."""
         planted, near = self.laps(self.planted), _ON_FLOOR * self._length
@@ -131,7 +148,8 @@ class Footwork:
         toes = ground.seen_from(path[:, None], toes)
         walked = self._walked * [*[self._stride_share(toes)] * 2, 1, 1]
         world = ground.placed_at(walked[:, None], self.laps(toes))[..., :2]
-        still = toe_hold.held_still(world, self.laps(self.planted), self.laps(strain), self.rate, 2 * self._length)
+        size = self._length * (2 if self._stride is None else _SKIDS / toe_hold.FARTHEST)
+        still = toe_hold.held_still(world, self.laps(self.planted), self.laps(strain), self.rate, size)
         return ground.rotated(
             self.middle(ground.rotated(still - world, -self._walked[:, None, YAW])), path[:, None, YAW]
         )
@@ -164,7 +182,7 @@ class Planter:
         self._simple, self._length = simple, stance.leg_length
         self._soles, self._feet = [stance.soles[leg] for leg in legs], [simple.feet[leg] for leg in legs]
         self._hips = [simple.rows[stance.body.parts[f"thigh{leg}"][0]] for leg in legs]
-        self._toes = [simple.row(f"toe{leg}") for leg in legs]
+        self._ankles, self._toes = ([simple.row(part + leg) for leg in legs] for part in ("foot", "toe"))
         self._pelvis, self._width = [simple.rows[node] for node in stance.body.parts["hips"]], stance.hip_width
         self._to_stance = quat.inverse(stance.turns[simple.nodes])
         self._reach = np.array([stance.length(leg) for leg in legs])
@@ -173,14 +191,13 @@ class Planter:
         """Change the (frames, rows, 4) `turns` so that no planted heel, and no toe's tip, is in the floor."""
         firmly = np.maximum(np.minimum(2 * footwork.smoothed(footwork.planted * 1.0), 1.0), footwork.planted)
         for leg, (foot, toe, sole) in enumerate(zip(self._feet, self._toes, self._soles, strict=True)):
-            if sole.heel and foot.pivot:
+            if sole.heel and foot.node == self._ankles[leg]:
                 pitch, left = self._pitch(turns, foot.node)
                 # A cartoon's long boot, rolled as far as a person's foot, would lever the whole leg up.
                 lever = np.where(pitch > 0, sole.heel, sole.heel + sole.tip * (not toe))
-                less = np.maximum(1 - _LONGER * footwork.heels[leg] / lever, 0.0) * (
-                    1 - _between(np.abs(pitch), _NO_ROLL)
-                )
-                down = pitch * less * (1 - ease(footwork.lift[:, leg] / (2 * _NEAR * self._length)))
+                room = np.minimum((_LONGER * footwork.heels[leg] + _DANGLES * footwork.lift[:, leg]) / lever, 1.0)
+                # The power is near the share of a right angle whose sine is `room`.
+                down = pitch * (1 - room**1.5) * (1 - _between(np.abs(pitch), _NO_ROLL))
                 down += np.maximum(pitch - down, 0.0) * firmly[:, leg] * (1 - _between(pitch, _ON_ITS_HEEL))
                 rows = [foot.node, toe] if toe else [foot.node]
                 turns[:, rows] = quat.mul(quat.about(left, down)[:, None], turns[:, rows])

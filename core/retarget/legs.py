@@ -14,15 +14,17 @@ from .world_turns import LEFT, UP, unit
 
 LEG = ("thigh", "shin", "foot", "toe")
 _KNEECAP = 0.35  # Of a shin's length. A thigh is longer.
+_ON_THE_SPINE = 0.1  # Of the way out to a limb's second joint. A hip joint or a shoulder is further out.
 _HOCK = np.radians(10)  # The least that one is bent.
 
 
 def named_feet(layout: BoneLayout) -> tuple[str, ...]:
     """Return the bones that are named as feet, and those named as hands if they are on the floor too."""
     skeleton, balls = layout.skeleton, layout.named(name_hints.TOE) & layout.is_flesh
+    ends_a_limb = (layout.skinned & ~layout.skeleton.lineage[layout.profile.hips])[skeleton.parents]
 
     def topmost(named: np.ndarray) -> list[int]:
-        own = named & layout.is_flesh & layout.bears_skin
+        own = named & layout.is_flesh & (layout.bears_skin | ends_a_limb)
         return np.flatnonzero(own & (skeleton.lineage[:, own].sum(axis=1) == 1)).tolist()
 
     feet, hands = topmost(layout.named(name_hints.FOOT)), topmost(layout.named(part_names.HAND))
@@ -69,6 +71,11 @@ def _leg(layout: BoneLayout, foot: Foot, is_hind: bool) -> dict[str, int]:
     is_target = not (layout.bears_skin[ankle] or layout.skeleton.lineage[ankle, shin])
     if is_target and part_names.ANKLE.search(layout.skeleton.names[shin]):  # The leg has a foot of its own.
         thigh, shin, ankle, ball = int(layout.skeleton.parents[thigh]), thigh, shin, shin
+    if part_names.TWIST.search(layout.skeleton.names[ankle]):  # It is the lowest bone with skin on it, but no foot.
+        feet = layout.named(part_names.ANKLE) & layout.is_flesh
+        ankle = ball = next((node for node in layout.skeleton.children(shin) if feet[node]), shin)
+    if ankle == shin and abs(layout.places[thigh, 1]) < _ON_THE_SPINE * abs(layout.places[shin, 1]):
+        return {"thigh": shin}  # A leg of one bone, on a side of the pelvis.
     if ball == ankle != shin:
         toes = layout.named(name_hints.TOE) & layout.is_flesh & layout.skinned
         ball = next((node for node in layout.skeleton.children(ankle) if toes[node]), ankle)

@@ -45,7 +45,7 @@ class Stance:
         self._shown = sampled(layout.clips[:_MOST_CLIPS]) if layout.clips and (is_source or not self.stands) else None
         if is_source and self._shown is not None:  # A cartoon's legs stretch, and its stride with them.
             self.leg_length *= self._stretch(self._shown)
-        self.backward_knees: set[str] = set()
+        self.knees_point_back = as_person and self.stands and all(map(self._bends_backward, body.legs))
         for leg in body.legs if as_person else ():
             self._set_leg(leg)
         for side in SIDES if as_person else ():
@@ -54,7 +54,7 @@ class Stance:
             self._set(node, aimed(self.turns[node], self._rest[following] - self._rest[node], -FORWARD))
         self.soles: dict[str, Sole] = {}
         for leg in body.legs:
-            self.soles[leg], flat = find_sole(body, leg, self.turns, self.leg_length, self.stands, as_person)
+            self.soles[leg], flat = find_sole(body, leg, self.turns, self.leg_length, self.stands, as_person, is_source)
             for node, turn in flat.items():
                 self._set(node, turn)
         if not as_person:  # Which bones are a thigh and a shin differs from one animal to the next.
@@ -76,7 +76,7 @@ class Stance:
         bones, ways = self._leg(leg)
         left = quat.mul_vec(quat.inverse(self.turns[bones[0]]), LEFT)
         if self._as_person:
-            return -left if leg in self.backward_knees else left
+            return -left if self.knees_point_back else left
         shown = self._hinge(bones, ways, sampled(self.body.layout.gaits) if self.body.layout.clips else None)
         return unit(quat.cross(*unit(ways)) + 0.02 * left if shown is None else shown)
 
@@ -196,16 +196,18 @@ class Stance:
                 return hinge
         return quat.cross(*unit(ways)) if angle_between(*ways) > _BENT_AT_REST else None
 
+    def _bends_backward(self, leg: str) -> bool:
+        """A knee may be modelled well past straight, so clips count for more than the rest pose."""
+        layout = self.body.layout
+        hinge = self._hinge(*self._leg(leg), sampled(layout.gaits) if layout.clips else None)
+        return hinge is not None and bool(unit(hinge) @ self._left < -0.5)
+
     def _set_leg(self, leg: str) -> None:
         bones, ways = self._leg(leg)
-        turn, hinge = (
-            aimed(self.turns[self.body.parts["hips"][-1]], ways[0], -UP),
-            self._hinge(bones, ways, self._shown),
-        )
-        if hinge is not None:
-            backward = self.stands and quat.mul_vec(turn, unit(hinge)) @ LEFT < -0.5
-            self.backward_knees |= {leg} if backward else set()
-            turn = rolled(turn, UP, hinge, -LEFT if backward else LEFT)
+        turn = aimed(self.turns[self.body.parts["hips"][-1]], ways[0], -UP)
+        hinge, about = self._hinge(bones, ways, self._shown), -LEFT if self.knees_point_back else LEFT
+        if hinge is not None and not (self.stands and quat.mul_vec(turn, hinge) @ about < 0):
+            turn = rolled(turn, UP, hinge, about)
         for node, way in zip(bones, ways, strict=True):
             self._set(node, turn := aimed(turn, way, -UP))
 

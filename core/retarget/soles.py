@@ -33,12 +33,13 @@ class Sole(NamedTuple):
     foot: Foot  # whose point is the ball
     ball: np.ndarray  # (3,) at rest
     level: float  # the world height of the ball when the foot stands
-    heel: float = 0.0  # behind the ball
-    tip: float = 0.0  # ahead of it
+    heel: float  # behind the ball
+    tip: float  # ahead of it
+    arch: float  # from the ankle forward to the ball
 
 
 def find_sole(
-    body: BodyParts, leg: str, turns: np.ndarray, length: float, stands: bool, as_person: bool
+    body: BodyParts, leg: str, turns: np.ndarray, length: float, stands: bool, as_person: bool, is_source: bool
 ) -> tuple[Sole, dict[int, np.ndarray]]:
     """Return a leg's sole, and the (4,) turns from rest that lay its foot and its toe flat, facing +X.
 
@@ -47,17 +48,20 @@ def find_sole(
     layout = body.layout
     bones = {part: node for part in LEG if (node := body.bone(part + leg)) is not None}
     last = list(bones.values())[-1]
+    skin = layout.skin(bones.get("foot", last))
     if not as_person or "foot" not in bones:
         end = layout.end(last)
         ball = layout.rest[last] if end is None or "toe" in bones else end
         foot, tip = _foot(layout, last, ball), 0.0 if end is None else quat.mul_vec(turns[last], end - ball)[0]
         # A hoof, or a paw of one bone, stands flat.
         heel = np.linalg.norm(quat.mul_vec(turns[last], ball - layout.rest[last])[:2]) * (last == bones.get("foot"))
-        if "foot" not in bones and len(skin := layout.skin(last)) >= _FEWEST:  # A stump stands on its rim.
+        if "foot" not in bones and len(skin) >= _FEWEST:  # A stump stands on its rim.
             stump = quat.mul_vec(turns[last], skin - ball)
             heel = tip = 0.4 * np.ptp(stump[stump[:, 2] <= np.quantile(stump[:, 2], 0.3), 0])
-        return Sole(foot, ball, _level(layout, foot, ball, length, stands, None), float(heel), max(tip, 0.0)), {}
-    ankle, skin = bones["foot"], layout.skin(bones["foot"])
+        pad = float(ball[2] - skin[:, 2].min()) if stands and len(skin) >= _FEWEST else None
+        level = _level(layout, foot, ball, length, stands, pad, is_source)
+        return Sole(foot, ball, level, float(heel), max(tip, 0.0), 0.0), {}
+    ankle = bones["foot"]
     flat = _flat_turns(body, bones, turns, skin, stands)
     back = quat.inverse(flat[ankle])
     outline = quat.mul_vec(flat[ankle], skin - layout.rest[ankle]) if len(skin) >= _FEWEST else None
@@ -78,7 +82,8 @@ def find_sole(
             up - outline[:, 2].min(),
         )
     foot = _foot(layout, last, ball)
-    return Sole(foot, ball, _level(layout, foot, ball, length, stands, pad), max(heel, 0.0), max(tip, 0.0)), flat
+    level = _level(layout, foot, ball, length, stands, pad, is_source)
+    return Sole(foot, ball, level, *(max(part, 0.0) for part in (heel, tip, ahead))), flat
 
 
 def _foot(layout: BoneLayout, node: int, ball: np.ndarray) -> Foot:
@@ -86,13 +91,20 @@ def _foot(layout: BoneLayout, node: int, ball: np.ndarray) -> Foot:
     return Foot(layout.skeleton.names[node], node, point)
 
 
-def _level(layout: BoneLayout, foot: Foot, ball: np.ndarray, length: float, stands: bool, pad: float | None) -> float:
+def _level(
+    layout: BoneLayout, foot: Foot, ball: np.ndarray, length: float, stands: bool, pad: float | None, is_source: bool
+) -> float:
     """Return the height of a standing `ball`, which has `pad` metres of foot under it, if the skin shows that."""
     if not layout.clips:
         floor = layout.rest[OBJECT, 2]
         return float(ball[2] if stands or ball[2] < floor else floor + (pad or 0.0))
     tracks = [clip.world[:, foot.node, 2] @ np.append(foot.point, 1.0) for clip in layout.gaits]
     played = float(np.quantile([np.quantile(track, 0.1) for track in tracks], 0.25))
+    if stands and pad is not None and not is_source:
+        # A cartoon's own clips may wade or hover, and a rest pose may be sunk. What stands on the origin is right.
+        misses = np.abs(np.subtract.outer([ball[2] - pad, played - pad], [layout.rest[OBJECT, 2], 0.0])).min(axis=1)
+        if misses.max() > 2 * misses.min() + _OTHER_FLOOR * length / 2:
+            return float((ball[2], played)[misses.argmin()])
     if stands and abs(played - ball[2]) < _OTHER_FLOOR * length and (pad is not None or layout.skinned.any()):
         return float(ball[2])
     floor = layout.profile.floor
@@ -116,6 +128,9 @@ def _flat_turns(
         played = turns_from_rest(layout.skeleton, shown, nodes)
         ups = np.median(quat.mul_vec(quat.inverse(played), UP), axis=0)
         tilt = angle_between(quat.mul_vec(flat[ankle], ups[0]), UP)
+        if is_modelled and len(skin) >= _FEWEST:  # They differ in vain if the skin would stand on its toe or its heel.
+            centred = skin - skin.mean(axis=0)
+            tilt *= (centred @ ups[0]).min() > centred[:, 2].min()
         if not stands or (tilt > _NOT_FLAT / 2 if is_modelled else tilt < _NOT_FLAT):
             flat = {node: aimed(flat[node], up, UP) for node, up in zip(nodes, ups, strict=True)}
     elif len(skin) >= _FEWEST and not stands:

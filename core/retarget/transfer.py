@@ -21,6 +21,7 @@ from .arms import SIDES
 from .body import BodyParts
 from .bone_pairs import Drive, corrected, find_drives
 from .foot_planting import Footwork, Planter
+from .head_clearance import HeadClearance
 from .reference_pose import Stance
 from .simple_rig import SimpleRig
 from .world_turns import FORWARD, LEFT, UP, aimed, turns_from_rest
@@ -30,6 +31,7 @@ _OFF_CENTRE = 0.25  # Leg lengths. A body that stands this far from its root was
 _PAST_STRAIGHT = np.radians(10)  # A joint that bends back twice as far as this was posed so, and is left.
 _HANGING = np.radians(75)  # Down from level, which clears the hips.
 _ASKEW = np.radians(15)
+_PAD = 0.03  # Leg lengths from the ball of a foot down to the floor.
 _NO_SLOPE = 0.25  # Leg lengths by which a take on a level floor may seem to climb.
 
 
@@ -70,7 +72,7 @@ class BodyTransfer:
         as_person = len(source.legs) == len(target.legs) == 2
         self._theirs, self._ours = theirs, ours = Stance(source, as_person, True), Stance(target, as_person, False)
         self.scale = ours.leg_length / theirs.leg_length
-        drives = find_drives(source, target, theirs.backward_knees ^ ours.backward_knees)
+        drives = find_drives(source, target, theirs.knees_point_back != ours.knees_point_back)
         kept = {node: drive for node, drive in drives.items() if corrections.get(drive.nearest, node) is not None}
         for origin, node in corrections.items():
             if node is not None and target.part_of(node) != "root":
@@ -82,6 +84,7 @@ class BodyTransfer:
             [quat.mul(hanging.get(node, quat.IDENTITY), ours.turns[node]) for node in simple.nodes]
         )
         self._placing, self._planter = Placing(source, target, self.scale), Planter(ours, simple, self.legs)
+        self._head = HeadClearance(simple)
 
         # A bone that nothing drives keeps its stance on its parent: it turns as that does.
         by_row = [Drive(source.parts["hips"][-1], source.parts["hips"][-1])]
@@ -103,7 +106,8 @@ class BodyTransfer:
         """Return the simple rig's pose in each frame of the source's `clip`."""
         frames, root = len(clip), self.simple.row("root")
         clip, travel = self._travel(clip, foot_lock) if foot_lock or root or self._offset.any() else (clip, None)
-        footwork, turns = Footwork(self._theirs, self.legs, clip, self.scale), self._turns(clip)
+        arches = np.array([self._ours.soles[leg].arch for leg in self.legs])
+        footwork, turns = Footwork(self._theirs, self.legs, clip, self.scale, arches), self._turns(clip)
         path = np.tile(self._placing.end, (len(clip), 1)) if travel is None else self._placing.path(travel.path)
         if travel and foot_lock:
             footwork.find_contacts(travel)
@@ -116,11 +120,20 @@ class BodyTransfer:
         wanted[:, :2], wanted[:, 2] = wanted[:, :2] + ground.rotated(self._offset[None], path[:, YAW]), heights
         joints = self.simple.skeleton.world(pose, [self.simple.rows[node] for node in self._hips[1]])
         pose.location[:, 1] = wanted - joints[..., :3, 3].mean(axis=1)
+        if foot_lock:
+            pose, turns = self._head.lifted(pose, turns, self._floor(clip, footwork))
         pose = self._planter.stand(pose, turns, footwork, path if foot_lock else None)
         if root and travel:
             moves = self._root_moves(travel, path)
             pose.location[:, root], pose.rotation[:, root] = moves[:, :3], quat.about(UP, moves[:, YAW])
         return pose[:frames]
+
+    def _floor(self, clip: Clip, footwork: Footwork) -> np.ndarray:
+        """Return the (frames,) height of the target's floor. Down a stair or under water, it sinks with the source."""
+        theirs, ours = (min(sole.level for sole in one.soles.values()) for one in (self._theirs, self._ours))
+        trunk = [node for part in ("hips", "head") for node in self.source.parts.get(part, ())]
+        lowest = self.scale * (clip.world[:, trunk, 2, 3].min(axis=1) - theirs) - footwork.shift
+        return ours - _PAD * self._ours.leg_length + np.minimum(lowest, 0.0)
 
     def _hanging_arms(self) -> dict[int, np.ndarray]:
         """Return the (4,) turns that lower the bones of each arm that the source lacks, as a mech does."""
@@ -179,8 +192,8 @@ class BodyTransfer:
 
     def _find_hinges(self) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
         """Yield each knee's and elbow's two rows, the way that its limb points in the stance, and the way it bends."""
-        backward = self._ours.backward_knees
-        limbs = [(f"thigh{leg}", f"shin{leg}", -UP, FORWARD if leg in backward else -FORWARD) for leg in self.legs]
+        knee = FORWARD if self._ours.knees_point_back else -FORWARD
+        limbs = [(f"thigh{leg}", f"shin{leg}", -UP, knee) for leg in self.legs]
         limbs += [(f"upper_arm{side}", f"forearm{side}", sign * LEFT, FORWARD) for side, sign in SIDES.items()]
         for first, second, along, bend in limbs:
             if (upper := self.simple.row(first)) and (lower := self.simple.row(second)):

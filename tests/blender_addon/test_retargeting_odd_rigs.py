@@ -7,23 +7,20 @@ from blendspace.blender_addon import api
 from characters import Character, shift, skin_with_boxes, turn
 from playback import play
 from pytest import approx
-from retargets import RIGS, STOCKY, Played, assert_follows, degrees_between, demo_beside, figures, retargeted, stocky
-
-SIDES = {"l": 1, "r": -1}
-
-
-def on_both_sides(character, joints):
-    """Add or move bones, each given as its parent and the place of the left one. A "*" stands for the side."""
-    for side, sign in SIDES.items():
-        for name, (parent, (x, y, z)) in joints.items():
-            character.attach(name.replace("*", side), parent.replace("*", side), shift(sign * x, y, z))
-    return character
-
-
-def renamed(character, rename):
-    parents = {rename(name): parent and rename(parent) for name, parent in character.parents.items()}
-    rests, *clips = ({rename(name): own[name] for name in own} for own in (character.rests, *character.clips.values()))
-    return Character(parents, rests, dict(zip(character.clips, clips, strict=True)))
+from retargets import (
+    RIGS,
+    SIDES,
+    STOCKY,
+    Played,
+    assert_follows,
+    degrees_between,
+    demo_beside,
+    figures,
+    on_both_sides,
+    renamed,
+    retargeted,
+    stocky,
+)
 
 
 def skinned(rig):
@@ -203,3 +200,56 @@ def test_a_boxer_whose_hips_are_turned_walks_the_way_that_he_looks():
     made = retargeted(source, action, target)
     start, end = play(target, made, made.frame_range, names=["HIPS"])[:, 0, :3, 3]
     assert degrees_between(end - start, np.array([0, -1, 0])) < 2
+
+
+def test_limbs_of_one_bone_may_hang_from_bones_out_of_the_spine():
+    trunk = stocky()
+    trunk.remove(*(name for name in list(trunk.parents) if "_" in name))
+    limbs = {"A_*": ("Pelvis", (0, 0, 0.66)), "B_*": ("A_*", (0.2, 0, 0.4))}
+    limbs |= {"C_*": ("Back4", (0, 0, 1.13)), "D_*": ("C_*", (0.3, 0, 1.13))}
+    target = on_both_sides(trunk, limbs).build()
+    ends = {"A_*": (0.2, 0, 0.4), "B_*": (0.2, 0, 0), "C_*": (0.3, 0, 1.13), "D_*": (0.7, 0, 1.13)}
+    ends = {n.replace("*", side): (sign * x, y, z) for n, (x, y, z) in ends.items() for side, sign in SIDES.items()}
+    skin_with_boxes(target, ends | {"Pelvis": (0, 0, 1.1), "Skull": (0, 0, 1.5)})
+    source, action = demo_beside("Walk")
+    found = api.retarget(source, [action], target)["map"]
+    assert (found["thigh.L"], found["upper_arm.R"]) == ("B_l", "D_r") and "shin.L" not in found
+
+
+def test_a_twist_bone_is_no_foot_though_the_foot_has_no_skin():
+    character = renamed(Character.demo("Walk"), str.upper)
+    for side in "LR":
+        low = 0.8 * character.rests[f"FOOT.{side}"][:3, 3] + 0.2 * character.rests[f"SHIN.{side}"][:3, 3]
+        character.attach(f"TWIST.{side}", f"SHIN.{side}", shift(*low), follows=f"SHIN.{side}")
+    target = character.build()
+    bones = [bone for bone in target.data.bones if bone.parent and not bone.name.startswith(("FOOT", "TOE"))]
+    skin_with_boxes(target, {b.name: np.multiply(b.head_local, (1, 1, "TWIST" not in b.name)) for b in bones})
+    target.data.bones["HEAD"].name = "SKULL"
+    walker = stocky().add_to_scene()
+    assert api.retarget(target, [bpy.data.actions["Walk"]], walker)["map"]["FOOT.L"] == "Foot_l"
+
+
+def test_a_knee_that_is_modelled_past_straight_bends_forward_as_its_own_walk_does():
+    character = renamed(Character.demo("Walk"), str.upper)
+    for side in "LR":
+        for joint, degrees, bones in (
+            ("THIGH", 25, "THIGH SHIN FOOT TOE"),
+            ("SHIN", -50, "SHIN FOOT TOE"),
+            ("FOOT", 25, "FOOT TOE"),
+        ):
+            pivot = shift(*character.rests[f"{joint}.{side}"][:3, 3])
+            for bone in (f"{name}.{side}" for name in bones.split()):
+                character.rests[bone] = pivot @ turn(degrees, "X") @ np.linalg.inv(pivot) @ character.rests[bone]
+    target = character.attach("HAT", "HEAD", shift(z=1.9)).build()
+    source, action = demo_beside("Jog")
+    ours = Played.of(target, retargeted(source, action, target), [name.upper() for name in RIGS["demo"]])
+    assert figures(Played.of(source, action, RIGS["demo"]), ours)["direction"] < 10
+
+
+def test_a_vrm_is_a_character(tmp_path):
+    skinned(stocky().build())
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "avatar.glb"))
+    Character.demo("Walk").build()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "walk.blend"), copy=True)
+    avatar = (tmp_path / "avatar.glb").rename(tmp_path / "avatar.vrm")
+    assert api.bone_map(api.load_inputs([tmp_path / "walk.blend"], character=avatar).rig)["shin.L"] == "Calf_l"
