@@ -12,6 +12,7 @@ from ..anim.clip import Clip
 from ..anim.pose import LOCATION, ROTATION, Pose, interpolate, joined
 from ..base.errors import BlendSpaceError
 from ..modifiers import toe_hold
+from ..modifiers.body_tops import body_tops
 from ..modifiers.leg_ik import keyed_by_ik, leg_spans
 from . import easing, periodic_motion
 from .corpus import planted
@@ -172,7 +173,7 @@ class Filler:
 
     def with_toes_at(self, whole: Pose, goals: np.ndarray, sink: bool = True) -> Pose:
         """Return all but the ends of `whole`, with the toes at (frames, feet, 3) `goals`."""
-        sink &= bool(self.free[self.profile.hips, LOCATION])
+        sink &= bool(self.free[list(body_tops(self.profile)), LOCATION].all())
         for _ in range(1 if all(self.free[foot.joints[2], ROTATION] for foot in self.feet if foot.joints) else 4):
             # A foot that may not turn swings its toe with the shin, which the next round makes up for.
             moved = easing.with_toes_at(self.profile, self.feet, whole, goals[1:-1], self.fps, sink)

@@ -15,6 +15,7 @@ from ..maths import quat
 from ..maths.matrices import inverted, solved
 from ..maths.segments import Segments, end_to_end
 from ..maths.smoothing import envelope
+from .body_tops import body_tops, carries
 
 _SETTLE = 0.1  # Seconds over which the hips sink before a leg needs them to, and rise after.
 _DEEPEST = 0.05  # Body sizes. Past this a foot falls short instead.
@@ -59,7 +60,7 @@ def keyed_by_ik(profile: RigProfile, feet: Sequence[Foot]) -> np.ndarray:
     keyed = np.zeros((len(profile.skeleton), 3), bool)
     for foot in feet:
         if foot.joints:
-            keyed[list(foot.joints), ROTATION] = keyed[profile.hips, LOCATION] = True
+            keyed[list(foot.joints), ROTATION] = keyed[list(body_tops(profile)), LOCATION] = True
         keyed[foot.tops[bool(foot.joints or foot.obstacle) :], LOCATION] = True
     return keyed
 
@@ -93,13 +94,11 @@ def pelvis_rise(
 ) -> np.ndarray | None:
     """Return the (frames,) metres by which the hips rise: `lift`, less what it takes for the legs to `reach` `ankles`,
     which are (frames, feet, 3) from the hip joints. None if the hips cannot move, or do not carry every leg."""
-    skeleton, hips = profile.skeleton, profile.hips
-    carried = all(foot.joints and skeleton.lineage[foot.joints[0], hips] for foot in feet)
-    if not (feet and carried and skeleton.location_axes[hips].any()):
+    if not (feet and all(foot.joints for foot in feet) and carries(profile, [foot.tops[0] for foot in feet])):
         return None
     x, y, z = ankles.transpose(2, 0, 1)
     headroom = np.sqrt(np.maximum(reach * reach - x * x - y * y, 0.0)) + z
-    sink = np.minimum(np.maximum(lift - headroom.min(axis=1), 0.0), _DEEPEST * skeleton.size)
+    sink = np.minimum(np.maximum(lift - headroom.min(axis=1), 0.0), _DEEPEST * profile.skeleton.size)
     return lift - _settled(sink, fps, loop, segments)
 
 
@@ -107,8 +106,7 @@ def rise_on_stiff_legs(
     profile: RigProfile, moves: np.ndarray, *, fps: float, loop: bool, segments: Segments | None
 ) -> np.ndarray | None:
     """As `pelvis_rise`, for legs that cannot bend: enough for no toe to be under its (frames, feet, 3) `moves`."""
-    skeleton, hips = profile.skeleton, profile.hips
-    if not (skeleton.location_axes[hips].any() and all(skeleton.lineage[foot.node, hips] for foot in profile.feet)):
+    if not carries(profile, [foot.node for foot in profile.feet]):
         return None
     return _settled(np.maximum(moves[..., 2].max(axis=1), 0.0), fps, loop, segments)
 
@@ -137,7 +135,8 @@ def move_feet(
     legs = legs or Legs.of(skeleton, feet, pose, profile.hips)
     goals = legs.hip_to_ankle + moves
     if rise is not None:
-        shift_bone(skeleton, pose, profile.hips, rise[:, None] * _UP, legs.over_hips)
+        for top in body_tops(profile):
+            shift_bone(skeleton, pose, top, rise[:, None] * _UP, legs.over_hips if top == profile.hips else None)
         goals[..., 2] -= rise[:, None]
     goals = _within(goals, reach)
     if bending := [index for index, foot in enumerate(feet) if foot.joints]:

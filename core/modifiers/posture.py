@@ -10,6 +10,7 @@ from ..analysis.profile import RigProfile, foot_points
 from ..anim.motion import Motion
 from ..anim.pose import LOCATION, ROTATION, Pose
 from ..maths import ground, quat
+from .body_tops import body_tops
 from .leg_ik import shift_bone
 
 
@@ -30,8 +31,8 @@ class Posture:
 class Trunk:
     """The bones that a posture turns, and the body's measures."""
 
-    def __init__(self, profile: RigProfile, standing: Pose, heading: float, keyed: np.ndarray) -> None:
-        """`standing` is one frame of a gait that faces `heading`, and the clips key the (nodes, 3) `keyed`."""
+    def __init__(self, profile: RigProfile, gait: Pose, standing: Pose, heading: float, keyed: np.ndarray) -> None:
+        """`standing` is one frame of the `gait`, which faces `heading`, and the clips key the (nodes, 3) `keyed`."""
         skeleton, feet, lineage = profile.skeleton, profile.feet, profile.skeleton.lineage
         self.profile, self.size, self.is_biped = profile, profile.size, len(feet) <= 2
         world, facing = skeleton.world(standing), np.array([0.0, 0.0, 0.0, heading])
@@ -44,8 +45,10 @@ class Trunk:
         self.leg_width = self._leg_width(world[0], facing)
 
         # The twist is shared by the bones from the last that carries the hind legs to the one that carries the arms.
-        spine = profile.spine or [profile.hips]
+        self.top, *beside = body_tops(profile)
+        spine = np.flatnonzero(lineage[profile.head] & lineage[:, self.top]).tolist() or [self.top]
         carried = lineage[thighs][:, spine].sum(axis=1) - 1
+        carried[lineage[thighs][:, beside].any(axis=1)] = 0
         pelvis, shoulders = int(carried.min()), int(carried.max())
         self.bends = not self.is_biped and shoulders > pelvis >= 0
         chest = shoulders if self.bends else self._chest(spine, thighs)
@@ -63,13 +66,30 @@ class Trunk:
             if foot.pivot is not None and (foot.joints or keyed[foot.pivot, ROTATION])
         }
         self.poles = self._poles(heads, toes) if self.is_biped else {}
+        self.riders = self._riders(beside, gait, thighs) if len(self.spine) else {}
 
     def keyed(self) -> np.ndarray:
         """Return the (nodes, 3) mask of what `set_posture` changes."""
         keyed = np.zeros((len(self.profile.skeleton), 3), bool)
-        keyed[[*self.spine, *self.thighs.values(), *self.ankles.values()], ROTATION] = True
-        keyed[[self.profile.hips, *self.poles], LOCATION] = True
+        keyed[[*self.spine, *self.thighs.values(), *self.ankles.values(), *self.riders], ROTATION] = True
+        keyed[[self.top, *self.poles, *self.riders], LOCATION] = True
         return keyed
+
+    def _riders(self, beside: list[int], gait: Pose, thighs: list[int]) -> dict[int, int]:
+        """Return, for each bone `beside` the spine, the row of `spine` that it goes with: the hips for a leg, and
+        otherwise that of the joint which it stays nearest to in the `gait`."""
+        skeleton, lineage = self.profile.skeleton, self.profile.skeleton.lineage
+        riders = {node: 0 for node in beside if lineage[thighs, node].any()}
+        if waiting := [node for node in beside if node not in riders]:
+            rows = lineage[:, self.spine].sum(axis=1) - 1
+            rows[lineage[:, list(riders)].any(axis=1)] = 0
+            places = skeleton.world(gait[:: 1 + len(gait) // 8])[..., :3, 3]
+            apart = np.linalg.norm(places[:, waiting, None] - places[:, None], axis=-1).max(axis=0)
+            for _ in waiting:  # Nearest first, so that a hand goes with its arm.
+                gaps = np.where((rows[waiting, None] < 0) & (rows >= 0), apart, np.inf)
+                row, host = np.unravel_index(gaps.argmin(), gaps.shape)
+                riders[waiting[row]] = rows[lineage[:, waiting[row]]] = int(rows[host])
+        return riders
 
     def _chest(self, spine: list[int], thighs: list[int]) -> int:
         """Return the row of `spine` from which most branches off, legs and head aside."""
@@ -100,13 +120,13 @@ class Trunk:
 
 def set_posture(motion: Motion, *, trunk: Trunk, posture: Posture, heading: float) -> Motion:
     """Add `posture` to `motion`, which faces `heading`."""
-    skeleton, hips, pose = trunk.profile.skeleton, trunk.profile.hips, motion.pose.copy()
+    skeleton, hips, pose = trunk.profile.skeleton, trunk.top, motion.pose.copy()
     thighs, ankles, legs = list(trunk.thighs), list(trunk.ankles), posture.tilts[:, :1]
-    nodes = [*trunk.spine.tolist(), *trunk.thighs.values(), *trunk.ankles.values()]
-    yaws = np.hstack([posture.yaws @ trunk.shares.T, posture.knee_yaws[:, thighs], posture.foot_yaws[:, ankles]])
-    tilts = np.hstack(
-        [posture.tilts[:, 1:] @ trunk.shares.T, legs.repeat(len(thighs), 1), 0 * legs.repeat(len(ankles), 1)]
-    )
+    own = [*trunk.thighs.values(), *trunk.ankles.values()]
+    riders = {node: row for node, row in trunk.riders.items() if node not in own}
+    nodes, shares = [*trunk.spine.tolist(), *riders, *own], np.vstack([trunk.shares, trunk.shares[[*riders.values()]]])
+    yaws = np.hstack([posture.yaws @ shares.T, posture.knee_yaws[:, thighs], posture.foot_yaws[:, ankles]])
+    tilts = np.hstack([posture.tilts[:, 1:] @ shares.T, legs.repeat(len(thighs), 1), 0 * legs.repeat(len(ankles), 1)])
     about = 1j * tilts * np.exp(1j * heading)
     turns = quat.mul(quat.from_rotvec(np.dstack([about.real, about.imag, 0 * yaws])), quat.about([0, 0, 1], yaws))
     world = skeleton.world(pose, [*nodes, hips, int(skeleton.parents[hips]), *trunk.poles])
@@ -114,6 +134,11 @@ def set_posture(motion: Motion, *, trunk: Trunk, posture: Posture, heading: floa
 
     (hip, over_hips), poles = world[:, len(nodes) :][:, :2].swapaxes(0, 1), world[:, len(nodes) + 2 :]
     shift_bone(skeleton, pose, hips, ground.placed_at(np.array([0, 0, 0, heading]), posture.shift), over_hips)
+    if trunk.riders:
+        spine = skeleton.world(pose, trunk.spine.tolist())[..., :3, 3]
+        for node, row in trunk.riders.items():
+            head, host = world[:, nodes.index(node), :3, 3], world[:, row, :3, 3]
+            shift_bone(skeleton, pose, node, spine[:, row] + quat.mul_vec(turns[:, row], head - host) - head)
     for (node, foot), matrix in zip(trunk.poles.items(), poles.swapaxes(0, 1), strict=True):
         away = (matrix - hip)[:, :2, 3]
         moves = ground.rotated(away, posture.knee_yaws[:, foot]) - away

@@ -14,6 +14,7 @@ from ..anim.root_bones import carry
 from ..maths import ground, quat
 from ..maths.ground import UP, YAW
 from ..maths.smoothing import ease
+from .body_tops import body_tops, carries
 from .foot_lock import FootTargets
 from .terrain import Heights
 
@@ -78,7 +79,7 @@ def crouch(profile: RigProfile, rises: np.ndarray) -> np.ndarray:
 def keyed_by_tilt(profile: RigProfile) -> np.ndarray:
     """Return the (nodes, 3) mask of what `tilt` changes, whether the clips key it or not."""
     keyed = np.zeros((len(profile.skeleton), 3), bool)
-    keyed[profile.hips, [LOCATION, ROTATION]] = leans(profile)
+    keyed[np.ix_(body_tops(profile), [LOCATION, ROTATION])] = leans(profile)
     return keyed
 
 
@@ -92,7 +93,7 @@ def tilt(motion: Motion, *, profile: RigProfile, turns: np.ndarray, about: np.nd
         moves = np.tile(np.eye(4), (len(pose), 1, 1))
         moves[:, :3, :3] = quat.to_matrix(turns[:, 0])
         moves[:, :3, 3] = about - moves[:, :3, :3] @ about
-        turned = carry(skeleton, pose, moves, [profile.hips])
+        turned = carry(skeleton, pose, moves, body_tops(profile))
     for foot, turn in zip(profile.feet, turns[:, 1:].swapaxes(0, 1), strict=True):
         node = foot.pivot
         if node is not None and turnable[node]:  # A control that no clip turns may not turn its foot.
@@ -103,5 +104,5 @@ def tilt(motion: Motion, *, profile: RigProfile, turns: np.ndarray, about: np.nd
 
 
 def leans(profile: RigProfile) -> bool:
-    """A biped stays upright on a hill."""
-    return len(profile.feet) > 2 and not any(foot.obstacle for foot in profile.feet)
+    """A biped stays upright on a hill. Legs that cannot be locked have to lean with the body."""
+    return len(profile.feet) > 2 and carries(profile, [foot.node for foot in profile.feet if foot.obstacle])

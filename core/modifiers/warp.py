@@ -69,6 +69,7 @@ def warp_footprints(
     lead: np.ndarray,
     stance: np.ndarray,
     gaps: np.ndarray,
+    floor: np.ndarray,
     height: np.ndarray,
     crouch: np.ndarray,
     pitch: np.ndarray,
@@ -76,8 +77,8 @@ def warp_footprints(
     """Return (frames, feet, 3) `toes` on the warp's path, and the posture that goes with them.
 
     Each swings about its (frames, feet, 2) `middles`, is `lead` seconds from the middle of a `stance`, and gets up to
-    `gaps` metres ahead of its partner. The hip joints are (frames,) `height` over the ground, and the clips'
-    trunks lean forward by `pitch`. As the character stands, its hips are farther from its toes by a (frames, 2)
+    `gaps` metres ahead of its partner. The hip joints are (frames,) `height` over the toes' `floor`, and the
+    clips' trunks lean forward by `pitch`. As the character stands, its hips are farther from its toes by a (frames, 2)
     `crouch`: backwards, and up.
     """
     ahead, rise = _RISING * warp.upright * crouch.T
@@ -103,9 +104,10 @@ def warp_footprints(
     flat += 1j * legs * trunk.sides * apart
 
     # The hips stay over the root, so to lean is to put the feet out to the other side. The legs keep their length.
-    hanging = np.maximum(height[:, None] - toes[..., UP], 0.0)
+    over = toes[..., UP] - floor[:, None]
+    hanging = np.maximum(height[:, None] - over, 0.0)
     flat -= hanging * (tilts[:, 0] * np.sinc(lean / np.pi))[:, None]
-    lifted = toes[..., UP] - np.minimum(toes[..., UP], height[:, None]) * (1 - np.cos(lean))[:, None] * trunk.is_biped
+    lifted = toes[..., UP] - np.minimum(over, height[:, None]) * (1 - np.cos(lean))[:, None] * trunk.is_biped
     sink = height * (1 - np.cos(lean)) + trunk.half_width * np.abs(np.sin(tilts[:, 1].imag))
     sink += _CROUCH * apart.max(axis=1) * trunk.is_biped - rise
 

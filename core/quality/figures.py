@@ -81,7 +81,7 @@ def _of_cycles(space: BlendSpace, blends: list[Blend]) -> Iterator[dict[str, flo
     """Yield the figures that need poses. Bones are placed for many cycles at once."""
     skeleton, feet = space.skeleton, space.clip_set.feet
     # Feet that a joint mask leaves to other animation are not the blend's to plant.
-    owns_feet = space.mask[[foot.holder for foot in feet]].all() and not space.foot_curves.keyed()[~space.mask].any()
+    owns_feet = space.mask[[foot.holder for foot in feet]].all() and space.foot_curves.fits_in(space.mask)
     for run in in_runs(space.cycles(blends), lambda pair: len(pair[1].plan), _FRAMES_AT_ONCE):
         pose, cycles = joined([cycle.motion.pose for _, cycle in run]), Segments([len(cycle.plan) for _, cycle in run])
         first, last = skeleton.world(pose[np.transpose([(own.start, own.stop - 1) for own in cycles.slices])])

@@ -10,12 +10,14 @@ import numpy as np
 
 from ..analysis.contacts import heights_over_ground
 from ..anim.pose import interpolate, mix
+from ..modifiers.body_tops import body_tops
 from .analyzed_clip import AnalyzedClip
 from .mixing import WeightedClip
 
 if TYPE_CHECKING:
     from .clip_set import ClipSet
 
+_EVENING = 0.1  # Strides from the middle of its stance, at the most, at which a foot is taken to stand.
 _IN_STEP = 0.05  # Strides by which a leg may be out before it gets a time of its own.
 
 
@@ -65,14 +67,16 @@ def standing(clip_set: ClipSet, clip: AnalyzedClip) -> AnalyzedClip:
     """Return a gait's one-frame pose with both feet under it. Mixed in, it shortens the steps without a limp."""
     skeleton, hips, last = clip_set.skeleton, clip_set.profile.hips, len(clip.steps)
     pose = mix([clip.pose[frame : frame + 1] for frame in range(last)], np.full(last, 1 / last))
-    over_feet = clip.pose.sample(clip.mid_stances)
+    frames = _side_by_side(clip)
+    over_feet = clip.pose.sample(frames)
     for foot, leg in enumerate(clip_set.legs):
         pose[0, leg] = over_feet[foot, leg]
     # A walk is highest over the standing foot, and short steps stay up there. A run is lowest.
     heights = skeleton.world(over_feet, [hips])[:, 0, 2, 3].mean(), skeleton.world(pose, [hips])[0, 0, 2, 3]
     if heights[0] > heights[1]:
-        pose.location[0, hips] = over_feet.location[:, hips].mean(axis=0)
-    toes = np.einsum("ffd->fd", interpolate(clip.toes, clip.mid_stances)).copy()
+        tops = list(body_tops(clip_set.profile))
+        pose.location[0, tops] = over_feet.location[:, tops].mean(axis=0)
+    toes = np.einsum("ffd->fd", interpolate(clip.toes, frames)).copy()
     toes[:, 2] = heights_over_ground(toes, clip.covered[-1])
     return replace(
         clip,
@@ -88,3 +92,13 @@ def standing(clip_set: ClipSet, clip: AnalyzedClip) -> AnalyzedClip:
         cyclic=False,
         keeps_look=False,
     )
+
+
+def _side_by_side(clip: AnalyzedClip) -> np.ndarray:
+    """Return the (feet,) frames near the middles of their stances at which two feet are equally far forward."""
+    frames, last, (forward, left) = clip.mid_stances, len(clip.steps), clip.covered[-1, :2]
+    if len(frames) != 2:
+        return frames
+    ahead = interpolate(clip.toes[..., 0], frames).diagonal()
+    later, most = (ahead - ahead.mean()) * forward / (forward**2 + left**2 + 1e-30), _EVENING / clip.strides
+    return (frames + last * np.clip(later, -most, most)) % last

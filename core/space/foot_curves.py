@@ -15,6 +15,7 @@ from ..maths.ground import UP, YAW
 from ..maths.matrices import inverted
 from ..maths.smoothing import ease
 from ..modifiers import toe_hold
+from ..modifiers.body_tops import body_tops
 from ..modifiers.foot_lock import FootTargets
 from ..modifiers.leg_ik import Legs, keyed_by_ik
 from ..modifiers.lock_intervals import lock_intervals
@@ -56,7 +57,7 @@ CURVES = np.dtype(
         ("stride", float),  # how far the toe would go in a stride at its top speed
         ("lead", float),  # strides that it is ahead of where it is at mid-stance
         ("gap", float),  # the most that it gets ahead of the foot beside it
-        ("height", float),  # of the hip joints over the ground
+        ("height", float),  # of the hip joints over the toes' floor
         ("pitch", float),  # radians by which the head is ahead of the hips
         ("idle", float),  # 1 for a clip that stands
         *(
@@ -83,6 +84,13 @@ class FootCurves:
         """Return the (nodes, 3) mask of what the foot lock may change."""
         return keyed_by_ik(self.clip_set.profile, self.clip_set.feet)
 
+    def fits_in(self, mask: np.ndarray) -> bool:
+        """Return whether a (nodes,) joint mask has all the bones that the lock needs. A prop can be left behind."""
+        profile, needed = self.clip_set.profile, self.keyed()
+        legs = profile.skeleton.lineage[[foot.tops[0] for foot in profile.feet]]
+        needed[[top for top in body_tops(profile)[1:] if not legs[:, top].any()]] = False
+        return not needed[~mask].any()
+
     def slipping(self) -> list[str]:
         """Return the names of the examples whose feet plainly slide as they were keyed."""
         clips, least = [clip for clip in self.clip_set.clips if clip.keeps_look], _PLAIN * self.clip_set.profile.size
@@ -105,7 +113,9 @@ class FootCurves:
         clips = self.clip_set.clips
         gait = max(clips, key=lambda clip: (not clip.travel.stands, clip.duties.mean(), clip.name))
         keyed = np.any([clip.keyed for clip in clips], axis=0)
-        return Trunk(self.clip_set.profile, standing(self.clip_set, gait).pose, self.clip_set.home[YAW], keyed)
+        return Trunk(
+            self.clip_set.profile, gait.pose, standing(self.clip_set, gait).pose, self.clip_set.home[YAW], keyed
+        )
 
     @cached_property
     def _least_pitch(self) -> float:
@@ -147,6 +157,7 @@ class FootCurves:
                 lead=lead,
                 stance=stance,
                 gaps=gaps,
+                floor=curves["floor"].mean(axis=1),
                 height=curves["height"][:, 0],
                 crouch=np.maximum(self._idle_stance - _stance(curves), 0.0),
                 pitch=np.maximum(curves["pitch"][:, 0] - self._least_pitch, 0.0),

@@ -72,7 +72,7 @@ class BlendSpace:
         self.bone_smoothing = masks.inherited(self.skeleton, dict(spec.bone_smoothing))  # (nodes,) seconds
         # A mask may leave the legs out, but its bakes still have to loop and keep step with those of the whole body.
         self._tidy = spec.foot_lock and self.foot_curves.can_lock
-        self.locks = self._tidy and not self.foot_curves.keyed()[~self.mask].any()
+        self.locks = self._tidy and self.foot_curves.fits_in(self.mask)
         self._travels = not spec.additive and self.mask[self._carriers].all()
 
         self.carried = np.zeros((len(self.skeleton), 3), bool)  # what travel is keyed on

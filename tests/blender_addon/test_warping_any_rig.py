@@ -1,0 +1,55 @@
+"""However a rig is put together, the same motion is warped to the same."""
+
+import bpy
+import numpy as np
+import pytest
+from blendspace.blender_addon import api
+from characters import Character, crawler, shift, skin_with_boxes
+from walkers import played
+
+POINTS = [
+    {"speed": 4.0, "turn_rate": 60},
+    {"speed": 1.2, "travel_angle": 70},
+    {"speed": 1.2, "slope": 20},
+    {"speed": 5.5},
+]
+
+
+def warped(rig, points, bones):
+    """Return the (frames, bones, 3) places of joints in bakes of `points`, one after another."""
+    space = api.new_space(rig, list(bpy.data.actions), ["speed", "turn_rate", "travel_angle", "slope"])
+    made = api.bake(space, points, in_place=True)["actions"]
+    return np.concatenate([played(rig, action["name"], bones)[..., :3, 3] for action in made])
+
+
+def person():
+    return Character.demo("Idle", "Walk", "Run").remove("root")
+
+
+def test_an_origin_at_the_hips_changes_no_warp():
+    bones = list(person().parents)
+    plain = warped(person().build(), POINTS, bones)
+    assert np.abs(warped(person().build(shift(z=0.95)), POINTS, bones) - plain).max() < 0.002
+
+
+def test_legs_and_arms_that_hang_beside_the_hips_stay_on_the_body():
+    def skinned(character):
+        rig = character.build()
+        skin_with_boxes(rig, {bone: character.rests[bone][:3, 3] for bone in character.parents})
+        return rig
+
+    bones = list(person().parents)
+    plain, flat = warped(skinned(person()), POINTS, bones), person()
+    flat.clips = {name: {bone: flat.shown(clip, bone) for bone in flat.parents} for name, clip in flat.clips.items()}
+    flat.parents |= dict.fromkeys(["thigh.L", "thigh.R", "upper_arm.L", "upper_arm.R", "forearm.R"])
+    assert np.abs(warped(skinned(flat), POINTS, bones) - plain).max() < 0.01
+
+
+@pytest.mark.parametrize("beside", [False, True])
+def test_a_creature_pitches_to_a_slope_wherever_its_legs_hang(beside):
+    creature = crawler(2)
+    for clip in creature.clips.values():
+        clip |= {bone: creature.shown(clip, bone) for bone in creature.parents}
+    creature.parents |= {bone: None for bone in creature.parents if beside and bone.startswith("thigh")}
+    front, hind = warped(creature.build(), [{"speed": 0.5, "slope": 20}], ["thigh0.L", "thigh1.L"]).mean(axis=0)
+    assert np.degrees(np.arctan2(front[2] - hind[2], hind[1] - front[1])) == pytest.approx(20, abs=1)
