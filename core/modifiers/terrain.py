@@ -51,10 +51,15 @@ def _settled(targets: FootTargets, lowest: np.ndarray, over: np.ndarray, fps: fl
     flat &= over < _least_of_runs(over, flat) + _RAISED * size
     level = toe_hold.held_still((lowest + over)[..., None], flat, np.ones(flat.shape), fps, size, pin_ends=True)[..., 0]
     speeds = np.linalg.norm(np.gradient(targets.world[..., :2], axis=0), axis=-1) * fps
+    # Clips may stand at different heights, and a toe that leaves the lower floor must not leap to the higher one.
+    raised = targets.floor - targets.floor.min(axis=0)
+    under = np.clip(lowest - level, 0.0, raised)
     swinging, clearance = np.maximum(level - lowest, 0.0), _CLEARANCE * size
     swinging += clearance * np.sqrt(speeds / (speeds + _BRISK * size)) * np.exp(-swinging / clearance) * ~targets.down
     near = np.transpose([envelope(own * 1.0, max(round(_CLEARING * fps), 1), False) for own in flat.T])
-    return np.where(flat, level, lowest + over + np.maximum(targets.changing[:, None], near) * (swinging - over))
+    return np.where(
+        flat, level, lowest + over + np.maximum(targets.changing[:, None], near) * (swinging - under - over)
+    )
 
 
 def _least_of_runs(values: np.ndarray, flags: np.ndarray) -> np.ndarray:

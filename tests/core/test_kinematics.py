@@ -9,6 +9,7 @@ from blendspace.core.analysis.finding import find_profile
 from blendspace.core.anim.apply_root_motion import carry_between
 from blendspace.core.anim.clip import Clip
 from blendspace.core.demo import demo_clips, demo_skeleton
+from blendspace.core.ik import two_bone
 from blendspace.core.maths import ground, quat
 from blendspace.core.maths.segments import Segments
 from blendspace.core.modifiers.leg_ik import move_feet
@@ -126,3 +127,13 @@ def test_contacts_stop_exactly_at_the_ends_of_their_segments():
     margin = np.array([[1.0, 1, -1, 1, 1, 1], [-1, -1, 3, -1, -1, 1]]).T
     found = intervals_of(margin, Segments([4, 2]))
     assert found.tolist() == [[0, 1.5], [2.5, 3], [4, 5], [7.25, 8.75], [10.5, 11]]
+
+
+def test_a_knock_kneed_leg_bends_forwards_and_never_jumps():
+    thigh, hinge, goal = np.array([0.0, 0, -1]), np.array([1.0, 0, 0]), np.array([0.0, 0, -1.7])
+    backwards = np.radians(np.linspace(-8, 8, 161))  # From a little bent, through straight, to overstretched.
+    shins = np.column_stack([np.full(161, 0.09), np.sin(backwards), -np.cos(backwards)])
+    _, swing = two_bone(*np.broadcast_arrays(thigh, shins, goal, hinge))
+    knees = quat.mul_vec(swing, thigh)
+    assert np.linalg.norm(np.diff(knees, axis=0), axis=1).max() < 0.005
+    assert (np.abs(knees[:, 0]) < 0.2 * np.abs(knees[:, 1])).all()

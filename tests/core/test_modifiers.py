@@ -73,3 +73,13 @@ def test_the_hips_do_not_sink_for_a_foot_that_is_above_them_and_out_of_reach(wal
     pose = lock_feet(Motion(rest, {}), targets=raised, **options).pose
     assert pose.location == approx(rest.location)
     assert foot_points(built.clip_set.feet, skeleton.world(pose))[:, 0, 2] == approx(1.3)
+
+
+def test_a_toe_does_not_leap_where_the_next_clip_stands_on_a_higher_floor(walk):
+    *_, targets = walk
+    frames = len(targets.root)
+    floor = targets.floor + np.interp(np.arange(frames), [frames / 2 - 5, frames / 2 + 5], [0, 0.2])[:, None]
+    toes = np.dstack([targets.toes[..., :2], floor])
+    rising = replace(targets, toes=toes, floor=floor, changing=np.ones(frames))
+    heights = on_ground(rising, incline=np.zeros((frames, 2)), heights=None, fps=30, size=1.8).toes[..., 2]
+    assert np.abs(np.diff(heights, axis=0)).max() < 0.04
