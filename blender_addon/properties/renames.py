@@ -19,10 +19,11 @@ def note(rig: Object) -> None:
 
 def renamed(rig: Object) -> dict[str, str]:
     """Return the new name, by the old, of each bone that was renamed since `rig` was last noted."""
-    before, now = _bones.get(rig.session_uid, []), _listed(rig)
-    if len(before) != len(now) or rig.library or rig.override_library:
+    before = _bones.get(rig.session_uid, [])
+    names = rig.pose.bones.keys() if rig.pose else []
+    if len(before) != len(names) or rig.library or rig.override_library or names == [name for _, name in before]:
         return {}
-    return {old: new for (was, old), (at, new) in zip(before, now, strict=True) if was == at and old != new}
+    return {old: new for (was, old), (at, new) in zip(before, _listed(rig), strict=True) if was == at and old != new}
 
 
 def forget() -> None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from ..analysis.profile import RigProfile, foot_points
 from ..anim.motion import Motion
 from ..anim.pose import LOCATION, ROTATION, Pose
+from ..anim.skeleton import Skeleton
 from ..maths import ground, quat
 from .body_tops import body_tops
 from .leg_ik import shift_bone
@@ -148,15 +150,24 @@ def set_posture(motion: Motion, *, trunk: Trunk, posture: Posture, heading: floa
 
 def _turn_bones(trunk: Trunk, pose: Pose, nodes: list[int], axes: np.ndarray, turns: np.ndarray) -> None:
     """Turn `nodes`, which have (frames, nodes, 3, 3) world `axes`, by (frames, nodes, 4) `turns` in the world."""
-    skeleton, own = trunk.profile.skeleton, np.array(nodes, int)
-    # Each inherits the turn of the nearest of the others above it, unless a hinge lies between.
-    above = skeleton.lineage[own][:, own] & ~np.eye(len(own), dtype=bool)
-    last_hinge = np.where(skeleton.lineage[own] & skeleton.hinged, np.arange(len(skeleton)), -1).max(axis=1)
-    above &= own >= last_hinge[:, None]
-    inherited = np.where(above.any(axis=1)[:, None], turns[:, (above * own).argmax(axis=1)], quat.IDENTITY)
+    own, (inherits, parents) = np.array(nodes, int), _inheritance(trunk.profile.skeleton, tuple(nodes))
+    inherited = np.where(inherits, turns[:, parents], quat.IDENTITY)
     change = quat.mul(quat.inverse(inherited), turns)
     axes = (
         axes / (np.linalg.norm(axes, axis=-2, keepdims=True) + 1e-30) * np.sign(np.linalg.det(axes[0]))[:, None, None]
     )
     change[..., 1:] = np.einsum("fnrc,fnr->fnc", axes, change[..., 1:])  # From the world to each bone's own frame.
     pose.rotation[:, own] = quat.unroll(quat.normalize(quat.mul(pose.rotation[:, own], change)))
+
+
+@lru_cache(maxsize=16)
+def _inheritance(skeleton: Skeleton, nodes: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Return (nodes, 1) whether each inherits the turn of another of them, and (nodes,) the row of that one.
+
+    It is the nearest above it, unless a hinge lies between.
+    """
+    own = np.array(nodes, int)
+    above = skeleton.lineage[own][:, own] & ~np.eye(len(own), dtype=bool)
+    last_hinge = np.where(skeleton.lineage[own] & skeleton.hinged, np.arange(len(skeleton)), -1).max(axis=1)
+    above &= own >= last_hinge[:, None]
+    return above.any(axis=1)[:, None], (above * own).argmax(axis=1)

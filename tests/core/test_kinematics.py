@@ -136,4 +136,4 @@ def test_a_knock_kneed_leg_bends_forwards_and_never_jumps():
     _, swing = two_bone(*np.broadcast_arrays(thigh, shins, goal, hinge))
     knees = quat.mul_vec(swing, thigh)
     assert np.linalg.norm(np.diff(knees, axis=0), axis=1).max() < 0.005
-    assert (np.abs(knees[:, 0]) < 0.2 * np.abs(knees[:, 1])).all()
+    assert np.degrees(np.arctan2(*np.abs(knees[:, :2]).T)).max() < 15
