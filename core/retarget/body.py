@@ -20,6 +20,7 @@ from .legs import leg_parts, named_feet
 
 Parts = Mapping[str, tuple[int, ...]]
 _WHOLE_SKIN = 0.25  # Body sizes between the bones that a skin is on, at the least.
+_IN_A_LEG = name_hints.words(f"{name_hints.FOOT.pattern}|{part_names.SHIN.pattern}|leg|knee")
 _THIGH = re.compile(r"thigh(\d*\.[LR])")
 
 
@@ -73,12 +74,11 @@ def _has_part_of_a_skin(skeleton: Skeleton) -> bool:
     """A file of clips may hold only a face or a shirt, which would pass for the whole character."""
     if not len(nodes := skeleton.skin.nodes):
         return False
-    feet = [node for node, name in enumerate(skeleton.names) if name_hints.FOOT.search(name)]
-    shins = [skeleton.parents[node] for node in feet if skeleton.lineage[:, skeleton.parents[node]].mean() < 0.3]
-    legs = np.flatnonzero(skeleton.lineage[:, [*feet, *shins]].any(axis=1))
+    named = [node for node, name in enumerate(skeleton.names) if _IN_A_LEG.search(name)]
+    legs = np.flatnonzero(skeleton.lineage[:, named].any(axis=1))
     return bool(
         np.ptp(skeleton.rest_world[nodes, :3, 3], axis=0).max() < _WHOLE_SKIN * skeleton.size
-        or (feet and not np.isin(legs, nodes).any())
+        or (named and not np.isin(legs, nodes).any())
     )
 
 

@@ -107,9 +107,20 @@ class BoneLayout:
     def end(self, node: int) -> np.ndarray | None:
         """Return the (3,) place at rest that is farthest out on a bone and on those below it, if anything shows it."""
         points = self._points
-        own = self.skeleton.lineage[points.nodes, node] & (self.is_flesh | self.skeleton.marks_a_tail)[points.nodes]
+        # An exporter's mark at a bone's tail may lie far outside the skin.
+        shown = self.is_flesh | (self.skeleton.marks_a_tail & ~self.skinned[self.skeleton.lineage[:, node]].any())
+        own = self.skeleton.lineage[points.nodes, node] & shown[points.nodes]
         reach = np.linalg.norm(points.at_rest - self.rest[node], axis=1) * own
         return points.at_rest[reach.argmax()] if reach.max() > 0.01 * self.skeleton.size else None
+
+    def stump_end(self, node: int) -> np.ndarray | None:
+        """As `end`, for a leg with no foot bone. It stands on its sole, though a shoe's toe is farther out."""
+        skin = self.skin(node) - self.rest[node]
+        if not self.profile.rest_faces_forward or (depth := skin[:, 2].min(initial=0.0)) == 0:
+            return self.end(node)
+        sole = skin[skin[:, 2] < 0.75 * depth, :2]
+        middle, play = (sole.min(axis=0) + sole.max(axis=0)) / 2, np.ptp(sole, axis=0) / 4
+        return self.rest[node] + [*np.clip(0.0, middle - play, middle + play), depth]
 
     def skin(self, node: int, alone: bool = False) -> np.ndarray:
         """Return the (vertices, 3) places at rest of the skin on a bone and, unless `alone`, on those below it."""

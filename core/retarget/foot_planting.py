@@ -19,7 +19,7 @@ from ..maths import ground, quat
 from ..maths.ground import YAW
 from ..maths.smoothing import ease, envelope, smooth
 from ..modifiers import toe_hold
-from ..modifiers.leg_ik import Legs, move_feet, pelvis_rise
+from ..modifiers.leg_ik import Legs, move_feet, pelvis_rise, rise_on_stiff_legs
 from ..modifiers.lock_intervals import as_rows, intervals_of, means_within
 from .reference_pose import Stance
 from .simple_rig import SimpleRig
@@ -266,6 +266,11 @@ class Planter:
         raised = quat.mul_vec(rolls, levers) - levers
         needed = legs.hip_to_ankle + (moves + raised) * carries
         sunk = pelvis_rise(simple.profile, feet, needed, reach, fps=footwork.rate, loop=footwork.loops)
+        if sunk is None:  # A leg with no knee cannot draw its foot up, so the hips vault over it.
+            under = (footwork.ground - heights - rise[:, None]) * hanging * [not foot.joints for foot in feet]
+            sunk = rise_on_stiff_legs(
+                simple.profile, under[..., None] * UP, fps=footwork.rate, loop=footwork.loops, segments=None
+            )
         moves += raised + rise[:, None, None] * UP
         rise = rise if sunk is None else rise + sunk
         turns = turns.copy()

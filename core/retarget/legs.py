@@ -37,8 +37,7 @@ def named_feet(layout: BoneLayout) -> tuple[str, ...]:
 def leg_parts(layout: BoneLayout) -> dict[str, tuple[int, ...]]:
     """Return the legs' parts, hind legs first; none unless there are as many on each side."""
     feet = list(layout.profile.feet)
-    arms = layout.named(part_names.ARM)
-    if len(feet) % 2 or (len(feet) == 2 and all(arms[list(foot.leg)].any() for foot in feet)):
+    if len(feet) % 2:
         return {}
     if len(feet) > 2:
         feet.sort(key=lambda foot: -layout.places[foot.node, 1])
@@ -46,12 +45,15 @@ def leg_parts(layout: BoneLayout) -> dict[str, tuple[int, ...]]:
         sorted(own, key=lambda f: layout.places[f.leg[0], 0])
         for own in (feet[: len(feet) // 2], feet[len(feet) // 2 :])
     ]
-    return {
+    parts: dict[str, tuple[int, ...]] = {
         f"{part}{number if number > 1 else ''}{side}": (node,)
         for number, pair in enumerate(zip(*sides, strict=True), 1)
         for side, foot in zip(SIDES, pair, strict=True)
         for part, node in _leg(layout, foot, is_hind=number == 1).items()
     }
+    # Clips that are no gaits may make arms pass for legs.
+    bones = [*(node for foot in feet for node in foot.leg[-2:]), *(nodes[0] for nodes in parts.values())]
+    return {} if len(feet) == 2 and layout.named(part_names.ARM)[bones].any() else parts
 
 
 def _leg(layout: BoneLayout, foot: Foot, is_hind: bool) -> dict[str, int]:
@@ -104,7 +106,8 @@ def _thigh_over(layout: BoneLayout, upper: int, lower: int, end: int, is_hind: b
     thigh, shin, foot = np.diff([*layout.places[[joints[row], upper, lower]], tip], axis=0)
     hangs = -thigh[2] > max(_KNEECAP * length, abs(thigh[1]))  # A side of the pelvis does not.
     zigzags = quat.cross(thigh, shin) @ LEFT > 0 and quat.cross(unit(shin), unit(foot)) @ LEFT < -np.sin(_HOCK)
-    return joints[row] if hangs and (layout.named(part_names.SHIN)[upper] or (is_hind and zigzags)) else None
+    is_named = layout.named(part_names.SHIN)[upper] and not layout.is_central[joints[row]]
+    return joints[row] if is_named or (hangs and is_hind and zigzags) else None
 
 
 def _original(layout: BoneLayout, node: int) -> int:

@@ -92,7 +92,8 @@ class Stance:
         """Return a limb's one or two long bones, and the (bones, 3) ways that they point at rest."""
         body = self.body
         bones = [node for part in (upper, lower) if (node := body.bone(part)) is not None]
-        last = body.layout.end(bones[-1]) if end not in body.parts else self._rest[body.parts[end][0]]
+        far_end = body.layout.stump_end if end.startswith("foot") else body.layout.end
+        last = self._rest[body.parts[end][0]] if end in body.parts else far_end(bones[-1])
         if last is None:
             above = bones[0] if len(bones) > 1 else body.skeleton.parents[bones[0]]
             last = 2 * self._rest[bones[-1]] - self._rest[above]
@@ -131,10 +132,19 @@ class Stance:
             is_square and abs(self._left[2]) < 0.1 and angle_between(legs.sum(axis=0), -UP) < _HANGS * (2 - as_person)
         ):
             return False
+        if as_person and body.layout.clips and not body.layout.skinned.any() and not self._is_even():
+            return False  # A file of clips rests on any frame, and its head may be turned or bowed in that.
         if not (as_person and body.layout.clips) or angle_between(self._trunk_line(self._rest), UP) < _BOWED:
             return True
         lines = unit(self._trunk_line(sampled(body.layout.gaits)[..., :3, 3]))
         return bool(np.median(lines[:, 2]) < np.cos(_UPRIGHT))  # It is hunched by nature.
+
+    def _is_even(self) -> bool:
+        """Return whether the rest pose is the same on both sides."""
+        parts = self.body.parts
+        pairs = [(part, part[:-1] + "R") for part in parts if part.endswith(".L")]
+        spans = [self._rest[parts[a][0]] - self._rest[parts[b][0]] for a, b in pairs if b in parts]
+        return all(angle_between(span, self._left) < 0.1 for span in spans if span.any())
 
     def _stand_as_in_clips(self, as_person: bool) -> None:
         """Take the mean pose of the calmest clips, with the trunk upright."""
@@ -147,9 +157,7 @@ class Stance:
         means = quat.average(turns, np.full(len(turns), 1 / len(turns)))
         line = quat.mul_vec(facing[:, 0], self._trunk_line(world[..., :3, 3])).mean(axis=0)
         upright = quat.between(line, UP) if as_person else quat.IDENTITY
-        pairs = [(part, part[:-1] + "R") for part in body.parts if part.endswith(".L")]
-        spans = [self._rest[body.parts[a][0]] - self._rest[body.parts[b][0]] for a, b in pairs if b in body.parts]
-        is_even = all(angle_between(span, self._left) < 0.1 for span in spans if span.any())
+        is_even = self._is_even()
         for part, nodes in body.parts.items():
             if as_person and "." in part and not part.startswith("shoulder"):
                 continue

@@ -23,7 +23,7 @@ _OTHER_FLOOR = 0.12  # Leg lengths between the feet at rest and in the clips.
 _STILL = np.radians(45)  # A second. A foot that turns less than this, while it is low, is flat on the floor.
 _FLAT_FOR = 0.12  # The part of a walk for which a foot is flat, at the least. In a run it may never be.
 _NOT_FLAT = np.radians(35)  # From how a standing rest pose has it.
-_FEWEST = 8  # Vertices that outline a foot.
+_FEWEST = 4  # Vertices that outline a foot: the corners of its sole.
 _TILTS = np.radians(np.arange(-40, 41))
 
 
@@ -50,14 +50,15 @@ def find_sole(
     last = list(bones.values())[-1]
     skin = layout.skin(bones.get("foot", last))
     if not as_person or "foot" not in bones:
-        end = layout.end(last)
+        end = layout.stump_end(last) if "foot" not in bones else layout.end(last) if layout.bears_skin[last] else None
         ball = layout.rest[last] if end is None or "toe" in bones else end
         foot, tip = _foot(layout, last, ball), 0.0 if end is None else quat.mul_vec(turns[last], end - ball)[0]
         # A hoof, or a paw of one bone, stands flat.
         heel = np.linalg.norm(quat.mul_vec(turns[last], ball - layout.rest[last])[:2]) * (last == bones.get("foot"))
         if "foot" not in bones and len(skin) >= _FEWEST:  # A stump stands on its rim.
             stump = quat.mul_vec(turns[last], skin - ball)
-            heel = tip = 0.4 * np.ptp(stump[stump[:, 2] <= np.quantile(stump[:, 2], 0.3), 0])
+            rim = 0.8 * stump[stump[:, 2] <= np.quantile(stump[:, 2], 0.3), 0]
+            heel, tip = max(-rim.min(), 0.0), rim.max()
         pad = float(ball[2] - skin[:, 2].min()) if stands and len(skin) >= _FEWEST else None
         level = _level(layout, foot, ball, length, stands, pad, is_source)
         return Sole(foot, ball, level, float(heel), max(tip, 0.0), 0.0), {}
@@ -68,7 +69,10 @@ def find_sole(
     if "toe" in bones:
         ball = layout.rest[last]
     elif outline is None:
-        ball = layout.rest[ankle] + quat.mul_vec(back, length * np.array([_BALL, 0.0, -_ANKLE]))
+        height = layout.rest[ankle, 2] - layout.rest[OBJECT, 2]
+        # A bone that is nearer to the floor than an ankle is has a smaller foot, or is the end of a stump.
+        size = max(height / _ANKLE, 0.0) if stands and abs(height) < _ANKLE * length else length
+        ball = layout.rest[ankle] + quat.mul_vec(back, size * np.array([_BALL, 0.0, -_ANKLE]))
     else:
         ball = layout.rest[ankle] + quat.mul_vec(back, np.array([0.7 * outline[:, 0].max(), 0.0, outline[:, 2].min()]))
     ahead, _, up = quat.mul_vec(flat[ankle], ball - layout.rest[ankle]).tolist()
@@ -95,18 +99,19 @@ def _level(
     layout: BoneLayout, foot: Foot, ball: np.ndarray, length: float, stands: bool, pad: float | None, is_source: bool
 ) -> float:
     """Return the height of a standing `ball`, which has `pad` metres of foot under it, if the skin shows that."""
+    origin = layout.rest[OBJECT, 2]
     if not layout.clips:
-        floor = layout.rest[OBJECT, 2]
-        return float(ball[2] if stands or ball[2] < floor else floor + (pad or 0.0))
+        return float(ball[2] if stands or ball[2] < origin else origin + (pad or 0.0))
     tracks = [clip.world[:, foot.node, 2] @ np.append(foot.point, 1.0) for clip in layout.gaits]
     played = float(np.quantile([np.quantile(track, 0.1) for track in tracks], 0.25))
-    if stands and pad is not None and not is_source:
-        # A cartoon's own clips may wade or hover, and a rest pose may be sunk. What stands on the origin is right.
-        misses = np.abs(np.subtract.outer([ball[2] - pad, played - pad], [layout.rest[OBJECT, 2], 0.0])).min(axis=1)
-        if misses.max() > 2 * misses.min() + _OTHER_FLOOR * length / 2:
-            return float((ball[2], played)[misses.argmin()])
-    if stands and abs(played - ball[2]) < _OTHER_FLOOR * length and (pad is not None or layout.skinned.any()):
-        return float(ball[2])
+    if stands and layout.skinned.any():
+        if is_source:
+            is_elsewhere = abs(played - ball[2]) > _OTHER_FLOOR * length
+        else:  # A cartoon's own clips may wade or hover. They count only if they lift a sunken rest to the origin.
+            at_rest, in_clips = (min(abs(z - (pad or 0.0) - at) for at in (origin, 0.0)) for z in (ball[2], played))
+            is_elsewhere = at_rest > 2 * in_clips + _OTHER_FLOOR * length / 2
+        if not is_elsewhere:
+            return float(ball[2])
     floor = layout.profile.floor
     return floor + pad if pad is not None and abs(played - floor - pad) < _OTHER_FLOOR * length else played
 

@@ -51,10 +51,10 @@ class Placing:
         ]
         if not (profile.rest_faces_forward or profile.roots) and all(strays):
             self.start[YAW] = -np.pi / 2
-        # A take may set off a little askew, which is not the way that its character faces.
+        # A take may set off a little askew, and a rest pose may be a frame with twisted hips. Characters face an axis.
         at_rest = float(profile.heading(source.skeleton.rest_world[None], profile.hips)[0])
         if profile.rest_faces_forward and abs(wrap(np.array(at_rest - self.start[YAW]))) < _ASKEW:
-            self.start[YAW] = at_rest
+            self.start[YAW] = min(at_rest, self.start[YAW], key=lambda yaw: abs(np.sin(2 * yaw)))
         self.yaw = float(self.end[YAW] - self.start[YAW])
 
     def points(self, points: np.ndarray) -> np.ndarray:

@@ -92,3 +92,24 @@ def test_a_large_head_rests_on_the_floor_after_a_fall():
     heights = lowest_skin(target, skin, made, range(0, 30, 2))
     assert heights.min() > -0.03 and heights[-1] < 0.03
     assert play(target, made, [29], names=["Pelvis"])[0, 0, 2, 3] < 0.15
+
+
+def block_figure():
+    """Return a rig whose legs are one bone each, and its skin. Its shoes reach far forward."""
+    trunk = stocky().remove(*(name for name in stocky().parents if "_" in name))
+    rig = on_both_sides(trunk, {"Leg_*": ("Pelvis", (0.15, 0, 0.3))}).build()
+    skin = with_boxes(rig, {"Leg_l": (0.15, 0, 0), "Leg_r": (-0.15, 0, 0)})
+    for vertex in skin.data.vertices:
+        if vertex.co.z == 0:
+            vertex.co.y = -0.22 if vertex.co.y < 0 else 0.12
+    return rig, skin
+
+
+def test_a_leg_of_one_bone_hangs_over_its_sole_and_steps_over_the_floor():
+    target, skin = block_figure()
+    source, action = demo_beside("Walk")
+    made, theirs = retargeted(source, action, target), Played.of(source, action, RIGS["demo"])
+    frames = np.linspace(*made.frame_range, len(theirs.joints))
+    turns = play(target, made, frames, names=["Leg_l"])[:, 0] @ np.linalg.inv(target.data.bones["Leg_l"].matrix_local)
+    assert degrees_between(-turns[:, :3, 2], theirs.bone("thigh", "foot")[:, 0]).mean() < 8
+    assert lowest_skin(target, skin, made, frames[::2]).min() > -0.03

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from blendspace.blender_addon import api
+from blendspace.blender_addon.retargeting.retargeter import read_character
 from characters import Character, shift, skin_with_boxes, turn
 from playback import play
 from pytest import approx
@@ -253,3 +254,37 @@ def test_a_vrm_is_a_character(tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "walk.blend"), copy=True)
     avatar = (tmp_path / "avatar.glb").rename(tmp_path / "avatar.vrm")
     assert api.bone_map(api.load_inputs([tmp_path / "walk.blend"], character=avatar).rig)["shin.L"] == "Calf_l"
+
+
+def test_a_file_of_clips_that_rests_on_a_frame_with_its_head_back_does_not_bow_the_targets():
+    walker = Character.demo("Walk")
+    walker.rests["head"] = walker.rests["head"] @ turn(25, "X")
+    pivot = shift(*walker.rests["forearm.L"][:3, 3])
+    for bone in ("forearm.L", "hand.L"):
+        walker.rests[bone] = pivot @ turn(-80, "Y") @ np.linalg.inv(pivot) @ walker.rests[bone]
+    target = stocky().build()
+    made = retargeted(walker.add_to_scene(), bpy.data.actions["Walk"], target)
+    turns = play(target, made, range(0, 30, 3), names=["Skull"])[:, 0] @ np.linalg.inv(
+        target.data.bones["Skull"].matrix_local
+    )
+    assert degrees_between(turns[:, :3, 2], np.array([0, 0, 1])).max() < 8
+
+
+def test_a_rest_pose_with_twisted_hips_does_not_turn_the_walk():
+    walker = Character.demo("Walk", travels=True)
+    walker.rests |= {bone: turn(9) @ turn(6, "Y") @ rest for bone, rest in walker.rests.items() if bone != "root"}
+    target = stocky().build()
+    made = retargeted(walker.add_to_scene(), bpy.data.actions["Walk"], target)
+    start, end = play(target, made, made.frame_range, names=["Pelvis"])[:, 0, :3, 3]
+    assert degrees_between(end - start, np.array([0, -1, 0])) < 1
+
+
+def test_a_limb_ends_where_its_skin_does_and_not_where_an_exporter_marks_a_tail():
+    character = on_both_sides(
+        stocky().remove("Toe_l", "Toe_r", "Foot_l", "Foot_r"), {"Calf_*_end": ("Calf_*", (0.13, -0.3, -0.1))}
+    )
+    target = character.build()
+    ends = {bone.name: bone.head_local for bone in target.data.bones if not bone.name.endswith("_end")}
+    skin_with_boxes(target, ends | {"Calf_l": (0.13, -0.02, 0), "Calf_r": (-0.13, -0.02, 0)})
+    layout = next(read_character(target, "").bodies()).layout
+    assert layout.end(layout.skeleton.index("Calf_l")) == approx([0.13, -0.02, 0], abs=0.05)
