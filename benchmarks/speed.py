@@ -116,11 +116,11 @@ def grid(case: Case) -> None:
     theirs, loose, locked, floor = np.transpose(rounds)
     report("nla.bake, an action", theirs)
     report(f"only writing {len(keys[0])} curves", floor)
-    for title, ours, goal in (("grid, no foot lock", loose, 10), ("grid, foot lock", locked, 5)):
+    for title, ours in (("grid, no foot lock", loose), ("grid, foot lock", locked)):
         report(
             title,
             ours,
-            f"{spread(theirs / ours)} times faster (goal {goal}); {median(ours / floor):.2f} of only writing",
+            f"{spread(theirs / ours)} times faster (goal 10); {median(ours / floor):.2f} of only writing",
         )
 
 

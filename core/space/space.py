@@ -41,7 +41,7 @@ from .warping import UNWARPED, WARP, warp_steps, warped_cycles, which_are_warped
 
 MAX_BAKED_FRAMES = 200_000
 _FRAMES_AT_ONCE = 4000  # Of blends whose steps are made together. More would not stay in the processor's cache.
-_POSED_AT_ONCE = 40_000  # The same, for frames times nodes.
+_POSED_AT_ONCE, _FEET = 160_000, 40  # Frames times nodes; the nodes that cost as much as the feet's targets do.
 
 
 def check_cycles(cycles: int, frames: int) -> int:
@@ -262,7 +262,7 @@ class BlendSpace:
 
     def cycles(self, blends: Iterable[Blend]) -> Iterator[tuple[Blend, Cycle]]:
         """Yield each of `blends` in turn with its cycle. Those that are alike are evaluated together."""
-        for run in in_runs(blends, lambda blend: (blend.frames + 1) * len(self.skeleton), _POSED_AT_ONCE):
+        for run in in_runs(blends, lambda blend: (blend.frames + 1) * (len(self.skeleton) + _FEET), _POSED_AT_ONCE):
             plans = self._plans(run)
             cycles: dict[int, Cycle] = {}
             for rows in batches(map(PlanBatch.alike, plans)):
