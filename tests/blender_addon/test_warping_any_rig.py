@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from blendspace.blender_addon import api
+from blendspace.blender_addon import api, cache
 from characters import Character, crawler, shift, skin_with_boxes
 from walkers import played
 
@@ -53,3 +53,15 @@ def test_a_creature_pitches_to_a_slope_wherever_its_legs_hang(beside):
     creature.parents |= {bone: None for bone in creature.parents if beside and bone.startswith("thigh")}
     front, hind = warped(creature.build(), [{"speed": 0.5, "slope": 20}], ["thigh0.L", "thigh1.L"]).mean(axis=0)
     assert np.degrees(np.arctan2(front[2] - hind[2], hind[1] - front[1])) == pytest.approx(20, abs=1)
+
+
+def test_a_boot_that_is_longer_than_its_leg_is_not_taken_for_a_shin():
+    character = person()
+    for clip in (character.rests, *character.clips.values()):
+        for side in "LR":
+            toe, ankle = clip[f"toe.{side}"], clip[f"foot.{side}"]
+            ahead = np.linalg.inv(character.rests[f"foot.{side}"][:3, :3]) @ (0, -0.45, 0)
+            toe[..., :3, 3] += ankle[..., :3, :3] @ ahead
+    space = api.new_space(character.build(), list(bpy.data.actions), ["speed"])
+    profile = cache.compiled(space).profile
+    assert [profile.skeleton.names[node] for node in profile.feet[0].joints] == ["thigh.L", "shin.L", "foot.L"]

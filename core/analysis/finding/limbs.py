@@ -140,7 +140,11 @@ def _best_knee(seen: Evidence, joints: list[int]) -> tuple[tuple[int, int, int],
     else:
         swings = seen.activity[joints[1:-1]] > _IN_THE_LEG * seen.activity[joints[-1]]
     likely = swings & (heights[1:-1] > 0.15 * heights.max())
-    first = int((lengths[1:] * lengths[:-1] * np.where(likely, 1.0, 0.01)).argmax())
+    # A cartoon's boot is longer than its shin, but at rest it lies flat, at the end of a leg that stands.
+    rest = np.diff(seen.points.at_rest[joints], axis=0)
+    (steep,) = (-rest[:, 2] > _FLAT * np.linalg.norm(rest, axis=1)).nonzero()
+    in_boot = np.arange(1, len(lengths)) > steep[-1] if len(steep) > 1 else False
+    first = int((lengths[1:] * lengths[:-1] * np.where(likely, 1.0, 0.01) * np.where(in_boot, 0.1, 1.0)).argmax())
     return (joints[first], joints[first + 1], joints[first + 2]), bool(likely[first])
 
 
