@@ -17,9 +17,10 @@ from ..analysis.profile import RigProfile
 def body_tops(profile: RigProfile) -> tuple[int, ...]:
     """Return the bone that the spine hangs from, and then any that the rest of the body hangs from beside it."""
     skeleton, hips, lineage = profile.skeleton, profile.hips, profile.skeleton.lineage
-    if skeleton.follows[skeleton.skin.nodes].any() or any(foot.control is not None for foot in profile.feet):
+    if (skeleton.follows & skeleton.deforms).any():
         return (hips,)  # Constraints hold such a body together.
-    apart = [top for foot in profile.feet if foot.joints for top in foot.tops[1:]]  # These go where their ankles do.
+    # These are placed as feet are.
+    apart = [top for foot in profile.feet if not foot.obstacle for top in foot.tops[bool(foot.joints) :]]
     parts = np.array([*np.unique(skeleton.skin.nodes), *(foot.tops[0] for foot in profile.feet)], int)
     parts = parts[~lineage[parts][:, apart].any(axis=1) & ~np.isin(parts, [0, *profile.roots])]
     is_free = np.abs(skeleton.location_axes).sum(axis=(1, 2)) > 0

@@ -28,6 +28,8 @@ _NO_CONTROL = "constraints place it, and no keyed control stays with it"
 
 def make_feet(seen: Evidence, limbs: Sequence[Limb], hips: int, roots: Sequence[int]) -> tuple[Foot, ...]:
     feet = [_foot(seen, limb, hips, roots) for limb in limbs]
+    if any(foot.obstacle == _IN_PIECES for foot in feet):  # So are the others, even if a clip hardly shows it.
+        feet = [foot if foot.control is None else replace(foot, control=None, obstacle=_IN_PIECES) for foot in feet]
     return tuple({foot.control or foot.node: foot for foot in feet}.values())
 
 
