@@ -65,3 +65,15 @@ def test_a_boot_that_is_longer_than_its_leg_is_not_taken_for_a_shin():
     space = api.new_space(character.build(), list(bpy.data.actions), ["speed"])
     profile = cache.compiled(space).profile
     assert [profile.skeleton.names[node] for node in profile.feet[0].joints] == ["thigh.L", "shin.L", "foot.L"]
+
+
+def test_a_loose_foot_has_its_shin_though_the_leg_mostly_falls_short_of_it():
+    character = person()
+    character.parents |= dict.fromkeys(["foot.L", "foot.R"])
+    for name in ("Walk", "Run"):
+        clip = character.clips[name]
+        down = 0.07 * np.sin(np.linspace(0, 4 * np.pi, len(clip["hips"])))
+        for bone in ("foot.R", "toe.R"):
+            clip[bone][:, :3, 3] += down[:, None] * clip["shin.R"][:, :3, 1]
+    profile = cache.compiled(api.new_space(character.build(), list(bpy.data.actions), ["speed"])).profile
+    assert [foot.joints and profile.skeleton.names[foot.joints[1]] for foot in profile.feet] == ["shin.L", "shin.R"]

@@ -291,13 +291,16 @@ def _shin(seen: Evidence, ankle: int, taken: list[int]) -> int | None:
     local = np.einsum("fnji,fnj->fni", axes, offsets)
     # An IK leg falls short of a target that is out of reach, so the odd frame does not count.
     strays = np.quantile(np.linalg.norm(local - np.median(local, axis=0), axis=-1), 0.7, axis=0)
-    could = (strays < _RIGID * reach) & ~skeleton.lineage[:, taken].any(axis=1) & ~skeleton.lineage[taken].any(axis=0)
+    # If it falls short most of the time, the foot still keeps far nearer to the shin than to the thigh.
+    could = strays < np.clip(strays[skeleton.parents] / 2, _RIGID * reach, _LOOSE * reach)
+    could &= ~skeleton.lineage[:, taken].any(axis=1) & ~skeleton.lineage[taken].any(axis=0)
     could &= (seen.low[: len(skeleton)] - seen.low[ankle] > 0.1 * reach) & (skeleton.parents > 0)
     could &= (seen.slides < _RIGID * reach) & (
         seen.activity[: len(skeleton)] > 0.5 * _IN_THE_LEG * seen.activity[ankle]
     )
     # Of a shin and the twist bones on it, the shin comes first.
-    return int(could.argmax()) if could.any() and seen.kind != STANDING else None
+    best = np.where(could, np.maximum(strays, _RIGID * reach), np.inf).argmin()
+    return int(best) if could.any() and seen.kind != STANDING else None
 
 
 def _paired(seen: Evidence, limbs: list[Limb]) -> list[Limb]:
