@@ -141,7 +141,9 @@ def _highest(layout: BoneLayout, holders: Sequence[int], in_limbs: np.ndarray) -
         return None
     path = [node for node in layout.path(chest, int(np.where(free, heights, -np.inf).argmax())) if free[node]]
     if layout.skinned[path].any() and holders:
-        return max(path, key=lambda node: np.count_nonzero(skeleton.skin.nodes == node))
+        # A thick neck has as much skin as the head after it. A nose or a hat's tip has far less.
+        counts = np.bincount(skeleton.skin.nodes, minlength=len(skeleton))[path]
+        return path[np.flatnonzero(2 * counts > counts.max())[-1]]
     if holders and (forks := [node for node in path if len(skeleton.children(node)) > 1]):
         return forks[0]
     lengths = layout.lengths(path)

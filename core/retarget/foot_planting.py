@@ -23,7 +23,7 @@ from ..modifiers.leg_ik import Legs, move_feet, pelvis_rise, rise_on_stiff_legs
 from ..modifiers.lock_intervals import as_rows, intervals_of, means_within
 from .reference_pose import Stance
 from .simple_rig import SimpleRig
-from .world_turns import FORWARD, UP, turns_from_rest
+from .world_turns import FORWARD, UP, turns_from_rest, unit
 
 # In leg lengths.
 _ON_FLOOR = 0.07  # Mocap's planted toes are this far above or below its floor. A stair is higher.
@@ -45,6 +45,8 @@ _SHORTER = 2.0  # Times a target's feet that the source's may be. Its heels rise
 _MOST_ROLL = np.radians(35)  # By which a heel rises, before the hips sink for it.
 _STIFF_SOLE = 0.4  # Of that, for a foot with no toe to bend.
 _NO_ROLL = np.radians([110, 180])  # A foot that is pitched this far is not rolling through a step.
+_BROAD = 0.2  # Leg lengths across a foot: a person's in a boot.
+_ON_ITS_SIDE = np.radians([45, 90])  # A foot that is banked this far lies there.
 _DANGLES = 0.2  # Of a swinging foot's clearance, which a long boot may hang down into.
 _MOST_BEND, _KNEELING = np.radians(65), np.radians([100, 130])  # Of a toe; and a foot's pitch when it is on its back.
 
@@ -201,6 +203,11 @@ class Planter:
                 down += np.maximum(pitch - down, 0.0) * firmly[:, leg] * (1 - _between(pitch, _ON_ITS_HEEL))
                 rows = [foot.node, toe] if toe else [foot.node]
                 turns[:, rows] = quat.mul(quat.about(left, down)[:, None], turns[:, rows])
+                if sole.width > _BROAD * self._length:  # On its edge, a broad foot would dig in.
+                    forward, left, up = self._axes(turns, foot.node)
+                    bank = np.arctan2(left[:, 2], np.hypot(forward[:, 2], up[:, 2]))
+                    bank *= (1 - _BROAD * self._length / sole.width) * (1 - _between(np.abs(bank), _ON_ITS_SIDE))
+                    turns[:, rows] = quat.mul(quat.about(unit(quat.cross(left, UP)), -bank)[:, None], turns[:, rows])
             if toe and sole.tip:
                 pitch, left = self._pitch(turns, toe)
                 room = np.arcsin(np.minimum(footwork.lift[:, leg] / sole.tip, 1.0))

@@ -35,6 +35,7 @@ class Sole(NamedTuple):
     level: float  # the world height of the ball when the foot stands
     heel: float  # behind the ball
     tip: float  # ahead of it
+    width: float
     arch: float  # from the ankle forward to the ball
 
 
@@ -61,7 +62,7 @@ def find_sole(
             heel, tip = max(-rim.min(), 0.0), rim.max()
         pad = float(ball[2] - skin[:, 2].min()) if stands and len(skin) >= _FEWEST else None
         level = _level(layout, foot, ball, length, stands, pad, is_source)
-        return Sole(foot, ball, level, float(heel), max(tip, 0.0), 0.0), {}
+        return Sole(foot, ball, level, float(heel), max(tip, 0.0), 0.0, 0.0), {}
     ankle = bones["foot"]
     flat = _flat_turns(body, bones, turns, skin, stands)
     back = quat.inverse(flat[ankle])
@@ -85,9 +86,9 @@ def find_sole(
             0.9 * (low[:, 0].max() - ahead),
             up - outline[:, 2].min(),
         )
-    foot = _foot(layout, last, ball)
+    foot, width = _foot(layout, last, ball), 0.0 if outline is None else float(np.ptp(outline[:, 1]))
     level = _level(layout, foot, ball, length, stands, pad, is_source)
-    return Sole(foot, ball, level, *(max(part, 0.0) for part in (heel, tip, ahead))), flat
+    return Sole(foot, ball, level, *(max(part, 0.0) for part in (heel, tip, width, ahead))), flat
 
 
 def _foot(layout: BoneLayout, node: int, ball: np.ndarray) -> Foot:

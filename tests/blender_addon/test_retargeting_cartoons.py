@@ -113,3 +113,20 @@ def test_a_leg_of_one_bone_hangs_over_its_sole_and_steps_over_the_floor():
     turns = play(target, made, frames, names=["Leg_l"])[:, 0] @ np.linalg.inv(target.data.bones["Leg_l"].matrix_local)
     assert degrees_between(-turns[:, :3, 2], theirs.bone("thigh", "foot")[:, 0]).mean() < 8
     assert lowest_skin(target, skin, made, frames[::2]).min() > -0.03
+
+
+def test_a_broad_foot_does_not_dig_its_edge_in():
+    walker = Character.demo("Walk")
+    for side, sign in (("L", 1), ("R", -1)):
+        pivots = np.array([shift(*place) for place in walker.clips["Walk"][f"toe.{side}"][:, :3, 3]])
+        for bone in (f"foot.{side}", f"toe.{side}"):
+            walker.clips["Walk"][bone] = (
+                pivots @ turn(15 * sign, "Y") @ np.linalg.inv(pivots) @ walker.clips["Walk"][bone]
+            )
+    target = stocky().remove("Toe_l", "Toe_r").build()
+    skin = skin_with_boxes(target, {"Foot_l": (0.13, -0.05, 0), "Foot_r": (-0.13, -0.05, 0)}, width=0.2)
+    with_boxes(target, {})
+    source = walker.add_to_scene()
+    with_boxes(source, {})
+    made = retargeted(source, bpy.data.actions["Walk"], target)
+    assert lowest_skin(target, skin, made, range(0, 30, 2)).min() > -0.03

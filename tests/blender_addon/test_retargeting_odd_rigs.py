@@ -288,3 +288,11 @@ def test_a_limb_ends_where_its_skin_does_and_not_where_an_exporter_marks_a_tail(
     skin_with_boxes(target, ends | {"Calf_l": (0.13, -0.02, 0), "Calf_r": (-0.13, -0.02, 0)})
     layout = next(read_character(target, "").bodies()).layout
     assert layout.end(layout.skeleton.index("Calf_l")) == approx([0.13, -0.02, 0], abs=0.05)
+
+
+def test_a_neck_with_more_skin_than_the_head_is_still_the_neck():
+    target = skinned(stocky().build())
+    skin_with_boxes(target, {"Nape": (0, 0, 1.25)})
+    skin_with_boxes(target, {"Nape": (0, 0, 1.28), "Skull": (0, 0, 1.5)})
+    source, action = demo_beside("Walk")
+    assert api.retarget(source, [action], target)["map"]["head"] == "Skull"
