@@ -125,9 +125,9 @@ def _parts(layout: BoneLayout) -> dict[str, tuple[int, ...]]:
 def _named_head(layout: BoneLayout, in_legs: np.ndarray) -> int | None:
     heads = layout.named(part_names.HEAD) & layout.is_flesh & ~in_legs & ~layout.skeleton.lineage[layout.profile.hips]
     heads &= ~layout.named(part_names.END) | layout.skinned
-    depth = layout.skeleton.lineage.sum(axis=1)
+    depth, necks = layout.skeleton.lineage.sum(axis=1), layout.named(part_names.NECK)
     found = np.flatnonzero(heads).tolist()
-    return min(found, key=lambda node: (not layout.bears_skin[node], depth[node]), default=None)
+    return min(found, key=lambda node: (not layout.bears_skin[node], necks[node], depth[node]), default=None)
 
 
 def _highest(layout: BoneLayout, holders: Sequence[int], in_limbs: np.ndarray) -> int | None:

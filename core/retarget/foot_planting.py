@@ -38,7 +38,7 @@ _OTHER_STRIDE = 0.1  # Of a stride on the spot. The lock makes up this much, and
 _SKIDS = 0.15  # Leg lengths. On the spot the ground's speed is a guess, so a foot is moved no further to keep to it.
 _TWISTS = 0.25  # Seconds. What the hips turn faster than this is a step's twist.
 _STRAIGHTER = 0.75  # Of the length that a bent leg has to spare. Using it all would snap the knee.
-_LEAST_LIFT = 0.4  # Of the source's clearance, which a swinging foot keeps.
+_LEAST_LIFT = 0.4  # Of the source's clearance, which a swinging foot keeps while it is near the ground.
 _ON_ITS_HEEL = np.radians([15, 30])  # A planted foot that points up by more than this is meant to.
 _LONGER = 1.3  # Times the source's feet or hips, for its legs, that a target's may be and roll as far.
 _SHORTER = 2.0  # Times a target's feet that the source's may be. Its heels rise further to make that up.
@@ -264,7 +264,9 @@ class Planter:
         strain = toe_hold.strain(reach, legs.spans, 4 * length) * (1.01 - trails)
         moves[..., :2] = footwork.held(balls, strain, path)
         lifted = (misses - rise[:, None]) * (1 - ease(lift / (_NEAR * length)))
-        moves[..., 2] = np.maximum(lifted, misses - rise[:, None] - (1 - _LEAST_LIFT) * lift)
+        moves[..., 2] = np.maximum(
+            lifted, misses - rise[:, None] - lift + _LEAST_LIFT * np.minimum(lift, _NEAR * length)
+        )
         # The hips sink only for a foot that carries them. One in the air falls short instead.
         carries = (footwork.planted * hanging)[..., None]
         levers = holders[..., 3] - balls

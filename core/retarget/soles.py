@@ -105,7 +105,7 @@ def _level(
         return float(ball[2] if stands or ball[2] < origin else origin + (pad or 0.0))
     tracks = [clip.world[:, foot.node, 2] @ np.append(foot.point, 1.0) for clip in layout.gaits]
     played = float(np.quantile([np.quantile(track, 0.1) for track in tracks], 0.25))
-    if stands and layout.skinned.any():
+    if stands and (layout.skinned.any() or not is_source):
         if is_source:
             is_elsewhere = abs(played - ball[2]) > _OTHER_FLOOR * length
         else:  # A cartoon's own clips may wade or hover. They count only if they lift a sunken rest to the origin.

@@ -30,7 +30,7 @@ _LONGEST_CYCLE = 3.5  # Seconds, of one that may stop a frame short of its first
 _OFF_CENTRE = 0.25  # Leg lengths. A body that stands this far from its root was put there on purpose.
 _PAST_STRAIGHT = np.radians(10)  # A joint that bends back twice as far as this was posed so, and is left.
 _HANGING = np.radians(75)  # Down from level, which clears the hips.
-_ASKEW = np.radians(15)
+_ASKEW = np.radians(30)
 _PAD = 0.03  # Leg lengths from the ball of a foot down to the floor.
 _NO_SLOPE = 0.25  # Leg lengths by which a take on a level floor may seem to climb.
 
@@ -53,7 +53,7 @@ class Placing:
             self.start[YAW] = -np.pi / 2
         # A take may set off a little askew, and a rest pose may be a frame with twisted hips. Characters face an axis.
         at_rest = float(profile.heading(source.skeleton.rest_world[None], profile.hips)[0])
-        if profile.rest_faces_forward and abs(wrap(np.array(at_rest - self.start[YAW]))) < _ASKEW:
+        if abs(wrap(np.array(at_rest - self.start[YAW]))) < _ASKEW:
             self.start[YAW] = min(at_rest, self.start[YAW], key=lambda yaw: abs(np.sin(2 * yaw)))
         self.yaw = float(self.end[YAW] - self.start[YAW])
 

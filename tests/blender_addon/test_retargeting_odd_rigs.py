@@ -296,3 +296,18 @@ def test_a_neck_with_more_skin_than_the_head_is_still_the_neck():
     skin_with_boxes(target, {"Nape": (0, 0, 1.28), "Skull": (0, 0, 1.5)})
     source, action = demo_beside("Walk")
     assert api.retarget(source, [action], target)["map"]["head"] == "Skull"
+
+
+def test_a_neck_that_is_named_after_its_head_is_still_the_neck():
+    names = {"Nape": "head1_neck", "Skull": "head1_head"}
+    assert map_of(renamed(stocky(), lambda name: names.get(name, name)))["head"] == "head1_head"
+
+
+def test_a_rig_with_no_skin_stands_as_it_rests_though_its_only_clip_is_in_the_air():
+    jumper = renamed(Character.demo("Run"), str.upper).attach("HAT", "HEAD", shift(z=1.9))
+    for bone, matrices in jumper.clips["Run"].items():
+        matrices[:, 2, 3] += 0.15 * (bone != "ROOT")
+    target = jumper.build()
+    source, action = demo_beside("Walk")
+    ours = Played.of(target, retargeted(source, action, target), [name.upper() for name in RIGS["demo"]])
+    assert figures(Played.of(source, action, RIGS["demo"]), ours)["height"] < 0.015
