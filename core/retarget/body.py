@@ -141,9 +141,10 @@ def _highest(layout: BoneLayout, holders: Sequence[int], in_limbs: np.ndarray) -
         return None
     path = [node for node in layout.path(chest, int(np.where(free, heights, -np.inf).argmax())) if free[node]]
     if layout.skinned[path].any() and holders:
-        # A thick neck has as much skin as the head after it. A nose or a hat's tip has far less.
+        # A thick neck or a muzzle has as much skin as the head. The head forks, or else is the last of those.
         counts = np.bincount(skeleton.skin.nodes, minlength=len(skeleton))[path]
-        return path[np.flatnonzero(2 * counts > counts.max())[-1]]
+        path = [node for node, count in zip(path, counts, strict=True) if 2 * count > counts.max()]
+        return next((node for node in path if layout.skinned[skeleton.children(node)].sum() > 1), path[-1])
     if holders and (forks := [node for node in path if len(skeleton.children(node)) > 1]):
         return forks[0]
     lengths = layout.lengths(path)

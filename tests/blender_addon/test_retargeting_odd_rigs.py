@@ -290,8 +290,13 @@ def test_a_limb_ends_where_its_skin_does_and_not_where_an_exporter_marks_a_tail(
     assert layout.end(layout.skeleton.index("Calf_l")) == approx([0.13, -0.02, 0], abs=0.05)
 
 
-def test_a_neck_with_more_skin_than_the_head_is_still_the_neck():
-    target = skinned(stocky().build())
+@pytest.mark.parametrize("face", [(), ("Muzzle", "Chin")], ids=["alone", "with a muzzle and a jaw"])
+def test_a_head_is_told_from_its_neighbours_that_have_as_much_skin(face):
+    character = stocky()
+    for row, bone in enumerate(face):
+        character.attach(bone, "Skull", shift(0, -0.1, 1.4 - 0.1 * row))
+    target = skinned(character.build())
+    skin_with_boxes(target, dict.fromkeys(["Pelvis", *face], (0, -0.2, 1.4)))
     skin_with_boxes(target, {"Nape": (0, 0, 1.25)})
     skin_with_boxes(target, {"Nape": (0, 0, 1.28), "Skull": (0, 0, 1.5)})
     source, action = demo_beside("Walk")
