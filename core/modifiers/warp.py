@@ -100,7 +100,7 @@ def warp_footprints(
         cut = np.sign(lead) * shuffle * (beyond - _FOLLOW_THROUGH * np.tanh(beyond / _FOLLOW_THROUGH))
         flat, lead = flat - warp.velocity[:, None] * cut, lead - cut
         gaps = gaps - shuffle * np.maximum(gaps - 2 * (half + _FOLLOW_THROUGH) * np.abs(warp.velocity)[:, None], 0.0)
-    apart = _widened(warp.skew[:, None], trunk, middle, gaps)
+    apart = _widened(warp.skew[:, None], warp.upright[:, None], trunk, middle, gaps)
     flat += 1j * legs * trunk.sides * apart
 
     # The hips stay over the root, so to lean is to put the feet out to the other side. The legs keep their length.
@@ -162,14 +162,17 @@ def shuffling(skew: np.ndarray) -> np.ndarray:
     return ease((skew - _PASSING[0]) / (_PASSING[1] - _PASSING[0]))
 
 
-def _widened(skew: np.ndarray, trunk: Trunk, middle: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """Return the (frames, feet) metres that each foot keeps out: enough to pass its partner, or never to meet it."""
+def _widened(skew: np.ndarray, upright: np.ndarray, trunk: Trunk, middle: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Return the (frames, feet) metres that each foot keeps out: enough to pass its partner, or never to meet it.
+
+    A run may plant its feet on one line, as one is high up while it passes the other. Slowed and `upright`, it cannot.
+    """
     own, width = (
         2 * np.abs(middle.imag - middle.imag.mean(axis=1, keepdims=True)),
         trunk.leg_width + _ELBOW_ROOM * trunk.size,
     )
     passing = (width + _FOOT * trunk.size) * skew / np.sqrt(np.maximum(1 - skew**2, 1e-9))
-    stepping = ease(np.minimum(skew / _PASSING[0], gaps / width))
+    stepping = ease(np.minimum(np.maximum(skew / _PASSING[0], upright), gaps / width))
     return np.maximum(stepping * (width - own) + np.minimum(passing, gaps * skew), 0.0) / 2
 
 
