@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 
 def words(pattern: str) -> re.Pattern[str]:
@@ -26,11 +27,11 @@ FOOT = words(r"foot|toe|paw|hoof")
 TOE = words(r"toe|ball")
 NO_FOOT = words(r"tail|cape|cloth|coat|dress|skirt|weapon|sword|shield|prop|slot|pole|camera|wing|stomach|belly")
 
-IDLE = words(r"idd?le|wait|stand(?![a-z_ ]{0,4}up)")
+IDLE = words(r"idd?le|wait|stand(?!ard|[a-z_ ]{0,4}up)")
 # What is left of a name without these makes it a special idle.
-PLAIN_IDLE = words(r"idle|wait|stand(ing)?|loop|cycle|neutral|normal|default|base|relaxed|breath(e|ing)?|[\W\d_]")
+PLAIN_IDLE = words(r"idle|wait|stand(ing|ard)?|loop|cycle|neutral|normal|default|base|relaxed|breath(e|ing)?|[\W\d_]")
 GAIT = words(
-    _deeds(r"walk|jog|sprint|strafe|trot|gallop|canter|(?<![dt])run(?-i:(?![cegkt]))")
+    _deeds(r"walk|jog|sprint|strafe|trot|gallop|canter|run(?<![dt]run(?=k))(?-i:(?![egkt]|c(?!ycle)))")
     + r"|^move[\W_]*([fb]wd|forward|back|left|right|lft|rgt)"
     + r"|^(move|moving|forwards?|back(wards?)?|left|right)([\W\d_]*(forwards?|backwards?|left|right|loop|$))*$"
 )
@@ -59,6 +60,7 @@ NO_IDLE = words(
     r"pose|attack|punch|kick|shoot|jump|fall|death|dead|dance|wave|swim|crouch|bite|"
     + whole("die|hit|sit|sitting|lie|fly|yes|no|agree|eat|eating|up|rest|bind")
 )
+_NO_STYLES = PLAIN_IDLE, GAIT, BACKWARD, SIDEWAYS, TURN, words(r"forwards?|fwd|front|fast|slow|to|in|place|rm|[a-z]")
 SCRATCH = words(r"noexp|(?<![a-z])(wip|old|test|temp|backup)(?![a-z])")
 
 
@@ -85,3 +87,25 @@ def goes_ahead(clip: str) -> int:
     if not is_gait(clip) or SIDEWAYS.search(own_name(clip)):
         return 0
     return -1 if BACKWARD.search(own_name(clip)) else 1
+
+
+def of_other_stances(clips: Sequence[str]) -> set[str]:
+    """Return the gaits that go with another idle than the plainest, as "Rifle_Run" does with "Rifle_Idle".
+
+    One that is the only walk or the only run is not among them.
+    """
+
+    def styles(clip: str) -> set[str]:
+        found = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", own_name(clip))
+        return {word.casefold() for word in found if not any(plain.fullmatch(word) for plain in _NO_STYLES)}
+
+    def kind(clip: str) -> str:
+        found = GAIT.search(own_name(clip))
+        return found[0].casefold() if found else ""
+
+    idles = sorted((styles(clip) for clip in clips if IDLE.search(own_name(clip))), key=len)
+    others = set().union(*idles) - (idles[0] if idles else set())
+    gaits = {clip for clip in clips if is_gait(clip)}
+    styled = {clip for clip in gaits if styles(clip) & others}
+    plain = {kind(clip) for clip in gaits - styled if goes_ahead(clip) > 0}
+    return {clip for clip in styled if kind(clip) in plain}

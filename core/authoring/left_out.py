@@ -43,6 +43,8 @@ def _reason(library: Library, pick: Pick, taken: Sequence[Pick], axes: set[str])
     is_named = name_hints.GAIT.search(name) or name_hints.TURN.search(name)
     if name_hints.OTHER_STYLE.search(name) or (not is_named and any(name_hints.is_gait(other.name) for other in taken)):
         return "not named as a plain walk or run"
+    if pick.name in library.other_stances:
+        return "named as going with another idle"
     if not library.is_cycle(pick):
         return "no loop, and too short or uneven to cut a stride from. Add it as an example, with Close Loop"
     lacking = {

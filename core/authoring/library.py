@@ -257,9 +257,14 @@ class Library:
         ends = [self._values(pick.clip, None, window)["turn_rate"] for window in ((0.0, 0.05), (0.95, 1.0))]
         return self.travels[pick.clip].closes and np.degrees(np.abs(ends).mean()) > 0.4 * abs(pick.turn_rate)
 
+    @cached_property
+    def other_stances(self) -> set[str]:
+        return name_hints.of_other_stances([pick.name for pick in self.whole])
+
     def hinted(self, picks: list[Pick], also: re.Pattern[str]) -> list[Pick]:
         """A lunge or a push travels as a gait does, and only its name says otherwise. Names with `also` count too."""
         plain = [pick for pick in picks if not name_hints.OTHER_STYLE.search(name_hints.own_name(pick.name))]
+        plain = [pick for pick in plain if pick.name not in self.other_stances]
         named = [pick for pick in plain if name_hints.is_gait(pick.name) or also.search(name_hints.own_name(pick.name))]
         if self.chosen or not any(map(self.moves, named)):
             return picks if self.chosen else plain or picks
