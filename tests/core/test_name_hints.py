@@ -26,5 +26,6 @@ def test_gaits_that_go_with_another_idle_are_of_another_stance():
     plain = ["Hero_Idle", "Hero_Idle_Left", "Hero_Idle_Bored", "Hero_Walk", "Hero_Run_Left", "Hero_Run_Fast"]
     armed = ["Hero_RifleIdle", "Hero_RifleRun", "Hero_Walk_Rifle"]
     assert of_other_stances([*plain, *armed]) == {"Hero_RifleRun", "Hero_Walk_Rifle"}
-    assert not of_other_stances([*plain, "Standard Idle", "Standard Walk"])
+    assert not of_other_stances(plain)
+    assert not of_other_stances(["Idle", "Standard Idle", "Standard Walk", "Walking"])
     assert not of_other_stances(["Hero_Idle", *armed])
