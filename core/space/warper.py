@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..analysis.measures import WHOLE
+from ..analysis.profile import foot_points
 from ..analysis.steady_motion import MOTION, VELOCITY, motion_at, queries_for
 from ..maths import ground
 from ..maths.smoothing import ease
@@ -40,6 +41,7 @@ _STEPPING_ROUND = 0.55  # The part of a gait's step height with which a characte
 _TURNING = np.radians(25)  # A second: the turn from which it does so in full.
 _MOST_A_STRIDE = np.radians(100)  # Of turn. The hips' joints allow about a quarter of it, each way, for each foot.
 _OUTER_FOOT = 0.75  # Of the gait's speed: the most that a turn adds to a foot that stands far out, as a spider's does.
+_EASY_STRIDE = 1.5  # Leg lengths: a plain walk's. Legs that only shuffle have that much to turn with too.
 _FROUDE = 0.45  # Times the root of gravity times body size: where walking gives way to running.
 _NOTHING, _ROUNDING = 1e-6, 1e-4
 
@@ -53,6 +55,13 @@ def can_warp(spec: BlendSpaceSpec, clip_set: ClipSet, paced: np.ndarray) -> bool
 def _gaits(clip_set: ClipSet, paced: np.ndarray) -> np.ndarray:
     least = _PLODDING * clip_set.profile.size
     return paced & [np.hypot(*clip.covered[-1, :2]) > least * clip.duration for clip in clip_set.clips]
+
+
+def _shortest_leg(clip_set: ClipSet) -> float:
+    """Return the metres from a hip to its toe at rest."""
+    rests, feet = clip_set.skeleton.rest_world, clip_set.feet
+    hips = rests[[foot.leg[0] if len(foot.leg) > 1 else clip_set.profile.hips for foot in feet], :3, 3]
+    return float(np.linalg.norm(foot_points(feet, rests[None])[0] - hips, axis=1).min())
 
 
 class Warper:
@@ -84,8 +93,12 @@ class Warper:
         self._running = np.interp(self._slowest / self._brisk_walk, (1.0, FASTEST), (0.0, 1.0)) * self._is_biped
         gait = clips[slowest]
         radius = np.linalg.norm(gait.toes[..., :2].mean(axis=0), axis=1).max()
-        self.stride_seconds = gait.duration / gait.strides
-        self.most_a_stride = min(_MOST_A_STRIDE, _OUTER_FOOT * self._own_speeds[slowest] * self.stride_seconds / radius)
+        seconds = np.array([(clip.duration or 1.0) / clip.strides for clip in clips])
+        strides = np.maximum(self._own_speeds * seconds, _EASY_STRIDE * _shortest_leg(clip_set))
+        most_a_stride = np.minimum(_MOST_A_STRIDE, _OUTER_FOOT * strides / radius)
+        self.stride_seconds, self.most_a_stride = seconds[slowest], most_a_stride[slowest]
+        # (examples,) radians a second that each can be turned by at its own cadence. An idle steps as the slowest gait.
+        self._turn_rates = (most_a_stride / seconds)[np.where(self._gaits, np.arange(len(clips)), slowest)]
         idling = max((clip.duration for clip, idles in zip(clips, self.idles, strict=True) if idles), default=0.0)
         self._idling_rate = gait.duration / idling if idling else self._least_rate
         fastest_turns = np.outer([-1, 1], motion[paced & ~self._gaits, 1]).max(axis=1, initial=0.0)
@@ -153,7 +166,7 @@ class Warper:
             warps[name] *= np.clip(1 - seen, 0.0, 1.0)
         shuffle = 1 + (SHUFFLE_RATE - 1) * shuffling(skew(warps)) * np.minimum(speed / self._slowest, 1.0)
         lacking = np.abs(turn_rate - reached[:, 1] * slow_rate) * self._has["turn_rate"]
-        turning = np.maximum(lacking * self.stride_seconds / (self.most_a_stride * slow_rate * shuffle), 1.0)
+        turning = np.maximum(lacking / (np.abs(shares) @ self._turn_rates * slow_rate * shuffle), 1.0)
         quicker = faster * turning * (1 + HILL * np.abs(warps["slope"]))
         warps["play_rate"], warps["amplitude"] = slow_rate * quicker * shuffle, amplitude / shuffle
         warps["stride"] = stretch / quicker * np.cos(warps["slope"])

@@ -77,3 +77,11 @@ def test_a_loose_foot_has_its_shin_though_the_leg_mostly_falls_short_of_it():
             clip[bone][:, :3, 3] += down[:, None] * clip["shin.R"][:, :3, 1]
     profile = cache.compiled(api.new_space(character.build(), list(bpy.data.actions), ["speed"])).profile
     assert [foot.joints and profile.skeleton.names[foot.joints[1]] for foot in profile.feet] == ["shin.L", "shin.R"]
+
+
+def test_a_creature_that_shuffles_turns_with_longer_steps_and_not_with_a_blur_of_them():
+    rig = crawler(2, speed=0.15).build()
+    space = api.new_space(rig, list(bpy.data.actions), ["speed", "turn_rate"])
+    straight, turning = (api.evaluate(space, {"speed": 0.15, "turn_rate": rate}) for rate in (0, 100))
+    assert turning["measured"]["turn_rate"] == pytest.approx(100, abs=1)
+    assert turning["duration"] > straight["duration"] / 2
