@@ -65,7 +65,7 @@ class ClipSet:
         self.anchor = max(anchors, key=lambda node: (node in self.profile.roots, anchors[node]))
         self.home = home(self.profile, self.anchor)
         self._carriers: dict[int, list[int]] = {}
-        starts = _starts(self.profile, spec.examples, self._travels, self.home)
+        starts = _starts(self.profile, self.examples, self._travels, self.home)
         analyzed_clips = [self._analyzed(spec, *row) for row in zip(self.examples, self._travels, starts, strict=True)]
         self._plain = analyzed_clips
         self.clips = [self._as_played(*pair) for pair in zip(spec.examples, analyzed_clips, strict=True)]
@@ -127,7 +127,7 @@ class ClipSet:
         cut = [
             (e.clip, t.path) for e, t in zip(self.examples, self._travels, strict=True) if e.close_loop and self.feet
         ]
-        floors = [(foot_points(self.feet, clip.world)[..., 2].T - path[:, UP]).min() for clip, path in cut]
+        floors = [_lowest_toe(self.profile, clip, path) for clip, path in cut]
         for (_, path), floor in zip(cut, floors, strict=True):
             if floor - min(floors) > 0.05 * self.skeleton.size:
                 path[:, UP] += floor - min(floors)
@@ -197,11 +197,21 @@ def _starts(
 ) -> np.ndarray:
     """Return (examples, 4) starts. Clips that agree keep theirs; takes from all over a room start at home."""
     starts = np.array([at_home if e.close_loop else t.path[0] for e, t in zip(examples, travels, strict=True)])
-    for reference in (starts[0].copy(), np.array([*at_home[:2], starts[:, UP].min(), at_home[YAW]])):
+    # Where the object is the hips, a run starts lower than a walk, on the same floor.
+    floors = starts[:, UP] + [_lowest_toe(profile, e.clip, t.path) for e, t in zip(examples, travels, strict=True)]
+    lowest = int(starts[:, UP].argmin())
+    for row, reference in ((0, starts[0].copy()), (lowest, np.array([*at_home[:2], starts[lowest, UP], at_home[YAW]]))):
         starts[:, YAW] = reference[YAW] + wrap(starts[:, YAW] - reference[YAW])
         near = np.linalg.norm((starts - reference)[:, :2], axis=1) < 0.25 * profile.skeleton.size
-        near &= np.abs(starts[:, UP] - reference[UP]) < 0.05 * profile.skeleton.size
+        level = np.abs([starts[:, UP] - reference[UP], floors - floors[row]]).min(axis=0) < 0.05 * profile.skeleton.size
         near &= np.abs(starts[:, YAW] - reference[YAW]) < np.radians(20)
-        if near.all():
+        if (near & level).all():
             break
-    return np.where(near[:, None], starts, reference)
+    settled = np.where((near & level)[:, None], starts, reference)
+    settled[level, UP] = starts[level, UP]
+    return settled
+
+
+def _lowest_toe(profile: RigProfile, clip: Clip, path: np.ndarray) -> float:
+    """Return its least height over the (frames, 4) `path`, or 0 if there are no feet."""
+    return float((foot_points(profile.feet, clip.world)[..., 2].T - path[:, UP]).min()) if profile.feet else 0.0
