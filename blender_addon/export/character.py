@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -20,23 +19,25 @@ from ...core.anim.skeleton import OBJECT
 from ...core.base.errors import BlendSpaceError, quoted, unknown_name
 from ...core.base.progress import Steps
 from ...core.fitting.clips import GameClip
-from ...core.formats.game_rig import GameRig, clean_hierarchy
+from ...core.formats.game_rig import GameRig
 from ...core.maths import ground
 from ...core.space.blend import Blend
 from ...core.space.evaluator import Cycle
 from ...core.space.events import events_and_curves, with_properties
 from ...core.space.space import BlendSpace
-from ..adapter.character import all_meshes_of, carrier_of, dropped_props, meshes_of
+from ..adapter.character import all_meshes_of, dropped_props, meshes_of
 from ..adapter.evaluation_rig import EvaluationRig, evaluation_rig
 from ..adapter.rig import needs_blender
 from ..adapter.writing import write_motion
 from ..cache import saved_pose
+from .game_skeleton import game_bones, new_root_name, rest_move, root_only_travels, to_origin
 from .options import FileOptions
 from .presets import PRESETS, EnginePreset
 from .shape_drivers import ShapeDrivers, drivers_of, shape_drivers
 from .writing import SUFFIXES, Z_TO_Y_UP, FileTake, character_file, is_built_y_up, unique_names
 
 _AT_ONCE = 8  # Steps that share a copy of the rig, which must be gone whenever the work pauses.
+_HEIGHT = np.arange(4) == ground.UP  # Of a placement.
 _Made = TypeVar("_Made")
 
 
@@ -50,14 +51,20 @@ class GameCharacter:
         self.preset = replace(preset, faces_front=False, armature="") if options.keep_skeleton else preset
         self.fps = keys * (float(max(round(built.spec.fps), 1)) if preset.whole_rate else built.spec.fps)
         root = root or preset.single_root
-        parents = _bones(rig, built, options.all_bones or options.keep_skeleton, root)
-        new_root = "" if options.keep_skeleton else _new_root(built, parents, root)
+        parents = game_bones(rig, built, options.all_bones or options.keep_skeleton, root)
+        may_change = not options.keep_skeleton and (root or built.anchor == OBJECT)
+        rest_moved = rest_move(built) if may_change else np.eye(4)
+        own_root = root_only_travels(built, rest_moved)
+        # Whatever is not under the bone that travels would walk away from the rest.
+        suffices = own_root and [node for node, parent in parents.items() if parent == OBJECT] == [built.anchor]
+        new_root = new_root_name(built, parents) if may_change and not suffices else ""
         turn = -np.pi / 2 - built.profile.forward if self.preset.faces_front else 0.0
-        to_file = _to_origin(built, turn) * np.array([*[preset.units_per_metre] * 3, 1.0])[:, None]
+        to_file = to_origin(built, turn) * np.array([*[preset.units_per_metre] * 3, 1.0])[:, None]
         to_file = Z_TO_Y_UP @ to_file if is_built_y_up(suffix, preset) else to_file
-        self.game = GameRig(built.skeleton, parents, to_file, new_root)
+        self.game = GameRig(built.skeleton, parents, to_file, new_root, rest_moved)
+        self.toes = self.game.toes(built.clip_set.feet, built.clip_set.home)
         self.root = new_root or built.skeleton.names[built.anchor]  # The bone that carries the travel, or "".
-        self.has_ground_root = bool(new_root) or built.anchor in built.profile.roots
+        self.has_ground_root = bool(new_root) or own_root
         heading = built.profile.forward + turn
         forward = np.array([np.cos(heading), np.sin(heading), 0.0])
         # The way that it faces at rest, in the file's axes.
@@ -105,11 +112,14 @@ class GameCharacter:
         motion = Motion(motion.pose, {key: curve for key, curve in motion.curves.items() if key not in shapes})
         world, driven = self._played(space, motion, shapes)
         found = events_and_curves(cycle.plan, cycle.targets, space.foot_curves)
+        # Engines keep only a root's changes. So it starts at home, and the body gets the clip's own height.
+        home = self._built.clip_set.home
+        stands = np.where(_HEIGHT, blend.start, home)
         return GameClip(
-            self.game.pose(world),
+            self.game.pose(ground.between(space.clip_set.home, stands) @ world),
             blend.steps,
             blend.walked,
-            blend.start,
+            home if self.has_ground_root else np.where(_HEIGHT, home, blend.start),
             with_properties(found, {channel: curve.values for channel, curve in motion.curves.items()}),
             shapes | driven,
             blend.measured,
@@ -202,33 +212,3 @@ def preset_for(path: str | Path, engine: str) -> EnginePreset:
     if PRESETS[engine].single_root and suffix != ".fbx":
         raise BlendSpaceError(f"The {engine.title()} preset is for .fbx files. End the name in .fbx.")
     return PRESETS[engine]
-
-
-def _bones(rig: Object, built: BlendSpace, every: bool, gets_root: bool) -> dict[int, int]:
-    """Return the parent of each bone that the game gets: those that deform, hold something, or carry the travel."""
-    skeleton = built.skeleton
-    holding = {carrier_of(obj, rig) for obj in bpy.data.objects if obj.type != "ARMATURE"}
-    kept = skeleton.deforms | np.isin(skeleton.names, [*holding]) | every | (not skeleton.deforms.any())
-    kept[built.anchor] |= built.anchor in built.profile.roots or not gets_root
-    kept[OBJECT] = False
-    return clean_hierarchy(skeleton, kept, built.anchor if built.anchor in built.profile.roots else OBJECT)
-
-
-def _new_root(built: BlendSpace, parents: Mapping[int, int], wanted: bool) -> str:
-    """Return the name of the root bone to add, or "" if the rig needs none."""
-    # An engine takes the travel off one bone, and whatever is not under that bone would walk away from the rest.
-    tops = [node for node, parent in parents.items() if parent == OBJECT]
-    has_one = built.anchor in built.profile.roots and tops == [built.anchor]
-    taken = {built.skeleton.names[node].lower() for node in parents}
-    options = itertools.chain(["root", "root_motion"], (f"root_motion_{number}" for number in itertools.count(2)))
-    needed = built.anchor == OBJECT or (wanted and not has_one)
-    return next(name for name in options if name not in taken) if needed else ""
-
-
-def _to_origin(built: BlendSpace, turn: float) -> np.ndarray:
-    """Return the (4, 4) move that takes the character to the origin, wherever it stands in the scene."""
-    home, level = built.clip_set.home, 0.0
-    if built.clip_set.feet:
-        level = np.median([clip.start[ground.UP] + clip.toes[..., 2].min() for clip in built.clips])
-    floor = built.profile.floor_under(float(level))
-    return ground.between(home, np.array([0.0, 0.0, home[ground.UP] - floor, home[ground.YAW] + turn]))

@@ -138,5 +138,4 @@ def named(
 
 
 def _fit(character: GameCharacter, space: BlendSpace, blending: str, free: np.ndarray | None) -> Steps[Fitted]:
-    toes = character.game.toes(space.clip_set.feet, space.clip_set.home)
-    return character.baking(fit(space, BLENDINGS[blending], toes, partial(character.each_clip, space), free))
+    return character.baking(fit(space, BLENDINGS[blending], character.toes, partial(character.each_clip, space), free))

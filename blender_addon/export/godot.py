@@ -50,8 +50,8 @@ def export_godot(job: ExportJob) -> Steps[dict[str, Any]]:
     character = job.character(spaces, ".glb", "godot")
     if not (character.has_ground_root or job.options.in_place):
         raise BlendSpaceError(
-            "Godot takes all the movement off the bone that travels, and this skeleton has no root bone for that. "
-            "Give --in-place, or leave out --keep-skeleton."
+            "Godot takes all the movement off the bone that travels, and this skeleton has no root bone that "
+            "does nothing else. Give --in-place, or leave out --keep-skeleton."
         )
     parts = yield from for_engine(character, spaces, "godot")
     names, warnings = named(character, parts, godot.clip_name)

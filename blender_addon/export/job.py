@@ -52,9 +52,8 @@ class ExportJob:
         return found
 
     def character(self, states: States, suffix: str, engine: str) -> GameCharacter:
-        spaces = [space for _, space in states.values()]
-        keys = 2 if any(map(needs_more_keys, spaces)) else 1
-        return GameCharacter(self.space.id_data, spaces[0], suffix, engine, self.options, True, keys)
+        keys = 2 if any(needs_more_keys(space) for _, space in states.values()) else 1
+        return GameCharacter(self.space.id_data, self.compiled(), suffix, engine, self.options, True, keys)
 
     def table(
         self, part: Part, names: Mapping[GameClip, str], files: Mapping[GameClip, str] | None = None

@@ -52,8 +52,10 @@ def export_folder(engine: str, job: ExportJob) -> Steps[dict[str, Any]]:
 
     fits = {state: part.fitted for state, part in parts.items() if part.fitted}
     loops = {clip: part.space.spec.loop for part in parts.values() for clip in part.clips}
+    # Unity takes this node's movement out of the pose. Hips that stay in place cannot spare theirs.
+    root = rig.name if job.options.in_place and not character.has_ground_root else character.root or rig.name
     about = {"format": native.FORMAT, "version": native.VERSION, "name": stem, "id": identity, "model": model.name}
-    about |= {"character": rig.name, "has_mesh": character.has_mesh, "root": character.root or rig.name}
+    about |= {"character": rig.name, "has_mesh": character.has_mesh, "root": root}
     about |= {"root_motion": not job.options.in_place, "humanoid": job.options.humanoid}
     about |= native.describe(fits, loops, names, holders, character.fps, character.preset.units_per_metre)
     about["digest"] = hashlib.sha256(b"".join([*models.values(), repr(about).encode()])).hexdigest()[:16]
@@ -107,7 +109,7 @@ def _advice(engine: str, character: GameCharacter, is_fitted: bool) -> list[str]
     has_root = character.has_ground_root or not character.root or character.options.in_place
     found = {
         f"{engine.title()} blends on {MOST_AXES} axes at most, so it gets only clips. Use the table.": not is_fitted,
-        f'The skeleton has no root bone, so {engine.title()} takes all the movement of "{character.root}" for root '
-        "motion. Give --in-place, or leave out --keep-skeleton.": not (has_root or character.options.humanoid),
+        f'No root bone carries only the travel, so {engine.title()} takes all the movement of "{character.root}" for '
+        "root motion. Give --in-place, or leave out --keep-skeleton.": not (has_root or character.options.humanoid),
     }
     return [text for text, applies in found.items() if applies]

@@ -95,7 +95,7 @@ def character_file(
             armature = _armature(game, scene)
             armature.rotation_mode = "QUATERNION"
             armature.rotation_quaternion = quat.about([1, 0, 0], math.pi / 2 * is_built_y_up(suffix, preset)).tolist()
-            to_file = game.to_file @ source.rest_world[OBJECT]
+            to_file = game.rest_to_file @ source.rest_world[OBJECT]
             meshes, warnings = skinned_copies(rig, source, sources, scene, armature, to_file) if sources else ({}, [])
             shapes = {obj: found for obj, own in meshes.items() if (found := _shapes(own, takes))}
             wanted = {armature: preset.armature or rig.name, **{obj: own.name for obj, own in meshes.items()}}

@@ -56,14 +56,25 @@ def clean_hierarchy(source: Skeleton, kept: np.ndarray, root: int) -> dict[int, 
 
 
 class GameRig:
-    def __init__(self, source: Skeleton, parents: Mapping[int, int], to_file: np.ndarray, new_root: str = "") -> None:
-        """`parents` has the bones to keep. `to_file` is (4, 4) from the world, in metres, to the armature's space."""
+    def __init__(
+        self,
+        source: Skeleton,
+        parents: Mapping[int, int],
+        to_file: np.ndarray,
+        new_root: str = "",
+        rest_moved: np.ndarray | None = None,
+    ) -> None:
+        """`parents` has the bones to keep. `to_file` is (4, 4) from the world, in metres, to the armature's space.
+
+        The rest pose is first `rest_moved` in the world.
+        """
+        self.rest_to_file = to_file if rest_moved is None else to_file @ rest_moved
         self.to_file, self.adds_root, self._source, self._kept = to_file, bool(new_root), source, list(parents)
-        placed = to_file @ source.rest_world[self._kept]
-        tips = source.tails(to_file @ source.rest_world)[self._kept]
+        placed = self.rest_to_file @ source.rest_world[self._kept]
+        tips = source.tails(self.rest_to_file @ source.rest_world)[self._kept]
         self.size = source.size * float(np.cbrt(np.linalg.det(to_file)))
         lengths = np.maximum(np.linalg.norm(tips - placed[:, :3, 3], axis=-1), 1e-3 * self.size)
-        self.rests = _rigid(placed)  # (bones, 4, 4)
+        self.rests = rigid(placed)  # (bones, 4, 4)
         self._unscale = np.linalg.inv(placed) @ self.rests
         rows = {node: row + self.adds_root for row, node in enumerate([OBJECT, *self._kept], -1)}
         names, above = [source.names[node] for node in parents], [rows[parent] for parent in parents.values()]
@@ -92,7 +103,7 @@ class GameRig:
         for nodes in in_turn:
             frames = reached[:, skeleton.parents[nodes]] @ skeleton.offsets[nodes]
             basis = np.linalg.solve(frames, reached[:, nodes])
-            turn = _rigid(basis * [1, _LONG, 1, 1])[..., :3, :3]
+            turn = rigid(basis * [1, _LONG, 1, 1])[..., :3, :3]
             scale = np.sum(turn * basis[..., :3, :3], axis=-2)
             scale[np.abs(scale) < _LEAST_SCALE] = _LEAST_SCALE
             pose[:, nodes] = Pose(basis[..., :3, 3], quat.unroll(quat.from_matrix(turn)), scale)
@@ -111,7 +122,7 @@ class GameRig:
 
     def toes(self, feet: Sequence[Foot], home: np.ndarray) -> Toes:
         """Return where the source's `feet` are on it. One on a bone that is left out goes with the nearest joint."""
-        rests, places = self.skeleton.rest_world, self.to_file @ self._source.rest_world
+        rests, places = self.skeleton.rest_world, self.rest_to_file @ self._source.rest_world
         first, nodes, points = 1 + self.adds_root, [], []
         for foot in feet:
             apart = np.linalg.norm(rests[first:, :3, 3] - places[foot.node, :3, 3], axis=1)
@@ -138,7 +149,7 @@ def _even_out(world: np.ndarray, parents: np.ndarray, shears: np.ndarray) -> Non
     world[..., :3, :3] *= np.exp(np.clip(np.log(scales[..., 1:2] / scales), -most, most))[..., None, :]
 
 
-def _rigid(matrices: np.ndarray) -> np.ndarray:
+def rigid(matrices: np.ndarray) -> np.ndarray:
     """Return (..., 4, 4) matrices without scale, shear or reflection."""
     axes = matrices[..., :3, :3].copy()
     axes[..., 0] *= np.where(np.linalg.det(axes) < 0, -1.0, 1.0)[..., None]
