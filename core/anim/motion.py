@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .clip import Channel, ValueCurve
-from .pose import Pose, interpolate
+from .pose import Pose, interpolate, joined
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,3 +30,14 @@ class Motion:
             for channel, e in self.curves.items()
         }
         return Motion(self.pose.sample(frames), curves, self.reference)
+
+
+def joined_motions(motions: Sequence[Motion]) -> Motion:
+    """Return motions with the same channels, one after another."""
+    if len(motions) == 1:
+        return motions[0]
+    curves = {
+        channel: replace(curve, values=np.concatenate([motion.curves[channel].values for motion in motions]))
+        for channel, curve in motions[0].curves.items()
+    }
+    return Motion(joined([motion.pose for motion in motions]), curves)

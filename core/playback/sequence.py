@@ -12,9 +12,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..anim.clip import ValueCurve
-from ..anim.motion import Motion
-from ..anim.pose import Pose, joined
+from ..anim.motion import Motion, joined_motions
+from ..anim.pose import Pose
 from ..base.errors import BlendSpaceError
 from ..base.progress import Progress, tracked
 from ..maths import ground, quat
@@ -127,12 +126,7 @@ class BlendSequence:
         """Return frames `first` to `last`, both included."""
         last = self.frames - 1 if last is None else last
         numbers = range(first // _BLOCK, last // _BLOCK + 1)
-        blocks = [self._block(number) for number in tracked(numbers, progress, "Posing")]
-        curves = {
-            channel: ValueCurve(np.concatenate([block.curves[channel].values for block in blocks]), e.rest, e.discrete)
-            for channel, e in self._curves.items()
-        }
-        whole = blocks[0] if len(blocks) == 1 else Motion(joined([block.pose for block in blocks]), curves)
+        whole = joined_motions([self._block(number) for number in tracked(numbers, progress, "Posing")])
         frames = np.arange(first, last + 1)
         path = np.tile(self.start, (len(frames), 1)) if in_place else self.path[frames]
         placed = self.space.placed(whole[frames - numbers[0] * _BLOCK], path)

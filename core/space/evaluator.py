@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from ..anim.clip import Channel, ValueCurve
-from ..anim.motion import Motion
-from ..anim.pose import ROTATION, Pose, joined
+from ..anim.motion import Motion, joined_motions
+from ..anim.pose import ROTATION, Pose
 from ..maths import ground
 from ..maths.ground import UP, YAW
 from ..maths.segments import Segments, end_to_end
@@ -70,12 +71,10 @@ class Evaluator:
 
     def cycles(self) -> list[Cycle]:
         frames = [np.arange(len(plan)) for plan in self._plans]
-        motions = [self._blended(plan, own) for plan, own in zip(self._plans, frames, strict=True)]
-        if self.targets is None:
-            return [Cycle(plan, None, motion) for plan, motion in zip(self._plans, motions, strict=True)]
-        pose = self._modified(Motion(joined([motion.pose for motion in motions]), {}), frames).pose
-        each = zip(self._plans, self.targets.split(), motions, Segments([*map(len, frames)]).slices, strict=True)
-        return [Cycle(plan, targets, Motion(_begun(pose[own]), motion.curves)) for plan, targets, motion, own in each]
+        motion = self._modified(joined_motions([*map(self._blended, self._plans, frames)]), frames)
+        targets = self.targets.split() if self.targets else [None] * len(frames)
+        each = zip(self._plans, targets, Segments([*map(len, frames)]).slices, strict=True)
+        return [Cycle(plan, own, _begun(motion[rows])) for plan, own, rows in each]
 
     def _blended(self, plan: BlendPlan, frames: np.ndarray) -> Motion:
         channels, parts = self._channels, plan.parts_at(frames)
@@ -85,23 +84,32 @@ class Evaluator:
 
     def _modified(self, motion: Motion, frames: Sequence[np.ndarray]) -> Motion:
         """Take `motion`, which holds some `frames` of each plan, through each modifier in turn."""
-        if (targets := self.targets) is None:
-            return motion
-        profile, home, loop = self._clip_set.profile, self._clip_set.home, self.plan.kind == "cycle"
-        each = zip(self._plans, frames, targets.segments.slices, strict=True)
-        # A loop ends exactly as it begins.
-        rows = end_to_end([at.start + plan.rows[own % (len(plan) - loop)] for plan, own, at in each])
-        if targets.posture:
+        profile, home, targets, loop = (
+            self._clip_set.profile,
+            self._clip_set.home,
+            self.targets,
+            self.plan.kind == "cycle",
+        )
+        rows = self._rows(frames)
+        if targets and targets.posture:
             trunk, posture = self._foot_curves.trunk, targets.posture[rows]
             motion = set_posture(motion, trunk=trunk, posture=posture, heading=home[YAW])
         if self.tilts is not None:
             underfoot = home[:3] + np.array([0.0, 0.0, self._clip_set.clips[0].floor.min()])
             turns, turnable = self.tilts[rows], self._channels.keyed[:, ROTATION]
             motion = tilt.tilt(motion, profile=profile, turns=turns, about=underfoot, turnable=turnable)
-        fps, segments = self.plan.fps, Segments([*map(len, frames)])
-        return lock_feet(
-            motion, profile=profile, home=home, targets=targets, frames=rows, fps=fps, loop=loop, segments=segments
-        )
+        if targets:
+            fps, segments = self.plan.fps, Segments([*map(len, frames)])
+            motion = lock_feet(
+                motion, profile=profile, home=home, targets=targets, frames=rows, fps=fps, loop=loop, segments=segments
+            )
+        return motion
+
+    def _rows(self, frames: Sequence[np.ndarray]) -> np.ndarray:
+        """Return where some `frames` of each plan are in the targets. A loop ends exactly as it begins."""
+        firsts = accumulate((plan.unrolled_length for plan in self._plans), initial=0)
+        each = zip(self._plans, frames, firsts, strict=False)
+        return end_to_end([at + plan.rows[own % (len(plan) - (plan.kind == "cycle"))] for plan, own, at in each])
 
     def _planted(self, batch: PlanBatch, foot_lock: bool) -> tuple[FootTargets, np.ndarray | None]:
         plan, profile = batch.lead, self._clip_set.profile
@@ -156,8 +164,8 @@ class Evaluator:
         return motion
 
 
-def _begun(pose: Pose) -> Pose:
+def _begun(cycle: Motion) -> Motion:
     """Give a cycle's rotations, in place, the signs that they would have had if no cycle had come before it."""
-    if len(flipped := (pose.rotation[0, :, 0] < 0).nonzero()[0]):
-        pose.rotation[:, flipped] *= -1
-    return pose
+    if len(flipped := (cycle.pose.rotation[0, :, 0] < 0).nonzero()[0]):
+        cycle.pose.rotation[:, flipped] *= -1
+    return cycle
