@@ -13,6 +13,7 @@ from ...core.analysis.axes import to_values
 from ...core.base.progress import Steps
 from ...core.fitting.clips import GameClip
 from ...core.fitting.fit import BLENDINGS, MOST_AXES, Fitted, fit
+from ...core.fitting.fit_error import missed
 from ...core.fitting.states import MOVE, START, STOP, STRAFE, TURN
 from ...core.fitting.table_weights import BakedWeights
 from ...core.formats.table_grid import MOST_GRID_AXES
@@ -56,12 +57,9 @@ class Part:
         return name.replace(".", "p").replace("-", "m")  # Engines would make the same name of 2.5 and -2_5.
 
     def advice(self, engine: str) -> list[str]:
-        space, error = self.space, self.fitted.error if self.fitted else {}
-        missed = [
-            f"{name} by up to {one['worst']:.2g} {one['unit']}" for name, one in error.items() if one["within"] < 0.9
-        ]
-        short_of = f'With the clips that {engine.title()} can hold, "{self.title}" misses {", ".join(missed)}.'
-        found = [f"{short_of} Narrow its ranges, or turn warping off."] * bool(missed)
+        space, misses = self.space, missed(self.fitted.error if self.fitted else {})
+        short_of = f'With the clips that {engine.title()} can hold, "{self.title}" misses {misses}.'
+        found = [f"{short_of} Narrow its ranges, or turn warping off."] * bool(misses)
         return found + unwarped_advice(space) * (self.baked is None and self.fitted is None)
 
 

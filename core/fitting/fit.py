@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from ..space.space import BlendSpace
 from .clips import GameClip
 from .engine import Blending, Engine
 from .engine_playback import Toes
-from .fit_error import FitJudge
+from .fit_error import FitJudge, Report
 from .node_axes import NodePlane
 from .nodes import EngineNode
 from .probes import Probes, examples_in, requests
@@ -43,7 +42,7 @@ class Fitted:
     node: EngineNode
     clips: list[GameClip]  # which the node mixes
     columns: list[int]  # the space's axes on which motion is measured
-    error: dict[str, dict[str, Any]]  # see `FitJudge.report`
+    error: Report
 
     @property
     def at_points(self) -> list[GameClip]:

@@ -11,6 +11,7 @@ from ..space.space import BlendSpace
 from .clips import GameClip, at_phases
 from .engine_playback import measured
 from .fit import Fitted
+from .fit_error import Report, motion_report
 
 _PHASES = 16
 _ALIKE = 0.06  # Of the ranges.
@@ -63,14 +64,28 @@ class BakedWeights:
 
     def at(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return what a reader's mixes do on each axis, the seconds of their cycles, and their `weights`."""
-        space, weights, counts = self._space, self.weights(queries), np.array([clip.strides for clip in self.clips])
+        near, counts = self._reached(queries), [clip.strides for clip in self.clips]
+        if len(self._fits) > 1:  # Planes do not quite add up: a hill takes speed off forwards, whichever way one goes.
+            queries = 2 * near - self._played(self.weights(near), near)[0]
+        weights = self.weights(queries)
+        found, seconds = self._played(weights, near)
+        return found, seconds * np.where(weights != 0, counts, 1).max(axis=1), weights
+
+    def report(self, queries: np.ndarray, weights: np.ndarray) -> Report:
+        """Return how far a reader's (count, clips) `weights` are from what Blender does for the `queries`."""
+        near = self._reached(queries)
+        return motion_report(self._space, near, self._played(weights, near)[0])
+
+    def _reached(self, queries: np.ndarray) -> np.ndarray:
+        nearest, wraps = self._space.solve(queries).nearest, [axis.wraps for axis in self._space.axes]
+        return nearest + 2 * np.pi * np.round((queries - nearest) / (2 * np.pi)) * wraps
+
+    def _played(self, weights: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return what (count, clips) `weights` do on each axis, and the seconds of their strides. See `measured`."""
         pull = np.where((weights * self._paced).any(axis=1, keepdims=True), weights * self._paced, weights)
         seconds = np.maximum(pull @ self._seconds / pull.sum(axis=1), 0.0)
         strides = np.array([at_phases(clip.walked, _PHASES) / clip.strides for clip in self.clips])
-        nearest = space.solve(queries).nearest
-        near = nearest + 2 * np.pi * np.round((queries - nearest) / (2 * np.pi)) * [axis.wraps for axis in space.axes]
-        found = measured(space, np.tensordot(weights, strides, 1), seconds, near)
-        return found, seconds * np.where(weights != 0, counts, 1).max(axis=1), weights
+        return measured(self._space, np.tensordot(weights, strides, 1), seconds, near), seconds
 
     def _added(self, shares: Callable[[int, np.ndarray], np.ndarray], queries: np.ndarray) -> np.ndarray:
         """Return the `shares` on the first plane, plus what each other axis changes on its own."""

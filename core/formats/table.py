@@ -14,7 +14,9 @@ from ..analysis.axes import finite, tidy, to_values
 from ..base.errors import BlendSpaceError
 from ..base.progress import Steps
 from ..fitting.clips import GameClip
+from ..fitting.fit_error import missed
 from ..fitting.table_weights import BakedWeights
+from ..solvers.engine_grid import look_up
 from ..space.events import EventsAndCurves, events_and_curves, foot_labels, with_properties
 from ..space.grid import grid_points, grid_values
 from ..space.mixing import WeightedClip, mix_curves
@@ -25,6 +27,7 @@ from .native import timed
 from .table_points import Outcomes
 
 FORMAT, VERSION = "blendspace-table", 1
+_DIRECTIONS = 17  # All round. Between fewer, a mix of bakes cuts the corner by more than 2% of its speed.
 
 
 class Played(NamedTuple):
@@ -55,10 +58,15 @@ def make_table(
     by_solver = len(axes) > table_grid.MOST_GRID_AXES and not counts
     if not counts and not by_solver:
         error = table_grid.DEFAULT_ERROR if error is None else error
-        counts = yield from judge.counts_for(error)
+        counts = yield from judge.counts_for(error, *[_DIRECTIONS] * bool(baked))
     values = grid_values(axes, space.ranges, counts or [3 if len(axes) < 8 else 2], closed=True)
     gridded = not any(axis.is_trajectory for axis in axes)
     errors = judge.of_solver() if by_solver else (yield from judge.of_grid([len(along) for along in values]))
+    grid = (yield from _grid(space, grid_points(values), outcomes)) if gridded else []
+    found = table_grid.summary(errors, error)
+    if baked and min(map(len, values)) > 1:
+        queries = table_grid.into_ranges(space, judge.queries)
+        found["motion"] = baked.report(queries, _read(grid, values, len(baked.clips), queries))
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -70,7 +78,7 @@ def make_table(
         "joints": list(space.spec.joints),
         "keeps_length": space.keeps_length and not baked,
         "feet": dict(zip(foot_labels(space.clip_set), (foot.name for foot in space.clip_set.feet), strict=True)),
-        "error": table_grid.summary(errors, error),
+        "error": found,
         "axes": [
             {
                 "name": axis.name,
@@ -88,7 +96,7 @@ def make_table(
             for index, played in [(one.clip.example, one) for one in clips] or enumerate([None] * len(space.clips))
         ],
         **({"solver_data": table_grid.solver_data(space)} if by_solver else {}),
-        "grid": (yield from _grid(space, grid_points(values), outcomes)) if gridded else [],
+        "grid": grid,
     }
 
 
@@ -107,6 +115,10 @@ def check_size(space: BlendSpace, counts: Sequence[int] | None, error: float | N
 def advice(table: Mapping[str, Any]) -> list[str]:
     """Return a warning if the table is further from the space than was asked for."""
     error = table["error"]
+    if "motion" in error and error["requested"] in (None, table_grid.DEFAULT_ERROR):
+        # Neighbouring bakes are much alike, so other weights may well give the same motion.
+        fix = "Give a larger grid, or export spaces of two axes." if len(table["axes"]) > 2 else "Give a larger grid."
+        return [f"A reader of the table misses {missed(error['motion'])}. {fix}"] if missed(error["motion"]) else []
     if error["worst"] <= (error["requested"] or (table_grid.DEFAULT_ERROR if "solver_data" in table else np.inf)):
         return []
     if "solver_data" not in table:
@@ -186,6 +198,15 @@ def _grid(space: BlendSpace, points: np.ndarray, outcomes: Outcomes | BakedWeigh
         found += rows
     yield "Measuring the grid", len(points), len(points)
     return found
+
+
+def _read(grid: list[dict[str, Any]], values: Sequence[np.ndarray], clips: int, queries: np.ndarray) -> np.ndarray:
+    """Return the (count, clips) weights that a reader finds in a `grid` whose axes have those `values`."""
+    weights = np.zeros((len(grid), clips))
+    for row, point in zip(weights, grid, strict=True):
+        for clip, weight in point["weights"]:
+            row[clip] = weight
+    return look_up(weights, [along[[0, -1]] for along in values], [len(along) for along in values], queries)
 
 
 def _tidied(values: np.ndarray) -> Any:

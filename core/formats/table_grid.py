@@ -23,6 +23,7 @@ MOST_GRID_AXES = 4
 MOST_POINTS = 10_000  # A grid is not refined past this. One that is asked for by its size may be larger.
 RUN = 1024  # Points that are solved between two reports.
 _SAMPLES = 1000
+_FEWEST = 5  # Points on an axis. Each step halves the spacing, so the middle stays on the grid.
 _REFINEMENTS = 2  # As the readers in runtime/ do.
 _WORTHWHILE = 0.9  # A finer grid that leaves more of the mean error than this is up against a jump in the weights.
 
@@ -69,9 +70,9 @@ class Judge:
             table[read[first : first + RUN]] = self._weights(points[read[first : first + RUN]])
         return self.errors(look_up(table, *grid, queries))
 
-    def counts_for(self, error: float) -> Steps[list[int]]:
+    def counts_for(self, error: float, directions: int = _FEWEST) -> Steps[list[int]]:
         """Return the points on each axis of a small grid whose worst error is within `error`, or as near as helps."""
-        counts = [5] * len(self._space.axes)  # Each step halves the spacing, so the middle stays on the grid.
+        counts = [directions if axis.wraps else _FEWEST for axis in self._space.axes]
         found = yield from self.of_grid(counts)
         while found.max() > error:
             finer = [[*counts[:axis], 2 * count - 1, *counts[axis + 1 :]] for axis, count in enumerate(counts)]

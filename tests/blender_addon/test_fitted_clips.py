@@ -1,10 +1,14 @@
 """Exports, played by models of the engines. engine_figures.py does the same over whole spaces."""
 
+import json
+
+import numpy as np
 import pytest
 from blendspace.blender_addon import api, cache
 from blendspace.core.fitting.frame_rate import needs_more_keys
 from engines.models import Model, misses
 from engines.seeded import deliverable, within_limits
+from game_files import glb
 from mannequins import TOES, add, mannequin
 
 
@@ -50,3 +54,27 @@ def test_a_sprint_whose_feet_are_down_for_three_frames_gets_twice_the_keys():
     walk, run, sprint = (add(rig, name) for name in ("Walk", "Run", "Sprint"))
     spaces = [api.new_space(rig, [walk, fastest], ["speed"]) for fastest in (run, sprint)]
     assert [needs_more_keys(cache.compiled(space)) for space in spaces] == [False, True]
+
+
+def test_a_table_of_three_axes_keeps_the_speed_backwards_on_a_hill_and_warns_only_of_wrong_motion(tmp_path):
+    rig = mannequin()
+    space = api.new_space(rig, [add(rig, "Walk")], ["speed", "travel_angle", "slope"])
+    space.axes[0].use_range, space.axes[0].minimum, space.axes[0].maximum = True, 0.8, 1.6
+    made = api.export(space, tmp_path / "go.glb", "glb", mesh=False, grid=[3, 5, 3])
+    table, (document, floats) = json.loads((tmp_path / "go.table.json").read_text()), glb(tmp_path / "go.glb")
+    travel = {}
+    for clip in document["animations"]:
+        (moves,) = (one for one in clip["channels"][:3] if one["target"]["path"] == "translation")
+        assert document["nodes"][moves["target"]["node"]]["name"] == "root"
+        sampler = clip["samplers"][moves["sampler"]]
+        travel[clip["name"]] = np.append(floats(sampler["output"])[-1], floats(sampler["input"])[-1])
+    for point in (one for one in table["grid"] if one["requested"][0] == pytest.approx(1.2)):
+        *moved, seconds = sum(weight * travel[table["examples"][row]["clip"]] for row, weight in point["weights"])
+        assert np.linalg.norm(moved) / seconds == pytest.approx(1.2, rel=0.04), point["requested"]
+    # Half way between two of four directions, a mix goes 29% too slowly.
+    assert made["error"]["motion"]["speed"]["worst"] == pytest.approx(0.29 * 1.6, rel=0.25)
+    assert any("misses speed by" in warning for warning in made["warnings"])
+
+    turning = api.new_space(rig, [add(rig, "Idle"), add(rig, "Run")], ["speed", "turn_rate"])
+    made = api.export(turning, tmp_path / "turn.glb", "glb", mesh=False)
+    assert made["error"]["motion"]["speed"]["mean"] < 0.005 and not made["warnings"]
