@@ -8,7 +8,7 @@ from ..analysis.steady_motion import queries_for
 from ..space.space import BlendSpace
 
 LOW_RATE = 30.0  # Frames a second, up to which one may be doubled.
-_SHORTEST_CONTACT = 3.5  # Frames. In fewer, most of a contact lies next to a key on which the foot is in the air.
+_SHORTEST_CONTACT = 5  # Frames. In fewer, half of a contact or more lies next to a key on which the foot is in the air.
 
 
 def needs_more_keys(space: BlendSpace) -> bool:

@@ -49,10 +49,10 @@ def test_a_strafe_at_a_run_keeps_its_feet_in_every_direction_and_its_hips_do_not
         assert states == ["Strafe"] * 3 + ["StrafeBack"] * 3 + ["Strafe"]
 
 
-def test_a_sprint_whose_feet_are_down_for_three_frames_gets_twice_the_keys():
+def test_a_run_whose_feet_are_down_for_four_frames_gets_twice_the_keys():
     rig = mannequin()
-    walk, run, sprint = (add(rig, name) for name in ("Walk", "Run", "Sprint"))
-    spaces = [api.new_space(rig, [walk, fastest], ["speed"]) for fastest in (run, sprint)]
+    walk, jog, run = (add(rig, name) for name in ("Walk", "Jog", "Run"))
+    spaces = [api.new_space(rig, [walk, fastest], ["speed"]) for fastest in (jog, run)]
     assert [needs_more_keys(cache.compiled(space)) for space in spaces] == [False, True]
 
 
