@@ -30,14 +30,13 @@ from ..adapter.evaluation_rig import EvaluationRig, evaluation_rig
 from ..adapter.rig import needs_blender
 from ..adapter.writing import write_motion
 from ..cache import saved_pose
-from .game_skeleton import game_bones, new_root_name, rest_move, root_only_travels, to_origin
+from .game_skeleton import game_bones, new_root_name, placement_in_pose, rest_move, root_only_travels, to_origin
 from .options import FileOptions
 from .presets import PRESETS, EnginePreset
 from .shape_drivers import ShapeDrivers, drivers_of, shape_drivers
 from .writing import SUFFIXES, Z_TO_Y_UP, FileTake, character_file, is_built_y_up, unique_names
 
 _AT_ONCE = 8  # Steps that share a copy of the rig, which must be gone whenever the work pauses.
-_HEIGHT = np.arange(4) == ground.UP  # Of a placement.
 _Made = TypeVar("_Made")
 
 
@@ -112,14 +111,13 @@ class GameCharacter:
         motion = Motion(motion.pose, {key: curve for key, curve in motion.curves.items() if key not in shapes})
         world, driven = self._played(space, motion, shapes)
         found = events_and_curves(cycle.plan, cycle.targets, space.foot_curves)
-        # Engines keep only a root's changes. So it starts at home, and the body gets the clip's own height.
         home = self._built.clip_set.home
-        stands = np.where(_HEIGHT, blend.start, home)
+        stands = placement_in_pose(self._built, blend.start) if self.has_ground_root else home
         return GameClip(
             self.game.pose(ground.between(space.clip_set.home, stands) @ world),
             blend.steps,
             blend.walked,
-            home if self.has_ground_root else np.where(_HEIGHT, home, blend.start),
+            home if self.has_ground_root else blend.start,
             with_properties(found, {channel: curve.values for channel, curve in motion.curves.items()}),
             shapes | driven,
             blend.measured,

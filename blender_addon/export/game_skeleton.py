@@ -40,9 +40,17 @@ def rest_move(built: BlendSpace) -> np.ndarray:
     for option in (move, rigid(_root_moves(built)[0])):
         if root_only_travels(built, option):
             return option
-    move[:2, 3] = home[:2] - built.skeleton.rest_world[built.anchor, :2, 3]
+    move[:2, 3] = (home[:2] - built.skeleton.rest_world[built.anchor, :2, 3]) * _travels(built)
     move[:2, 3] += _ASIDE * built.profile.size * np.array([np.cos(home[YAW]), np.sin(home[YAW])])
     return move
+
+
+def placement_in_pose(built: BlendSpace, start: np.ndarray) -> np.ndarray:
+    """Return the (4,) placement at which the body of a clip with that `start` stands while its root is at home.
+
+    Clips that travel keep their height, and turn about the root. Where none does, feet stay where they were keyed.
+    """
+    return np.where((np.arange(4) != UP) & _travels(built), built.clip_set.home, start)
 
 
 def root_only_travels(built: BlendSpace, rest_moved: np.ndarray) -> bool:
@@ -64,6 +72,10 @@ def to_origin(built: BlendSpace, turn: float) -> np.ndarray:
         level = np.median([clip.start[UP] + clip.toes[..., 2].min() for clip in built.clips])
     floor = built.profile.floor_under(float(level))
     return ground.between(home, np.array([0.0, 0.0, home[UP] - floor, home[YAW] + turn]))
+
+
+def _travels(built: BlendSpace) -> bool:
+    return not all(clip.travel.stands for clip in built.clips)
 
 
 def _root_moves(built: BlendSpace) -> np.ndarray:

@@ -93,7 +93,7 @@ def test_clips_for_a_project_that_has_the_character_already(tmp_path):
     (take,) = fbx_takes(tmp_path / "Go@Run.fbx").values()
     assert np.ptp(take["Hips"]["Lcl Translation"][:, :2], axis=0).max() < 0.1
     space.examples[1].action.name = "Dash"
-    assert "no root bone" in " ".join(api.export(space, tmp_path, "unreal", **options)["warnings"])
+    assert "No root bone" in " ".join(api.export(space, tmp_path, "unreal", **options)["warnings"])
     assert (tmp_path / "Go@Dash.fbx").exists() and not (tmp_path / "Go@Run.fbx").exists()
     with pytest.raises(api.BlendSpaceError, match="--in-place does not go with the format table"):
         api.export(space, tmp_path / "a.json", in_place=True)
