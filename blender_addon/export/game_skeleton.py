@@ -21,6 +21,7 @@ from ...core.space.space import BlendSpace
 from ..adapter.character import carrier_of
 
 _AT_REST = 0.02  # Body sizes, or radians: how far a root bone may be from its rest, on average over a clip.
+_QUARTER = np.pi / 2  # A rest pose that faces another way is off by whole ones. The rest of a turn is a stance.
 _ASIDE = 1e-3  # Body sizes. Blender's importers pin a bone that is just at its parent's tail, and the hips must bob.
 
 
@@ -36,11 +37,16 @@ def game_bones(rig: Object, built: BlendSpace, every: bool, gets_root: bool) -> 
 
 def rest_move(built: BlendSpace) -> np.ndarray:
     """Return the (4, 4) move that stands the rest pose as the clips do: on their root, or over the point that turns."""
-    move, home = np.eye(4), built.clip_set.home
-    for option in (move, rigid(_root_moves(built)[0])):
+    moves, home = _root_moves(built), built.clip_set.home
+    for option in (np.eye(4), rigid(moves[0])):
         if root_only_travels(built, option):
             return option
-    move[:2, 3] = (home[:2] - built.skeleton.rest_world[built.anchor, :2, 3]) * _travels(built)
+    turn = np.angle((moves[:, 0, 0] + moves[:, 1, 1] + 1j * (moves[:, 1, 0] - moves[:, 0, 1])).sum())
+    quarters = 0 if built.profile.rest_faces_forward else round(turn / _QUARTER)
+    anchor = np.append(built.skeleton.rest_world[built.anchor, :3, 3], 0.0)
+    move = ground.between(
+        anchor, np.array([*(home if _travels(built) else anchor)[:2], anchor[UP], quarters * _QUARTER])
+    )
     move[:2, 3] += _ASIDE * built.profile.size * np.array([np.cos(home[YAW]), np.sin(home[YAW])])
     return move
 

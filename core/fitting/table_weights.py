@@ -65,7 +65,9 @@ class BakedWeights:
     def at(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return what a reader's mixes do on each axis, the seconds of their cycles, and their `weights`."""
         near, counts = self._reached(queries), [clip.strides for clip in self.clips]
-        if len(self._fits) > 1:  # Planes do not quite add up: a hill takes speed off forwards, whichever way one goes.
+        # Planes do not quite add up: a hill takes speed off forwards, whichever way one goes. And an engine's samples
+        # are off their places, to suit its timing, which is not a reader's.
+        if len(self._fits) > 1 or (self._space.warps and not self._examples):
             queries = 2 * near - self._played(self.weights(near), near)[0]
         weights = self.weights(queries)
         found, seconds = self._played(weights, near)

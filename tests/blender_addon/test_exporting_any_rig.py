@@ -28,6 +28,12 @@ def lies_down_at_rest():
     return character.build()
 
 
+def faces_backwards_at_rest():
+    character = person().remove("root")
+    character.rests = {bone: turn(180) @ rest for bone, rest in character.rests.items()}
+    return character.build()
+
+
 def root_is_lower_in_the_run():
     character = person()
     character.clips["Run"]["root"] = shift(z=-0.08) @ character.clips["Run"]["root"]
@@ -58,6 +64,7 @@ def object_is_the_hips():
     ("make", "root"),
     [
         (lies_down_at_rest, "root"),
+        (faces_backwards_at_rest, "root"),
         (root_is_lower_in_the_run, "root_motion"),
         (hips_are_behind_the_origin, "root"),
         (object_is_the_hips, "root"),
@@ -71,6 +78,7 @@ def test_a_character_whose_root_is_held_at_rest_stands_upright_on_the_floor(tmp_
     rig, actions = reimport(made["files"][0])
     rests = {bone.name: np.array(rig.matrix_world @ bone.matrix_local) for bone in rig.data.bones}
     assert made["root"] == root and rests["hips"][:3, 3] == approx([0, 0, 0.95], abs=0.05)
+    assert rests["toe.L"][0, 3] > 0.05 and rests["toe.L"][1, 3] < -0.05
     for name, expected in heights.items():
         world = played(rig, actions[name], [root, *BODY])
         assert world[0, 0] == approx(rests[root], abs=1e-3)

@@ -22,7 +22,8 @@ def test_an_engine_delivers_what_is_asked_of_an_idle_and_a_walk(tmp_path, engine
     space = api.new_space(rig, [add(rig, name) for name in ("Idle", "Walk")], ["speed", axis])
     for own, ends in zip(space.axes, [(0, 1.4), (0, reach)], strict=True):
         own.use_range, (own.minimum, own.maximum) = True, ends
-    made = api.export(space, tmp_path, engine, grid=[3])
+    made = api.export(space, tmp_path, engine, grid=[33])
+    assert made["error"]["motion"]["speed"]["mean"] < 5e-4  # A reader plays the same clips by a timing of its own.
     model, (requests, seconds) = Model(engine, made, TOES), deliverable(space, 40)
     for name, found in misses(model, requests, seconds).items():
         assert within_limits(name, found, requests).all(), (name, found.max())
