@@ -29,7 +29,7 @@ BLENDINGS = {
     "table": Blending(by_table=True),
 }
 _FIRST, _AT_ONCE = 40, 8  # Samples that are added before any is relaxed, and then between two relaxings.
-_ROUNDS, _EXCHANGES, _POLISHES = 7, 5, 3
+_ROUNDS, _EXCHANGES, _POLISHES = 7, 10, 6
 _FEW = 0.003  # Of the requests. A full node that misses a limit at no more than these exchanges no more samples.
 _DRIFT = 0.6  # See `Baker.again`.
 
