@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from ..solvers.base import distances
+from ..space.grid import Remembered
 from ..space.space import BlendSpace
 from .clips import GameClip, at_phases
 from .engine_playback import measured
@@ -25,6 +27,7 @@ class BakedWeights:
         Given the clips of its `examples`, those come first, and have the space's own weights wherever it is not warped.
         """
         self._space, self._fits, self._examples = space, fits, len(examples)
+        self._nearest = Remembered(lambda queries: space.solve(queries).nearest)
 
         def played(clip: GameClip) -> GameClip:
             return examples[clip.example] if examples and clip.example >= 0 else clip
@@ -37,9 +40,12 @@ class BakedWeights:
         # Between two directions, the space's own weights count on a diagonal being stretched.
         self._keeps_own = bool(examples) and not any(axis.wraps for axis in space.axes)
 
-    def weights(self, queries: np.ndarray) -> np.ndarray:
-        """Return the (count, clips) weights for (count, axes) queries, corrected for the clips' lengths."""
-        shares = self._added(self._in_plane, queries)
+    def weights(self, queries: np.ndarray, in_reach: bool = False) -> np.ndarray:
+        """Return the (count, clips) weights for (count, axes) queries, corrected for the clips' lengths.
+
+        Those that are known to be `in_reach`, or nearly, need not be solved first.
+        """
+        shares = self._added(partial(self._in_plane, in_reach=in_reach), queries)
         if self._keeps_own and len(self._fits) > 1:
             shares += self._own(queries) - self._added(lambda _, own: self._own(own), queries)
         shares[np.abs(shares) < _LEAST] = 0.0
@@ -68,8 +74,10 @@ class BakedWeights:
         # Planes do not quite add up: a hill takes speed off forwards, whichever way one goes. And an engine's samples
         # are off their places, to suit its timing, which is not a reader's.
         if len(self._fits) > 1 or (self._space.warps and not self._examples):
-            queries = 2 * near - self._played(self.weights(near), near)[0]
-        weights = self.weights(queries)
+            corrected = 2 * near - self._played(self.weights(near, in_reach=True), near)[0]
+            weights = self.weights(corrected, in_reach=True)
+        else:
+            weights = self.weights(queries)
         found, seconds = self._played(weights, near)
         return found, seconds * np.where(weights != 0, counts, 1).max(axis=1), weights
 
@@ -79,7 +87,7 @@ class BakedWeights:
         return motion_report(self._space, near, self._played(weights, near)[0])
 
     def _reached(self, queries: np.ndarray) -> np.ndarray:
-        nearest, wraps = self._space.solve(queries).nearest, [axis.wraps for axis in self._space.axes]
+        nearest, wraps = self._nearest(queries), [axis.wraps for axis in self._space.axes]
         return nearest + 2 * np.pi * np.round((queries - nearest) / (2 * np.pi)) * wraps
 
     def _played(self, weights: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -100,9 +108,9 @@ class BakedWeights:
                 total += sign * shares(number, distinct)[rows.ravel()]
         return total
 
-    def _in_plane(self, number: int, queries: np.ndarray) -> np.ndarray:
+    def _in_plane(self, number: int, queries: np.ndarray, in_reach: bool) -> np.ndarray:
         fitted = self._fits[number]
-        by_point = fitted.node.weights(fitted.plane.of(self._space.solve(queries).nearest))
+        by_point = fitted.node.weights(fitted.plane.of(queries if in_reach else self._nearest(queries)))
         shares = by_point @ self._to_clips[number]
         if self._keeps_own:  # What the examples have in all, they share as the space does at their mean place.
             real = by_point * self._to_clips[number][:, : self._examples].sum(axis=1)

@@ -18,7 +18,7 @@ from ..fitting.fit_error import missed
 from ..fitting.table_weights import BakedWeights
 from ..solvers.engine_grid import look_up
 from ..space.events import EventsAndCurves, events_and_curves, foot_labels, with_properties
-from ..space.grid import grid_points, grid_values
+from ..space.grid import Remembered, grid_points, grid_values
 from ..space.mixing import WeightedClip, mix_curves
 from ..space.plan import BlendPlan
 from ..space.space import BlendSpace
@@ -54,7 +54,7 @@ def make_table(
     """
     check_size(space, counts, error)
     axes, outcomes = space.axes, baked or Outcomes(space)
-    judge = table_grid.Judge(space, table_grid.Remembered(baked.pooled) if baked else outcomes.weights)
+    judge = table_grid.Judge(space, Remembered(baked.pooled) if baked else outcomes.weights)
     by_solver = len(axes) > table_grid.MOST_GRID_AXES and not counts
     if not counts and not by_solver:
         error = table_grid.DEFAULT_ERROR if error is None else error

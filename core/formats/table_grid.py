@@ -28,21 +28,6 @@ _REFINEMENTS = 2  # As the readers in runtime/ do.
 _WORTHWHILE = 0.9  # A finer grid that leaves more of the mean error than this is up against a jump in the weights.
 
 
-class Remembered:
-    """A function from (count, axes) points to (count, values) that works each point out once: finer grids hold the
-    coarser ones."""
-
-    def __init__(self, function: Callable[[np.ndarray], np.ndarray]) -> None:
-        self._function = function
-        self._known: dict[bytes, np.ndarray] = {}
-
-    def __call__(self, points: np.ndarray) -> np.ndarray:
-        keys = [point.tobytes() for point in points.round(12)]
-        if new := [row for row, key in enumerate(keys) if key not in self._known]:
-            self._known.update(zip((keys[row] for row in new), self._function(points[new]), strict=True))
-        return np.array([self._known[key] for key in keys])
-
-
 class Judge:
     """Compares what a reader would find with the space's own weights, at seeded requests across the ranges."""
 

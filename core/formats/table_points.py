@@ -12,9 +12,9 @@ from ..maths import ground
 from ..maths.euler import wrap
 from ..space import trim
 from ..space.blend import Solution
+from ..space.grid import Remembered
 from ..space.mixing import MOST_STRETCH
 from ..space.space import BlendSpace
-from .table_grid import Remembered
 
 _SURE = 0.7  # Of each trim's limit. The rest allows for what an estimate leaves out: sway, and the clips' timing.
 _EVEN = 0.2  # Of a blend's travel: the most sway with which it goes nearly as its clips' whole strides say.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -56,3 +56,18 @@ def arc_grid(axes: Sequence[Axis], positions: np.ndarray, counts: Sequence[int])
     points = np.zeros((math.prod(map(len, values)), len(axes)))
     points[:, columns] = [trajectory.of_arc(*arc) for arc in grid_points(values)]
     return points
+
+
+class Remembered:
+    """A function from (count, axes) points to (count, values) that works each point out once: finer grids hold the
+    coarser ones."""
+
+    def __init__(self, function: Callable[[np.ndarray], np.ndarray]) -> None:
+        self._function = function
+        self._known: dict[bytes, np.ndarray] = {}
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        keys = [point.tobytes() for point in points.round(12)]
+        if new := [row for row, key in enumerate(keys) if key not in self._known]:
+            self._known.update(zip((keys[row] for row in new), self._function(points[new]), strict=True))
+        return np.array([self._known[key] for key in keys])
