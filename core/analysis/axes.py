@@ -194,6 +194,11 @@ def to_values(axes: Sequence[Axis], query: np.ndarray) -> dict[str, float]:
     return {axis.name: tidy(value / axis.kind.in_core) for axis, value in zip(axes, query, strict=True)}
 
 
+def on_nearest_lap(axes: Sequence[Axis], points: np.ndarray, near: np.ndarray) -> np.ndarray:
+    """Return (count, axes) `points` with their directions moved by whole turns, to be closest to `near`."""
+    return points + 2 * np.pi * np.round((near - points) / (2 * np.pi)) * [axis.wraps for axis in axes]
+
+
 def as_steady_arc(point: Mapping[str, float]) -> Mapping[str, float]:
     """Return values by axis name with a trajectory's twelve replaced by the three of the nearest steady arc."""
     if trajectory.NAMES[0] not in point:

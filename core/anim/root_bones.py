@@ -23,7 +23,7 @@ def find_carriers(skeleton: Skeleton, anchor: int, evidence: Sequence[tuple[Clip
     comes along unless a constraint already takes it.
     """
     above = skeleton.ancestors(anchor)
-    movable = np.abs(skeleton.location_axes).sum(axis=(1, 2)) > 0
+    movable = skeleton.movable
     # Rigify's torso hangs from a bone that follows the root. Carrying both would move it twice.
     follows = (skeleton.lineage & skeleton.follows)[:, 1:].any(axis=1) | skeleton.follows
     carriers, waiting = [], [OBJECT]

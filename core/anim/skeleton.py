@@ -103,6 +103,11 @@ class Skeleton:
         return table
 
     @cached_property
+    def movable(self) -> np.ndarray:
+        """(nodes,) whether each one's location channel moves it. That of a connected bone does not."""
+        return np.asarray(self.location_axes.any(axis=(1, 2)))
+
+    @cached_property
     def rest(self) -> Pose:
         pose = Pose.identity(len(self))
         pose[OBJECT] = self.object_rest

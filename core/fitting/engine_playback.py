@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..analysis.axes import on_nearest_lap
 from ..analysis.measures import STILL
 from ..analysis.steady_motion import MOTION, motion_at, queries_for
 from ..anim.pose import Pose
@@ -126,5 +127,4 @@ def measured(space: BlendSpace, steps: np.ndarray, seconds: np.ndarray, near: np
             silent = () if positions.goes_somewhere(own, size) else ("travel_angle", "slope")
             for column in (column for column in columns if space.axes[column].name not in silent):
                 found[row, column] = values[space.axes[column].name]
-    laps = np.round((near - found) / (2 * np.pi)) * [axis.wraps for axis in space.axes]
-    return found + 2 * np.pi * laps
+    return on_nearest_lap(space.axes, found, near)

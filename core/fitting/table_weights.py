@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from ..analysis.axes import on_nearest_lap
 from ..solvers.base import distances
 from ..space.grid import Remembered
 from ..space.space import BlendSpace
@@ -87,8 +88,7 @@ class BakedWeights:
         return motion_report(self._space, near, self._played(weights, near)[0])
 
     def _reached(self, queries: np.ndarray) -> np.ndarray:
-        nearest, wraps = self._nearest(queries), [axis.wraps for axis in self._space.axes]
-        return nearest + 2 * np.pi * np.round((queries - nearest) / (2 * np.pi)) * wraps
+        return on_nearest_lap(self._space.axes, self._nearest(queries), queries)
 
     def _played(self, weights: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return what (count, clips) `weights` do on each axis, and the seconds of their strides. See `measured`."""

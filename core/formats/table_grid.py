@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.axes import tidy
+from ..analysis.axes import on_nearest_lap, tidy
 from ..base.progress import Steps
 from ..quality.coverage import mixes
 from ..solvers import fit_solver
@@ -87,8 +87,7 @@ def summary(errors: np.ndarray, requested: float | None) -> dict[str, Any]:
 
 def into_ranges(space: BlendSpace, queries: np.ndarray) -> np.ndarray:
     """Return (count, axes) queries as a reader takes them: directions wrapped, then all but a trajectory clamped."""
-    off = queries - space.ranges.mean(axis=1)
-    wrapped = queries - 2 * np.pi * np.round(off / (2 * np.pi)) * [axis.wraps for axis in space.axes]
+    wrapped = on_nearest_lap(space.axes, queries, space.ranges.mean(axis=1))
     return np.where([axis.is_trajectory for axis in space.axes], queries, np.clip(wrapped, *space.ranges.T))
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..analysis.axes import on_nearest_lap
 from ..analysis.measures import WHOLE, measure
 from ..analysis.steady_motion import MOTION, motion_at
 from ..maths import ground
@@ -44,8 +45,7 @@ class Outcomes:
         space = self._space
         solution = self._solve(queries)
         seconds = space.cycle_frames(solution.weights, solution.seconds) / space.spec.fps
-        laps = np.round((queries - solution.nearest) / (2 * np.pi)) * [axis.wraps for axis in space.axes]
-        measured = solution.nearest + 2 * np.pi * laps
+        measured = on_nearest_lap(space.axes, solution.nearest, queries)
         rows = np.flatnonzero(~self._are_trimmed(solution, seconds))
         # Requests beyond one point of the border all come to one blend.
         alike = np.hstack([measured, solution.shares])[rows].round(9) + 0.0

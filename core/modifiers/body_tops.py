@@ -23,11 +23,10 @@ def body_tops(profile: RigProfile) -> tuple[int, ...]:
     apart = [top for foot in profile.feet if not foot.obstacle for top in foot.tops[bool(foot.joints) :]]
     parts = np.array([*np.unique(skeleton.skin.nodes), *(foot.tops[0] for foot in profile.feet)], int)
     parts = parts[~lineage[parts][:, apart].any(axis=1) & ~np.isin(parts, [0, *profile.roots])]
-    is_free = np.abs(skeleton.location_axes).sum(axis=(1, 2)) > 0
     for top in [hips, *(node for node in reversed(skeleton.ancestors(hips)) if not profile.is_ground(node))]:
         others = lineage[parts[~lineage[parts, top]]] & ~lineage[top]
         beside = np.unique(others.argmax(axis=1)).tolist()
-        if others.any(axis=1).all() and is_free[[top, *beside]].all():
+        if others.any(axis=1).all() and skeleton.movable[[top, *beside]].all():
             return (top, *beside)
     return (hips,)
 
@@ -35,4 +34,4 @@ def body_tops(profile: RigProfile) -> tuple[int, ...]:
 def carries(profile: RigProfile, nodes: list[int]) -> bool:
     """Return whether `nodes` can all be moved with the body."""
     skeleton, tops = profile.skeleton, list(body_tops(profile))
-    return bool(skeleton.location_axes[tops[0]].any() and skeleton.lineage[nodes][:, tops].any(axis=1).all())
+    return bool(skeleton.movable[tops[0]] and skeleton.lineage[nodes][:, tops].any(axis=1).all())

@@ -116,7 +116,7 @@ class Trunk:
         hips, floor = heads[profile.hips], toes[:, 2].min()
         loose = np.isin(skeleton.parents, [0, *profile.roots]) & ~skeleton.deforms & ~skeleton.follows
         loose &= np.abs((heads[:, 2] - floor) / (hips[2] - floor) - 0.55) < 0.3
-        loose &= (heads[:, 0] > hips[0] + 0.05 * self.size) & skeleton.location_axes.any(axis=(1, 2))
+        loose &= (heads[:, 0] > hips[0] + 0.05 * self.size) & skeleton.movable
         return {n: int(np.abs(toes[:, 1] - heads[n, 1]).argmin()) for n in np.flatnonzero(loose).tolist()}
 
 

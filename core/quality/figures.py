@@ -103,13 +103,14 @@ def _of_feet(space: BlendSpace, blend: Blend, cycle: Cycle, legs: Legs) -> dict[
     world = ground.placed_at(plan.root[rows, None], toes)
     speeds = np.linalg.norm(np.diff(world[..., :2], axis=0), axis=-1) * space.spec.fps
     planted = targets.down[rows]
+    standing = planted[1:] & planted[:-1]
     # A gallop's foot may be down for one frame only, in which it cannot slide.
     duties = np.max([part.clip.duties for part in blend.parts if not part.clip.travel.stands] or 1.0, axis=0)
-    speeds *= ~(planted.any(axis=0) & ~(planted[1:] & planted[:-1]).any(axis=0) & (duties * blend.frames < _BRIEF))
+    speeds *= ~(planted.any(axis=0) & ~standing.any(axis=0) & (duties * blend.frames < _BRIEF))
     slides = [
         # A foot with no contact is judged by its slowest fifth, so that losing the contacts cannot pass the check.
         speed[down].mean() if down.any() else np.sort(speed)[: max(1, len(speed) // 5)].mean() * space.spec.loop
-        for speed, down in zip(speeds.T, (planted[1:] & planted[:-1]).T, strict=True)
+        for speed, down in zip(speeds.T, standing.T, strict=True)
     ]
     below = targets.floor[rows] - (toes[..., 2] - toes[..., :2] @ plan.incline[0])
     figures = {"slide": sum(slides) / len(slides), "penetration": max(below.max(), 0.0)}

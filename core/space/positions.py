@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..analysis import trajectory
-from ..analysis.axes import Axis
+from ..analysis.axes import Axis, on_nearest_lap
 from ..analysis.measures import STILL, measure
 from .clip_set import ClipSet, motion_key
 from .embedding import Embedding
@@ -95,9 +95,7 @@ def measured(
     for column, axis in enumerate(axes):
         if axis.name in values:
             np.copyto(points[:, column], values[axis.name], where=goes | (axis.name not in ("travel_angle", "slope")))
-        if axis.wraps:
-            points[:, column] += 2 * np.pi * np.round((asked[:, column] - points[:, column]) / (2 * np.pi))
-    return points
+    return on_nearest_lap(axes, points, asked)
 
 
 def goes_somewhere(steps: np.ndarray, size: float) -> Any:

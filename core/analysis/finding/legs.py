@@ -142,7 +142,7 @@ def _fk_controls(seen: Evidence, joints: tuple[int, int, int]) -> tuple[int, int
 def _control(seen: Evidence, limb: Limb, hips: int, roots: Sequence[int]) -> int | None:
     """Return the bone, outside the body's own hierarchy, whose location keys take `limb` along."""
     skeleton = seen.skeleton
-    free = seen.slid & skeleton.location_axes.any(axis=(1, 2)) & ~skeleton.lineage[hips] & ~skeleton.lineage[:, hips]
+    free = seen.slid & skeleton.movable & ~skeleton.lineage[hips] & ~skeleton.lineage[:, hips]
     free[list(roots)] = False
     nodes = np.flatnonzero(free)
     apart = np.linalg.norm(seen.places[:, nodes, None] - seen.places[:, None, limb.points], axis=-1) / skeleton.size
