@@ -5,7 +5,7 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 from blendspace.blender_addon import api
-from characters import Character, shift, turn
+from characters import Character, shift, skin_with_boxes, turn
 from mannequins import add, in_place, mannequin
 from playback import play
 
@@ -203,3 +203,8 @@ def disguised(rig, poses, size):
         )
     parents = {names[bone][0]: parent and names[parent][0] for bone, parent in original.parents.items()}
     return Character(parents, rests, {}, fps=original.fps).add_to_scene(), names
+
+
+def with_boxes(rig, ends):
+    """Give `rig` a skin with a box at each joint. Those of the bones in `ends` reach to there."""
+    return skin_with_boxes(rig, {bone.name: bone.head_local for bone in rig.data.bones if bone.parent} | ends)

@@ -1,33 +1,16 @@
 """Each way in which strangers' rigs differ from ours, one at a time, on motion whose truth is known."""
 
-import json
-
 import bpy
 import numpy as np
 import pytest
+from any_rigs import RUN, WALK, bake, read, speed_space
 from blendspace.blender_addon import api
-from blendspace.blender_addon.cli import main
 from characters import Character, crawler, shift, skin_with_boxes, turn
-from mannequins import CLIPS, TOES, add, mannequin, points, slide, stretch
+from mannequins import CLIPS, TOES, points, slide
 from mathutils import Matrix
 from playback import assign, curves_of, key
-from projects import overridden
 from pytest import approx
-from walkers import motion, played
-
-WALK, RUN = CLIPS["Walk"].speed, CLIPS["Run"].speed
-
-
-def read(rig, **options):
-    return {clip["name"]: clip for clip in api.analyze(rig, **options)["clips"]}
-
-
-def bake(space, speed, **options):
-    return api.bake(space, {"speed": speed}, **options)["actions"][0]["name"]
-
-
-def speed_space(rig, warnings=None):
-    return api.new_space(rig, list(bpy.data.actions), pick=True, warnings=warnings)
+from walkers import played
 
 
 def loose_feet(*clips):
@@ -231,146 +214,6 @@ def test_an_export_stands_on_the_floor_that_the_rig_stands_on(tmp_path, height):
     assert points(rig, idle, ["foot.L"])[..., 2].min() == approx(ankle, abs=1e-3)
 
 
-def test_a_slow_backward_walk_and_the_plain_idle_are_taken_and_the_rest_is_named():
-    character = Character.demo("Idle", "Strafe_F", "Strafe_L", "Strafe_R", "Strafe_B", "Run", travels=True)
-    back = character.clips["Strafe_B"]
-    held_back = np.array([shift(*-0.4 * place) for place in back["root"][:, :3, 3]])
-    character.clips["Strafe_B"] = {bone: held_back @ matrices for bone, matrices in back.items()}
-    character.clips["Fight_Idle"] = {bone: shift(z=-0.01) @ m for bone, m in character.clips["Idle"].items()}
-    warnings = []
-    space = api.add_preset(character.build(), "speed_strafe", warnings=warnings)
-    assert sorted(space.examples.keys()) == ["Idle", "Strafe_B", "Strafe_F", "Strafe_L", "Strafe_R"]
-    assert sorted(warnings) == [
-        'Left out "Fight_Idle": the idle is "Idle".',
-        'Left out "Run": at another pace than the clips that make up this space.',
-    ]
-
-
-def with_a_pose_and_an_attack(*clips):
-    character = Character.demo(*clips)
-    character.clips["T-Pose"] = {bone: np.array([rest] * 5) for bone, rest in character.rests.items()}
-    lunge = np.array([shift(y=-0.6 * np.sin(t)) for t in np.linspace(0, np.pi / 2, 20)])
-    character.clips["Attack"] = {bone: lunge @ rest for bone, rest in character.rests.items()}
-    return character
-
-
-def test_build_takes_the_idle_and_the_gaits(tmp_path, capfd):
-    with_a_pose_and_an_attack("Idle", "Walk", "Run").build()
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "hero.blend"))
-    capfd.readouterr()
-    assert main(["build", str(tmp_path / "hero.blend"), "--out", str(tmp_path / "space.blend"), "--json"]) == 0
-    result = json.loads(capfd.readouterr().out)
-    positions = {example["name"]: example["position"] for example in result["examples"]}
-    assert positions == {name: {"speed": approx(CLIPS[name].speed, abs=1e-3)} for name in ("Idle", "Run", "Walk")}
-
-
-def test_where_no_clip_is_a_gait_all_are_taken():
-    space = speed_space(with_a_pose_and_an_attack("Idle").build())
-    assert sorted(space.examples.keys()) == ["Attack", "Idle", "T-Pose"]
-
-
-def test_clips_without_names_are_picked_by_what_they_do():
-    character = with_a_pose_and_an_attack("Idle", "Walk", "Run")
-    character.clips = {f"Take {index}": clip for index, clip in enumerate(character.clips.values())}
-    assert speed_space(character.build()).examples.keys() == ["Take 0", "Take 1", "Take 2"]
-
-
-def test_wrong_feet_are_never_silent_and_the_named_fix_works(tmp_path):
-    rig = Character.demo("Idle", "Walk").build()
-    api.correct_rig(rig, feet=["head", "chest"])
-    (warning,) = api.analyze(rig)["warnings"]
-    assert warning.startswith('"Walk" reads 0 m/s') and "Rig panel" in warning
-    space = api.new_space(rig, list(bpy.data.actions), ["speed"])
-    result = api.check(space)
-    assert (result["passed"], result["advice"][0]) == (False, warning)
-    api.correct_rig(rig, feet=TOES)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "corrected.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "corrected.blend"))
-    space = api.find_space()
-    assert (api.analyze(space.id_data)["rig"]["feet_known"], api.check(space)["passed"]) == ("named", True)
-    assert motion(space.id_data, bake(space, 1.0), "root")["speed"] == approx(1.0, rel=0.01)
-
-
-def test_a_rig_without_feet_says_so_until_foot_lock_is_off():
-    legs = [
-        f"{bone}.{side}"
-        for bone in ("thigh", "shin", "foot", "toe", "upper_arm", "forearm", "hand", "shoulder")
-        for side in "LR"
-    ]
-    rig = Character.demo("Idle", "Walk", travels=True).remove(*legs).build()
-    space = api.new_space(rig, list(bpy.data.actions), ["speed"])
-    assert "No feet were found" in api.analyze(rig)["warnings"][0]
-    assert not api.check(space)["passed"]
-    space.foot_lock = False
-    assert api.check(space)["passed"]
-
-
-def test_an_absurd_size_is_named_with_a_scale_that_mends_it():
-    rig = Character.demo("Walk").build()
-    rig.scale = [100] * 3
-    (warning,) = api.analyze(rig)["warnings"]
-    rig.scale *= float(warning.partition(" by ")[2].split()[0])
-    result = api.analyze(rig)
-    assert (result["warnings"], result["clips"][0]["speed"]) == ([], approx(WALK, rel=0.1))
-
-
-def test_corrections_reach_every_reader_and_follow_a_renamed_bone():
-    rig = Character.demo("Idle", "Walk").build()
-    space = api.new_space(rig, list(bpy.data.actions), ["speed", "travel_angle"])
-    api.correct_rig(rig, forward="+X", hips="spine", feet=["foot.L", "foot.R"])
-    found = api.analyze(rig)
-    assert (found["rig"]["hips"], found["clips"][1]["travel_angle"]) == ("spine", approx(-90, abs=0.1))
-    assert api.describe(space)["examples"][1]["position"]["travel_angle"] == approx(-90, abs=0.1)
-    rig.data.bones["foot.L"].name = "paw"
-    bpy.context.view_layer.update()
-    assert [foot.bone for foot in rig.blend_spaces.corrections.feet] == ["paw", "foot.R"]
-    with pytest.raises(api.BlendSpaceError, match='no bone called "tow'):
-        api.correct_rig(rig, feet=["tow.L"])
-    assert [foot.bone for foot in rig.blend_spaces.corrections.feet] == ["paw", "foot.R"]
-
-
-def test_a_script_may_read_a_corrected_rig_straight_after_renaming_its_bones():
-    rig = Character.demo("Idle", "Walk").build()
-    space = api.new_space(rig, list(bpy.data.actions), ["speed"])
-    api.correct_rig(rig, hips="spine", feet=["foot.L", "foot.R"])
-    rig.data.bones["foot.L"].name, rig.data.bones["spine"].name = "paw", "back"
-    found = api.analyze(rig)
-    assert (found["rig"]["hips"], found["rig"]["feet"]) == ("back", ["paw", "foot.R"])
-    assert "correction" not in str(found["warnings"] + api.describe(space)["warnings"])
-    assert "Walk" in api.update_actions(rig) and rig.blend_spaces.corrections.hips == "back"
-
-
-@pytest.mark.parametrize("part", ["feet", "hips", "root"])
-def test_a_correction_whose_bone_is_gone_is_passed_over_with_one_warning(part):
-    rig = Character.demo("Idle", "Walk").build()
-    space, uncorrected = api.new_space(rig, list(bpy.data.actions), ["speed"]), api.analyze(rig)["rig"]
-    bpy.context.view_layer.objects.active = rig
-    bpy.ops.object.mode_set(mode="EDIT")
-    rig.data.edit_bones.new("spare").tail.z = 0.1
-    bpy.ops.object.mode_set(mode="OBJECT")
-    api.correct_rig(rig, **{part: ["spare", "foot.R"] if part == "feet" else "spare"})
-    bpy.ops.object.mode_set(mode="EDIT")
-    rig.data.edit_bones.remove(rig.data.edit_bones["spare"])
-    bpy.ops.object.mode_set(mode="OBJECT")
-    assert api.analyze(rig)["rig"] == uncorrected
-    for (warning,) in (api.analyze(rig)["warnings"], api.describe(space)["warnings"]):
-        assert f"{part.title()} correction" in warning and '"spare"' in warning and "Rig panel" in warning
-
-
-def test_corrections_are_saved_with_a_library_override(tmp_path):
-    Character.demo("Idle", "Walk").build()
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rig.blend"))
-    bpy.ops.wm.read_homefile(use_empty=True)
-    with bpy.data.libraries.load(str(tmp_path / "rig.blend"), link=True) as (_, linked):
-        linked.objects = ["Rig"]
-    rig = overridden(linked.objects[0])
-    api.correct_rig(rig, feet=["foot.L", "foot.R"], forward="+X")
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
-    saved = bpy.context.scene.objects["Rig"].blend_spaces.corrections
-    assert ([foot.bone for foot in saved.feet], saved.forward) == (["foot.L", "foot.R"], "+X")
-
-
 def test_a_clip_that_is_no_gait_has_the_feet_that_the_rigs_gaits_show():
     character = crawler(2)
     character.clips["Roll"] = {"body": np.array([shift(z=0.3) @ turn(150 + frame, "Y") for frame in range(10)])}
@@ -390,14 +233,6 @@ def test_a_bind_pose_at_both_ends_of_a_loop_is_left_out():
         ["hand.L"],
     )
     assert baked[:, 0] == approx(walk["hand.L"], abs=0.002)
-
-
-def test_a_take_among_cycles_gives_a_stride():
-    rig = mannequin()
-    actions = [add(rig, "Idle"), add(rig, "Walk"), add(rig, "Run", stretch("Run", 3, 70))]
-    space = api.new_space(rig, actions, pick=True)
-    assert [example.close_loop for example in space.examples] == [False, False, True]
-    assert [example["position"] for example in api.describe(space)["examples"]][2] == {"speed": approx(RUN, rel=0.01)}
 
 
 def test_an_object_that_is_the_pelvis_does_not_twist_its_gait_aside():
@@ -454,15 +289,6 @@ def test_a_twist_bone_that_carries_the_skin_of_the_foot_is_no_foot():
     skin_with_boxes(rig, soles | {"hips": (0, 0, 1.4), "head": (0, 0, 1.75)})
     clip = read(rig)["Walk"]
     assert (clip["feet"], clip["speed"]) == (TOES, approx(WALK, rel=0.01))
-
-
-@pytest.mark.parametrize("name", ["Attacker_{}", "Jumper {}", "Grunt_{}", "Walker_{}", "FallGuy_{}", "{}_Attack_Ready"])
-def test_other_words_in_a_name_do_not_overrule_the_motion(name):
-    character = Character.demo("Idle", "Walk", "Run")
-    character.clips = {name.format(clip): motion for clip, motion in character.clips.items()}
-    result = api.describe(speed_space(character.build()))
-    speeds = sorted(example["position"]["speed"] for example in result["examples"])
-    assert (speeds, result["warnings"]) == (approx([0, WALK, RUN], rel=0.01), [])
 
 
 @pytest.mark.parametrize("name", ["Walk", "Marche"])
@@ -532,9 +358,3 @@ def test_a_skin_that_lies_far_from_its_bones_is_no_evidence():
     rig.children[0].location.x = 15
     clip = read(rig)["Walk"]
     assert (clip["feet"], clip["speed"]) == (TOES, approx(WALK, rel=0.01))
-
-
-def test_the_only_run_is_taken_however_low_it_is():
-    character = Character.demo("Idle", "Walk", "Run")
-    character.clips["Run"]["hips"] = shift(z=-0.4) @ character.clips["Run"]["hips"]
-    assert [example.name for example in speed_space(character.build()).examples] == ["Idle", "Run", "Walk"]

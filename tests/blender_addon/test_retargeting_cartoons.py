@@ -16,11 +16,8 @@ from retargets import (
     renamed,
     retargeted,
     stocky,
+    with_boxes,
 )
-
-
-def with_boxes(rig, ends):
-    return skin_with_boxes(rig, {bone.name: bone.head_local for bone in rig.data.bones if bone.parent} | ends)
 
 
 def lowest_skin(rig, skin, action, frames):

@@ -21,11 +21,12 @@ from retargets import (
     renamed,
     retargeted,
     stocky,
+    with_boxes,
 )
 
 
 def skinned(rig):
-    skin_with_boxes(rig, {bone.name: bone.head_local for bone in rig.data.bones if bone.parent})
+    with_boxes(rig, {})
     return rig
 
 
